@@ -1,0 +1,1 @@
+"""Players of the game, and the arena that measures them."""

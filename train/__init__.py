@@ -1,0 +1,1 @@
+"""Training of players with MaskablePPO. Needs the `train` extra."""

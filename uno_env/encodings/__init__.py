@@ -1,0 +1,10 @@
+"""What a seat observes. Each layout is declared once, by named fields, and frozen by version."""
+
+from uno_env.encodings.history import HISTORY, HISTORY_EVENT
+from uno_env.encodings.layout import Field, Layout
+from uno_env.encodings.observe import LAYOUTS
+from uno_env.encodings.planes import PLANES
+from uno_env.encodings.position import STATE
+from uno_env.encodings.standard import STANDARD
+
+__all__ = ["HISTORY", "HISTORY_EVENT", "LAYOUTS", "PLANES", "STANDARD", "STATE", "Field", "Layout"]

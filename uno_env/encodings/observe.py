@@ -1,0 +1,111 @@
+"""Choosing an encoding by name, and writing it."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from uno_env import checks
+from uno_env.encodings.history import HISTORY, HISTORY_RECORD, write_history
+from uno_env.encodings.layout import Floats
+from uno_env.encodings.planes import PLANES, PLANES_RECORD, write_planes
+from uno_env.encodings.standard import STANDARD, STANDARD_NO_RULES, STANDARD_RECORD, write_standard
+from uno_env.engine.jit import compiled, kernel
+from uno_env.engine.legal import write_mask
+from uno_env.engine.state import State, States
+from uno_env.errors import UnoError, shown
+
+# A name, or a function from a View to an array of one fixed shape.
+EncodingLike = str | Callable[[Any], ArrayLike]
+
+LAYOUTS = {layout.name: layout for layout in (STANDARD, STANDARD_NO_RULES, PLANES, HISTORY)}
+_STANDARD, _STANDARD_NO_RULES, _PLANES, _HISTORY, _CUSTOM = range(len(LAYOUTS) + 1)
+
+
+@dataclass(frozen=True, eq=False)
+class Encoder:
+    """An encoding that is ready to use. Compiled code writes it by `code`, or else `function`."""
+
+    code: int
+    low: Floats
+    high: Floats
+    function: Callable[[Any], ArrayLike] | None = None
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.high.shape
+
+    @property
+    def size(self) -> int:
+        return math.prod(self.shape)
+
+    def call(self, view: Any) -> Floats:
+        """The user's encoding of a view."""
+        assert self.function
+        observation = call_encoding(self.function, view)
+        if observation.shape != self.shape:
+            raise UnoError(
+                f"The encoding gave the shape {self.shape} and then {observation.shape}. "
+                "It must give one shape for every view."
+            )
+        return observation
+
+
+_BUILT_IN = {
+    name: Encoder(code, np.zeros_like(layout.high), layout.high)
+    for code, (name, layout) in enumerate(LAYOUTS.items())
+}
+
+
+def built_in_encoder(name: object) -> Encoder:
+    return _BUILT_IN[checks.choice("encoding", name, _BUILT_IN)]
+
+
+def custom_encoder(function: Callable[[Any], ArrayLike], sample_view: Any) -> Encoder:
+    high = np.full_like(call_encoding(function, sample_view), np.inf)
+    return Encoder(_CUSTOM, -high, high, function)
+
+
+def call_encoding(function: Callable[[Any], ArrayLike], view: Any) -> Floats:
+    result = function(view)
+    try:
+        if (observation := np.array(result, np.float32)).ndim:
+            return observation
+    except (TypeError, ValueError):
+        pass
+    raise UnoError(f"An encoding must return an array of numbers, not {shown(result)}.")
+
+
+@compiled
+def observe(state: State, seat: int, code: int, out: Floats, mask: NDArray[np.int8]) -> None:
+    """Write a seat's mask and flat observation. A user's encoding is left for Python."""
+    write_mask(state, seat, mask)
+    for index in range(len(out)):
+        out[index] = 0
+    if code == _STANDARD or code == _STANDARD_NO_RULES:
+        write_standard(state, seat, out.view(STANDARD_RECORD)[0], code == _STANDARD)
+    elif code == _PLANES:
+        write_planes(state, seat, out.view(PLANES_RECORD)[0])
+    elif code == _HISTORY:
+        write_history(state, seat, out.view(HISTORY_RECORD)[0])
+
+
+@kernel
+def observe_one(states: States, seat: int, code: int, out: Floats, mask: NDArray[np.int8]) -> None:
+    observe(states[0], seat, code, out, mask)
+
+
+@kernel
+def observe_many(
+    states: States,
+    games: NDArray[np.int64],
+    seats: NDArray[np.int64],
+    code: int,
+    out: Floats,
+    masks: NDArray[np.int8],
+) -> None:
+    for row in range(len(games)):
+        observe(states[games[row]], seats[row], code, out[row], masks[row])

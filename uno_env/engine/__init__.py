@@ -1,0 +1,1 @@
+"""The only implementation of the rules, compiled with numba. Internal: it checks nothing."""

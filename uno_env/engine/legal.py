@@ -1,0 +1,158 @@
+"""Which actions are legal. `update_legal` decides after each move; the rest read its answer."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from uno_env.cards import (
+    ACTION_OF,
+    CARD_PLAYED,
+    CATCH,
+    CHALLENGE,
+    DRAW,
+    DRAW_FOUR,
+    FIRST_COLOR,
+    FIRST_SWAP,
+    NONE,
+    NUM_ACTIONS,
+    NUM_COLORS,
+    PASS,
+    UNO,
+    WILD,
+)
+from uno_env.engine import state as engine
+from uno_env.engine.jit import compiled
+from uno_env.engine.seating import is_in, seat_at
+from uno_env.engine.sets import (
+    COLOR_CARDS,
+    DRAW_FOURS,
+    DRAW_TWOS,
+    SAME_RANK,
+    WILD_CARDS,
+    lowest,
+    size_of,
+)
+from uno_env.engine.state import State
+
+MAY_DRAW, MAY_PASS, MAY_CHALLENGE, MAY_CALL, MAY_CATCH = (
+    1 << action - DRAW for action in (DRAW, PASS, CHALLENGE, UNO, CATCH)
+)
+MAY_NAME_COLOR = (1 << NUM_COLORS) - 1 << FIRST_COLOR - DRAW
+
+
+@compiled
+def matching_cards(state: State) -> int:
+    """The cards that go on the top card."""
+    return COLOR_CARDS[state.color] | SAME_RANK[state.top] | WILD_CARDS
+
+
+@compiled
+def stacking_cards(state: State) -> int:
+    """The cards that pass on the penalty of the +2 or +4 on top."""
+    stacking = state.rules.stacking
+    if stacking == engine.STACK_MIXED:
+        return matching_cards(state) & (DRAW_TWOS | DRAW_FOURS)
+    if state.top == DRAW_FOUR:
+        return DRAW_FOURS if stacking == engine.STACK_SAME else 0
+    return 0 if stacking == engine.STACK_OFF else DRAW_TWOS
+
+
+@compiled
+def bluff_cards(state: State) -> int:
+    """The cards whose holder can't play an honest +4 now."""
+    if state.rules.draw_four == engine.FREE:
+        return 0
+    if state.rules.draw_four_test == engine.NO_COLOR:
+        return COLOR_CARDS[state.color]
+    return 0 if state.penalty else matching_cards(state) & ~DRAW_FOURS
+
+
+@compiled
+def honest(state: State, seat: int, cards: int) -> int:
+    """`cards` without a +4 that would be dishonest."""
+    if cards & DRAW_FOURS and state.hand_sets[seat] & bluff_cards(state):
+        return cards & ~DRAW_FOURS
+    return cards
+
+
+@compiled
+def permitted(state: State, seat: int, cards: int) -> int:
+    """`cards` without a +4 that the rules forbid."""
+    return honest(state, seat, cards) if state.rules.draw_four == engine.ENFORCED else cards
+
+
+@compiled
+def update_legal(state: State) -> None:
+    seat, phase = state.player, state.phase
+    hand = state.hand_sets[seat]
+    cards, options = 0, 0
+    if phase == engine.ASK_TURN:
+        cards = hand & matching_cards(state)
+        if state.rules.voluntary_draw or not honest(state, seat, cards):
+            options = MAY_DRAW
+    elif phase == engine.ASK_DRAWN:
+        cards = 1 << state.drawn
+        if state.rules.drawn_card != engine.FORCED or not honest(state, seat, cards):
+            options = MAY_PASS
+    elif phase == engine.ASK_PENALTY:
+        cards = hand & stacking_cards(state)
+        options = MAY_DRAW | (MAY_CHALLENGE if state.challengeable else 0)
+    elif phase == engine.ASK_CHALLENGE:
+        options = MAY_CHALLENGE | MAY_PASS
+    elif phase == engine.ASK_RUN:
+        cards, options = hand & SAME_RANK[state.top], MAY_PASS
+    elif phase == engine.ASK_SWAP:
+        for distance in range(1, state.rules.players):
+            if is_in(state, seat_at(state, seat, distance)):
+                options |= 1 << FIRST_SWAP + distance - 1 - DRAW
+    elif phase == engine.ASK_UNO:
+        options = MAY_CALL | MAY_PASS
+    elif phase == engine.ASK_CATCH:
+        options = MAY_CATCH | MAY_PASS
+    elif phase == engine.ASK_JUMP_IN:
+        cards, options = 1 << state.top, MAY_PASS
+    elif phase == engine.ASK_COLOR:
+        options = MAY_NAME_COLOR
+    state.playable, state.options = permitted(state, seat, cards), options
+
+
+@compiled
+def is_legal(state: State, action: int) -> bool:
+    """Safe for any integer."""
+    if not 0 <= action < NUM_ACTIONS:
+        return False
+    card = CARD_PLAYED[action]
+    return (state.options >> action - DRAW if card == NONE else state.playable >> card) & 1 == 1
+
+
+@compiled
+def count_legal(state: State) -> int:
+    wilds = size_of(state.playable & WILD_CARDS)
+    return size_of(state.playable) + (NUM_COLORS - 1) * wilds + size_of(state.options)
+
+
+@compiled
+def forced_action(state: State) -> int:
+    """The only legal action, or NONE if there is a choice or the game is over."""
+    if count_legal(state) != 1:
+        return NONE
+    return DRAW + lowest(state.options) if state.options else ACTION_OF[lowest(state.playable), 0]
+
+
+@compiled
+def write_mask(state: State, seat: int, mask: NDArray[np.int8]) -> None:
+    """Mark the seat's legal actions: none, unless it is the one to act."""
+    for action in range(NUM_ACTIONS):
+        mask[action] = 0
+    if seat != state.player:
+        return
+    cards, options = state.playable, state.options
+    while cards:
+        card = lowest(cards)
+        cards &= cards - 1
+        mask[ACTION_OF[card, 0]] = 1
+        if card >= WILD:
+            for color in range(1, NUM_COLORS):
+                mask[ACTION_OF[card, color]] = 1
+    while options:
+        mask[DRAW + lowest(options)] = 1
+        options &= options - 1

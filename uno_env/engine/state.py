@@ -1,0 +1,164 @@
+"""The record that holds one whole game, and the constants that give its fields meaning."""
+
+import functools
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from uno_env import checks
+from uno_env.cards import MAX_DECK, MAX_PLAYERS, NUM_CARDS, NUM_COLORS, NUM_RANKS
+from uno_env.rules import Rules
+from uno_env.settings import settings_of
+
+State = Any  # one STATE record, as compiled code sees it
+States = NDArray[Any]  # an array of them; Python passes one game as an array of one
+
+# A phase is the decision that `state.player` is asked for...
+DECISIONS = (
+    "turn",
+    "drawn",
+    "penalty",
+    "challenge",
+    "run",
+    "swap",
+    "uno",
+    "catch",
+    "jump_in",
+    "color",
+)
+(
+    ASK_TURN,
+    ASK_DRAWN,
+    ASK_PENALTY,
+    ASK_CHALLENGE,
+    ASK_RUN,
+    ASK_SWAP,
+    ASK_UNO,
+    ASK_CATCH,
+    ASK_JUMP_IN,
+    ASK_COLOR,
+) = range(len(DECISIONS))
+# ...or says why there is none. WAITING is how a seat sees another's decision.
+WAITING, ROUND_OVER, GAME_OVER, TRUNCATED = range(len(DECISIONS), len(DECISIONS) + 4)
+
+REWARDS = ("win", "rank", "points")
+WIN_REWARD, RANK_REWARD, POINTS_REWARD = range(len(REWARDS))
+
+RECENT_EVENTS = 32
+
+# Rows of `tells`: how recently a hand's holder drew on, left, played or named each colour.
+DREW_ON, LEFT, PLAYED, NAMED = range(4)
+FRESH_TELL = 127
+# Columns of `may_hold`: the colours, then the ranks, then the wild cards together.
+MAY_HOLD_RANK, MAY_HOLD_WILD = NUM_COLORS, NUM_COLORS + NUM_RANKS
+
+_OPTIONS = settings_of(Rules)
+
+
+def _code(option: str, value: str) -> int:
+    return _OPTIONS[option].choices.index(value)
+
+
+LAST_LEFT = _code("ending", "last_left")
+SINGLE_ROUND = _code("scoring", "none")
+LOWEST = _code("scoring", "lowest")
+FORCED = _code("drawn_card", "forced")
+FLIP = _code("reshuffle", "flip")
+CHALLENGEABLE = _code("draw_four", "challenge")
+FREE = _code("draw_four", "free")
+ENFORCED = _code("draw_four", "enforced")
+NO_COLOR = _code("draw_four_test", "no_color")
+ANYONE = _code("challenger", "anyone")
+STACK_OFF = _code("stacking", "off")
+STACK_SAME = _code("stacking", "same")
+STACK_MIXED = _code("stacking", "mixed")
+AUTOMATIC = _code("uno_call", "automatic")
+STRICT = _code("uno_call", "strict")
+SWAP_HANDS = _code("blank_effect", "swap_hands")
+SHUFFLE_HANDS = _code("blank_effect", "shuffle_hands")
+
+
+def _record(*fields: tuple[Any, ...]) -> np.dtype[Any]:
+    return np.dtype((np.record, np.dtype(list(fields), align=True)), align=True)
+
+
+RULES = _record(
+    *(
+        (name, "?" if option.kind is bool else "i4" if option.metadata["high"] > 127 else "i1")
+        for name, option in _OPTIONS.items()
+    )
+)
+
+# Every integer is signed, because numba turns a mix of signed and unsigned into a float.
+STATE = _record(
+    ("stream", "u8", 1),
+    ("playable", "i8"),  # the set of cards that `player` may play now
+    ("options", "i8"),  # the other legal actions, as bits counted from DRAW
+    ("bluff_cards", "i8"),  # holding one of these made the top +4 a bluff
+    ("known_cards", "i8"),  # the cards that may have an entry in `known`
+    ("steps", "i4"),  # decisions in this round; hidden, as it would betray declined offers
+    ("event_count", "i4"),
+    ("rules", RULES),
+    ("reward", "i1"),
+    ("phase", "i1"),
+    ("player", "i1"),
+    ("last_player", "i1"),  # who played the top card; the dealer at first
+    ("dealer", "i1"),
+    ("direction", "i1"),
+    ("top", "i1"),
+    ("color", "i1"),
+    ("color_before", "i1"),  # the colour that the top card was played on
+    ("drawn", "i1"),  # meaningful in ASK_DRAWN alone
+    ("bluffed", "?"),
+    ("challengeable", "?"),
+    ("penalty", "i2"),
+    ("seats_in", "i2"),  # the set of seats still in the round
+    ("draw_size", "i1"),
+    ("discard_size", "i1"),
+    ("order_size", "i1"),
+    ("supplied_size", "i1"),
+    ("hand_sizes", "i1", MAX_PLAYERS),
+    ("places", "i1", MAX_PLAYERS),  # the order of going out, until the game is over
+    ("hand_sets", "i8", MAX_PLAYERS),
+    ("hands", "i1", (MAX_PLAYERS, NUM_CARDS)),  # copies held of each card
+    ("discarded", "i1", NUM_CARDS),  # copies in `discards`
+    ("draw_pile", "i1", MAX_DECK),  # drawn from the end
+    ("discards", "i1", MAX_DECK),  # oldest first, ending in the top card
+    ("tells", "i1", (MAX_PLAYERS, 4, NUM_COLORS)),
+    ("may_hold", "i1", (MAX_PLAYERS, MAY_HOLD_WILD + 1)),
+    ("events", "i4", RECENT_EVENTS),  # a ring
+    ("known", "i2", MAX_DECK),  # see knowledge.py
+    ("order", "i1", MAX_DECK),  # the last shuffle's result, or one supplied for the next
+    ("round_scores", "i2", MAX_PLAYERS),
+    ("scores", "i4", MAX_PLAYERS),
+    ("standings", "i4", MAX_PLAYERS),  # room to work out the places
+    ("rewards", "f8", MAX_PLAYERS),  # paid since they were last collected
+)
+
+
+def copy_states(states: States) -> States:
+    """An independent copy, made through bytes: NumPy copies records field by field, slowly."""
+    return np.frombuffer(bytearray(states.view(np.uint8).data), STATE)
+
+
+def reward_name(rules: Rules, reward: str | None) -> str:
+    """The reward that is asked for, or the rules' default."""
+    if reward is None:
+        return "rank" if rules.ending == "last_left" else "win"
+    return checks.choice("reward", reward, REWARDS)
+
+
+def blank_state(rules: Rules, reward: str | None) -> States:
+    """An array of one state that has its rules and no cards yet."""
+    return np.frombuffer(bytearray(_blank_bytes(rules, reward_name(rules, reward))), STATE)
+
+
+@functools.lru_cache(maxsize=256)
+def _blank_bytes(rules: Rules, reward: str) -> bytes:
+    states = np.zeros(1, STATE)
+    for name, option in _OPTIONS.items():
+        value = getattr(rules, name)
+        states["rules"][name] = _code(name, value) if option.choices else value
+    states["reward"] = REWARDS.index(reward)
+    return states.tobytes()

@@ -1,0 +1,310 @@
+"""The options of the game, and their named presets."""
+
+import functools
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from typing import Any, Literal
+
+from uno_env import checks
+from uno_env.cards import MAX_BLANKS, MAX_PLAYERS, PLAIN_DECK
+from uno_env.errors import UnoError, shown
+from uno_env.settings import check_settings, read_keys, setting, settings_of
+
+__all__ = ["PRESETS", "Rules"]
+
+_CARDS_LEFT_AFTER_DEAL = 10
+
+PRESETS: Mapping[str, Mapping[str, Any]] = {
+    "official": {},
+    "simple": {"draw_four": "free"},
+    "spanish": {
+        "clockwise": False,
+        "ending": "last_left",
+        "drawn_card": "forced",
+        "draw_four": "free",
+        "uno_call": "catch",
+    },
+    "spanish_house": {
+        "clockwise": False,
+        "scoring": "collect",
+        "drawn_card": "forced",
+        "draw_four_test": "no_playable",
+        "challenger": "anyone",
+        "challenge_penalty": 4,
+        "stacking": "same",
+        "multi_play": True,
+        "uno_call": "catch",
+    },
+    "portuguese": {
+        "reshuffle": "flip",
+        "bluff_penalty": 6,
+        "stacking": "draw_two",
+        "uno_call": "strict",
+    },
+    "party": {"stacking": "same", "seven_zero": True, "jump_in": True},
+}
+
+
+def _has_challenges(rules: "Rules") -> bool:
+    return rules.draw_four == "challenge"
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Rules:
+    """One table's rules, checked when made. The defaults are the `official` preset."""
+
+    # `says` puts a value into words for `describe`; `when` tells if the option has any effect.
+    players: int = setting(
+        2, "Seats at the table.", low=2, high=MAX_PLAYERS, says="There are {} players."
+    )
+    hand_size: int = setting(
+        7, "Cards dealt to each player.", low=1, high=51, says="Each is dealt a hand of {}."
+    )
+    clockwise: bool = setting(
+        True,
+        "Whether play starts towards higher seats.",
+        says={
+            True: "Play starts clockwise, towards higher seats.",
+            False: "Play starts anticlockwise, towards lower seats.",
+        },
+    )
+    ending: Literal["first_out", "last_left"] = setting(
+        "first_out",
+        "When a round stops.",
+        says={
+            "first_out": "The first player to empty their hand wins the round.",
+            "last_left": "A round goes on until one player is left; the sooner out, the better.",
+        },
+    )
+    scoring: Literal["none", "collect", "lowest"] = setting(
+        "none",
+        "One round, or how a match of rounds is scored.",
+        says={
+            "none": "The game is a single round.",
+            "collect": "Going out scores the opponents' cards, and the highest total wins.",
+            "lowest": "Cards still held count against their holder, and the lowest total wins.",
+        },
+    )
+    target_score: int = setting(
+        500,
+        "The total that ends a match.",
+        low=1,
+        high=1_000_000,
+        says="The match ends after the round in which a total reaches {}.",
+        when=lambda rules: rules.scoring != "none",
+    )
+    teams: bool = setting(
+        False,
+        "Play in pairs, partners opposite.",
+        says={True: "Players opposite each other are partners, and win together."},
+    )
+    voluntary_draw: bool = setting(
+        True,
+        "Whether a player who can play may draw instead.",
+        says={
+            True: "A player may draw instead of playing.",
+            False: "A player may draw only when unable to play.",
+        },
+    )
+    drawn_card: Literal["optional", "forced"] = setting(
+        "optional",
+        "Whether a playable drawn card must be played.",
+        says={
+            "optional": "A playable drawn card may be played at once, or kept.",
+            "forced": "A playable drawn card must be played at once.",
+        },
+    )
+    draw_until_playable: bool = setting(
+        False,
+        "Whether a draw goes on until a card is playable.",
+        says={False: "A draw is one card.", True: "A draw goes on until a card is playable."},
+    )
+    reshuffle: Literal["shuffle", "flip"] = setting(
+        "shuffle",
+        "How the discards become the draw pile.",
+        says={
+            "shuffle": "When the draw pile runs out, the discards are shuffled.",
+            "flip": "When the draw pile runs out, the discards are turned over unshuffled.",
+        },
+    )
+    draw_four: Literal["challenge", "free", "enforced"] = setting(
+        "challenge",
+        "Whether a dishonest +4 is a bluff, is no different, or is illegal.",
+        says={
+            "challenge": "A +4 may be played as a bluff, and may be challenged.",
+            "free": "A +4 may be played whatever else its player holds.",
+            "enforced": "Only an honest +4 may be played.",
+        },
+    )
+    draw_four_test: Literal["no_color", "no_playable"] = setting(
+        "no_color",
+        "What makes a +4 honest.",
+        says={
+            "no_color": "A +4 is honest if its player holds no card of the colour in force.",
+            "no_playable": "A +4 is honest if its player has no other kind of card to play.",
+        },
+        when=lambda rules: rules.draw_four != "free",
+    )
+    challenger: Literal["victim", "anyone"] = setting(
+        "victim",
+        "Who may challenge a +4.",
+        says={"victim": "Only its victim may challenge.", "anyone": "Any opponent may challenge."},
+        when=_has_challenges,
+    )
+    bluff_penalty: int = setting(
+        4,
+        "Cards that a caught bluffer draws.",
+        high=100,
+        says="A caught bluffer draws {}, in place of the victim.",
+        when=_has_challenges,
+    )
+    challenge_penalty: int = setting(
+        2,
+        "Extra cards that a wrong challenger draws.",
+        high=100,
+        says="A wrong challenger draws {} extra.",
+        when=_has_challenges,
+    )
+    stacking: Literal["off", "draw_two", "same", "mixed"] = setting(
+        "off",
+        "Which cards pass a penalty on.",
+        says={
+            "off": "A penalty can't be passed on.",
+            "draw_two": "A +2 on a +2 passes the whole penalty on.",
+            "same": "A +2 on a +2, or a +4 on a +4, passes the whole penalty on.",
+            "mixed": "A +4, or a playable +2, on either card passes the whole penalty on.",
+        },
+    )
+    multi_play: bool = setting(
+        False,
+        "Several cards of one number in a turn (the carousel).",
+        says={True: "After a number card, more cards of that number may follow in the same turn."},
+    )
+    uno_call: Literal["automatic", "catch", "strict"] = setting(
+        "automatic",
+        "What it costs not to call UNO.",
+        says={
+            "automatic": "Nobody needs to call UNO.",
+            "catch": "A player left with one card calls UNO, or draws 2 if an opponent notices.",
+            "strict": "A player left with one card calls UNO, or draws 2.",
+        },
+    )
+    seven_zero: bool = setting(
+        False,
+        "A 7 swaps two hands, and a 0 passes all hands on.",
+        says={True: "A 7 swaps its player's hand with another, and a 0 passes every hand on."},
+    )
+    jump_in: bool = setting(
+        False,
+        "The identical coloured card may be played out of turn.",
+        says={True: "Whoever holds the twin of a coloured card may play it on top, out of turn."},
+    )
+    blank_cards: int = setting(
+        0,
+        "Extra wild cards whose rule the table chooses.",
+        high=MAX_BLANKS,
+        says="Blank cards in the deck: {}.",
+        when=lambda rules: rules.blank_cards > 0,
+    )
+    blank_effect: Literal["wild", "swap_hands", "shuffle_hands"] = setting(
+        "wild",
+        "What a blank card does.",
+        says={
+            "wild": "A blank is a plain wild card.",
+            "swap_hands": "A blank is a wild card that swaps its player's hand with another.",
+            "shuffle_hands": "A blank is a wild card that pools all hands and deals them out.",
+        },
+        when=lambda rules: rules.blank_cards > 0,
+    )
+    max_steps: int = setting(
+        10_000,
+        "Decisions in one round before the game is truncated.",
+        low=1,
+        high=100_000_000,
+        says="If a round takes {:,} decisions, the game stops and nobody wins.",
+    )
+
+    def __post_init__(self) -> None:
+        check_settings(self)
+        largest_hand = (PLAIN_DECK + self.blank_cards - _CARDS_LEFT_AFTER_DEAL) // self.players
+        if self.hand_size > largest_hand:
+            raise UnoError(
+                f"hand_size={self.hand_size} with players={self.players} leaves fewer than "
+                f"{_CARDS_LEFT_AFTER_DEAL} cards after the deal. Use at most {largest_hand}."
+            )
+        if self.teams and (self.players < 4 or self.players % 2):
+            raise UnoError(f"teams needs 4, 6, 8 or 10 players, not players={self.players}.")
+        if self.teams and self.ending != "first_out":
+            raise UnoError(f"teams needs ending='first_out', not ending={self.ending!r}.")
+
+    @classmethod
+    def preset(cls, name: str, **options: Any) -> "Rules":
+        """The rules of one of `PRESETS`, with any options changed."""
+        changed = read_keys(options, list(settings_of(cls)), "rule option")
+        return cls(**{**PRESETS[checks.choice("preset", name, PRESETS)], **changed})
+
+    @classmethod
+    def from_dict(cls, values: Mapping[str, Any]) -> "Rules":
+        """Rules from a table of options as people type them, with an optional `preset` key."""
+        declared = settings_of(cls)
+        options = read_keys(values, ["preset", *declared], "rule option")
+        preset = options.pop("preset", "official")
+        return cls.preset(preset, **{key: declared[key].read(options[key]) for key in options})
+
+    def to_dict(self) -> dict[str, Any]:
+        """Every option by name, fit for JSON and for `from_dict`."""
+        return asdict(self)
+
+    def describe(self) -> str:
+        """The options in force in plain words, one sentence a line."""
+        lines = []
+        for name, declared in settings_of(Rules).items():
+            says, value = declared.metadata["says"], getattr(self, name)
+            if declared.metadata.get("when", bool)(self):
+                lines.append(says.format(value) if isinstance(says, str) else says.get(value))
+        return "\n".join(filter(None, lines))
+
+    def __str__(self) -> str:
+        preset, changes = nearest_preset(self)
+        return ", ".join([preset, *(f"{key}={value}" for key, value in changes.items())])
+
+    def __repr__(self) -> str:
+        preset, changes = nearest_preset(self)
+        return f"Rules.preset({preset!r}{''.join(f', {k}={v!r}' for k, v in changes.items())})"
+
+
+def nearest_preset(rules: Rules) -> tuple[str, dict[str, Any]]:
+    """The preset that is most like the rules, with the table size and the options that differ."""
+
+    def changes(preset: str) -> dict[str, Any]:
+        return {
+            name: value
+            for name, declared in settings_of(Rules).items()
+            if (value := getattr(rules, name)) != PRESETS[preset].get(name, declared.default)
+            or name == "players"
+        }
+
+    return min(((preset, changes(preset)) for preset in PRESETS), key=lambda pair: len(pair[1]))
+
+
+def _checked_players(players: object) -> int:
+    return settings_of(Rules)["players"].check(players)
+
+
+@functools.lru_cache(maxsize=128)
+def _preset(name: str, players: int) -> Rules:
+    return Rules.preset(name, players=players)
+
+
+def resolve_rules(rules: Rules | str, players: int | None = None) -> Rules:
+    """The rules that the pair of arguments `rules=` and `players=` stands for."""
+    if isinstance(rules, str):
+        return _preset(rules, 2 if players is None else _checked_players(players))
+    if not isinstance(rules, Rules):
+        raise UnoError(f"rules must be a Rules or one of {', '.join(PRESETS)}, not {shown(rules)}.")
+    if players is not None and _checked_players(players) != rules.players:
+        raise UnoError(
+            f"players={players} conflicts with rules for {rules.players} players. "
+            "Leave players out, or set it in the rules."
+        )
+    return rules
