@@ -1,12 +1,10 @@
-"""A reinforcement-learning environment for the card game UNO.
+"""A reinforcement-learning environment for the card game UNO."""
 
-Names load on first use, so that `uno --help` doesn't wait for numba.
-"""
+from typing import TYPE_CHECKING
 
-from importlib import import_module as _import_module
-from typing import TYPE_CHECKING, Any
+import gymnasium
 
-import gymnasium as _gymnasium
+from uno_env.lazy import lazy_exports
 
 if TYPE_CHECKING:
     from uno_env import agents, encodings
@@ -38,37 +36,27 @@ __all__ = [
     "seat_trajectories",
 ]
 
-_SUBPACKAGES = ("agents", "encodings")
-_HOMES = {
-    "BatchEnv": "batch",
-    "BatchStep": "batch",
-    "Event": "events",
-    "Game": "game",
-    "IllegalActionError": "errors",
-    "Rules": "rules",
-    "Trajectories": "trajectories",
-    "UnoError": "errors",
-    "View": "view",
-    "action_id": "cards",
-    "action_name": "cards",
-    "seat_trajectories": "trajectories",
-}
+__getattr__, __dir__ = lazy_exports(
+    __name__,
+    {
+        "BatchEnv": "batch",
+        "BatchStep": "batch",
+        "Event": "events",
+        "Game": "game",
+        "IllegalActionError": "errors",
+        "Rules": "rules",
+        "Trajectories": "trajectories",
+        "UnoError": "errors",
+        "View": "view",
+        "action_id": "cards",
+        "action_name": "cards",
+        "seat_trajectories": "trajectories",
+        "agents": None,
+        "encodings": None,
+    },
+)
 
-
-def __getattr__(name: str) -> Any:
-    if name in _SUBPACKAGES:
-        return _import_module(f"uno_env.{name}")
-    if name not in _HOMES:
-        raise AttributeError(f"module 'uno_env' has no attribute {name!r}")
-    value = globals()[name] = getattr(_import_module(f"uno_env.{_HOMES[name]}"), name)
-    return value
-
-
-def __dir__() -> list[str]:
-    return __all__
-
-
-_gymnasium.register(
+gymnasium.register(
     "Uno-v0",
     entry_point="uno_env.agents.seats:SeatEnv",
     vector_entry_point="uno_env.agents.vector_env:SeatVectorEnv",

@@ -138,7 +138,7 @@ class Game(Table):
         self._play(forfeit if illegal_action == "forfeit" else single.WRONG_CARD)
 
     def penalize(self, seat: int) -> None:
-        """Fine a seat two cards, as for talking a player into a move. The turn stays where it is."""
+        """Fine a seat two cards, as for talking a player into a move. The turn does not pass."""
         seat = self._live_seat(seat)
         if not self.hand_sizes[seat]:
             raise UnoError(f"Seat {seat} is out of the round. Fine a player who holds cards.")

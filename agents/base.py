@@ -1,0 +1,138 @@
+"""What an agent is, and the two kinds that play many games at once."""
+
+from collections.abc import Callable
+from typing import Any, Protocol, runtime_checkable
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from uno_env import checks
+from uno_env.cards import NUM_ACTIONS
+from uno_env.encodings.layout import Floats
+from uno_env.encodings.observe import EncodingLike, built_in_encoder
+from uno_env.engine.chance import Stream, random_fraction, seed_stream
+from uno_env.engine.jit import kernel
+from uno_env.errors import UnoError, shown
+from uno_env.view import View
+
+__all__ = ["Agent", "AgentError", "BatchAgent"]
+
+
+@runtime_checkable
+class Agent(Protocol):
+    """Any object with `act`. If it also has `reset(seed)`, that is called before each game."""
+
+    def act(self, view: View) -> int | str:
+        """The id or name of one of `view.legal_actions`."""
+
+
+class AgentError(UnoError):
+    """An agent raised an exception, chose an illegal action or ran out of time."""
+
+
+def name_of(agent: object) -> str:
+    """The agent's own `name`, or else its class's."""
+    name = getattr(agent, "name", None)
+    return name if isinstance(name, str) and name else type(agent).__name__
+
+
+@kernel
+def _seed(stream: Stream, seed: int) -> None:
+    seed_stream(stream, seed)
+
+
+@kernel
+def draw_fractions(streams: Stream, which: NDArray[np.int64], out: NDArray[np.float64]) -> None:
+    """One random number from each of the streams that `which` picks."""
+    for row in range(len(which)):
+        out[row] = random_fraction(streams[which[row] :])
+
+
+class SeededAgent:
+    """An agent whose chance follows from its last `reset`, as it does for a seat of a batch."""
+
+    def __init__(self, name: str, seed: int | None = 0) -> None:
+        self.name = name
+        self._stream = np.zeros(1, np.uint64)
+        self.reset(seed)
+
+    def reset(self, seed: int | None = None) -> None:
+        """Start the agent's own stream of chance again."""
+        _seed(self._stream, checks.checked_seed(seed))
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} {self.name!r}>"
+
+
+def choices_in(view: object) -> list[int]:
+    """The legal actions of a view whose seat is to act."""
+    if not isinstance(view, View):
+        raise UnoError(f"An agent acts on a View, from game.view(seat), not on {shown(view)}.")
+    if not (actions := view.legal_actions):
+        raise UnoError(f"Seat {view.seat} isn't to act. Use the view of game.current_player.")
+    return actions
+
+
+class BatchAgent(SeededAgent):
+    """Any network as an agent, from a function of batched observations and boolean masks.
+
+    The function returns an action id for each row, or a score for each of the 82 actions, of which
+    the best legal one is taken. With `sample`, scores are logits to draw from. It is only asked
+    where there is a choice.
+    """
+
+    def __init__(
+        self,
+        function: Callable[[Floats, NDArray[np.bool_]], ArrayLike],
+        encoding: EncodingLike = "standard",
+        *,
+        name: str | None = None,
+        sample: bool = False,
+        seed: int | None = 0,
+    ) -> None:
+        if not callable(function):
+            raise UnoError(f"Give a function of observations and masks, not {shown(function)}.")
+        if not callable(encoding):
+            built_in_encoder(encoding)
+        super().__init__(name or str(getattr(function, "__name__", type(function).__name__)), seed)
+        self.encoding = encoding
+        self._function, self._sample = function, checks.flag("sample", sample)
+
+    def act(self, view: View) -> int:
+        """The function's action for one view."""
+        legal = choices_in(view)
+        if len(legal) == 1:
+            return legal[0]
+        masks, fractions = np.zeros((1, NUM_ACTIONS), bool), np.empty(1)
+        masks[0, legal] = True
+        draw_fractions(self._stream, np.zeros(1, np.int64), fractions)
+        return self._choose(view.observation(self.encoding)[None], masks, fractions)[0].item()
+
+    def _choose(
+        self, observations: Floats, masks: NDArray[np.bool_], fractions: NDArray[np.float64]
+    ) -> NDArray[Any]:
+        """An action for each row, not yet checked. `fractions` is each row's share of chance."""
+        answer = np.asarray(self._function(observations, masks.copy()))
+        if answer.shape == masks.shape[:1]:
+            return answer
+        if answer.shape != masks.shape or np.isnan(answer[masks]).any():
+            raise UnoError(
+                f"Expected {len(masks)} action ids, or {len(masks)} × {NUM_ACTIONS} scores with no "
+                f"NaN, not an array of shape {answer.shape}."
+            )
+        if not self._sample:
+            return _legal_scores(answer, masks).argmax(axis=1)
+        totals = probabilities_of(answer, masks).cumsum(axis=1)
+        return (totals > fractions[:, None] * totals[:, -1:]).argmax(axis=1)
+
+
+def _legal_scores(scores: NDArray[Any], masks: NDArray[np.bool_]) -> NDArray[Any]:
+    # Clipped, so that a legal action scored minus infinity still beats an illegal one.
+    return np.where(masks, np.clip(scores.astype(np.float32, copy=False), -1e30, 1e30), -np.inf)
+
+
+def probabilities_of(logits: NDArray[Any], masks: NDArray[np.bool_]) -> NDArray[np.float64]:
+    """The softmax over each row's legal actions."""
+    legal = _legal_scores(logits, masks).astype(np.float64)
+    weights = np.exp(legal - legal.max(axis=1, keepdims=True))
+    return weights / weights.sum(axis=1, keepdims=True)

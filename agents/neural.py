@@ -1,0 +1,80 @@
+"""Trained networks as agents, on NumPy."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from uno_env.agents import network
+from uno_env.agents.base import BatchAgent, choices_in, probabilities_of
+from uno_env.agents.weights_file import Tensors, load_weights, shape_of
+from uno_env.cards import ACTION_NAMES, NUM_ACTIONS
+from uno_env.encodings.layout import Floats
+from uno_env.files import PathLike
+from uno_env.view import View
+
+__all__ = ["NetworkAgent"]
+
+_ROWS_IN_CACHE = 256
+
+
+class NumpyNetwork:
+    """The network of `network.py` with fixed weights. Calling it gives logits."""
+
+    def __init__(self, tensors: Tensors) -> None:
+        # Transposed once, since a product of contiguous matrices is faster.
+        self._tensors = {name: np.ascontiguousarray(each.T) for name, each in tensors.items()}
+        self._depth = shape_of(tensors)[1]
+
+    def __call__(self, observations: Floats, masks: object = None) -> Floats:
+        starts = range(0, len(observations), _ROWS_IN_CACHE)
+        return np.concatenate([self._logits(observations[i : i + _ROWS_IN_CACHE]) for i in starts])
+
+    def values(self, observations: Floats) -> Floats:
+        ops = self._operations()
+        return network.values(ops, network.features(ops, self._depth, observations)[1])
+
+    def _logits(self, observations: Floats) -> Floats:
+        ops = self._operations()
+        return network.logits(ops, observations, *network.features(ops, self._depth, observations))
+
+    def _operations(self) -> network.Operations:
+        return network.Operations(
+            self._linear, lambda x: np.maximum(x, 0, out=x), lambda xs: np.concatenate(xs, -1)
+        )
+
+    def _linear(self, layer: str, inputs: Floats) -> Floats:
+        outputs = inputs.reshape(-1, inputs.shape[-1]) @ self._tensors[f"{layer}.weight"]
+        outputs += self._tensors[f"{layer}.bias"]
+        return outputs.reshape(*inputs.shape[:-1], -1)
+
+
+class NetworkAgent(BatchAgent):
+    """A network from `uno train`, as `agents.load` gives it. It takes its likeliest action.
+
+    `metadata` is its file's header, whose `training` tells what made it.
+    """
+
+    def __init__(self, tensors: Tensors, metadata: dict[str, Any], **options: Any) -> None:
+        self._network = NumpyNetwork(tensors)
+        self.metadata = metadata
+        super().__init__(self._network, metadata["encoding"], **options)
+
+    @classmethod
+    def _load(cls, path: PathLike, **options: Any) -> Self:
+        return cls(*load_weights(path), **{"name": str(path), **options})
+
+    def probabilities(self, view: View) -> dict[str, float]:
+        """The network's probability for each legal action, by name."""
+        legal = choices_in(view)
+        masks: NDArray[np.bool_] = np.isin(np.arange(NUM_ACTIONS), legal)[None]
+        shares = probabilities_of(self._network(view.observation(self.encoding)[None]), masks)
+        return {ACTION_NAMES[action]: float(shares[0, action]) for action in legal}
+
+    def win_estimate(self, view: View) -> float:
+        """The chance of winning for the seat to act, by a network trained on the `win` reward."""
+        choices_in(view)
+        value = float(self._network.values(view.observation(self.encoding)[None])[0])
+        sides = view.rules.players // (2 if view.rules.teams else 1)
+        loss = -1 / (sides - 1)
+        return min(max((value - loss) / (1 - loss), 0.0), 1.0)
