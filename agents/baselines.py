@@ -86,9 +86,11 @@ def _name_color(state: State, greedy: bool, stream: Stream) -> int:
 @compiled
 def eager_action(state: State, greedy: bool, stream: Stream) -> int:
     """`random` and `greedy`: play whenever it is honest to, and never challenge."""
-    if cards := honest(state, state.player, state.playable):
+    cards = honest(state, state.player, state.playable)
+    if cards:
         card = _random_card(state, _dearest(cards) if greedy else cards, stream)
-        return ACTION_OF[card, _name_color(state, greedy, stream) if card >= WILD else 0]
+        color = _name_color(state, greedy, stream) if card >= WILD else 0
+        return ACTION_OF[card, color]
     if state.phase == engine.ASK_COLOR:
         return FIRST_COLOR + _name_color(state, greedy, stream)
     if state.phase == engine.ASK_SWAP:
