@@ -10,9 +10,11 @@ if TYPE_CHECKING:
     from uno_env import agents, encodings
     from uno_env.batch import BatchEnv, BatchStep
     from uno_env.cards import action_id, action_name
+    from uno_env.demonstrations import RecordArrays, record_arrays
     from uno_env.errors import IllegalActionError, UnoError
     from uno_env.events import Event
     from uno_env.game import Game
+    from uno_env.record import Record
     from uno_env.rules import Rules
     from uno_env.trajectories import Trajectories, seat_trajectories
     from uno_env.view import View
@@ -25,6 +27,8 @@ __all__ = [
     "Event",
     "Game",
     "IllegalActionError",
+    "Record",
+    "RecordArrays",
     "Rules",
     "Trajectories",
     "UnoError",
@@ -33,6 +37,7 @@ __all__ = [
     "action_name",
     "agents",
     "encodings",
+    "record_arrays",
     "seat_trajectories",
 ]
 
@@ -44,13 +49,16 @@ __getattr__, __dir__ = lazy_exports(
         "Event": "events",
         "Game": "game",
         "IllegalActionError": "errors",
-        "Rules": "rules",
+        "Record": "record",
+    "RecordArrays": "demonstrations",
+    "Rules": "rules",
         "Trajectories": "trajectories",
         "UnoError": "errors",
         "View": "view",
         "action_id": "cards",
         "action_name": "cards",
-        "seat_trajectories": "trajectories",
+        "record_arrays": "demonstrations",
+    "seat_trajectories": "trajectories",
         "agents": None,
         "encodings": None,
     },

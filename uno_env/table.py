@@ -1,5 +1,6 @@
 """What everybody at the table can see: the part that Game and View have in common."""
 
+import io
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from uno_env.rules import Rules
 
 _BY_NAME = np.argsort(CARD_NAMES)
 _SORTED_NAMES = np.array(CARD_NAMES, object)[_BY_NAME]
+_NOTEBOOK_WIDTH = 800
 
 
 class Table:
@@ -108,6 +110,19 @@ class Table:
     def events(self) -> list[Event]:
         """All that the table has seen happen in this round, oldest first."""
         return self._events_from(0)
+
+    def __str__(self) -> str:
+        from uno_env.render import render_text
+
+        return render_text(self)
+
+    def _repr_png_(self) -> tuple[bytes, dict[str, int]]:
+        """The picture that a notebook shows."""
+        from uno_env.render import render_image
+
+        file = io.BytesIO()
+        render_image(self).save(file, "PNG")
+        return file.getvalue(), {"width": _NOTEBOOK_WIDTH}
 
     def _events_from(self, start: int) -> list[Event]:
         return list(map(unpack_event, self._log[start : self._event_count].tolist()))

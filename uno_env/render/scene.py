@@ -1,0 +1,75 @@
+"""What there is to draw. Text and pictures both start from here, so they show the same things."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from uno_env import words
+from uno_env.errors import UnoError, printable, shown
+from uno_env.game import Game
+from uno_env.table import Table
+from uno_env.view import View
+
+_LONGEST_LABEL = 28
+_ORDINALS = ("1st", "2nd", "3rd", *(f"{place}th" for place in range(4, 11)))
+
+
+class Player(NamedTuple):
+    name: str
+    shown: list[str]  # the cards that lie face up
+    hidden: int  # how many lie face down
+    notes: list[str]  # the size of the hand, then the pair, the score and the place, if any
+    is_acting: bool
+
+
+class Scene(NamedTuple):
+    table: Table
+    players: list[Player]
+    nearest: int  # the seat from which the table is seen
+    latest: str
+    status: str
+    legal: list[int]
+
+
+def labels(names: Sequence[str] | None, players: int) -> list[str]:
+    """Names that are safe to print, short, and different from each other."""
+    found = [printable(name) for name in words.checked_names(names, players)]
+    found = [
+        name if len(name) <= _LONGEST_LABEL else "..." + name[3 - _LONGEST_LABEL :]
+        for name in found
+    ]
+    return [f"{name} {seat}" if found.count(name) > 1 else name for seat, name in enumerate(found)]
+
+
+def scene_of(table: Table, names: Sequence[str] | None = None) -> Scene:
+    """A game with all hands face up, or a view with only the cards that its seat knows."""
+    if isinstance(table, Game):
+        hands = [table.hand(seat) for seat in range(table.rules.players)]
+        nearest, actor, legal = 0, table.current_player, table.legal_actions()
+    elif isinstance(table, View):
+        hands, nearest, actor, legal = (
+            table.known_cards,
+            table.seat,
+            table.seat,
+            table.legal_actions,
+        )
+    else:
+        raise UnoError(f"Only a Game or a View can be drawn, not {shown(table)}.")
+    names = labels(names, len(hands))
+    players = [
+        Player(name, hand, size - len(hand), _notes(table, seat), bool(legal) and seat == actor)
+        for seat, (name, hand, size) in enumerate(zip(names, hands, table.hand_sizes, strict=True))
+    ]
+    latest = " ".join(words.account(table._events_from(max(table._event_count - 2, 0)), names))
+    return Scene(table, players, nearest, latest, words.status(table, actor, names), legal)
+
+
+def _notes(table: Table, seat: int) -> list[str]:
+    rules, size = table.rules, table.hand_sizes[seat]
+    notes = [words.count_cards(size) if size else "out"]
+    if rules.teams:
+        notes.append(f"pair {'ABCDE'[seat % (rules.players // 2)]}")
+    if rules.scoring != "none":
+        notes.append(f"{table.scores[seat]} points")
+    if places := table.places:
+        notes.append(_ORDINALS[places[seat] - 1])
+    return notes
