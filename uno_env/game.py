@@ -125,7 +125,7 @@ class Game(Table):
         One that the rules don't allow raises `IllegalActionError` and changes nothing, unless
         `illegal_action` is `forfeit` (the game is lost) or `penalty` (it costs two cards).
         """
-        if illegal_action not in ILLEGAL_ACTION_MODES:
+        if type(illegal_action) is not str or illegal_action not in ILLEGAL_ACTION_MODES:
             illegal_action = checks.choice("illegal_action", illegal_action, ILLEGAL_ACTION_MODES)
         move = action_id(action)
         if self._play(move):

@@ -5,7 +5,7 @@ from uno_env.engine import state as engine
 from uno_env.engine.chance import seed_stream, shuffle
 from uno_env.engine.deck import FULL_DECK, copies_in_deck, pop_card
 from uno_env.engine.jit import compiled
-from uno_env.engine.knowledge import HOLDER_BIT, known_holder
+from uno_env.engine.knowledge import known_holder, show_hand
 from uno_env.engine.sets import lowest
 from uno_env.engine.state import State
 
@@ -30,9 +30,11 @@ def hide(state: State, seat: int) -> None:
             holder = known_holder(state, entry, seat)
             state.known[entry] = 0
             if holder != seat:
-                state.known[entry] = holder << HOLDER_BIT | 1 << seat
-                state.known_cards |= 1 << FULL_DECK[entry]
                 _add_copy(state, holder, FULL_DECK[entry])
+        # Written afresh, because an entry's place would betray what other seats were shown.
+        for holder in range(state.rules.players):
+            if holder != seat:
+                show_hand(state, holder, seat)
     state.draw_pile.fill(0)
     state.order.fill(0)
     state.stream[0] = state.steps = state.order_size = state.supplied_size = 0
