@@ -2,7 +2,7 @@
 
 It imports nothing from the package and is built the other way round. The engine is a machine of
 phases over counts; this is one story told from top to bottom over lists of card names, which
-pauses at ``yield`` whenever somebody has to decide. It has no chance of its own: whoever makes it
+pauses at `yield` whenever somebody has to decide. It has no chance of its own: whoever makes it
 says who deals and how every shuffle comes out.
 """
 
@@ -64,7 +64,7 @@ class Hand:
 
 
 class Twin:
-    """One game. ``shuffle(cards)`` must return those cards, the first to be drawn first."""
+    """One game. `shuffle(cards)` must return those cards, the first to be drawn first."""
 
     def __init__(self, rules, dealer, shuffle, reward):
         self.rules, self.dealer, self.shuffle, self.reward = rules, dealer, shuffle, reward
@@ -86,10 +86,12 @@ class Twin:
         return sorted(self.hands[seat].cards)
 
     def known_cards(self, observer, holder):
-        return sorted(self.hands[holder].known_to.get(observer, Counter()).elements())
+        if holder == observer:
+            return self.hand(holder)
+        known = self.hands[holder].known_to.get(observer)
+        return sorted(known.elements()) if known else []
 
     def step(self, action):
-        self.rewards = [0.0] * self.rules.players
         self.decisions += 1
         self._tell(action)
         if not self.is_over and self.decisions >= self.rules.max_steps:
@@ -112,7 +114,6 @@ class Twin:
 
     def forfeit(self, offender):
         self.seen["forfeit"] += 1
-        self.rewards = [0.0] * self.rules.players
         self._finish([seat in self._side(offender) for seat in self.seats], forfeited=True)
 
     def _tell(self, action):
@@ -175,7 +176,9 @@ class Twin:
         return self.rules.draw_four == "challenge" and self._is_dishonest(seat, card)
 
     def _is_barred(self, seat, card):
-        return card == "+4" and self.rules.draw_four == "enforced" and self._is_dishonest(seat, card)
+        return (
+            card == "+4" and self.rules.draw_four == "enforced" and self._is_dishonest(seat, card)
+        )
 
     def _is_playable(self, seat, card):
         return self._matches(card) and not self._is_barred(seat, card)
@@ -279,7 +282,7 @@ class Twin:
             may_keep = self.rules.drawn_card == "optional" or self._is_bluff(seat, drawn[0])
             return ways_to_play(drawn) | ({"pass"} if may_keep else set())
 
-        action = yield seat, "drawn card", choices
+        action = yield seat, "drawn", choices
         if action == "pass":
             return self._next(seat)
         return (yield from self._play(seat, action, just_drawn=True))
@@ -314,7 +317,7 @@ class Twin:
         if self.rules.jump_in and self.top not in WILDS:
             for other in self._others(seat):
                 if self.top in self.hands[other].cards:
-                    answer = yield other, "jump-in", lambda: {self.top, "pass"}
+                    answer = yield other, "jump_in", lambda: {self.top, "pass"}
                     if answer != "pass":
                         self.seen["jump-in"] += 1
                         return (yield from self._play(other, answer))
@@ -362,7 +365,9 @@ class Twin:
             effect = None
 
         if effect == "swap_hands":
-            ring = {f"swap {k}": (seat + self.direction * k) % rules.players for k in self.seats[1:]}
+            ring = {
+                f"swap {k}": (seat + self.direction * k) % rules.players for k in self.seats[1:]
+            }
             targets = {name for name, other in ring.items() if other not in self.gone_out}
             action = yield seat, "swap", lambda: targets
             self._hand_over({seat: ring[action], ring[action]: seat})
@@ -384,7 +389,7 @@ class Twin:
     def _call_uno(self, seat):
         if self.rules.uno_call == "automatic":
             return
-        if (yield seat, "call", lambda: {"uno", "pass"}) == "uno":
+        if (yield seat, "uno", lambda: {"uno", "pass"}) == "uno":
             return
         if self.rules.uno_call == "strict":
             self.seen["silence fined"] += 1
@@ -405,7 +410,7 @@ class Twin:
             for bystander in self._opponents(self.suspect):
                 if bystander == victim:
                     continue
-                if (yield bystander, "bystander", lambda: {"challenge", "pass"}) == "pass":
+                if (yield bystander, "challenge", lambda: {"challenge", "pass"}) == "pass":
                     continue
                 if self._challenge_succeeds(bystander):
                     return victim
@@ -417,7 +422,9 @@ class Twin:
             held = self.hands[victim].cards
             cards = [card for card in self._cards_that_stack() if card in held]
             cards = [card for card in cards if not self._is_barred(victim, card)]
-            return ways_to_play(cards) | ({"draw"} if self.suspect is None else {"draw", "challenge"})
+            return ways_to_play(cards) | (
+                {"draw"} if self.suspect is None else {"draw", "challenge"}
+            )
 
         action = yield victim, "penalty", choices
         if action == "challenge":
@@ -453,7 +460,7 @@ class Twin:
         if self.reward == "points":
             gains = [now - then for now, then in zip(self.scores, before, strict=True)]
             scale = -self.rules.target_score if is_lowest else self.rules.target_score
-            self.rewards = [(gain - sum(gains) / len(gains)) / scale for gain in gains]
+            self._pay([(gain - fmean(gains)) / scale for gain in gains])
 
     def _merits_in_round(self):
         if self.rules.ending == "last_left":
@@ -467,7 +474,10 @@ class Twin:
         players, winners = len(places), places.count(1)
         if self.reward == "win":
             if winners < players:
-                self.rewards = [1 if p == 1 else -winners / (players - winners) for p in places]
+                self._pay([1 if p == 1 else -winners / (players - winners) for p in places])
         elif self.reward == "rank" or forfeited:
             ladder = [1 - 2 * rung / (players - 1) for rung in range(players)]
-            self.rewards = [fmean(ladder[p - 1 : p - 1 + places.count(p)]) for p in places]
+            self._pay([fmean(ladder[p - 1 : p - 1 + places.count(p)]) for p in places])
+
+    def _pay(self, amounts):
+        self.rewards = [paid + amount for paid, amount in zip(self.rewards, amounts, strict=True)]

@@ -1,0 +1,62 @@
+"""Random rule sets and random moves, weighted so that short games reach the corners."""
+
+from uno_env import Rules, action_id
+
+REWARDS = ["win", "rank", "points"]
+
+# Every option but those that depend on the size of the table. A repeat makes a value likelier.
+OPTION_VALUES = {
+    "clockwise": [True, False],
+    "ending": ["first_out", "last_left"],
+    "scoring": ["none", "none", "collect", "lowest"],
+    "target_score": [1, 20, 60, 150],
+    "voluntary_draw": [True, False],
+    "drawn_card": ["optional", "forced"],
+    "draw_until_playable": [False, False, True],
+    "reshuffle": ["shuffle", "flip"],
+    "draw_four": ["challenge", "challenge", "free", "enforced"],
+    "draw_four_test": ["no_color", "no_playable"],
+    "challenger": ["victim", "anyone"],
+    "bluff_penalty": [0, 1, 4, 6, 20],
+    "challenge_penalty": [0, 2, 4, 20],
+    "stacking": ["off", "draw_two", "same", "mixed"],
+    "multi_play": [False, True],
+    "uno_call": ["automatic", "catch", "strict"],
+    "seven_zero": [False, True],
+    "jump_in": [False, True],
+    "blank_cards": [0, 1, 2, 3, 4, 4],
+    "blank_effect": ["wild", "swap_hands", "shuffle_hands"],
+}
+
+HOLDING_BACK = {action_id("draw"), action_id("pass")}
+
+
+def random_rules(rng, players=None, hand_size=None, max_steps=300, **fixed):
+    """Any valid rule set. `hand_size="most"` deals all it may, so that the piles soon run out."""
+    options = {name: rng.choice(values) for name, values in OPTION_VALUES.items()} | fixed
+    players = players or rng.randint(2, 10)
+    most = (98 + options["blank_cards"]) // players
+    hand_size = hand_size or rng.choice([1, 2, 3, 4, 7, "most"])
+    could_pair = players >= 4 and players % 2 == 0 and options["ending"] == "first_out"
+    return Rules(
+        players=players,
+        hand_size=most if hand_size == "most" else hand_size,
+        teams=could_pair and rng.random() < 0.5,
+        max_steps=max_steps,
+        **options,
+    )
+
+
+def random_move(rng, legal, reluctance=0.2):
+    """One of the legal action ids; `reluctance` is the chance to draw or pass with no need."""
+    if rng.random() >= reluctance:
+        return rng.choice([action for action in legal if action not in HOLDING_BACK] or legal)
+    return rng.choice([action for action in legal if action in HOLDING_BACK] or legal)
+
+
+def play_randomly(game, rng, reluctance=0.2):
+    """Play to the end, pausing before each decision with the move that is about to be made."""
+    while not game.is_over:
+        action = random_move(rng, game.legal_actions(), reluctance)
+        yield action
+        game.step(action)

@@ -1,0 +1,91 @@
+"""What holds in every game, whatever its rules and however it is played."""
+
+import copy
+import pickle
+import random
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from positions import all_cards, full_deck, snapshot
+from properties import examples, rule_sets
+from random_play import REWARDS, play_randomly
+
+from uno_env import Game, IllegalActionError
+
+SEEDS = st.integers(0, 2**63 - 1)
+GAMES = st.builds(Game, rule_sets(), SEEDS, reward=st.sampled_from(REWARDS))
+PLAYERS = SEEDS.map(random.Random)
+
+
+@examples(60)
+@given(GAMES, PLAYERS)
+def test_no_card_is_lost_or_made(game, rng):
+    deck = full_deck(game.rules)
+    for _ in play_randomly(game, rng):
+        assert all_cards(game) == deck
+    assert all_cards(game) == deck
+
+
+@examples(20)
+@given(GAMES, PLAYERS)
+def test_step_accepts_the_legal_actions_and_no_others(game, rng):
+    for _ in zip(range(25), play_randomly(game, rng), strict=False):
+        accepted, trial = [], game.copy()
+        for action in range(82):
+            try:
+                trial.step(action)
+            except IllegalActionError:
+                continue
+            accepted.append(action)
+            trial = game.copy()
+        assert accepted == game.legal_actions() == game.view(game.current_player).legal_actions
+        assert snapshot(trial) == snapshot(game)
+
+
+@examples(150)
+@given(GAMES, PLAYERS)
+def test_a_game_offers_a_move_until_it_ends_with_rewards_that_sum_to_zero(game, rng):
+    decisions, dealer = 0, game.dealer
+    for _ in play_randomly(game, rng, reluctance=0.05):
+        decisions = decisions + 1 if game.dealer == dealer else 1
+        dealer = game.dealer
+        assert decisions <= game.rules.max_steps
+        assert game.legal_actions()
+        assert abs(sum(game.rewards)) < 1e-9
+
+    assert game.legal_actions() == []
+    assert abs(sum(game.rewards)) < 1e-9
+    assert game.is_truncated == (game.places is None)
+    if game.is_truncated:
+        assert decisions == game.rules.max_steps
+    if game.rules.teams:
+        half = game.rules.players // 2
+        assert game.rewards[:half] == game.rewards[half:]
+
+
+@pytest.mark.parametrize(
+    "duplicate", [Game.copy, copy.copy, copy.deepcopy, lambda g: pickle.loads(pickle.dumps(g))]
+)
+@examples(20)
+@given(game=GAMES, rng=PLAYERS, moves=st.integers(0, 30))
+def test_a_copy_plays_on_as_the_original_does(duplicate, game, rng, moves):
+    for _ in zip(range(moves), play_randomly(game, rng), strict=False):
+        pass
+    other, before = duplicate(game), snapshot(game)
+    actions = list(play_randomly(game, rng))
+    assert snapshot(other) == before
+    for action in actions:
+        other.step(action)
+    assert snapshot(other) == snapshot(game)
+
+
+def test_compiled_code_stays_within_its_arrays():
+    soak = Path(__file__).parents[3] / "benchmarks" / "soak.py"
+    run = subprocess.run(
+        [sys.executable, soak, "--steps", "200000"], capture_output=True, text=True
+    )
+    assert "No fault and no lost card" in run.stdout, run.stderr

@@ -1,0 +1,98 @@
+"""The names and ids of cards and actions, and the readers of what people type."""
+
+import numpy as np
+import pytest
+import twin
+from hypothesis import given
+from hypothesis import strategies as st
+from properties import ANYTHING, examples, is_one_short_line
+
+from uno_env import IllegalActionError, UnoError, action_id, action_name
+from uno_env.cards import ACTION_NAMES, CARD_NAMES, COLORS, COPIES, POINTS, card_id, color_id
+
+WORDS = [*COLORS, *"rgbywsdp0123456789+- _", "wild", "draw", "skip", "four", "blank", "swap"]
+NEAR_MISSES = st.lists(st.sampled_from(WORDS), max_size=5).map("".join)
+
+
+def test_the_tables_are_the_twins():
+    assert list(ACTION_NAMES) == twin.ACTIONS
+    assert sorted(np.repeat(CARD_NAMES, COPIES)) == sorted(twin.DECK + ["blank"] * 4)
+    assert list(POINTS) == [twin.WORTH[twin.FACE_OF[card]] for card in CARD_NAMES]
+
+
+@pytest.mark.parametrize(
+    "respell",
+    [str, str.upper, str.title, " {}\n".format, lambda name: name.replace(" ", "_")],
+)
+def test_every_name_reads_back(respell):
+    assert [action_id(respell(name)) for name in ACTION_NAMES] == list(range(82))
+    assert [card_id(respell(name)) for name in CARD_NAMES] == list(range(55))
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        ("R5", "red 5"),
+        ("5 red", "red 5"),
+        ("r-5", "red 5"),
+        ("green draw two", "green +2"),
+        ("b-draw_2", "blue +2"),
+        ("y+2", "yellow +2"),
+        ("rr", "red reverse"),
+        ("gs", "green skip"),
+        ("blue wild", "wild blue"),
+        ("g-wild_draw_4", "+4 green"),
+        ("colour red", "color red"),
+        ("swap2", "swap 2"),
+    ],
+)
+def test_loose_spellings(typed, meant):
+    assert action_name(typed) == meant
+
+
+@pytest.mark.parametrize("action", [60, np.int8(60), np.uint64(60), np.array(60)])
+def test_any_kind_of_integer_is_an_id(action):
+    assert type(action_id(action)) is int
+    assert action_name(action) == "draw"
+
+
+@pytest.mark.parametrize(
+    "action",
+    [-1, 82, 2**64, 5.0, True, None, b"draw", [60], np.array([60]), np.array(5.0), np.True_],
+)
+def test_what_is_no_id_is_refused_with_the_range(action):
+    with pytest.raises(IllegalActionError, match="0 to 81"):
+        action_id(action)
+
+
+@pytest.mark.parametrize(
+    "typed",
+    ["", "wild", "+4", "red 10", "red -5", "red +5", "red blue 5", "swap 0", "swap 10", "red 2 2"],
+)
+def test_a_name_is_never_guessed(typed):
+    with pytest.raises(IllegalActionError, match="like 'red 5'"):
+        action_id(typed)
+
+
+def test_nothing_at_the_end_of_a_long_name_is_ignored():
+    with pytest.raises(IllegalActionError):
+        action_id("red 5" + " " * 100 + "or rather blue 5")
+
+
+def test_a_slip_is_answered_with_the_nearest_name():
+    with pytest.raises(UnoError, match="Did you mean 'yellow skip'"):
+        card_id("yelow skip")
+    with pytest.raises(UnoError, match="red, green, blue, yellow"):
+        color_id("purple")
+
+
+@pytest.mark.parametrize(
+    ("reader", "names"), [(action_id, ACTION_NAMES), (card_id, CARD_NAMES), (color_id, COLORS)]
+)
+@examples(200)
+@given(value=ANYTHING | NEAR_MISSES)
+def test_a_reader_gives_an_id_or_one_line(reader, names, value):
+    try:
+        assert reader(value) in range(len(names))
+    except UnoError as error:
+        assert is_one_short_line(error)
