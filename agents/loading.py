@@ -24,3 +24,9 @@ def load(agent: Any, seed: int | None = 0) -> Agent:
     if isinstance(agent, str | Path) and Path(agent).exists():
         return NetworkAgent._load(agent, seed=seed)
     raise UnoError(unknown("agent", agent, [*SCRIPTS, "champion"]))
+
+
+def load_all(agents: Any, seed: int | None = 0) -> list[Agent]:
+    """The agents that one, a list or a comma-separated string stands for."""
+    several = agents.split(",") if isinstance(agents, str) else agents
+    return [load(one, seed) for one in (several if isinstance(several, list | tuple) else [several])]

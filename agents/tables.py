@@ -24,6 +24,8 @@ from uno_env.rules import Rules
 
 # In `seating`, a seat that the caller plays. In `waiting`, also a game that is over.
 CALLER, OVER = -1, -2
+# In place of an action: play on from where the game stands.
+RESUME = -2
 # How an agent without a script is asked: only where it has a choice, or at every decision.
 _ASK_CHOICES, _ASK_ALWAYS = -1, -2
 
@@ -51,7 +53,7 @@ def _play_on(
             for seat in range(state.rules.players):
                 seed_stream(streams[game, seat:], seat_seed(seeds[game], seat))
         while True:
-            if action != NONE:
+            if action >= 0:
                 if len(habits):
                     tally(state, action, habits[game, state.player])
                 step(state, action, log)

@@ -1,0 +1,152 @@
+"""The Stable-Baselines3 VecEnv."""
+
+import time
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from numpy.typing import NDArray
+from stable_baselines3.common.monitor import Monitor
+from stable_baselines3.common.vec_env import VecEnv
+from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
+
+from uno_env import checks
+from uno_env.agents.learner import LearnerTables, Outcome
+from uno_env.cards import NUM_ACTIONS
+from uno_env.encodings.layout import Floats
+from uno_env.encodings.observe import EncodingLike
+from uno_env.errors import UnoError, shown
+from uno_env.game import Game
+from uno_env.pool import Indices, RulesLike
+from uno_env.render_modes import checked_render_mode, render_frame
+
+__all__ = ["UnoVecEnv"]
+
+
+class UnoVecEnv(VecEnv):
+    """One learner's seat in each of many games, all stepped by the same compiled calls.
+
+    The arguments are those of Gymnasium's `Uno-v0`, and `rules` may be a list, given to the games
+    in turn. The info of a game that ends has what a `Monitor` would add, so none is needed, and
+    `place`, `is_success` (first place) and `illegal_action`.
+    """
+
+    def __init__(
+        self,
+        rules: RulesLike = "official",
+        num_envs: int = 1024,
+        opponents: Any = "heuristic",
+        seed: int | None = 0,
+        *,
+        players: int | None = None,
+        encoding: EncodingLike = "standard",
+        reward: str | None = None,
+        skip_forced: bool = False,
+        illegal_action: str = "forfeit",
+        render_mode: str | None = None,
+    ) -> None:
+        self.render_mode = checked_render_mode(render_mode)
+        self._learner = learner = LearnerTables(
+            rules, num_envs, opponents, seed, players, encoding, reward, skip_forced, illegal_action
+        )
+        self._actions: object = None
+        self._masks = np.empty((0, NUM_ACTIONS), np.int8)
+        self._start_time = time.time()
+        actions = spaces.Discrete(NUM_ACTIONS)
+        super().__init__(len(learner.games), learner.observation_space(), actions)
+
+    def seed(self, seed: int | None = None) -> Sequence[int | None]:
+        """Have the next `reset` deal the first games of `seed`. Seeds 0 and 1 share no game."""
+        self._seeds = [checks.checked_seed(seed)] * self.num_envs
+        return self._seeds
+
+    def reset(self) -> Floats:
+        """Deal new games, and play each up to the learner's first decision."""
+        self._learner.reset(self._seeds[0])
+        self._reset_seeds()
+        self._reset_options()
+        return self._observe()
+
+    def step_async(self, actions: NDArray[Any]) -> None:
+        """Keep the actions for `step_wait`, which does the work."""
+        self._actions = actions
+
+    def step_wait(self) -> VecEnvStepReturn:
+        """Take the actions. A game that ends starts again within the same step."""
+        actions, self._actions = self._actions, None
+        outcome = self._learner.step(actions)
+        dones = outcome.terminated | outcome.truncated
+        infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
+        if len(ended := np.flatnonzero(dones)):
+            self._describe_endings(ended, outcome, infos)
+            self._learner.restart(ended)
+        return self._observe(), outcome.rewards, dones, infos
+
+    def action_masks(self) -> NDArray[np.bool_]:
+        """The legal actions, games × 82."""
+        self._learner.require_reset()
+        return self._masks.astype(np.bool_)
+
+    def game(self, index: int) -> Game:
+        """A copy of one game, hidden cards included."""
+        return self._learner.game(index)
+
+    def get_images(self) -> Sequence[NDArray[Any] | None]:
+        """A picture of each learner's view."""
+        return [render_frame(self._learner.view(game), "rgb_array") for game in self._learner.games]
+
+    def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
+        """This object's attribute, once for each index: the games have none of their own."""
+        return [getattr(self, attr_name)] * len(self._chosen(indices))
+
+    def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
+        """Refused, as it would change no game."""
+        raise UnoError(f"Can't set {shown(attr_name)} on the games. Make a new UnoVecEnv.")
+
+    def env_method(
+        self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
+    ) -> list[Any]:
+        """The result of `action_masks` or `render` for each game."""
+        games = self._chosen(indices)
+        if method_name == "action_masks":
+            return list(self.action_masks()[games])
+        if method_name == "render":
+            return [render_frame(self._learner.view(game), self.render_mode) for game in games]
+        raise AttributeError(f"The games have action_masks and render, not {shown(method_name)}.")
+
+    def env_is_wrapped(self, wrapper_class: type, indices: VecEnvIndices = None) -> list[bool]:
+        """True for `Monitor` alone, whose work is built in."""
+        return [wrapper_class is Monitor] * len(self._chosen(indices))
+
+    def close(self) -> None:
+        """There is nothing to release."""
+
+    def _chosen(self, indices: VecEnvIndices) -> Indices:
+        games = self._learner.games
+        return games if indices is None else games[list(self._get_indices(indices))]
+
+    def _observe(self) -> Floats:
+        observations, self._masks = self._learner.observe(self._learner.games)
+        return observations
+
+    def _describe_endings(
+        self, ended: Indices, outcome: Outcome, infos: list[dict[str, Any]]
+    ) -> None:
+        learner, seconds = self._learner, time.time() - self._start_time
+        columns = (learner.returns, learner.lengths, outcome.truncated, outcome.illegal)
+        for game, observation, place, total, length, truncated, illegal in zip(
+            ended.tolist(),
+            learner.observe(ended)[0],
+            learner.places(ended).tolist(),
+            *(column[ended].tolist() for column in columns),
+            strict=True,
+        ):
+            infos[game] = {
+                "terminal_observation": observation,
+                "TimeLimit.truncated": truncated,
+                "episode": {"r": total, "l": length, "t": seconds},
+                "place": place,
+                "is_success": place == 1,
+                "illegal_action": illegal,
+            }
