@@ -8,12 +8,18 @@ if TYPE_CHECKING:
     from uno_env.agents.base import Agent, AgentError, BatchAgent
     from uno_env.agents.loading import load
     from uno_env.agents.neural import NetworkAgent
+    from uno_env.agents.seats import SeatEnv
+    from uno_env.agents.vector_env import SeatVectorEnv
+    from uno_env.agents.text import TextAgent
 
 __all__ = [
     "Agent",
     "AgentError",
     "BatchAgent",
     "NetworkAgent",
+    "SeatEnv",
+    "SeatVectorEnv",
+    "TextAgent",
     "load",
 ]
 
@@ -24,6 +30,9 @@ __getattr__, __dir__ = lazy_exports(
         "AgentError": "base",
         "BatchAgent": "base",
         "NetworkAgent": "neural",
+        "SeatEnv": "seats",
+        "SeatVectorEnv": "vector_env",
+        "TextAgent": "text",
         "load": "loading",
     },
 )

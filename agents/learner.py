@@ -124,7 +124,8 @@ class LearnerTables:
         self.lengths = np.zeros_like(self.games)
         self.returns = np.zeros(len(self.games))
         self._episodes = np.zeros_like(self.games)
-        # False before the first deal, and after an opponent raised with the games half played.
+        self._masks = np.empty(0, np.bool_)
+        # False before the first deal, and after an agent or encoding raised in the middle of a step.
         self._ready = False
         self._should_warn = self._illegal_action == "forfeit"
 
@@ -185,10 +186,22 @@ class LearnerTables:
             )
         return Outcome(rewards, phases == engine.GAME_OVER, phases == engine.TRUNCATED, illegal)
 
+    def observe_all(self) -> tuple[Floats, Masks]:
+        """As `observe`, for every game. It keeps the masks for `action_masks`."""
+        observations, masks = self.observe(self.games)
+        self._masks = masks.astype(np.bool_)
+        return observations, masks
+
+    def action_masks(self) -> Flags:
+        self.require_reset()
+        return self._masks.copy()
+
     def observe(self, games: Indices) -> tuple[Floats, Masks]:
         """The learner's observation and mask. At the end it allows `pass`: never nothing."""
         self.require_reset()
+        self._ready = False
         observations, masks = self.tables.observe(games, self.seats[games], self._encoder)
+        self._ready = True
         masks[:, PASS] |= self.tables.waiting[games] == OVER
         return observations, masks
 

@@ -51,7 +51,6 @@ class UnoVecEnv(VecEnv):
             rules, num_envs, opponents, seed, players, encoding, reward, skip_forced, illegal_action
         )
         self._actions: object = None
-        self._masks = np.empty((0, NUM_ACTIONS), np.int8)
         self._start_time = time.time()
         actions = spaces.Discrete(NUM_ACTIONS)
         super().__init__(len(learner.games), learner.observation_space(), actions)
@@ -66,7 +65,7 @@ class UnoVecEnv(VecEnv):
         self._learner.reset(self._seeds[0])
         self._reset_seeds()
         self._reset_options()
-        return self._observe()
+        return self._learner.observe_all()[0]
 
     def step_async(self, actions: NDArray[Any]) -> None:
         """Keep the actions for `step_wait`, which does the work."""
@@ -81,12 +80,11 @@ class UnoVecEnv(VecEnv):
         if len(ended := np.flatnonzero(dones)):
             self._describe_endings(ended, outcome, infos)
             self._learner.restart(ended)
-        return self._observe(), outcome.rewards, dones, infos
+        return self._learner.observe_all()[0], outcome.rewards, dones, infos
 
     def action_masks(self) -> NDArray[np.bool_]:
         """The legal actions, games × 82."""
-        self._learner.require_reset()
-        return self._masks.astype(np.bool_)
+        return self._learner.action_masks()
 
     def game(self, index: int) -> Game:
         """A copy of one game, hidden cards included."""
@@ -125,10 +123,6 @@ class UnoVecEnv(VecEnv):
     def _chosen(self, indices: VecEnvIndices) -> Indices:
         games = self._learner.games
         return games if indices is None else games[list(self._get_indices(indices))]
-
-    def _observe(self) -> Floats:
-        observations, self._masks = self._learner.observe(self._learner.games)
-        return observations
 
     def _describe_endings(
         self, ended: Indices, outcome: Outcome, infos: list[dict[str, Any]]

@@ -8,6 +8,7 @@ from uno_env.lazy import lazy_exports
 
 if TYPE_CHECKING:
     from uno_env import agents, encodings
+    from uno_env.aec import env, raw_env
     from uno_env.batch import BatchEnv, BatchStep
     from uno_env.cards import action_id, action_name
     from uno_env.demonstrations import RecordArrays, record_arrays
@@ -37,6 +38,8 @@ __all__ = [
     "action_name",
     "agents",
     "encodings",
+    "env",
+    "raw_env",
     "record_arrays",
     "seat_trajectories",
 ]
@@ -57,6 +60,8 @@ __getattr__, __dir__ = lazy_exports(
         "View": "view",
         "action_id": "cards",
         "action_name": "cards",
+        "env": "aec",
+        "raw_env": "aec",
         "record_arrays": "demonstrations",
     "seat_trajectories": "trajectories",
         "agents": None,
