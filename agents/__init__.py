@@ -5,21 +5,26 @@ from typing import TYPE_CHECKING
 from uno_env.lazy import lazy_exports
 
 if TYPE_CHECKING:
+    from uno_env.agents.arena.evaluation import Comparison, Result, compare, evaluate
     from uno_env.agents.base import Agent, AgentError, BatchAgent
     from uno_env.agents.loading import load
     from uno_env.agents.neural import NetworkAgent
     from uno_env.agents.seats import SeatEnv
-    from uno_env.agents.vector_env import SeatVectorEnv
     from uno_env.agents.text import TextAgent
+    from uno_env.agents.vector_env import SeatVectorEnv
 
 __all__ = [
     "Agent",
     "AgentError",
     "BatchAgent",
+    "Comparison",
     "NetworkAgent",
+    "Result",
     "SeatEnv",
     "SeatVectorEnv",
     "TextAgent",
+    "compare",
+    "evaluate",
     "load",
 ]
 
@@ -34,5 +39,9 @@ __getattr__, __dir__ = lazy_exports(
         "SeatVectorEnv": "vector_env",
         "TextAgent": "text",
         "load": "loading",
+        "Comparison": "arena.evaluation",
+        "Result": "arena.evaluation",
+        "compare": "arena.evaluation",
+        "evaluate": "arena.evaluation",
     },
 )

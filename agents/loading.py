@@ -1,32 +1,221 @@
 """From a name, a path or an object to an agent."""
 
+import inspect
+import re
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from uno_env.agents.base import Agent
+from uno_env import checks
+from uno_env.agents import user_code
+from uno_env.agents.base import Agent, BatchAgent
 from uno_env.agents.neural import NetworkAgent
 from uno_env.agents.scripted import SCRIPTS, ScriptedAgent
-from uno_env.errors import UnoError, unknown
+from uno_env.agents.weights_file import WEIGHTS_NAME
+from uno_env.errors import UnoError, require_extra, shown, unknown
+from uno_env.settings import read_number
+from uno_env.view import View
 
 __all__ = ["load"]
 
 CHAMPION = Path(__file__).parent / "weights" / "champion.safetensors"
+# Published results name these, so when a script changes, its old self must stay behind for them.
+FROZEN = {"heuristic_v1": "heuristic"}
+BUILT_IN = (*SCRIPTS, *FROZEN, "search", "champion")
+MAX_SPEC_LENGTH = 4096
+
+_OPTION_START = re.compile(r":(?=[A-Za-z_][\w-]*=)")
+_CODE = re.compile(r"(?P<source>.+\.py|\w+(\.\w+)*(?=:))(:(?P<attribute>\w+(\.\w+)*))?", re.DOTALL)
+_ACCEPTED = (
+    f"Give one of {', '.join(BUILT_IN)}, a run folder, a weights file, a Stable-Baselines3 .zip, "
+    "my_bot.py:Bot or module:Bot"
+)
+
+
+class Spec(NamedTuple):
+    """An agent as typed, in its parts: `my_bot.py:Bot:level=3:name=Bob`."""
+
+    target: str
+    options: dict[str, str]
+    name: str | None
+
+    def __str__(self) -> str:
+        """The text without the display name."""
+        return "".join([self.target, *(f":{key}={value}" for key, value in self.options.items())])
+
+
+def read_spec(agent: str | Path) -> Spec:
+    text = str(agent)
+    if len(text) > MAX_SPEC_LENGTH:
+        raise UnoError(f"An agent's name or path has at most {MAX_SPEC_LENGTH:,} characters.")
+    target, *pairs = [text] if _exists(text) else _OPTION_START.split(text.strip())
+    options = {}
+    for key, _, value in (pair.partition("=") for pair in pairs):
+        if (key := key.replace("-", "_")) in options:
+            raise UnoError(f"The option {key} is given twice in {shown(text)}. Remove one.")
+        options[key] = value
+    if isinstance(agent, str) and checks.plain_name(target) in BUILT_IN:
+        target = checks.plain_name(target)
+    elif target in BUILT_IN:
+        target = f"./{target}"
+    name = options.pop("name", None)
+    return Spec(target, options, name or None)
 
 
 def load(agent: Any, seed: int | None = 0) -> Agent:
-    """The agent that a built-in name, a run folder or a weights file stands for."""
-    if isinstance(agent, Agent):
-        return agent
-    if agent in SCRIPTS:
-        return ScriptedAgent(agent, seed)
-    if agent == "champion":
-        return NetworkAgent._load(CHAMPION, name=agent, seed=seed)
-    if isinstance(agent, str | Path) and Path(agent).exists():
-        return NetworkAgent._load(agent, seed=seed)
-    raise UnoError(unknown("agent", agent, [*SCRIPTS, "champion"]))
+    """The agent that a name, a path or an object stands for.
+
+    Text is a built-in name, a run folder, a weights file, a Stable-Baselines3 `.zip` (loading one
+    runs pickle), `my_bot.py:Bot` or `module:Bot`. Options follow after colons, as in
+    `search:simulations=200`, and `name=` gives any agent a display name. An object is an agent, its
+    class, a function of a view or a Stable-Baselines3 model.
+    """
+    seed = checks.checked_seed(seed)
+    if not isinstance(agent, str | Path):
+        return _from_object(agent, {}, seed)
+    spec = read_spec(agent)
+    loaded = _from_spec(spec, seed)
+    named_itself = spec.target not in BUILT_IN and getattr(loaded, "name", None)
+    with suppress(AttributeError):  # a frozen class keeps its own name
+        loaded.name = spec.name or named_itself or str(spec)  # type: ignore[attr-defined]
+    return loaded
+
+
+def listed(agents: Any) -> list[Any]:
+    """One agent, a list, or names with commas between them, as a list of what `load` takes."""
+    found: list[Any] = []
+    for each in agents if isinstance(agents, list | tuple) else [agents]:
+        is_several = isinstance(each, str) and not _exists(each)
+        found += each.split(",") if is_several else [each]
+    if not found:
+        raise UnoError(f"The list of agents is empty. {_ACCEPTED}.")
+    return [each.strip() if isinstance(each, str) else each for each in found]
 
 
 def load_all(agents: Any, seed: int | None = 0) -> list[Agent]:
-    """The agents that one, a list or a comma-separated string stands for."""
-    several = agents.split(",") if isinstance(agents, str) else agents
-    return [load(one, seed) for one in (several if isinstance(several, list | tuple) else [several])]
+    """`load` for one agent, a list, or names with commas between them."""
+    return [load(agent, seed) for agent in listed(agents)]
+
+
+def source_file(spec: Spec) -> Path | None:
+    """The file that holds the agent's weights or code, if there is one."""
+    if spec.target in BUILT_IN:
+        return CHAMPION if spec.target == "champion" else None
+    if _exists(spec.target):
+        path = Path(spec.target).expanduser()
+        return path / WEIGHTS_NAME if path.is_dir() else path
+    code = _CODE.fullmatch(spec.target)
+    return user_code.file_of(code["source"]) if code else None
+
+
+def _exists(text: str) -> bool:
+    try:
+        return bool(text) and Path(text).expanduser().exists()
+    except (OSError, RuntimeError):  # too long for a path, or an unknown user's home
+        return False
+
+
+def _from_spec(spec: Spec, seed: int) -> Agent:
+    target = spec.target
+    if (script := FROZEN.get(target, target)) in SCRIPTS:
+        return _make(lambda: ScriptedAgent(script, seed), target, spec.options, seed)
+    if target == "search":
+        search = import_module("uno_env.agents.search").SearchAgent
+        return _make(search, target, spec.options, seed)
+    code = _CODE.fullmatch(target)
+    if code and (target.endswith(".py") or not _exists(target)):
+        found = user_code.find(code["source"], code["attribute"])
+        return _from_object(found, spec.options, seed)
+    if target != "champion" and not _exists(target):
+        if re.search(r"[/\\.]", target):
+            raise UnoError(f"There is no file or folder {shown(target)}. {_ACCEPTED}.")
+        raise UnoError(unknown("agent", target, BUILT_IN, _ACCEPTED))
+    path = CHAMPION if target == "champion" else Path(target).expanduser()
+    if path.suffix.lower() == ".zip":
+        return _make(_saved_models().load_model, target, spec.options, seed, path)
+
+    def network(sample: bool = False) -> Agent:
+        return NetworkAgent._load(path, name=str(spec), sample=sample, seed=seed)
+
+    return _make(network, target, spec.options, seed)
+
+
+def _saved_models() -> Any:
+    require_extra("train", "A Stable-Baselines3 model", "torch", "stable_baselines3", "sb3_contrib")
+    return import_module("uno_env.train.saved_model")
+
+
+class _ViewFunction:
+    def __init__(self, function: Callable[[View], int | str]) -> None:
+        self.act, self.name = function, getattr(function, "__name__", type(function).__name__)
+
+
+def _from_object(found: Any, options: dict[str, str], seed: int) -> Agent:
+    label = getattr(found, "__name__", type(found).__name__)
+    if isinstance(found, type):
+        return _make(found, label, options, seed)
+    if isinstance(found, Agent):
+        return _make(lambda: found, label, options, seed)
+    if hasattr(found, "policy") and hasattr(found, "predict"):
+        return _make(_saved_models().model_agent, label, options, seed, found)
+    if not callable(found):
+        raise UnoError(f"{shown(found)} isn't an agent: it has no act(view). {_ACCEPTED}.")
+    if "encoding" in options:
+        return _make(BatchAgent, label, options, seed, found)
+    wanted = len(_missing(found, [*options, "seed"]))
+    if wanted > 1:
+        raise UnoError(
+            f"{label} must name the encoding of its observations: "
+            f"agents.BatchAgent({label}, 'standard'), or my_net.py:{label}:encoding=standard."
+        )
+    return (
+        _make(lambda: _ViewFunction(found), label, options, seed)
+        if wanted
+        else (_make(found, label, options, seed))
+    )
+
+
+def _parameters(function: Callable[..., Any]) -> list[inspect.Parameter]:
+    try:
+        return list(inspect.signature(function).parameters.values())
+    except ValueError:  # a compiled class may have no signature
+        return []
+
+
+def _missing(function: Callable[..., Any], given: Iterable[str]) -> list[str]:
+    return [
+        each.name
+        for each in _parameters(function)
+        if each.default is each.empty
+        and each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD)
+        and each.name not in given
+    ]
+
+
+def _make(
+    maker: Callable[..., Any], label: str, options: dict[str, str], seed: int, *first: Any
+) -> Agent:
+    """Call a class or a factory with the options as typed, and with the seed if it takes one."""
+    parameters = _parameters(maker)[len(first) :]
+    named = {each.name: each for each in parameters if each.kind != each.VAR_KEYWORD}
+    values: dict[str, Any] = {"seed": seed} if "seed" in named else {}
+    for key, text in options.items():
+        if key not in named and len(named) == len(parameters):
+            accepted = f"{label} takes {', '.join(sorted({*named, 'name'}))}"
+            raise UnoError(unknown("option", key, named, accepted))
+        values[key] = _read_option(text, named.get(key))
+    for key in _missing(maker, values)[len(first) :]:
+        raise UnoError(f"{label} needs a value for {key}. Add :{key}=VALUE after its name.")
+    with user_code.reporting(f"Making the agent {label}"):
+        agent = maker(*first, **values)
+    if not isinstance(agent, Agent):
+        raise UnoError(f"{label} isn't an agent. Give it a method act(self, view).")
+    return agent
+
+
+def _read_option(text: str, parameter: inspect.Parameter | None) -> Any:
+    if parameter and (parameter.annotation in (str, "str") or isinstance(parameter.default, str)):
+        return text
+    return {"true": True, "false": False, "none": None}.get(text.lower(), read_number(text))

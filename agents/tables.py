@@ -37,6 +37,7 @@ def _play_on(
     states: States,
     logs: NDArray[np.int32],
     seeds: Indices,
+    shifts: Indices,
     seating: Indices,
     scripts: Indices,
     streams: NDArray[np.uint64],
@@ -51,7 +52,8 @@ def _play_on(
         if action == NONE:
             restart(state, seeds[game], log)
             for seat in range(state.rules.players):
-                seed_stream(streams[game, seat:], seat_seed(seeds[game], seat))
+                place = (seat - shifts[game]) % state.rules.players
+                seed_stream(streams[game, seat:], seat_seed(seeds[game], place))
         while True:
             if action >= 0:
                 if len(habits):
@@ -77,6 +79,11 @@ def _script_of(agent: Agent) -> int:
         return agent._script
     is_batched = isinstance(agent, BatchAgent) and type(agent).act is BatchAgent.act
     return _ASK_CHOICES if is_batched else _ASK_ALWAYS
+
+
+def plays_in_batches(agent: Agent) -> bool:
+    """Whether `Tables` plays the agent without making a view for each move."""
+    return _script_of(agent) != _ASK_ALWAYS
 
 
 class Tables(Pool):
@@ -113,6 +120,7 @@ class Tables(Pool):
         # CALLER indexes the last entry.
         self._scripts = np.array([*scripts, _ASK_CHOICES if skip_forced else _ASK_ALWAYS])
         self.seeds = np.zeros(self.size, np.int64)
+        self._shifts = np.zeros(self.size, np.int64)
         self.seating = np.full((self.size, MAX_PLAYERS), CALLER)
         self.waiting = np.full(self.size, OVER)
         self.players = np.zeros(self.size, np.int64)
@@ -126,9 +134,14 @@ class Tables(Pool):
         ]
         self._copies: dict[tuple[int, int, int], Agent] = {}
 
-    def deal(self, games: Indices, seeds: Indices, seating: Indices) -> None:
-        """Start new games. `seating` has a row for each, at least as wide as its table."""
-        self.seeds[games] = seeds
+    def deal(
+        self, games: Indices, seeds: Indices, seating: Indices, shifts: Indices | int = 0
+    ) -> None:
+        """Start new games. `seating` has a row for each, at least as wide as its table.
+
+        Agents that have moved `shifts` seats on to play a deal again take their seat seeds along.
+        """
+        self.seeds[games], self._shifts[games] = seeds, shifts
         self.seating[games, : seating.shape[1]] = seating
         if len(self.habits):
             self.habits[games] = 0
@@ -146,6 +159,7 @@ class Tables(Pool):
             self.states,
             self.logs,
             self.seeds,
+            self._shifts,
             self.seating,
             self._scripts,
             self._streams,
@@ -184,10 +198,11 @@ class Tables(Pool):
             pass
 
     def _reset_copy(self, index: int, game: int, seat: int) -> None:
+        place = (seat - self._shifts[game]) % self.rules(game).players
         try:
             if (index, game, seat) not in self._copies:
                 self._copies[index, game, seat] = copy.deepcopy(self.agents[index])
-            self._copies[index, game, seat].reset(seat_seed(self.seeds[game], seat))  # type: ignore[attr-defined]
+            self._copies[index, game, seat].reset(seat_seed(self.seeds[game], place))  # type: ignore[attr-defined]
         except Exception as error:
             raise self._fault(index, game, error) from error
 

@@ -20,6 +20,9 @@ Command = TypeVar("Command", bound=Callable[..., Any])
 
 # The upper floors are named by import string, since imports only run downwards.
 _COMMANDS = {
+    "eval": "uno_env.agents.commands:evaluate",
+    "play": "uno_env.agents.play:play",
+    "replay": "uno_env.agents.replay.command:replay",
     "rules": "uno_env.rules_command:rules",
 }
 

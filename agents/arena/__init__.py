@@ -1,0 +1,1 @@
+"""Measuring agents: evaluations, comparisons and tournaments. Import them from `agents`."""

@@ -1,0 +1,117 @@
+"""An agent as the arena knows it: by a name, and by enough to make it again elsewhere."""
+
+import copy
+import hashlib
+import sys
+import sysconfig
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any, Self
+
+import cloudpickle
+
+from uno_env.agents import loading
+from uno_env.agents.base import Agent, SeededAgent, name_of
+from uno_env.agents.tables import plays_in_batches
+from uno_env.agents.user_code import describe
+from uno_env.errors import UnoError
+
+
+@dataclass(frozen=True)
+class Entrant:
+    """`spec` is the text that the agent was loaded from, if it was."""
+
+    name: str
+    agent: Agent
+    spec: str | None = None
+
+    @classmethod
+    def of(cls, given: Any) -> Self:
+        agent = loading.load(given)
+        if not isinstance(given, str | Path):
+            return cls(name_of(agent), agent)
+        spec = loading.read_spec(given)
+        name = spec.name or (name_of(agent) if hasattr(agent, "name") else str(spec))
+        return cls(name, agent, str(spec))
+
+    def identity(self) -> str:
+        """What must stay the same for earlier games to count: code or weights, and options."""
+        if self.spec is None:
+            return f"object of {type(self.agent).__qualname__}"
+        spec = loading.read_spec(self.spec)
+        if (file := loading.source_file(spec)) is None:
+            return self.spec
+        with file.open("rb") as content:
+            return f"{self.spec} sha256:{hashlib.file_digest(content, 'sha256').hexdigest()[:16]}"
+
+    def copy(self) -> Agent:
+        """An agent for another seat or thread, which shares no memory of a game with this one."""
+        if isinstance(self.agent, SeededAgent) and plays_in_batches(self.agent):
+            twin = copy.copy(self.agent)  # weights are shared
+            twin._stream = twin._stream.copy()
+            return twin
+        try:
+            return copy.deepcopy(self.agent)
+        except Exception as error:
+            if self.spec is not None and (fresh := loading.load(self.spec)) is not self.agent:
+                return fresh
+            raise self._refusal("copied for another seat or worker", error) from error
+
+    def recipe(self, shared_disk: bool) -> Callable[[], "Entrant"]:
+        """A function that can be sent to another process, and makes this entrant there."""
+        if self.spec is not None and shared_disk:
+            return partial(_load, self.name, self.spec)
+        try:
+            with _users_modules_by_value():
+                return partial(cloudpickle.loads, cloudpickle.dumps(Entrant(self.name, self.agent)))
+        except Exception as error:
+            # An agent that holds a lock or a connection is made afresh, from its source.
+            file = self.spec and loading.source_file(loading.read_spec(self.spec))
+            if not self.spec or not file:
+                raise self._refusal("sent to another process", error) from error
+            after_source = self.spec.partition(".py" if ".py" in self.spec else ":")[2]
+            return partial(_load_source, self.name, file.read_bytes(), after_source.lstrip(":"))
+
+    def _refusal(self, purpose: str, error: Exception) -> UnoError:
+        return UnoError(
+            f"The agent {self.name!r} can't be {purpose}: {describe(error)}. "
+            "Give its class as my_bot.py:Bot, so that it can be made afresh."
+        )
+
+
+def _load(name: str, spec: str) -> Entrant:
+    return Entrant(name, loading.load(spec), spec)
+
+
+def _load_source(name: str, source: bytes, rest: str) -> Entrant:
+    file = Path(tempfile.mkdtemp(prefix="uno-env-"), "bot.py")
+    file.write_bytes(source)
+    return _load(name, f"{file}:{rest}".rstrip(":"))
+
+
+@contextmanager
+def _users_modules_by_value() -> Iterator[None]:
+    """Have cloudpickle send the code of modules that aren't installed, not just their names."""
+    installed = [sysconfig.get_path(kind) for kind in ("stdlib", "purelib", "platlib")]
+    modules = [
+        module
+        for name, module in list(sys.modules.items())
+        if name.partition(".")[0] != "uno_env"
+        and isinstance(file := getattr(module, "__dict__", {}).get("__file__"), str)
+        and file.endswith(".py")
+        and module.__name__ == name
+        and not file.startswith(tuple(installed))
+        and "-packages" not in file
+        and name not in cloudpickle.list_registry_pickle_by_value()
+    ]
+    for module in modules:
+        cloudpickle.register_pickle_by_value(module)
+    try:
+        yield
+    finally:
+        for module in modules:
+            cloudpickle.unregister_pickle_by_value(module)

@@ -1,0 +1,168 @@
+"""The log of games that an evaluation or a tournament appends to, and goes on from."""
+
+import json
+import os
+import time
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, BinaryIO, NamedTuple
+
+import numpy as np
+from filelock import FileLock, Timeout
+
+from uno_env import checks
+from uno_env.agents.arena.outcomes import Fault, Outcomes
+from uno_env.agents.arena.schedule import MAX_GAMES
+from uno_env.errors import UnoError, shown
+from uno_env.files import blaming, check_format, parse_json, write_atomically
+
+FORMAT, VERSION = "uno-env game log", 1
+LOG_NAME = "games.jsonl"
+MAX_LINE_BYTES = 16 * 2**20
+_SECONDS_BETWEEN_SYNCS = 1.0
+
+
+class Span(NamedTuple):
+    first: int
+    stop: int
+    offset: int
+
+
+@contextmanager
+def owning(folder: Path) -> Iterator[None]:
+    """Make a folder for results, and keep other processes from writing to it."""
+    with blaming(folder):
+        if folder.exists() and not folder.is_dir():
+            raise UnoError("This is a file. Give a folder for the results.")
+        folder.mkdir(parents=True, exist_ok=True)
+        lock = FileLock(folder / ".lock")
+        try:
+            lock.acquire(blocking=False)
+        except Timeout:
+            raise UnoError(
+                "Another process is writing here. Wait, or use another folder."
+            ) from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+@contextmanager
+def open_log(folder: Path, setup: dict[str, Any]) -> Iterator["GameLog"]:
+    """The folder's log for the experiment that `setup` describes, begun if there is none."""
+    path = folder / LOG_NAME
+    with owning(folder):
+        if not path.exists():
+            if any(not each.name.startswith(".") for each in folder.iterdir()):
+                raise UnoError(f"{folder}: This holds other files. Use a new or empty folder.")
+            write_atomically(
+                path, json.dumps({"format": FORMAT, "version": VERSION, **setup}) + "\n"
+            )
+        with path.open("r+b") as file:
+            yield GameLog(path, file, setup)
+
+
+class GameLog:
+    """JSON lines: the setup, then runs of games in the order that they ended.
+
+    `spans` locates the runs that were there at the start, by their first game.
+    """
+
+    def __init__(self, path: Path, file: BinaryIO, setup: dict[str, Any]) -> None:
+        self._path, self._file, self._synced = path, file, 0.0
+        self._players, self._entrants = setup["rules"]["players"], len(setup["agents"])
+        with blaming(path):
+            self._check_setup(file.readline(MAX_LINE_BYTES), setup)
+            self.spans = sorted(self._scan())
+            for span, following in zip(self.spans, self.spans[1:], strict=False):
+                if span.stop > following.first:
+                    raise UnoError(f"Game {following.first} is there twice: the log is damaged.")
+
+    def read(self, span: Span) -> Outcomes:
+        self._file.seek(span.offset)
+        return self._decode(self._file.readline())
+
+    def append(self, outcomes: Outcomes) -> None:
+        line = {
+            "first": outcomes.first,
+            "places": outcomes.places.tolist(),
+            "scores": outcomes.scores.tolist(),
+            "forfeits": [fault[:3] for fault in outcomes.forfeits],
+            "habits": outcomes.habits,
+            "counters": outcomes.counters,
+        }
+        with blaming(self._path):
+            self._file.seek(0, os.SEEK_END)
+            self._file.write(json.dumps(line, separators=(",", ":")).encode() + b"\n")
+            self._file.flush()
+            if time.monotonic() - self._synced > _SECONDS_BETWEEN_SYNCS:
+                os.fsync(self._file.fileno())
+                self._synced = time.monotonic()
+
+    def _check_setup(self, line: bytes, setup: dict[str, Any]) -> None:
+        if not line.endswith(b"\n"):
+            raise UnoError("This isn't a log of games, or its first line is cut off.")
+        stored = parse_json(line.decode("utf-8-sig", "replace"))
+        check_format(stored, FORMAT, VERSION)
+        for key, wanted in setup.items():
+            if difference := _difference(key, stored.get(key), wanted):
+                raise UnoError(
+                    f"This is the log of another experiment, where {difference}. "
+                    "Repeat its command to go on with it, or use another folder."
+                )
+
+    def _scan(self) -> Iterator[Span]:
+        number, offset = 2, self._file.tell()
+        while (line := self._file.readline(MAX_LINE_BYTES)).endswith(b"\n"):
+            try:
+                outcomes = self._decode(line)
+            except (ValueError, TypeError, KeyError, AttributeError, OverflowError):
+                raise UnoError(
+                    f"Line {number} is damaged. Delete it, and its games will be played again."
+                ) from None
+            yield Span(outcomes.first, outcomes.first + len(outcomes), offset)
+            number, offset = number + 1, offset + len(line)
+        if len(line) == MAX_LINE_BYTES:
+            raise UnoError(f"Line {number} is over the limit of {MAX_LINE_BYTES // 2**20} MiB.")
+        self._file.truncate(offset)  # a last line that an interruption tore
+
+    def _decode(self, line: bytes) -> Outcomes:
+        stored = parse_json(line.decode())
+        first = checks.whole_number("first", stored["first"], 0, MAX_GAMES)
+        places, scores = np.array(stored["places"]), np.array(stored["scores"])
+        for array, most in ((places, self._players), (scores, 2**31 - 1)):
+            fits = array.shape == (len(places), self._players) and array.dtype.kind == "i"
+            if not fits or array.min() < 0 or array.max() > most:
+                raise ValueError
+        forfeits = [
+            Fault(
+                checks.whole_number("game", game, first, first + len(places) - 1),
+                checks.whole_number("seat", seat, 0, self._players - 1),
+                str(reason),
+            )
+            for game, seat, reason in stored["forfeits"]
+        ]
+        sums = [self._decode_sums(stored[key]) for key in ("habits", "counters")]
+        return Outcomes(first, places.astype(np.int8), scores.astype(np.int32), *sums, forfeits)
+
+    def _decode_sums(self, stored: list[dict[str, int]]) -> list[Counter[str]]:
+        numbers = (number for each in stored for number in each.values())
+        if len(stored) != self._entrants or not all(map(checks.is_whole, numbers)):
+            raise ValueError
+        return [Counter(each) for each in stored]
+
+
+def _difference(key: str, stored: Any, wanted: Any) -> str | None:
+    """Words for the innermost value that differs."""
+    if stored == wanted:
+        return None
+    if isinstance(stored, dict) and isinstance(wanted, dict):
+        inner = (_difference(each, stored.get(each), wanted.get(each)) for each in wanted | stored)
+        return next(filter(None, inner), None)
+    if key == "agents" and isinstance(stored, list) and len(stored) == len(wanted):
+        pairs = zip(stored, wanted, strict=True)
+        return next(filter(None, (_difference("an agent", *pair) for pair in pairs)), None)
+    return f"{key} is {shown(stored)}, not {shown(wanted)}"

@@ -1,0 +1,57 @@
+"""What comes back from playing a run of games, and what a log keeps of it."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from uno_env.pool import Indices
+
+WHOLE_WIN = 2520  # any tie of up to ten sides splits it evenly, so sums are exact in any order
+NANOSECONDS = "nanoseconds"  # kept among the habits
+
+
+class Fault(NamedTuple):
+    game: int
+    seat: int
+    reason: str
+    traceback: str = ""
+
+
+@dataclass
+class Outcomes:
+    """Games from number `first` on. Arrays are by game and seat; place 0 means truncated.
+
+    `habits` and `counters` are sums for each entrant. `halt` is a fault that ended the run early.
+    """
+
+    first: int
+    places: NDArray[np.int8]
+    scores: NDArray[np.int32]
+    habits: list[Counter[str]]
+    counters: list[Counter[str]]
+    forfeits: list[Fault] = field(default_factory=list)
+    halt: Fault | None = None
+    records: dict[int, dict[str, Any]] = field(default_factory=dict)
+    seconds: float = 0.0
+
+    @classmethod
+    def blank(cls, first: int, count: int, players: int, entrants: int) -> Self:
+        habits, counters = ([Counter[str]() for _ in range(entrants)] for _ in range(2))
+        shape = (count, players)
+        return cls(first, np.zeros(shape, np.int8), np.zeros(shape, np.int32), habits, counters)
+
+    def __len__(self) -> int:
+        return len(self.places)
+
+    @property
+    def truncated(self) -> NDArray[np.bool_]:
+        return self.places[:, 0] == 0
+
+    def wins(self, teams: bool) -> Indices:
+        """Each seat's share of `WHOLE_WIN`. Partners both get their side's."""
+        won = (self.places == 1).astype(np.int64)
+        winners = won @ np.ones(won.shape[1], np.int64)  # much faster than a sum over a short axis
+        return won * (WHOLE_WIN * (1 + teams) // np.maximum(winners, 1))[:, None]

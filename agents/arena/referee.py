@@ -1,0 +1,230 @@
+"""Playing the games of a schedule: in batches where every agent can, and else one at a time."""
+
+import threading
+import time
+import traceback
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from uno_env.agents.arena.clock import call_within
+from uno_env.agents.arena.entrants import Entrant
+from uno_env.agents.arena.outcomes import NANOSECONDS, Fault, Outcomes
+from uno_env.agents.arena.schedule import Fixtures, Schedule
+from uno_env.agents.base import Agent, AgentError
+from uno_env.agents.habits import HABITS, MOVES, tally
+from uno_env.agents.scripted import ScriptedAgent
+from uno_env.agents.tables import Tables, plays_in_batches
+from uno_env.agents.user_code import describe
+from uno_env.cards import action_id
+from uno_env.engine.chance import seat_seed
+from uno_env.engine.jit import kernel
+from uno_env.engine.state import GAME_OVER, States
+from uno_env.errors import IllegalActionError
+from uno_env.game import Game, refusal
+from uno_env.pool import Indices
+from uno_env.record import Record
+
+T = TypeVar("T")
+
+# A network's last digits depend on what else is in its batch, so batches never vary with workers.
+BATCH_GAMES = 2048
+
+
+@dataclass(frozen=True)
+class Contest:
+    """In a tournament, a fault is a forfeit and habits are counted. `records` counts games."""
+
+    schedule: Schedule
+    is_tournament: bool = False
+    time_limit: float | None = None
+    records: int = 0
+
+    def is_batched(self, entrants: Sequence[Entrant]) -> bool:
+        agents = [entrant.agent for entrant in entrants]
+        return all(
+            plays_in_batches(agent) and not (hasattr(agent, "counters") or self.is_timed(agent))
+            for agent in agents
+        )
+
+    def is_timed(self, agent: Agent) -> bool:
+        return self.time_limit is not None and type(agent) is not ScriptedAgent
+
+
+@kernel
+def _tally(states: States, action: int, counts: NDArray[np.int64]) -> None:
+    tally(states[0], action, counts)
+
+
+class _TimedTables(Tables):
+    """Tables that add the time spent in each network to `nanoseconds`."""
+
+    nanoseconds: Indices
+
+    def _ask_batch(self, index: int, games: Indices) -> Indices:
+        start = time.perf_counter_ns()
+        actions = super()._ask_batch(index, games)
+        self.nanoseconds[index] += time.perf_counter_ns() - start
+        return actions
+
+
+class Referee:
+    """Plays games for one thread. With `originals`, it seats the entrants' own agent objects."""
+
+    def __init__(
+        self,
+        contest: Contest,
+        entrants: Sequence[Entrant],
+        originals: bool = True,
+        stopped: threading.Event | None = None,
+    ) -> None:
+        self._contest, self._entrants, self._rules = contest, entrants, contest.schedule.rules
+        self._stopped = stopped or threading.Event()
+        self._is_batched = contest.is_batched(entrants)
+        self._tables: _TimedTables | None = None
+        # The agents that stand ready for each object. It may have entered more than once.
+        self._benches: dict[int, list[Agent]] = {
+            id(each.agent): [each.agent] * originals for each in entrants
+        }
+
+    def play(self, first: int, count: int) -> Outcomes:
+        start = time.perf_counter()
+        fixtures = self._contest.schedule.fixtures(first, count)
+        play = self._play_together if self._is_batched else self._play_singly
+        outcomes = play(first, fixtures)
+        outcomes.seconds = time.perf_counter() - start
+        return outcomes
+
+    def _blank(self, first: int, fixtures: Fixtures) -> Outcomes:
+        return Outcomes.blank(first, len(fixtures.seeds), self._rules.players, len(self._entrants))
+
+    def _play_together(self, first: int, fixtures: Fixtures) -> Outcomes:
+        try:
+            outcomes = self._play_batch(first, fixtures)
+        except AgentError as error:
+            # A batch fails as a whole. Single games show which of them were at fault.
+            self._tables = None
+            outcomes = self._play_singly(first, fixtures)
+            if not self._contest.is_tournament and outcomes.halt is None:
+                raise AgentError(f"{error} It fails only on a batch of several games.") from error
+            return outcomes
+        if (recorded := self._contest.records - first) > 0:
+            some = Fixtures(*(column[:recorded] for column in fixtures))
+            outcomes.records = self._play_singly(first, some).records
+        return outcomes
+
+    def _play_batch(self, first: int, fixtures: Fixtures) -> Outcomes:
+        count, players = fixtures.seating.shape
+        if self._tables is None or self._tables.size != count:
+            agents = [entrant.agent for entrant in self._entrants]
+            habits = self._contest.is_tournament
+            self._tables = _TimedTables([self._rules], count, agents, count_habits=habits)
+        tables, start = self._tables, time.perf_counter_ns()
+        tables.nanoseconds = np.zeros(len(self._entrants), np.int64)
+        tables.deal(np.arange(count), fixtures.seeds, fixtures.seating, fixtures.shifts)
+        while tables.ask_agents():
+            self._check_stop()
+        elsewhere = time.perf_counter_ns() - start - tables.nanoseconds.sum()
+
+        outcomes = self._blank(first, fixtures)
+        outcomes.places[:] = tables.states["places"][:, :players]
+        outcomes.places[tables.states["phase"] != GAME_OVER] = 0
+        outcomes.scores[:] = tables.states["scores"][:, :players]
+        if self._contest.is_tournament:
+            by_seat = tables.habits[:, :players].reshape(-1, len(HABITS))
+            seated = fixtures.seating.ravel()
+            sums = np.array([np.bincount(seated, each, len(self._entrants)) for each in by_seat.T])
+            # A script can't be timed apart from the engine, so it gets its share of their time.
+            shares = elsewhere * sums[MOVES] / sums[MOVES].sum()
+            spent = np.where(tables.nanoseconds, tables.nanoseconds, shares)
+            for habits_of_one, counts, taken in zip(outcomes.habits, sums.T, spent, strict=True):
+                _add_habits(habits_of_one, counts, taken)
+        return outcomes
+
+    def _play_singly(self, first: int, fixtures: Fixtures) -> Outcomes:
+        outcomes = self._blank(first, fixtures)
+        for row, seating in enumerate(fixtures.seating.tolist()):
+            game = Game(self._rules, int(fixtures.seeds[row]))
+            fault = self._play_one(game, fixtures, row, outcomes)
+            if fault and not self._contest.is_tournament:
+                outcomes.places, outcomes.scores = outcomes.places[:row], outcomes.scores[:row]
+                outcomes.halt = fault
+                break
+            if fault:
+                game.forfeit(fault.seat)
+                outcomes.forfeits.append(fault)
+            outcomes.places[row], outcomes.scores[row] = game.places or 0, game.scores
+            if first + row < self._contest.records:
+                names = [self._entrants[index].name for index in seating]
+                outcomes.records[first + row] = Record.from_game(game, names).to_dict()
+        return outcomes
+
+    def _play_one(self, game: Game, fixtures: Fixtures, row: int, out: Outcomes) -> Fault | None:
+        """Play to the end or to a fault, and add to the habits and counters in `out`."""
+        seating, players = fixtures.seating[row].tolist(), self._rules.players
+        agents = self._seat(seating)
+        habits, spent = np.zeros((players, len(HABITS)), np.int64), [0] * players
+        counted: dict[int, Counter[str]] = {}
+        seat, fault, counts_habits = 0, None, self._contest.is_tournament
+        try:
+            for seat, agent in enumerate(agents):
+                if reset := getattr(agent, "reset", None):
+                    place = (seat - fixtures.shifts[row]) % players
+                    self._call(agent, reset, seat_seed(fixtures.seeds[row], place))
+                counted[seat] = _counters(agent)
+            while not game.is_over:
+                self._check_stop()
+                seat = game.current_player
+                view, start = game.view(seat), time.perf_counter_ns()
+                action = action_id(self._call(agents[seat], agents[seat].act, view))
+                spent[seat] += time.perf_counter_ns() - start
+                if counts_habits:
+                    if action not in (legal := game.legal_actions()):
+                        raise IllegalActionError(refusal(action, seat, legal))
+                    _tally(game._states, action, habits[seat])
+                game.step(action)
+        except (Exception, SystemExit) as error:
+            fault = Fault(out.first + row, seat, describe(error), traceback.format_exc())
+        for each, index in enumerate(seating):
+            if counts_habits:
+                _add_habits(out.habits[index], habits[each], spent[each])
+            if each in counted and all(other is not agents[each] for other in agents[:each]):
+                out.counters[index].update(_counters(agents[each]))
+                out.counters[index].subtract(counted[each])
+        return fault
+
+    def _call(self, agent: Agent, method: Callable[[Any], T], argument: Any) -> T:
+        if self._contest.time_limit is None or not self._contest.is_timed(agent):
+            return method(argument)
+        return call_within(self._contest.time_limit, partial(method, argument))
+
+    def _seat(self, seating: list[int]) -> list[Agent]:
+        """An agent for each seat. One that has `reset` may remember its game, so it sits once."""
+        taken = Counter[int]()
+        agents = []
+        for entrant in (self._entrants[index] for index in seating):
+            bench, next_free = self._benches[id(entrant.agent)], taken[id(entrant.agent)]
+            if next_free == len(bench):
+                bench.append(entrant.copy())
+            agents.append(bench[next_free])
+            taken[id(entrant.agent)] += hasattr(entrant.agent, "reset")
+        return agents
+
+    def _check_stop(self) -> None:
+        if self._stopped.is_set():
+            raise KeyboardInterrupt
+
+
+def _add_habits(habits: Counter[str], counts: NDArray[Any], nanoseconds: float) -> None:
+    habits.update(dict(zip([*HABITS, NANOSECONDS], map(int, [*counts, nanoseconds]), strict=True)))
+
+
+def _counters(agent: Agent) -> Counter[str]:
+    counters = getattr(agent, "counters", None)
+    pairs = counters.items() if isinstance(counters, dict) else ()
+    return Counter({str(key): int(n) for key, n in pairs if isinstance(n, int | np.integer)})

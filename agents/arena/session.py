@@ -1,0 +1,297 @@
+"""Getting a contest's games played: shared among workers, logged as they end, given in order."""
+
+import hashlib
+import json
+import logging
+import shlex
+import threading
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypedDict
+
+from rich.console import Console
+from rich.progress import MofNCompleteColumn, Progress
+from threadpoolctl import threadpool_limits
+
+from uno_env import checks
+from uno_env.agents.arena import workers
+from uno_env.agents.arena.entrants import Entrant
+from uno_env.agents.arena.log import GameLog, Span, open_log
+from uno_env.agents.arena.outcomes import Fault, Outcomes
+from uno_env.agents.arena.referee import BATCH_GAMES, Contest, Referee
+from uno_env.agents.arena.schedule import Schedule
+from uno_env.agents.base import AgentError, BatchAgent
+from uno_env.errors import UnoError, printable, shown
+from uno_env.files import PathLike, blaming, write_atomically
+from uno_env.record import Record
+from uno_env.rules import nearest_preset
+from uno_env.settings import read_keys
+
+MAX_RECORDS = 100_000
+_SECONDS_A_TASK = 0.1  # about the most play that an interruption loses, beside unfinished games
+_SECONDS_WORTH_PROCESSES = 5.0
+_MOST_WAITING = 256  # results that may be ahead of an unfinished game
+
+_logger = logging.getLogger("uno_env")
+
+
+class RunOptions(TypedDict, total=False):
+    """How games get played. See `evaluate`."""
+
+    workers: int | None
+    ray: str | None
+    out: PathLike | None
+    records: int
+    time_limit: float | None
+    progress: bool
+
+
+@dataclass
+class Running:
+    """`RunOptions`, checked."""
+
+    workers: int | None = None
+    ray: str | None = None
+    out: Path | None = None
+    records: int = 0
+    time_limit: float | None = None
+    progress: bool = False
+
+    @classmethod
+    def of(cls, options: RunOptions) -> "Running":
+        running = cls(**read_keys(options, list(RunOptions.__annotations__), "argument"))
+        running.workers = workers.checked_workers(running.workers)
+        running.records = checks.whole_number("records", running.records, 0, MAX_RECORDS)
+        if running.time_limit is not None:
+            running.time_limit = checks.real_number("time_limit", running.time_limit, 1e-3, 1e6)
+        if isinstance(running.out, str | Path):
+            running.out = Path(running.out).expanduser()
+        elif running.out is not None:
+            raise UnoError(f"out must be the path of a folder, not {shown(running.out)}.")
+        elif running.records:
+            raise UnoError("Records are saved with the results. Give a folder as out (--out DIR).")
+        return running
+
+
+class _Player:
+    """The function that workers call. Each thread gets a referee of its own."""
+
+    def __init__(self, contest: Contest, recipes: Sequence[Callable[[], Entrant]]) -> None:
+        self._contest, self._recipes = contest, recipes
+        self._referees: dict[int, Referee] = {}
+        self.stopped: threading.Event | None = None  # set up only for threads, which share agents
+
+    def __call__(self, first: int, count: int) -> Outcomes:
+        if (thread := threading.get_ident()) not in self._referees:
+            entrants = [recipe() for recipe in self._recipes]
+            originals = self.stopped is None
+            self._referees[thread] = Referee(self._contest, entrants, originals, self.stopped)
+        return self._referees[thread].play(first, count)
+
+
+@contextmanager
+def open_session(
+    schedule: Schedule,
+    entrants: Sequence[Entrant],
+    running: Running,
+    most_games: int,
+    is_tournament: bool = False,
+) -> Iterator["Session"]:
+    contest = Contest(schedule, is_tournament, running.time_limit, running.records)
+    with ExitStack() as stack:
+        log = None
+        if running.out is not None:
+            log = stack.enter_context(open_log(running.out, _setup(contest, entrants)))
+            _announce_resuming(log, running.out, most_games)
+        if any(isinstance(entrant.agent, BatchAgent) for entrant in entrants):
+            stack.enter_context(threadpool_limits(1))
+        yield Session(contest, entrants, running, log, stack)
+
+
+def _setup(contest: Contest, entrants: Sequence[Entrant]) -> dict[str, Any]:
+    schedule = contest.schedule
+    return {
+        "kind": "tournament" if contest.is_tournament else "evaluation",
+        "rules": schedule.rules.to_dict(),
+        "seed": schedule.seed,
+        "agents": [entrant.identity() for entrant in entrants],
+        "names": [entrant.name for entrant in entrants],
+        "seating": hashlib.sha256(str(schedule.tables.tolist()).encode()).hexdigest()[:16],
+        "time_limit": contest.time_limit,
+    }
+
+
+def _announce_resuming(log: GameLog, folder: Path, most_games: int) -> None:
+    if not log.spans:
+        return
+    if log.spans[-1].stop > most_games:
+        raise UnoError(
+            f"{folder}: Its log goes further than the games asked for. "
+            "Ask for at least as many as before, or use another folder."
+        )
+    games = sum(span.stop - span.first for span in log.spans)
+    _logger.info(f"Going on from the {games:,} games in {printable(str(folder))}.")
+
+
+class Session:
+    """Hands out games from number 0 on. What it gives doesn't depend on who played them."""
+
+    def __init__(
+        self,
+        contest: Contest,
+        entrants: Sequence[Entrant],
+        running: Running,
+        log: GameLog | None,
+        stack: ExitStack,
+    ) -> None:
+        self._contest, self._entrants, self._running = contest, entrants, running
+        self._log, self._stack = log, stack
+        self._is_batched = contest.is_batched(entrants)
+        self.played = self._handed_out = 0
+        self._logged = deque(log.spans if log else ())
+        self._ready: dict[int, Outcomes | Span] = {}
+        self._pending: set[Future[Outcomes]] = set()
+        self._task_size, self._seconds_a_game, self._halted = 1, 0.0, False
+        self._workers: workers.Workers | None = None
+        self._may_spread = False
+        console = Console(stderr=True)
+        self._bar = Progress(
+            *Progress.get_default_columns(),
+            MofNCompleteColumn(),
+            console=console,
+            transient=True,
+            disable=not (running.progress and console.is_terminal),
+        )
+        self._bar_task = self._bar.add_task("Playing")
+        if not self._bar.disable:
+            stack.enter_context(self._bar)
+
+    def play_to(self, stop: int) -> Iterator[Outcomes]:
+        """The games up to number `stop`, in order. A faulty agent ends it with an AgentError."""
+        while self.played < stop:
+            self._bar.update(self._bar_task, total=stop, completed=self.played)
+            self._hand_out(stop)
+            if self.played not in self._ready:
+                self._collect()
+                continue
+            outcomes = self._ready.pop(self.played)
+            if isinstance(outcomes, Span):
+                assert self._log is not None
+                outcomes = self._log.read(outcomes)
+            if outcomes.halt:
+                error = AgentError(self.explain(outcomes.halt))
+                error.add_note(outcomes.halt.traceback)
+                raise error
+            self.played += len(outcomes)
+            yield outcomes
+
+    def save(self, name: str, content: str | dict[str, Any]) -> None:
+        """Write a file of results beside the log, if there is one."""
+        if self._running.out is not None:
+            text = content if isinstance(content, str) else json.dumps(content, indent=2) + "\n"
+            write_atomically(self._running.out / name, text.encode(errors="backslashreplace"))
+
+    def explain(self, fault: Fault) -> str:
+        """Who failed, how, and the command that plays that deal again."""
+        schedule = self._contest.schedule
+        fixture = schedule.fixtures(fault.game, 1)
+        seating, seed, shift = fixture.seating[0].tolist(), fixture.seeds[0], fixture.shifts[0]
+        order = [self._entrants[index] for index in seating[shift:] + seating[:shift]]
+        names = [entrant.spec or entrant.name for entrant in order]
+        command = ["uno", "eval", names[0]]
+        if schedule.rules.teams and (partner := names.pop(len(names) // 2)) != names[0]:
+            command += ["--partner", partner]
+        against = names[1:2] if len(set(names[1:])) == 1 else names[1:]
+        preset, options = nearest_preset(schedule.rules)
+        command += ["--against", ",".join(against), "--rules", preset]
+        options |= {"time_limit": self._contest.time_limit, "seed": seed, "games": shift + 1}
+        for key, value in options.items():
+            flag = key.replace("_", "-")
+            if isinstance(value, bool):
+                command.append(f"--{flag}" if value else f"--no-{flag}")
+            elif value is not None:
+                command += [f"--{flag}", str(value)]
+        return (
+            f"The agent {self._entrants[seating[fault.seat]].name!r} failed in seat {fault.seat} "
+            f"of the game with seed {seed}: {fault.reason}. To replay it: {shlex.join(command)}"
+        )
+
+    def _hand_out(self, stop: int) -> None:
+        """Keep the workers busy with the next games that the log doesn't have."""
+        while self._handed_out < stop and len(self._ready) < _MOST_WAITING and not self._halted:
+            first = self._handed_out
+            if self._logged and self._logged[0].first == first:
+                self._ready[first] = span = self._logged.popleft()
+                self._handed_out = span.stop
+                continue
+            team = self._team(stop)
+            if len(self._pending) >= 2 * team.size - 1:
+                return
+            size = BATCH_GAMES - first % BATCH_GAMES if self._is_batched else self._task_size
+            self._handed_out = min(
+                first + size, stop, self._logged[0].first if self._logged else stop
+            )
+            self._pending.add(team.submit(first, self._handed_out - first))
+            if team.size == 1:
+                self._collect()  # before the next game starts, so that it is in the log
+                return
+
+    def _collect(self) -> None:
+        done, self._pending = wait(self._pending, return_when=FIRST_COMPLETED)
+        for future in done:
+            outcomes = self._ready[future.result().first] = future.result()
+            self._halted |= outcomes.halt is not None
+            if not len(outcomes):
+                continue
+            self._save_records(outcomes)
+            if self._log:
+                self._log.append(outcomes)
+            self._seconds_a_game = outcomes.seconds / len(outcomes)
+            fitting = int(_SECONDS_A_TASK / max(self._seconds_a_game, 1e-6))
+            self._task_size = max(1, min(fitting, 2 * len(outcomes)))
+
+    def _save_records(self, outcomes: Outcomes) -> None:
+        for game, record in outcomes.records.items():
+            assert self._running.out is not None
+            with blaming(folder := self._running.out / "records"):
+                folder.mkdir(exist_ok=True)
+            Record.from_dict(record).save(folder / f"game-{game:05}.json")
+
+    def _team(self, stop: int) -> workers.Workers:
+        """The workers, who start when there is first a game for them."""
+        if self._workers is None:
+            self._workers = self._stack.enter_context(self._first_team(stop))
+        # The first games include start-up costs, so they are no guide.
+        is_measured = self.played > 1 or self._seconds_a_game > _SECONDS_WORTH_PROCESSES
+        seconds_left = self._seconds_a_game * (stop - self._handed_out)
+        if self._may_spread and is_measured and seconds_left > _SECONDS_WORTH_PROCESSES:
+            self._may_spread = False
+            self._workers = self._stack.enter_context(self._processes(workers.count_cores()))
+        return self._workers
+
+    def _first_team(self, stop: int) -> AbstractContextManager[workers.Workers]:
+        asked, cores = self._running.workers, workers.count_cores()
+        if self._running.ray is not None:
+            recipes = [entrant.recipe(shared_disk=False) for entrant in self._entrants]
+            return workers.on_ray(_Player(self._contest, recipes), asked, self._running.ray)
+        player = _Player(self._contest, [lambda each=each: each for each in self._entrants])  # type: ignore[misc]
+        count = asked or (cores if self._is_batched and stop > BATCH_GAMES else 1)
+        if count == 1:
+            # An object stays in this process unless told, since its owner may be watching it.
+            from_text = all(entrant.spec for entrant in self._entrants)
+            self._may_spread = not asked and not self._is_batched and from_text and cores > 1
+            return workers.here(player)
+        if not self._is_batched and count <= cores:
+            return self._processes(count)
+        # Batches release the GIL, and so do agents that wait on a service.
+        player.stopped = threading.Event()
+        self._stack.callback(player.stopped.set)
+        return workers.on_threads(player, count)
+
+    def _processes(self, count: int) -> AbstractContextManager[workers.Workers]:
+        recipes = [entrant.recipe(shared_disk=True) for entrant in self._entrants]
+        return workers.in_processes(_Player(self._contest, recipes), count)

@@ -1,0 +1,99 @@
+"""`uno eval` and `uno tournament`."""
+
+import json
+import sys
+from collections.abc import Callable
+from contextlib import redirect_stdout
+from typing import Any
+
+import click
+
+from uno_env.cli import COUNT, Command, rule_flags
+from uno_env.errors import UnoError, shown
+from uno_env.rules import Rules
+from uno_env.settings import read_number
+
+_AGENTS = """An AGENT is random, greedy, uniform, heuristic, search, champion, a run folder, a
+weights file, a Stable-Baselines3 .zip (loading one runs pickle), my_bot.py:Bot or module:Bot.
+Options follow after colons: search:simulations=200:name=Quick."""
+
+
+def worker_flags(command: Command) -> Command:
+    """Add `--workers`, `--ray` and `--json`."""
+    return _stacked(
+        click.option("--workers", type=COUNT, help="How many work at once.  [default: the cores]"),
+        click.option("--ray", metavar="ADDRESS", help="Work on this Ray cluster."),
+        click.option("--json", "as_json", is_flag=True, help="Print only JSON."),
+    )(command)
+
+
+def _play_flags(command: Command) -> Command:
+    return _stacked(
+        click.option("--seed", type=COUNT, default=0, show_default=True, help="Fixes all chance."),
+        click.option("--out", metavar="DIR", help="Log games here, and go on from those logged."),
+        click.option("--records", type=COUNT, default=0, help="Save this many games in --out."),
+        click.option(
+            "--time-limit", type=float, metavar="SECONDS", help="The longest a move takes."
+        ),
+        worker_flags,
+        rule_flags,
+    )(command)
+
+
+def _stacked(*decorators: Callable[[Any], Any]) -> Callable[[Command], Command]:
+    def decorate(command: Command) -> Command:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return decorate
+
+
+def _read_precision(text: str | None) -> float | None:
+    if text is None:
+        return None
+    number = read_number(text.strip().removesuffix("%"))
+    if isinstance(number, str):
+        raise UnoError(
+            f"--precision takes a fraction or a percentage, 0.01 or 1%, not {shown(text)}."
+        )
+    return number / 100 if "%" in text else number
+
+
+@click.command("eval", epilog=_AGENTS)
+@click.argument("agent")
+@click.option(
+    "--against",
+    metavar="AGENT,...",
+    multiple=True,
+    help="Who fills the other seats, in order.  [default: random]",
+)
+@click.option("--partner", metavar="AGENT", help="With --teams.  [default: the agent itself]")
+@click.option("--compare", "rival", metavar="AGENT", help="Give this one the same deals too.")
+@click.option("--games", type=COUNT, help="With --precision, the most.  [default: 10000]")
+@click.option("--precision", metavar="X", help="Play until the interval is ± this: 0.01 or 1%.")
+@_play_flags
+def evaluate(
+    agent: str,
+    against: tuple[str, ...],
+    rival: str | None,
+    precision: str | None,
+    as_json: bool,
+    rules: Rules,
+    **options: Any,
+) -> None:
+    """Measure an agent's win rate, with a 95% interval."""
+    from uno_env.agents.arena import evaluation, terminal
+
+    options |= {"against": against or "random", "rules": rules, "progress": True}
+    options["precision"] = _read_precision(precision)
+    with redirect_stdout(sys.stderr):  # whatever agents print
+        result = (
+            evaluation.evaluate(agent, **options)
+            if rival is None
+            else evaluation.compare(agent, rival, **options)
+        )
+    if as_json:
+        click.echo(json.dumps(result.to_dict()))
+    else:
+        terminal.print_evaluation(result)
