@@ -53,6 +53,7 @@ class Record:
                 "unknown. Record one that was made by Game(...) or Game.from_position(...)."
             )
         check_length("move", len(game._moves))
+        check_length("shuffle", len(game._orders))
         reward = REWARDS[game._field("reward")]
         names = checked_names(names, game.rules.players)
         stored = Stored(game.rules, reward, names, game._origin, game._orders, [], _result(game))

@@ -1,6 +1,7 @@
 """The JSON form of a game record: how its parts are spelled, and checked when they are read."""
 
 import re
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from uno_env import checks
@@ -12,7 +13,7 @@ from uno_env.settings import read_keys, read_number
 
 FORMAT, VERSION = "uno-env-record", 1
 MAX_RECORD_BYTES = 16 * 2**20
-MAX_MOVES = 250_000
+MAX_LENGTH = {"move": 250_000, "shuffle": 20_000}
 
 WRONG_CARD, FINE, FORFEIT = "wrong card", "fine", "forfeit"
 _MOVE_NAMES = {name: name for name in (*ACTION_NAMES, WRONG_CARD, FINE, FORFEIT)}
@@ -111,7 +112,7 @@ def _read_origin(parts: dict[str, Any], rules: Rules) -> int | dict[str, Any]:
     return position | {key: read_number(position[key]) for key in ("current_player", "direction")}
 
 
-def _read_each(kind: str, items: object, read: Any) -> list[Any]:
+def _read_each(kind: str, items: object, read: Callable[[object], Any]) -> list[Any]:
     if not isinstance(items, list):
         raise UnoError(f"{kind}s must be a list, not {shown(items)}.")
     check_length(kind, len(items))
@@ -125,8 +126,8 @@ def _read_each(kind: str, items: object, read: Any) -> list[Any]:
 
 
 def check_length(kind: str, count: int) -> None:
-    if count > MAX_MOVES:
-        raise UnoError(f"A record holds up to {MAX_MOVES:,} {kind}s, and this game has {count:,}.")
+    if count > (limit := MAX_LENGTH[kind]):
+        raise UnoError(f"A record holds up to {limit:,} {kind}s, and this game has {count:,}.")
 
 
 def _read_order(text: object) -> bytes:

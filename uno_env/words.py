@@ -6,6 +6,7 @@ from uno_env.cards import ACTION_NAMES, FIRST_SWAP
 from uno_env.errors import UnoError, shown
 from uno_env.events import Event
 from uno_env.table import Table
+from uno_env.view import View
 
 YOU = "You"
 MAX_NAME_LENGTH = 1000
@@ -32,7 +33,7 @@ _ACCOUNTS = {
     "forfeit": "{Seat} forfeited.",
 }
 
-_QUESTIONS = {
+QUESTIONS = {
     "turn": "play or draw",
     "drawn": "decide on the card just drawn",
     "penalty": "answer the penalty",
@@ -96,19 +97,28 @@ def status(table: Table, actor: int | None, names: Sequence[str]) -> str:
         return f"{' and '.join([first, *map(_mid_sentence, others)])} won."
     if actor is None or table.decision is None:
         return "Another player is to act."
-    return f"{names[actor]} to {_QUESTIONS[table.decision]}."
+    return f"{names[actor]} to {QUESTIONS[table.decision]}."
 
 
-def explain(action: int, table: Table, actor: int, names: Sequence[str]) -> str:
+def menu(view: View, names: Sequence[str]) -> list[str]:
+    """The legal actions, numbered from 1."""
+    lines = []
+    for number, action in enumerate(view.legal_actions, 1):
+        effect = _explain(action, view, names)
+        lines.append(f"{number}. {ACTION_NAMES[action]}" + (f" ({effect})" if effect else ""))
+    return lines
+
+
+def _explain(action: int, view: View, names: Sequence[str]) -> str:
     """What a legal action would do, where its name doesn't say; else an empty string."""
     name = ACTION_NAMES[action]
     if action >= FIRST_SWAP:
-        other = (actor + (action - FIRST_SWAP + 1) * table.direction) % len(names)
-        return f"with {names[other]}, who holds {count_cards(table.hand_sizes[other])}"
-    if name == "draw" and table.decision == "penalty":
-        return f"take the penalty of {count_cards(table.penalty)}"
+        other = (view.seat + (action - FIRST_SWAP + 1) * view.direction) % len(names)
+        return f"with {names[other]}, who holds {count_cards(view.hand_sizes[other])}"
+    if name == "draw" and view.decision == "penalty":
+        return f"take the penalty of {count_cards(view.penalty)}"
     if name == "pass":
-        return _PASSES.get(table.decision or "", "let it go")
+        return _PASSES.get(view.decision or "", "let it go")
     return "claim that the +4 is a bluff" if name == "challenge" else ""
 
 

@@ -8,11 +8,11 @@ from collections.abc import Sequence
 import numpy as np
 from PIL import Image, ImageDraw
 
-from uno_env.render.card_art import ASPECT, BACK, INK, PAINT, PAPER, card_picture, draw_suit
-from uno_env.render.pen import Box, Pen, Point, font, on_circle
-from uno_env.render.scene import Player, Scene, scene_of
+from uno_env.render.card_art import ASPECT, BACK, INK, PAPER, card_picture
+from uno_env.render.pen import Box, Pen, Point, font
+from uno_env.render.scene import Player, Scene, scene_of, seats_by_side
+from uno_env.render.tokens import MUTED, PLATE, color_badge, direction_ring, penalty_badge
 from uno_env.table import Table
-from uno_env.words import count_cards
 
 FRAME_SIZE = (1280, 720)  # multiples of 16, which video codecs want
 
@@ -20,9 +20,8 @@ _WIDTH, _HEIGHT = FRAME_SIZE
 _MARGIN, _SIDE_WIDTH, _PLATE_HEIGHT = 16, 300, 30
 _TOP_ROW, _SIDE_ROWS, _NEAR_ROW = (14, 172), (186, 502), (516, 710)
 _CENTER = (_WIDTH // 2, 318)
-_RING_RADIUS, _PILE_HEIGHT = 118, 132
+_PILE_HEIGHT = 132
 _FELT_CENTER, _FELT_EDGE = (38, 78, 84), (14, 30, 38)
-_PLATE, _MUTED = "#0c1a21", "#a9c3c6"
 _LEAST_STEP = 0.31  # of a card's width: what must show for its corner to be read
 
 
@@ -37,15 +36,9 @@ def render_image(table: Table, *, names: Sequence[str] | None = None) -> Image.I
     return image
 
 
-def _seats_by_side(players: int) -> tuple[int, int]:
-    """How many players sit on each of the left and right sides, and how many at the far side."""
-    side = 0 if players < 4 else 1 if players < 7 else 2
-    return side, players - 1 - 2 * side
-
-
 def _seat_boxes(players: int) -> list[Box]:
     """The room for each player, clockwise from the nearest."""
-    side, far = _seats_by_side(players)
+    side, far = seats_by_side(players)
     top, bottom = _SIDE_ROWS
     height, width = (bottom - top) / 2, (_WIDTH - _MARGIN) / far
     rows = [top + height * (row + (2 - side) / 2) for row in range(side)]
@@ -86,7 +79,7 @@ def _draw_hand(image: Image.Image, cards: list[str], box: Box) -> None:
 
 def _draw_center(image: Image.Image, scene: Scene) -> None:
     table, (x, y) = scene.table, _CENTER
-    _put(image, _direction_ring(table.direction, table.color), _CENTER)
+    _put(image, direction_ring(table.direction, table.color), _CENTER)
     under = table.discards[-2:]
     for card, tilt in zip(under, (-13, 11), strict=False):
         _put(image, _tilted(card, tilt), _CENTER)
@@ -94,12 +87,12 @@ def _draw_center(image: Image.Image, scene: Scene) -> None:
 
     for layer in range(min(math.ceil(table.draw_pile_size / 16), 5)):
         _put(image, card_picture(BACK, _PILE_HEIGHT), (x - 218 - 2 * layer, y - 8 - 2 * layer))
-    _write(image, (x - 222, y + 78), f"{table.draw_pile_size} to draw", 17, _MUTED)
+    _write(image, (x - 222, y + 78), f"{table.draw_pile_size} to draw", 17, MUTED)
 
-    _put(image, _color_badge(table.color), (x + 222, y - (42 if table.penalty else 0)))
+    _put(image, color_badge(table.color), (x + 222, y - (42 if table.penalty else 0)))
     if table.penalty:
-        _put(image, _penalty_badge(table.penalty), (x + 222, y + 62))
-    _write(image, (x, 469), scene.latest, 16, _MUTED)
+        _put(image, penalty_badge(table.penalty), (x + 222, y + 62))
+    _write(image, (x, 469), scene.latest, 16, MUTED)
     _write(image, (x, 494), scene.status, 20, PAPER)
 
 
@@ -138,12 +131,12 @@ def _name_plate(name: str, notes: str, is_acting: bool, room: int) -> Image.Imag
     name = _fitted(name, name_size, room - notes_width - gap - 2 * padding)
     width = math.ceil(font(name_size).getlength(name) + gap + notes_width) + 2 * padding
     pen = Pen(width, _PLATE_HEIGHT)
-    pen.plate((0, 0, width - 1, _PLATE_HEIGHT - 1), 14, PAPER if is_acting else _PLATE)
+    pen.plate((0, 0, width - 1, _PLATE_HEIGHT - 1), 14, PAPER if is_acting else PLATE)
     plate = pen.finish()
     draw, baseline = ImageDraw.Draw(plate), _PLATE_HEIGHT - 10
     draw.text((padding, baseline), name, INK if is_acting else PAPER, font(name_size), "ls")
     end = (width - padding, baseline)
-    draw.text(end, notes, INK if is_acting else _MUTED, font(notes_size), "rs")
+    draw.text(end, notes, INK if is_acting else MUTED, font(notes_size), "rs")
     return plate
 
 
@@ -151,34 +144,3 @@ def _name_plate(name: str, notes: str, is_acting: bool, room: int) -> Image.Imag
 def _tilted(card: str, degrees: int) -> Image.Image:
     large = card_picture(card, 2 * _PILE_HEIGHT)
     return large.rotate(degrees, Image.Resampling.BICUBIC, expand=True).reduce(2)
-
-
-@functools.cache
-def _direction_ring(direction: int, color: str | None) -> Image.Image:
-    middle = _RING_RADIUS + 16
-    pen = Pen(2 * middle, 2 * middle)
-    for start in range(20, 360, 90):
-        arc = [on_circle((middle, middle), _RING_RADIUS, start + turn) for turn in range(0, 63, 2)]
-        pen.arrow(arc[::direction], 8, PAINT.get(color or "", _MUTED))
-    return pen.finish()
-
-
-@functools.cache
-def _color_badge(color: str | None) -> Image.Image:
-    pen = Pen(128, 116)
-    pen.plate((0, 0, 127, 115), 16, _PLATE)
-    if color:
-        draw_suit(pen, color, (64, 44), 28, PAINT[color])
-    else:
-        pen.write((64, 44), "?", 56, _MUTED)
-    pen.write((64, 94), (color or "no colour").upper(), 17, PAPER)
-    return pen.finish()
-
-
-@functools.cache
-def _penalty_badge(cards: int) -> Image.Image:
-    pen = Pen(128, 72)
-    pen.plate((0, 0, 127, 71), 16, PAPER)
-    pen.write((64, 21), "PENALTY", 15, PAINT["red"])
-    pen.write((64, 47), count_cards(cards), 25, INK)
-    return pen.finish()

@@ -37,7 +37,7 @@ def labels(names: Sequence[str] | None, players: int) -> list[str]:
         name if len(name) <= _LONGEST_LABEL else "..." + name[3 - _LONGEST_LABEL :]
         for name in found
     ]
-    return [f"{name} {seat}" if found.count(name) > 1 else name for seat, name in enumerate(found)]
+    return [f"{name} #{seat}" if found.count(name) > 1 else name for seat, name in enumerate(found)]
 
 
 def scene_of(table: Table, names: Sequence[str] | None = None) -> Scene:
@@ -61,6 +61,12 @@ def scene_of(table: Table, names: Sequence[str] | None = None) -> Scene:
     ]
     latest = " ".join(words.account(table._events_from(max(table._event_count - 2, 0)), names))
     return Scene(table, players, nearest, latest, words.status(table, actor, names), legal)
+
+
+def seats_by_side(players: int) -> tuple[int, int]:
+    """How many players sit on each of the left and right sides, and how many at the far side."""
+    side = 0 if players < 4 else 1 if players < 7 else 2
+    return side, players - 1 - 2 * side
 
 
 def _notes(table: Table, seat: int) -> list[str]:

@@ -1,0 +1,66 @@
+"""`uno play`. What it needs is imported on use, so that `uno --help` stays quick."""
+
+import dataclasses
+from pathlib import Path
+
+import click
+
+from uno_env import checks
+from uno_env.cli import COUNT, rule_flags
+from uno_env.errors import UnoError, printable
+from uno_env.rules import Rules
+
+_INTERRUPTED = 130
+
+
+@click.command()
+@click.option(
+    "--against",
+    multiple=True,
+    default=["champion"],
+    metavar="AGENT",
+    help="Opponents, with commas between, who take the seats in turn.  [default: champion]",
+)
+@click.option("--seat", type=COUNT, default=0, help="Your seat.  [default: 0]")
+@click.option("--seed", type=COUNT, help="The same seed deals the same cards.")
+@click.option(
+    "--hint", default="champion", metavar="AGENT", help="Who gives hints.  [default: champion]"
+)
+@click.option("--record", type=Path, metavar="FILE", help="Save the game, even if you leave early.")
+@rule_flags
+def play(
+    rules: Rules,
+    against: tuple[str, ...],
+    seat: int,
+    seed: int | None,
+    hint: str,
+    record: Path | None,
+) -> int:
+    """Play a game against agents in the terminal."""
+    from uno_env.agents.sitting import Sitting
+    from uno_env.record import Record
+
+    against = tuple(name for given in against for name in _names_in(given))
+    if click.get_current_context().params["players"] is None:
+        rules = dataclasses.replace(rules, players=len(against) + 1)
+    if len(against) >= rules.players:
+        raise UnoError(f"{len(against)} opponents need --players {len(against) + 1} or more.")
+    seat = checks.whole_number("--seat", seat, 0, rules.players - 1)
+    if record and (record.is_dir() or not record.parent.is_dir()):
+        raise UnoError(f"{record}: --record needs a file's name, in a folder that exists.")
+
+    sitting = Sitting(rules, checks.checked_seed(seed), seat, against, hint)
+    try:
+        sitting.run()
+    except KeyboardInterrupt:
+        click.echo("\nYou left the game.")
+        return _INTERRUPTED
+    finally:
+        if record:
+            Record.from_game(sitting.game, sitting.names).save(record)
+            click.echo(f"Saved the game as {printable(str(record))}.")
+    return 0
+
+
+def _names_in(given: str) -> list[str]:
+    return [given] if Path(given).exists() else [name.strip() for name in given.split(",")]

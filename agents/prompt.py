@@ -1,0 +1,71 @@
+"""The prompt that a language model gets. Any change to its words needs a new version."""
+
+from uno_env import words
+from uno_env.view import View
+
+PROMPT_VERSION = 1
+
+_EVENTS_TOLD = 20
+_BASICS = """\
+You are playing the card game UNO. Get rid of your cards before your opponents do.
+Play a card that has the colour in force, or the number or symbol of the top card. A wild or a +4 \
+goes on any card, and names the next colour. A skip costs the next player their turn, and a \
+reverse turns the direction of play. A +2 or a +4 makes the next player draw that many cards and \
+lose their turn. Number cards count their number in points, wild and +4 count 50, a blank 40, and \
+other cards 20."""
+_REQUEST = 'Choose one legal move. End your reply with a line that says "Move:" and its name.'
+
+
+def write_prompt(view: View) -> str:
+    """The rules in force, all that the seat to act knows of the position, and its legal moves."""
+    names = words.checked_names(None, view.rules.players)
+    names[view.seat] = words.YOU
+    sections = [
+        [_BASICS],
+        ["Rules at this table:", view.rules.describe()],
+        ["Latest events, oldest first:", *words.account(view.events[-_EVENTS_TOLD:], names)],
+        ["The other players, in order of play after you:", *_others(view, names)],
+        _position(view),
+        [
+            f"You are to {words.QUESTIONS[view.decision or '']}. Legal moves:",
+            *words.menu(view, names),
+        ],
+        [_REQUEST],
+    ]
+    return "\n\n".join(map("\n".join, sections))
+
+
+def ask_again(prompt: str, fault: str) -> str:
+    """The prompt for another try, since the function keeps no conversation."""
+    return f"{prompt}\nYour last reply couldn't be used: {fault} Reply with one legal move only."
+
+
+def _others(view: View, names: list[str]) -> list[str]:
+    rules, lines = view.rules, []
+    for distance in range(1, rules.players):
+        seat = (view.seat + distance * view.direction) % rules.players
+        size, known = view.hand_sizes[seat], view.known_cards[seat]
+        line = names[seat]
+        if rules.teams and 2 * distance == rules.players:
+            line += ", your partner,"
+        line += f" holds {words.count_cards(size)}" if size else " is out"
+        if known:
+            line += f" (you know of: {', '.join(known)})"
+        if rules.scoring != "none":
+            line += f" and has {view.scores[seat]} points"
+        lines.append(f"{line}.")
+    return lines
+
+
+def _position(view: View) -> list[str]:
+    lines = [
+        f"You are in seat {view.seat}.",
+        f"The draw pile has {words.count_cards(view.draw_pile_size)}.",
+        f"Top card: {view.top_card}. Colour in force: {view.color or 'not named yet'}.",
+        f"Your hand: {', '.join(view.hand)}.",
+    ]
+    if view.rules.scoring != "none":
+        lines.append(f"You have {view.scores[view.seat]} points.")
+    if view.penalty:
+        lines.append(f"A penalty of {words.count_cards(view.penalty)} is waiting.")
+    return lines
