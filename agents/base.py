@@ -13,6 +13,7 @@ from uno_env.encodings.observe import EncodingLike, built_in_encoder
 from uno_env.engine.chance import Stream, random_fraction, seed_stream
 from uno_env.engine.jit import kernel
 from uno_env.errors import UnoError, shown
+from uno_env.pickling import OwnsArrays
 from uno_env.view import View
 
 __all__ = ["Agent", "AgentError", "BatchAgent"]
@@ -48,7 +49,7 @@ def draw_fractions(streams: Stream, which: NDArray[np.int64], out: NDArray[np.fl
         out[row] = random_fraction(streams[which[row] :])
 
 
-class SeededAgent:
+class SeededAgent(OwnsArrays):
     """An agent whose chance follows from its last `reset`, as it does for a seat of a batch."""
 
     def __init__(self, name: str, seed: int | None = 0) -> None:

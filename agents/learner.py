@@ -23,6 +23,7 @@ from uno_env.engine.state import States
 from uno_env.engine.step import fine_wrong_card, forfeit
 from uno_env.errors import UnoError
 from uno_env.game import ILLEGAL_ACTION_MODES, Game, make_encoder
+from uno_env.pickling import OwnsArrays
 from uno_env.pool import MAX_GAMES, Indices, Masks, RulesLike, resolve_rule_sets
 from uno_env.view import View
 
@@ -89,7 +90,7 @@ def _punish_illegal(
         actions[row] = RESUME if imposed == NONE else imposed
 
 
-class LearnerTables:
+class LearnerTables(OwnsArrays):
     """Games in which agents play every seat but `seats[game]`. The caller restarts those that end.
 
     Game `i` depends on the seed and its own actions alone.

@@ -86,9 +86,7 @@ class SeatVectorEnv(VectorEnv[Floats, Any, Any]):
         if not self._restarts_at_once:
             ended, self._ended = self._ended, ended
         elif len(ended):
-            final = np.full(self.num_envs, None)
-            final[ended] = np.fromiter(learner.observe(ended)[0], object)
-            info = _reported(dones, final_obs=final, final_info=info)
+            info = self._as_final(info, dones)
         learner.restart(ended)
         observations, masks = self._observe()
         return observations, rewards, terminated, truncated, info | masks
@@ -105,6 +103,15 @@ class SeatVectorEnv(VectorEnv[Floats, Any, Any]):
         """Show each learner's view, as `render_mode` says."""
         views = map(self._learner.view, range(self.num_envs))
         return tuple(render_frame(view, self.render_mode) for view in views)
+
+    def _as_final(self, info: dict[str, Any], dones: Flags) -> dict[str, Any]:
+        """The infos that keep the last step of the games that are about to be dealt again."""
+        final = np.full(self.num_envs, None)
+        masks = np.zeros((self.num_envs, NUM_ACTIONS), np.int8)
+        observations, masks[dones] = self._learner.observe(np.flatnonzero(dones))
+        final[dones] = np.fromiter(observations, object)
+        final_info = info | _reported(dones, action_mask=masks)
+        return _reported(dones, final_obs=final, final_info=final_info)
 
     def _observe(self) -> tuple[Floats, dict[str, Any]]:
         observations, masks = self._learner.observe_all()

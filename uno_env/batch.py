@@ -18,6 +18,7 @@ from uno_env.engine.state import State, States
 from uno_env.engine.step import is_over, restart, step
 from uno_env.errors import UnoError
 from uno_env.game import Game, make_encoder
+from uno_env.pickling import OwnsArrays
 from uno_env.pool import Indices, Masks, Pool, RulesLike, resolve_rule_sets
 from uno_env.rules import Rules
 from uno_env.threads import MAX_THREADS, run_in_parts
@@ -96,7 +97,7 @@ def _step_games(
         observe(state, state.player, encoding, observations[game], masks[game])
 
 
-class BatchEnv:
+class BatchEnv(OwnsArrays):
     """Thousands of games in step. A game that ends starts again within the same step.
 
     `rules` may be a list, given to the games in turn. Game `i` depends on `seed` and its own

@@ -15,6 +15,7 @@ from uno_env.engine.legal import is_legal
 from uno_env.engine.state import STATE, States, blank_state, copy_states
 from uno_env.errors import IllegalActionError, UnoError, shown
 from uno_env.game import Game, refusal
+from uno_env.pickling import OwnsArrays
 from uno_env.rules import Rules, resolve_rules
 from uno_env.view import View
 
@@ -44,7 +45,7 @@ def _first_illegal(states: States, actions: Indices) -> int:
     return -1
 
 
-class Pool:
+class Pool(OwnsArrays):
     """Games that take the rule sets in turn. They have no cards until compiled code deals.
 
     A state remembers 32 events. With `long_logs`, for code that reads views, each game has 4,096.

@@ -12,6 +12,7 @@ from uno_env.engine import state as engine
 from uno_env.engine.single import list_legal
 from uno_env.engine.state import States
 from uno_env.events import Event, unpack_event
+from uno_env.pickling import OwnsArrays
 from uno_env.rules import Rules
 
 _BY_NAME = np.argsort(CARD_NAMES)
@@ -19,7 +20,7 @@ _SORTED_NAMES = np.array(CARD_NAMES, object)[_BY_NAME]
 _NOTEBOOK_WIDTH = 800
 
 
-class Table:
+class Table(OwnsArrays):
     """The public side of a game."""
 
     __slots__ = ("_event_count", "_log", "_rules", "_states")
