@@ -30,7 +30,11 @@ def seat_trajectories(players: ArrayLike, rewards: ArrayLike, dones: ArrayLike) 
     `players[t, g]` acted at step `t` of game `g`. `rewards[t, g, seat]` and `dones[t, g]`
     (terminated or truncated) are what that step returned.
     """
-    players, rewards, dones = np.asarray(players), np.asarray(rewards), np.asarray(dones, bool)
+    try:
+        players, dones = np.asarray(players), np.asarray(dones, bool)
+        rewards = np.asarray(rewards, np.float32)
+    except (TypeError, ValueError):
+        raise UnoError("A rollout must be arrays of numbers, each of steps × games.") from None
     if rewards.ndim != 3 or not players.shape == dones.shape == rewards.shape[:2]:
         raise UnoError(
             "players and dones must be steps × games, and rewards steps × games × seats, not "
