@@ -6,6 +6,9 @@ from uno_env.lazy import lazy_exports
 
 if TYPE_CHECKING:
     from uno_env.agents.arena.evaluation import Comparison, Result, compare, evaluate
+    from uno_env.agents.arena.standings import Matchup, Standing, TournamentResult
+    from uno_env.agents.arena.suite import SuiteResult, evaluate_suite
+    from uno_env.agents.arena.tournaments import tournament
     from uno_env.agents.base import Agent, AgentError, BatchAgent
     from uno_env.agents.loading import load
     from uno_env.agents.neural import NetworkAgent
@@ -18,14 +21,20 @@ __all__ = [
     "AgentError",
     "BatchAgent",
     "Comparison",
+    "Matchup",
     "NetworkAgent",
     "Result",
     "SeatEnv",
     "SeatVectorEnv",
+    "Standing",
+    "SuiteResult",
     "TextAgent",
+    "TournamentResult",
     "compare",
     "evaluate",
+    "evaluate_suite",
     "load",
+    "tournament",
 ]
 
 __getattr__, __dir__ = lazy_exports(
@@ -39,6 +48,12 @@ __getattr__, __dir__ = lazy_exports(
         "SeatVectorEnv": "vector_env",
         "TextAgent": "text",
         "load": "loading",
+        "Matchup": "arena.standings",
+        "Standing": "arena.standings",
+        "TournamentResult": "arena.standings",
+        "SuiteResult": "arena.suite",
+        "evaluate_suite": "arena.suite",
+        "tournament": "arena.tournaments",
         "Comparison": "arena.evaluation",
         "Result": "arena.evaluation",
         "compare": "arena.evaluation",

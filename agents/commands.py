@@ -4,18 +4,20 @@ import json
 import sys
 from collections.abc import Callable
 from contextlib import redirect_stdout
+from pathlib import Path
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
 from uno_env.cli import COUNT, Command, rule_flags
 from uno_env.errors import UnoError, shown
-from uno_env.rules import Rules
 from uno_env.settings import read_number
 
 _AGENTS = """An AGENT is random, greedy, uniform, heuristic, search, champion, a run folder, a
 weights file, a Stable-Baselines3 .zip (loading one runs pickle), my_bot.py:Bot or module:Bot.
 Options follow after colons: search:simulations=200:name=Quick."""
+_SUITE_OPTIONS = ("games", "out", "records", "time_limit", "workers", "ray")
 
 
 def worker_flags(command: Command) -> Command:
@@ -72,6 +74,7 @@ def _read_precision(text: str | None) -> float | None:
 @click.option("--compare", "rival", metavar="AGENT", help="Give this one the same deals too.")
 @click.option("--games", type=COUNT, help="With --precision, the most.  [default: 10000]")
 @click.option("--precision", metavar="X", help="Play until the interval is ± this: 0.01 or 1%.")
+@click.option("--suite", is_flag=True, help="Play the fixed set of tables and opponents.")
 @_play_flags
 def evaluate(
     agent: str,
@@ -79,21 +82,54 @@ def evaluate(
     rival: str | None,
     precision: str | None,
     as_json: bool,
-    rules: Rules,
+    suite: bool,
     **options: Any,
 ) -> None:
     """Measure an agent's win rate, with a 95% interval."""
     from uno_env.agents.arena import evaluation, terminal
+    from uno_env.agents.arena.suite import evaluate_suite
 
-    options |= {"against": against or "random", "rules": rules, "progress": True}
-    options["precision"] = _read_precision(precision)
+    result: Any
     with redirect_stdout(sys.stderr):  # whatever agents print
-        result = (
-            evaluation.evaluate(agent, **options)
-            if rival is None
-            else evaluation.compare(agent, rival, **options)
-        )
+        if suite:
+            _refuse_beside_suite()
+            given = {name: options[name] for name in _SUITE_OPTIONS}
+            result = evaluate_suite(agent, progress=True, **given)
+        else:
+            options |= {"against": against or "random", "precision": _read_precision(precision)}
+            candidates = [agent] if rival is None else [agent, rival]
+            run: Any = evaluation.evaluate if rival is None else evaluation.compare
+            result = run(*candidates, progress=True, **options)
     if as_json:
         click.echo(json.dumps(result.to_dict()))
     else:
-        terminal.print_evaluation(result)
+        (terminal.print_suite if suite else terminal.print_evaluation)(result)
+
+
+def _refuse_beside_suite() -> None:
+    context = click.get_current_context()
+    for parameter in context.command.params:
+        is_given = context.get_parameter_source(parameter.name or "") != ParameterSource.DEFAULT
+        if is_given and parameter.name not in ("agent", "suite", "as_json", *_SUITE_OPTIONS):
+            raise UnoError(
+                f"--suite fixes its own tables and seeds. Leave out {parameter.opts[0]}."
+            )
+
+
+@click.command(epilog=_AGENTS)
+@click.argument("agents", metavar="AGENT...", nargs=-1, required=True)
+@click.option("--games", type=COUNT, default=2000, show_default=True, help="For every two agents.")
+@click.option("--anchor", metavar="NAME", default="random", show_default=True, help="Rated 0.")
+@_play_flags
+def tournament(agents: tuple[str, ...], as_json: bool, **options: Any) -> None:
+    """Rate agents against each other. With --out, write JSON, CSV and an HTML report."""
+    from uno_env.agents.arena import report, terminal, tournaments
+
+    with redirect_stdout(sys.stderr):
+        result = tournaments.tournament(agents, progress=True, **options)
+    if as_json:
+        click.echo(json.dumps(result.to_dict()))
+        return
+    terminal.print_tournament(result)
+    if options["out"]:
+        terminal.say("", f"The report is {Path(options['out'], report.REPORT_NAME)}")

@@ -20,7 +20,10 @@ Command = TypeVar("Command", bound=Callable[..., Any])
 
 # The upper floors are named by import string, since imports only run downwards.
 _COMMANDS = {
+    "train": "uno_env.train.commands:train",
     "eval": "uno_env.agents.commands:evaluate",
+    "tournament": "uno_env.agents.commands:tournament",
+    "exploit": "uno_env.train.commands:exploit",
     "play": "uno_env.agents.play:play",
     "replay": "uno_env.agents.replay.command:replay",
     "rules": "uno_env.rules_command:rules",

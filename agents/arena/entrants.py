@@ -31,6 +31,8 @@ class Entrant:
 
     @classmethod
     def of(cls, given: Any) -> Self:
+        if isinstance(given, cls):
+            return given
         agent = loading.load(given)
         if not isinstance(given, str | Path):
             return cls(name_of(agent), agent)

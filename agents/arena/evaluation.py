@@ -128,7 +128,7 @@ def evaluate(
     a folder for a log to go on from and the result; `records`, how many games to save there;
     `time_limit`, in seconds a move; and `progress`, for a bar. A faulty agent raises `AgentError`.
     """
-    trial = _Trial([agent], against, partner, resolve_rules(rules, players), seed)
+    trial = Trial([agent], against, partner, resolve_rules(rules, players), seed)
     return trial.run(games, precision, Running.of(options))
 
 
@@ -146,7 +146,7 @@ def compare(
     **options: Unpack[RunOptions],
 ) -> Comparison:
     """`evaluate` two agents on the same deals and seats. `precision` is that of the difference."""
-    trial = _Trial([first, second], against, partner, resolve_rules(rules, players), seed)
+    trial = Trial([first, second], against, partner, resolve_rules(rules, players), seed)
     return trial.run(games, precision, Running.of(options))
 
 
@@ -160,7 +160,7 @@ def mention_width(games: int, rate: float, what: str = "the win rate") -> None:
         )
 
 
-class _Trial:
+class Trial:
     """Each candidate has a table, and sits in its first slot."""
 
     def __init__(
@@ -191,16 +191,18 @@ class _Trial:
         self._points, self._truncated = np.zeros((2, self._count), np.int64)
         self._counters = [Counter[str]() for _ in given]
 
-    def run(self, games: int | None, precision: float | None, running: Running) -> Any:
-        rules, rotations = self._schedule.rules, self._schedule.rotations
+    def run(
+        self, games: int | None, precision: float | None, running: Running, quiet: bool = False
+    ) -> Any:
+        rotations = self._schedule.rotations
         if games is None:
             games = DEFAULT_GAMES if precision is None else MAX_GAMES // self._count
         most = checks.whole_number("games", games, 1, MAX_GAMES // self._count)
-        if precision is None:
-            mention_width(most, 1 / count_sides(rules))
-        else:
+        if precision is not None:
             label = "precision, a fraction such as 0.01 for ±1 point,"
             precision = checks.real_number(label, precision, FINEST_PRECISION, COARSEST_PRECISION)
+        elif not quiet:
+            mention_width(most, 1 / count_sides(self._schedule.rules))
         goal = most if precision is None else math.ceil(2 / precision / rotations) * rotations
         with open_session(self._schedule, self._entrants, running, most * self._count) as session:
             while True:

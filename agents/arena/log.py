@@ -31,12 +31,18 @@ class Span(NamedTuple):
 
 
 @contextmanager
-def owning(folder: Path) -> Iterator[None]:
-    """Make a folder for results, and keep other processes from writing to it."""
+def owning(folder: Path, first_file: str) -> Iterator[None]:
+    """Make or take over a folder of results, and keep other processes from writing to it.
+
+    A folder that is in use is ours if it has the file that we write first.
+    """
     with blaming(folder):
         if folder.exists() and not folder.is_dir():
             raise UnoError("This is a file. Give a folder for the results.")
         folder.mkdir(parents=True, exist_ok=True)
+        is_used = any(not each.name.startswith(".") for each in folder.iterdir())
+        if is_used and not (folder / first_file).exists():
+            raise UnoError("This holds other files. Use a new or empty folder.")
         lock = FileLock(folder / ".lock")
         try:
             lock.acquire(blocking=False)
@@ -54,10 +60,8 @@ def owning(folder: Path) -> Iterator[None]:
 def open_log(folder: Path, setup: dict[str, Any]) -> Iterator["GameLog"]:
     """The folder's log for the experiment that `setup` describes, begun if there is none."""
     path = folder / LOG_NAME
-    with owning(folder):
+    with owning(folder, LOG_NAME):
         if not path.exists():
-            if any(not each.name.startswith(".") for each in folder.iterdir()):
-                raise UnoError(f"{folder}: This holds other files. Use a new or empty folder.")
             write_atomically(
                 path, json.dumps({"format": FORMAT, "version": VERSION, **setup}) + "\n"
             )

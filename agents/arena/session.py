@@ -229,14 +229,14 @@ class Session:
                 self._handed_out = span.stop
                 continue
             team = self._team(stop)
-            if len(self._pending) >= 2 * team.size - 1:
+            if len(self._pending) >= team.capacity:
                 return
             size = BATCH_GAMES - first % BATCH_GAMES if self._is_batched else self._task_size
             self._handed_out = min(
                 first + size, stop, self._logged[0].first if self._logged else stop
             )
             self._pending.add(team.submit(first, self._handed_out - first))
-            if team.size == 1:
+            if team.capacity == 1:
                 self._collect()  # before the next game starts, so that it is in the log
                 return
 

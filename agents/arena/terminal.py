@@ -1,13 +1,20 @@
 """Results as tables for a terminal. Names stay text: no markup and no control codes."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from uno_env.agents.arena.evaluation import Comparison, Result
+from uno_env.agents.arena.evaluation import Comparison, Result, percent
+from uno_env.agents.arena.report import rating_span, signed
+from uno_env.agents.arena.standings import Matchup, TournamentResult
+from uno_env.agents.arena.suite import SuiteResult
 from uno_env.errors import printable
+
+FIGURES = ("wins", "95% interval", "mean points", "truncated")
+_MOST_COLUMNS = 8
 
 
 def print_table(headers: Sequence[str], rows: Iterable[Sequence[str]], words: int = 1) -> None:
@@ -43,9 +50,6 @@ def figures(result: Result) -> list[str]:
     ]
 
 
-FIGURES = ("wins", "95% interval", "mean points", "truncated")
-
-
 def say_counters(name: str, counters: dict[str, int]) -> None:
     if counters:
         say(f"{name} counted: {', '.join(f'{key} {n:,}' for key, n in counters.items())}")
@@ -70,3 +74,53 @@ def print_evaluation(outcome: Result | Comparison) -> None:
     if isinstance(outcome, Comparison):
         is_clear = outcome.interval[0] > 0 or outcome.interval[1] < 0
         say("", f"{outcome}." + ("" if is_clear else " That could be chance."))
+
+
+def print_suite(outcome: SuiteResult) -> None:
+    games = outcome.results[0].games
+    suite = outcome.suite or "a resized suite, which isn't comparable with others"
+    say(f"{outcome.agent} on {suite}: {games:,} games a row.", "")
+    rows = (
+        [str(each.rules), each.against[0], f"{each.fair_share:.1%}", *figures(each)]
+        for each in outcome.results
+    )
+    print_table(["rules", "against", "fair", *FIGURES], rows, words=2)
+    counters = Counter[str]()
+    for each in outcome.results:
+        counters.update(each.counters)
+    say_counters(outcome.agent, counters)
+    mean = percent(outcome.win_rate, outcome.interval)
+    say("", f"Mean win rate: {mean}. A fair share is {outcome.fair_share:.1%}.")
+
+
+def print_tournament(result: TournamentResult) -> None:
+    standings = result.standings
+    say(
+        f"{result.games:,} games ({result.rules}), seed {result.seed}, {result.truncated:,} "
+        f"truncated. A fair share is {result.fair_share:.1%}.",
+        "",
+    )
+    labels = [f"{rank}. {one.name}" for rank, one in enumerate(standings, 1)]
+    rows = (
+        [
+            *(label, signed(one.rating), rating_span(one, result.anchor)),
+            *(f"{one.win_rate:.1%}", span(one.interval), f"{one.forfeits:,}"),
+        ]
+        for label, one in zip(labels, standings, strict=True)
+    )
+    print_table(["agent", "rating", "95% interval", "wins", "95% interval", "forfeits"], rows)
+    if len(standings) <= _MOST_COLUMNS:
+        say("", "Of the games that the row or the column won, the row's share:", "")
+        shares = (
+            [label, *(_share(one.beats.get(other.name)) for other in standings)]
+            for label, one in zip(labels, standings, strict=True)
+        )
+        print_table(["agent", *(f"{rank}." for rank in range(1, len(labels) + 1))], shares)
+    for one in standings:
+        say_counters(one.name, one.counters)
+        if one.first_fault:
+            say("", one.first_fault)
+
+
+def _share(matchup: Matchup | None) -> str:
+    return "" if matchup is None else f"{matchup.share:.1%}"

@@ -16,10 +16,13 @@ _THREAD_SETTINGS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"
 
 
 class Workers(NamedTuple):
-    """`submit(*arguments)` has one of `size` workers call the function that they were given."""
+    """`submit(*arguments)` has a worker call the function that they were given.
+
+    `capacity` is how many calls may be unfinished at once, queued ones included.
+    """
 
     submit: Callable[..., Future[Any]]
-    size: int
+    capacity: int
 
 
 def count_cores() -> int:
@@ -47,7 +50,7 @@ def here(function: Callable[..., Any]) -> Iterator[Workers]:
 def on_threads(function: Callable[..., Any], count: int) -> Iterator[Workers]:
     pool = ThreadPoolExecutor(count)
     try:
-        yield Workers(lambda *arguments: pool.submit(function, *arguments), count)
+        yield Workers(lambda *arguments: pool.submit(function, *arguments), 2 * count)
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
 
@@ -86,7 +89,7 @@ def in_processes(function: Callable[..., Any], count: int) -> Iterator[Workers]:
     begin = {"initializer": _begin, "initargs": (function, os.getpid())}
     pool = ProcessPoolExecutor(count, env=threads, **begin)
     try:
-        yield Workers(lambda *arguments: pool.submit(_call, *arguments), count)
+        yield Workers(lambda *arguments: pool.submit(_call, *arguments), 2 * count)
     except BrokenExecutor as error:
         raise UnoError(
             "A worker process died, by a crash or for want of memory. Try one worker."

@@ -1,0 +1,64 @@
+"""The result of a tournament."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from uno_env.agents.arena.evaluation import stored
+from uno_env.rules import Rules
+
+__all__ = ["Matchup", "Standing", "TournamentResult"]
+
+
+@dataclass(frozen=True)
+class Matchup:
+    """The first agent's share of the games that either of two won while both were at the table."""
+
+    share: float
+    interval: tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Standing:
+    """One agent's line of the leaderboard, with 95% intervals. `games` counts each side it held.
+
+    `habits` has `draws` and `wilds_held` for each turn, `bluffs` for each +4 and `challenges` for
+    each chance, or None where there was no occasion. `beats` is by the other agent's name.
+    """
+
+    name: str
+    rating: float
+    rating_interval: tuple[float, float]
+    games: int
+    win_rate: float
+    interval: tuple[float, float]
+    mean_points: float
+    truncated: int
+    forfeits: int
+    first_fault: str | None
+    beats: dict[str, Matchup]
+    habits: dict[str, float | None]
+    counters: dict[str, int]
+    seconds_a_move: float | None = field(compare=False)
+
+
+@dataclass(frozen=True)
+class TournamentResult:
+    """`standings` has the best rating first. The rating of `anchor` is 0."""
+
+    rules: Rules
+    seed: int
+    games: int
+    truncated: int
+    fair_share: float
+    anchor: str
+    standings: list[Standing]
+
+    def to_dict(self) -> dict[str, Any]:
+        """The fields, fit for JSON. Timings are left out, so that a seed gives one result."""
+        return stored("tournament", self)
+
+    def _repr_html_(self) -> str:
+        """The report, in a notebook."""
+        from uno_env.agents.arena.report import embedded_report
+
+        return embedded_report(self)

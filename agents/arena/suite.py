@@ -1,0 +1,76 @@
+"""One fixed set of evaluations, so that numbers from different people can be compared."""
+
+import dataclasses
+import json
+from contextlib import nullcontext
+from dataclasses import dataclass
+from itertools import product
+from typing import Any, Unpack
+
+from uno_env import checks
+from uno_env.agents.arena.entrants import Entrant
+from uno_env.agents.arena.evaluation import RESULT_NAME, Result, Trial, mention_width, stored
+from uno_env.agents.arena.log import owning
+from uno_env.agents.arena.session import Running, RunOptions
+from uno_env.agents.arena.statistics import Estimate, mean_of
+from uno_env.files import write_atomically
+from uno_env.rules import Rules
+
+__all__ = ["SuiteResult", "evaluate_suite"]
+
+# Nothing here may change. A different suite needs a new name.
+NAME = "suite_v1"
+GAMES, FIRST_SEED = 12_000, 2_718_281_828
+OPPONENTS = ("random", "greedy", "heuristic_v1")
+TABLES = {
+    "simple-2": Rules.preset("simple", players=2),
+    "simple-6": Rules.preset("simple", players=6),
+    "official-2": Rules.preset("official", players=2),
+    "official-4": Rules.preset("official", players=4),
+    "portuguese-pairs": Rules.preset("portuguese", players=4, teams=True),
+    "party-4": Rules.preset("party", players=4),
+}
+
+
+@dataclass(frozen=True)
+class SuiteResult:
+    """`win_rate` is the mean over `results`, with its 95% `interval`.
+
+    `suite` names the version. It is None if the games were not the suite's own number.
+    """
+
+    agent: str
+    suite: str | None
+    win_rate: float
+    interval: tuple[float, float]
+    fair_share: float
+    results: list[Result]
+
+    def to_dict(self) -> dict[str, Any]:
+        """The fields, fit for JSON."""
+        return stored("suite", self)
+
+
+def evaluate_suite(
+    agent: Any, games: int | None = None, **options: Unpack[RunOptions]
+) -> SuiteResult:
+    """Play six kinds of table against three frozen opponents, with fixed seeds.
+
+    `games`, for each of the 18, is only for a quick look. Options are those of `evaluate`.
+    """
+    running, entrant, results = Running.of(options), Entrant.of(agent), []
+    games = GAMES if games is None else checks.whole_number("games", games, 1, GAMES * 1000)
+    mention_width(games, 0.5, "each row")
+    out = running.out
+    with owning(out, f"{next(iter(TABLES))}-{OPPONENTS[0]}") if out else nullcontext():
+        for seed, (table, opponent) in enumerate(product(TABLES, OPPONENTS), FIRST_SEED):
+            here = dataclasses.replace(running, out=out and out / f"{table}-{opponent}")
+            trial = Trial([entrant], opponent, None, TABLES[table], seed)
+            results.append(trial.run(games, None, here, quiet=True))
+        win_rate, interval = mean_of([Estimate(each.win_rate, each.interval) for each in results])
+        fair_share = sum(each.fair_share for each in results) / len(results)
+        name = NAME if games == GAMES else None
+        result = SuiteResult(entrant.name, name, win_rate, interval, fair_share, results)
+        if out:
+            write_atomically(out / RESULT_NAME, json.dumps(result.to_dict(), indent=2) + "\n")
+    return result

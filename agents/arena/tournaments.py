@@ -1,0 +1,190 @@
+"""Many agents against each other, at tables that treat them all alike."""
+
+import dataclasses
+import logging
+import math
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any, Unpack
+
+import numpy as np
+
+from uno_env import checks
+from uno_env.agents.arena import report
+from uno_env.agents.arena.entrants import Entrant
+from uno_env.agents.arena.evaluation import RESULT_NAME, mention_width
+from uno_env.agents.arena.outcomes import NANOSECONDS, WHOLE_WIN, Outcomes
+from uno_env.agents.arena.ratings import fit_ratings
+from uno_env.agents.arena.schedule import MAX_GAMES, Schedule, balanced_tables, count_sides
+from uno_env.agents.arena.session import Running, RunOptions, Session, open_session
+from uno_env.agents.arena.standings import Matchup, Standing, TournamentResult
+from uno_env.agents.arena.statistics import Estimate, Moments
+from uno_env.agents.loading import listed
+from uno_env.errors import UnoError, unknown
+from uno_env.rules import Rules, resolve_rules
+
+__all__ = ["tournament"]
+
+MAX_ENTRANTS = 64
+_HABITS = {
+    "draws": "turns",
+    "wilds_held": "turns",
+    "bluffs": "draw_fours",
+    "challenges": "chances_to_challenge",
+}
+
+_logger = logging.getLogger("uno_env")
+
+
+def tournament(
+    agents: Any,
+    rules: Rules | str = "official",
+    players: int | None = None,
+    games: int = 2000,
+    seed: int | None = 0,
+    *,
+    anchor: str = "random",
+    **options: Unpack[RunOptions],
+) -> TournamentResult:
+    """Rate a list of agents. Every two of them meet in at least `games` games, on average.
+
+    `anchor` names the entrant whose rating is 0; `random` joins for that if it is missing. A fault
+    forfeits the game. Options are those of `evaluate`, and `out` also gets CSV files and a report.
+    """
+    rules, running = resolve_rules(rules, players), Running.of(options)
+    games = checks.whole_number("games", games, 1, MAX_GAMES)
+    entrants, anchor_index = _enter(listed(agents), anchor)
+    sides = count_sides(rules)
+    tables, cycle = balanced_tables(len(entrants), sides)
+    seated = np.tile(tables, rules.players // sides)
+    schedule = Schedule(rules, checks.checked_seed(seed), seated, shuffled=sides > 2)
+    needed = games * math.comb(len(entrants), 2) / math.comb(min(sides, len(entrants)), 2)
+    total = math.ceil(needed / (cycle * sides)) * cycle * sides
+    if total > MAX_GAMES:
+        raise UnoError(f"That makes {total:,} games, and the limit is {MAX_GAMES:,}. Lower games.")
+    mention_width(math.ceil(games * 2 / sides), 0.5, "who beats whom")
+    with open_session(schedule, entrants, running, total, is_tournament=True) as session:
+        scorer = _Scorer(schedule, [entrant.name for entrant in entrants])
+        for outcomes in session.play_to(total):
+            scorer.add(outcomes, session)
+        result = scorer.result(anchor_index)
+        session.save(RESULT_NAME, result.to_dict())
+        session.save("leaderboard.csv", report.leaderboard_csv(result))
+        session.save("head_to_head.csv", report.head_to_head_csv(result))
+        session.save(report.REPORT_NAME, report.html_report(result))
+    return result
+
+
+def _enter(given: Sequence[Any], anchor: str) -> tuple[list[Entrant], int]:
+    """The entrants, each under a name of its own, and the anchor's index."""
+    if len(given) > MAX_ENTRANTS:
+        raise UnoError(f"A tournament takes at most {MAX_ENTRANTS} agents, not {len(given)}.")
+    entrants: list[Entrant] = []
+    for entrant in map(Entrant.of, given):
+        name, repeats = entrant.name, 1
+        while any(other.name == name for other in entrants):
+            name = f"{entrant.name} ({(repeats := repeats + 1)})"
+        entrants.append(dataclasses.replace(entrant, name=name))
+    names = [entrant.name for entrant in entrants]
+    known_as = names if anchor in names else [entrant.spec for entrant in entrants]
+    if anchor not in known_as:
+        if anchor != "random":
+            raise UnoError(unknown("anchor", anchor, names))
+        _logger.info("random joins as the anchor of the ratings. --anchor NAME leaves it out.")
+        return [*entrants, Entrant.of(anchor)], len(entrants)
+    if len(entrants) < 2:
+        raise UnoError("A tournament needs at least two agents.")
+    return entrants, known_as.index(anchor)
+
+
+class _Scorer:
+    def __init__(self, schedule: Schedule, names: list[str]) -> None:
+        self._schedule, self._names, self._sides = schedule, names, count_sides(schedule.rules)
+        self._tables = schedule.tables[:, : self._sides]
+        # For each deal: each side's wins, then the games.
+        self._moments = Moments(len(self._tables), self._sides + 1)
+        self._points, self._truncated, self._forfeits = np.zeros((3, len(names)), np.int64)
+        self._first_faults: dict[int, str] = {}
+        self._habits = [Counter[str]() for _ in names]
+        self._counters = [Counter[str]() for _ in names]
+
+    def add(self, outcomes: Outcomes, session: Session) -> None:
+        sides, count = self._sides, len(self._names)
+        fixtures = self._schedule.fixtures(outcomes.first, len(outcomes))
+        # In pairs, the first half of the seats has one player of each side.
+        slots, seating = fixtures.slots[:, :sides] % sides, fixtures.seating[:, :sides]
+        rows = np.full((len(outcomes), sides + 1), WHOLE_WIN)
+        np.put_along_axis(rows, slots, outcomes.wins(self._schedule.rules.teams)[:, :sides], 1)
+        self._moments.add(fixtures.deals, fixtures.tables, rows)
+        scores = outcomes.scores[:, :sides].ravel()
+        self._points += np.bincount(seating.ravel(), scores, count).astype(np.int64)
+        self._truncated += np.bincount(seating[outcomes.truncated].ravel(), minlength=count)
+        for fault in outcomes.forfeits:
+            offender = fixtures.seating[fault.game - outcomes.first, fault.seat]
+            self._forfeits[offender] += 1
+            if offender not in self._first_faults:
+                self._first_faults[offender] = session.explain(fault)
+        totals, additions = self._habits + self._counters, outcomes.habits + outcomes.counters
+        for total, more in zip(totals, additions, strict=True):
+            total.update(more)
+
+    def result(self, anchor: int) -> TournamentResult:
+        moments = self._moments
+        wins, products = (
+            moments.sums[:, :-1] / WHOLE_WIN,
+            moments.products[:, :-1, :-1] / WHOLE_WIN**2,
+        )
+        ratings = fit_ratings(self._tables, wins, products, moments.deals.sum(), anchor)
+        standings = [self._standing(index, rating) for index, rating in enumerate(ratings)]
+        return TournamentResult(
+            rules=self._schedule.rules,
+            seed=self._schedule.seed,
+            games=int(moments.sums[:, -1].sum()) // WHOLE_WIN,
+            truncated=int(self._truncated.sum()) // self._sides,
+            fair_share=1 / self._sides,
+            anchor=self._names[anchor],
+            standings=sorted(standings, key=lambda standing: -standing.rating),
+        )
+
+    def _wins_of(self, entrant: int) -> Any:
+        """Weights that pick the entrant's wins out of each table's vector."""
+        return np.pad(self._tables == entrant, ((0, 0), (0, 1))).astype(float)
+
+    def _standing(self, index: int, rating: Estimate) -> Standing:
+        wins = self._wins_of(index)
+        played = np.zeros_like(wins)
+        played[:, -1] = wins.sum(axis=1)
+        games = int(played[:, -1].astype(np.int64) @ self._moments.sums[:, -1]) // WHOLE_WIN
+        win_rate = self._moments.rate(wins, played)
+        assert win_rate is not None
+        habits = self._habits[index]
+        return Standing(
+            name=self._names[index],
+            # Rounded, so that the optimiser's last digits don't differ between machines.
+            rating=round(rating.value, 3),
+            rating_interval=(round(rating.interval[0], 3), round(rating.interval[1], 3)),
+            games=games,
+            win_rate=win_rate.value,
+            interval=win_rate.interval,
+            mean_points=int(self._points[index]) / games,
+            truncated=int(self._truncated[index]),
+            forfeits=int(self._forfeits[index]),
+            first_fault=self._first_faults.get(index),
+            beats={
+                name: Matchup(*share)
+                for other, name in enumerate(self._names)
+                if other != index and (share := self._share(wins, self._wins_of(other)))
+            },
+            habits={key: _ratio(habits[key], habits[per]) for key, per in _HABITS.items()},
+            counters=dict(sorted(self._counters[index].items())),
+            seconds_a_move=_ratio(habits[NANOSECONDS] / 1e9, habits["moves"]),
+        )
+
+    def _share(self, ours: Any, theirs: Any) -> Estimate | None:
+        # Weighted by the other's sides, which drops tables without it and evens out unequal counts.
+        our_wins, their_wins = ours * theirs.sum(1)[:, None], theirs * ours.sum(1)[:, None]
+        return self._moments.rate(our_wins, our_wins + their_wins)
+
+
+def _ratio(count: float, occasions: int) -> float | None:
+    return count / occasions if occasions else None
