@@ -1,38 +1,43 @@
 """The colour-sharing network, written once for NumPy (playing) and torch (training).
 
 The same layers run on each of the four colours, which hear of each other only through their mean.
-So whatever is learned about red holds for blue, and a flat network's fourfold work is saved.
+So whatever is learned about red holds for blue. The batch is the last axis of every array here,
+which makes each slice contiguous and each operation a long vector one.
 """
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from uno_env.cards import ACTIONS_PER_COLOR, DRAW, FIRST_COLOR, MAX_PLAYERS, NUM_COLORS, NUM_RANKS
 from uno_env.encodings import STANDARD
 
 Array = Any  # a NumPy array or a torch tensor
 
-_SLICES = STANDARD.slices
-# The encoding starts with the fields that have a row for each colour.
-_COLOR_FIELDS = [field.name for field in STANDARD.fields if field.shape[:1] == (NUM_COLORS,)]
-_TABLE_START = _SLICES[_COLOR_FIELDS[-1]].stop
-_CARD_FIELDS = ("hand", "unseen", "known_next")
-_SWAP_FIELDS = ("hand_sizes", "closeness")
+_PLACES = STANDARD.split(np.arange(STANDARD.size))  # type: ignore[arg-type]
+_COLOR_PLACES = [each.T.ravel() for each in _PLACES.values() if each.shape[:1] == (NUM_COLORS,)]
+_TABLE_START = sum(map(len, _COLOR_PLACES))
+# The network's input is the observation in this order: the fields that have a row for each
+# colour, which come first, are turned so that the colour is their last axis.
+INPUT_ORDER = np.concatenate([*_COLOR_PLACES, np.arange(_TABLE_START, STANDARD.size)])
 
-# A colour's outputs: the logits of its 15 actions, of `color` and of `blank`, then gains.
-_COLOR_GAINS = ACTIONS_PER_COLOR + 2
-_COLOR_OUTPUTS = _COLOR_GAINS + 2 * len(_CARD_FIELDS) + 1
-# The table's outputs: the logits from `draw` to `catch`, those of the swaps, then gains.
-_PLAIN_ACTIONS = FIRST_COLOR - DRAW
-_SWAP_GAINS = _PLAIN_ACTIONS + MAX_PLAYERS - 1
+_SLICES = STANDARD.slices
+_CARD_FIELDS = slice(_SLICES["hand"].start, _SLICES["known_next"].stop)  # with `unseen` between
+_SWAP_FIELDS = slice(_SLICES["hand_sizes"].start, _SLICES["closeness"].stop)
+# A colour's outputs are logits for its cards, its wild and +4, `color` and `blank`; then gains.
+_COLOR_OUTPUTS = (NUM_RANKS, ACTIONS_PER_COLOR - NUM_RANKS, 2, 3, 3, 1)
+# The table's are logits for `draw` to `catch` and for the swaps; then gains.
+_TABLE_OUTPUTS = (FIRST_COLOR - DRAW, MAX_PLAYERS - 1, 2)
 
 
 class Operations(NamedTuple):
-    """What NumPy and torch spell differently. `linear` applies the layer with a given name."""
+    """What NumPy and torch spell differently. All but `relu` work on the first axis."""
 
-    linear: Callable[[str, Array], Array]
+    linear: Callable[[str, Array], Array]  # applies the layer with a given name
     relu: Callable[[Array], Array]
-    join: Callable[[list[Array]], Array]  # along the last axis
+    join: Callable[[list[Array]], Array]
+    split: Callable[[Array, tuple[int, ...]], Array]
 
 
 def layer_shapes(width: int, depth: int) -> dict[str, tuple[int, int]]:
@@ -43,51 +48,43 @@ def layer_shapes(width: int, depth: int) -> dict[str, tuple[int, int]]:
         "table_in": (width, STANDARD.size - _TABLE_START),
         **dict.fromkeys(mixing, (width, width)),
         "summary": (width, width),
-        "color_out": (_COLOR_OUTPUTS, width),
-        "table_out": (_SWAP_GAINS + len(_SWAP_FIELDS), width),
+        "color_out": (sum(_COLOR_OUTPUTS), width),
+        "table_out": (sum(_TABLE_OUTPUTS), width),
         "value_out": (1, width),
     }
 
 
-def _by_color(observations: Array, name: str) -> Array:
-    span = _SLICES[name]
-    return observations[:, span].reshape(-1, NUM_COLORS, (span.stop - span.start) // NUM_COLORS)
-
-
-def features(ops: Operations, depth: int, observations: Array) -> tuple[Array, Array]:
-    """Each colour's features (batch × 4 × width) and their summary (batch × width)."""
-    inputs = ops.join([_by_color(observations, name) for name in _COLOR_FIELDS])
-    table = ops.linear("table_in", observations[:, _TABLE_START:])
-    colors = ops.relu(ops.linear("color_in", inputs) + table[:, None])
+def features(ops: Operations, depth: int, inputs: Array) -> tuple[Array, Array]:
+    """Each colour's features (width × 4 × batch) and their summary (width × batch)."""
+    by_color = inputs[:_TABLE_START].reshape(-1, NUM_COLORS, inputs.shape[1])
+    table = ops.linear("table_in", inputs[_TABLE_START:])
+    colors = ops.relu(ops.linear("color_in", by_color) + table[:, None])
     for block in range(depth):
-        mean = ops.linear(f"mean_{block}", colors.sum(1) / NUM_COLORS)
+        mean = ops.linear(f"mean_{block}", colors.sum(1) * (1 / NUM_COLORS))
         colors = colors + ops.relu(ops.linear(f"own_{block}", colors) + mean[:, None])
-    return colors, ops.relu(ops.linear("summary", colors.sum(1) / NUM_COLORS))
+    return colors, ops.relu(ops.linear("summary", colors.sum(1) * (1 / NUM_COLORS)))
 
 
-def logits(ops: Operations, observations: Array, colors: Array, summary: Array) -> Array:
-    """The logit of every action, legal or not."""
-    out = ops.linear("color_out", colors)
+def logits(ops: Operations, inputs: Array, colors: Array, summary: Array) -> Array:
+    """The logit of every action, legal or not (82 × batch)."""
+    batch = inputs.shape[1]
+    cards, wilds, naming, card_gains, rank_gains, lack_gain = ops.split(
+        ops.linear("color_out", colors), _COLOR_OUTPUTS
+    )
     # Gains weigh what is known of a card, and of its rank in all colours. So the lesson that a 5
     # is safe when no other 5 is unseen is learned once, for every number.
-    lacks_rank = observations[:, None, _SLICES["next_lacks_rank"]]
-    cards = out[..., :NUM_RANKS] + out[..., -1:] * lacks_rank
-    ranks = 0
-    for index, name in enumerate(_CARD_FIELDS):
-        copies, gain = _by_color(observations, name), _COLOR_GAINS + 2 * index
-        cards = cards + out[..., gain : gain + 1] * copies
-        ranks = ranks + out[..., gain + 1 : gain + 2] * copies
-    plays = ops.join([cards + ranks.sum(1)[:, None], out[..., NUM_RANKS:ACTIONS_PER_COLOR]])  # type: ignore[attr-defined]
+    copies = inputs[_CARD_FIELDS].reshape(-1, NUM_RANKS, NUM_COLORS, batch)
+    cards = cards + (card_gains[:, None] * copies).sum(0)
+    cards = cards + (rank_gains[:, None] * copies).sum(0).sum(1)[:, None]
+    cards = cards + lack_gain * inputs[_SLICES["next_lacks_rank"], None]
+    plays = ops.join([cards, wilds]).swapaxes(0, 1).reshape(DRAW, batch)
 
-    table = ops.linear("table_out", summary)
-    swaps = table[:, _PLAIN_ACTIONS:_SWAP_GAINS]
-    for gain, name in enumerate(_SWAP_FIELDS, _SWAP_GAINS):
-        seats = observations[:, _SLICES[name]][:, 1:MAX_PLAYERS]
-        swaps = swaps + table[:, gain : gain + 1] * seats
-    naming, blanks = out[..., ACTIONS_PER_COLOR], out[..., ACTIONS_PER_COLOR + 1]
-    return ops.join([plays.reshape(-1, DRAW), table[:, :_PLAIN_ACTIONS], naming, blanks, swaps])
+    plain, swaps, swap_gains = ops.split(ops.linear("table_out", summary), _TABLE_OUTPUTS)
+    seats = inputs[_SWAP_FIELDS].reshape(len(swap_gains), -1, batch)[:, 1:MAX_PLAYERS]
+    swaps = swaps + (swap_gains[:, None] * seats).sum(0)
+    return ops.join([plays, plain, naming.reshape(-1, batch), swaps])
 
 
 def values(ops: Operations, summary: Array) -> Array:
     """The reward that the seat expects."""
-    return ops.linear("value_out", summary)[:, 0]
+    return ops.linear("value_out", summary)[0]

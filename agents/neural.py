@@ -1,5 +1,6 @@
 """Trained networks as agents, on NumPy."""
 
+from itertools import accumulate, pairwise
 from typing import Any, Self
 
 import numpy as np
@@ -22,31 +23,38 @@ class NumpyNetwork:
     """The network of `network.py` with fixed weights. Calling it gives logits."""
 
     def __init__(self, tensors: Tensors) -> None:
-        # Transposed once, since a product of contiguous matrices is faster.
-        self._tensors = {name: np.ascontiguousarray(each.T) for name, each in tensors.items()}
+        self.tensors = tensors
         self._depth = shape_of(tensors)[1]
 
     def __call__(self, observations: Floats, masks: object = None) -> Floats:
-        starts = range(0, len(observations), _ROWS_IN_CACHE)
-        return np.concatenate([self._logits(observations[i : i + _ROWS_IN_CACHE]) for i in starts])
+        ops, logits = self._operations(), np.empty((len(observations), NUM_ACTIONS), np.float32)
+        for start in range(0, len(observations), _ROWS_IN_CACHE):
+            rows = slice(start, start + _ROWS_IN_CACHE)
+            inputs = observations[rows].T[network.INPUT_ORDER]
+            logits[rows] = network.logits(
+                ops, inputs, *network.features(ops, self._depth, inputs)
+            ).T
+        return logits
 
     def values(self, observations: Floats) -> Floats:
-        ops = self._operations()
-        return network.values(ops, network.features(ops, self._depth, observations)[1])
-
-    def _logits(self, observations: Floats) -> Floats:
-        ops = self._operations()
-        return network.logits(ops, observations, *network.features(ops, self._depth, observations))
+        ops, inputs = self._operations(), observations.T[network.INPUT_ORDER]
+        return network.values(ops, network.features(ops, self._depth, inputs)[1])
 
     def _operations(self) -> network.Operations:
-        return network.Operations(
-            self._linear, lambda x: np.maximum(x, 0, out=x), lambda xs: np.concatenate(xs, -1)
-        )
+        return network.Operations(self._linear, _relu, np.concatenate, _split)
 
     def _linear(self, layer: str, inputs: Floats) -> Floats:
-        outputs = inputs.reshape(-1, inputs.shape[-1]) @ self._tensors[f"{layer}.weight"]
-        outputs += self._tensors[f"{layer}.bias"]
-        return outputs.reshape(*inputs.shape[:-1], -1)
+        outputs = self.tensors[f"{layer}.weight"] @ inputs.reshape(len(inputs), -1)
+        outputs += self.tensors[f"{layer}.bias"][:, None]
+        return outputs.reshape(-1, *inputs.shape[1:])
+
+
+def _relu(values: Floats) -> Floats:
+    return np.maximum(values, 0, out=values)
+
+
+def _split(values: Floats, sizes: tuple[int, ...]) -> list[Floats]:
+    return [values[start:stop] for start, stop in pairwise(accumulate(sizes, initial=0))]
 
 
 class NetworkAgent(BatchAgent):

@@ -6,21 +6,36 @@ from uno_env.errors import require_extra
 from uno_env.lazy import lazy_exports
 
 if TYPE_CHECKING:
+    from uno_env.train.config import TrainConfig
+    from uno_env.train.policy import ColorSharingPolicy
+    from uno_env.train.run import Run, resume, train
     from uno_env.train.vec_env import UnoVecEnv
 
 __all__ = [
+    "ColorSharingPolicy",
+    "Run",
+    "TrainConfig",
     "UnoVecEnv",
+    "resume",
+    "train",
 ]
 
 _load, __dir__ = lazy_exports(
     __name__,
     {
+        "ColorSharingPolicy": "policy",
+        "Run": "run",
+        "TrainConfig": "config",
         "UnoVecEnv": "vec_env",
+        "resume": "run",
+        "train": "run",
     },
 )
 
+_NEEDED = ("torch", "stable_baselines3", "sb3_contrib", "tensorboard", "matplotlib", "tomli_w")
+
 
 def __getattr__(name: str) -> Any:
-    if name in __all__:
-        require_extra("train", f"{__name__}.{name}", "torch", "stable_baselines3", "sb3_contrib")
+    if name in __all__ and name != "TrainConfig":
+        require_extra("train", "Training", *_NEEDED)
     return _load(name)

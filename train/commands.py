@@ -1,0 +1,103 @@
+"""`uno train` and `uno exploit`. torch loads only once one of them runs."""
+
+import shlex
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from uno_env import train as training
+from uno_env.cli import Command, option_flags, setting_option
+from uno_env.errors import UnoError
+from uno_env.rules import nearest_preset
+from uno_env.settings import settings_of
+from uno_env.train.config import TrainConfig
+
+if TYPE_CHECKING:
+    from uno_env.train.run import Run
+
+EXPLOIT_STEPS = 10_000_000
+
+
+def _config_flags(*without: str) -> Callable[[Command], Command]:
+    """A flag for each setting of TrainConfig and each rule option."""
+
+    def decorate(command: Command) -> Command:
+        command = option_flags(without="players")(command)
+        for name, declared in reversed(settings_of(TrainConfig).items()):
+            if name == "opponents":
+                players = "Table sizes, each with every rule set.  [default: 2]"
+                click.option("--players", metavar="N[,N...]", help=players)(command)
+            if name not in without:
+                setting_option(declared)(command)
+        return command
+
+    return decorate
+
+
+def _given(flags: dict[str, Any], options: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in flags.items() if value is not None} | options
+
+
+@click.command()
+@click.argument("config", required=False, metavar="[CONFIG.toml]")
+@click.option("--resume", metavar="DIR", help="Go on with a run that was stopped.")
+@_config_flags()
+def train(config: str | None, resume: str | None, options: dict[str, Any], **flags: Any) -> None:
+    """Train a player with PPO.
+
+    Flags override the config, which is a TOML file with the same keys, or the name of one that
+    ships: quickstart, champion.
+    """
+    given = _given(flags, options)
+    if resume is None:
+        chosen = TrainConfig.load(config, **given) if config else TrainConfig.from_dict(given)
+        run = training.train(chosen)
+    elif config or given:
+        raise UnoError(
+            "--resume takes no other settings. To change one, edit the run's config.toml."
+        )
+    else:
+        run = training.resume(resume)
+    _print_results(run)
+
+
+@click.command()
+@click.argument("agent")
+@_config_flags("opponents", "eval_against", "mirror_share", "snapshots", "snapshot_every")
+def exploit(agent: str, options: dict[str, Any], **flags: Any) -> None:
+    """Train a best response to an agent, to see how exploitable it is.
+
+    The default is 10 million steps from scratch. --init AGENT is a harder test of a network.
+    """
+    given = _given(flags, options)
+    limit = {} if "minutes" in given else {"steps": EXPLOIT_STEPS}
+    target = {"opponents": [agent], "eval_against": [agent], "eval_games": 100_000}
+    config = TrainConfig.from_dict(limit | target | given)
+    if config.opponents == ("self",):
+        raise UnoError("self is no fixed agent. Name one, such as champion or a run folder.")
+    _print_results(training.train(config), exploited=agent)
+
+
+def _print_results(run: "Run", exploited: str | None = None) -> None:
+    from uno_env.agents.arena.terminal import FIGURES, figures, print_table, say, span
+
+    say("", f"Trained for {run.steps:,} steps in {run.seconds:,.0f} s, into {run.folder}")
+    if run.results:
+        first = run.results[0]
+        say(f"{first.games:,} games against each ({first.rules}):", "")
+        rows = ([result.against[0], *figures(result)] for result in run.results)
+        print_table(["against", *FIGURES], rows)
+        if exploited:
+            say(
+                "",
+                f"A fair share is {first.fair_share:.1%}. The best response to {exploited} wins "
+                f"at least as much as this one: {span(first.interval)}.",
+            )
+    preset, changes = nearest_preset(run.config.rules[0])
+    command = ["uno", "eval", str(run.folder), "--against", "champion", "--rules", preset]
+    for name, value in changes.items():
+        flag = name.replace("_", "-")
+        is_switch = isinstance(value, bool)
+        command += [f"--{'' if value else 'no-'}{flag}"] if is_switch else [f"--{flag}", str(value)]
+    say("", f"Next: {shlex.join(command)}")

@@ -1,0 +1,178 @@
+"""Everything that sets a training run, as one checked dataclass. Imports no torch."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+from uno_env import checks
+from uno_env.errors import UnoError, shown
+from uno_env.files import PathLike, blaming, check_format, read_toml
+from uno_env.rules import Rules, nearest_preset, resolve_rules
+from uno_env.settings import check_settings, read_keys, setting, settings_of
+
+__all__ = ["TrainConfig"]
+
+FORMAT, VERSION = "uno-env training config", 1
+SELF = "self"
+DEFAULT_STEPS = 4_000_000
+SHIPPED_CONFIGS = Path(__file__).parent / "configs"
+MAX_LIST = 1000
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrainConfig:
+    """The settings of `train`. Each is also a key of a TOML file and a flag of `uno train`."""
+
+    rules: tuple[Any, ...] = setting(("official",), "Rule sets, given to the games in turn.")
+    opponents: tuple[Any, ...] = setting(
+        ("heuristic", SELF), "Agents to train against; self is the learner and its past selves."
+    )
+    steps: int | None = setting(
+        None,
+        f"Stop after this many learner decisions; {DEFAULT_STEPS:,} if there is no limit at all.",
+        low=1,
+        high=10**13,
+    )
+    minutes: float | None = setting(None, "Stop after this much training.", low=1e-3, high=1e6)
+    seed: int = setting(0, "Fixes the weights, deals and choices.", high=checks.MAX_SEED)
+    out: str | None = setting(None, "The new run folder; by default one under runs/.")
+    init: str | None = setting(None, "Start from this network: champion, a run or a weights file.")
+    device: str = setting("cpu", "The torch device, such as cpu, cuda, mps or auto.")
+    threads: int = setting(1, "Threads for torch on the CPU.", low=1, high=256)
+    precision: Literal["auto", "float32", "bfloat16"] = setting(
+        "auto", "Of the layers; auto takes bfloat16 on a CPU that has instructions for it."
+    )
+    reward: Literal["win", "rank", "points"] | None = setting(
+        None, "What is learned; by default rank under last_left, and else win."
+    )
+    encoding: Literal["standard", "standard_no_rules"] = setting(
+        "standard", "Whether the network sees the rules."
+    )
+    width: int = setting(64, "Features for each colour, unless init sets it.", low=1, high=1024)
+    depth: int = setting(2, "Layers that mix the colours, unless init sets it.", high=16)
+    games: int = setting(512, "Games played side by side.", low=1, high=2**16)
+    rollout_size: int = setting(16_384, "Learner decisions for each update.", low=64, high=2**20)
+    batch_size: int = setting(1024, "Decisions for each gradient step.", low=2, high=2**16)
+    epochs: int = setting(1, "Passes over each rollout.", low=1, high=100)
+    learning_rate: float = setting(2e-3, "At the start; it falls to zero.", low=1e-9, high=1e3)
+    gamma: float = setting(1.0, "The discount from one decision of a seat to its next.", high=1)
+    gae_lambda: float = setting(0.8, "How far advantages trust rewards over the critic.", high=1)
+    clip_range: float = setting(0.2, "PPO's limit on a change of policy.", low=1e-3, high=10)
+    entropy: float = setting(0.01, "The weight of the bonus for keeping options open.", high=10)
+    mirror_share: float = setting(
+        0.7, "Of the games against self, the share with the learner in every seat.", high=1
+    )
+    snapshots: int = setting(20, "Past selves that the league keeps.", low=1, high=100)
+    snapshot_every: int = setting(10, "Updates between past selves.", low=1, high=10**6)
+    checkpoint_seconds: float = setting(20.0, "Time between checkpoints.", high=1e6)
+    eval_against: tuple[Any, ...] = setting(
+        ("random", "heuristic"), "Opponents of the final evaluation, under the first rule set."
+    )
+    eval_games: int = setting(20_000, "Games against each; 0 for none.", high=10**9)
+
+    def __post_init__(self) -> None:
+        for name in ("out", "init"):
+            if isinstance(path := getattr(self, name), os.PathLike):
+                object.__setattr__(self, name, os.fspath(path))
+        check_settings(self)
+        object.__setattr__(self, "rules", tuple(map(resolve_rules, _listed("rules", self.rules))))
+        for name in ("opponents", "eval_against"):
+            object.__setattr__(self, name, _agents(name, getattr(self, name)))
+        if self.steps is None and self.minutes is None:
+            object.__setattr__(self, "steps", DEFAULT_STEPS)
+        # A seat's last decision of a rollout can't be learned from, as its outcome is still open.
+        seats = self.games * max(rules.players for rules in self.rules)
+        if self.rollout_size < 2 * seats:
+            raise UnoError(
+                f"rollout_size={self.rollout_size} is too short for {seats:,} seats in "
+                f"games={self.games}. Raise it to {2 * seats:,}, or lower games."
+            )
+        if self.games < len(self.rules):
+            raise UnoError(f"{len(self.rules)} rule sets need as many games, not {self.games}.")
+
+    @classmethod
+    def from_dict(cls, values: Mapping[str, Any]) -> "TrainConfig":
+        """A config from settings as people type them.
+
+        `rules` holds presets or tables of options. Any rule option may also stand beside it, for
+        the rule sets that don't set it, and `players` may be a list: each size is played.
+        """
+        declared = settings_of(cls)
+        given = config_keys(values)
+        header = {key: given.pop(key) for key in ("format", "version") if key in given}
+        check_format({"format": FORMAT, "version": VERSION, **header}, FORMAT, VERSION)
+        options = {key: given.pop(key) for key in settings_of(Rules) if key in given}
+        rules = _rule_sets(given.pop("rules", "official"), options)
+        return cls(rules=rules, **{key: declared[key].read(value) for key, value in given.items()})
+
+    @classmethod
+    def load(cls, path: PathLike, **overrides: Any) -> "TrainConfig":
+        """The config in a TOML file, or one that ships, by name, with any settings replaced."""
+        shipped = {file.stem: file for file in SHIPPED_CONFIGS.glob("*.toml")}
+        values = read_toml(path if Path(path).is_file() else shipped.get(str(path), path))
+        with blaming(path):
+            values, overrides = config_keys(values), config_keys(overrides)
+            if "steps" in overrides or "minutes" in overrides:
+                values = {key: values[key] for key in values if key not in ("steps", "minutes")}
+            if options := overrides.keys() & settings_of(Rules).keys():
+                values["rules"] = [
+                    {key: value for key, value in table.items() if key not in options}
+                    for table in _rule_tables(values.get("rules", "official"))
+                ]
+            return cls.from_dict(values | overrides)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Every setting that has a value, fit for TOML, JSON and `from_dict`."""
+        values = {name: getattr(self, name) for name in settings_of(TrainConfig)}
+        presets = map(nearest_preset, self.rules)
+        values["rules"] = [{"preset": preset, **changes} for preset, changes in presets]
+        for name in ("opponents", "eval_against"):
+            values[name] = [
+                agent if isinstance(agent, str) else f"<{type(agent).__name__} object>"
+                for agent in values[name]
+            ]
+        settings = {name: value for name, value in values.items() if value is not None}
+        return {"format": FORMAT, "version": VERSION, **settings}
+
+
+def config_keys(values: object) -> dict[str, Any]:
+    """A user's settings, with each key checked and in its one spelling."""
+    return read_keys(values, [*settings_of(TrainConfig), *settings_of(Rules), "format", "version"])
+
+
+def _listed(name: str, value: Any) -> list[Any]:
+    """The items of a list, of text with commas, or of a single value."""
+    if isinstance(value, str):
+        value = [item.strip() for item in value.split(",")]
+    items = list(value) if isinstance(value, list | tuple) else [value]
+    if not 1 <= len(items) <= MAX_LIST:
+        raise UnoError(f"{name} must list from 1 to {MAX_LIST:,} items, not {len(items):,}.")
+    return items
+
+
+def _agents(name: str, value: Any) -> tuple[Any, ...]:
+    agents = [os.fspath(a) if isinstance(a, os.PathLike) else a for a in _listed(name, value)]
+    for agent in agents:
+        if not (isinstance(agent, str) or hasattr(agent, "act") or callable(agent)):
+            raise UnoError(f"{name} must list agents, such as 'heuristic', not {shown(agent)}.")
+    return tuple(SELF if str(agent).strip().lower() == SELF else agent for agent in agents)
+
+
+def _rule_tables(entries: Any) -> list[dict[str, Any]]:
+    tables = []
+    for entry in _listed("rules", entries):
+        table = {"preset": entry} if isinstance(entry, str) else entry
+        table = table.to_dict() if isinstance(table, Rules) else table
+        tables.append(read_keys(table, ["preset", *settings_of(Rules)], "rule option"))
+    return tables
+
+
+def _rule_sets(entries: Any, options: dict[str, Any]) -> tuple[Rules, ...]:
+    sized = [
+        {**options, **table, "players": players}
+        for table in _rule_tables(entries)
+        for players in _listed("players", table.get("players", options.get("players", 2)))
+    ]
+    return tuple(map(Rules.from_dict, _listed("rules", sized)))

@@ -1,0 +1,161 @@
+"""A run folder: its files, and the lock that keeps a second process out."""
+
+import csv
+import io
+import json
+import os
+import platform
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib import metadata
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import filelock
+import tomli_w
+
+from uno_env import __version__
+from uno_env.errors import UnoError
+from uno_env.files import blaming, check_format, read_json, read_text, write_atomically
+from uno_env.train.config import TrainConfig
+
+CONFIG, RUN, METRICS = "config.toml", "run.json", "metrics.csv"
+CHECKPOINT, EVALUATION = "checkpoint.safetensors", "evaluation.json"
+CURVE, TENSORBOARD = "learning_curve.png", "tensorboard"
+FORMAT, VERSION = "uno-env run", 1
+MAX_METRICS_BYTES = 2**30
+
+_LOCK = ".lock"
+_LIBRARIES = ("numpy", "numba", "torch", "stable-baselines3", "sb3-contrib", "gymnasium")
+
+
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    """The system drops the lock with its process, so a killed run leaves none behind."""
+    lock = filelock.FileLock(folder / _LOCK)
+    try:
+        lock.acquire(blocking=False)
+    except filelock.Timeout:
+        raise UnoError(f"{folder}: Another process is writing this run. Stop it first.") from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def _partial_files(folder: Path) -> set[Path]:
+    return set(folder.glob(".*.partial"))
+
+
+def _refuse_used(folder: Path) -> None:
+    """Refuse a place for a new run that already holds something."""
+    if (folder / CONFIG).exists():
+        raise UnoError(
+            f"{folder} already holds a run. Choose another --out, or go on with --resume {folder}."
+        )
+    ours = {folder / _LOCK, *_partial_files(folder)}
+    if folder.exists() and (not folder.is_dir() or set(folder.iterdir()) - ours):
+        raise UnoError(f"{folder} exists and isn't an empty folder. Choose another --out.")
+
+
+def _fresh_folder() -> Path:
+    stamp = time.strftime("%Y%m%d-%H%M%S")
+    for attempt in count(1):
+        folder = Path("runs", stamp if attempt == 1 else f"{stamp}-{attempt}")
+        with blaming(folder):
+            folder.parent.mkdir(exist_ok=True)
+            try:
+                folder.mkdir()
+            except FileExistsError:
+                continue
+        break
+    return folder
+
+
+@contextmanager
+def new_run(config: TrainConfig) -> Iterator[Path]:
+    """Make and lock the folder of a new run."""
+    folder = _fresh_folder() if config.out is None else Path(config.out).expanduser()
+    _refuse_used(folder)
+    with blaming(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+    with _locked(folder):
+        _refuse_used(folder)
+        write_atomically(folder / CONFIG, tomli_w.dumps(portable_settings(config)))
+        _describe(folder, config)
+        yield folder
+
+
+@contextmanager
+def existing_run(folder: Path) -> Iterator[TrainConfig]:
+    """Lock a run's folder, and read its config."""
+    if not (folder / CONFIG).is_file():
+        raise UnoError(f"{folder} isn't a run folder: it has no {CONFIG}. Start one with --out.")
+    with _locked(folder):
+        config = TrainConfig.load(folder / CONFIG)
+        if not (folder / RUN).exists():
+            _describe(folder, config)
+        description = read_json(folder / RUN)
+        with blaming(folder / RUN):
+            check_format(description, FORMAT, VERSION)
+        for partial in _partial_files(folder):
+            partial.unlink()
+        yield config
+
+
+def portable_settings(config: TrainConfig) -> dict[str, Any]:
+    """The settings that start the same run again, anywhere."""
+    return {name: value for name, value in config.to_dict().items() if name != "out"}
+
+
+def _describe(folder: Path, config: TrainConfig) -> None:
+    versions = {"uno-env": __version__, "python": platform.python_version()}
+    description = {
+        "format": FORMAT,
+        "version": VERSION,
+        "started": time.strftime("%Y-%m-%dT%H:%M:%S%z"),
+        "seed": config.seed,
+        "versions": versions | {name: metadata.version(name) for name in _LIBRARIES},
+        "machine": f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores",
+    }
+    write_json(folder / RUN, description)
+
+
+def write_json(path: Path, value: Any) -> None:
+    write_atomically(path, json.dumps(value, indent=2) + "\n")
+
+
+def append_metrics(folder: Path, row: dict[str, float]) -> None:
+    """Add a row to the metrics, and make sure that it is on disk."""
+    with blaming(folder / METRICS), (folder / METRICS).open("a", newline="") as file:
+        writer = csv.writer(file, lineterminator="\n")
+        if file.tell() == 0:
+            writer.writerow(row)
+        writer.writerow(each if isinstance(each, int) else f"{each:.6g}" for each in row.values())
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def rewind_metrics(folder: Path, updates: int) -> None:
+    """Drop the rows that were written after the checkpoint, since they will be made again."""
+    path = folder / METRICS
+    if updates == 0:
+        path.unlink(missing_ok=True)
+        return
+    lines = read_text(path, MAX_METRICS_BYTES).splitlines(keepends=True)[: updates + 1]
+    if len(lines) <= updates:
+        raise UnoError(f"{path}: It lacks some of the run's {updates:,} updates. Restore the file.")
+    write_atomically(path, "".join(lines))
+
+
+def read_metrics(folder: Path) -> dict[str, list[float]]:
+    """The columns of a run's metrics."""
+    text = read_text(folder / METRICS, MAX_METRICS_BYTES)
+    try:
+        names, *rows = csv.reader(io.StringIO(text))
+        columns = zip(names, zip(*rows, strict=True), strict=True)
+        return {name: [float(value) for value in column] for name, column in columns}
+    except (ValueError, csv.Error):
+        raise UnoError(f"{folder / METRICS}: This isn't a table of numbers. Restore it.") from None

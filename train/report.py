@@ -1,0 +1,107 @@
+"""What a run shows of itself: a progress bar, TensorBoard's scalars and the learning curve."""
+
+import io
+import math
+import time
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.ticker import EngFormatter, PercentFormatter
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
+from torch.utils.tensorboard import SummaryWriter
+
+from uno_env.agents.base import name_of
+from uno_env.errors import printable
+from uno_env.files import write_atomically
+from uno_env.train.config import SELF, TrainConfig
+from uno_env.train.folder import CURVE, TENSORBOARD, read_metrics
+
+Metrics = dict[str, float]
+
+_CURVE_POINTS = 60
+_RECENT_UPDATES = 12
+_LINES_WITHOUT_A_TERMINAL = 10
+
+
+@contextmanager
+def progress_bar(shown: bool) -> Iterator[Callable[[Metrics, float], None]]:
+    """Gives a function that takes each update's metrics and the share done. Writes to stderr."""
+    console = Console(stderr=True, highlight=False)
+    columns = (BarColumn(20), TaskProgressColumn(), TextColumn("{task.description}"))
+    recent: deque[Metrics] = deque(maxlen=_RECENT_UPDATES)
+    lines_shown = 0
+
+    def show(metrics: Metrics, done: float) -> None:
+        nonlocal lines_shown
+        recent.append(metrics)
+        rated = [row for row in recent if row["rated_games"]]
+        wins = sum(row["win_rate"] * row["rated_games"] for row in rated)
+        rate = f"{wins / sum(row['rated_games'] for row in rated):.1%}" if rated else "-"
+        left = round(metrics["seconds"] * (1 - done) / done)
+        status = (
+            f"{metrics['steps']:,} steps, {metrics['steps'] / metrics['seconds']:,.0f}/s, "
+            f"{left // 60}:{left % 60:02} left, win rate {rate}"
+        )
+        bar.update(task, completed=done, description=status)
+        if shown and not console.is_terminal and done * _LINES_WITHOUT_A_TERMINAL >= lines_shown:
+            lines_shown = math.floor(done * _LINES_WITHOUT_A_TERMINAL) + 1
+            console.print(f"{done:4.0%} {status}")
+
+    with Progress(*columns, console=console, disable=not (shown and console.is_terminal)) as bar:
+        task = bar.add_task("starting", total=1)
+        yield show
+
+
+@contextmanager
+def tensorboard(folder: Path, steps_done: int) -> Iterator[Callable[[Metrics], None]]:
+    """Gives a function that logs an update. Scalars from after the checkpoint are dropped."""
+    # TensorBoard reads its files in the order of the whole seconds in their names.
+    time.sleep(1 if steps_done else 0)
+    writer = SummaryWriter(folder / TENSORBOARD, purge_step=steps_done + 1, flush_secs=10)
+
+    def log(metrics: Metrics) -> None:
+        for name, value in metrics.items():
+            if name not in ("update", "steps") and math.isfinite(value):
+                writer.add_scalar(name, value, metrics["steps"])
+        writer.flush()
+
+    try:
+        yield log
+    finally:
+        with suppress(OSError):  # a full disk has been reported by now
+            writer.close()
+
+
+def draw_learning_curve(folder: Path, config: TrainConfig) -> None:
+    metrics = {name: np.array(column) for name, column in read_metrics(folder).items()}
+    rated = np.flatnonzero(metrics["rated_games"])
+    parts = np.array_split(rated, min(len(rated), _CURVE_POINTS)) if len(rated) else []
+    games = np.array([metrics["rated_games"][part].sum() for part in parts])
+    steps, wins, fair = (
+        np.array([metrics[name][part] @ metrics["rated_games"][part] for part in parts]) / games
+        for name in ("steps", "win_rate", "fair_share")
+    )
+    margin = 1.96 * np.sqrt(wins * (1 - wins) / games)
+
+    figure = Figure(figsize=(7, 4), dpi=130, layout="constrained")
+    axes = figure.subplots()
+    axes.plot(steps, wins, label="win rate while exploring, with its 95% interval")
+    axes.fill_between(steps, wins - margin, wins + margin, alpha=0.2)
+    axes.plot(steps, fair, "--", color="grey", label="fair share")
+    named = [a if isinstance(a, str) else name_of(a) for a in config.opponents if a != SELF]
+    rule_sets = set(config.rules)
+    rules = str(*rule_sets) if len(rule_sets) == 1 else f"{len(rule_sets)} rule sets"
+    title = printable(f"Training games against {', '.join(named) or 'past selves'} ({rules})")
+    axes.set_title(title.replace("$", r"\$"), wrap=True)
+    axes.set_xlabel("learner decisions")
+    axes.xaxis.set_major_formatter(EngFormatter())
+    axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.legend(loc="lower right", frameon=False)
+    figure.savefig(picture := io.BytesIO(), format="png")
+    write_atomically(folder / CURVE, picture.getvalue())

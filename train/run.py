@@ -1,0 +1,165 @@
+"""A training run from start to finish, and going on with one that was stopped."""
+
+import logging
+import shlex
+import signal
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import torch
+from threadpoolctl import threadpool_limits
+
+from uno_env.agents.arena.evaluation import Result, evaluate
+from uno_env.agents.loading import load
+from uno_env.agents.weights_file import WEIGHTS_NAME, save_weights
+from uno_env.errors import UnoError, printable, shown
+from uno_env.files import PathLike
+from uno_env.train import folder as files
+from uno_env.train.checkpoint import load_checkpoint, save_checkpoint
+from uno_env.train.config import TrainConfig
+from uno_env.train.ppo import LeaguePPO, starting_weights
+from uno_env.train.report import draw_learning_curve, progress_bar, tensorboard
+
+__all__ = ["Run", "resume", "train"]
+
+_logger = logging.getLogger("uno_env")
+
+
+@dataclass(frozen=True)
+class Run:
+    """A finished run. `agents.load(run.folder)` plays it, and `results` is its final evaluation."""
+
+    folder: Path
+    config: TrainConfig
+    steps: int
+    seconds: float
+    results: list[Result]
+
+
+def train(config: TrainConfig, *, progress: bool = True) -> Run:
+    """Train a player into a new run folder. Ctrl-C saves a checkpoint that `resume` takes up."""
+    if not isinstance(config, TrainConfig):
+        raise UnoError(f"train takes a TrainConfig, not {shown(config)}.")
+    # Whatever can be refused is, before a folder is made.
+    for opponent in config.eval_against if config.eval_games else ():
+        load(opponent)
+    with _threads(config.threads):
+        learner = LeaguePPO(config, starting_weights(config))
+        with files.new_run(config) as folder:
+            return _finish(folder, learner, progress)
+
+
+def resume(folder: PathLike, *, progress: bool = True) -> Run:
+    """Go on from a run's last checkpoint, up to the limit in its config.toml."""
+    folder = Path(folder)
+    with files.existing_run(folder) as config, _threads(config.threads):
+        if (folder / files.CHECKPOINT).exists():
+            learner = load_checkpoint(folder / files.CHECKPOINT, config)
+        elif (folder / WEIGHTS_NAME).exists():
+            raise UnoError(
+                f"{folder} has weights but no {files.CHECKPOINT}. "
+                f"Start a new run from them with --init {folder}."
+            )
+        else:
+            learner = LeaguePPO(config, starting_weights(config))
+        files.rewind_metrics(folder, learner.updates)
+        return _finish(folder, learner, progress)
+
+
+def _finish(folder: Path, learner: LeaguePPO, progress: bool) -> Run:
+    config = learner.config
+    if progress:
+        _logger.info(printable(f"Training into {folder}"))
+    if learner.progress < 1:
+        _learn(folder, learner, progress)
+    _save_weights(folder, learner)
+    draw_learning_curve(folder, config)
+    agent = load(folder.absolute())
+    agent.name = str(folder)  # type: ignore[attr-defined]
+    results = [
+        evaluate(agent, opponent, config.rules[0], games=config.eval_games, progress=progress)
+        for opponent in (config.eval_against if config.eval_games else ())
+    ]
+    files.write_json(folder / files.EVALUATION, [result.to_dict() for result in results])
+    return Run(folder, config, learner.num_timesteps, learner.seconds, results)
+
+
+def _learn(folder: Path, learner: LeaguePPO, progress: bool) -> None:
+    saved_at = time.monotonic()
+    with (
+        _deferred_stop(folder) as stop,
+        tensorboard(folder, learner.num_timesteps) as log,
+        progress_bar(progress) as show,
+    ):
+        while learner.progress < 1 and not stop:
+            try:
+                metrics = learner.improve()
+            except FloatingPointError:
+                raise UnoError(
+                    f"The loss stopped being finite in update {learner.updates + 1}. {folder} keeps "
+                    "its last good checkpoint. Lower learning_rate in its config.toml, and resume."
+                ) from None
+            # Metrics come first: a resumed run can drop rows, but can't make up missing ones.
+            files.append_metrics(folder, metrics)
+            log(metrics)
+            show(metrics, learner.progress)
+            is_due = time.monotonic() - saved_at >= learner.config.checkpoint_seconds
+            if is_due or learner.updates == 1:
+                _checkpoint(folder, learner)
+                saved_at = time.monotonic()
+        if learner.updates:
+            _checkpoint(folder, learner)
+
+
+def _checkpoint(folder: Path, learner: LeaguePPO) -> None:
+    save_checkpoint(folder / files.CHECKPOINT, learner)
+    _save_weights(folder, learner)
+
+
+def _save_weights(folder: Path, learner: LeaguePPO) -> None:
+    training = {"steps": learner.num_timesteps, "config": files.portable_settings(learner.config)}
+    save_weights(
+        folder / WEIGHTS_NAME, learner.policy._tensors(), learner.config.encoding, training
+    )
+
+
+@contextmanager
+def _threads(count: int) -> Iterator[None]:
+    """Set torch's threads for the run. NumPy keeps to one, or the two pools would fight."""
+    before = torch.get_num_threads()
+    torch.set_num_threads(count)
+    try:
+        with threadpool_limits(1, "blas"):
+            yield
+    finally:
+        torch.set_num_threads(before)
+
+
+@contextmanager
+def _deferred_stop(folder: Path) -> Iterator[list[int]]:
+    """Hold Ctrl-C and SIGTERM, in the list given, until the block ends. A second one isn't held."""
+    received: list[int] = []
+    in_main_thread = threading.current_thread() is threading.main_thread()
+
+    def leave(number: int) -> None:
+        _logger.info(printable(f"Stopped. To go on: uno train --resume {shlex.quote(str(folder))}"))
+        raise KeyboardInterrupt if number == signal.SIGINT else SystemExit(128 + number)
+
+    def hold(number: int, frame: object) -> None:
+        if received:
+            leave(number)
+        received.append(number)
+
+    held = (signal.SIGINT, signal.SIGTERM) if in_main_thread else ()
+    before = {number: signal.signal(number, hold) for number in held}
+    try:
+        yield received
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+    if received:
+        leave(received[0])
