@@ -126,7 +126,7 @@ class LearnerTables(OwnsArrays):
         self.returns = np.zeros(len(self.games))
         self._episodes = np.zeros_like(self.games)
         self._masks = np.empty(0, np.bool_)
-        # False before the first deal, and after an agent or encoding raised in the middle of a step.
+        # False before the first deal, and after an agent or encoding raised in mid-step.
         self._ready = False
         self._should_warn = self._illegal_action == "forfeit"
 

@@ -8,6 +8,7 @@ from gymnasium import spaces
 from pettingzoo import AECEnv
 
 from uno_env import checks
+from uno_env.batch import MAX_DEALS_WITHOUT_A_CHOICE, no_choice_error
 from uno_env.cards import NONE, NUM_ACTIONS
 from uno_env.encodings.layout import Floats
 from uno_env.encodings.observe import EncodingLike, observe_one
@@ -16,7 +17,6 @@ from uno_env.engine.chance import game_seed
 from uno_env.engine.state import GAME_OVER, reward_name
 from uno_env.errors import IllegalActionError, UnoError, shown, unknown
 from uno_env.game import ILLEGAL_ACTION_MODES, Game, make_encoder
-from uno_env.batch import MAX_DEALS_WITHOUT_A_CHOICE, no_choice_error
 from uno_env.render_modes import RENDER_METADATA, checked_render_mode, render_frame
 from uno_env.rules import Rules, resolve_rules
 
