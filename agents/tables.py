@@ -15,6 +15,7 @@ from uno_env.encodings.observe import Encoder
 from uno_env.engine.chance import seat_seed, seed_stream
 from uno_env.engine.jit import kernel
 from uno_env.engine.legal import forced_action
+from uno_env.engine.memory import prefetch
 from uno_env.engine.state import States
 from uno_env.engine.step import is_over, restart, step
 from uno_env.errors import IllegalActionError
@@ -47,6 +48,8 @@ def _play_on(
 ) -> None:
     """Take each action, or deal for NONE, and let scripts play until another agent must choose."""
     for row in range(len(games)):
+        if row + 1 < len(games):
+            prefetch(states[games[row + 1]])
         game, action = games[row], actions[row]
         state, log = states[game], logs[game]
         if action == NONE:

@@ -1,6 +1,6 @@
 """Many games for each compiled call, with every seat in the caller's hands."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -14,6 +14,7 @@ from uno_env.engine import state as engine
 from uno_env.engine.chance import game_seed
 from uno_env.engine.jit import compiled, kernel
 from uno_env.engine.legal import forced_action
+from uno_env.engine.memory import prefetch
 from uno_env.engine.state import State, States
 from uno_env.engine.step import is_over, restart, step
 from uno_env.errors import UnoError
@@ -75,6 +76,8 @@ def _step_games(
         state, log, action = states[game], logs[game], actions[game]
         if action == _NOTHING:
             continue
+        if game + 1 < stop:
+            prefetch(states[game + 1])
         if action != _RESTART:
             _play_on(state, action, log, skip_forced)
             for seat in range(state.rules.players):
@@ -177,7 +180,7 @@ class BatchEnv(OwnsArrays):
         flags = np.zeros((3, count), np.bool_)
         games = (pool.states, pool.logs, self._episodes)
         rest = (self._seed, self._skip_forced, encoder.code)
-        rest_and_out = (*rest, observations, masks, players, rewards, flags)
+        rest_and_out: tuple[Any, ...] = (*rest, observations, masks, players, rewards, flags)
         run_in_parts(_step_games, count, min(self._threads, count), *games, actions, *rest_and_out)
 
         final = {}
@@ -187,7 +190,7 @@ class BatchEnv(OwnsArrays):
                 final[game] = pool.observe(np.full_like(seats, game), seats, encoder)[0]
             restarts = np.where(flags[_TRUNCATED], _RESTART, _NOTHING)
             _step_games(0, count, *games, restarts, *rest_and_out)
-            for game in np.flatnonzero(flags[_STUCK]):
+            for game in np.flatnonzero(flags[_STUCK]).tolist():
                 raise no_choice_error(pool.rules(game))
         observations = pool.finish(observations, range(count), players, encoder)
         return BatchStep(

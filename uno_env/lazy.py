@@ -1,9 +1,13 @@
 """Package names that load on first use, so that `uno --help` doesn't wait for numba or torch."""
 
 import sys
+import time
 from collections.abc import Callable
 from importlib import import_module
 from typing import Any
+
+# The package loads this module first. Its other modules may follow much later.
+IMPORTED_AT = time.time()
 
 
 def lazy_exports(

@@ -5,6 +5,7 @@ from uno_env.cards import MAX_PLAYERS, NONE, NUM_CARDS, NUM_COLORS, NUM_FACES, R
 from uno_env.encodings.layout import Field, Fields, Layout, record_of
 from uno_env.engine import state as engine
 from uno_env.engine.jit import compiled
+from uno_env.engine.memory import as_record
 from uno_env.engine.seating import distance_to
 from uno_env.engine.state import RECENT_EVENTS, State
 from uno_env.events import event_part
@@ -59,7 +60,7 @@ def _write_event(state: State, observer: int, packed: int, out: Fields) -> None:
 def write_history(state: State, seat: int, out: Fields) -> None:
     for age in range(1, min(state.event_count, RECENT_EVENTS) + 1):
         packed = state.events[state.event_count - age & RECENT_EVENTS - 1]
-        _write_event(state, seat, packed, out.events[RECENT_EVENTS - age].view(_EVENT_RECORD)[0])
+        _write_event(state, seat, packed, as_record(out.events[RECENT_EVENTS - age], _EVENT_RECORD))
     for card in range(NUM_CARDS):
         out.hand[card] = state.hands[seat, card] * 0.25
     if state.player == seat and state.phase < engine.WAITING:

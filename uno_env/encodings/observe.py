@@ -15,6 +15,7 @@ from uno_env.encodings.planes import PLANES, PLANES_RECORD, write_planes
 from uno_env.encodings.standard import STANDARD, STANDARD_NO_RULES, STANDARD_RECORD, write_standard
 from uno_env.engine.jit import compiled, kernel
 from uno_env.engine.legal import write_mask
+from uno_env.engine.memory import as_record, clear, prefetch
 from uno_env.engine.state import State, States
 from uno_env.errors import UnoError, shown
 
@@ -83,14 +84,13 @@ def call_encoding(function: Callable[[Any], ArrayLike], view: Any) -> Floats:
 def observe(state: State, seat: int, code: int, out: Floats, mask: NDArray[np.int8]) -> None:
     """Write a seat's mask and flat observation. A user's encoding is left for Python."""
     write_mask(state, seat, mask)
-    for index in range(len(out)):
-        out[index] = 0
+    clear(out)
     if code == _STANDARD or code == _STANDARD_NO_RULES:
-        write_standard(state, seat, out.view(STANDARD_RECORD)[0], code == _STANDARD)
+        write_standard(state, seat, as_record(out, STANDARD_RECORD), code == _STANDARD)
     elif code == _PLANES:
-        write_planes(state, seat, out.view(PLANES_RECORD)[0])
+        write_planes(state, seat, as_record(out, PLANES_RECORD))
     elif code == _HISTORY:
-        write_history(state, seat, out.view(HISTORY_RECORD)[0])
+        write_history(state, seat, as_record(out, HISTORY_RECORD))
 
 
 @kernel
@@ -108,4 +108,6 @@ def observe_many(
     masks: NDArray[np.int8],
 ) -> None:
     for row in range(len(games)):
+        if row + 1 < len(games):
+            prefetch(states[games[row + 1]])
         observe(states[games[row]], seats[row], code, out[row], masks[row])

@@ -7,6 +7,7 @@ from uno_env.encodings.layout import Field, Fields, Floats, Layout, record_of
 from uno_env.encodings.rules_field import RULES_FIELD, write_rules
 from uno_env.engine import state as engine
 from uno_env.engine.jit import compiled, kernel
+from uno_env.engine.memory import as_record
 from uno_env.engine.state import State, States
 
 _NEXT_DRAWS = 4
@@ -67,13 +68,13 @@ def _write_position(state: State, out: Fields) -> None:
     out.penalty = state.penalty * 0.125
     out.challengeable = state.challengeable
     out.bluffed = state.challengeable and state.bluffed
-    write_rules(state, out.rules)
+    write_rules(state, out)
 
 
 @kernel
 def _write_positions(states: States, out: Floats) -> None:
     for game in range(len(states)):
-        _write_position(states[game], out[game].view(_RECORD)[0])
+        _write_position(states[game], as_record(out[game], _RECORD))
 
 
 def encode_positions(states: States) -> Floats:

@@ -1,6 +1,6 @@
 """The rules in force, as numbers. Frozen: a new option needs a new version of the encodings."""
 
-from uno_env.encodings.layout import Field, Floats
+from uno_env.encodings.layout import Field, Fields
 from uno_env.engine import state as engine
 from uno_env.engine.jit import compiled
 from uno_env.engine.state import State
@@ -17,7 +17,7 @@ RULES_FIELD = Field(
 
 
 @compiled
-def write_rules(state: State, out: Floats) -> None:
+def write_rules(state: State, out: Fields) -> None:
     rules = state.rules
     flags = (
         rules.ending == engine.LAST_LEFT,
@@ -44,8 +44,8 @@ def write_rules(state: State, out: Floats) -> None:
         rules.blank_effect == engine.SHUFFLE_HANDS,
     )
     for index in range(len(flags)):
-        out[index] = flags[index]
-    out[-4] = rules.blank_cards * 0.25
-    out[-3] = min(rules.bluff_penalty * 0.1, 1.0)
-    out[-2] = min(rules.challenge_penalty * 0.1, 1.0)
-    out[-1] = min(rules.target_score * 0.001, 1.0)
+        out.rules[index] = flags[index]
+    out.rules[-4] = rules.blank_cards * 0.25
+    out.rules[-3] = min(rules.bluff_penalty * 0.1, 1.0)
+    out.rules[-2] = min(rules.challenge_penalty * 0.1, 1.0)
+    out.rules[-1] = min(rules.target_score * 0.001, 1.0)

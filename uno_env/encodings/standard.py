@@ -76,6 +76,11 @@ _CLOSENESS = np.array([0, *1 / np.arange(1, MAX_DECK + 1)], np.float32)
 
 
 @compiled
+def _lacks(state: State, seat: int, column: int) -> float:
+    return _LACKS[np.uint8(state.may_hold[seat, column])]  # unsigned: numba needn't test for -1
+
+
+@compiled
 def _write_cards(state: State, seat: int, out: Fields) -> None:
     for color in range(NUM_COLORS):
         for rank in range(NUM_RANKS):
@@ -125,10 +130,10 @@ def _write_seat(state: State, seat: int, other: int, column: int, out: Fields) -
         return
     out.hand_sizes[column] = np.float32(size) * np.float32(0.1)
     out.closeness[column] = _CLOSENESS[size]
-    out.lacks_wild[column] = _LACKS[state.may_hold[other, engine.MAY_HOLD_WILD]]
+    out.lacks_wild[column] = _lacks(state, other, engine.MAY_HOLD_WILD)
     tells = state.tells
     for color in range(NUM_COLORS):
-        out.lacks_color[color, column] = _LACKS[state.may_hold[other, color]]
+        out.lacks_color[color, column] = _lacks(state, other, color)
         out.drew_on[color, column] = tells[other, engine.DREW_ON, color] * _PER_TELL
         out.left_color[color, column] = tells[other, engine.LEFT, color] * _PER_TELL
         out.played_color[color, column] = tells[other, engine.PLAYED, color] * _PER_TELL
@@ -150,7 +155,7 @@ def write_standard(state: State, seat: int, out: Fields, with_rules: bool) -> No
             for color in range(NUM_COLORS):
                 out.known_color[color, column] = out.known_color[color, distance]
     for rank in range(NUM_RANKS):
-        out.next_lacks_rank[rank] = _LACKS[state.may_hold[following, engine.MAY_HOLD_RANK + rank]]
+        out.next_lacks_rank[rank] = _lacks(state, following, engine.MAY_HOLD_RANK + rank)
 
     out.top_rank[RANK_OF[state.top]] = 1
     if state.color != NONE:
@@ -167,4 +172,4 @@ def write_standard(state: State, seat: int, out: Fields, with_rules: bool) -> No
     out.draw_pile = state.draw_size * (1 / MAX_DECK)
     out.players = state.rules.players * 0.1
     if with_rules:
-        write_rules(state, out.rules)
+        write_rules(state, out)

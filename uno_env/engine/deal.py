@@ -9,6 +9,7 @@ from uno_env.engine.jit import compiled
 from uno_env.engine.journal import announce_on_top
 from uno_env.engine.knowledge import forget_hands
 from uno_env.engine.legal import update_legal
+from uno_env.engine.memory import clear
 from uno_env.engine.seating import next_seat, seat_at
 from uno_env.engine.sets import lowest, size_of
 from uno_env.engine.state import State
@@ -68,12 +69,12 @@ def _shuffle_deck(state: State) -> None:
 @compiled
 def deal(state: State, dealer: int) -> None:
     """Start a round."""
-    state.hands.fill(0)
-    state.hand_sets.fill(0)
-    state.hand_sizes.fill(0)
-    state.discarded.fill(0)
-    state.places.fill(0)
-    state.round_scores.fill(0)
+    clear(state.hands)
+    clear(state.hand_sets)
+    clear(state.hand_sizes)
+    clear(state.discarded)
+    clear(state.places)
+    clear(state.round_scores)
     forget_hands(state)
     state.steps = state.event_count = state.discard_size = state.penalty = state.bluff_cards = 0
     state.challengeable = state.bluffed = False
@@ -111,6 +112,6 @@ def next_dealer(state: State) -> int:
 def start_game(state: State, seed: int) -> int:
     """Clear the scores, and return the first dealer."""
     seed_stream(state.stream, seed)
-    state.scores.fill(0)
-    state.rewards.fill(0)
+    clear(state.scores)
+    clear(state.rewards)
     return cut(state)

@@ -7,6 +7,7 @@ from uno_env.cards import BLANK, COPIES, NONE, NUM_CARDS
 from uno_env.engine.chance import scramble, shuffle
 from uno_env.engine.jit import compiled
 from uno_env.engine.journal import announce_fully, announce_on_top
+from uno_env.engine.memory import clear
 from uno_env.engine.state import FLIP, State
 from uno_env.engine.tells import note_unknown_cards
 
@@ -70,7 +71,7 @@ def _rebuild_pile(state: State) -> None:
     for index in range(count):
         state.draw_pile[count - 1 - index] = state.discards[index]
     state.draw_size, state.discard_size = count, 0
-    state.discarded.fill(0)
+    clear(state.discarded)
     discard(state, state.top)
     if state.rules.reshuffle != FLIP:
         shuffle_pile(state, 0)

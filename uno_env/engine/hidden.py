@@ -6,6 +6,7 @@ from uno_env.engine.chance import seed_stream, shuffle
 from uno_env.engine.deck import FULL_DECK, copies_in_deck, pop_card
 from uno_env.engine.jit import compiled
 from uno_env.engine.knowledge import known_holder, show_hand
+from uno_env.engine.memory import clear
 from uno_env.engine.sets import lowest
 from uno_env.engine.state import State
 
@@ -35,8 +36,8 @@ def hide(state: State, seat: int) -> None:
         for holder in range(state.rules.players):
             if holder != seat:
                 show_hand(state, holder, seat)
-    state.draw_pile.fill(0)
-    state.order.fill(0)
+    clear(state.draw_pile)
+    clear(state.order)
     state.stream[0] = state.steps = state.order_size = state.supplied_size = 0
     state.bluffed = state.bluffed and state.last_player == seat
     if state.player != seat and state.phase < engine.WAITING:

@@ -8,6 +8,7 @@ import numpy as np
 
 from uno_env.cards import COPIES, MAX_DECK, MAX_PLAYERS
 from uno_env.engine.jit import compiled
+from uno_env.engine.memory import clear
 from uno_env.engine.sets import lowest
 from uno_env.engine.state import State
 
@@ -70,7 +71,7 @@ def swap_known(state: State, seat: int, other: int) -> None:
 @compiled
 def forget_hands(state: State) -> None:
     """Nobody knows anything about any hand."""
-    state.known.fill(0)
+    clear(state.known)
     state.known_cards = 0
-    state.tells.fill(0)
-    state.may_hold.fill(0)
+    clear(state.tells)
+    clear(state.may_hold)

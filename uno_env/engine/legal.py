@@ -21,6 +21,7 @@ from uno_env.cards import (
 )
 from uno_env.engine import state as engine
 from uno_env.engine.jit import compiled
+from uno_env.engine.memory import clear
 from uno_env.engine.seating import is_in, seat_at
 from uno_env.engine.sets import (
     COLOR_CARDS,
@@ -141,8 +142,7 @@ def forced_action(state: State) -> int:
 @compiled
 def write_mask(state: State, seat: int, mask: NDArray[np.int8]) -> None:
     """Mark the seat's legal actions: none, unless it is the one to act."""
-    for action in range(NUM_ACTIONS):
-        mask[action] = 0
+    clear(mask)
     if seat != state.player:
         return
     cards, options = state.playable, state.options

@@ -12,6 +12,7 @@ from uno_env.engine.hidden import hide, pile_unseen, redeal
 from uno_env.engine.jit import compiled, kernel
 from uno_env.engine.journal import extend_log
 from uno_env.engine.legal import forced_action, is_legal, update_legal
+from uno_env.engine.memory import clear
 from uno_env.engine.state import State, States
 from uno_env.engine.step import fine, fine_wrong_card, forfeit, step_in_round
 from uno_env.engine.tells import note_unknown_cards
@@ -115,7 +116,7 @@ def lay_out(
     _lay_discards(state, discards)
     pile_unseen(state)
     state.discard_size = 0
-    state.discarded.fill(0)
+    clear(state.discarded)
     if rest_to_discards:
         _lay_discards(state, state.draw_pile[: state.draw_size])
         state.draw_size = 0

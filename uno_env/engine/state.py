@@ -139,7 +139,7 @@ STATE = _record(
 
 def copy_states(states: States) -> States:
     """An independent copy, made through bytes: NumPy copies records field by field, slowly."""
-    return np.frombuffer(bytearray(states.view(np.uint8).data), STATE)
+    return np.frombuffer(bytearray(states.tobytes()), STATE)
 
 
 def reward_name(rules: Rules, reward: str | None) -> str:
