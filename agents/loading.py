@@ -2,8 +2,8 @@
 
 import inspect
 import re
-from collections.abc import Callable, Iterable
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from importlib import import_module
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -32,6 +32,8 @@ _ACCEPTED = (
     f"Give one of {', '.join(BUILT_IN)}, a run folder, a weights file, a Stable-Baselines3 .zip, "
     "my_bot.py:Bot or module:Bot"
 )
+
+_stand_ins: dict[Any, Agent] = {}
 
 
 class Spec(NamedTuple):
@@ -75,6 +77,8 @@ def load(agent: Any, seed: int | None = 0) -> Agent:
     seed = checks.checked_seed(seed)
     if not isinstance(agent, str | Path):
         return _from_object(agent, {}, seed)
+    if agent in _stand_ins:
+        return _stand_ins[agent]
     spec = read_spec(agent)
     loaded = _from_spec(spec, seed)
     named_itself = spec.target not in BUILT_IN and getattr(loaded, "name", None)
@@ -97,6 +101,16 @@ def listed(agents: Any) -> list[Any]:
 def load_all(agents: Any, seed: int | None = 0) -> list[Agent]:
     """`load` for one agent, a list, or names with commas between them."""
     return [load(agent, seed) for agent in listed(agents)]
+
+
+@contextmanager
+def standing_in(agents: dict[str, Agent]) -> Iterator[None]:
+    """Have `load` give these agents for these texts, on a machine that doesn't have their files."""
+    _stand_ins.update(agents)
+    try:
+        yield
+    finally:
+        _stand_ins.clear()
 
 
 def source_file(spec: Spec) -> Path | None:

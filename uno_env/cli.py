@@ -21,6 +21,7 @@ Command = TypeVar("Command", bound=Callable[..., Any])
 # The upper floors are named by import string, since imports only run downwards.
 _COMMANDS = {
     "train": "uno_env.train.commands:train",
+    "sweep": "uno_env.train.sweep:sweep",
     "eval": "uno_env.agents.commands:evaluate",
     "tournament": "uno_env.agents.commands:tournament",
     "exploit": "uno_env.train.commands:exploit",

@@ -16,6 +16,7 @@ import ray
 from ray.exceptions import RayError, RayTaskError
 
 from uno_env import __version__
+from uno_env.agents.arena.workers import ONE_CORE
 from uno_env.errors import UnoError, shown
 
 _RETRIES = 5  # of a task whose worker died
@@ -29,6 +30,7 @@ def _work(version: str, key: str, parcel: list[Any], *arguments: Any) -> Any:
     if version != __version__:
         raise UnoError(f"A Ray node has uno-env {__version__}. Install {version} on every node.")
     if key not in _functions:
+        os.environ.update(ONE_CORE)
         _functions.clear()
         _functions[key] = cloudpickle.loads(ray.get(parcel[0]))
     return _functions[key](*arguments)

@@ -3,7 +3,6 @@
 import hashlib
 import json
 import logging
-import shlex
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
@@ -18,7 +17,7 @@ from rich.progress import MofNCompleteColumn, Progress
 from threadpoolctl import threadpool_limits
 
 from uno_env import checks
-from uno_env.agents.arena import workers
+from uno_env.agents.arena import faults, workers
 from uno_env.agents.arena.entrants import Entrant
 from uno_env.agents.arena.log import GameLog, Span, open_log
 from uno_env.agents.arena.outcomes import Fault, Outcomes
@@ -28,7 +27,6 @@ from uno_env.agents.base import AgentError, BatchAgent
 from uno_env.errors import UnoError, printable, shown
 from uno_env.files import PathLike, blaming, write_atomically
 from uno_env.record import Record
-from uno_env.rules import nearest_preset
 from uno_env.settings import read_keys
 
 MAX_RECORDS = 100_000
@@ -197,28 +195,7 @@ class Session:
 
     def explain(self, fault: Fault) -> str:
         """Who failed, how, and the command that plays that deal again."""
-        schedule = self._contest.schedule
-        fixture = schedule.fixtures(fault.game, 1)
-        seating, seed, shift = fixture.seating[0].tolist(), fixture.seeds[0], fixture.shifts[0]
-        order = [self._entrants[index] for index in seating[shift:] + seating[:shift]]
-        names = [entrant.spec or entrant.name for entrant in order]
-        command = ["uno", "eval", names[0]]
-        if schedule.rules.teams and (partner := names.pop(len(names) // 2)) != names[0]:
-            command += ["--partner", partner]
-        against = names[1:2] if len(set(names[1:])) == 1 else names[1:]
-        preset, options = nearest_preset(schedule.rules)
-        command += ["--against", ",".join(against), "--rules", preset]
-        options |= {"time_limit": self._contest.time_limit, "seed": seed, "games": shift + 1}
-        for key, value in options.items():
-            flag = key.replace("_", "-")
-            if isinstance(value, bool):
-                command.append(f"--{flag}" if value else f"--no-{flag}")
-            elif value is not None:
-                command += [f"--{flag}", str(value)]
-        return (
-            f"The agent {self._entrants[seating[fault.seat]].name!r} failed in seat {fault.seat} "
-            f"of the game with seed {seed}: {fault.reason}. To replay it: {shlex.join(command)}"
-        )
+        return faults.explain(fault, self._contest, self._entrants)
 
     def _hand_out(self, stop: int) -> None:
         """Keep the workers busy with the next games that the log doesn't have."""

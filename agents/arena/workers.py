@@ -12,7 +12,10 @@ from uno_env import checks
 from uno_env.errors import UnoError, require_extra
 
 MAX_WORKERS = 1024
-_THREAD_SETTINGS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+# A worker has one core, so neither its libraries nor its own evaluations should spread.
+ONE_CORE = dict.fromkeys(
+    ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "LOKY_MAX_CPU_COUNT"), "1"
+)
 
 
 class Workers(NamedTuple):
@@ -85,9 +88,8 @@ def in_processes(function: Callable[..., Any], count: int) -> Iterator[Workers]:
     # Unlike multiprocessing, loky doesn't run the user's script again in each worker.
     from loky import ProcessPoolExecutor
 
-    threads = dict.fromkeys(_THREAD_SETTINGS, "1")
     begin = {"initializer": _begin, "initargs": (function, os.getpid())}
-    pool = ProcessPoolExecutor(count, env=threads, **begin)
+    pool = ProcessPoolExecutor(count, env=ONE_CORE, **begin)
     try:
         yield Workers(lambda *arguments: pool.submit(_call, *arguments), 2 * count)
     except BrokenExecutor as error:

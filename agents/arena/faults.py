@@ -1,0 +1,46 @@
+"""Telling whose fault stopped a game, and the command that plays it again."""
+
+import shlex
+from collections.abc import Sequence
+
+from uno_env.agents.arena.entrants import Entrant
+from uno_env.agents.arena.outcomes import Fault
+from uno_env.agents.arena.referee import Contest
+from uno_env.rules import Rules, nearest_preset
+
+
+def rule_arguments(rules: Rules) -> list[str]:
+    """The flags that give these rules to a command."""
+    preset, changes = nearest_preset(rules)
+    arguments = ["--rules", preset]
+    for name, value in changes.items():
+        flag = name.replace("_", "-")
+        if isinstance(value, bool):
+            arguments.append(f"--{flag}" if value else f"--no-{flag}")
+        else:
+            arguments += [f"--{flag}", str(value)]
+    return arguments
+
+
+def explain(fault: Fault, contest: Contest, entrants: Sequence[Entrant]) -> str:
+    rules, fixture = contest.schedule.rules, contest.schedule.fixtures(fault.game, 1)
+    seating, seed, shift = fixture.seating[0].tolist(), fixture.seeds[0], fixture.shifts[0]
+    # An evaluation's first deal has the evaluation's own seed, and starts with no shift.
+    first, *others = (
+        entrants[i].spec or entrants[i].name for i in seating[shift:] + seating[:shift]
+    )
+    command = ["uno", "eval", first]
+    if rules.teams:
+        sides, partner = rules.players // 2, others.pop(rules.players // 2 - 1)
+        if contest.schedule.rotations == sides:
+            others = others[: sides - 1]
+        else:
+            command += ["--partner", partner]
+    command += ["--against", ",".join(others[:1] if len(set(others)) == 1 else others)]
+    command += [*rule_arguments(rules), "--seed", str(seed), "--games", str(shift + 1)]
+    if contest.time_limit is not None:
+        command += ["--time-limit", f"{contest.time_limit:g}"]
+    return (
+        f"The agent {entrants[seating[fault.seat]].name!r} failed in seat {fault.seat} of the game "
+        f"with seed {seed}: {fault.reason}. To replay it: {shlex.join(command)}"
+    )

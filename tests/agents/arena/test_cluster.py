@@ -1,0 +1,124 @@
+import json
+import os
+import shutil
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import ray_cluster
+from bots import save_random_network
+
+from uno_env import Rules, UnoError, agents
+from uno_env.agents.arena.entrants import Entrant
+from uno_env.cli import main
+
+BOT = """
+import os, pathlib, random, signal
+from helper import pick
+
+class Bot:
+    def __init__(self, marks="", driver=0):
+        self.marks, self.driver = pathlib.Path(marks), driver
+
+    def reset(self, seed):
+        self.chance = random.Random(seed)
+        if self.driver not in (0, os.getpid()):
+            import ray
+            (self.marks / ray.get_runtime_context().get_node_id()).touch()
+            if seed % 20 == 0 and not (self.marks / "killed").exists():
+                (self.marks / "killed").touch()
+                os.kill(os.getpid(), signal.SIGKILL)
+
+    def act(self, view):
+        return pick(self.chance, view)
+"""
+HELPER = "def pick(chance, view):\n    return chance.choice(view.legal_actions[:2])\n"
+LOCKED = """
+import threading
+
+class Bot:
+    def __init__(self):
+        self.lock = threading.Lock()
+
+    def act(self, view):
+        return view.legal_actions[0]
+"""
+SWEEP = """
+opponents = ["net.safetensors"]
+eval_against = ["locked.py:Bot"]
+steps = 256
+rollout_size = 128
+games = 16
+width = 4
+eval_games = 20
+grid = {seed = [3]}
+"""
+
+
+@pytest.fixture
+def ray(monkeypatch):
+    for name, value in {**ray_cluster.LOOPBACK_ONLY, "RAY_AUTH_MODE": "disabled"}.items():
+        monkeypatch.setenv(name, value)
+    module = pytest.importorskip("ray")
+    assert not module._private.ray_constants.ENABLE_RAY_CLUSTER
+    yield module
+    module.shutdown()
+
+
+@pytest.fixture
+def address(ray):
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen([sys.executable, ray_cluster.__file__], **pipes) as cluster:
+        yield next(line.split()[1] for line in cluster.stdout if line.startswith("address "))
+        ray.shutdown()
+
+
+def test_two_nodes_give_the_same_results_with_no_shared_disk_and_a_killed_worker(
+    address, tmp_path, monkeypatch, capsys
+):
+    home, marks = tmp_path / "home", tmp_path / "marks"
+    home.mkdir()
+    marks.mkdir()
+    monkeypatch.chdir(tmp_path)
+    for folder in (home, tmp_path):
+        (folder / "locked.py").write_text(LOCKED)
+        save_random_network(folder / "net.safetensors")
+    (home / "bot.py").write_text(BOT)
+    (home / "helper.py").write_text(HELPER)
+    bot = Entrant.of(f"home/bot.py:Bot:marks={marks}:driver={os.getpid()}")
+    network = Entrant.of("home/net.safetensors")
+    shutil.rmtree(home)
+    rules = Rules(voluntary_draw=False)
+
+    def play(**where):
+        field = [bot, network, "locked.py:Bot"]
+        return (
+            agents.tournament(field, rules, games=60, **where),
+            agents.evaluate(network, "greedy", rules, games=2100, **where),
+        )
+
+    assert play(ray=address) == play(workers=1)
+    assert (marks / "killed").exists()
+    assert len(list(marks.iterdir())) == 3  # and each of the two nodes
+
+    Path("grid.toml").write_text(SWEEP)
+    capsys.readouterr()
+    assert main(["sweep", "grid.toml", "--out", "afar", "--ray", address, "--json"]) == 0
+    assert main(["sweep", "grid.toml", "--out", "here", "--workers", "1", "--json"]) == 0
+    afar, here = map(json.loads, capsys.readouterr().out.splitlines())
+    assert afar == here
+    afar, here = (Path(out, "runs/all/seed=3/weights.safetensors") for out in ("afar", "here"))
+    assert afar.read_bytes() == here.read_bytes()
+
+
+def test_a_wrong_address_is_refused_at_once(ray):
+    for address in ("local", "", "127.0.0.1", "127.0.0.1:port"):
+        with pytest.raises(UnoError, match="HOST:PORT"):
+            agents.evaluate("random", ray=address)
+    with socket.socket() as silent:
+        silent.bind(("127.0.0.1", 0))
+        with pytest.raises(UnoError, match="No Ray cluster answers"):
+            agents.evaluate("random", ray=f"127.0.0.1:{silent.getsockname()[1]}")
+    assert not ray.is_initialized()

@@ -1,0 +1,253 @@
+import json
+import logging
+import random
+import re
+import shlex
+import threading
+import tracemalloc
+
+import numpy as np
+import pytest
+from bots import Dice, Faulty, First, save_random_network
+
+from uno_env import Game, Record, Rules, UnoError, agents
+from uno_env.agents.arena import session
+from uno_env.cli import main
+
+
+class Viewed:
+    """Any agent, hidden behind `act` so that it is played one game at a time."""
+
+    def __init__(self, spec):
+        self.inner = agents.load(spec)
+        self.name = self.inner.name
+
+    def reset(self, seed):
+        self.inner.reset(seed)
+
+    def act(self, view):
+        return self.inner.act(view)
+
+
+@pytest.mark.parametrize("players", [2, 4])
+def test_the_interval_holds_the_fair_share_95_times_in_100(players):
+    results = [agents.evaluate("random", players=players, games=400, seed=n) for n in range(400)]
+    held = np.mean([low <= 1 / players <= high for low, high in (r.interval for r in results)])
+    assert 0.92 <= held <= 0.98
+
+
+def test_the_interval_of_a_difference_holds_the_truth_95_times_in_100():
+    truth = agents.compare("greedy", "random", games=100_000, seed=10**6).difference
+    results = [agents.compare("greedy", "random", games=200, seed=n) for n in range(300)]
+    assert 0.92 <= np.mean([r.interval[0] <= truth <= r.interval[1] for r in results]) <= 0.98
+
+
+@pytest.mark.parametrize(
+    ("agent", "players", "wins", "points"),
+    [
+        ("random", 2, 0.500, 20.7),
+        ("greedy", 2, 0.554, 23.6),
+        ("random", 6, 0.167, 31.4),
+        ("greedy", 6, 0.158, 29.4),
+    ],
+)
+def test_the_baselines_match_the_table_of_chausners_uno_ai(agent, players, wins, points):
+    result = agents.evaluate(agent, "random", "simple", players, games=60_000)
+    assert result.win_rate == pytest.approx(wins, abs=0.007)
+    assert result.mean_points == pytest.approx(points, abs=1)
+
+
+@pytest.mark.parametrize(
+    ("rules", "against", "partner"),
+    [
+        (Rules(), "random", None),
+        (Rules.preset("party", players=5), "random,heuristic", None),
+        (Rules.preset("portuguese", players=4, teams=True), "random,greedy", "heuristic"),
+        (Rules.preset("spanish_house", players=3, target_score=100), "random", None),
+    ],
+    ids=str,
+)
+def test_batches_and_single_games_give_one_result(rules, against, partner):
+    batched, single = (
+        agents.evaluate(agent, against, rules, games=23, partner=partner)
+        for agent in ("greedy", Viewed("greedy"))
+    )
+    assert batched == single
+    assert batched.games == 23
+
+
+def test_each_deal_is_played_from_every_seat_and_recorded(tmp_path):
+    options = {"players": 3, "games": 9, "seed": 5, "out": tmp_path, "records": 6}
+    agents.evaluate("greedy", "random,heuristic", **options)
+    records = [Record.load(path) for path in sorted(tmp_path.glob("records/*"))]
+    assert [record.names.index("greedy") for record in records] == [0, 1, 2, 0, 1, 2]
+    assert records[1].names == ["heuristic", "greedy", "random"]
+    hands = [record.replay(0).hand(0) for record in records]
+    assert hands[0] == hands[1] == hands[2] == Game(seed=5, players=3).hand(0) != hands[3]
+
+
+def test_workers_change_nothing(tmp_path):
+    network = save_random_network(tmp_path / "net.safetensors")
+    for agent, games, counts in [
+        (f"{network}:sample=true", 2100, (1, 2)),
+        ("heuristic", 9000, (1, 2, 5)),
+        (Dice(), 60, (1, 2, 40)),
+    ]:
+        rules = Rules(players=3, voluntary_draw=False)
+        first, *others = (
+            agents.evaluate(agent, [agent, "random"], rules, games=games, workers=count)
+            for count in counts
+        )
+        assert all(other == first for other in others)
+    assert first.counters["moves"] > 60 and first.other_counters["Dice"]["moves"] > 60
+
+
+def test_a_long_evaluation_spreads_to_processes_by_itself(tmp_path, monkeypatch):
+    monkeypatch.setattr(session, "_SECONDS_WORTH_PROCESSES", 0)
+    monkeypatch.setattr(session.workers, "count_cores", lambda: 2)
+    bot = tmp_path / "bot.py"
+    bot.write_text(
+        "import os\nclass Bot:\n    counters = {}\n    def act(self, view):\n"
+        "        self.counters[str(os.getpid())] = self.counters.get(str(os.getpid()), 0) + 1\n"
+        "        return view.legal_actions[0]\n"
+    )
+    spread, alone = (agents.evaluate(bot, games=30, workers=count) for count in (None, 1))
+    assert len(spread.counters) > len(alone.counters) == 1
+    assert spread.interval == alone.interval
+
+
+def test_more_workers_than_cores_wait_at_the_same_time():
+    everyone = threading.Barrier(40, timeout=60)
+
+    class Waiting(First):
+        def reset(self, seed):
+            everyone.wait()
+
+    assert agents.evaluate(Waiting(), games=40, workers=40).games == 40
+
+
+def test_an_agent_sees_only_its_own_view_and_global_chance_is_left_alone():
+    seen = []
+
+    def spy(view):
+        seen.append(view)
+        return view.legal_actions[0]
+
+    before = random.getstate(), np.random.get_state()[1].tolist()
+    agents.evaluate(spy, games=4)
+    assert (random.getstate(), np.random.get_state()[1].tolist()) == before
+    assert {view.seat for view in seen} == {0, 1}
+    assert all(view.known_cards[1 - view.seat] == [] for view in seen)
+
+
+@pytest.mark.parametrize("precision", [0.05, 0.01])
+def test_precision_plays_just_about_enough(precision):
+    result = agents.evaluate("greedy", precision=precision)
+    assert 0.8 * precision < (result.interval[1] - result.interval[0]) / 2 <= precision
+    assert agents.evaluate("greedy", precision=precision, games=100).games == 100
+
+
+def test_shared_deals_narrow_a_comparison():
+    same = agents.compare("greedy", "greedy", games=1000)
+    assert same.difference == 0 and -0.01 < same.interval[0] < 0 < same.interval[1] < 0.01
+    assert same.first == agents.evaluate("greedy", games=1000)
+
+
+def test_truncated_games_count_as_nobodys_win():
+    none = agents.evaluate("greedy", rules=Rules(max_steps=3), games=100)
+    assert (none.truncated, none.games, none.win_rate, none.interval[0]) == (100, 100, 0, 0)
+    assert 0.03 < none.interval[1] < 0.1
+    for agent in ("random", Viewed("random")):
+        some = agents.evaluate(agent, rules=Rules(max_steps=45), games=200)
+        assert 50 < some.truncated < 150 and some.win_rate < 0.4
+
+
+@pytest.mark.parametrize("games", [1, 2, 3, 10])
+def test_few_games_give_a_wide_interval_and_a_warning(games, caplog):
+    with caplog.at_level(logging.INFO, "uno_env"):
+        low, high = agents.evaluate("heuristic", "uniform", games=games).interval
+    assert 0 < low < 0.75 and high == 1
+    assert "±" in caplog.text
+
+
+def test_memory_is_flat_in_the_number_of_games():
+    def peak(games):
+        tracemalloc.start()
+        agents.evaluate("random", rules=Rules(hand_size=1), games=games, workers=1)
+        size = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        return size
+
+    peak(1)
+    assert peak(2048 * 100) < 1.1 * peak(2048 * 10)
+
+
+@pytest.mark.parametrize(
+    ("how", "flags", "reason"),
+    [
+        ("raise", "--players 3", r"KeyError: 'raise' \(bots.py, line"),
+        ("illegal", "--players 4 --teams --partner greedy", "isn't legal"),
+        ("nonsense", "--rules party --no-jump-in", "None"),
+        ("exit", "", "SystemExit"),
+        ("hang", "--time-limit 1", "longer than the limit of 1 s"),
+    ],
+)
+def test_a_fault_stops_an_evaluation_with_a_command_that_replays_it(how, flags, reason, capsys):
+    assert main(["eval", f"bots:Faulty:how={how}", "--workers", "1", *flags.split()]) == 2
+    message = capsys.readouterr().err.splitlines()[-1]
+    assert f"'bots:Faulty:how={how}' failed in seat" in message and re.search(reason, message)
+    assert main(shlex.split(message.partition("To replay it: uno ")[2])) == 2
+    assert capsys.readouterr().err.splitlines()[-1] == message
+
+
+def test_a_fault_is_the_same_on_any_worker_and_keeps_its_traceback():
+    errors = []
+    for workers in (1, 30):
+        with pytest.raises(agents.AgentError) as caught:
+            agents.evaluate("random", Faulty(), workers=workers)
+        errors.append(caught.value)
+    assert str(errors[0]) == str(errors[1])
+    assert "Traceback" in errors[0].__notes__[0]
+
+
+def test_a_faulty_network_is_named():
+    always_draws = agents.BatchAgent(lambda rows, masks: np.full(len(rows), 66), name="net")
+    with pytest.raises(agents.AgentError, match=r"'net' failed in seat .* isn't legal"):
+        agents.evaluate(always_draws, games=50)
+    one_row_only = agents.BatchAgent(lambda rows, masks: masks[:1].argmax(axis=1))
+    with pytest.raises(agents.AgentError, match="only on a batch"):
+        agents.evaluate(one_row_only, games=10)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"games": 0}, "games must be"),
+        ({"games": 10**10}, "games must be"),
+        ({"games": 1.5}, "games must be"),
+        ({"seed": -1}, "seed must be"),
+        ({"workers": 0}, "workers must be"),
+        ({"precision": 0.5}, "0.01 for"),
+        ({"time_limit": float("nan")}, "time_limit must be"),
+        ({"against": "random,greedy"}, "more seats"),
+        ({"against": []}, "empty"),
+        ({"partner": "greedy"}, "teams"),
+        ({"records": 3}, "--out"),
+        ({"out": 3}, "folder"),
+        ({"worker": 3}, "Did you mean 'workers'"),
+    ],
+)
+def test_bad_arguments_are_refused(arguments, message):
+    with pytest.raises(UnoError, match=message):
+        agents.evaluate("random", **arguments)
+
+
+def test_the_suite_is_frozen(tmp_path):
+    result = agents.evaluate_suite("greedy", games=120, out=tmp_path)
+    assert result.suite is None and result.interval[0] < result.win_rate < result.interval[1]
+    assert json.loads((tmp_path / "results.json").read_text()) == result.to_dict()
+    # If this fails, numbers that people have published no longer compare. Keep the old behaviour.
+    points = [round(each.mean_points * 120) for each in result.results]
+    assert points[0::3] == [2559, 4002, 2968, 4448, 5947, 2485]
+    assert points[1::3] == [1862, 1513, 2235, 2403, 3085, 3306]
+    assert points[2::3] == [1091, 3628, 2048, 3765, 2961, 1583]

@@ -1,0 +1,150 @@
+import json
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+from bots import Dice, save_random_network
+
+from uno_env import Rules, UnoError, agents
+from uno_env.agents.arena import log
+
+SAMPLES = Path(__file__).parents[2] / "fixtures" / "arena"
+
+
+class Interrupted(Dice):
+    """Presses Ctrl-C as a game starts, once it has played `patience` of them."""
+
+    def __init__(self, patience=None):
+        super().__init__()
+        self.patience, self.games = patience, 0
+
+    def reset(self, seed):
+        if self.games == self.patience:
+            raise KeyboardInterrupt
+        self.games += 1
+        super().reset(seed)
+
+
+@pytest.fixture
+def logged(tmp_path):
+    agents.evaluate("greedy", games=4100, out=tmp_path)
+    return tmp_path / log.LOG_NAME
+
+
+@pytest.mark.parametrize(
+    "play",
+    [
+        lambda agent, **where: agents.evaluate(agent, games=20, **where),
+        lambda agent, **where: agents.tournament([agent, "greedy"], games=10, **where),
+    ],
+    ids=["evaluation", "tournament"],
+)
+def test_a_slow_agent_loses_no_finished_game(play, tmp_path, monkeypatch):
+    monkeypatch.setattr("uno_env.agents.arena.session._SECONDS_A_TASK", 0)
+    with pytest.raises(KeyboardInterrupt):
+        play(Interrupted(7), out=tmp_path)
+    assert play(again := Interrupted(), out=tmp_path) == play(Interrupted())
+    assert again.games == 13
+
+
+def test_a_log_goes_on_past_a_torn_line_a_gap_and_its_end(logged):
+    header, _, second, third = logged.read_bytes().splitlines(keepends=True)
+    logged.write_bytes(header + third + second[:500])
+    for games in (4100, 7001):
+        resumed = agents.evaluate("greedy", games=games, out=logged.parent)
+        assert resumed == agents.evaluate("greedy", games=games)
+    lines = map(json.loads, logged.read_text().splitlines()[1:])
+    assert sum(len(line["places"]) for line in lines) == 7001
+
+
+def test_precision_goes_on_from_a_log(tmp_path):
+    first = agents.evaluate("greedy", precision=0.03, out=tmp_path)
+    assert agents.evaluate("greedy", precision=0.03, out=tmp_path) == first
+    for precision in (0.02, 0.05):
+        later = agents.evaluate("greedy", precision=precision, out=tmp_path)
+        assert later == agents.evaluate("greedy", games=later.games)
+        assert later.games > first.games
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"seed": 1}, "seed is 0, not 1"),
+        ({"rules": Rules(stacking="same")}, "stacking is 'off', not 'same'"),
+        ({"against": "uniform"}, "an agent is 'random', not 'uniform'"),
+        ({"time_limit": 1}, "time_limit"),
+        ({"games": 100}, "goes further"),
+    ],
+)
+def test_another_experiment_is_refused(logged, change, message):
+    before = logged.read_bytes()
+    with pytest.raises(UnoError, match=message):
+        agents.evaluate("greedy", out=logged.parent, **change)
+    assert logged.read_bytes() == before
+
+
+def test_changed_weights_are_another_experiment(tmp_path):
+    options = {"rules": Rules(voluntary_draw=False), "games": 2, "out": tmp_path / "out"}
+    agents.evaluate(save_random_network(tmp_path / "net"), **options)
+    with pytest.raises(UnoError, match="another experiment"):
+        agents.evaluate(save_random_network(tmp_path / "net", seed=1), **options)
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda text: "", "isn't a log"),
+        (lambda text: text[:50], "cut off"),
+        (lambda text: "name,score\n", "isn't valid JSON"),
+        (lambda text: "[]\n", "isn't a file of the format"),
+        (lambda text: text.replace('"version": 1', '"version": 2'), "Upgrade"),
+        (lambda text: text.replace('"places":[[', '"places":[[7,', 1), "Line 2 is damaged"),
+        (lambda text: text.replace('"scores":[[', '"scores":[[-1', 1), "Line 2 is damaged"),
+        (lambda text: text.replace('"forfeits":[]', '"forfeits":[[0,9,""]]'), "Line 2 is damaged"),
+        (lambda text: text.replace('"habits":[{}', '"habits":[7'), "Line 2 is damaged"),
+        (lambda text: text + "7\n", "Line 5 is damaged"),
+        (lambda text: text + text.splitlines(keepends=True)[1], "twice"),
+        (lambda text: text + " " * log.MAX_LINE_BYTES, "over the limit"),
+    ],
+)
+def test_a_damaged_log_is_named_and_left_alone(logged, damage, message):
+    logged.write_text(damaged := damage(logged.read_text()))
+    with pytest.raises(UnoError, match=rf"games\.jsonl: .*{message}"):
+        agents.evaluate("greedy", out=logged.parent)
+    assert logged.read_text() == damaged
+
+
+def test_a_folder_has_one_writer_and_no_strangers_files(tmp_path):
+    with log.owning(tmp_path, log.LOG_NAME), pytest.raises(UnoError, match="Another process"):
+        agents.evaluate("greedy", out=tmp_path)
+    (tmp_path / "results.json").write_text("mine")
+    for out, message in [(tmp_path, "other files"), (tmp_path / "results.json", "is a file")]:
+        with pytest.raises(UnoError, match=message):
+            agents.evaluate("greedy", out=out)
+    assert (tmp_path / "results.json").read_text() == "mine"
+
+
+@pytest.mark.parametrize("logged_games", [True, False])
+@pytest.mark.parametrize(
+    ("sample", "play"),
+    [
+        ("evaluation", lambda out: agents.evaluate("greedy", games=6, out=out)),
+        ("comparison", lambda out: agents.compare("greedy", "uniform", games=4, out=out)),
+        (
+            "tournament",
+            lambda out: agents.tournament("greedy,uniform", players=3, games=6, out=out),
+        ),
+    ],
+)
+def test_stored_samples_open_and_come_out_again(sample, play, logged_games, tmp_path):
+    if logged_games:
+        shutil.copy(SAMPLES / sample / log.LOG_NAME, tmp_path)
+    play(tmp_path)
+    for path in (SAMPLES / sample).iterdir():
+        if logged_games or path.name != log.LOG_NAME:  # a log has timings
+            assert _rounded(tmp_path / path.name) == _rounded(path)
+
+
+def _rounded(path):
+    return re.sub(r"\d+\.\d+", lambda number: f"{float(number[0]):.6f}", path.read_text())

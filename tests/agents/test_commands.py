@@ -1,0 +1,69 @@
+import json
+import subprocess
+import sys
+
+import pytest
+from bots import save_random_network
+
+from uno_env import agents
+from uno_env.cli import main
+
+WITHOUT_TORCH = """
+import sys
+sys.modules.update(torch=None, stable_baselines3=None, sb3_contrib=None, matplotlib=None, ray=None)
+import uno_env
+from uno_env.cli import main
+main(["--help"])
+assert "numba" not in sys.modules
+assert main(["eval", "net", "--games", "4"]) == main(["tournament", "greedy", "--games", "4"]) == 0
+assert main(["eval", "model.zip"]) == main(["eval", "random", "--ray", "127.0.0.1:0"]) == 2
+"""
+
+
+def test_json_is_the_result_and_nothing_else(tmp_path, capsys):
+    bot = tmp_path / "chatty.py"
+    bot.write_text("print(1)\ndef act(view):\n    print(2)\n    return view.legal_actions[0]\n")
+    flags = "--against greedy --against random --rules Simple --players 3 --games 1e1 --seed 2"
+    assert main(["eval", f"{bot}:act", *flags.split(), "--json"]) == 0
+    printed = json.loads(capsys.readouterr().out)
+    assert printed == agents.evaluate(f"{bot}:act", "greedy,random", "simple", 3, 10, 2).to_dict()
+
+
+@pytest.mark.parametrize(
+    ("command", "expected"),
+    [
+        ("eval bots:Dice:name=[red]x --games 4", "[red]x counted: moves"),
+        ("eval greedy --players 4 --teams --partner random --games 8", "partnered by random"),
+        ("eval greedy --compare greedy --precision 5%", "could be chance"),
+        ("eval greedy --suite --games 12", "isn't comparable"),
+        ("tournament greedy random --games 4", "anchor"),
+    ],
+)
+def test_results_are_printed(command, expected, capsys):
+    assert main(command.split()) == 0
+    assert expected in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("command", "expected"),
+    [
+        ("eval greedy --suite --players 4", "Leave out --players"),
+        ("eval greedy --suite --seed 0", "Leave out --seed"),
+        ("eval greedy --precision fine", "0.01 or 1%"),
+        ("eval greedy --players 11", "from 2 to 10"),
+        ("tournament greedy nobody", "Unknown agent"),
+    ],
+)
+def test_a_mistake_is_one_line(command, expected, capsys):
+    assert main(command.split()) == 2
+    out, error = capsys.readouterr()
+    assert not out and error.count("\n") == 1 and expected in error
+
+
+def test_the_arena_works_without_torch(tmp_path):
+    save_random_network(tmp_path / "net")
+    (tmp_path / "model.zip").touch()
+    command = [sys.executable, "-c", WITHOUT_TORCH]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert "Install the train extra" in done.stderr and "Install the ray extra" in done.stderr

@@ -1,0 +1,88 @@
+import csv
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from uno_env import UnoError, agents
+from uno_env.cli import main
+from uno_env.train.sweep import read_sweep
+
+SAMPLE = Path(__file__).parents[1] / "fixtures" / "arena" / "sweep.toml"
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def sweep(text, *flags):
+    Path("grid.toml").write_text(text)
+    return main(["sweep", "grid.toml", "--workers", "1", *flags])
+
+
+def test_a_sweep_trains_summarises_and_goes_on(capsys):
+    assert sweep(SAMPLE.read_text(), "--json") == 0
+    summary, out = json.loads(capsys.readouterr().out), Path("sweeps/grid")
+    jobs = read_sweep(SAMPLE, out)
+    stacking = [job for job in jobs if job.config.rules[0].stacking == "same"]
+    rates = [
+        agents.evaluate(j.folder, rules=j.config.rules[0], games=40).win_rate for j in stacking
+    ]
+    row = summary["rows"][1]
+    assert row["settings"] == "learning_rate=0.001, voluntary_draw=False, stacking=same"
+    assert row["win_rates"] == rates and row["win_rate"] == pytest.approx(np.mean(rates))
+    assert row["interval"][0] <= min(rates) and max(rates) <= row["interval"][1]
+    assert json.loads((out / "summary.json").read_text()) == summary
+    assert len(list(csv.DictReader((out / "summary.csv").read_text().splitlines()))) == 2
+    assert Image.open(out / "learning_curves.png").width > 500
+
+    (jobs[0].folder / "evaluation.json").unlink()
+    assert sweep(SAMPLE.read_text().replace("0.001", "1e-3")) == 0
+    printed = capsys.readouterr()
+    assert "Training 1 of 4 runs" in printed.err and f"{row['win_rate']:.1%}" in printed.out
+    assert json.loads((out / "summary.json").read_text()) == summary
+
+    assert sweep(SAMPLE.read_text().replace("1024", "2048")) == 2
+    assert "other settings" in capsys.readouterr().err
+
+
+def test_a_failed_run_stops_no_other(capsys):
+    grid = "[grid]\nopponents = ['bots:Faulty', 'random']\n"
+    shared = SAMPLE.read_text().partition("[grid]")[0].replace('opponents = ["greedy"]', "")
+    assert sweep(shared + grid) == 2
+    printed = capsys.readouterr()
+    assert "1 of 2 runs failed" in printed.err and "needs two seeds" in printed.out
+
+
+def test_spelling_changes_nothing():
+    typed = SAMPLE.read_text().replace("[grid]", "[Grid]").replace("learning_rate", "Learning-Rate")
+    Path("grid.toml").write_text(typed.replace('"same"', '"Same"'), "utf-16", newline="\r\n")
+    assert read_sweep("grid.toml", Path()) == read_sweep(SAMPLE, Path())
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("steps = 5", r"one table \[grid\]"),
+        ("version = 2\n[grid]", "Upgrade"),
+        ("[grid]\nseeds = [1]", "Did you mean 'seed'"),
+        ("[grid]\nseed = 1", "must be a list"),
+        ("[grid]\nseed = [1, 1.0]", "twice"),
+        ("[grid]\nplayers = [2, 11]", "from 2 to 10"),
+        ("seed = 1\n[grid]\nseed = [1]", "both"),
+        ("out = 'x'\n[grid]", "--out"),
+        ("[grid]\neval_games = [0]", "can't be 0"),
+        (
+            f"[grid]\nseed = {list(range(101))}\nwidth = {list(range(1, 101))}",
+            "the limit is 10,000",
+        ),
+    ],
+    ids=lambda value: value[:24],
+)
+def test_a_bad_file_is_refused_before_any_run(text, message):
+    Path("grid.toml").write_text(text)
+    with pytest.raises(UnoError, match=f"grid.toml: .*{message}"):
+        read_sweep("grid.toml", Path())
