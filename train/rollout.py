@@ -72,7 +72,7 @@ class Rollout:
         self.returns = self.advantages + self.values
 
     def get(self, batch_size: int) -> Iterator[MaskableRolloutBufferSamples]:
-        """Shuffled minibatches, all of one size: the last is filled up from the first."""
+        """Shuffled minibatches of one size: a remainder is dropped, or filled up with repeats."""
         order = self._random.permutation(len(self._rows))
         batch_size = min(batch_size, len(order))
         batches = np.resize(order, (round(len(order) / batch_size), batch_size))

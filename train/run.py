@@ -100,8 +100,9 @@ def _learn(folder: Path, learner: LeaguePPO, progress: bool) -> None:
                 metrics = learner.improve()
             except FloatingPointError:
                 raise UnoError(
-                    f"The loss stopped being finite in update {learner.updates + 1}. {folder} keeps "
-                    "its last good checkpoint. Lower learning_rate in its config.toml, and resume."
+                    f"The loss stopped being finite in update {learner.updates + 1}. The last "
+                    f"good checkpoint is kept: lower learning_rate in {folder / files.CONFIG}, "
+                    "and resume."
                 ) from None
             # Metrics come first: a resumed run can drop rows, but can't make up missing ones.
             files.append_metrics(folder, metrics)

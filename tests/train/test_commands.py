@@ -1,0 +1,59 @@
+import shlex
+import sys
+
+import pytest
+from tiny_run import TINY, tiny_flags
+
+from uno_env import Rules
+from uno_env.cli import main
+from uno_env.train import TrainConfig
+
+
+def test_train_ends_with_a_table_and_a_command_that_works(tmp_path, capsys):
+    folder = tmp_path / "my run"
+    rules = ["--rules", "party", "--players", "3", "--no-jump-in", "--hand-size", "4"]
+    assert main(["train", *tiny_flags(out=folder, steps="5e2"), *rules]) == 0
+    config = TrainConfig.load(folder / "config.toml")
+    assert config.rules == (Rules.preset("party", players=3, jump_in=False, hand_size=4),)
+    printed = capsys.readouterr()
+    assert "left, win rate" in printed.err
+    lines = printed.out.splitlines()
+    assert [line.split()[0] for line in lines[-4:-2]] == ["random", "heuristic"]
+
+    assert main([*shlex.split(lines[-1].removeprefix("Next: uno")), "--games", "30"]) == 0
+    assert str(config.rules[0]) in capsys.readouterr().out
+
+
+def test_exploit_trains_and_measures_against_the_one_agent(tmp_path, capsys):
+    flags = tiny_flags(out=tmp_path)
+    for league_setting in ("--snapshot-every", "--snapshots"):
+        del flags[flags.index(league_setting) : flags.index(league_setting) + 2]
+    assert main(["exploit", "greedy", *flags]) == 0
+    config = TrainConfig.load(tmp_path / "config.toml")
+    assert config.opponents == config.eval_against == ("greedy",)
+    assert config.steps == TINY["steps"]
+    assert "best response to greedy" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("--players 11", "from 2 to 10"),
+        ("--rules spansh", "Did you mean 'spanish'"),
+        ("--steps many", "whole number"),
+        ("missing.toml", "missing.toml: No such file"),
+        ("--resume nowhere", "isn't a run folder"),
+        ("--resume nowhere --seed 1", "takes no other settings"),
+    ],
+)
+def test_a_mistake_is_one_line(arguments, message, capsys):
+    assert main(["train", *arguments.split()]) == 2
+    (line,) = capsys.readouterr().err.splitlines()
+    assert message in line
+
+
+def test_a_missing_extra_says_what_to_install(monkeypatch, capsys):
+    monkeypatch.delitem(vars(sys.modules["uno_env.train"]), "train", raising=False)
+    monkeypatch.setitem(sys.modules, "torch", None)
+    assert main(["train"]) == 2
+    assert 'pip install ".[train]"' in capsys.readouterr().err

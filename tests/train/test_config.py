@@ -1,0 +1,114 @@
+import contextlib
+import tomllib
+
+import pytest
+import tomli_w
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from uno_env import Rules, UnoError
+from uno_env.settings import settings_of
+from uno_env.train import TrainConfig
+
+CLEAN = 'rules = "party"\nplayers = 4\nsteps = 1000000\nlearning_rate = 0.001\njump_in = false\n'
+EXPECTED = TrainConfig(
+    rules=Rules.preset("party", players=4, jump_in=False), steps=10**6, learning_rate=1e-3
+)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        CLEAN.encode(),
+        CLEAN.encode("utf-8-sig"),
+        CLEAN.encode("utf-16"),
+        CLEAN.encode("utf-16-le"),
+        CLEAN.encode("utf-16-be"),
+        ("# año\n" + CLEAN).encode("cp1252"),
+        CLEAN.replace("\n", "\r\n").encode(),
+        CLEAN.replace("party", "Party").replace("steps", "STEPS").replace("_", "-").encode(),
+        CLEAN.replace("1000000", "1e6").encode(),
+        CLEAN.replace("1000000", "1_000_000").encode(),
+        CLEAN.replace("1000000", '"1,000,000"').replace("false", '"No"').encode(),
+    ],
+)
+def test_a_config_reads_the_same_however_it_was_saved(tmp_path, content):
+    path = tmp_path / "mi configuración.toml"
+    path.write_bytes(content)
+    assert TrainConfig.load(path) == EXPECTED
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "empty"),
+        ("steps = ", "isn't valid TOML"),
+        ("stepz = 5", "Did you mean 'steps'"),
+        ('rules = "oficial"', "Did you mean 'official'"),
+        ('stacking = "mixd"', "Did you mean 'mixed'"),
+        ("rules = [{ team = true }]", "Did you mean 'teams'"),
+        ("steps = 1.5", "whole number"),
+        ('steps = "20.000"', "whole number"),
+        ("steps = true", "whole number"),
+        ("learning_rate = nan", "must be a number"),
+        ("steps = 5\nSteps = 6", "given twice"),
+        ("version = 2", "Upgrade uno-env"),
+        ("opponents = []", "from 1 to 1,000"),
+        ("opponents = [3]", "must list agents"),
+        ("players = [2, 11]", "from 2 to 10"),
+        ("players = 10\ngames = 1024", "Raise it to 20,480"),
+        ("games = 65537", "from 1 to 65,536"),
+        ("rollout_size = 1048577", "to 1,048,576"),
+        pytest.param("steps = " + "[" * 5000 + "]" * 5000, "nested", id="deep"),
+        pytest.param("a" + ".a" * 100_000 + " = 1", "nested", id="dotted"),
+        pytest.param("#" * (2**20 + 1), "limit of 1 MiB", id="large"),
+    ],
+)
+def test_a_bad_config_is_refused_by_file_and_cause(tmp_path, text, message):
+    path = tmp_path / "bad.toml"
+    path.write_text(text)
+    with pytest.raises(UnoError, match=message) as refusal:
+        TrainConfig.load(path)
+    assert str(refusal.value).startswith(str(path))
+
+
+def test_each_rule_set_is_played_at_each_size_unless_it_has_its_own():
+    config = TrainConfig.from_dict(
+        {"rules": ["simple", {"teams": True, "players": 6}], "players": "2, 3", "hand-size": 5}
+    )
+    assert config.rules == (
+        Rules.preset("simple", players=2, hand_size=5),
+        Rules.preset("simple", players=3, hand_size=5),
+        Rules(teams=True, players=6, hand_size=5),
+    )
+
+
+def test_overrides_replace_the_files_limit_and_rule_options(tmp_path):
+    path = tmp_path / "config.toml"
+    path.write_text('rules = [{ preset = "party", players = 3 }]\nsteps = 5\nseed = 7')
+    config = TrainConfig.load(path, minutes=2, players=4)
+    assert (config.steps, config.minutes, config.seed) == (None, 2, 7)
+    assert config.rules == (Rules.preset("party", players=4),)
+
+
+@pytest.mark.parametrize("name", ["quickstart", "champion"])
+def test_shipped_configs_survive_being_stored(name):
+    config = TrainConfig.load(name)
+    assert TrainConfig.from_dict(tomllib.loads(tomli_w.dumps(config.to_dict()))) == config
+
+
+KEYS = st.sampled_from([*settings_of(TrainConfig), *settings_of(Rules), "preset", "version"])
+WORDS = st.sampled_from(["party", "2,3", "1e3", "self", "off", "yes", "auto"])
+VALUES = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=8) | WORDS,
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(KEYS, inner, max_size=3),
+    max_leaves=5,
+)
+
+
+@settings(derandomize=True, deadline=None, max_examples=300)
+@given(st.dictionaries(KEYS | st.text(max_size=5), VALUES, max_size=3))
+def test_any_table_gives_a_config_or_our_own_error(values):
+    with contextlib.suppress(UnoError):
+        config = TrainConfig.from_dict(values)
+        assert TrainConfig.from_dict(config.to_dict()) == config

@@ -1,0 +1,61 @@
+import pytest
+from tiny_run import tiny_config
+
+from uno_env import Rules, UnoError, agents
+from uno_env.agents.neural import NumpyNetwork
+from uno_env.rules import PRESETS
+from uno_env.train.ppo import LeaguePPO
+
+
+def wins(learner, rules):
+    player = agents.BatchAgent(NumpyNetwork(learner.policy._tensors()))
+    return agents.evaluate(player, "random", rules, games=2000, workers=1)
+
+
+@pytest.mark.parametrize(
+    "rules",
+    [
+        Rules.preset("spanish"),
+        Rules.preset("spanish_house", target_score=50),
+        Rules(players=4, teams=True),
+    ],
+    ids=str,
+)
+def test_a_short_run_improves_on_the_untrained_network(rules):
+    sizes = {"games": 256, "rollout_size": 4096, "batch_size": 512, "width": 16}
+    config = tiny_config(
+        rules=[rules], opponents="greedy", steps=150_000, learning_rate=0.01, **sizes
+    )
+    learner = LeaguePPO(config)
+    before = wins(learner, rules)
+    while learner.progress < 1:
+        learner.improve()
+    assert wins(learner, rules).interval[0] > max(before.interval[1], before.fair_share)
+
+
+def test_every_preset_and_table_size_mixes_in_one_run():
+    config = tiny_config(rules=list(PRESETS), players=[2, 4, 10], games=18, rollout_size=2000)
+    metrics = LeaguePPO(config).improve()
+    assert metrics["steps"] >= 2000
+    assert metrics["games"] > 0
+
+
+class FirstLegal:
+    def act(self, view):
+        return view.legal_actions[0]
+
+
+@pytest.mark.parametrize(
+    "opponent", [FirstLegal(), agents.BatchAgent(lambda _, masks: masks.argmax(1), "planes")]
+)
+def test_a_users_agent_can_be_the_opponent(opponent):
+    metrics = LeaguePPO(tiny_config(opponents=[opponent], rollout_size=1000)).improve()
+    assert metrics["rated_games"] == metrics["games"] > 0
+
+
+def test_rules_that_never_ask_the_learner_are_refused_instead_of_hanging():
+    config = tiny_config(hand_size=1, max_steps=1, voluntary_draw=False, opponents="random")
+    learner = LeaguePPO(config)
+    learner.league.seat = lambda sides: (0 * sides, 0 * sides[:, None].repeat(2, 1))
+    with pytest.raises(UnoError, match="Raise max_steps"):
+        learner.improve()

@@ -1,0 +1,213 @@
+import errno
+import json
+import os
+import random
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+from tiny_run import tiny_config, tiny_flags
+
+from uno_env import UnoError, agents
+from uno_env.train import TrainConfig, resume, train
+from uno_env.train import folder as files
+from uno_env.train.checkpoint import load_checkpoint, save_checkpoint
+from uno_env.train.ppo import LeaguePPO
+
+STORED_RUN = Path(__file__).parents[1] / "fixtures" / "run"
+
+
+@pytest.fixture(scope="module")
+def finished(tmp_path_factory):
+    return train(tiny_config(tmp_path_factory.mktemp("runs") / "año 1"), progress=False)
+
+
+def weights(folder):
+    return (folder / "weights.safetensors").read_bytes()
+
+
+def assert_unbroken(run):
+    metrics = files.read_metrics(run.folder)
+    assert metrics["update"] == list(range(1, len(metrics["update"]) + 1))
+    assert metrics["steps"][-1] == run.steps >= run.config.steps
+    assert np.diff(metrics["learning_rate"]).max() < 0
+    logged = EventAccumulator(str(run.folder / "tensorboard")).Reload().Scalars("entropy")
+    assert [event.step for event in logged] == metrics["steps"]
+
+
+def interfere(monkeypatch, update, action):
+    """Call `action(learner)` once, before an update."""
+    improve = LeaguePPO.improve
+
+    def improve_after(learner):
+        if learner.updates + 1 == update:
+            monkeypatch.setattr(LeaguePPO, "improve", improve)
+            action(learner)
+        return improve(learner)
+
+    monkeypatch.setattr(LeaguePPO, "improve", improve_after)
+
+
+def test_a_run_folder_explains_itself(finished):
+    folder = finished.folder
+    assert TrainConfig.load(folder / "config.toml") == tiny_config()
+    assert json.loads((folder / "run.json").read_text())["versions"]["torch"] == torch.__version__
+    evaluation = json.loads((folder / "evaluation.json").read_text())
+    assert [each["against"] for each in evaluation] == [["random"], ["heuristic"]]
+    assert (folder / "learning_curve.png").read_bytes().startswith(b"\x89PNG")
+    assert agents.load(folder).metadata["training"]["steps"] == finished.steps
+    assert_unbroken(finished)
+
+
+def test_the_seed_alone_fixes_the_weights(finished, tmp_path):
+    def global_chance():
+        return random.getstate(), np.random.get_state()[1].tolist(), torch.get_rng_state().tolist()
+
+    torch.manual_seed(123)
+    before = global_chance()
+    same = train(tiny_config(tmp_path / "same"), progress=False)
+    assert global_chance() == before
+    assert weights(same.folder) == weights(finished.folder)
+    other = train(tiny_config(tmp_path / "other", seed=1), progress=False)
+    biases = (agents.load(run.folder)._network.tensors["summary.bias"] for run in (same, other))
+    assert not np.allclose(*biases)
+
+
+def test_no_run_is_overwritten(finished, tmp_path, monkeypatch):
+    with pytest.raises(UnoError, match="already holds a run"):
+        train(tiny_config(finished.folder))
+    monkeypatch.chdir(tmp_path)
+    Path("notes.txt").write_text("mine")
+    with pytest.raises(UnoError, match="isn't an empty folder"):
+        train(tiny_config(tmp_path))
+    with files.new_run(tiny_config()) as first, files.new_run(tiny_config()) as second:
+        assert first != second
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"opponents": "heurstic"}, "heuristic"),
+        ({"eval_against": "nobody"}, "nobody"),
+        ({"device": "abacus"}, "Use cpu"),
+        ({"init": "random"}, "has no weights"),
+    ],
+)
+def test_a_mistake_leaves_no_folder(tmp_path, changes, message):
+    with pytest.raises(UnoError, match=message):
+        train(tiny_config(tmp_path / "run", **changes))
+    assert not (tmp_path / "run").exists()
+
+
+def test_init_starts_from_the_given_weights_and_size(finished, tmp_path):
+    config = tiny_config(tmp_path, init=finished.folder, width=20, learning_rate=1e-9, seed=5)
+    runs = (finished, train(config, progress=False))
+    before, after = (agents.load(run.folder)._network.tensors for run in runs)
+    np.testing.assert_allclose(after["color_in.weight"], before["color_in.weight"], atol=1e-6)
+
+
+def test_a_checkpoint_holds_optimiser_league_schedule_and_chance(tmp_path):
+    learner = LeaguePPO(tiny_config())
+    learner.improve()
+    save_checkpoint(tmp_path / "first", learner)
+    restored = load_checkpoint(tmp_path / "first", learner.config)
+    # Given the same fresh deals, the two go on alike.
+    learner.league.choose_snapshots()
+    learner._tables.waiting[:] = restored._tables.waiting
+    assert learner.improve()["learning_rate"] == restored.improve()["learning_rate"] < 2e-3
+    learner.seconds = restored.seconds
+    save_checkpoint(tmp_path / "first", learner)
+    save_checkpoint(tmp_path / "second", restored)
+    assert (tmp_path / "first").read_bytes() == (tmp_path / "second").read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("number", "stop"), [(signal.SIGINT, KeyboardInterrupt), (signal.SIGTERM, SystemExit)]
+)
+def test_a_signal_saves_the_update_under_way(tmp_path, monkeypatch, number, stop):
+    interfere(monkeypatch, 3, lambda _: signal.raise_signal(number))
+    config = tiny_config(tmp_path, checkpoint_seconds=1000)
+    with pytest.raises(stop):
+        train(config, progress=False)
+    assert load_checkpoint(tmp_path / files.CHECKPOINT, config).updates == 3
+    assert_unbroken(resume(tmp_path, progress=False))
+
+
+def test_a_killed_run_keeps_others_out_and_then_resumes(tmp_path):
+    flags = tiny_flags(out=tmp_path, steps=10**9, checkpoint_seconds=1000)
+    with subprocess.Popen([sys.executable, "-m", "uno_env", "train", *flags]) as process:
+        metrics = tmp_path / files.METRICS
+        try:
+            while not (metrics.exists() and metrics.read_text().count("\n") > 4):
+                assert process.poll() is None
+                time.sleep(0.02)
+            with pytest.raises(UnoError, match="Another process"):
+                resume(tmp_path)
+        finally:
+            process.kill()
+    config = tmp_path / files.CONFIG
+    config.write_text(config.read_text().replace(str(10**9), "800"))
+    assert_unbroken(resume(tmp_path, progress=False))
+
+
+def test_a_full_disk_keeps_the_last_checkpoint(tmp_path, monkeypatch):
+    def fill_disk(learner):
+        calls = iter(range(10))
+
+        def sync(descriptor):
+            if next(calls) > 0:  # the row of metrics still fits
+                raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+        monkeypatch.setattr(os, "fsync", sync)
+
+    interfere(monkeypatch, 3, fill_disk)
+    with pytest.raises(UnoError, match=r"checkpoint\.safetensors: No space left"):
+        train(tiny_config(tmp_path), progress=False)
+    monkeypatch.undo()
+    assert load_checkpoint(tmp_path / files.CHECKPOINT, tiny_config()).updates == 2
+    assert_unbroken(resume(tmp_path, progress=False))
+
+
+@pytest.mark.parametrize("layer", ["value_out", "color_out"])
+def test_a_loss_that_is_not_finite_stops_with_the_last_good_checkpoint(
+    tmp_path, monkeypatch, layer
+):
+    interfere(monkeypatch, 3, lambda learner: learner.policy._layers[layer].bias.data.fill_(np.nan))
+    with pytest.raises(UnoError, match="finite in update 3"):
+        train(tiny_config(tmp_path), progress=False)
+    assert load_checkpoint(tmp_path / files.CHECKPOINT, tiny_config()).updates == 2
+
+
+@pytest.mark.parametrize(
+    ("name", "spoil", "message"),
+    [
+        (files.CHECKPOINT, lambda content: content[:-10], "cut off"),
+        (files.CHECKPOINT, lambda content: b"", "empty"),
+        (files.CHECKPOINT, lambda content: content.replace(b'n\\": 1', b'n\\": 2'), "Upgrade"),
+        (files.CHECKPOINT, lambda content: content.replace(b"named", b"nomad"), "damaged"),
+        (files.CHECKPOINT, lambda content: content.replace(b"policy/", b"police/"), "damaged"),
+        (files.METRICS, lambda content: content[:300], "lacks some"),
+        (files.RUN, lambda content: content.replace(b'n": 1', b'n": 2'), "Upgrade"),
+    ],
+)
+def test_a_spoiled_file_is_named(finished, tmp_path, name, spoil, message):
+    path = shutil.copytree(finished.folder, tmp_path / "run") / name
+    path.write_bytes(spoil(path.read_bytes()))
+    with pytest.raises(UnoError, match=f"{name}: .*{message}"):
+        resume(path.parent)
+
+
+def test_a_run_that_the_first_release_stored_plays_and_resumes(tmp_path):
+    folder = shutil.copytree(STORED_RUN, tmp_path / "run")
+    stored = files.read_metrics(folder)["steps"]
+    assert agents.load(folder).metadata["training"]["steps"] == stored[-1]
+    steps = resume(folder, progress=False).steps
+    assert files.read_metrics(folder)["steps"][: len(stored)] == stored
+    assert steps > stored[-1]
