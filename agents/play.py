@@ -18,8 +18,8 @@ _INTERRUPTED = 130
     "--against",
     multiple=True,
     default=["champion"],
-    metavar="AGENT",
-    help="Opponents, with commas between, who take the seats in turn.  [default: champion]",
+    metavar="AGENT,...",
+    help="Who fills the other seats, in order.  [default: champion]",
 )
 @click.option("--seat", type=COUNT, default=0, help="Your seat.  [default: 0]")
 @click.option("--seed", type=COUNT, help="The same seed deals the same cards.")
@@ -37,10 +37,11 @@ def play(
     record: Path | None,
 ) -> int:
     """Play a game against agents in the terminal."""
+    from uno_env.agents.loading import listed
     from uno_env.agents.sitting import Sitting
     from uno_env.record import Record
 
-    against = tuple(name for given in against for name in _names_in(given))
+    against = tuple(listed(against))
     if click.get_current_context().params["players"] is None:
         rules = dataclasses.replace(rules, players=len(against) + 1)
     if len(against) >= rules.players:
@@ -60,7 +61,3 @@ def play(
             Record.from_game(sitting.game, sitting.names).save(record)
             click.echo(f"Saved the game as {printable(str(record))}.")
     return 0
-
-
-def _names_in(given: str) -> list[str]:
-    return [given] if Path(given).exists() else [name.strip() for name in given.split(",")]

@@ -27,7 +27,7 @@ def write_prompt(view: View) -> str:
         ["The other players, in order of play after you:", *_others(view, names)],
         _position(view),
         [
-            f"You are to {words.QUESTIONS[view.decision or '']}. Legal moves:",
+            f"{words.status(view, view.seat, names)} Legal moves:",
             *words.menu(view, names),
         ],
         [_REQUEST],

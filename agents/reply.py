@@ -21,10 +21,11 @@ _FILLER = re.compile(
 _COLOR = f"(?:{'|'.join(COLORS)})"
 _SYMBOL = r"(?:skip|reverse|(?:\+ ?|draw |plus )2)"
 _WILD = r"(?:(?:wild )?(?:\+ ?|draw |plus )4|wild|blank)"
+# A name after a denial, or after "top card", isn't chosen.
 _MENTION = re.compile(
-    r"(?P<denied>(?:\bnot|n['\u2019]t|cannot|never|\bno|without|than|instead of) (?:\w+ )?)?"
+    r"(?P<denied>(?:\bnot|n['\u2019]t|cannot|never|\bno|without|than|instead of|\btop) (?:\w+ )?)?"
     rf"(?<![\w+])(?P<name>{_COLOR} ?(?:{_SYMBOL}|{_WILD}|\d)|(?:{_SYMBOL}|{_WILD}) {_COLOR}"
-    rf"|[rgby]\d|swap \d|draw|pass|challenge|uno|catch|{_COLOR})\b"
+    rf"|[rgby]\d|swap \d|draw(?! pile)|pass|challenge|uno|catch|{_COLOR})\b"
 )
 
 
@@ -51,7 +52,10 @@ def _named_in(text: str, view: View) -> set[int]:
     if listed := _LIST_NUMBER.fullmatch(text):
         return {action for number, action in enumerate(legal, 1) if number == int(listed[1])}
     with suppress(UnoError):
-        return {action_id(text.strip(" .!*`'\""))}
+        # A bare colour is an action only at an opening wild.
+        whole = action_id(text.strip(" .!*`'\""))
+        if whole in legal or not ACTION_NAMES[whole].startswith("color"):
+            return {whole}
     for digit, word in enumerate(_DIGITS):
         text = re.sub(rf"\b{word}\b", str(digit), text)
     text = re.sub(r"[ \t]+", " ", _FILLER.sub(" ", text))

@@ -11,12 +11,14 @@ import click
 
 from uno_env import words
 from uno_env.agents.advice import advise
-from uno_env.agents.base import Agent, AgentError, name_of
+from uno_env.agents.base import Agent, name_of
 from uno_env.agents.loading import load
 from uno_env.agents.neural import NetworkAgent
+from uno_env.agents.user_code import reporting
 from uno_env.cards import ACTION_NAMES, CARD_NAMES, WILD, action_id, card_id
 from uno_env.engine.chance import seat_seed
 from uno_env.errors import UnoError, printable, shown
+from uno_env.files import blaming
 from uno_env.game import Game, refusal
 from uno_env.render.scene import labels, scene_of
 from uno_env.render.text import describe_table, flow
@@ -69,7 +71,10 @@ class Sitting:
             else:
                 click.echo("You left the game.")
                 return
-        scene = scene_of(game, self.names)
+        self._show(game)
+
+    def _show(self, table: Game | View) -> None:
+        scene = scene_of(table, self.names)
         click.echo(f"\n{describe_table(scene, wants_color())}\n\n{scene.status}")
 
     def _step(self, action: int) -> None:
@@ -89,8 +94,7 @@ class Sitting:
 
     def _ask(self, view: View) -> int | None:
         """The person's action, or None if they leave."""
-        click.echo(f"\n{describe_table(scene_of(view, self.names), wants_color())}\n")
-        click.echo(f"You are to {words.QUESTIONS[view.decision or '']}:")
+        self._show(view)
         click.echo("\n".join(flow("   ", [f"{line}  " for line in words.menu(view, self._labels)])))
         while True:
             typed = _read_line(
@@ -155,15 +159,15 @@ def _read_line(prompt: str) -> str | None:
 def _seated(specification: str, seed: int) -> Agent:
     agent = load(specification, seed)
     if reset := getattr(agent, "reset", None):
-        reset(seed)
+        with reporting(f"Resetting the agent {name_of(agent)}"):
+            reset(seed)
     return agent
 
 
 def _action_of(agent: Agent, view: View) -> int:
-    try:
+    label = f"The agent {name_of(agent)}"
+    with reporting(label), blaming(label):
         action = action_id(agent.act(view))
         if action not in view.legal_actions:
             raise UnoError(refusal(action, view.seat, view.legal_actions))
-    except Exception as error:
-        raise AgentError(f"The agent {name_of(agent)} failed: {error!r}") from error
     return action

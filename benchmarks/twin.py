@@ -23,26 +23,27 @@ GAMES_PER_RULE_SET = 5
 SHARES = {"short": 0.93, "any table": 0.06, "long": 0.01}
 
 
-def rules_for(kind: str, rng: random.Random) -> Rules:
+def rules_for(kind: str, short_steps: int, rng: random.Random) -> Rules:
     if kind == "long":
         return random_rules(rng, max_steps=rng.choice([300, 1000]))
     if kind == "any table":
         return random_rules(rng, hand_size=rng.randint(1, 3), max_steps=30, target_score=20)
     players, hand_size = rng.choice([(2, 1), (2, 1), (2, 1), (2, 2), (3, 1), (4, 1)])
-    return random_rules(rng, players, hand_size, max_steps=20, target_score=1)
+    return random_rules(rng, players, hand_size, max_steps=short_steps, target_score=1)
 
 
 @click.command(help=__doc__)
 @click.option("--games", default=10_000, type=click.IntRange(1))
 @click.option("--seed", default=0)
-def main(games: int, seed: int) -> None:
+@click.option("--short-steps", default=20, help="`max_steps` in the short games.")
+def main(games: int, seed: int, short_steps: int) -> None:
     rng = random.Random(seed)
     totals: dict[str, Counter[str]] = {kind: Counter() for kind in SHARES}
     corners: Counter[str] = Counter()
     for game in range(games):
         if game % GAMES_PER_RULE_SET == 0:
             [kind] = rng.choices(list(SHARES), list(SHARES.values()))
-            rules = rules_for(kind, rng)
+            rules = rules_for(kind, short_steps, rng)
         reluctance = rng.choice([0.05, 0.3]) if kind == "long" else 0.05
         try:
             moves, seen = play_in_lockstep(rules, rng.choice(REWARDS), rng, reluctance, 0.02)
@@ -52,7 +53,10 @@ def main(games: int, seed: int) -> None:
         totals[kind].update(games=1, moves=moves, truncated=seen["truncation"])
         corners.update(seen)
         if (game + 1) % 50_000 == 0:
-            click.echo(f"{game + 1:,} games, {time.process_time():.0f} s", err=True)
+            moves = sum(total["moves"] for total in totals.values())
+            click.echo(
+                f"{game + 1:,} games, {moves:,} moves, {time.process_time():.0f} s", err=True
+            )
 
     click.echo(f"No difference in {games:,} games, in {time.process_time():.0f} s of CPU time.")
     for kind, total in totals.items():

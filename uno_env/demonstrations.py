@@ -83,7 +83,8 @@ def _arrays_of(
     end, size = record.replay(reward=reward), len(record.moves)
     observations = np.empty((size, *encoder.shape), np.float32)
     masks = np.zeros((size, NUM_ACTIONS), bool)
-    actions, seats, returns = [], [], []
+    actions: list[int] = []
+    seats, returns = [], []
     for game, (seat, name) in record.steps(reward=reward):
         legal, row = game.legal_actions(), len(actions)
         if name in ACTION_NAMES and len(legal) >= fewest_options:

@@ -33,7 +33,7 @@ _ACCOUNTS = {
     "forfeit": "{Seat} forfeited.",
 }
 
-QUESTIONS = {
+_QUESTIONS = {
     "turn": "play or draw",
     "drawn": "decide on the card just drawn",
     "penalty": "answer the penalty",
@@ -97,7 +97,8 @@ def status(table: Table, actor: int | None, names: Sequence[str]) -> str:
         return f"{' and '.join([first, *map(_mid_sentence, others)])} won."
     if actor is None or table.decision is None:
         return "Another player is to act."
-    return f"{names[actor]} to {QUESTIONS[table.decision]}."
+    subject = f"{YOU} are" if names[actor] == YOU else names[actor]
+    return f"{subject} to {_QUESTIONS[table.decision]}."
 
 
 def menu(view: View, names: Sequence[str]) -> list[str]:

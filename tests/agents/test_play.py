@@ -113,6 +113,16 @@ def test_bad_flags_are_refused_before_the_deal(play, flags, message):
     assert code == 2 and message in output and not path.exists()
 
 
+@pytest.mark.parametrize(
+    ("answer", "message"), [("1 / 0", "ZeroDivisionError"), ("'catch'", "isn't legal")]
+)
+def test_a_failing_opponent_is_named_and_the_game_is_kept(play, tmp_path, answer, message):
+    (bot := tmp_path / "bot.py").write_text(f"class Bot:\n    def act(self, view): return {answer}")
+    code, output, path = play(b"1\n" * 9, "--against", f"{bot}:Bot:name=Bob")
+    assert code == 2 and re.search(f"uno: The agent Bob.*{message}", output)
+    assert Record.load(path).replay().current_player == 1
+
+
 def test_typing_is_read_forgivingly():
     legal = [action_id(name) for name in ("red 5", "wild blue", "draw")]
     meant = {"r5": "red 5", "red 5": "red 5", "2": "wild blue", "2.": "wild blue", "d": "draw"}

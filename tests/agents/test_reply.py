@@ -52,6 +52,8 @@ def test_a_reply_is_read_as_it_was_meant(reply, meant):
         ("0", "no move"),
         ("I play red 55", "no move"),
         ("I won't draw.", "no move"),
+        ("Move: Green", "no move"),
+        ("You are in seat 0.\nThe draw pile has 92 cards.\nTop card: red 5", "no move"),
         ("red 5 or red 2", "several"),
         ("I play blue 3, or else draw.", "several"),
         ("1. red 2\n2. red 5\n3. red skip", "several"),

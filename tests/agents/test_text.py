@@ -86,6 +86,12 @@ def test_it_falls_back_on_random():
     assert agent.counters == {"moves": 10, "retries": 10, "fallbacks": 10}
 
 
+def test_results_show_how_often_it_fell_back():
+    agent = TextAgent(lambda prompt: "Hello!", retries=0)
+    counters = agents.evaluate(agent, "random", games=2, workers=1).counters
+    assert counters["fallbacks"] == counters["moves"] > 0
+
+
 def test_faults_of_the_function_are_not_taken_for_bad_play(tmp_path):
     with pytest.raises(ZeroDivisionError):
         TextAgent(lambda prompt: 1 / 0).act(a_view())
