@@ -1,7 +1,7 @@
 PYTHON ?= $(shell command -v python3.11 || command -v python3)
 BIN := .venv/bin
 
-.PHONY: train test lint
+.PHONY: train test lint examples notebooks test-oldest
 
 train: .venv/.has-train
 	$(BIN)/uno train quickstart
@@ -13,6 +13,35 @@ lint: .venv/.has-dev
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+
+# Runs the notebooks in full, and stores their outputs.
+notebooks: .venv/.has-dev
+	$(BIN)/jupyter execute --inplace notebooks/*.ipynb
+
+# Tianshou and RLlib pin their own versions of our dependencies, so they live apart.
+examples: .venv-examples/.ready
+	.venv-examples/bin/pytest tests/test_examples.py -m libraries -rP
+
+.venv-examples/.ready: pyproject.toml constraints.txt examples/requirements.txt
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/python -m pip install --constraint constraints.txt --editable . pytest \
+		--requirement examples/requirements.txt
+	touch $@
+
+# The environments' tests, with each dependency at the lowest version that pyproject.toml admits.
+test-oldest: .venv-oldest/.ready
+	.venv-oldest/bin/pytest tests/test_environments.py tests/uno_env/test_aec.py \
+		tests/uno_env/test_batch.py tests/agents/test_seats.py tests/agents/test_vector_env.py \
+		tests/train/test_vec_env.py
+
+# But for torch, which constraints.txt keeps at one build.
+OLDEST = $(filter-out torch==%,$(shell sed -nE 's/^ +"([a-z0-9-]+)>=(.*)",$$/\1==\2/p' pyproject.toml))
+
+.venv-oldest/.ready: pyproject.toml constraints.txt
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/python -m pip install --constraint constraints.txt --editable ".[train]" pytest \
+		hypothesis $(OLDEST)
+	touch $@
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
