@@ -12,7 +12,15 @@ from uno_env import checks
 from uno_env.agents.network import layer_shapes
 from uno_env.encodings import STANDARD
 from uno_env.errors import UnoError, shown
-from uno_env.files import PathLike, blaming, check_format, parse_json, read_bytes, write_atomically
+from uno_env.files import (
+    PathLike,
+    as_path,
+    blaming,
+    check_format,
+    parse_json,
+    read_bytes,
+    write_atomically,
+)
 
 Tensors = dict[str, NDArray[Any]]
 
@@ -60,8 +68,7 @@ def save_weights(path: PathLike, tensors: Tensors, encoding: str, training: dict
     header = {
         "format": FORMAT,
         "version": VERSION,
-        "encoding": encoding,
-        "encoding_version": STANDARD.version,
+        **encoding_header(encoding),
         "width": width,
         "depth": depth,
         "training": training,
@@ -71,21 +78,30 @@ def save_weights(path: PathLike, tensors: Tensors, encoding: str, training: dict
 
 def load_weights(path: PathLike) -> tuple[Tensors, dict[str, Any]]:
     """The checked arrays and header of a weights file, or of a run folder's."""
-    if Path(path).is_dir():
+    if as_path(path).is_dir():
         path = Path(path, WEIGHTS_NAME)
     tensors, header = read_tensors(path, FORMAT, VERSION, MAX_WEIGHTS_BYTES)
     with blaming(path):
-        encoding, version = header.get("encoding"), header.get("encoding_version")
-        if encoding not in ENCODINGS or version != STANDARD.version:
-            raise UnoError(
-                f"These weights are for version {shown(version)} of the encoding {shown(encoding)}"
-                f", and this release's network reads version {STANDARD.version} of 'standard'. "
-                "Use the release that wrote them."
-            )
+        check_encoding(header)
         width = checks.whole_number("width", header.get("width"), 1, MAX_WIDTH)
         depth = checks.whole_number("depth", header.get("depth"), 0, MAX_DEPTH)
         check_layers(tensors, width, depth)
     return {name: tensor.astype(np.float32) for name, tensor in tensors.items()}, header
+
+
+def encoding_header(encoding: str) -> dict[str, Any]:
+    return {"encoding": encoding, "encoding_version": STANDARD.version}
+
+
+def check_encoding(header: dict[str, Any]) -> None:
+    """Refuse weights that were trained on observations which this network doesn't read."""
+    encoding, version = header.get("encoding"), header.get("encoding_version")
+    if encoding not in ENCODINGS or version != STANDARD.version:
+        raise UnoError(
+            f"These weights are for version {shown(version)} of the encoding {shown(encoding)}, "
+            f"and this release's network reads version {STANDARD.version} of 'standard'. "
+            "Use the release that wrote them."
+        )
 
 
 def check_layers(tensors: Tensors, width: int, depth: int) -> None:
@@ -97,5 +113,5 @@ def check_layers(tensors: Tensors, width: int, depth: int) -> None:
         tensor = tensors.get(name)
         if tensor is None or tensor.shape != expected.get(name) or tensor.dtype.kind != "f":
             raise UnoError(f"The layer {shown(name)} doesn't fit the network: the file is damaged.")
-        if not np.isfinite(tensor).all():
+        if not (abs(tensor) <= np.finfo(np.float32).max).all():
             raise UnoError(f"The layer {name!r} has numbers that aren't finite.")

@@ -71,7 +71,7 @@ def write_record(stored: Stored) -> dict[str, Any]:
 
 
 def read_record(data: object) -> Stored:
-    _check_header(data)
+    check_format(data, FORMAT, VERSION)
     parts = _table(data, _KEYS, "record key", required=["rules", "shuffles", "moves"])
     rules = Rules.from_dict(parts["rules"])
     return Stored(
@@ -83,16 +83,6 @@ def read_record(data: object) -> Stored:
         _read_each("move", parts["moves"], _read_move),
         None if parts.get("result") is None else _read_result(parts["result"]),
     )
-
-
-def _check_header(data: object) -> None:
-    """Before any key is refused, since a foreign or a newer file has keys of its own."""
-    items = data.items() if isinstance(data, dict) else ()
-    header = {checks.plain_name(key): value for key, value in items if isinstance(key, str)}
-    name = header.get("format")
-    ours = isinstance(name, str) and checks.plain_name(name) == checks.plain_name(FORMAT)
-    version = read_number(header.get("version"))
-    check_format({"format": FORMAT if ours else None, "version": version}, FORMAT, VERSION)
 
 
 def _table(data: object, valid: list[str], kind: str, required: list[str]) -> dict[str, Any]:

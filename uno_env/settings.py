@@ -15,7 +15,9 @@ T = TypeVar("T")
 
 _TRUTH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}(,\d{3})+")
-_DOTTED_THOUSANDS = re.compile(r"[1-9]\d{0,2}\.\d{3}")
+# "20.000" is twenty thousand in much of the world, so it must not pass as the count 20.
+DOTTED_THOUSANDS = re.compile(r"[1-9]\d{0,2}\.\d{3}")
+_CONTROL = re.compile(r"[\x00-\x1f]")
 
 
 def setting(default: T, help: str, *, low: float = 0, high: float = 0, **more: Any) -> T:
@@ -50,6 +52,11 @@ class Setting(NamedTuple):
             return checks.real_number(self.name, value, low, high)
         if self.kind is str and not isinstance(value, str):
             raise UnoError(f"{self.name} must be text, not {shown(value)}.")
+        if self.kind is str and _CONTROL.search(value):
+            raise UnoError(
+                f"{self.name}={shown(value)} has a control character. "
+                "In TOML, put a path with backslashes in single quotes."
+            )
         return value
 
     def read(self, value: Any) -> Any:
@@ -57,7 +64,8 @@ class Setting(NamedTuple):
         if self.kind is bool and isinstance(value, str):
             value = _TRUTH.get(value.strip().lower(), value)
         elif self.kind in (int, float):
-            value = read_number(value)
+            number = read_number(value)
+            value = value if self.kind is int and isinstance(number, float) else number
         elif value is False and "off" in self.choices:
             value = "off"
         return self.check(value)
@@ -76,8 +84,7 @@ def read_number(value: Any) -> Any:
         return value
     if not number.is_finite() or abs(number.adjusted()) > 30:
         return value
-    # "20.000" is twenty thousand in much of the world, so it must not pass as the count 20.
-    is_count = number == number.to_integral_value() and not _DOTTED_THOUSANDS.fullmatch(text)
+    is_count = number == number.to_integral_value() and not DOTTED_THOUSANDS.fullmatch(text)
     return int(number) if is_count else float(number)
 
 

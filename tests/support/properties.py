@@ -1,5 +1,7 @@
 """What the property tests share: seeded settings, and values that a careless caller might pass."""
 
+import os
+
 import numpy as np
 from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
@@ -7,10 +9,14 @@ from random_play import random_rules
 
 
 def examples(count):
-    """The same examples on every run, with no clock: the first may have to compile the engine."""
+    """The same examples on every run, with no clock: the first may have to compile the engine.
+
+    With UNO_FUZZ=50, as `make fuzz` sets it, there are fifty times as many, and new ones each time.
+    """
+    factor = int(os.environ.get("UNO_FUZZ", 0))
     return settings(
-        max_examples=count,
-        derandomize=True,
+        max_examples=count * (factor or 1),
+        derandomize=not factor,
         database=None,
         deadline=None,
         suppress_health_check=list(HealthCheck),
