@@ -19,6 +19,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+import llvmlite
 import numba
 import numpy as np
 from numba.core import serialize
@@ -29,7 +30,8 @@ from uno_env.lazy import IMPORTED_AT
 
 _PACKAGE = Path(__file__).parent.parent
 _IMPORT = re.compile(r"^(?:from|import) (uno_env[\w.]*)(?: import (\([^)]*\)|.*))?", re.MULTILINE)
-_VERSIONS = (sys.implementation.cache_tag, numba.__version__, np.__version__)
+_VERSIONS = (sys.implementation.cache_tag, *(each.__version__ for each in (llvmlite, numba, np)))
+_DIGEST_SIZE = hashlib.sha256().digest_size
 
 
 def cache_for(function: Callable[..., Any]) -> Any:
@@ -37,12 +39,17 @@ def cache_for(function: Callable[..., Any]) -> Any:
     file = Path(function.__code__.co_filename)
     try:
         # After an edit, the files no longer tell which code this process holds.
-        edited = any(IMPORTED_AT < path.stat().st_mtime <= time.time() for path in _sources(file))
+        edited = any(map(_changed_since_import, _sources(file)))
         if edited or function.__closure__ or (root := _root()) is None:
             return NullCache()
         return _DiskCache(root / _fingerprint(file), function)
     except OSError:
         return NullCache()
+
+
+def _changed_since_import(file: Path) -> bool:
+    status = file.stat()  # a file that is moved or unpacked into place keeps its old mtime
+    return any(IMPORTED_AT < moment <= time.time() for moment in (status.st_mtime, status.st_ctime))
 
 
 class _DiskCache(NullCache):  # type: ignore[misc]
@@ -57,10 +64,13 @@ class _DiskCache(NullCache):  # type: ignore[misc]
     def load_overload(self, signature: Any, context: Any) -> Any:
         context.refresh()
         try:
-            stored = pickle.loads(self._file(signature, context).read_bytes())
-        except (OSError, EOFError, pickle.UnpicklingError):  # missing or cut off: compile afresh
+            content = self._file(signature, context).read_bytes()
+        except OSError:
             return None
-        return CompileResult._rebuild(context, *stored)
+        digest, stored = content[:_DIGEST_SIZE], content[_DIGEST_SIZE:]
+        if hashlib.sha256(stored).digest() != digest:  # damaged machine code would run unnoticed
+            return None
+        return CompileResult._rebuild(context, *pickle.loads(stored))
 
     def save_overload(self, signature: Any, result: Any) -> None:
         if result.library.has_dynamic_globals:  # it holds addresses in this process
@@ -69,7 +79,8 @@ class _DiskCache(NullCache):  # type: ignore[misc]
         with suppress(OSError):  # on a full disk, the next process compiles again
             try:
                 self._folder.mkdir(exist_ok=True)
-                draft.write_bytes(serialize.dumps(result._reduce()))
+                stored = serialize.dumps(result._reduce())
+                draft.write_bytes(hashlib.sha256(stored).digest() + stored)
                 draft.replace(self._file(signature, result.target_context))
             finally:
                 draft.unlink(missing_ok=True)
