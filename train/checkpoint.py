@@ -7,7 +7,15 @@ import numpy as np
 import torch
 
 from uno_env import checks
-from uno_env.agents.weights_file import Tensors, check_layers, read_tensors, shape_of, write_tensors
+from uno_env.agents.weights_file import (
+    Tensors,
+    check_encoding,
+    check_layers,
+    encoding_header,
+    read_tensors,
+    shape_of,
+    write_tensors,
+)
 from uno_env.errors import UnoError
 from uno_env.files import blaming
 from uno_env.train.config import TrainConfig
@@ -32,6 +40,7 @@ def save_checkpoint(path: Path, learner: LeaguePPO) -> None:
     header = {
         "format": FORMAT,
         "version": VERSION,
+        **encoding_header(learner.config.encoding),
         "updates": learner.updates,
         "steps": learner.num_timesteps,
         "seconds": learner.seconds,
@@ -47,6 +56,7 @@ def save_checkpoint(path: Path, learner: LeaguePPO) -> None:
 def load_checkpoint(path: Path, config: TrainConfig) -> LeaguePPO:
     """The learner as it was saved. The games that were under way are dealt afresh."""
     tensors, header = read_tensors(path, FORMAT, VERSION, MAX_CHECKPOINT_BYTES)
+    header = encoding_header(config.encoding) | header
     groups: dict[str, Tensors] = {}
     for key, tensor in tensors.items():
         group, _, name = key.partition("/")
@@ -54,6 +64,11 @@ def load_checkpoint(path: Path, config: TrainConfig) -> LeaguePPO:
     damaged = UnoError(f"{path}: The checkpoint is damaged, or doesn't fit the run's config.toml.")
     try:
         with blaming(path):
+            check_encoding(header)
+            if header["encoding"] != config.encoding:
+                raise UnoError(
+                    f"It is for the encoding {header['encoding']!r}. Put that back in config.toml."
+                )
             for layers in groups.values():
                 check_layers(layers, *shape_of(groups["policy"]))
         first_weights = groups["policy"]
@@ -62,7 +77,7 @@ def load_checkpoint(path: Path, config: TrainConfig) -> LeaguePPO:
     learner = LeaguePPO(config, first_weights)
     try:
         _restore(learner, groups, header)
-    except (KeyError, TypeError, ValueError, OverflowError):
+    except (KeyError, TypeError, ValueError, ArithmeticError):
         raise damaged from None
     return learner
 

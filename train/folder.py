@@ -3,11 +3,12 @@
 import csv
 import io
 import json
+import math
 import os
 import platform
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib import metadata
 from itertools import count
 from pathlib import Path
@@ -17,8 +18,17 @@ import filelock
 import tomli_w
 
 from uno_env import __version__
+from uno_env.checks import is_whole
 from uno_env.errors import UnoError
-from uno_env.files import blaming, check_format, read_json, read_text, write_atomically
+from uno_env.files import (
+    PARTIAL_FILES,
+    as_path,
+    blaming,
+    check_format,
+    read_json,
+    read_text,
+    write_atomically,
+)
 from uno_env.train.config import TrainConfig
 
 CONFIG, RUN, METRICS = "config.toml", "run.json", "metrics.csv"
@@ -28,6 +38,7 @@ FORMAT, VERSION = "uno-env run", 1
 MAX_METRICS_BYTES = 2**30
 
 _LOCK = ".lock"
+_NEEDED_COLUMNS = {"update", "steps", "rated_games", "win_rate", "fair_share"}
 _LIBRARIES = ("numpy", "numba", "torch", "stable-baselines3", "sb3-contrib", "gymnasium")
 
 
@@ -35,10 +46,11 @@ _LIBRARIES = ("numpy", "numba", "torch", "stable-baselines3", "sb3-contrib", "gy
 def _locked(folder: Path) -> Iterator[None]:
     """The system drops the lock with its process, so a killed run leaves none behind."""
     lock = filelock.FileLock(folder / _LOCK)
-    try:
-        lock.acquire(blocking=False)
-    except filelock.Timeout:
-        raise UnoError(f"{folder}: Another process is writing this run. Stop it first.") from None
+    with blaming(folder):
+        try:
+            lock.acquire(blocking=False)
+        except filelock.Timeout:
+            raise UnoError("Another process is writing this run. Stop it first.") from None
     try:
         yield
     finally:
@@ -46,7 +58,7 @@ def _locked(folder: Path) -> Iterator[None]:
 
 
 def _partial_files(folder: Path) -> set[Path]:
-    return set(folder.glob(".*.partial"))
+    return set(folder.glob(PARTIAL_FILES))
 
 
 def _refuse_used(folder: Path) -> None:
@@ -77,7 +89,7 @@ def _fresh_folder() -> Path:
 @contextmanager
 def new_run(config: TrainConfig) -> Iterator[Path]:
     """Make and lock the folder of a new run."""
-    folder = _fresh_folder() if config.out is None else Path(config.out).expanduser()
+    folder = _fresh_folder() if config.out is None else as_path(config.out)
     _refuse_used(folder)
     with blaming(folder):
         folder.mkdir(parents=True, exist_ok=True)
@@ -94,14 +106,15 @@ def existing_run(folder: Path) -> Iterator[TrainConfig]:
     if not (folder / CONFIG).is_file():
         raise UnoError(f"{folder} isn't a run folder: it has no {CONFIG}. Start one with --out.")
     with _locked(folder):
+        if (folder / RUN).exists():
+            description = read_json(folder / RUN)
+            with blaming(folder / RUN):
+                check_format(description, FORMAT, VERSION)
         config = TrainConfig.load(folder / CONFIG)
-        if not (folder / RUN).exists():
-            _describe(folder, config)
-        description = read_json(folder / RUN)
-        with blaming(folder / RUN):
-            check_format(description, FORMAT, VERSION)
         for partial in _partial_files(folder):
             partial.unlink()
+        if not (folder / RUN).exists():
+            _describe(folder, config)
         yield config
 
 
@@ -128,12 +141,16 @@ def write_json(path: Path, value: Any) -> None:
 
 
 def append_metrics(folder: Path, row: dict[str, float]) -> None:
-    """Add a row to the metrics, and make sure that it is on disk."""
-    with blaming(folder / METRICS), (folder / METRICS).open("a", newline="") as file:
+    """Add a row to the metrics, under the columns that the run began with, and sync it to disk."""
+    with blaming(folder / METRICS), (folder / METRICS).open("a+", newline="") as file:
+        file.seek(0)
+        names = next(csv.reader(file), None)
+        file.seek(0, os.SEEK_END)
         writer = csv.writer(file, lineterminator="\n")
-        if file.tell() == 0:
-            writer.writerow(row)
-        writer.writerow(each if isinstance(each, int) else f"{each:.6g}" for each in row.values())
+        if names is None:
+            writer.writerow(names := list(row))
+        values = (row.get(name, math.nan) for name in names)
+        writer.writerow(each if is_whole(each) else f"{each:.6g}" for each in values)
         file.flush()
         os.fsync(file.fileno())
 
@@ -144,18 +161,24 @@ def rewind_metrics(folder: Path, updates: int) -> None:
     if updates == 0:
         path.unlink(missing_ok=True)
         return
-    lines = read_text(path, MAX_METRICS_BYTES).splitlines(keepends=True)[: updates + 1]
-    if len(lines) <= updates:
-        raise UnoError(f"{path}: It lacks some of the run's {updates:,} updates. Restore the file.")
-    write_atomically(path, "".join(lines))
+    text = "".join(read_text(path, MAX_METRICS_BYTES).splitlines(keepends=True)[: updates + 1])
+    with blaming(path):
+        if not text.endswith("\n") or _columns(text)["update"] != list(range(1, updates + 1)):
+            raise UnoError(f"It lacks some of the run's {updates:,} updates. Restore the file.")
+    write_atomically(path, text)
 
 
 def read_metrics(folder: Path) -> dict[str, list[float]]:
     """The columns of a run's metrics."""
     text = read_text(folder / METRICS, MAX_METRICS_BYTES)
-    try:
+    with blaming(folder / METRICS):
+        return _columns(text)
+
+
+def _columns(text: str) -> dict[str, list[float]]:
+    with suppress(ValueError, csv.Error):
         names, *rows = csv.reader(io.StringIO(text))
         columns = zip(names, zip(*rows, strict=True), strict=True)
-        return {name: [float(value) for value in column] for name, column in columns}
-    except (ValueError, csv.Error):
-        raise UnoError(f"{folder / METRICS}: This isn't a table of numbers. Restore it.") from None
+        if _NEEDED_COLUMNS.issubset(names):
+            return {name: [float(value) for value in column] for name, column in columns}
+    raise UnoError("This isn't the table of numbers that training wrote. Restore the file.")

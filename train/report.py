@@ -5,19 +5,22 @@ import math
 import time
 from collections import deque
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, PercentFormatter
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
-from torch.utils.tensorboard import SummaryWriter
+from tensorboard.compat.proto.event_pb2 import Event, SessionLog
+from tensorboard.compat.proto.summary_pb2 import Summary
+from tensorboard.summary.writer.record_writer import RecordWriter
 
 from uno_env.agents.base import name_of
 from uno_env.errors import printable
-from uno_env.files import write_atomically
+from uno_env.files import blaming, write_atomically
 from uno_env.train.config import SELF, TrainConfig
 from uno_env.train.folder import CURVE, TENSORBOARD, read_metrics
 
@@ -57,24 +60,32 @@ def progress_bar(shown: bool) -> Iterator[Callable[[Metrics, float], None]]:
         yield show
 
 
-@contextmanager
-def tensorboard(folder: Path, steps_done: int) -> Iterator[Callable[[Metrics], None]]:
-    """Gives a function that logs an update. Scalars from after the checkpoint are dropped."""
-    # TensorBoard reads its files in the order of the whole seconds in their names.
-    time.sleep(1 if steps_done else 0)
-    writer = SummaryWriter(folder / TENSORBOARD, purge_step=steps_done + 1, flush_secs=10)
+def tensorboard_log(folder: Path, steps_done: int) -> Callable[[Metrics], None]:
+    """A function that logs an update. TensorBoard drops earlier scalars from after `steps_done`.
+
+    torch's SummaryWriter writes on a thread, where a full disk ends in a traceback or a hang.
+    """
+    # TensorBoard reads the files in the order of their names.
+    path = folder / TENSORBOARD / f"events.out.tfevents.{time.time():.6f}"
+
+    def write(**content: Any) -> None:
+        with blaming(path):
+            path.parent.mkdir(exist_ok=True)
+            with path.open("ab") as file:
+                event = Event(wall_time=time.time(), **content)
+                RecordWriter(file).write(event.SerializeToString())
 
     def log(metrics: Metrics) -> None:
-        for name, value in metrics.items():
-            if name not in ("update", "steps") and math.isfinite(value):
-                writer.add_scalar(name, value, metrics["steps"])
-        writer.flush()
+        scalars = [
+            Summary.Value(tag=name, simple_value=value)
+            for name, value in metrics.items()
+            if name not in ("update", "steps") and math.isfinite(value)
+        ]
+        write(step=metrics["steps"], summary=Summary(value=scalars))
 
-    try:
-        yield log
-    finally:
-        with suppress(OSError):  # a full disk has been reported by now
-            writer.close()
+    write(file_version="brain.Event:2")
+    write(step=steps_done + 1, session_log=SessionLog(status=SessionLog.START))
+    return log
 
 
 def draw_learning_curve(folder: Path, config: TrainConfig) -> None:

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import torch
 from threadpoolctl import threadpool_limits
@@ -17,12 +18,12 @@ from uno_env.agents.arena.evaluation import Result, evaluate
 from uno_env.agents.loading import load
 from uno_env.agents.weights_file import WEIGHTS_NAME, save_weights
 from uno_env.errors import UnoError, printable, shown
-from uno_env.files import PathLike
+from uno_env.files import PathLike, as_path, blaming
 from uno_env.train import folder as files
 from uno_env.train.checkpoint import load_checkpoint, save_checkpoint
-from uno_env.train.config import TrainConfig
+from uno_env.train.config import SELF, TrainConfig
 from uno_env.train.ppo import LeaguePPO, starting_weights
-from uno_env.train.report import draw_learning_curve, progress_bar, tensorboard
+from uno_env.train.report import draw_learning_curve, progress_bar, tensorboard_log
 
 __all__ = ["Run", "resume", "train"]
 
@@ -45,7 +46,7 @@ def train(config: TrainConfig, *, progress: bool = True) -> Run:
     if not isinstance(config, TrainConfig):
         raise UnoError(f"train takes a TrainConfig, not {shown(config)}.")
     # Whatever can be refused is, before a folder is made.
-    for opponent in config.eval_against if config.eval_games else ():
+    for opponent in _final_opponents(config):
         load(opponent)
     with _threads(config.threads):
         learner = LeaguePPO(config, starting_weights(config))
@@ -55,8 +56,11 @@ def train(config: TrainConfig, *, progress: bool = True) -> Run:
 
 def resume(folder: PathLike, *, progress: bool = True) -> Run:
     """Go on from a run's last checkpoint, up to the limit in its config.toml."""
-    folder = Path(folder)
+    folder = as_path(folder)
     with files.existing_run(folder) as config, _threads(config.threads):
+        with blaming(folder / files.CONFIG):
+            for opponent in (*config.opponents, *_final_opponents(config)):
+                _check_findable(opponent)
         if (folder / files.CHECKPOINT).exists():
             learner = load_checkpoint(folder / files.CHECKPOINT, config)
         elif (folder / WEIGHTS_NAME).exists():
@@ -68,6 +72,20 @@ def resume(folder: PathLike, *, progress: bool = True) -> Run:
             learner = LeaguePPO(config, starting_weights(config))
         files.rewind_metrics(folder, learner.updates)
         return _finish(folder, learner, progress)
+
+
+def _final_opponents(config: TrainConfig) -> tuple[Any, ...]:
+    return config.eval_against if config.eval_games else ()
+
+
+def _check_findable(opponent: str) -> None:
+    if opponent.startswith("<"):
+        raise UnoError(
+            f"The run was given {shown(opponent)}, which a file can't hold. Write where the agent "
+            "is in its place, like my_bot.py:Bot."
+        )
+    if opponent != SELF:
+        load(opponent)
 
 
 def _finish(folder: Path, learner: LeaguePPO, progress: bool) -> Run:
@@ -82,27 +100,25 @@ def _finish(folder: Path, learner: LeaguePPO, progress: bool) -> Run:
     agent.name = str(folder)  # type: ignore[attr-defined]
     results = [
         evaluate(agent, opponent, config.rules[0], games=config.eval_games, progress=progress)
-        for opponent in (config.eval_against if config.eval_games else ())
+        for opponent in _final_opponents(config)
     ]
     files.write_json(folder / files.EVALUATION, [result.to_dict() for result in results])
     return Run(folder, config, learner.num_timesteps, learner.seconds, results)
 
 
 def _learn(folder: Path, learner: LeaguePPO, progress: bool) -> None:
-    saved_at = time.monotonic()
-    with (
-        _deferred_stop(folder) as stop,
-        tensorboard(folder, learner.num_timesteps) as log,
-        progress_bar(progress) as show,
-    ):
+    # A finished run that was given more steps is unfinished again.
+    (folder / files.EVALUATION).unlink(missing_ok=True)
+    saved_at, log = time.monotonic(), tensorboard_log(folder, learner.num_timesteps)
+    with _deferred_stop(folder) as stop, progress_bar(progress) as show:
         while learner.progress < 1 and not stop:
             try:
                 metrics = learner.improve()
             except FloatingPointError:
+                kept = "The last good checkpoint is kept. " if learner.updates else ""
                 raise UnoError(
-                    f"The loss stopped being finite in update {learner.updates + 1}. The last "
-                    f"good checkpoint is kept: lower learning_rate in {folder / files.CONFIG}, "
-                    "and resume."
+                    f"The loss stopped being finite in update {learner.updates + 1}. {kept}"
+                    f"Lower learning_rate in {folder / files.CONFIG}, and resume."
                 ) from None
             # Metrics come first: a resumed run can drop rows, but can't make up missing ones.
             files.append_metrics(folder, metrics)
