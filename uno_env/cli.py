@@ -12,7 +12,8 @@ from typing import Any, TypeVar
 import click
 
 from uno_env import __version__
-from uno_env.errors import UnoError, printable, unknown
+from uno_env.checks import choice
+from uno_env.errors import UnoError, printable, shown
 from uno_env.rules import PRESETS, Rules
 from uno_env.settings import Setting, read_number, settings_of
 
@@ -36,13 +37,22 @@ class _Uno(click.Group):
         return list(_COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in _COMMANDS:
-            raise UnoError(unknown("command", cmd_name, _COMMANDS))
-        module, name = _COMMANDS[cmd_name].split(":")
+        module, name = _COMMANDS[choice("command", cmd_name, _COMMANDS)].split(":")
         return getattr(import_module(module), name)
 
 
-@click.group(cls=_Uno, context_settings={"help_option_names": ["-h", "--help"]})
+def _flag_spelling(flag: str) -> str:
+    """A config's key works as a flag too: `--learning_rate`."""
+    return flag.lower().replace("_", "-")
+
+
+@click.group(
+    cls=_Uno,
+    context_settings={
+        "help_option_names": ["-h", "--help"],
+        "token_normalize_func": _flag_spelling,
+    },
+)
 @click.version_option(__version__, prog_name="uno-env")
 def uno() -> None:
     """Train, measure and play agents for the card game UNO."""
@@ -68,7 +78,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
     except OSError as error:
-        return _fail(f"{error.filename}: {error.strerror}." if error.filename else str(error), 1)
+        place = f"{error.filename}: " if error.filename else ""
+        return _fail(f"{place}{error.strerror or error}.", 1)
+    except MemoryError:
+        return _fail("Out of memory. Use fewer games or workers, or a smaller rollout_size.", 1)
     finally:
         logger.removeHandler(notices)
 
@@ -84,7 +97,7 @@ class _Count(click.ParamType):  # type: ignore[type-arg,unused-ignore]
     def convert(self, value: Any, param: Any, ctx: Any) -> int:
         number = read_number(value)
         if not isinstance(number, int):
-            self.fail(f"{value!r} isn't a whole number like 5000, 5_000 or 5e3.", param, ctx)
+            self.fail(f"{shown(value)} isn't a whole number like 5000, 5_000 or 5e3.", param, ctx)
         return number
 
 
@@ -95,10 +108,10 @@ def setting_option(declared: Setting, **overrides: Any) -> Callable[[Command], C
     """The flag for one setting. Its value arrives as typed, or as None if it wasn't given."""
     flag = declared.name.replace("_", "-")
     default = declared.default
-    shown = ",".join(map(str, default)) if isinstance(default, tuple) else default
+    spelled = ",".join(map(str, default)) if isinstance(default, tuple) else default
     help = declared.metadata["help"]
     if default not in (None, dataclasses.MISSING, ()) and declared.name not in settings_of(Rules):
-        help += f"  [default: {shown}]"
+        help += f"  [default: {spelled}]"
     if declared.kind is bool:
         return click.option(f"--{flag}/--no-{flag}", default=None, help=help)
     metavar = "|".join(declared.choices) or {int: "N", float: "X"}.get(declared.kind, "TEXT")
