@@ -1,7 +1,7 @@
 PYTHON ?= $(shell command -v python3.11 || command -v python3)
 BIN := .venv/bin
 
-.PHONY: train test lint examples notebooks test-oldest
+.PHONY: train test lint bench examples notebooks test-oldest
 
 train: .venv/.has-train
 	$(BIN)/uno train quickstart
@@ -13,6 +13,10 @@ lint: .venv/.has-dev
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+
+# Times us and the peers. PARTS="steps threads" runs only those.
+bench: .venv/.has-bench
+	$(BIN)/python -m benchmarks.speed $(PARTS)
 
 # Runs the notebooks in full, and stores their outputs.
 notebooks: .venv/.has-dev
