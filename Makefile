@@ -1,13 +1,27 @@
 PYTHON ?= $(shell command -v python3.11 || command -v python3)
 BIN := .venv/bin
 
-.PHONY: train test lint bench examples notebooks test-oldest
+.PHONY: train test test-bounds fuzz promises lint bench examples notebooks test-oldest
 
 train: .venv/.has-train
 	$(BIN)/uno train quickstart
 
 test: .venv/.has-dev
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4
+
+# The tests of compiled code, with every index checked.
+test-bounds: .venv/.has-dev
+	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest tests/uno_env tests/test_environments.py \
+		tests/agents/test_tables.py tests/agents/test_baselines.py
+
+# The property tests, with new examples and FUZZ times as many.
+FUZZ ?= 20
+fuzz: .venv/.has-dev
+	UNO_FUZZ=$(FUZZ) $(BIN)/pytest -m hypothesis
+
+# Adds new public names, flags and encodings to the lists that tests/test_promises.py holds.
+promises: .venv/.has-dev
+	$(BIN)/python tests/support/promises.py
 
 lint: .venv/.has-dev
 	$(BIN)/ruff check
