@@ -1,0 +1,41 @@
+"""Time this package and its peers in one run, and print each figure beside its target.
+
+Run `make bench`, which installs the peers, on an idle machine. Name parts to run only those.
+"""
+
+from dataclasses import replace
+from importlib.util import find_spec
+
+import click
+
+from benchmarks.speed import footprint, startup, throughput, training
+from benchmarks.speed.report import machine, markdown
+from benchmarks.speed.timing import QUICK, Plan
+
+PARTS = {
+    "steps": throughput.steps,
+    "rules": throughput.rule_sets,
+    "threads": throughput.threads,
+    "memory": footprint.memory,
+    "start": startup.start,
+    "compile": startup.first_compile,
+    "training": training.training,
+}
+
+
+@click.command(help=__doc__)
+@click.argument("parts", nargs=-1, type=click.Choice(list(PARTS)))
+@click.option("--peers/--no-peers", default=True, help="Time RLCard and OpenSpiel too.")
+@click.option("--quick", is_flag=True, help="Only show that it runs: the figures mean little.")
+def main(parts: tuple[str, ...], peers: bool, quick: bool) -> None:
+    if peers and not (find_spec("rlcard") and find_spec("pyspiel")):
+        raise click.ClickException("The peers aren't installed. Use `make bench`, or --no-peers.")
+    plan = replace(QUICK if quick else Plan(), peers=peers)
+    click.echo(machine())
+    for part in parts or PARTS:
+        click.echo(f"Measuring {part}...", err=True)
+        click.echo(f"\n{markdown(part, PARTS[part](plan))}\n")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,84 @@
+"""Steps a second on each path that users take, beside the peers'."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from benchmarks.speed import ours
+from benchmarks.speed.report import Row, figure
+from benchmarks.speed.timing import Plan, interleave
+from uno_env import Rules
+
+RLCARD, OPEN_SPIEL = "RLCard's UNO", "OpenSpiel from Python"
+OPEN_SPIEL_PLAYOUTS = "OpenSpiel's C++ playouts"
+PETTINGZOO, BATCH, PLAYOUTS = "PettingZoo loop", "`BatchEnv`", "compiled agents"
+OUTPUTS = "only writing `BatchEnv`'s arrays"
+COPY, SAMPLE = "`Game.copy()`", "`View.sample()`"
+NETWORK = "games of `champion`"
+
+
+def steps(plan: Plan) -> Iterator[Row]:
+    """One thread, two players and the `official` rules."""
+    rules = Rules()
+    workloads = {
+        PETTINGZOO: ours.pettingzoo_steps(rules),
+        COPY: ours.copies(),
+        SAMPLE: ours.samples(),
+        PLAYOUTS: ours.playout_steps(rules, plan.games),
+        "Gymnasium vector against `heuristic`": ours.vector_steps(),
+        OUTPUTS: ours.batch_outputs(),
+        BATCH: ours.batch_steps(rules),
+    }
+    if plan.peers:
+        from benchmarks.speed import peers
+
+        workloads |= {
+            OPEN_SPIEL: peers.open_spiel_steps(),
+            RLCARD: peers.rlcard_steps(),
+            OPEN_SPIEL_PLAYOUTS: peers.open_spiel_playout_steps(),
+        }
+    rates = interleave(workloads, plan)
+    yield from (figure(name, rate, "/s") for name, rate in rates.items())
+    for path, peer, target in (
+        (PETTINGZOO, RLCARD, 2.5),
+        (BATCH, RLCARD, 60),
+        (BATCH, OPEN_SPIEL, 10),
+        (PLAYOUTS, RLCARD, 300),
+        (PLAYOUTS, OPEN_SPIEL_PLAYOUTS, 4),
+    ):
+        if plan.peers:
+            yield figure(f"{path} ÷ {peer}", rates[path] / rates[peer], "×", at_least=target)
+    for call, target in ((COPY, 1), (SAMPLE, 3)):
+        cost = rates[PETTINGZOO] / rates[call]
+        yield figure(f"time of {call} ÷ a PettingZoo step", cost, "×", at_most=target)
+    yield figure(f"time of {BATCH} ÷ only writing its arrays", rates[OUTPUTS] / rates[BATCH], "×")
+
+
+def rule_sets(plan: Plan) -> Iterator[Row]:
+    """Each path's steps a second at other tables, as a multiple of its own at the plain one."""
+    plain = Rules()
+    others = {"ten players": Rules(players=10), "`party`": Rules.preset("party")}
+    for path, make in {
+        PETTINGZOO: ours.pettingzoo_steps,
+        BATCH: ours.batch_steps,
+        PLAYOUTS: lambda rules: ours.playout_steps(rules, plan.games),
+    }.items():
+        rates = interleave(
+            {name: make(rules) for name, rules in {"": plain, **others}.items()}, plan
+        )
+        for name in others:
+            yield figure(f"{path}, {name}", rates[name] / rates[""], "×", at_least=0.5)
+
+
+def threads(plan: Plan) -> Iterator[Row]:
+    """Each batch path on two threads, and as a multiple of itself on one."""
+    rules = Rules()
+    for path, make, target in (
+        (BATCH, partial(ours.batch_steps, rules), 1.6),
+        (PLAYOUTS, partial(ours.playout_steps, rules, plan.games), 1.6),
+        (NETWORK, partial(ours.evaluated_games, "champion", rules, plan.games // 6), None),
+    ):
+        rates = interleave({"one": make(1), "two": make(2)}, plan)
+        yield figure(f"{path}, two threads", rates["two"], "/s")
+        yield figure(
+            f"{path}, two threads ÷ one", rates["two"] / rates["one"], "×", at_least=target
+        )

@@ -1,0 +1,46 @@
+"""Timing workloads in turns, so that a slow spell of the machine falls on all of them."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from time import perf_counter
+
+import numpy as np
+from numpy.typing import NDArray
+
+# Works for ever, and after each short burst yields how many steps, or other units, it has done.
+Workload = Iterator[float]
+Samples = NDArray[np.float64]
+
+
+@dataclass(frozen=True)
+class Plan:
+    """How much to measure."""
+
+    peers: bool = True
+    rounds: int = 9
+    seconds_a_turn: float = 0.2
+    games: int = 50_000  # of one evaluation between compiled agents
+    training_minutes: float = 2.0
+    rating_games: int = 10_000
+
+
+QUICK = Plan(rounds=1, seconds_a_turn=0.0, games=5_000, training_minutes=0.005, rating_games=200)
+
+
+def interleave(workloads: Mapping[str, Workload], plan: Plan) -> dict[str, Samples]:
+    """Each workload's units a second in each round. A first burst, which may compile, is free."""
+    for workload in workloads.values():
+        next(workload)
+    rounds = [
+        [_rate(workload, plan.seconds_a_turn) for workload in workloads.values()]
+        for _ in range(plan.rounds)
+    ]
+    return dict(zip(workloads, np.transpose(rounds), strict=True))
+
+
+def _rate(workload: Workload, seconds: float) -> float:
+    started = perf_counter()
+    units = next(workload)
+    while (elapsed := perf_counter() - started) < seconds:
+        units += next(workload)
+    return units / elapsed
