@@ -26,42 +26,37 @@ from uno_env.engine.jit import compiled
 from uno_env.engine.legal import honest
 from uno_env.engine.seating import is_in, next_seat, previous_seat, same_side, seat_at
 from uno_env.engine.sets import COLOR_CARDS, DRAW_FOURS, SAME_RANK, WILD_CARDS, size_of
-from uno_env.engine.state import FRESH_TELL, LEFT, MAY_HOLD_RANK, NAMED, State
+from uno_env.engine.state import FRESH_TELL, MAY_HOLD_RANK, NAMED, State
 
-# Each rule's weight with two players in the round, and with more. Roughly, a weight is in points
-# of win rate. docs/agents.md says what each rule means and what is lost without it.
+# Each rule's weight with two players in the round, and with more, tuned by play.
+# docs/agents.md says what each rule means and what is lost without it.
 _WEIGHTS = {
-    "shed": (-1.6, -1.0),
-    "avoid_drawing": (4.0, 3.9),
-    "sprint": (32.6, 28.3),
-    "save_wilds": (-27.0, -18.5),
-    "spare_wilds": (8.7, 3.0),
-    "wilds_in_time": (9.9, 5.2),
-    "wilds_to_finish": (6.2, 1.0),
-    "name_own_color": (9.0, 4.0),
-    "long_color": (0.3, 0.5),
-    "keep_colors": (0.0, -1.6),
-    "shed_twins": (0.9, 0.7),
-    "keep_bridges": (-1.2, 0.2),
-    "follow_up": (2.5, 0.0),
-    "follow_to_gap": (2.2, 0.0),
-    "finish": (21.3, 5.9),
-    "deny_turn": (18.6, 7.1),
-    "punish": (3.7, 2.0),
-    "block": (23.2, 6.0),
-    "return_to_left": (5.0, 1.7),
-    "avoid_named": (-13.5, -8.7),
-    "spent_color": (0.45, 0.28),
-    "spent_rank": (0.31, 0.24),
-    "stack": (8.0, 3.5),
-    "keep_shield": (-1.4, -1.3),
-    "run_order": (-3.0, -3.0),
-    "trade_up": (6.0, 4.3),
-    "trade_wilds": (-11.0, -7.0),
-    "bluff": (-18.5, -2.1),
-    "dump_points": (0.27, 0.12),
-    "feed_partner": (0.0, 8.7),
-    "partners_color": (0.0, 13.6),
+    "avoid_drawing": (5.4, 4.4),
+    "sprint": (61.6, 31.5),
+    "save_wilds": (-41.8, -21.4),
+    "spare_wilds": (11.3, 4.1),
+    "wilds_in_time": (25.3, 7.8),
+    "name_own_color": (11.3, 4.8),
+    "long_color": (0.2, 0.44),
+    "clear_color": (3.7, -1.0),
+    "shed_twins": (1.7, 0.7),
+    "keep_bridges": (-3.8, 0.0),
+    "follow_to_gap": (5.0, 0.0),
+    "finish": (38.9, 0.0),
+    "deny_turn": (21.2, 8.0),
+    "punish": (5.7, 2.8),
+    "block": (29.1, 6.8),
+    "avoid_named": (-16.8, -9.0),
+    "spent_color": (0.35, 0.25),
+    "spent_rank": (0.48, 0.25),
+    "stack": (7.6, 3.7),
+    "keep_shield": (-1.5, -1.4),
+    "run_order": (-4.0, -3.0),
+    "trade_up": (13.4, 5.5),
+    "trade_wilds": (-14.6, -7.4),
+    "bluff": (-25.0, -2.1),
+    "dump_points": (0.43, 0.12),
+    "partners_color": (0.0, 15.6),
     "challenge": (0.6, 0.6),
     "last_chance": (1.0, 0.0),
 }
@@ -138,14 +133,15 @@ def card_worth(state: State, outlook: Outlook, card: int, color: int, weights: W
     elif not same_side(state, seat, follower):
         worth += _blocking(state, card, color, follower, weights)
     if state.rules.teams:
-        worth += _helping_partner(state, seat, color, follower, weights)
+        partner = seat_at(state, seat, state.rules.players // 2)
+        named = state.tells[partner, NAMED, color] / FRESH_TELL
+        worth += weights.partners_color * urgency(state, partner) * named
     return worth
 
 
 @compiled
 def _shedding(state: State, outlook: Outlook, card: int, weights: Weights) -> float:
     worth = 0.0
-    worth += weights.shed
     worth += weights.sprint * urgency(state, outlook.seat)
     worth += weights.avoid_drawing * (state.phase == engine.ASK_TURN)
     worth += weights.stack * state.penalty
@@ -156,12 +152,10 @@ def _shedding(state: State, outlook: Outlook, card: int, weights: Weights) -> fl
 
 @compiled
 def _spending_wild(state: State, outlook: Outlook, card: int, weights: Weights) -> float:
-    spare = outlook.wilds - 1
     worth = 0.0
     worth += weights.save_wilds
-    worth += weights.spare_wilds * spare
+    worth += weights.spare_wilds * (outlook.wilds - 1)
     worth += weights.wilds_in_time * urgency(state, outlook.leader)
-    worth += weights.wilds_to_finish * (2 * spare >= outlook.others)
     worth += weights.bluff * (not honest(state, outlook.seat, 1 << card))
     return worth
 
@@ -207,7 +201,7 @@ def _shaping_hand(state: State, seat: int, card: int, length: int, weights: Weig
     if card >= WILD:
         worth += weights.name_own_color * (length > 0)
     else:
-        worth += weights.keep_colors * (length == 0)
+        worth += weights.clear_color * (length == 0)
         worth += weights.shed_twins * (state.hands[seat, card] > 1)
         worth += weights.keep_bridges * (size_of(state.hand_sets[seat] & SAME_RANK[card]) > 1)
     return worth
@@ -243,10 +237,9 @@ def _playing_again(
     state: State, outlook: Outlook, card: int, color: int, weights: Weights
 ) -> float:
     left = _left_after(state, outlook.seat, card)
-    suited, bridges = left & COLOR_CARDS[color], left & SAME_RANK[card] & ~WILD_CARDS
+    suited = left & COLOR_CARDS[color]
     all_playable = left & ~suited & ~WILD_CARDS == 0
     worth = 0.0
-    worth += weights.follow_up * (suited | bridges != 0)
     worth += weights.follow_to_gap * (suited != 0) * chance_of_gap(state, outlook.ahead, color)
     worth += weights.finish * (all_playable and size_of(left & ~_TURN_KEEPERS) <= 1)
     return worth
@@ -269,16 +262,5 @@ def _blocking(state: State, card: int, color: int, rival: int, weights: Weights)
             discards += state.discarded[suit * NUM_RANKS + rank]
         worth += weights.spent_rank * (discards - state.discard_size / NUM_RANKS)
     worth += weights.block * threat * stuck
-    worth += weights.return_to_left * threat * state.tells[rival, LEFT, color] / FRESH_TELL
     worth += weights.avoid_named * threat * state.tells[rival, NAMED, color] / FRESH_TELL
-    return worth
-
-
-@compiled
-def _helping_partner(state: State, seat: int, color: int, follower: int, weights: Weights) -> float:
-    partner = seat_at(state, seat, state.rules.players // 2)
-    hope = urgency(state, partner)
-    worth = 0.0
-    worth += weights.feed_partner * hope * (follower == partner)
-    worth += weights.partners_color * hope * state.tells[partner, NAMED, color] / FRESH_TELL
     return worth
