@@ -34,6 +34,7 @@ _ACCEPTED = (
 )
 
 _stand_ins: dict[Any, Agent] = {}
+_own_names: dict[int, tuple[Agent, object]] = {}  # of objects in users' modules, by their ids
 
 
 class Spec(NamedTuple):
@@ -124,6 +125,12 @@ def source_file(spec: Spec) -> Path | None:
     return user_code.file_of(code["source"]) if code else None
 
 
+def option_files(spec: Spec) -> dict[str, Path]:
+    """The options that name a file, such as an agent's own weights."""
+    paths = {key: Path(text).expanduser() for key, text in spec.options.items() if _exists(text)}
+    return {key: path for key, path in paths.items() if path.is_file()}
+
+
 def _exists(text: str) -> bool:
     try:
         return bool(text) and Path(text).expanduser().exists()
@@ -141,6 +148,8 @@ def _from_spec(spec: Spec, seed: int) -> Agent:
     code = _CODE.fullmatch(target)
     if code and (target.endswith(".py") or not _exists(target)):
         found = user_code.find(code["source"], code["attribute"])
+        if isinstance(found, Agent) and not isinstance(found, type):
+            _restore_name(found)
         return _from_object(found, spec.options, seed)
     if target != "champion" and not _exists(target):
         if re.search(r"[/\\.]", target):
@@ -154,6 +163,13 @@ def _from_spec(spec: Spec, seed: int) -> Agent:
         return NetworkAgent._load(path, name=str(spec), sample=sample, seed=seed)
 
     return _make(network, target, spec.options, seed)
+
+
+def _restore_name(agent: Agent) -> None:
+    """A module's object is the same at each `load`, but mustn't keep the name that one gave it."""
+    _, name = _own_names.setdefault(id(agent), (agent, getattr(agent, "name", None)))
+    with suppress(AttributeError):
+        agent.name = name  # type: ignore[attr-defined]
 
 
 def _saved_models() -> Any:
@@ -184,11 +200,7 @@ def _from_object(found: Any, options: dict[str, str], seed: int) -> Agent:
             f"{label} must name the encoding of its observations: "
             f"agents.BatchAgent({label}, 'standard'), or my_net.py:{label}:encoding=standard."
         )
-    return (
-        _make(lambda: _ViewFunction(found), label, options, seed)
-        if wanted
-        else (_make(found, label, options, seed))
-    )
+    return _make((lambda: _ViewFunction(found)) if wanted else found, label, options, seed)
 
 
 def _parameters(function: Callable[..., Any]) -> list[inspect.Parameter]:

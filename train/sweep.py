@@ -79,7 +79,8 @@ def sweep(
         click.echo(json.dumps(summary))
     elif done:
         sweep_summary.print_summary(summary, folder)
-    for failed, reason in failures.items():
+    if failures:
+        failed, reason = next(iter(failures.items()))
         raise UnoError(f"{len(failures)} of {len(jobs)} runs failed, {failed} with: {reason}")
 
 

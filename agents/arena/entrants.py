@@ -2,11 +2,7 @@
 
 import copy
 import hashlib
-import sys
-import sysconfig
-import tempfile
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -15,6 +11,7 @@ from typing import Any, Self
 import cloudpickle
 
 from uno_env.agents import loading
+from uno_env.agents.arena.packing import Sources, pack_sources, pickle_with_code
 from uno_env.agents.base import Agent, SeededAgent, name_of
 from uno_env.agents.tables import plays_in_batches
 from uno_env.agents.user_code import describe
@@ -45,10 +42,8 @@ class Entrant:
         if self.spec is None:
             return f"object of {type(self.agent).__qualname__}"
         spec = loading.read_spec(self.spec)
-        if (file := loading.source_file(spec)) is None:
-            return self.spec
-        with file.open("rb") as content:
-            return f"{self.spec} sha256:{hashlib.file_digest(content, 'sha256').hexdigest()[:16]}"
+        file = loading.source_file(spec)
+        return self.spec if file is None else f"{self.spec} {_digest(file)}"
 
     def copy(self) -> Agent:
         """An agent for another seat or thread, which shares no memory of a game with this one."""
@@ -68,15 +63,12 @@ class Entrant:
         if self.spec is not None and shared_disk:
             return partial(_load, self.name, self.spec)
         try:
-            with _users_modules_by_value():
-                return partial(cloudpickle.loads, cloudpickle.dumps(Entrant(self.name, self.agent)))
+            return partial(cloudpickle.loads, pickle_with_code(Entrant(self.name, self.agent)))
         except Exception as error:
-            # An agent that holds a lock or a connection is made afresh, from its source.
-            file = self.spec and loading.source_file(loading.read_spec(self.spec))
-            if not self.spec or not file:
+            if self.spec is None:
                 raise self._refusal("sent to another process", error) from error
-            after_source = self.spec.partition(".py" if ".py" in self.spec else ":")[2]
-            return partial(_load_source, self.name, file.read_bytes(), after_source.lstrip(":"))
+            # An agent that holds a lock or a connection is made afresh, from its source.
+            return partial(_unpack, self.name, pack_sources(loading.read_spec(self.spec)))
 
     def _refusal(self, purpose: str, error: Exception) -> UnoError:
         return UnoError(
@@ -89,31 +81,10 @@ def _load(name: str, spec: str) -> Entrant:
     return Entrant(name, loading.load(spec), spec)
 
 
-def _load_source(name: str, source: bytes, rest: str) -> Entrant:
-    file = Path(tempfile.mkdtemp(prefix="uno-env-"), "bot.py")
-    file.write_bytes(source)
-    return _load(name, f"{file}:{rest}".rstrip(":"))
+def _unpack(name: str, sources: Sources) -> Entrant:
+    return _load(name, sources.unpack())
 
 
-@contextmanager
-def _users_modules_by_value() -> Iterator[None]:
-    """Have cloudpickle send the code of modules that aren't installed, not just their names."""
-    installed = [sysconfig.get_path(kind) for kind in ("stdlib", "purelib", "platlib")]
-    modules = [
-        module
-        for name, module in list(sys.modules.items())
-        if name.partition(".")[0] != "uno_env"
-        and isinstance(file := getattr(module, "__dict__", {}).get("__file__"), str)
-        and file.endswith(".py")
-        and module.__name__ == name
-        and not file.startswith(tuple(installed))
-        and "-packages" not in file
-        and name not in cloudpickle.list_registry_pickle_by_value()
-    ]
-    for module in modules:
-        cloudpickle.register_pickle_by_value(module)
-    try:
-        yield
-    finally:
-        for module in modules:
-            cloudpickle.unregister_pickle_by_value(module)
+def _digest(file: Path) -> str:
+    with file.open("rb") as content:
+        return f"sha256:{hashlib.file_digest(content, 'sha256').hexdigest()[:16]}"

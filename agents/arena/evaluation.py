@@ -12,10 +12,10 @@ import numpy as np
 
 from uno_env import checks
 from uno_env.agents.arena.entrants import Entrant
-from uno_env.agents.arena.outcomes import WHOLE_WIN, Outcomes
+from uno_env.agents.arena.outcomes import WHOLE_WIN, Outcomes, count_games
 from uno_env.agents.arena.schedule import MAX_GAMES, Schedule, count_sides
 from uno_env.agents.arena.session import Running, RunOptions, open_session
-from uno_env.agents.arena.statistics import Estimate, Moments, half_width, wilson
+from uno_env.agents.arena.statistics import Z_95, Estimate, Moments, half_width, wilson
 from uno_env.agents.loading import listed
 from uno_env.errors import UnoError
 from uno_env.rules import Rules, resolve_rules
@@ -80,8 +80,8 @@ class Result:
 
     def __str__(self) -> str:
         return (
-            f"{self.agent} wins {percent(self.win_rate, self.interval)} of {self.games:,} games "
-            f"against {', '.join(self.against)} ({self.rules})"
+            f"{self.agent} wins {percent(self.win_rate, self.interval)} of "
+            f"{count_games(self.games)} against {', '.join(self.against)} ({self.rules})"
         )
 
 
@@ -102,7 +102,7 @@ class Comparison:
         low, high = (f"{100 * end:+.1f}" for end in self.interval)
         return (
             f"{self.first.agent} less {self.second.agent}: {100 * self.difference:+.1f} points "
-            f"of win rate ({low} to {high}) over {self.first.games:,} games each"
+            f"of win rate ({low} to {high}) over {count_games(self.first.games)} each"
         )
 
 
@@ -150,13 +150,16 @@ def compare(
     return trial.run(games, precision, Running.of(options))
 
 
-def mention_width(games: int, rate: float, what: str = "the win rate") -> None:
-    """Say before play starts that so few games will leave a wide interval."""
-    if (reach := half_width(wilson(rate, games))) > _WIDE_ENOUGH_TO_MENTION:
-        needed = round(4 * rate * (1 - rate) * 96) * 100
+def mention_width(what: str, games: int, rate: float, variance: float = 1) -> None:
+    """Say before play starts that so few games will leave a wide interval.
+
+    `variance` is that of `what`, as a multiple of the variance of a rate over so many games.
+    """
+    if (reach := half_width(wilson(rate, games)) * math.sqrt(variance)) > _WIDE_ENOUGH_TO_MENTION:
+        needed = round(Z_95**2 * rate * (1 - rate) * variance / 0.01**2, -2)
         _logger.info(
-            f"{games:,} games give {what} to about ±{100 * reach:.0f} points. "
-            f"±1 takes about {needed:,}."
+            f"With {count_games(games)}, {what} will be known to about "
+            f"±{min(100 * reach, 100):.0f} points. ±1 takes about {needed:,.0f}."
         )
 
 
@@ -171,7 +174,7 @@ class Trial:
         if len(opponents) > seats:
             raise UnoError(
                 f"{len(opponents)} opponents need more seats than players={rules.players} leaves "
-                "them. Add players, evaluate against each in turn, or hold a tournament."
+                "them. Raise --players, evaluate against each in turn, or hold a tournament."
             )
         if partner is not None and not rules.teams:
             raise UnoError("A partner needs rules with teams (--teams --players 4).")
@@ -201,8 +204,9 @@ class Trial:
         if precision is not None:
             label = "precision, a fraction such as 0.01 for ±1 point,"
             precision = checks.real_number(label, precision, FINEST_PRECISION, COARSEST_PRECISION)
-        elif not quiet:
-            mention_width(most, 1 / count_sides(self._schedule.rules))
+        if not quiet:
+            what = "the win rate" if self._count == 1 else "the difference"
+            mention_width(what, most, 1 / count_sides(self._schedule.rules), self._count)
         goal = most if precision is None else math.ceil(2 / precision / rotations) * rotations
         with open_session(self._schedule, self._entrants, running, most * self._count) as session:
             while True:
@@ -216,7 +220,9 @@ class Trial:
                 growth = min(max((reach / precision) ** 2 * 1.01, 1.02), 8)
                 goal = math.ceil(played * growth / rotations) * rotations
             results = [self._result(candidate) for candidate in range(self._count)]
-            result = results[0] if self._count == 1 else Comparison(*results, *self._headline())  # type: ignore[call-arg,arg-type]
+            result: Result | Comparison = results[0]
+            if self._count == 2:
+                result = Comparison(results[0], results[1], *self._headline())
             session.save(RESULT_NAME, result.to_dict())
         return result
 
@@ -227,9 +233,8 @@ class Trial:
         rows[games, candidates] = outcomes.wins(self._schedule.rules.teams)[games, seats]
         rows[games, self._count + candidates] = WHOLE_WIN
         self._moments.add(fixtures.deals, np.zeros_like(games), rows)
-        self._points += np.bincount(candidates, outcomes.scores[games, seats], self._count).astype(
-            int
-        )
+        points = np.bincount(candidates, outcomes.scores[games, seats], self._count)
+        self._points += points.astype(np.int64)
         self._truncated += np.bincount(candidates[outcomes.truncated], minlength=self._count)
         for total, more in zip(self._counters, outcomes.counters, strict=True):
             total.update(more)

@@ -8,6 +8,8 @@ from uno_env.agents.arena.outcomes import Fault
 from uno_env.agents.arena.referee import Contest
 from uno_env.rules import Rules, nearest_preset
 
+REPLAY = " To replay it: "
+
 
 def rule_arguments(rules: Rules) -> list[str]:
     """The flags that give these rules to a command."""
@@ -42,5 +44,5 @@ def explain(fault: Fault, contest: Contest, entrants: Sequence[Entrant]) -> str:
         command += ["--time-limit", f"{contest.time_limit:g}"]
     return (
         f"The agent {entrants[seating[fault.seat]].name!r} failed in seat {fault.seat} of the game "
-        f"with seed {seed}: {fault.reason}. To replay it: {shlex.join(command)}"
+        f"with seed {seed}: {fault.reason}.{REPLAY}{shlex.join(command)}"
     )

@@ -13,6 +13,10 @@ WHOLE_WIN = 2520  # any tie of up to ten sides splits it evenly, so sums are exa
 NANOSECONDS = "nanoseconds"  # kept among the habits
 
 
+def count_games(count: int) -> str:
+    return "1 game" if count == 1 else f"{count:,} games"
+
+
 class Fault(NamedTuple):
     game: int
     seat: int

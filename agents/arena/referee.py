@@ -1,7 +1,6 @@
 """Playing the games of a schedule: in batches where every agent can, and else one at a time."""
 
 import threading
-import time
 import traceback
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -12,7 +11,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from uno_env.agents.arena.clock import call_within
+from uno_env.agents.arena.clock import call_within, nanoseconds
 from uno_env.agents.arena.entrants import Entrant
 from uno_env.agents.arena.outcomes import NANOSECONDS, Fault, Outcomes
 from uno_env.agents.arena.schedule import Fixtures, Schedule
@@ -62,14 +61,14 @@ def _tally(states: States, action: int, counts: NDArray[np.int64]) -> None:
 
 
 class _TimedTables(Tables):
-    """Tables that add the time spent in each network to `nanoseconds`."""
+    """Tables that add the nanoseconds in each network to `spent`."""
 
-    nanoseconds: Indices
+    spent: Indices
 
     def _ask_batch(self, index: int, games: Indices) -> Indices:
-        start = time.perf_counter_ns()
+        start = nanoseconds()
         actions = super()._ask_batch(index, games)
-        self.nanoseconds[index] += time.perf_counter_ns() - start
+        self.spent[index] += nanoseconds() - start
         return actions
 
 
@@ -93,11 +92,11 @@ class Referee:
         }
 
     def play(self, first: int, count: int) -> Outcomes:
-        start = time.perf_counter()
+        start = nanoseconds()
         fixtures = self._contest.schedule.fixtures(first, count)
         play = self._play_together if self._is_batched else self._play_singly
         outcomes = play(first, fixtures)
-        outcomes.seconds = time.perf_counter() - start
+        outcomes.seconds = (nanoseconds() - start) / 1e9
         return outcomes
 
     def _blank(self, first: int, fixtures: Fixtures) -> Outcomes:
@@ -124,12 +123,12 @@ class Referee:
             agents = [entrant.agent for entrant in self._entrants]
             habits = self._contest.is_tournament
             self._tables = _TimedTables([self._rules], count, agents, count_habits=habits)
-        tables, start = self._tables, time.perf_counter_ns()
-        tables.nanoseconds = np.zeros(len(self._entrants), np.int64)
+        tables, start = self._tables, nanoseconds()
+        tables.spent = np.zeros(len(self._entrants), np.int64)
         tables.deal(np.arange(count), fixtures.seeds, fixtures.seating, fixtures.shifts)
         while tables.ask_agents():
             self._check_stop()
-        elsewhere = time.perf_counter_ns() - start - tables.nanoseconds.sum()
+        elsewhere = nanoseconds() - start - tables.spent.sum()
 
         outcomes = self._blank(first, fixtures)
         outcomes.places[:] = tables.states["places"][:, :players]
@@ -141,7 +140,7 @@ class Referee:
             sums = np.array([np.bincount(seated, each, len(self._entrants)) for each in by_seat.T])
             # A script can't be timed apart from the engine, so it gets its share of their time.
             shares = elsewhere * sums[MOVES] / sums[MOVES].sum()
-            spent = np.where(tables.nanoseconds, tables.nanoseconds, shares)
+            spent = np.where(tables.spent, tables.spent, shares)
             for habits_of_one, counts, taken in zip(outcomes.habits, sums.T, spent, strict=True):
                 _add_habits(habits_of_one, counts, taken)
         return outcomes
@@ -151,17 +150,17 @@ class Referee:
         for row, seating in enumerate(fixtures.seating.tolist()):
             game = Game(self._rules, int(fixtures.seeds[row]))
             fault = self._play_one(game, fixtures, row, outcomes)
-            if fault and not self._contest.is_tournament:
-                outcomes.places, outcomes.scores = outcomes.places[:row], outcomes.scores[:row]
-                outcomes.halt = fault
-                break
-            if fault:
+            if fault and self._contest.is_tournament:
                 game.forfeit(fault.seat)
                 outcomes.forfeits.append(fault)
-            outcomes.places[row], outcomes.scores[row] = game.places or 0, game.scores
             if first + row < self._contest.records:
                 names = [self._entrants[index].name for index in seating]
                 outcomes.records[first + row] = Record.from_game(game, names).to_dict()
+            if not game.is_over:
+                outcomes.places, outcomes.scores = outcomes.places[:row], outcomes.scores[:row]
+                outcomes.halt = fault
+                break
+            outcomes.places[row], outcomes.scores[row] = game.places or 0, game.scores
         return outcomes
 
     def _play_one(self, game: Game, fixtures: Fixtures, row: int, out: Outcomes) -> Fault | None:
@@ -180,9 +179,9 @@ class Referee:
             while not game.is_over:
                 self._check_stop()
                 seat = game.current_player
-                view, start = game.view(seat), time.perf_counter_ns()
+                view, start = game.view(seat), nanoseconds()
                 action = action_id(self._call(agents[seat], agents[seat].act, view))
-                spent[seat] += time.perf_counter_ns() - start
+                spent[seat] += nanoseconds() - start
                 if counts_habits:
                     if action not in (legal := game.legal_actions()):
                         raise IllegalActionError(refusal(action, seat, legal))
@@ -220,8 +219,8 @@ class Referee:
             raise KeyboardInterrupt
 
 
-def _add_habits(habits: Counter[str], counts: NDArray[Any], nanoseconds: float) -> None:
-    habits.update(dict(zip([*HABITS, NANOSECONDS], map(int, [*counts, nanoseconds]), strict=True)))
+def _add_habits(habits: Counter[str], counts: NDArray[Any], spent: float) -> None:
+    habits.update(dict(zip([*HABITS, NANOSECONDS], map(int, [*counts, spent]), strict=True)))
 
 
 def _counters(agent: Agent) -> Counter[str]:

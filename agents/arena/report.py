@@ -7,6 +7,7 @@ from html import escape
 from importlib import resources
 
 from uno_env import __version__
+from uno_env.agents.arena.faults import REPLAY
 from uno_env.agents.arena.standings import Standing, TournamentResult
 from uno_env.errors import printable
 
@@ -130,7 +131,8 @@ def _leaderboard(result: TournamentResult) -> str:
             plot,
             f"{one.win_rate:.1%}<small>{one.interval[0]:.1%} to {one.interval[1]:.1%}</small>",
             f"{one.mean_points:.1f}",
-            *(f"{count:,}" for count in (one.games, one.truncated, one.forfeits)),
+            f"{one.games:,}",
+            *(f"<mark>{n:,}</mark>" if n else "0" for n in (one.truncated, one.forfeits)),
         )
 
     headers = ["rating", "", "wins", "mean points", "games", "truncated", "forfeits"]
@@ -183,5 +185,9 @@ def _habits(standings: list[Standing]) -> str:
 
 
 def _faults(standings: list[Standing]) -> str:
-    items = "".join(f"<li>{_text(one.first_fault)}</li>" for one in standings if one.first_fault)
+    def item(fault: str) -> str:
+        account, _, command = fault.rpartition(REPLAY)
+        return f"<li>{_text(account)}{REPLAY}<pre>{_text(command)}</pre></li>"
+
+    items = "".join(item(one.first_fault) for one in standings if one.first_fault)
     return f"<h2>Each agent's first fault</h2>\n<ul>{items}</ul>" if items else ""

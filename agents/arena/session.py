@@ -20,12 +20,12 @@ from uno_env import checks
 from uno_env.agents.arena import faults, workers
 from uno_env.agents.arena.entrants import Entrant
 from uno_env.agents.arena.log import GameLog, Span, open_log
-from uno_env.agents.arena.outcomes import Fault, Outcomes
+from uno_env.agents.arena.outcomes import Fault, Outcomes, count_games
 from uno_env.agents.arena.referee import BATCH_GAMES, Contest, Referee
 from uno_env.agents.arena.schedule import Schedule
 from uno_env.agents.base import AgentError, BatchAgent
-from uno_env.errors import UnoError, printable, shown
-from uno_env.files import PathLike, blaming, write_atomically
+from uno_env.errors import UnoError, printable
+from uno_env.files import PathLike, as_path, blaming, write_atomically
 from uno_env.record import Record
 from uno_env.settings import read_keys
 
@@ -66,10 +66,8 @@ class Running:
         running.records = checks.whole_number("records", running.records, 0, MAX_RECORDS)
         if running.time_limit is not None:
             running.time_limit = checks.real_number("time_limit", running.time_limit, 1e-3, 1e6)
-        if isinstance(running.out, str | Path):
-            running.out = Path(running.out).expanduser()
-        elif running.out is not None:
-            raise UnoError(f"out must be the path of a folder, not {shown(running.out)}.")
+        if running.out is not None:
+            running.out = as_path(running.out)
         elif running.records:
             raise UnoError("Records are saved with the results. Give a folder as out (--out DIR).")
         return running
@@ -104,7 +102,7 @@ def open_session(
         log = None
         if running.out is not None:
             log = stack.enter_context(open_log(running.out, _setup(contest, entrants)))
-            _announce_resuming(log, running.out, most_games)
+            _announce_resuming(log, running.out, most_games, running.records)
         if any(isinstance(entrant.agent, BatchAgent) for entrant in entrants):
             stack.enter_context(threadpool_limits(1))
         yield Session(contest, entrants, running, log, stack)
@@ -123,7 +121,7 @@ def _setup(contest: Contest, entrants: Sequence[Entrant]) -> dict[str, Any]:
     }
 
 
-def _announce_resuming(log: GameLog, folder: Path, most_games: int) -> None:
+def _announce_resuming(log: GameLog, folder: Path, most_games: int, records: int) -> None:
     if not log.spans:
         return
     if log.spans[-1].stop > most_games:
@@ -132,7 +130,14 @@ def _announce_resuming(log: GameLog, folder: Path, most_games: int) -> None:
             "Ask for at least as many as before, or use another folder."
         )
     games = sum(span.stop - span.first for span in log.spans)
-    _logger.info(f"Going on from the {games:,} games in {printable(str(folder))}.")
+    _logger.info(f"Going on from the {count_games(games)} in {printable(str(folder))}.")
+    wanted = (game for span in log.spans for game in range(span.first, min(span.stop, records)))
+    if not all(_record_path(folder, game).exists() for game in wanted):
+        _logger.warning("Games that are logged already get no record. Use a new folder for those.")
+
+
+def _record_path(folder: Path, game: int) -> Path:
+    return folder / "records" / f"game-{game:05}.json"
 
 
 class Session:
@@ -222,9 +227,9 @@ class Session:
         for future in done:
             outcomes = self._ready[future.result().first] = future.result()
             self._halted |= outcomes.halt is not None
+            self._save_records(outcomes)
             if not len(outcomes):
                 continue
-            self._save_records(outcomes)
             if self._log:
                 self._log.append(outcomes)
             self._seconds_a_game = outcomes.seconds / len(outcomes)
@@ -234,9 +239,10 @@ class Session:
     def _save_records(self, outcomes: Outcomes) -> None:
         for game, record in outcomes.records.items():
             assert self._running.out is not None
-            with blaming(folder := self._running.out / "records"):
-                folder.mkdir(exist_ok=True)
-            Record.from_dict(record).save(folder / f"game-{game:05}.json")
+            path = _record_path(self._running.out, game)
+            with blaming(path.parent):
+                path.parent.mkdir(exist_ok=True)
+            Record.from_dict(record).save(path)
 
     def _team(self, stop: int) -> workers.Workers:
         """The workers, who start when there is first a game for them."""

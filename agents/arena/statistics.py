@@ -88,7 +88,7 @@ class Moments:
         deals = int(self.deals[totals > 0].sum())
         variation = np.where(self.deals > 1, within, squares).sum() * (deals / total) ** 2
         relative = (max(variation, 0) + _DOUBT) / (deals * rate * (1 - rate) + _DOUBT)
-        return Estimate(rate, wilson(rate, deals / relative))
+        return Estimate(rate, wilson(rate, float(deals / relative)))
 
 
 def wilson(rate: float, games: float) -> tuple[float, float]:

@@ -60,7 +60,7 @@ def evaluate_suite(
     """
     running, entrant, results = Running.of(options), Entrant.of(agent), []
     games = GAMES if games is None else checks.whole_number("games", games, 1, GAMES * 1000)
-    mention_width(games, 0.5, "each row")
+    mention_width("each row", games, 0.5)
     out = running.out
     with owning(out, f"{next(iter(TABLES))}-{OPPONENTS[0]}") if out else nullcontext():
         for seed, (table, opponent) in enumerate(product(TABLES, OPPONENTS), FIRST_SEED):

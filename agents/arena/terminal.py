@@ -8,6 +8,7 @@ from rich.table import Table
 from rich.text import Text
 
 from uno_env.agents.arena.evaluation import Comparison, Result, percent
+from uno_env.agents.arena.outcomes import count_games
 from uno_env.agents.arena.report import rating_span, signed
 from uno_env.agents.arena.standings import Matchup, TournamentResult
 from uno_env.agents.arena.suite import SuiteResult
@@ -62,8 +63,8 @@ def print_evaluation(outcome: Result | Comparison) -> None:
         f", partnered by {first.partner}" if first.partner not in (None, first.agent) else ""
     )
     say(
-        f"{first.games:,} games against {', '.join(first.against)}{partnered} ({first.rules}), "
-        f"seed {first.seed}. A fair share is {first.fair_share:.1%}.",
+        f"{count_games(first.games)} against {', '.join(first.against)}{partnered} "
+        f"({first.rules}), seed {first.seed}. A fair share is {first.fair_share:.1%}.",
         "",
     )
     print_table(["agent", *FIGURES], ([result.agent, *figures(result)] for result in results))
@@ -79,7 +80,7 @@ def print_evaluation(outcome: Result | Comparison) -> None:
 def print_suite(outcome: SuiteResult) -> None:
     games = outcome.results[0].games
     suite = outcome.suite or "a resized suite, which isn't comparable with others"
-    say(f"{outcome.agent} on {suite}: {games:,} games a row.", "")
+    say(f"{outcome.agent} on {suite}: {count_games(games)} a row.", "")
     rows = (
         [str(each.rules), each.against[0], f"{each.fair_share:.1%}", *figures(each)]
         for each in outcome.results

@@ -62,7 +62,7 @@ def tournament(
     total = math.ceil(needed / (cycle * sides)) * cycle * sides
     if total > MAX_GAMES:
         raise UnoError(f"That makes {total:,} games, and the limit is {MAX_GAMES:,}. Lower games.")
-    mention_width(math.ceil(games * 2 / sides), 0.5, "who beats whom")
+    mention_width("who beats whom", games, 0.5, min(sides, len(entrants)) / 2)
     with open_session(schedule, entrants, running, total, is_tournament=True) as session:
         scorer = _Scorer(schedule, [entrant.name for entrant in entrants])
         for outcomes in session.play_to(total):

@@ -10,7 +10,10 @@ from uno_env.cli import main
 
 WITHOUT_TORCH = """
 import sys
-sys.modules.update(torch=None, stable_baselines3=None, sb3_contrib=None, matplotlib=None, ray=None)
+from importlib.machinery import PathFinder
+extras = {"torch", "stable_baselines3", "sb3_contrib", "matplotlib", "ray"}
+find = PathFinder.find_spec
+PathFinder.find_spec = lambda name, *rest: None if name in extras else find(name, *rest)
 import uno_env
 from uno_env.cli import main
 main(["--help"])

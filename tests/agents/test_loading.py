@@ -113,7 +113,7 @@ def test_two_bots_each_import_the_module_beside_them():
         ("search:simulation=3", "Did you mean 'simulations'"),
         ("search:simulations=many", "simulations must be"),
         ("my_bot.py:Bot:level=1:level=2", "twice"),
-        ("my_bot.py:Boot", "Did you mean 'Bot'"),
+        ("my_bot.py:Boot", r"Unknown name 'Boot'.* in my_bot.py: Bot"),
         ("my_bot.py:Mute", "act"),
         ("my_bot.py:net", "encoding"),
         ("my_bot.py:broken", r"ZeroDivisionError: division by zero \(my_bot.py, line 27\)"),

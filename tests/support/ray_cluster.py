@@ -8,7 +8,7 @@ import tempfile
 LOOPBACK_ONLY = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_USAGE_STATS_ENABLED": "0"}
 
 if __name__ == "__main__":
-    os.environ.update(LOOPBACK_ONLY)
+    os.environ.update(LOOPBACK_ONLY, RAY_worker_niceness="0")  # or other tests starve them
     from ray._private.node import Node
     from ray.cluster_utils import Cluster
 
@@ -18,10 +18,11 @@ if __name__ == "__main__":
 
     with tempfile.TemporaryDirectory(prefix="ray") as folder:
         os.chdir(folder)
+        os.environ["RAY_TMPDIR"] = folder  # or this would become the user's `auto` cluster
         node = {"node_ip_address": "127.0.0.1", "num_cpus": 1, "include_log_monitor": False}
         cluster = Cluster(enable_token_auth=False)
         try:
-            cluster.add_node(include_dashboard=False, no_monitor=True, temp_dir=folder, **node)
+            cluster.add_node(include_dashboard=False, no_monitor=True, **node)
             cluster.add_node(**node)
             print(f"address {cluster.address}", flush=True)
             sys.stdin.read()

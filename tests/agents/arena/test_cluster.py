@@ -36,18 +36,20 @@ class Bot:
 """
 HELPER = "def pick(chance, view):\n    return chance.choice(view.legal_actions[:2])\n"
 LOCKED = """
-import threading
+import pathlib, threading
+from locked_helper import pick
 
 class Bot:
-    def __init__(self):
-        self.lock = threading.Lock()
+    def __init__(self, weights):
+        self.lock, self.index = threading.Lock(), int(pathlib.Path(weights).read_text())
 
     def act(self, view):
-        return view.legal_actions[0]
+        return pick(self.index, view)
 """
+LOCKED_HELPER = "def pick(index, view):\n    return view.legal_actions[index]\n"
 SWEEP = """
 opponents = ["net.safetensors"]
-eval_against = ["locked.py:Bot"]
+eval_against = ["locked.py:Bot:weights=index.txt"]
 steps = 256
 rollout_size = 128
 games = 16
@@ -82,8 +84,10 @@ def test_two_nodes_give_the_same_results_with_no_shared_disk_and_a_killed_worker
     home.mkdir()
     marks.mkdir()
     monkeypatch.chdir(tmp_path)
+    Path("locked.py").write_text(LOCKED)
+    Path("locked_helper.py").write_text(LOCKED_HELPER)
+    Path("index.txt").write_text("-1")
     for folder in (home, tmp_path):
-        (folder / "locked.py").write_text(LOCKED)
         save_random_network(folder / "net.safetensors")
     (home / "bot.py").write_text(BOT)
     (home / "helper.py").write_text(HELPER)
@@ -93,7 +97,7 @@ def test_two_nodes_give_the_same_results_with_no_shared_disk_and_a_killed_worker
     rules = Rules(voluntary_draw=False)
 
     def play(**where):
-        field = [bot, network, "locked.py:Bot"]
+        field = [bot, network, "locked.py:Bot:weights=index.txt"]
         return (
             agents.tournament(field, rules, games=60, **where),
             agents.evaluate(network, "greedy", rules, games=2100, **where),

@@ -4,11 +4,13 @@ import random
 import re
 import shlex
 import threading
+import time
 import tracemalloc
 
 import numpy as np
 import pytest
 from bots import Dice, Faulty, First, save_random_network
+from numba.core.compiler_lock import global_compiler_lock
 
 from uno_env import Game, Record, Rules, UnoError, agents
 from uno_env.agents.arena import session
@@ -167,7 +169,7 @@ def test_few_games_give_a_wide_interval_and_a_warning(games, caplog):
     with caplog.at_level(logging.INFO, "uno_env"):
         low, high = agents.evaluate("heuristic", "uniform", games=games).interval
     assert 0 < low < 0.75 and high == 1
-    assert "±" in caplog.text
+    assert "±" in caplog.text and type(low) is float
 
 
 def test_memory_is_flat_in_the_number_of_games():
@@ -208,6 +210,25 @@ def test_a_fault_is_the_same_on_any_worker_and_keeps_its_traceback():
         errors.append(caught.value)
     assert str(errors[0]) == str(errors[1])
     assert "Traceback" in errors[0].__notes__[0]
+
+
+def test_the_record_of_a_fault_ends_where_the_agent_failed(tmp_path):
+    with pytest.raises(agents.AgentError):
+        agents.evaluate(Faulty(), out=tmp_path, records=1000)
+    game = Record.load(max(tmp_path.glob("records/*"))).replay()
+    assert not game.is_over and len(game.hand(game.current_player)) >= 10
+
+
+def test_compiling_does_not_count_against_a_time_limit():
+    class Compiling(First):
+        waited = False
+
+        def reset(self, seed):
+            with global_compiler_lock:  # as numba holds it
+                time.sleep(0 if self.waited else 1.2)
+            self.waited = True
+
+    assert agents.evaluate(Compiling(), games=2, time_limit=1).games == 2
 
 
 def test_a_faulty_network_is_named():

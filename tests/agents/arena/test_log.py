@@ -61,10 +61,17 @@ def test_a_log_goes_on_past_a_torn_line_a_gap_and_its_end(logged):
 def test_precision_goes_on_from_a_log(tmp_path):
     first = agents.evaluate("greedy", precision=0.03, out=tmp_path)
     assert agents.evaluate("greedy", precision=0.03, out=tmp_path) == first
-    for precision in (0.02, 0.05):
-        later = agents.evaluate("greedy", precision=precision, out=tmp_path)
-        assert later == agents.evaluate("greedy", games=later.games)
-        assert later.games > first.games
+    finer = agents.evaluate("greedy", precision=0.02, out=tmp_path)
+    assert finer.games > first.games and finer == agents.evaluate("greedy", games=finer.games)
+    logged = (tmp_path / log.LOG_NAME).read_bytes()
+    assert agents.evaluate("greedy", precision=0.03, out=tmp_path) == first
+    assert (tmp_path / log.LOG_NAME).read_bytes() == logged
+
+
+def test_records_asked_for_too_late_are_mentioned(tmp_path, caplog):
+    for records, is_mentioned in [(2, False), (2, False), (3, True)]:
+        agents.evaluate("greedy", games=4, out=tmp_path, records=records)
+        assert ("get no record" in caplog.text) == is_mentioned
 
 
 @pytest.mark.parametrize(
