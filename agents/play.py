@@ -1,6 +1,5 @@
 """`uno play`. What it needs is imported on use, so that `uno --help` stays quick."""
 
-import dataclasses
 from pathlib import Path
 
 import click
@@ -13,12 +12,23 @@ from uno_env.rules import Rules
 _INTERRUPTED = 130
 
 
+def _count_seats(context: click.Context, _: object, given: tuple[str, ...]) -> list[str]:
+    """The opponents, whose number sets the table's size unless `--players` does."""
+    from uno_env.agents.loading import listed
+
+    against = listed(given)
+    context.default_map = {"players": str(len(against) + 1)}
+    return against
+
+
 @click.command()
 @click.option(
     "--against",
     multiple=True,
     default=["champion"],
     metavar="AGENT,...",
+    callback=_count_seats,
+    is_eager=True,
     help="Who fills the other seats, in order.  [default: champion]",
 )
 @click.option("--seat", type=COUNT, default=0, help="Your seat.  [default: 0]")
@@ -30,20 +40,16 @@ _INTERRUPTED = 130
 @rule_flags
 def play(
     rules: Rules,
-    against: tuple[str, ...],
+    against: list[str],
     seat: int,
     seed: int | None,
     hint: str,
     record: Path | None,
 ) -> int:
     """Play a game against agents in the terminal."""
-    from uno_env.agents.loading import listed
     from uno_env.agents.sitting import Sitting
     from uno_env.record import Record
 
-    against = tuple(listed(against))
-    if click.get_current_context().params["players"] is None:
-        rules = dataclasses.replace(rules, players=len(against) + 1)
     if len(against) >= rules.players:
         raise UnoError(f"{len(against)} opponents need --players {len(against) + 1} or more.")
     seat = checks.whole_number("--seat", seat, 0, rules.players - 1)

@@ -13,6 +13,7 @@ _DIGITS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight
 _MARKER = re.compile(r"\b(?:move|answer|action|choice)\b[\"'* ]*(?::|=|\bis\b)[\s:*`\"']*")
 _LINE_END = re.compile(r'\n|", *"')  # or the end of a JSON value
 _LIST_ITEM = re.compile(r"\s*(?:\d+[.)]|[-*]) ")
+_LIST = re.compile(rf"{_LIST_ITEM.pattern}.*\n{_LIST_ITEM.pattern}")
 _LIST_NUMBER = re.compile(r"\W*(?:(?:option|move|number) )?#?(\d{1,2})[^\w+]*")
 # What stands between a wild card and its colour in "a wild card, and I choose blue".
 _FILLER = re.compile(
@@ -33,9 +34,11 @@ def read_reply(reply: str, view: View) -> int:
     """The legal action that the reply chooses. The error says why there is none."""
     text = reply.lower().rpartition("</think>")[2][-_LONGEST_READ:].strip()
     *before, conclusion = _MARKER.split(text)
-    # After "Move:" only its line counts. Without it, a last line may settle a doubt, unless it
-    # merely ends a list of options.
-    named = _named_in(_LINE_END.split(conclusion)[0] if before else text, view)
+    # After "Move:" only its line counts, or the whole of a list. Without it, a last line may settle
+    # a doubt, unless it merely ends a list of options.
+    if before and not _LIST.match(conclusion):
+        conclusion = _LINE_END.split(conclusion)[0]
+    named = _named_in(conclusion, view)
     last_line = text.rpartition("\n")[2]
     if len(named) != 1 and not before and not _LIST_ITEM.match(last_line):
         named = _named_in(last_line, view) or named

@@ -30,6 +30,9 @@ def replay(file: Path, html: Path | None, seat: int | None, network: str) -> Non
     from uno_env.agents.replay import page, terminal
     from uno_env.record import Record
 
+    if file.is_dir():
+        example = min(file.glob("**/game-*.json"), default=file / "game.json")
+        raise UnoError(f"{file}: This is a folder. Give one record, such as {example}.")
     record = Record.load(file)
     if seat is not None:
         checks.whole_number("--seat", seat, 0, record.rules.players - 1)
@@ -45,4 +48,4 @@ def replay(file: Path, html: Path | None, seat: int | None, network: str) -> Non
     elif sys.stdin and sys.stdin.isatty() and sys.stdout.isatty():
         terminal.step_through(record, adviser, seat)
     else:
-        terminal.print_all(record, seat)
+        terminal.print_all(record, adviser, seat)

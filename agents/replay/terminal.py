@@ -41,13 +41,17 @@ def step_through(record: Record, network: NetworkAgent | None, seat: int | None)
                 index = 0 if key in _FIRST else last if key in _LAST else min(max(index, 0), last)
 
 
-def print_all(record: Record, seat: int | None) -> None:
-    """The first position, the account of every move, and the last position."""
+def print_all(record: Record, network: NetworkAgent | None, seat: int | None) -> None:
+    """The first position, every move with the network's view of it, and the last position."""
     names = labels(record.names, record.rules.players)
     click.echo(f"Rules: {record.rules}\n\n{_screen(record, moment_at(record, 0), None, seat)}\n")
+    advice = None
     for index, moment in enumerate(moments(record)):
         if index and (account := moment.account(names)):
             click.echo(f"{index:4}. {account}")
+            if network and advice and len(advice.probabilities) > 1:
+                click.echo(f"        ({printable(network.name)}: {advice})")
+        advice = moment.advice(network) if seat in (None, moment.game.current_player) else None
     click.echo(f"\n{_screen(record, moment, None, seat)}")
 
 

@@ -5,7 +5,7 @@ import click
 import pytest
 from terminal import exit_code, uno_in_terminal, untrained_weights
 
-from uno_env import Record, UnoError, action_id, action_name
+from uno_env import Record, Rules, UnoError, action_id, action_name
 from uno_env.agents.sitting import read_typed
 from uno_env.cli import main
 from uno_env.rules import PRESETS
@@ -68,6 +68,11 @@ def test_every_preset_plays_to_the_end(play, preset):
     record = Record.load(path)
     assert code == 0 and " won." in output and record.replay().places
     assert record.names == ["heuristic", "heuristic", "You", "heuristic"]
+
+
+def test_the_opponents_set_the_size_of_a_table_of_pairs(play):
+    code, _, path = play(b"", "--teams", "--against", "random,greedy,random")
+    assert code == 0 and Record.load(path).rules == Rules(players=4, teams=True)
 
 
 def test_a_match_tells_the_scores_between_rounds(play):

@@ -1,6 +1,7 @@
 """The `uno` command on a real terminal, and a small network for it to consult."""
 
 import os
+import signal
 import sys
 from contextlib import contextmanager
 
@@ -18,9 +19,14 @@ def uno_in_terminal(*arguments):
         pytest.skip("pexpect needs a Unix terminal.")
     environment = {**os.environ, "TERM": "xterm-256color", "NO_COLOR": ""}
     command = ["-m", "uno_env", *map(str, arguments)]
-    # The long timeout is for a first compilation.
     with pexpect.spawn(
-        sys.executable, command, env=environment, timeout=600, encoding="utf-8"
+        sys.executable,
+        command,
+        env=environment,
+        timeout=600,  # for a first compilation
+        encoding="utf-8",
+        # Tests that a shell runs in the background would pass on that they ignore Ctrl-C.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as child:
         yield child
 

@@ -1,4 +1,5 @@
 import shutil
+from itertools import pairwise
 from pathlib import Path
 
 import click
@@ -46,6 +47,21 @@ def test_off_a_terminal_the_whole_game_is_printed(capsys):
     output = capsys.readouterr().out
     assert "jumped in with" in output and "Seat 0 (7 cards) [][]" in output
     assert output.endswith("Seat 0 won.\n")
+
+
+def test_a_printed_game_has_the_networks_view_of_the_open_hands_choices(tmp_path, capsys):
+    assert (
+        main(["replay", str(GAME), "--network", str(untrained_weights(tmp_path)), "--seat=1"]) == 0
+    )
+    lines = capsys.readouterr().out.splitlines()
+    advised = [move for move, line in pairwise(lines) if "Chance to win" in line]
+    assert advised and all(". Seat 1 " in move for move in advised)
+
+
+def test_a_folder_is_answered_with_a_record_in_it(tmp_path, capsys):
+    shutil.copy(GAME, tmp_path / "game-00000.json")
+    assert main(["replay", str(tmp_path)]) == 2
+    assert f"such as {tmp_path / 'game-00000.json'}" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(
