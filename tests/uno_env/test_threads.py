@@ -1,10 +1,16 @@
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 
 from uno_env.threads import run_in_parts
+
+
+@pytest.fixture(autouse=True, params=[1, 64], ids=["sleeping", "spinning"])
+def cores(request, monkeypatch):
+    monkeypatch.setattr("uno_env.threads._cores", lambda: request.param)
 
 
 def count_visits(start, stop, visits):
@@ -26,6 +32,15 @@ def test_the_parts_run_at_the_same_time():
 
     run_in_parts(meet, 3, 3)
     assert len(names) == 3
+
+
+def test_a_part_that_outlasts_the_spinning_is_waited_for():
+    def visit_late(start, stop, visits):
+        time.sleep(0.05 * start)
+        count_visits(start, stop, visits)
+
+    run_in_parts(visit_late, 2, 2, visits := np.zeros(2))
+    assert visits.tolist() == [1, 1]
 
 
 @pytest.mark.parametrize("failing", [0, 2])
