@@ -16,7 +16,7 @@ from uno_env.engine.chance import seat_seed, seed_stream
 from uno_env.engine.jit import kernel
 from uno_env.engine.legal import forced_action
 from uno_env.engine.memory import prefetch
-from uno_env.engine.state import States
+from uno_env.engine.state import BUSY_BYTES, States
 from uno_env.engine.step import is_over, restart, step
 from uno_env.errors import IllegalActionError
 from uno_env.game import make_encoder, refusal
@@ -49,7 +49,7 @@ def _play_on(
     """Take each action, or deal for NONE, and let scripts play until another agent must choose."""
     for row in range(len(games)):
         if row + 1 < len(games):
-            prefetch(states[games[row + 1]])
+            prefetch(states[games[row + 1] :], BUSY_BYTES)
         game, action = games[row], actions[row]
         state, log = states[game], logs[game]
         if action == NONE:

@@ -76,8 +76,8 @@ def _step_games(
         state, log, action = states[game], logs[game], actions[game]
         if action == _NOTHING:
             continue
-        if game + 1 < stop:
-            prefetch(states[game + 1])
+        prefetch(states[game + 1 :], engine.BUSY_BYTES)
+        prefetch(observations[game + 1 :], observations.strides[0])
         if action != _RESTART:
             _play_on(state, action, log, skip_forced)
             for seat in range(state.rules.players):

@@ -16,7 +16,7 @@ from uno_env.encodings.standard import STANDARD, STANDARD_NO_RULES, STANDARD_REC
 from uno_env.engine.jit import compiled, kernel
 from uno_env.engine.legal import write_mask
 from uno_env.engine.memory import as_record, clear, prefetch
-from uno_env.engine.state import State, States
+from uno_env.engine.state import BUSY_BYTES, State, States
 from uno_env.errors import UnoError, shown
 
 # A name, or a function from a View to an array of one fixed shape.
@@ -109,5 +109,6 @@ def observe_many(
 ) -> None:
     for row in range(len(games)):
         if row + 1 < len(games):
-            prefetch(states[games[row + 1]])
+            prefetch(states[games[row + 1] :], BUSY_BYTES)
+            prefetch(out[row + 1], out.strides[0])
         observe(states[games[row]], seats[row], code, out[row], masks[row])

@@ -18,34 +18,31 @@ RULES_FIELD = Field(
 
 @compiled
 def write_rules(state: State, out: Fields) -> None:
-    rules = state.rules
-    flags = (
-        rules.ending == engine.LAST_LEFT,
-        rules.scoring != engine.SINGLE_ROUND,
-        rules.scoring == engine.LOWEST,
-        rules.teams,
-        not rules.voluntary_draw,
-        rules.drawn_card == engine.FORCED,
-        rules.draw_until_playable,
-        rules.reshuffle == engine.FLIP,
-        rules.draw_four == engine.FREE,
-        rules.draw_four == engine.ENFORCED,
-        rules.draw_four_test != engine.NO_COLOR,
-        rules.challenger == engine.ANYONE,
-        rules.stacking != engine.STACK_OFF,
-        rules.stacking >= engine.STACK_SAME,
-        rules.stacking == engine.STACK_MIXED,
-        rules.multi_play,
-        rules.uno_call != engine.AUTOMATIC,
-        rules.uno_call == engine.STRICT,
-        rules.seven_zero,
-        rules.jump_in,
-        rules.blank_effect == engine.SWAP_HANDS,
-        rules.blank_effect == engine.SHUFFLE_HANDS,
-    )
-    for index in range(len(flags)):
-        out.rules[index] = flags[index]
-    out.rules[-4] = rules.blank_cards * 0.25
-    out.rules[-3] = min(rules.bluff_penalty * 0.1, 1.0)
-    out.rules[-2] = min(rules.challenge_penalty * 0.1, 1.0)
-    out.rules[-1] = min(rules.target_score * 0.001, 1.0)
+    # One line each: numba would index a tuple of them through a jump table, which is slow.
+    rules, field = state.rules, out.rules
+    field[0] = rules.ending == engine.LAST_LEFT
+    field[1] = rules.scoring != engine.SINGLE_ROUND
+    field[2] = rules.scoring == engine.LOWEST
+    field[3] = rules.teams
+    field[4] = not rules.voluntary_draw
+    field[5] = rules.drawn_card == engine.FORCED
+    field[6] = rules.draw_until_playable
+    field[7] = rules.reshuffle == engine.FLIP
+    field[8] = rules.draw_four == engine.FREE
+    field[9] = rules.draw_four == engine.ENFORCED
+    field[10] = rules.draw_four_test != engine.NO_COLOR
+    field[11] = rules.challenger == engine.ANYONE
+    field[12] = rules.stacking != engine.STACK_OFF
+    field[13] = rules.stacking >= engine.STACK_SAME
+    field[14] = rules.stacking == engine.STACK_MIXED
+    field[15] = rules.multi_play
+    field[16] = rules.uno_call != engine.AUTOMATIC
+    field[17] = rules.uno_call == engine.STRICT
+    field[18] = rules.seven_zero
+    field[19] = rules.jump_in
+    field[20] = rules.blank_effect == engine.SWAP_HANDS
+    field[21] = rules.blank_effect == engine.SHUFFLE_HANDS
+    field[22] = rules.blank_cards * 0.25
+    field[23] = min(rules.bluff_penalty * 0.1, 1.0)
+    field[24] = min(rules.challenge_penalty * 0.1, 1.0)
+    field[25] = min(rules.target_score * 0.001, 1.0)

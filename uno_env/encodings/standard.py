@@ -14,7 +14,7 @@ from uno_env.cards import (
     RANK_OF,
     WILD,
 )
-from uno_env.encodings.layout import Field, Fields, Layout, record_of
+from uno_env.encodings.layout import Field, Fields, Floats, Layout, record_of
 from uno_env.encodings.rules_field import RULES_FIELD, write_rules
 from uno_env.engine import state as engine
 from uno_env.engine.deck import copies_in_deck
@@ -141,19 +141,38 @@ def _write_seat(state: State, seat: int, other: int, column: int, out: Fields) -
 
 
 @compiled
+def _repeat(seats: Floats, ahead: int, behind: int) -> None:
+    seats[NEXT], seats[PREVIOUS] = seats[np.uint8(ahead)], seats[np.uint8(behind)]
+
+
+@compiled
+def _write_neighbours(out: Fields, ahead: int, behind: int) -> None:
+    """Repeat the columns of the next and previous players, who are that many seats on."""
+    for color in range(NUM_COLORS):
+        _repeat(out.lacks_color[color], ahead, behind)
+        _repeat(out.drew_on[color], ahead, behind)
+        _repeat(out.left_color[color], ahead, behind)
+        _repeat(out.played_color[color], ahead, behind)
+        _repeat(out.named_color[color], ahead, behind)
+        _repeat(out.known_color[color], ahead, behind)
+    _repeat(out.hand_sizes, ahead, behind)
+    _repeat(out.closeness, ahead, behind)
+    _repeat(out.lacks_wild, ahead, behind)
+    _repeat(out.known_wild, ahead, behind)
+    _repeat(out.partner, ahead, behind)
+    _repeat(out.last_player, ahead, behind)
+    _repeat(out.scores, ahead, behind)
+
+
+@compiled
 def write_standard(state: State, seat: int, out: Fields, with_rules: bool) -> None:
     following = next_seat(state, seat)
     _write_cards(state, seat, out)
     _write_known(state, seat, following, out)
     for distance in range(state.rules.players):
         _write_seat(state, seat, seat_at(state, seat, distance), distance, out)
-    for column, other in ((NEXT, following), (PREVIOUS, previous_seat(state, seat))):
-        _write_seat(state, seat, other, column, out)
-        if state.known_cards:
-            distance = distance_to(state, seat, other)
-            out.known_wild[column] = out.known_wild[distance]
-            for color in range(NUM_COLORS):
-                out.known_color[color, column] = out.known_color[color, distance]
+    behind = distance_to(state, seat, previous_seat(state, seat))
+    _write_neighbours(out, distance_to(state, seat, following), behind)
     for rank in range(NUM_RANKS):
         out.next_lacks_rank[rank] = _lacks(state, following, engine.MAY_HOLD_RANK + rank)
 

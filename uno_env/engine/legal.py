@@ -17,11 +17,9 @@ from uno_env.cards import (
     NUM_COLORS,
     PASS,
     UNO,
-    WILD,
 )
 from uno_env.engine import state as engine
 from uno_env.engine.jit import compiled
-from uno_env.engine.memory import clear
 from uno_env.engine.seating import is_in, seat_at
 from uno_env.engine.sets import (
     COLOR_CARDS,
@@ -38,6 +36,9 @@ MAY_DRAW, MAY_PASS, MAY_CHALLENGE, MAY_CALL, MAY_CATCH = (
     1 << action - DRAW for action in (DRAW, PASS, CHALLENGE, UNO, CATCH)
 )
 MAY_NAME_COLOR = (1 << NUM_COLORS) - 1 << FIRST_COLOR - DRAW
+# Each action's bit, which is in `playable` or else in `options`.
+_CARD_BIT = np.array([0 if card == NONE else 1 << card for card in CARD_PLAYED.tolist()])
+_OPTION_BIT = np.array([0 if bit else 1 << action - DRAW for action, bit in enumerate(_CARD_BIT)])
 
 
 @compiled
@@ -121,8 +122,7 @@ def is_legal(state: State, action: int) -> bool:
     """Safe for any integer."""
     if not 0 <= action < NUM_ACTIONS:
         return False
-    card = CARD_PLAYED[action]
-    return (state.options >> action - DRAW if card == NONE else state.playable >> card) & 1 == 1
+    return (state.playable & _CARD_BIT[action]) | (state.options & _OPTION_BIT[action]) != 0
 
 
 @compiled
@@ -142,17 +142,6 @@ def forced_action(state: State) -> int:
 @compiled
 def write_mask(state: State, seat: int, mask: NDArray[np.int8]) -> None:
     """Mark the seat's legal actions: none, unless it is the one to act."""
-    clear(mask)
-    if seat != state.player:
-        return
-    cards, options = state.playable, state.options
-    while cards:
-        card = lowest(cards)
-        cards &= cards - 1
-        mask[ACTION_OF[card, 0]] = 1
-        if card >= WILD:
-            for color in range(1, NUM_COLORS):
-                mask[ACTION_OF[card, color]] = 1
-    while options:
-        mask[DRAW + lowest(options)] = 1
-        options &= options - 1
+    cards, options = (state.playable, state.options) if seat == state.player else (0, 0)
+    for action in range(NUM_ACTIONS):
+        mask[action] = (cards & _CARD_BIT[action]) | (options & _OPTION_BIT[action]) != 0

@@ -34,16 +34,18 @@ def as_record(typing_context: Any, array: Any, dtype: Any) -> Any:
 
 
 @intrinsic  # type: ignore[untyped-decorator]
-def prefetch(typing_context: Any, record: Any) -> Any:
-    """Start fetching a record into the processor's cache, without waiting for it."""
+def prefetch(typing_context: Any, array: Any, size: Any) -> Any:
+    """Have the processor's cache fetch `size` bytes from the array's start. Any size is safe."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        start = builder.bitcast(arguments[0], cgutils.voidptr_t)
+        first = context.make_array(array)(context, builder, arguments[0]).data
+        start = builder.bitcast(first, cgutils.voidptr_t)
         shape = ir.FunctionType(ir.VoidType(), [start.type, *[cgutils.int32_t] * 3])
         hint = cgutils.get_or_insert_function(builder.module, shape, "llvm.prefetch.p0")
         to_read, keep, data = map(cgutils.int32_t, (0, 3, 1))
-        for offset in range(0, record.size, _CACHE_LINE):
-            builder.call(hint, [builder.gep(start, [cgutils.intp_t(offset)]), to_read, keep, data])
+        lines = (cgutils.intp_t(0), arguments[1], cgutils.intp_t(_CACHE_LINE))
+        with cgutils.for_range_slice(builder, *lines) as (offset, _):
+            builder.call(hint, [builder.gep(start, [offset]), to_read, keep, data])
         return context.get_dummy_value()
 
-    return types.none(record), generate
+    return types.none(array, types.intp), generate

@@ -120,21 +120,23 @@ STATE = _record(
     ("supplied_size", "i1"),
     ("hand_sizes", "i1", MAX_PLAYERS),
     ("places", "i1", MAX_PLAYERS),  # the order of going out, until the game is over
+    ("rewards", "f8", MAX_PLAYERS),  # paid since they were last collected
     ("hand_sets", "i8", MAX_PLAYERS),
-    ("hands", "i1", (MAX_PLAYERS, NUM_CARDS)),  # copies held of each card
+    ("events", "i4", RECENT_EVENTS),  # a ring
     ("discarded", "i1", NUM_CARDS),  # copies in `discards`
     ("draw_pile", "i1", MAX_DECK),  # drawn from the end
     ("discards", "i1", MAX_DECK),  # oldest first, ending in the top card
     ("tells", "i1", (MAX_PLAYERS, 4, NUM_COLORS)),
     ("may_hold", "i1", (MAX_PLAYERS, MAY_HOLD_WILD + 1)),
-    ("events", "i4", RECENT_EVENTS),  # a ring
+    ("hands", "i1", (MAX_PLAYERS, NUM_CARDS)),  # copies held of each card
     ("known", "i2", MAX_DECK),  # see knowledge.py
     ("order", "i1", MAX_DECK),  # the last shuffle's result, or one supplied for the next
     ("round_scores", "i2", MAX_PLAYERS),
     ("scores", "i4", MAX_PLAYERS),
     ("standings", "i4", MAX_PLAYERS),  # room to work out the places
-    ("rewards", "f8", MAX_PLAYERS),  # paid since they were last collected
 )
+# Most steps of a small table touch nothing beyond this, so batches prefetch no more.
+BUSY_BYTES = STATE.fields["hands"][1] + 3 * NUM_CARDS  # type: ignore[index]
 
 
 def copy_states(states: States) -> States:

@@ -4,7 +4,9 @@
 rank that the hand can have, if its holder draws only when unable to play.
 """
 
-from uno_env.cards import COLOR_OF, NONE, NUM_COLORS, RANK_OF, WILD
+import numpy as np
+
+from uno_env.cards import COLOR_OF, NONE, NUM_CARDS, NUM_COLORS, RANK_OF, WILD
 from uno_env.engine.jit import compiled
 from uno_env.engine.state import (
     DREW_ON,
@@ -16,6 +18,12 @@ from uno_env.engine.state import (
     PLAYED,
     State,
 )
+
+# 1 in the columns of `may_hold` that count the card.
+_COUNTS_IN = np.zeros((NUM_CARDS, MAY_HOLD_WILD + 1), np.int8)
+_COUNTS_IN[range(WILD), COLOR_OF[:WILD]] = 1
+_COUNTS_IN[range(WILD), MAY_HOLD_RANK + RANK_OF[:WILD]] = 1
+_COUNTS_IN[WILD:, MAY_HOLD_WILD] = 1
 
 
 @compiled
@@ -56,14 +64,11 @@ def note_play(state: State, seat: int, just_drawn: bool) -> None:
         return
     if state.color != state.color_before and state.color_before != NONE:
         state.tells[seat, LEFT, state.color_before] = FRESH_TELL
-    if card >= WILD:
-        state.may_hold[seat, MAY_HOLD_WILD] -= 1
-    else:
+    if card < WILD:
         state.tells[seat, PLAYED, state.color] = FRESH_TELL
-        state.may_hold[seat, COLOR_OF[card]] -= 1
-        state.may_hold[seat, MAY_HOLD_RANK + RANK_OF[card]] -= 1
     for column in range(MAY_HOLD_WILD + 1):
-        state.may_hold[seat, column] = min(max(state.may_hold[seat, column], 0), size)
+        left = np.int8(state.may_hold[seat, column] - _COUNTS_IN[card, column])
+        state.may_hold[seat, column] = min(max(left, np.int8(0)), size)
 
 
 @compiled
