@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from uno_env.checks import is_whole, plain_name
-from uno_env.errors import UnoError, shown
+from uno_env.errors import UnoError, printable, shown
 from uno_env.settings import DOTTED_THOUSANDS, read_number
 
 PathLike = str | os.PathLike[str]
@@ -143,7 +143,7 @@ def _parse(language: str, parser: Callable[[str], Any], text: str) -> Any:
     except RecursionError:
         raise _too_deep() from None
     except ValueError as error:
-        reason = str(error).partition(";")[0][-200:]
+        reason = _reason(error, text)
         raise UnoError(f"This isn't valid {language}, or it is cut off: {reason}.") from None
     level = [value]
     for _ in range(MAX_NESTING + 1):
@@ -156,6 +156,14 @@ def _parse(language: str, parser: Callable[[str], Any], text: str) -> Any:
     if level:
         raise _too_deep()
     return value
+
+
+def _reason(error: ValueError, text: str) -> str:
+    """The parser's words with the line that they point at, whose fault may be invisible."""
+    words = printable(str(error).partition("; use sys.")[0][-200:])
+    numbers = re.findall(r"line (\d+),? column", words)
+    lines = text.split("\n", int(numbers[-1]))[int(numbers[-1]) - 1 :] if numbers else []
+    return f"{words}, in {shown(lines[0])}" if lines and lines[0].strip() else words
 
 
 def _with_strict_literals(text: str) -> str:

@@ -97,6 +97,12 @@ def test_pythons_literals_are_understood_and_text_is_left_alone(path):
     assert parse_json('[True, NULL, 1_000_000, "True 1_0"]') == [True, None, 10**6, "True 1_0"]
 
 
+def test_a_fault_of_syntax_is_shown_with_its_line(path):
+    path.write_text("seed = 1\nsteps =\xa05\n", encoding="utf-8")
+    with pytest.raises(UnoError, match=r"line 2.*, in 'steps =\\xa05'"):
+        read_toml(path)
+
+
 def test_a_key_given_twice_is_refused():
     with pytest.raises(UnoError, match="'teams' is given twice"):
         parse_json('{"rules": {"players": 4, "teams": true, "teams": false}}')
