@@ -61,14 +61,18 @@ def _partial_files(folder: Path) -> set[Path]:
     return set(folder.glob(PARTIAL_FILES))
 
 
+def _visible_files(folder: Path) -> set[str]:
+    ours = {folder / _LOCK, *_partial_files(folder)}
+    return {path.name for path in folder.iterdir() if path not in ours}
+
+
 def _refuse_used(folder: Path) -> None:
     """Refuse a place for a new run that already holds something."""
     if (folder / CONFIG).exists():
         raise UnoError(
             f"{folder} already holds a run. Choose another --out, or go on with --resume {folder}."
         )
-    ours = {folder / _LOCK, *_partial_files(folder)}
-    if folder.exists() and (not folder.is_dir() or set(folder.iterdir()) - ours):
+    if folder.exists() and (not folder.is_dir() or _visible_files(folder)):
         raise UnoError(f"{folder} exists and isn't an empty folder. Choose another --out.")
 
 
@@ -105,6 +109,9 @@ def existing_run(folder: Path) -> Iterator[TrainConfig]:
     """Lock a run's folder, and read its config."""
     if not (folder / CONFIG).is_file():
         raise UnoError(f"{folder} isn't a run folder: it has no {CONFIG}. Start one with --out.")
+    # A run that was killed at once has only its config. Among other files, that is somebody else's.
+    if len(names := _visible_files(folder)) > 1 and not names & {RUN, CHECKPOINT}:
+        raise UnoError(f"{folder} isn't a run folder: it has no {RUN}. Start one with --out.")
     with _locked(folder):
         if (folder / RUN).exists():
             description = read_json(folder / RUN)

@@ -107,7 +107,7 @@ def test_a_mistake_leaves_no_folder(tmp_path, changes, message):
 
 
 def test_init_starts_from_the_given_weights_and_size(finished, tmp_path):
-    config = tiny_config(tmp_path, init=finished.folder, width=20, learning_rate=1e-9, seed=5)
+    config = tiny_config(tmp_path, init=str(finished.folder), width=20, learning_rate=1e-9, seed=5)
     runs = (finished, train(config, progress=False))
     before, after = (agents.load(run.folder)._network.tensors for run in runs)
     np.testing.assert_allclose(after["color_in.weight"], before["color_in.weight"], atol=1e-6)
@@ -193,7 +193,11 @@ def test_a_loss_that_is_not_finite_stops_with_the_last_good_checkpoint(
         (files.CHECKPOINT, lambda content: content.replace(b'n\\": 1', b'n\\": 2'), "Upgrade"),
         (files.CHECKPOINT, lambda content: content.replace(b"named", b"nomad"), "damaged"),
         (files.CHECKPOINT, lambda content: content.replace(b"policy/", b"police/"), "damaged"),
-        (files.METRICS, lambda content: content[:300], "lacks some"),
+        (files.METRICS, lambda content: content[: content.index(b"\n2,") + 1], "lacks some"),
+        (files.METRICS, lambda content: content[:-3], "lacks some"),
+        (files.METRICS, lambda content: content.replace(b",", b";"), "table of numbers"),
+        (files.CHECKPOINT, lambda content: content.replace(b"standard", b"stranger"), "encoding"),
+        (files.CONFIG, lambda content: content.replace(b'"random"', b'"gone.py"'), "gone.py"),
         (files.RUN, lambda content: content.replace(b'n": 1', b'n": 2'), "Upgrade"),
     ],
 )
@@ -202,6 +206,42 @@ def test_a_spoiled_file_is_named(finished, tmp_path, name, spoil, message):
     path.write_bytes(spoil(path.read_bytes()))
     with pytest.raises(UnoError, match=f"{name}: .*{message}"):
         resume(path.parent)
+
+
+def test_a_finished_run_goes_on_with_more_steps_in_its_own_columns(finished, tmp_path, monkeypatch):
+    folder = shutil.copytree(finished.folder, tmp_path / "run")
+    config, metrics = folder / files.CONFIG, folder / files.METRICS
+    config.write_text(config.read_text().replace("steps = 1000", "steps = 1500"))
+    # As another release might have named a column, and as a spreadsheet saves it.
+    text = metrics.read_text().replace("approx_kl", "divergence")
+    metrics.write_text(text, encoding="utf-8-sig", newline="\r\n")
+    before, seen = files.read_metrics(folder)["update"], []
+    interfere(monkeypatch, len(before) + 1, lambda _: seen.extend(folder.iterdir()))
+
+    assert resume(folder, progress=False).steps >= 1500
+    assert seen and folder / files.EVALUATION not in seen
+    after = files.read_metrics(folder)
+    assert np.isnan(after["divergence"][len(before) :]).all() and "approx_kl" not in after
+    assert len(list(folder.iterdir())) == len(list(finished.folder.iterdir()))  # nothing piles up
+
+
+def test_a_run_against_an_object_resumes_once_its_config_says_where_that_is(tmp_path):
+    config = tiny_config(tmp_path, opponents=[agents.load("greedy")], steps=300)
+    with files.new_run(config):
+        pass
+    with pytest.raises(UnoError, match=r"config\.toml: .*like my_bot\.py:Bot"):
+        resume(tmp_path)
+    path = tmp_path / files.CONFIG
+    path.write_text(path.read_text().replace("<ScriptedAgent object>", "greedy"))
+    assert_unbroken(resume(tmp_path, progress=False))
+
+
+def test_a_folder_that_merely_has_a_config_is_left_alone(tmp_path):
+    (tmp_path / files.CONFIG).write_text("steps = 300")
+    (tmp_path / files.METRICS).write_text("mine")
+    with pytest.raises(UnoError, match="isn't a run folder"):
+        resume(tmp_path)
+    assert (tmp_path / files.METRICS).read_text() == "mine"
 
 
 def test_a_run_that_the_first_release_stored_plays_and_resumes(tmp_path):
