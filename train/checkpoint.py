@@ -19,6 +19,7 @@ from uno_env.agents.weights_file import (
 from uno_env.errors import UnoError
 from uno_env.files import blaming
 from uno_env.train.config import TrainConfig
+from uno_env.train.critic import without_critic
 from uno_env.train.league import Member
 from uno_env.train.ppo import LeaguePPO
 
@@ -29,11 +30,10 @@ _MOMENTS = ("exp_avg", "exp_avg_sq")  # Adam's
 
 def save_checkpoint(path: Path, learner: LeaguePPO) -> None:
     league, policy = learner.league, learner.policy
-    states = {
-        name: policy.optimizer.state[each] for name, each in policy._layers.named_parameters()
-    }
+    parameters = dict(policy._layers.named_parameters())
+    states = {name: policy.optimizer.state[each] for name, each in parameters.items()}
     groups = {
-        "policy": policy._tensors(),
+        "policy": {name: each.detach().cpu().numpy() for name, each in parameters.items()},
         **{key: {name: states[name][key].cpu().numpy() for name in states} for key in _MOMENTS},
         **{f"snapshot_{i}": member.tensors or {} for i, member in enumerate(league.snapshots)},
     }
@@ -70,8 +70,8 @@ def load_checkpoint(path: Path, config: TrainConfig) -> LeaguePPO:
                     f"It is for the encoding {header['encoding']!r}. Put that back in config.toml."
                 )
             for layers in groups.values():
-                check_layers(layers, *shape_of(groups["policy"]))
-        first_weights = groups["policy"]
+                check_layers(without_critic(layers), *shape_of(groups["policy"]))
+        first_weights = without_critic(groups["policy"])
     except (KeyError, TypeError):
         raise damaged from None
     learner = LeaguePPO(config, first_weights)
@@ -94,9 +94,17 @@ def _restore(learner: LeaguePPO, groups: dict[str, Tensors], header: dict[str, A
     learner.seconds = checks.real_number("seconds", header["seconds"], 0, np.inf)
     learner.random.bit_generator.state = header["random"]
     for name, parameter in learner.policy._layers.named_parameters():
+        stored = {
+            key: torch.tensor(groups[key][name]).to(parameter) for key in ("policy", *_MOMENTS)
+        }
+        if any(
+            each.shape != parameter.shape or not each.isfinite().all() for each in stored.values()
+        ):
+            raise ValueError
+        parameter.data.copy_(stored.pop("policy"))
         learner.policy.optimizer.state[parameter] = {
             "step": torch.tensor(float(count("gradient_steps"))),
-            **{key: torch.tensor(groups[key][name]).to(parameter) for key in _MOMENTS},
+            **stored,
         }
     league = learner.league
     league.named = [member(each) for each, _ in zip(header["named"], league.named, strict=True)]

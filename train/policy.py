@@ -77,6 +77,11 @@ class ColorSharingPolicy(MaskableActorCriticPolicy):
         return self._judge(obs, None)[1][:, None]
 
     def _build(self, lr_schedule: Schedule) -> None:
+        self._build_layers()
+        options = {"lr": lr_schedule(1), **self.optimizer_kwargs}
+        self.optimizer = self.optimizer_class(self.parameters(), **options)
+
+    def _build_layers(self) -> None:
         shapes = network.layer_shapes(self._width, self._depth)
         self._layers = nn.ModuleDict({n: nn.Linear(i, o) for n, (o, i) in shapes.items()})
         with torch.no_grad():
@@ -84,8 +89,6 @@ class ColorSharingPolicy(MaskableActorCriticPolicy):
                 if "_out" in name:
                     parameter *= 0.01
             self._layers.get_parameter("table_out.bias")[0] = _FIRST_DRAW_LOGIT
-        options = {"lr": lr_schedule(1), **self.optimizer_kwargs}
-        self.optimizer = self.optimizer_class(self.parameters(), **options)
 
     def _get_constructor_parameters(self) -> dict[str, Any]:
         return super()._get_constructor_parameters() | {"width": self._width, "depth": self._depth}
@@ -106,7 +109,12 @@ class ColorSharingPolicy(MaskableActorCriticPolicy):
         if masks is not None:
             legal = torch.as_tensor(masks, device=logits.device).reshape(logits.shape).float()
             logits = logits + (1 - legal) * _ILLEGAL
-        return logits.log_softmax(1), network.values(ops, summary).float()
+        values = network.values(ops, summary).float()
+        return logits.log_softmax(1), values + self._value_correction(observations, colors)
+
+    def _value_correction(self, observations: Tensor, colors: Tensor) -> Tensor | float:
+        """For a critic that is given more than the observation."""
+        return 0.0
 
     def _tensors(self) -> Tensors:
         return {
@@ -114,4 +122,5 @@ class ColorSharingPolicy(MaskableActorCriticPolicy):
         }
 
     def _load_tensors(self, tensors: Tensors) -> None:
-        self._layers.load_state_dict({name: torch.tensor(each) for name, each in tensors.items()})
+        given = {name: torch.tensor(each) for name, each in tensors.items()}
+        self._layers.load_state_dict(self._layers.state_dict() | given)

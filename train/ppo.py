@@ -24,8 +24,8 @@ from uno_env.engine.state import GAME_OVER
 from uno_env.errors import UnoError, shown
 from uno_env.pool import Indices
 from uno_env.train.config import TrainConfig
+from uno_env.train.critic import HAND_COLUMNS, PeekingPolicy, write_next_hands
 from uno_env.train.league import League
-from uno_env.train.policy import ColorSharingPolicy
 from uno_env.train.rollout import ROW_MULTIPLE, Rollout
 
 PARTS = ("environment", "opponents", "rollout", "update")
@@ -35,7 +35,7 @@ _LOSSES = ("policy_gradient_loss", "value_loss", "approx_kl", "clip_fraction", "
 class LeaguePPO(MaskablePPO):
     """One learner in many seats. All of its chance comes from `random`, never from a global."""
 
-    policy: ColorSharingPolicy
+    policy: PeekingPolicy
 
     def __init__(self, config: TrainConfig, first_weights: Tensors | None = None) -> None:
         self.config = config
@@ -46,7 +46,7 @@ class LeaguePPO(MaskablePPO):
         device = _checked_device(config.device)
         width, depth = shape_of(first_weights) if first_weights else (config.width, config.depth)
         super().__init__(
-            ColorSharingPolicy,
+            PeekingPolicy,
             env=None,  # type: ignore[arg-type]
             learning_rate=lambda remaining: config.learning_rate * remaining,
             n_steps=1,
@@ -73,7 +73,8 @@ class LeaguePPO(MaskablePPO):
             self.policy._load_tensors(first_weights)
         self.league.add_snapshot(self.policy._tensors())
 
-        shape = (config.rollout_size + config.games + ROW_MULTIPLE, self._encoder.size)
+        capacity = config.rollout_size + config.games + ROW_MULTIPLE
+        shape = (capacity, self._encoder.size + HAND_COLUMNS)
         observations = torch.zeros(shape, dtype=self.policy._dtype, device=device)
         self._rollout = Rollout(config, self.random, observations)
         self.rollout_buffer = self._rollout  # type: ignore[assignment]
@@ -158,9 +159,12 @@ class LeaguePPO(MaskablePPO):
         rows = slice(rollout.size, rollout.size + count)
         padded = slice(rows.start, rows.stop + -count % ROW_MULTIPLE)
         with self._timing("environment"):
-            observations, rollout.masks[rows] = self._observe(games)
+            observations, rollout.masks[rows] = self._tables.observe_players(games, self._encoder)
+            hands = np.empty((count, HAND_COLUMNS), np.float32)
+            write_next_hands(self._tables.states, games, hands)
         with self._timing("rollout"), torch.no_grad():
-            rollout.observations[rows] = torch.from_numpy(observations)
+            rollout.observations[rows, :-HAND_COLUMNS] = torch.from_numpy(observations)
+            rollout.observations[rows, -HAND_COLUMNS:] = torch.from_numpy(hands)
             judged = self.policy._judge(rollout.observations[padded], rollout.masks[padded])
             log_shares, rollout.estimates[rows] = (each[:count].cpu().numpy() for each in judged)
             totals = torch.from_numpy(np.exp(log_shares)).cumsum(1).numpy()
@@ -171,9 +175,6 @@ class LeaguePPO(MaskablePPO):
                 raise FloatingPointError
             rollout.log_probs[rows] = log_shares[np.arange(count), actions]
         return actions
-
-    def _observe(self, games: Indices) -> tuple[Any, Any]:
-        return self._tables.observe_players(games, self._encoder)
 
     def _deal(self) -> None:
         """Start a game at each table that has none, again if it ends before anyone is asked."""

@@ -1,0 +1,29 @@
+import numpy as np
+import torch
+from gymnasium import spaces
+
+from uno_env import Game, Rules
+from uno_env.encodings import STANDARD
+from uno_env.train.critic import HAND_COLUMNS, PeekingPolicy, write_next_hands
+
+
+def test_it_is_shown_the_hand_of_the_next_player():
+    hands = [["red 1"], ["red 2"], ["green 7", "green 7", "+4"]]
+    game = Game.from_position(Rules(players=3), hands, "red 5", direction=-1)
+    out = np.empty((1, HAND_COLUMNS), np.float32)
+    write_next_hands(game._states, np.array([0]), out)
+    faces = out.reshape(-1, 4)
+    assert faces[7].tolist() == [0, 2, 0, 0] and faces[14].tolist() == [1] * 4 and faces.sum() == 6
+
+
+def test_the_hidden_hand_reaches_the_value_and_never_the_action():
+    torch.manual_seed(0)
+    policy = PeekingPolicy(spaces.Box(0, STANDARD.high), spaces.Discrete(82), lambda _: 0)
+    inputs = torch.rand(8, STANDARD.size + HAND_COLUMNS)
+    other = torch.cat([inputs[:, : STANDARD.size], torch.rand(8, HAND_COLUMNS)], 1)
+    with torch.no_grad():
+        (shares, values), (other_shares, other_values) = (
+            policy._judge(each, None) for each in (inputs, other)
+        )
+    assert torch.equal(shares, other_shares) and (values != other_values).all()
+    assert not any("critic" in name for name in policy._tensors())
