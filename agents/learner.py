@@ -130,7 +130,7 @@ class LearnerTables(OwnsArrays):
         self._ready = False
         self._should_warn = self._illegal_action == "forfeit"
 
-    def observation_space(self) -> spaces.Box:
+    def observation_space(self) -> spaces.Space[Any]:
         return spaces.Box(self._encoder.low, self._encoder.high, dtype=np.float32)
 
     def reset(self, seed: int | None) -> None:

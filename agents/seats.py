@@ -75,16 +75,15 @@ class SeatEnv(gymnasium.Env[Floats, Any]):
         move = action_id(action)
         if self._has_ended:
             raise IllegalActionError("The game is over. Call reset() for a new one.")
-        reward, terminated, truncated, illegal = (
-            column.item() for column in self._learner.step(np.array([move]))
-        )
+        outcome = self._learner.step(np.array([move]))
+        terminated, truncated = outcome.terminated.item(), outcome.truncated.item()
         self._has_ended = terminated or truncated
         observation, info = self._observe()
-        info["illegal_action"] = illegal
+        info["illegal_action"] = outcome.illegal.item()
         if self._has_ended:
             place = self._learner.places(self._learner.games).item()
             info.update(place=place, is_success=place == 1)
-        return observation, reward, terminated, truncated, info
+        return observation, outcome.rewards.item(), terminated, truncated, info
 
     def action_masks(self) -> NDArray[np.bool_]:
         """Which of the 82 actions are legal. At the end of a game, `pass` alone."""
