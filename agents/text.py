@@ -1,8 +1,10 @@
 """A language model, or any function from a prompt to a reply, as an agent."""
 
+import copy
 import json
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any, Self
 
 from uno_env import checks
 from uno_env.agents.base import choices_in
@@ -84,6 +86,13 @@ class TextAgent:
             prompt = ask_again(first_prompt, str(fault))
         self.counters["fallbacks"] += 1
         return self._fallback.act(view)
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        """Copies for other seats and threads share the function, with its model or connection."""
+        memo[id(self._function)] = self._function
+        twin = memo[id(self)] = copy.copy(self)
+        vars(twin).update(copy.deepcopy(vars(self), memo))
+        return twin
 
     def __repr__(self) -> str:
         return f"<TextAgent {self.name!r}: {self.counters}>"

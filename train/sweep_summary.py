@@ -111,9 +111,10 @@ def _draw_curves(groups: dict[str, list[Path]]) -> bytes:
         axes.plot(steps, wins.mean(axis=0), style, color=color, label=name, marker=".")
         axes.fill_between(steps, wins.min(axis=0), wins.max(axis=0), color=color, alpha=0.15, lw=0)
     axes.set_title("Win rate in training: the mean of the seeds, and their range")
-    axes.set_xlabel("learner decisions")
+    axes.set(xlabel="learner decisions", ylabel="wins against the training opponents")
+    axes.grid(alpha=0.25)
     axes.xaxis.set_major_formatter(EngFormatter())
-    axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
     axes.spines[["top", "right"]].set_visible(False)
     if 0 < len(axes.lines) <= 10 * len(_LINE_STYLES):
         figure.legend(loc="outside lower center", frameon=False)

@@ -3,6 +3,7 @@
 import copy
 import hashlib
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -82,7 +83,10 @@ def _load(name: str, spec: str) -> Entrant:
 
 
 def _unpack(name: str, sources: Sources) -> Entrant:
-    return _load(name, sources.unpack())
+    entrant = _load(name, sources.unpack())
+    with suppress(AttributeError):  # or it would go by its temporary path
+        entrant.agent.name = name  # type: ignore[attr-defined]
+    return entrant
 
 
 def _digest(file: Path) -> str:

@@ -63,7 +63,7 @@ def pack_sources(spec: loading.Spec) -> Sources:
             depth = spec.target.partition(":")[0].count(".") + (file.name == "__init__.py")
             root = file.resolve().parents[depth]
         beside = (path for path in _users_modules().values() if path.is_relative_to(root))
-        paths |= {path.relative_to(root).as_posix(): path for path in beside}
+        paths |= {path.relative_to(root).as_posix(): path for path in beside if path.exists()}
     named = loading.option_files(spec)
     options = {key: f".options/{key}/{path.name}" for key, path in named.items()}
     paths |= {options[key]: path for key, path in named.items()}

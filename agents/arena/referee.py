@@ -17,12 +17,13 @@ from uno_env.agents.arena.outcomes import NANOSECONDS, Fault, Outcomes
 from uno_env.agents.arena.schedule import Fixtures, Schedule
 from uno_env.agents.base import Agent, AgentError
 from uno_env.agents.habits import HABITS, MOVES, tally
-from uno_env.agents.scripted import ScriptedAgent
+from uno_env.agents.scripted import ScriptedAgent, scripted_action
 from uno_env.agents.tables import Tables, plays_in_batches
 from uno_env.agents.user_code import describe
-from uno_env.cards import action_id
-from uno_env.engine.chance import seat_seed
+from uno_env.cards import NONE, action_id
+from uno_env.engine.chance import Stream, seat_seed
 from uno_env.engine.jit import kernel
+from uno_env.engine.legal import forced_action
 from uno_env.engine.state import GAME_OVER, States
 from uno_env.errors import IllegalActionError
 from uno_env.game import Game, refusal
@@ -58,6 +59,12 @@ class Contest:
 @kernel
 def _tally(states: States, action: int, counts: NDArray[np.int64]) -> None:
     tally(states[0], action, counts)
+
+
+@kernel
+def _follow_script(states: States, script: int, stream: Stream) -> int:
+    forced = forced_action(states[0])
+    return scripted_action(states[0], script, stream) if forced == NONE else forced
 
 
 class _TimedTables(Tables):
@@ -179,10 +186,10 @@ class Referee:
             while not game.is_over:
                 self._check_stop()
                 seat = game.current_player
-                view, start = game.view(seat), nanoseconds()
-                action = action_id(self._call(agents[seat], agents[seat].act, view))
-                spent[seat] += nanoseconds() - start
+                start = nanoseconds() if counts_habits else 0
+                action = self._ask(agents[seat], game)
                 if counts_habits:
+                    spent[seat] += nanoseconds() - start
                     if action not in (legal := game.legal_actions()):
                         raise IllegalActionError(refusal(action, seat, legal))
                     _tally(game._states, action, habits[seat])
@@ -196,6 +203,11 @@ class Referee:
                 out.counters[index].update(_counters(agents[each]))
                 out.counters[index].subtract(counted[each])
         return fault
+
+    def _ask(self, agent: Agent, game: Game) -> int:
+        if type(agent) is ScriptedAgent:  # a view would cost more than its move
+            return _follow_script(game._states, agent._script, agent._stream)
+        return action_id(self._call(agent, agent.act, game.view(game.current_player)))
 
     def _call(self, agent: Agent, method: Callable[[Any], T], argument: Any) -> T:
         if self._contest.time_limit is None or not self._contest.is_timed(agent):

@@ -7,7 +7,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypedDict
@@ -269,7 +269,8 @@ class Session:
             self._may_spread = not asked and not self._is_batched and from_text and cores > 1
             return workers.here(player)
         if not self._is_batched and count <= cores:
-            return self._processes(count)
+            with suppress(UnoError):  # an object that can't be pickled may still be copied
+                return self._processes(count)
         # Batches release the GIL, and so do agents that wait on a service.
         player.stopped = threading.Event()
         self._stack.callback(player.stopped.set)

@@ -73,7 +73,9 @@ def ray(monkeypatch):
 def address(ray):
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     with subprocess.Popen([sys.executable, ray_cluster.__file__], **pipes) as cluster:
-        yield next(line.split()[1] for line in cluster.stdout if line.startswith("address "))
+        line = next((line for line in cluster.stdout if line.startswith("address ")), None)
+        assert line, "The cluster didn't start. Its error is in the captured output."
+        yield line.split()[1]
         ray.shutdown()
 
 

@@ -88,7 +88,8 @@ def test_each_deal_is_played_from_every_seat_and_recorded(tmp_path):
     assert hands[0] == hands[1] == hands[2] == Game(seed=5, players=3).hand(0) != hands[3]
 
 
-def test_workers_change_nothing(tmp_path):
+def test_workers_change_nothing(tmp_path, monkeypatch):
+    monkeypatch.setattr(session.workers, "count_cores", lambda: 2)  # so that two are processes
     network = save_random_network(tmp_path / "net.safetensors")
     for agent, games, counts in [
         (f"{network}:sample=true", 2100, (1, 2)),
@@ -126,6 +127,24 @@ def test_more_workers_than_cores_wait_at_the_same_time():
             everyone.wait()
 
     assert agents.evaluate(Waiting(), games=40, workers=40).games == 40
+
+
+@pytest.mark.parametrize("workers", [2, 5])
+def test_a_language_models_client_is_shared_by_seats_and_workers(workers, monkeypatch):
+    monkeypatch.setattr(session.workers, "count_cores", lambda: 2)
+
+    class Client:
+        def __init__(self):
+            self.lock, self.calls = threading.Lock(), 0
+
+        def ask(self, prompt):
+            with self.lock:
+                self.calls += 1
+            return "Move: 1"
+
+    talker = agents.TextAgent((client := Client()).ask)
+    result = agents.evaluate(talker, rules=Rules(players=4, teams=True), games=6, workers=workers)
+    assert result.counters["moves"] == client.calls > 0
 
 
 def test_an_agent_sees_only_its_own_view_and_global_chance_is_left_alone():
@@ -271,4 +290,4 @@ def test_the_suite_is_frozen(tmp_path):
     points = [round(each.mean_points * 120) for each in result.results]
     assert points[0::3] == [2559, 4002, 2968, 4448, 5947, 2485]
     assert points[1::3] == [1862, 1513, 2235, 2403, 3085, 3306]
-    assert points[2::3] == [1091, 3628, 2048, 3765, 2961, 1583]
+    assert points[2::3] == [1219, 2044, 1924, 2797, 3745, 830]

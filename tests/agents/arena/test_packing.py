@@ -45,8 +45,8 @@ def test_an_agent_that_cannot_be_pickled_travels_as_its_files(target, home, monk
     monkeypatch.chdir(home.parent)
     shutil.rmtree(home)
     forget_modules()
-    entrant = recipe()
-    assert (entrant.name, entrant.agent.level, entrant.agent.weights) == ("Bob", 3, "heavy")
+    agent = recipe().agent
+    assert (agent.name, agent.level, agent.weights) == ("Bob", 3, "heavy")
 
 
 def test_an_object_that_cannot_be_pickled_is_refused(home):
