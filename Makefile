@@ -12,7 +12,7 @@ test: .venv/.has-dev
 # The tests of compiled code, with every index checked.
 test-bounds: .venv/.has-dev
 	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest tests/uno_env tests/test_environments.py \
-		tests/agents/test_tables.py tests/agents/test_baselines.py
+		tests/agents/test_tables.py tests/agents/test_baselines.py tests/agents/test_search.py
 
 # The property tests, with new examples and FUZZ times as many.
 FUZZ ?= 20
