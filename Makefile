@@ -52,8 +52,9 @@ test-oldest: .venv-oldest/.ready
 		tests/uno_env/test_batch.py tests/agents/test_seats.py tests/agents/test_vector_env.py \
 		tests/train/test_vec_env.py
 
-# But for torch, which constraints.txt keeps at one build.
-OLDEST = $(filter-out torch==%,$(shell sed -nE 's/^ +"([a-z0-9-]+)>=(.*)",$$/\1==\2/p' pyproject.toml))
+# The floors of the package and of its train extra, but for torch, which constraints.txt pins.
+FLOORS = sed -nE '/^(dependencies|train) = /,/^]/ s/^ +"(.*)>=(.*)",/\1==\2/p' pyproject.toml
+OLDEST = $(filter-out torch==%,$(shell $(FLOORS)))
 
 .venv-oldest/.ready: pyproject.toml constraints.txt
 	$(PYTHON) -m venv $(@D)
