@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from uno_env import checks
 from uno_env.agents import user_code
-from uno_env.agents.base import Agent, BatchAgent
+from uno_env.agents.base import Agent, BatchAgent, name_of
 from uno_env.agents.neural import NetworkAgent
 from uno_env.agents.scripted import SCRIPTS, ScriptedAgent
 from uno_env.agents.weights_file import WEIGHTS_NAME
@@ -150,7 +150,10 @@ def _from_spec(spec: Spec, seed: int) -> Agent:
         found = user_code.find(code["source"], code["attribute"])
         if isinstance(found, Agent) and not isinstance(found, type):
             _restore_name(found)
-        return _from_object(found, spec.options, seed)
+        agent = _from_object(found, spec.options, seed)
+        if inspect.isroutine(found) and name_of(agent) == found.__name__:
+            agent.name = ""  # type: ignore[attr-defined]  # a.py:act and b.py:act go by their text
+        return agent
     if target != "champion" and not _exists(target):
         if re.search(r"[/\\.]", target):
             raise UnoError(f"There is no file or folder {shown(target)}. {_ACCEPTED}.")

@@ -83,6 +83,8 @@ def test_names():
     )
     names = ["random", "heuristic_v1", "=1+1", "Bob", "my_bot:Bot:level=2"]
     assert [agent.name for agent in load_all(specs)] == names
+    for spec in ("my_bot.py:last", "my_bot.py:net:encoding=planes"):
+        assert agents.load(spec).name == spec
 
 
 def test_one_object_can_enter_under_two_names():
