@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from uno_env import checks
 from uno_env.cards import NONE, NUM_ACTIONS
+from uno_env.claims import Claims, next_row, no_claims
 from uno_env.encodings.layout import Floats
 from uno_env.encodings.observe import EncodingLike, observe
 from uno_env.encodings.position import encode_positions
@@ -22,7 +23,7 @@ from uno_env.game import Game, make_encoder
 from uno_env.pickling import OwnsArrays
 from uno_env.pool import Indices, Masks, Pool, RulesLike, resolve_rule_sets
 from uno_env.rules import Rules
-from uno_env.threads import MAX_THREADS, run_in_parts
+from uno_env.threads import MAX_THREADS, run_on_threads
 
 __all__ = ["BatchEnv", "BatchStep"]
 
@@ -57,8 +58,8 @@ def _play_on(state: State, action: int, log: NDArray[np.int32], skip_forced: boo
 
 @kernel
 def _step_games(
-    start: int,
-    stop: int,
+    thread: int,
+    claims: Claims,
     states: States,
     logs: NDArray[np.int32],
     episodes: Indices,
@@ -72,7 +73,11 @@ def _step_games(
     rewards: Floats,
     flags: NDArray[np.bool_],
 ) -> None:
-    for game in range(start, stop):
+    game = NONE
+    while True:
+        game = next_row(claims, thread, len(states), game)
+        if game == NONE:
+            return
         state, log, action = states[game], logs[game], actions[game]
         if action == _NOTHING:
             continue
@@ -181,7 +186,8 @@ class BatchEnv(OwnsArrays):
         games = (pool.states, pool.logs, self._episodes)
         rest = (self._seed, self._skip_forced, encoder.code)
         rest_and_out: tuple[Any, ...] = (*rest, observations, masks, players, rewards, flags)
-        run_in_parts(_step_games, count, min(self._threads, count), *games, actions, *rest_and_out)
+        threads = min(self._threads, count)
+        run_on_threads(_step_games, threads, no_claims(threads), *games, actions, *rest_and_out)
 
         final = {}
         if flags[_TRUNCATED:].any():
@@ -189,7 +195,7 @@ class BatchEnv(OwnsArrays):
                 seats = np.arange(pool.rules(game).players)
                 final[game] = pool.observe(np.full_like(seats, game), seats, encoder)[0]
             restarts = np.where(flags[_TRUNCATED], _RESTART, _NOTHING)
-            _step_games(0, count, *games, restarts, *rest_and_out)
+            _step_games(0, no_claims(1), *games, restarts, *rest_and_out)
             for game in np.flatnonzero(flags[_STUCK]).tolist():
                 raise no_choice_error(pool.rules(game))
         observations = pool.finish(observations, range(count), players, encoder)

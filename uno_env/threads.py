@@ -61,10 +61,10 @@ def _add_worker() -> None:
     _workers[-1].start()
 
 
-def run_in_parts(function: Callable[..., None], count: int, threads: int, *arguments: Any) -> None:
-    """Call `function(start, stop, *arguments)` over equal parts of `range(count)`, and wait."""
+def run_on_threads(function: Callable[..., None], threads: int, *arguments: Any) -> None:
+    """Call `function(thread, *arguments)` for each thread's number at once, and wait."""
     if threads == 1:
-        function(0, count, *arguments)
+        function(0, *arguments)
         return
     while len(_workers) < threads - 1:
         _add_worker()
@@ -72,12 +72,11 @@ def run_in_parts(function: Callable[..., None], count: int, threads: int, *argum
     spins = threads <= _cores()
     counters = [np.zeros(1, np.int64) if spins else None for _ in range(1, threads)]
     done: SimpleQueue[Exception | None] = SimpleQueue()
-    for part, finished in enumerate(counters, 1):
-        span = (count * part // threads, count * (part + 1) // threads)
-        _jobs.put((function, (*span, *arguments), done, finished))
+    for thread, finished in enumerate(counters, 1):
+        _jobs.put((function, (thread, *arguments), done, finished))
     _posted[0] += 1
     try:
-        function(0, count // threads, *arguments)
+        function(0, *arguments)
         for finished in counters:
             if finished is not None:
                 watch(finished, 0)

@@ -57,8 +57,10 @@ def test_each_row_is_a_run_of_games_that_restart_within_the_step(encoding, rewar
 
 @pytest.mark.parametrize("threads", [2, 3, 20])
 def test_results_do_not_depend_on_the_threads(threads):
-    expected = rollout(BatchEnv(MIXED, 7, skip_forced=True), 40)
-    np.testing.assert_equal(rollout(BatchEnv(MIXED, 7, 0, threads, skip_forced=True), 40), expected)
+    expected = rollout(BatchEnv(MIXED, 99, skip_forced=True), 40)
+    np.testing.assert_equal(
+        rollout(BatchEnv(MIXED, 99, 0, threads, skip_forced=True), 40), expected
+    )
 
 
 def test_shapes_and_types():
