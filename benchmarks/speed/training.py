@@ -37,6 +37,7 @@ def training(plan: Plan) -> Iterator[Row]:
     from benchmarks.speed import stock_ppo
 
     model, steps, seconds = stock_ppo.train_stock(plan.training_minutes)
+    # These steps include those with one legal action, which ours leave out.
     stock_rates = _rates(steps, seconds, plan)
     yield figure("stock PPO on RLCard, decisions", stock_rates, "/s")
     won = stock_ppo.win_rate(model, plan.rating_games)
