@@ -7,7 +7,7 @@ from sb3_contrib import MaskablePPO
 from uno_env import agents
 from uno_env.train import ColorSharingPolicy, UnoVecEnv
 
-decisions = int(sys.argv[1]) if len(sys.argv) > 1 else 1_000_000
+DECISIONS = int(sys.argv[1]) if len(sys.argv) > 1 else 1_000_000
 
 env = UnoVecEnv("simple", num_envs=512, opponents="heuristic", skip_forced=True)
 model = MaskablePPO(
@@ -23,12 +23,15 @@ model = MaskablePPO(
     seed=0,
     verbose=1,
 )
-model.learn(decisions, log_interval=10)
-model.policy.save_weights("ppo.safetensors")  # for `uno eval`, `uno play` and `agents.load`
 
 
 def ppo(observations, masks):
     return model.predict(observations, action_masks=masks, deterministic=True)[0]
 
 
-print(agents.evaluate(agents.BatchAgent(ppo), "random", rules="simple", games=10_000, seed=1))
+player = agents.BatchAgent(ppo)
+trial = {"rules": "simple", "games": 10_000, "seed": 1, "workers": 1}  # predict isn't thread-safe
+print("Before:", agents.evaluate(player, "random", **trial))
+model.learn(DECISIONS, log_interval=10)
+model.policy.save_weights("ppo.safetensors")  # for `uno eval`, `uno play` and `agents.load`
+print("After:", agents.evaluate(player, "random", **trial))

@@ -9,6 +9,7 @@ from torch import nn
 from uno_env import BatchEnv, Rules, agents, seat_trajectories
 
 ROUNDS = int(sys.argv[1]) if len(sys.argv) > 1 else 60
+# An untrained player who may draw at will hardly ever ends a game.
 RULES = Rules.preset("simple", voluntary_draw=False)
 GAMES, STEPS, MINIBATCH, LAMBDA, CLIP = 512, 64, 1024, 0.8, 0.2
 
@@ -38,8 +39,8 @@ def play(step):
         log_shares, values = judge(step.observation, step.action_mask)
         actions = (log_shares.exp() * torch.as_tensor(step.action_mask)).multinomial(1)
         seen = (step.observation, step.action_mask, actions, log_shares.gather(1, actions))
-        player, step = step.player, batch.step(actions[:, 0])
-        rows.append((*seen, values, player, step.rewards, step.terminated | step.truncated))
+        seats, step = step.player, batch.step(actions[:, 0])
+        rows.append((*seen, values, seats, step.rewards, step.terminated | step.truncated))
     return step, [np.stack(column) for column in zip(*rows, strict=True)]
 
 
@@ -64,21 +65,21 @@ def learn(observations, masks, actions, old_log_shares, advantages, returns):
     optimizer.step()
 
 
+@torch.no_grad()
+def self_play(observations, masks):
+    return judge(observations, masks)[0]
+
+
+player = agents.BatchAgent(self_play)
+print("Before:", agents.evaluate(player, "random", rules=RULES, games=10_000, seed=1))
 step = batch.reset()
 for _ in range(ROUNDS):
-    step, (*seen, values, players, rewards, dones) = play(step)
-    links = seat_trajectories(players, rewards, dones)
+    step, (*seen, values, seats, rewards, dones) = play(step)
+    links = seat_trajectories(seats, rewards, dones)
     advantages = advantages_of(values, links)
     columns = [torch.as_tensor(c).flatten(0, 1) for c in (*seen, advantages, values + advantages)]
     usable = torch.as_tensor(np.flatnonzero(links.complete))
     for rows in usable[torch.randperm(len(usable))].chunk(GAMES * STEPS // MINIBATCH):
         learn(*(column[rows] for column in columns))
     schedule.step()
-
-
-@torch.no_grad()
-def self_play(observations, masks):
-    return judge(observations, masks)[0]
-
-
-print(agents.evaluate(agents.BatchAgent(self_play), "random", rules=RULES, games=10_000, seed=1))
+print("After:", agents.evaluate(player, "random", rules=RULES, games=10_000, seed=1))

@@ -1,5 +1,6 @@
 """A masked DQN in self-play, with Tianshou: python examples/tianshou_dqn.py [DECISIONS]"""
 
+import logging
 import sys
 
 import numpy as np
@@ -38,6 +39,8 @@ def make_env():
     return PettingZooEnv(uno_env.env(RULES, skip_forced=True))
 
 
+# It would warn after every collection that a game has one return for each seat.
+logging.getLogger("tianshou.data.stats").setLevel(logging.ERROR)
 np.random.seed(0)
 torch.manual_seed(0)
 env, envs = make_env(), DummyVectorEnv([make_env] * GAMES)
@@ -71,6 +74,7 @@ both_seats.run_training(
         collection_step_num_env_steps=4096,
         update_step_num_gradient_steps_per_sample=1 / 128,
         batch_size=512,
+        show_progress=False,
         multi_agent_return_reduction=lambda returns: returns[:, 0],
     )
 )
