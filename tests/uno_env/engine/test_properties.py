@@ -12,8 +12,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from positions import all_cards, full_deck, snapshot
 from properties import examples, rule_sets
-from random_play import REWARDS, play_randomly
+from random_play import REWARDS, play_randomly, random_move
 
+import uno_env
 from uno_env import Game, IllegalActionError
 
 SEEDS = st.integers(0, 2**63 - 1)
@@ -44,6 +45,19 @@ def test_step_accepts_the_legal_actions_and_no_others(game, rng):
             trial = game.copy()
         assert accepted == game.legal_actions() == game.view(game.current_player).legal_actions
         assert snapshot(trial) == snapshot(game)
+
+
+@examples(10)
+@given(rule_sets(), SEEDS, PLAYERS)
+def test_the_mask_marks_the_legal_actions_and_no_others(rules, seed, rng):
+    table = uno_env.env(rules)
+    table.reset(seed=seed)
+    while not table.game.is_over:
+        legal = table.game.legal_actions()
+        for agent in table.agents:
+            marked = table.observe(agent)["action_mask"].nonzero()[0].tolist()
+            assert marked == (legal if agent == table.agent_selection else [])
+        table.step(random_move(rng, legal))
 
 
 @examples(150)
