@@ -145,7 +145,7 @@ def _run_all(jobs: list[Job], count: int | None, ray: str | None) -> Iterator[tu
     if not waiting:
         return
     configs = [job.config for job in waiting]
-    named = {a for one in configs for a in (*one.opponents, *one.eval_against, one.init)}
+    named: set[Any] = {a for one in configs for a in (*one.opponents, *one.eval_against, one.init)}
     entrants = {spec: Entrant.of(spec) for spec in named - {SELF, None}}
     if ray is not None:
         recipes = {spec: each.recipe(shared_disk=False) for spec, each in entrants.items()}

@@ -149,8 +149,9 @@ class GameLog:
             )
             for game, seat, reason in stored["forfeits"]
         ]
-        sums = [self._decode_sums(stored[key]) for key in ("habits", "counters")]
-        return Outcomes(first, places.astype(np.int8), scores.astype(np.int32), *sums, forfeits)
+        habits, counters = (self._decode_sums(stored[key]) for key in ("habits", "counters"))
+        places, scores = places.astype(np.int8), scores.astype(np.int32)
+        return Outcomes(first, places, scores, habits, counters, forfeits)
 
     def _decode_sums(self, stored: list[dict[str, int]]) -> list[Counter[str]]:
         numbers = (number for each in stored for number in each.values())

@@ -261,7 +261,7 @@ class Session:
         if self._running.ray is not None:
             recipes = [entrant.recipe(shared_disk=False) for entrant in self._entrants]
             return workers.on_ray(_Player(self._contest, recipes), asked, self._running.ray)
-        player = _Player(self._contest, [lambda each=each: each for each in self._entrants])  # type: ignore[misc]
+        player = _Player(self._contest, [lambda each=each: each for each in self._entrants])
         count = asked or (cores if self._is_batched and stop > BATCH_GAMES else 1)
         if count == 1:
             # An object stays in this process unless told, since its owner may be watching it.
