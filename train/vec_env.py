@@ -92,7 +92,8 @@ class UnoVecEnv(VecEnv):
 
     def get_images(self) -> Sequence[NDArray[Any] | None]:
         """A picture of each learner's view."""
-        return [render_frame(self._learner.view(game), "rgb_array") for game in self._learner.games]
+        views = map(self._learner.view, range(self.num_envs))
+        return [render_frame(view, "rgb_array") for view in views]
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
         """This object's attribute, once for each index: the games have none of their own."""
