@@ -92,7 +92,7 @@ RULES = _record(
 
 # Every integer is signed, because numba turns a mix of signed and unsigned into a float.
 STATE = _record(
-    ("stream", "u8", 1),
+    ("stream", "u8", (1,)),
     ("playable", "i8"),  # the set of cards that `player` may play now
     ("options", "i8"),  # the other legal actions, as bits counted from DRAW
     ("bluff_cards", "i8"),  # holding one of these made the top +4 a bluff
