@@ -14,7 +14,8 @@ from uno_env.rules import Rules
 
 
 def _listed(name: str, items: object, example: str) -> list[Any]:
-    if isinstance(items, str | bytes | Mapping) or not isinstance(items, Iterable):
+    is_single = isinstance(items, str | bytes | Mapping) or getattr(items, "shape", None) == ()
+    if is_single or not isinstance(items, Iterable):
         raise UnoError(f"{name} must be a list like {example}, not {shown(items)}.")
     found = list(islice(items, cards.MAX_DECK + 1))
     if len(found) > cards.MAX_DECK:

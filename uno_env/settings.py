@@ -88,9 +88,13 @@ def read_number(value: Any) -> Any:
     return int(number) if is_count else float(number)
 
 
-@functools.cache
 def settings_of(owner: type) -> dict[str, Setting]:
     """The settings of a dataclass, by name, in the order declared."""
+    return _settings_of(owner)  # to mypy, a frozen dataclass's class isn't fit for a cache's key
+
+
+@functools.cache
+def _settings_of(owner: type) -> dict[str, Setting]:
     hints = get_type_hints(owner)
     found = {}
     for field in dataclasses.fields(owner):
