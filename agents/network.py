@@ -32,12 +32,13 @@ _TABLE_OUTPUTS = (FIRST_COLOR - DRAW, MAX_PLAYERS - 1, 2)
 
 
 class Operations(NamedTuple):
-    """What NumPy and torch spell differently. All but `relu` work on the first axis."""
+    """What NumPy and torch spell differently. All but the last two work on the first axis."""
 
     linear: Callable[[str, Array], Array]  # applies the layer with a given name
-    relu: Callable[[Array], Array]
     join: Callable[[list[Array]], Array]
-    split: Callable[[Array, tuple[int, ...]], Array]
+    split: Callable[[Array, Any], Array]  # into parts of given sizes
+    relu: Callable[[Array], Array]  # may work in place
+    pool: Callable[[Array], Array]  # the mean over the colours, which are the second axis
 
 
 def layer_shapes(width: int, depth: int) -> dict[str, tuple[int, int]]:
@@ -60,9 +61,9 @@ def features(ops: Operations, depth: int, inputs: Array) -> tuple[Array, Array]:
     table = ops.linear("table_in", inputs[_TABLE_START:])
     colors = ops.relu(ops.linear("color_in", by_color) + table[:, None])
     for block in range(depth):
-        mean = ops.linear(f"mean_{block}", colors.sum(1) * (1 / NUM_COLORS))
+        mean = ops.linear(f"mean_{block}", ops.pool(colors))
         colors = colors + ops.relu(ops.linear(f"own_{block}", colors) + mean[:, None])
-    return colors, ops.relu(ops.linear("summary", colors.sum(1) * (1 / NUM_COLORS)))
+    return colors, ops.relu(ops.linear("summary", ops.pool(colors)))
 
 
 def logits(ops: Operations, inputs: Array, colors: Array, summary: Array) -> Array:
@@ -75,7 +76,7 @@ def logits(ops: Operations, inputs: Array, colors: Array, summary: Array) -> Arr
     # is safe when no other 5 is unseen is learned once, for every number.
     copies = inputs[_CARD_FIELDS].reshape(-1, NUM_RANKS, NUM_COLORS, batch)
     cards = cards + (card_gains[:, None] * copies).sum(0)
-    cards = cards + (rank_gains[:, None] * copies).sum(0).sum(1)[:, None]
+    cards = cards + ops.pool((rank_gains[:, None] * copies).sum(0))[:, None] * NUM_COLORS
     cards = cards + lack_gain * inputs[_SLICES["next_lacks_rank"], None]
     plays = ops.join([cards, wilds]).swapaxes(0, 1).reshape(DRAW, batch)
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from uno_env.agents import network
 from uno_env.agents.base import BatchAgent, choices_in, probabilities_of
 from uno_env.agents.weights_file import Tensors, load_weights, shape_of
-from uno_env.cards import ACTION_NAMES, NUM_ACTIONS
+from uno_env.cards import ACTION_NAMES, NUM_ACTIONS, NUM_COLORS
 from uno_env.encodings.layout import Floats
 from uno_env.files import PathLike
 from uno_env.view import View
@@ -41,7 +41,7 @@ class NumpyNetwork:
         return network.values(ops, network.features(ops, self._depth, inputs)[1])
 
     def _operations(self) -> network.Operations:
-        return network.Operations(self._linear, _relu, np.concatenate, _split)
+        return network.Operations(self._linear, np.concatenate, _split, _relu, _pool)
 
     def _linear(self, layer: str, inputs: Floats) -> Floats:
         outputs = self.tensors[f"{layer}.weight"] @ inputs.reshape(len(inputs), -1)
@@ -51,6 +51,10 @@ class NumpyNetwork:
 
 def _relu(values: Floats) -> Floats:
     return np.maximum(values, 0, out=values)
+
+
+def _pool(values: Floats) -> Floats:
+    return values.sum(1) * np.float32(1 / NUM_COLORS)
 
 
 def _split(values: Floats, sizes: tuple[int, ...]) -> list[Floats]:

@@ -11,7 +11,7 @@ from uno_env.engine.jit import kernel
 from uno_env.engine.seating import next_seat
 from uno_env.engine.state import States
 from uno_env.pool import Indices
-from uno_env.train.policy import ColorSharingPolicy
+from uno_env.train.policy import ColorSharingPolicy, pool
 
 _FACES = NUM_RANKS + NUM_CARDS - WILD
 HAND_COLUMNS = _FACES * NUM_COLORS
@@ -52,7 +52,7 @@ class PeekingPolicy(ColorSharingPolicy):
         batch = len(observations)
         hands = observations[:, STANDARD.size :].T.reshape(_FACES, NUM_COLORS, batch)
         mixed = self._linear("critic_hand", hands) + self._linear("critic_seen", colors)
-        summary = self._linear("critic_sum", mixed.relu().sum(1) * (1 / NUM_COLORS)).relu()
+        summary = self._linear("critic_sum", pool(mixed.relu_())).relu_()
         correction = _CORRECTION_SCALE * self._linear("critic_out", summary)[0]
         if not torch.is_grad_enabled():
             return correction

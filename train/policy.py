@@ -1,5 +1,6 @@
 """The colour-sharing network as a policy for sb3-contrib's MaskablePPO."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from torch import Tensor, nn
 from uno_env import checks
 from uno_env.agents import network
 from uno_env.agents.weights_file import ENCODINGS, MAX_DEPTH, MAX_WIDTH, Tensors, save_weights
+from uno_env.cards import NUM_COLORS
 from uno_env.encodings import STANDARD
 from uno_env.errors import UnoError
 from uno_env.files import PathLike
@@ -22,6 +24,22 @@ __all__ = ["ColorSharingPolicy"]
 _ILLEGAL = -1e8
 # Drawing at random makes a game last 1,000 steps instead of 50, and hides who played well.
 _FIRST_DRAW_LOGIT = -3.0
+
+
+class _Pool(torch.autograd.Function):
+    """The mean over the colours. In bfloat16, three additions take a third of `mean`'s time."""
+
+    @staticmethod
+    def forward(context: Any, colors: Tensor) -> Tensor:
+        red, green, blue, yellow = colors.unbind(1)
+        return (red + green).add_(blue + yellow).mul_(1 / NUM_COLORS)
+
+    @staticmethod
+    def backward(context: Any, *gradients: Tensor) -> Tensor:
+        return (gradients[0] * (1 / NUM_COLORS))[:, None].expand(-1, NUM_COLORS, -1)
+
+
+pool: Callable[[Tensor], Tensor] = _Pool.apply
 
 
 class ColorSharingPolicy(MaskableActorCriticPolicy):
@@ -87,7 +105,7 @@ class ColorSharingPolicy(MaskableActorCriticPolicy):
         with torch.no_grad():
             for name, parameter in self._layers.named_parameters():
                 if "_out" in name:
-                    parameter *= 0.01
+                    parameter.mul_(0.01)
             self._layers.get_parameter("table_out.bias")[0] = _FIRST_DRAW_LOGIT
 
     def _get_constructor_parameters(self) -> dict[str, Any]:
@@ -96,12 +114,13 @@ class ColorSharingPolicy(MaskableActorCriticPolicy):
     def _linear(self, name: str, inputs: Tensor) -> Tensor:
         layer: Any = self._layers[name]
         weight, bias = layer.weight.to(self._dtype), layer.bias.to(self._dtype)
-        outputs = torch.addmm(bias[:, None], weight, inputs.reshape(len(inputs), -1))
-        return outputs.reshape(-1, *inputs.shape[1:])
+        if inputs.ndim == 2:
+            return torch.addmm(bias[:, None], weight, inputs)
+        return torch.addmm(bias[:, None], weight, inputs.flatten(1)).unflatten(1, inputs.shape[1:])
 
     def _judge(self, observations: Tensor, masks: Any) -> tuple[Tensor, Tensor]:
         """Every action's log probability, and the value."""
-        ops = network.Operations(self._linear, torch.relu, torch.cat, torch.split)
+        ops = network.Operations(self._linear, torch.cat, torch.split, torch.relu_, pool)
         order = torch.as_tensor(network.INPUT_ORDER, device=observations.device)
         inputs = observations.to(self._dtype).T.contiguous().index_select(0, order)
         colors, summary = network.features(ops, self._depth, inputs)
