@@ -99,10 +99,9 @@ class TrainConfig:
         `rules` holds presets or tables of options. Any rule option may also stand beside it, for
         the rule sets that don't set it, and `players` may be a list: each size is played.
         """
-        declared = settings_of(cls)
+        declared = settings_of(TrainConfig)
+        check_format(values, FORMAT, VERSION, optional=True)
         given = config_keys(values)
-        header = {key: given.pop(key) for key in ("format", "version") if key in given}
-        check_format({"format": FORMAT, "version": VERSION, **header}, FORMAT, VERSION)
         options = {key: given.pop(key) for key in settings_of(Rules) if key in given}
         rules = _rule_sets(given.pop("rules", "official"), options)
         return cls(rules=rules, **{key: declared[key].read(value) for key, value in given.items()})
@@ -113,6 +112,7 @@ class TrainConfig:
         shipped = {file.stem: file for file in SHIPPED_CONFIGS.glob("*.toml")}
         values = read_toml(path if Path(path).is_file() else shipped.get(str(path), path))
         with blaming(path):
+            check_format(values, FORMAT, VERSION, optional=True)
             values, overrides = config_keys(values), config_keys(overrides)
             if "steps" in overrides or "minutes" in overrides:
                 values = {key: values[key] for key in values if key not in ("steps", "minutes")}
@@ -138,8 +138,14 @@ class TrainConfig:
 
 
 def config_keys(values: object) -> dict[str, Any]:
-    """A user's settings, with each key checked and in its one spelling."""
-    return read_keys(values, [*settings_of(TrainConfig), *settings_of(Rules), "format", "version"])
+    """A user's settings, with each key checked and in its one spelling, and paths as text."""
+    header = ("format", "version")
+    given = read_keys(values, [*settings_of(TrainConfig), *settings_of(Rules), *header])
+    return {
+        key: os.fspath(value) if isinstance(value, os.PathLike) else value
+        for key, value in given.items()
+        if key not in header
+    }
 
 
 def _listed(name: str, value: Any) -> list[Any]:

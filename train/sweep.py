@@ -88,12 +88,13 @@ def read_sweep(file: PathLike, folder: Path) -> list[Job]:
     """Every run of the grid, checked before any starts."""
     values = read_toml(file)
     with blaming(file):
+        check_format(values, FORMAT, VERSION, optional=True)
         grids = [values.pop(key) for key in list(values) if checks.plain_name(key) == "grid"]
         if len(grids) != 1 or not isinstance(grids[0], dict):
             raise UnoError("A sweep needs one table [grid], with lists such as seed = [0, 1, 2].")
         shared, grid = config_keys(values), config_keys(grids[0])
-        header = {key: shared.pop(key) for key in ("format", "version") if key in shared}
-        check_format({"format": FORMAT, "version": VERSION, **header}, FORMAT, VERSION)
+        if len(grid) < len(grids[0]):
+            raise UnoError("format and version stand above the grid. Move them there.")
         if "out" in shared | grid:
             raise UnoError("A sweep names its runs' folders itself. Use --out for its own.")
         for key, listed in grid.items():

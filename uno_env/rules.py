@@ -240,13 +240,13 @@ class Rules:
     @classmethod
     def preset(cls, name: str, **options: Any) -> "Rules":
         """The rules of one of `PRESETS`, with any options changed."""
-        changed = read_keys(options, list(settings_of(cls)), "rule option")
+        changed = read_keys(options, list(settings_of(Rules)), "rule option")
         return cls(**{**PRESETS[checks.choice("preset", name, PRESETS)], **changed})
 
     @classmethod
     def from_dict(cls, values: Mapping[str, Any]) -> "Rules":
         """Rules from a table of options as people type them, with an optional `preset` key."""
-        declared = settings_of(cls)
+        declared = settings_of(Rules)
         options = read_keys(values, ["preset", *declared], "rule option")
         preset = options.pop("preset", "official")
         return cls.preset(preset, **{key: declared[key].read(options[key]) for key in options})

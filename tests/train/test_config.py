@@ -3,8 +3,9 @@ import tomllib
 
 import pytest
 import tomli_w
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
+from properties import examples
 
 from uno_env import Rules, UnoError
 from uno_env.settings import settings_of
@@ -52,7 +53,8 @@ def test_a_config_reads_the_same_however_it_was_saved(tmp_path, content):
         ("steps = true", "whole number"),
         ("learning_rate = nan", "must be a number"),
         ("steps = 5\nSteps = 6", "given twice"),
-        ("version = 2", "Upgrade uno-env"),
+        ("version = 2\nnovelty = 1", "Upgrade uno-env"),
+        ('format = "uno-env sweep"\n[grid]', "but of 'uno-env sweep'"),
         ("opponents = []", "from 1 to 1,000"),
         ("opponents = [3]", "must list agents"),
         ("players = [2, 11]", "from 2 to 10"),
@@ -86,7 +88,7 @@ def test_each_rule_set_is_played_at_each_size_unless_it_has_its_own():
 def test_overrides_replace_the_files_limit_and_rule_options(tmp_path):
     path = tmp_path / "config.toml"
     path.write_text('rules = [{ preset = "party", players = 3 }]\nsteps = 5\nseed = 7')
-    config = TrainConfig.load(path, minutes=2, players=4)
+    config = TrainConfig.load(path, minutes=2, players=4, out=tmp_path)
     assert (config.steps, config.minutes, config.seed) == (None, 2, 7)
     assert config.rules == (Rules.preset("party", players=4),)
 
@@ -106,7 +108,7 @@ VALUES = st.recursive(
 )
 
 
-@settings(derandomize=True, deadline=None, max_examples=300)
+@examples(300)
 @given(st.dictionaries(KEYS | st.text(max_size=5), VALUES, max_size=3))
 def test_any_table_gives_a_config_or_our_own_error(values):
     with contextlib.suppress(UnoError):
