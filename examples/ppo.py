@@ -30,8 +30,7 @@ def ppo(observations, masks):
 
 
 player = agents.BatchAgent(ppo)
-trial = {"rules": "simple", "games": 10_000, "seed": 1, "workers": 1}  # predict isn't thread-safe
-print("Before:", agents.evaluate(player, "random", **trial))
+print("Before:", agents.evaluate(player, "random", rules="simple", games=10_000, seed=1))
 model.learn(DECISIONS, log_interval=10)
 model.policy.save_weights("ppo.safetensors")  # for `uno eval`, `uno play` and `agents.load`
-print("After:", agents.evaluate(player, "random", **trial))
+print("After:", agents.evaluate(player, "random", rules="simple", games=10_000, seed=1))

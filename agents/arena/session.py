@@ -24,6 +24,8 @@ from uno_env.agents.arena.outcomes import Fault, Outcomes, count_games
 from uno_env.agents.arena.referee import BATCH_GAMES, Contest, Referee
 from uno_env.agents.arena.schedule import Schedule
 from uno_env.agents.base import AgentError, BatchAgent
+from uno_env.agents.neural import NetworkAgent
+from uno_env.agents.scripted import ScriptedAgent
 from uno_env.errors import UnoError, printable
 from uno_env.files import PathLike, as_path, blaming, write_atomically
 from uno_env.record import Record
@@ -262,11 +264,14 @@ class Session:
             recipes = [entrant.recipe(shared_disk=False) for entrant in self._entrants]
             return workers.on_ray(_Player(self._contest, recipes), asked, self._running.ray)
         player = _Player(self._contest, [lambda each=each: each for each in self._entrants])
-        count = asked or (cores if self._is_batched and stop > BATCH_GAMES else 1)
+        # Threads share a user's batched function, which may not bear it: SB3's `predict` doesn't.
+        all_ours = all(type(each.agent) in (ScriptedAgent, NetworkAgent) for each in self._entrants)
+        is_shareable = self._is_batched and all_ours
+        count = asked or (cores if is_shareable and stop > BATCH_GAMES else 1)
         if count == 1:
             # An object stays in this process unless told, since its owner may be watching it.
             from_text = all(entrant.spec for entrant in self._entrants)
-            self._may_spread = not asked and not self._is_batched and from_text and cores > 1
+            self._may_spread = not (asked or is_shareable) and from_text and cores > 1
             return workers.here(player)
         if not self._is_batched and count <= cores:
             with suppress(UnoError):  # an object that can't be pickled may still be copied

@@ -291,3 +291,15 @@ def test_the_suite_is_frozen(tmp_path):
     assert points[0::3] == [2559, 4002, 2968, 4448, 5947, 2485]
     assert points[1::3] == [1862, 1513, 2235, 2403, 3085, 3306]
     assert points[2::3] == [1219, 2044, 1924, 2797, 3745, 830]
+
+
+def test_a_users_batched_function_stays_on_one_thread_unless_asked(monkeypatch):
+    monkeypatch.setattr(session.workers, "count_cores", lambda: 2)
+    threads = set()
+
+    def first_legal(observations, masks):
+        threads.add(threading.get_ident())
+        return masks.argmax(axis=1)
+
+    agents.evaluate(agents.BatchAgent(first_legal, "planes"), games=5000)
+    assert threads == {threading.get_ident()}
