@@ -14,7 +14,6 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-import filelock
 import tomli_w
 
 from uno_env import __version__
@@ -29,6 +28,7 @@ from uno_env.files import (
     read_text,
     write_atomically,
 )
+from uno_env.locking import LOCK_NAME, locked
 from uno_env.train.config import TrainConfig
 
 CONFIG, RUN, METRICS = "config.toml", "run.json", "metrics.csv"
@@ -37,24 +37,8 @@ CURVE, TENSORBOARD = "learning_curve.png", "tensorboard"
 FORMAT, VERSION = "uno-env run", 1
 MAX_METRICS_BYTES = 2**30
 
-_LOCK = ".lock"
 _NEEDED_COLUMNS = {"update", "steps", "rated_games", "win_rate", "fair_share"}
 _LIBRARIES = ("numpy", "numba", "torch", "stable-baselines3", "sb3-contrib", "gymnasium")
-
-
-@contextmanager
-def _locked(folder: Path) -> Iterator[None]:
-    """The system drops the lock with its process, so a killed run leaves none behind."""
-    lock = filelock.FileLock(folder / _LOCK)
-    with blaming(folder):
-        try:
-            lock.acquire(blocking=False)
-        except filelock.Timeout:
-            raise UnoError("Another process is writing this run. Stop it first.") from None
-    try:
-        yield
-    finally:
-        lock.release()
 
 
 def _partial_files(folder: Path) -> set[Path]:
@@ -62,7 +46,7 @@ def _partial_files(folder: Path) -> set[Path]:
 
 
 def _visible_files(folder: Path) -> set[str]:
-    ours = {folder / _LOCK, *_partial_files(folder)}
+    ours = {folder / LOCK_NAME, *_partial_files(folder)}
     return {path.name for path in folder.iterdir() if path not in ours}
 
 
@@ -97,7 +81,7 @@ def new_run(config: TrainConfig) -> Iterator[Path]:
     _refuse_used(folder)
     with blaming(folder):
         folder.mkdir(parents=True, exist_ok=True)
-    with _locked(folder):
+    with locked(folder):
         _refuse_used(folder)
         write_atomically(folder / CONFIG, tomli_w.dumps(portable_settings(config)))
         _describe(folder, config)
@@ -112,7 +96,7 @@ def existing_run(folder: Path) -> Iterator[TrainConfig]:
     # A run that was killed at once has only its config. Among other files, that is somebody else's.
     if len(names := _visible_files(folder)) > 1 and not names & {RUN, CHECKPOINT}:
         raise UnoError(f"{folder} isn't a run folder: it has no {RUN}. Start one with --out.")
-    with _locked(folder):
+    with locked(folder):
         if (folder / RUN).exists():
             description = read_json(folder / RUN)
             with blaming(folder / RUN):

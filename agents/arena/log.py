@@ -10,13 +10,13 @@ from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
-from filelock import FileLock, Timeout
 
 from uno_env import checks
 from uno_env.agents.arena.outcomes import Fault, Outcomes
 from uno_env.agents.arena.schedule import MAX_GAMES
 from uno_env.errors import UnoError, shown
 from uno_env.files import blaming, check_format, parse_json, write_atomically
+from uno_env.locking import locked
 
 FORMAT, VERSION = "uno-env game log", 1
 LOG_NAME = "games.jsonl"
@@ -43,17 +43,8 @@ def owning(folder: Path, first_file: str) -> Iterator[None]:
         is_used = any(not each.name.startswith(".") for each in folder.iterdir())
         if is_used and not (folder / first_file).exists():
             raise UnoError("This holds other files. Use a new or empty folder.")
-        lock = FileLock(folder / ".lock")
-        try:
-            lock.acquire(blocking=False)
-        except Timeout:
-            raise UnoError(
-                "Another process is writing here. Wait, or use another folder."
-            ) from None
-    try:
+    with locked(folder):
         yield
-    finally:
-        lock.release()
 
 
 @contextmanager
