@@ -18,7 +18,7 @@ from uno_env.view import View
 
 __all__ = ["TextAgent"]
 
-_TRANSCRIPT_HEADER = {"format": "uno-env-transcript", "version": 1}
+_TRANSCRIPT_HEADER = {"format": "uno-env transcript", "version": 1}
 _MAX_RETRIES = 100
 
 

@@ -11,7 +11,7 @@ from uno_env.files import check_format
 from uno_env.rules import Rules
 from uno_env.settings import read_keys, read_number
 
-FORMAT, VERSION = "uno-env-record", 1
+FORMAT, VERSION = "uno-env record", 1
 MAX_RECORD_BYTES = 16 * 2**20
 MAX_LENGTH = {"move": 250_000, "shuffle": 20_000}
 

@@ -60,7 +60,7 @@ def test_it_retries_with_the_reason_and_saves_each_exchange(tmp_path):
 
     lines = [json.loads(line) for line in path.read_text().splitlines()]
     assert lines[0] == {
-        "format": "uno-env-transcript",
+        "format": "uno-env transcript",
         "version": 1,
         "prompt_version": 1,
         "agent": "text",

@@ -140,7 +140,7 @@ _cards[14], _cards[_four] = _cards[_four], _cards[14]
 FAULTS = {
     "The file is empty": "",
     "cut off": TEXT[:900],
-    "isn't a file of the format 'uno-env-record'": '{"name": "another program"}',
+    "isn't a file of the format 'uno-env record'": '{"name": "another program"}',
     "version 2 .* Upgrade": changed(version=2, novelty=1),
     "nested more than": "[" * 100_000,
     "over the limit of 16 MiB": " " * MAX_RECORD_BYTES + TEXT,
