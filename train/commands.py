@@ -7,9 +7,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from uno_env import train as training
-from uno_env.cli import Command, option_flags, setting_option
+from uno_env.cli import Command, option_flags, rule_arguments, setting_option
 from uno_env.errors import UnoError
-from uno_env.rules import nearest_preset
 from uno_env.settings import settings_of
 from uno_env.train.config import TrainConfig
 
@@ -94,10 +93,6 @@ def _print_results(run: "Run", exploited: str | None = None) -> None:
                 f"A fair share is {first.fair_share:.1%}. The best response to {exploited} wins "
                 f"at least as much as this one: {span(first.interval)}.",
             )
-    preset, changes = nearest_preset(run.config.rules[0])
-    command = ["uno", "eval", str(run.folder), "--against", "champion", "--rules", preset]
-    for name, value in changes.items():
-        flag = name.replace("_", "-")
-        is_switch = isinstance(value, bool)
-        command += [f"--{'' if value else 'no-'}{flag}"] if is_switch else [f"--{flag}", str(value)]
+    command = ["uno", "eval", str(run.folder), "--against", "champion"]
+    command += rule_arguments(run.config.rules[0])
     say("", f"Next: {shlex.join(command)}")

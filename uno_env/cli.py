@@ -14,7 +14,7 @@ import click
 from uno_env import __version__
 from uno_env.checks import choice
 from uno_env.errors import UnoError, printable, shown
-from uno_env.rules import PRESETS, Rules
+from uno_env.rules import PRESETS, Rules, nearest_preset
 from uno_env.settings import Setting, read_number, settings_of
 
 Command = TypeVar("Command", bound=Callable[..., Any])
@@ -149,3 +149,16 @@ def rule_flags(command: Command) -> Command:
         return command(rules=Rules.from_dict({"preset": preset, **options}), **given)
 
     return gather  # type: ignore[return-value]
+
+
+def rule_arguments(rules: Rules) -> list[str]:
+    """The flags that give these rules to a command."""
+    preset, changes = nearest_preset(rules)
+    arguments = ["--rules", preset]
+    for name, value in changes.items():
+        flag = name.replace("_", "-")
+        if isinstance(value, bool):
+            arguments.append(f"--{flag}" if value else f"--no-{flag}")
+        else:
+            arguments += [f"--{flag}", str(value)]
+    return arguments

@@ -6,22 +6,9 @@ from collections.abc import Sequence
 from uno_env.agents.arena.entrants import Entrant
 from uno_env.agents.arena.outcomes import Fault
 from uno_env.agents.arena.referee import Contest
-from uno_env.rules import Rules, nearest_preset
+from uno_env.cli import rule_arguments
 
 REPLAY = " To replay it: "
-
-
-def rule_arguments(rules: Rules) -> list[str]:
-    """The flags that give these rules to a command."""
-    preset, changes = nearest_preset(rules)
-    arguments = ["--rules", preset]
-    for name, value in changes.items():
-        flag = name.replace("_", "-")
-        if isinstance(value, bool):
-            arguments.append(f"--{flag}" if value else f"--no-{flag}")
-        else:
-            arguments += [f"--{flag}", str(value)]
-    return arguments
 
 
 def explain(fault: Fault, contest: Contest, entrants: Sequence[Entrant]) -> str:
