@@ -1,7 +1,7 @@
 """Guessing the hidden hands from how their holders have played.
 
 `View.sample` deals every unseen card with equal chance. Here a card's odds are multiplied by the
-factors below, which are near the likeliest for the hands of the heuristic and a trained network.
+factors below, which were fitted to the hands that the heuristic and a trained network hold.
 """
 
 from uno_env.cards import COLOR_OF, RANK_OF, WILD
@@ -11,7 +11,7 @@ from uno_env.engine.hidden import judge_bluff, pile_unseen, unnamed_cards
 from uno_env.engine.jit import compiled
 from uno_env.engine.state import FRESH_TELL, LEFT, MAY_HOLD_RANK, MAY_HOLD_WILD, NAMED, State
 
-# None is zero: a player may draw although able to play.
+# No factor is zero, since a player may draw although able to play.
 _PASSED_OVER = 0.03  # the holder drew when this card could have been played
 _WILD, _WILD_PASSED_OVER = 1.35, 0.6  # good players keep wild cards back
 _JUST_NAMED, _JUST_LEFT = 1.6, 0.5  # the card's colour

@@ -14,9 +14,9 @@ from uno_env.cli import COUNT, Command, rule_flags
 from uno_env.errors import UnoError, shown
 from uno_env.settings import read_number
 
-_AGENTS = """An AGENT is random, greedy, uniform, heuristic, search, champion, a run folder, a
-weights file, a Stable-Baselines3 .zip (loading one runs pickle), my_bot.py:Bot or module:Bot.
-Options follow after colons: search:simulations=200:name=Quick."""
+_AGENTS = """An AGENT is random, greedy, uniform, heuristic, heuristic_v1, search, champion, a run
+folder, a weights file, a Stable-Baselines3 .zip (loading one runs pickle), my_bot.py:Bot or
+module:Bot. Options follow after colons: search:simulations=200:name=Quick."""
 _SUITE_OPTIONS = ("games", "out", "records", "time_limit", "workers", "ray")
 
 

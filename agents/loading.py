@@ -245,6 +245,8 @@ def _make(
 
 
 def _read_option(text: str, parameter: inspect.Parameter | None) -> Any:
+    if parameter and parameter.annotation in (str | None, "str | None"):
+        return None if text.lower() == "none" else text
     if parameter and (parameter.annotation in (str, "str") or isinstance(parameter.default, str)):
         return text
     return {"true": True, "false": False, "none": None}.get(text.lower(), read_number(text))

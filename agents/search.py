@@ -1,5 +1,7 @@
 """The `search` agent: it plays each action out on many deals that fit its view."""
 
+import copy
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -122,6 +124,12 @@ class SearchAgent(SeededAgent):
         totals = head_starts.copy()
         _race(states, actions, head_starts, totals, self._simulations, self._stream)
         return actions[totals.argmax()].item()
+
+    def __deepcopy__(self, memo: object) -> "SearchAgent":
+        """Each seat of a batch gets a copy, and they share the guide's weights."""
+        twin = copy.copy(self)
+        twin._stream = self._stream.copy()
+        return twin
 
     def _candidates(self, view: View, legal: Indices) -> tuple[Indices, Numbers]:
         """The actions worth searching, and how strongly each is advised."""

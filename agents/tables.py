@@ -89,6 +89,16 @@ def plays_in_batches(agent: Agent) -> bool:
     return _script_of(agent) != _ASK_ALWAYS
 
 
+def _copy_for_a_seat(agent: Agent) -> Agent:
+    try:
+        return copy.deepcopy(agent)
+    except Exception as error:
+        raise AgentError(
+            f"The agent {name_of(agent)!r} has reset(), so each seat needs a copy, but copying "
+            f"failed ({error}). Give it a __deepcopy__ that shares what can't be copied."
+        ) from error
+
+
 class Tables(Pool):
     """Games that play themselves, up to the decisions of seats that are left to the caller.
 
@@ -202,9 +212,9 @@ class Tables(Pool):
 
     def _reset_copy(self, index: int, game: int, seat: int) -> None:
         place = (seat - self._shifts[game]) % self.rules(game).players
+        if (index, game, seat) not in self._copies:
+            self._copies[index, game, seat] = _copy_for_a_seat(self.agents[index])
         try:
-            if (index, game, seat) not in self._copies:
-                self._copies[index, game, seat] = copy.deepcopy(self.agents[index])
             self._copies[index, game, seat].reset(seat_seed(self.seeds[game], place))  # type: ignore[attr-defined]
         except Exception as error:
             raise self._fault(index, game, error) from error

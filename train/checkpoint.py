@@ -56,7 +56,6 @@ def save_checkpoint(path: Path, learner: LeaguePPO) -> None:
 def load_checkpoint(path: Path, config: TrainConfig) -> LeaguePPO:
     """The learner as it was saved. The games that were under way are dealt afresh."""
     tensors, header = read_tensors(path, FORMAT, VERSION, MAX_CHECKPOINT_BYTES)
-    header = encoding_header(config.encoding) | header
     groups: dict[str, Tensors] = {}
     for key, tensor in tensors.items():
         group, _, name = key.partition("/")

@@ -161,7 +161,8 @@ def _listed(name: str, value: Any) -> list[Any]:
 def _agents(name: str, value: Any) -> tuple[Any, ...]:
     agents = [os.fspath(a) if isinstance(a, os.PathLike) else a for a in _listed(name, value)]
     for agent in agents:
-        if not (isinstance(agent, str) or hasattr(agent, "act") or callable(agent)):
+        can_play = hasattr(agent, "act") or hasattr(agent, "predict") or callable(agent)
+        if not (isinstance(agent, str) or can_play):
             raise UnoError(f"{name} must list agents, such as 'heuristic', not {shown(agent)}.")
     return tuple(SELF if str(agent).strip().lower() == SELF else agent for agent in agents)
 

@@ -219,6 +219,8 @@ def starting_weights(config: TrainConfig) -> Tensors | None:
     agent = load(config.init)
     if not isinstance(agent, NetworkAgent):
         raise UnoError(f"init={shown(config.init)} has no weights. Name a run or a weights file.")
+    if agent.encoding != config.encoding:
+        raise UnoError(f"init={shown(config.init)} reads {agent.encoding!r}. Set encoding to that.")
     return agent._network.tensors
 
 

@@ -7,7 +7,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +16,7 @@ from threadpoolctl import threadpool_limits
 
 from uno_env.agents.arena.evaluation import Result, evaluate
 from uno_env.agents.loading import load
-from uno_env.agents.weights_file import WEIGHTS_NAME, save_weights
+from uno_env.agents.weights_file import WEIGHTS_NAME, save_weights, shape_of
 from uno_env.errors import UnoError, printable, shown
 from uno_env.files import PathLike, as_path, blaming
 from uno_env.train import folder as files
@@ -49,7 +49,10 @@ def train(config: TrainConfig, *, progress: bool = True) -> Run:
     for opponent in _final_opponents(config):
         load(opponent)
     with _threads(config.threads):
-        learner = LeaguePPO(config, starting_weights(config))
+        if weights := starting_weights(config):
+            width, depth = shape_of(weights)
+            config = replace(config, width=width, depth=depth)
+        learner = LeaguePPO(config, weights)
         with files.new_run(config) as folder:
             return _finish(folder, learner, progress)
 

@@ -43,6 +43,8 @@ class Entrant:
         if self.spec is None:
             return f"object of {type(self.agent).__qualname__}"
         spec = loading.read_spec(self.spec)
+        if spec.target == "search" and "guide" in spec.options:
+            spec = loading.read_spec(spec.options["guide"])
         file = loading.source_file(spec)
         return self.spec if file is None else f"{self.spec} {_digest(file)}"
 

@@ -17,6 +17,7 @@ from uno_env.agents.arena.schedule import MAX_GAMES
 from uno_env.errors import UnoError, shown
 from uno_env.files import blaming, check_format, parse_json, write_atomically
 from uno_env.locking import locked
+from uno_env.rules import Rules
 
 FORMAT, VERSION = "uno-env game log", 1
 LOG_NAME = "games.jsonl"
@@ -102,6 +103,8 @@ class GameLog:
             raise UnoError("This isn't a log of games, or its first line is cut off.")
         stored = parse_json(line.decode("utf-8-sig", "replace"))
         check_format(stored, FORMAT, VERSION)
+        # An option that is newer than the log had its default there.
+        stored["rules"] = Rules.from_dict(stored.get("rules")).to_dict()
         for key, wanted in setup.items():
             if difference := _difference(key, stored.get(key), wanted):
                 raise UnoError(

@@ -107,7 +107,7 @@ def open_session(
             _announce_resuming(log, running.out, most_games, running.records)
         if any(isinstance(entrant.agent, BatchAgent) for entrant in entrants):
             stack.enter_context(threadpool_limits(1))
-        yield Session(contest, entrants, running, log, stack)
+        yield Session(contest, entrants, running, log, stack, most_games)
 
 
 def _setup(contest: Contest, entrants: Sequence[Entrant]) -> dict[str, Any]:
@@ -152,9 +152,10 @@ class Session:
         running: Running,
         log: GameLog | None,
         stack: ExitStack,
+        most_games: int,
     ) -> None:
         self._contest, self._entrants, self._running = contest, entrants, running
-        self._log, self._stack = log, stack
+        self._log, self._stack, self._most_games = log, stack, most_games
         self._is_batched = contest.is_batched(entrants)
         self.played = self._handed_out = 0
         self._logged = deque(log.spans if log else ())
@@ -249,7 +250,7 @@ class Session:
     def _team(self, stop: int) -> workers.Workers:
         """The workers, who start when there is first a game for them."""
         if self._workers is None:
-            self._workers = self._stack.enter_context(self._first_team(stop))
+            self._workers = self._stack.enter_context(self._first_team())
         # The first games include start-up costs, so they are no guide.
         is_measured = self.played > 1 or self._seconds_a_game > _SECONDS_WORTH_PROCESSES
         seconds_left = self._seconds_a_game * (stop - self._handed_out)
@@ -258,7 +259,7 @@ class Session:
             self._workers = self._stack.enter_context(self._processes(workers.count_cores()))
         return self._workers
 
-    def _first_team(self, stop: int) -> AbstractContextManager[workers.Workers]:
+    def _first_team(self) -> AbstractContextManager[workers.Workers]:
         asked, cores = self._running.workers, workers.count_cores()
         if self._running.ray is not None:
             recipes = [entrant.recipe(shared_disk=False) for entrant in self._entrants]
@@ -267,7 +268,7 @@ class Session:
         # Threads share a user's batched function, which may not bear it: SB3's `predict` doesn't.
         all_ours = all(type(each.agent) in (ScriptedAgent, NetworkAgent) for each in self._entrants)
         is_shareable = self._is_batched and all_ours
-        count = asked or (cores if is_shareable and stop > BATCH_GAMES else 1)
+        count = asked or (cores if is_shareable and self._most_games > BATCH_GAMES else 1)
         if count == 1:
             # An object stays in this process unless told, since its owner may be watching it.
             from_text = all(entrant.spec for entrant in self._entrants)

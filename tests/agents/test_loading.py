@@ -130,3 +130,9 @@ def test_mistakes_get_a_clear_message(spec, message):
     Path("bad.py").write_text("def")
     with pytest.raises(UnoError, match=message):
         agents.load(spec)
+
+
+def test_an_option_that_may_be_text_stays_text(tmp_path):
+    code = "class Bot:\n def __init__(self, tag: str | None = None): self.tag = tag\n act = id"
+    (bot := tmp_path / "tagged.py").write_text(code)
+    assert [agents.load(f"{bot}:Bot:tag={tag}").tag for tag in ("007", "None")] == ["007", None]

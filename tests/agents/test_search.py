@@ -1,3 +1,4 @@
+import copy
 import random
 from collections import Counter
 
@@ -92,3 +93,9 @@ def test_a_plus_four_is_mostly_trusted():
 def test_a_guide_must_be_a_network():
     with pytest.raises(UnoError, match="no network"):
         agents.load("search:guide=greedy")
+
+
+def test_copies_share_the_guide_and_not_the_chance():
+    agent = agents.load("search:guide=champion")
+    twin = copy.deepcopy(agent)
+    assert twin._guide is agent._guide and not np.shares_memory(twin._stream, agent._stream)

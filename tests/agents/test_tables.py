@@ -1,3 +1,5 @@
+import threading
+
 import numpy as np
 import pytest
 from bots import Dice, Faulty
@@ -71,3 +73,10 @@ def test_a_fault_names_the_agent_and_the_seed(agent):
     tables.deal(games, games + 700, np.zeros((20, 2), np.int64))
     with pytest.raises(agents.AgentError, match=r"'Faulty' failed in the game with seed 7\d\d"):
         tables.play_on()
+
+
+def test_an_agent_that_cant_be_copied_is_told_the_remedy():
+    agent = Dice()
+    agent.lock = threading.Lock()
+    with pytest.raises(agents.AgentError, match="Give it a __deepcopy__"):
+        Tables([Rules()], 1, [agent]).deal(np.array([0]), np.array([0]), np.array([[0, 0]]))

@@ -98,6 +98,7 @@ def test_no_run_is_overwritten(finished, tmp_path, monkeypatch):
         ({"eval_against": "nobody"}, "nobody"),
         ({"device": "abacus"}, "Use cpu"),
         ({"init": "random"}, "has no weights"),
+        ({"init": "champion", "encoding": "standard_no_rules"}, "Set encoding"),
     ],
 )
 def test_a_mistake_leaves_no_folder(tmp_path, changes, message):
@@ -111,6 +112,7 @@ def test_init_starts_from_the_given_weights_and_size(finished, tmp_path):
     runs = (finished, train(config, progress=False))
     before, after = (agents.load(run.folder)._network.tensors for run in runs)
     np.testing.assert_allclose(after["color_in.weight"], before["color_in.weight"], atol=1e-6)
+    assert TrainConfig.load(tmp_path / "config.toml").width == finished.config.width
 
 
 def test_a_checkpoint_holds_optimiser_league_schedule_and_chance(tmp_path):

@@ -9,8 +9,10 @@ import pytest
 import torch
 from sb3_contrib import QRDQN, MaskablePPO
 from stable_baselines3 import A2C, DQN, PPO
+from tiny_run import tiny_config
 
 from uno_env import Game, Rules, UnoError, agents
+from uno_env.train import train
 
 RULES = Rules(voluntary_draw=False)
 
@@ -68,3 +70,8 @@ def test_other_files_and_models_are_refused(tmp_path):
     ]:
         with pytest.raises(UnoError, match=message):
             agents.load(f"{tmp_path}/{spec}")
+
+
+def test_a_model_can_be_an_opponent_in_training(tmp_path):
+    config = tiny_config(tmp_path, opponents=[model_of(PPO)], steps=200, eval_games=0)
+    assert train(config, progress=False).steps >= 200

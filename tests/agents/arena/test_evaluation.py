@@ -303,3 +303,9 @@ def test_a_users_batched_function_stays_on_one_thread_unless_asked(monkeypatch):
 
     agents.evaluate(agents.BatchAgent(first_legal, "planes"), games=5000)
     assert threads == {threading.get_ident()}
+
+
+def test_playing_to_a_precision_uses_the_cores(monkeypatch):
+    monkeypatch.setattr(session.workers, "count_cores", lambda: 2)
+    monkeypatch.delattr(session.workers, "here")
+    assert agents.evaluate("greedy", precision=0.02).games > 2000

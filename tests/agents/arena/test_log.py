@@ -7,6 +7,7 @@ import pytest
 from bots import Dice, save_random_network
 
 from uno_env import Rules, UnoError, agents
+from uno_env.agents import loading
 from uno_env.agents.arena import log
 
 SAMPLES = Path(__file__).parents[2] / "fixtures" / "arena"
@@ -155,3 +156,21 @@ def test_stored_samples_open_and_come_out_again(sample, play, logged_games, tmp_
 
 def _rounded(path):
     return re.sub(r"\d+\.\d+", lambda number: f"{float(number[0]):.6f}", path.read_text())
+
+
+def test_a_log_from_before_an_option_existed_goes_on(logged):
+    first, rest = logged.read_text().split("\n", 1)
+    setup = json.loads(first)
+    del setup["rules"]["jump_in"]
+    logged.write_text(f"{json.dumps(setup)}\n{rest}")
+    assert agents.evaluate("greedy", games=4100, out=logged.parent).games == 4100
+
+
+def test_a_search_with_another_guide_is_another_experiment(tmp_path):
+    guide = tmp_path / "guide.safetensors"
+    spec, out = f"search:simulations=1:guide={guide}", tmp_path / "out"
+    save_random_network(guide)
+    agents.evaluate(spec, games=2, out=out)
+    shutil.copy(loading.CHAMPION, guide)
+    with pytest.raises(UnoError, match="another experiment"):
+        agents.evaluate(spec, games=2, out=out)
