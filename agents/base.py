@@ -1,7 +1,8 @@
 """What an agent is, and the two kinds that play many games at once."""
 
+import copy
 from collections.abc import Callable
-from typing import Any, Protocol, runtime_checkable
+from typing import Any, Protocol, Self, runtime_checkable
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -60,6 +61,12 @@ class SeededAgent(OwnsArrays):
     def reset(self, seed: int | None = None) -> None:
         """Start the agent's own stream of chance again."""
         _seed(self._stream, checks.checked_seed(seed))
+
+    def _twin(self) -> Self:
+        """A copy that has its own chance, and shares all else, such as weights."""
+        twin = copy.copy(self)
+        twin._stream = self._stream.copy()
+        return twin
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self.name!r}>"

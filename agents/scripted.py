@@ -23,7 +23,7 @@ def scripted_action(state: State, script: int, stream: Stream) -> int:
 
 
 @kernel
-def _act(states: States, script: int, stream: Stream) -> int:
+def ask_script(states: States, script: int, stream: Stream) -> int:
     return scripted_action(states[0], script, stream)
 
 
@@ -37,4 +37,4 @@ class ScriptedAgent(SeededAgent):
     def act(self, view: View) -> int:
         """The script's action."""
         legal = choices_in(view)
-        return legal[0] if len(legal) == 1 else _act(view._states, self._script, self._stream)
+        return legal[0] if len(legal) == 1 else ask_script(view._states, self._script, self._stream)

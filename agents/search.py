@@ -1,7 +1,5 @@
 """The `search` agent: it plays each action out on many deals that fit its view."""
 
-import copy
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -11,6 +9,7 @@ from uno_env.agents.belief import deal_likely
 from uno_env.agents.heuristic import heuristic_action
 from uno_env.agents.loading import load
 from uno_env.agents.neural import NetworkAgent
+from uno_env.agents.scripted import HEURISTIC, ask_script
 from uno_env.cards import NONE
 from uno_env.engine import state as engine
 from uno_env.engine.chance import Stream, random_below
@@ -48,11 +47,6 @@ def _play_out(state: State, action: int) -> float:
         action = forced_action(state)
         step_in_round(state, heuristic_action(state, state.stream) if action == NONE else action)
     return state.rewards[seat]
-
-
-@kernel
-def _favourite(states: States, stream: Stream) -> int:
-    return heuristic_action(states[0], stream)
 
 
 @compiled
@@ -127,14 +121,12 @@ class SearchAgent(SeededAgent):
 
     def __deepcopy__(self, memo: object) -> "SearchAgent":
         """Each seat of a batch gets a copy, and they share the guide's weights."""
-        twin = copy.copy(self)
-        twin._stream = self._stream.copy()
-        return twin
+        return self._twin()
 
     def _candidates(self, view: View, legal: Indices) -> tuple[Indices, Numbers]:
         """The actions worth searching, and how strongly each is advised."""
         if self._guide is None:
-            return legal, 1.0 * (legal == _favourite(view._states, self._stream))
+            return legal, 1.0 * (legal == ask_script(view._states, HEURISTIC, self._stream))
         shares = np.array([*self._guide.probabilities(view).values()])
         likely = shares >= _LEAST_PROBABILITY * shares.max()
         return legal[likely], np.log(shares[likely])

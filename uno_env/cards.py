@@ -48,7 +48,7 @@ ACTION_NAMES = (
 NUM_ACTIONS = len(ACTION_NAMES)
 ACTIONS_PER_COLOR = 15
 DRAW, PASS, CHALLENGE, UNO, CATCH = range(60, 65)
-FIRST_COLOR, FIRST_BLANK, FIRST_SWAP = 65, 69, 73
+FIRST_COLOR, FIRST_SWAP = 65, 73
 
 _CARD_IDS = {name: card for card, name in enumerate(CARD_NAMES)}
 _ACTION_IDS = {name: action for action, name in enumerate(ACTION_NAMES)}

@@ -51,9 +51,7 @@ class Entrant:
     def copy(self) -> Agent:
         """An agent for another seat or thread, which shares no memory of a game with this one."""
         if isinstance(self.agent, SeededAgent) and plays_in_batches(self.agent):
-            twin = copy.copy(self.agent)  # weights are shared
-            twin._stream = twin._stream.copy()
-            return twin
+            return self.agent._twin()
         try:
             return copy.deepcopy(self.agent)
         except Exception as error:
