@@ -1,0 +1,61 @@
+"""Objects that release 1.0 pickled, and a Stable-Baselines3 model that it saved, still open."""
+
+import pickle
+
+import numpy as np
+import pytest
+import torch
+from promises import FIXTURES, read
+from sb3_contrib import MaskablePPO
+
+from uno_env import Game, Record, Rules, action_name, agents
+from uno_env.cards import NUM_ACTIONS
+
+EXPECTED = read(FIXTURES / "pickles" / "expected.json")
+MODEL = FIXTURES / "stable_baselines3"
+
+
+def unpickle(name):
+    return pickle.loads((FIXTURES / "pickles" / f"{name}.pickle").read_bytes())
+
+
+def test_pickled_rules_equal_new_ones():
+    rules, fresh = unpickle("rules"), Rules.preset("party", players=4, hand_size=5)
+    assert EXPECTED["rules"].items() <= rules.to_dict().items()
+    assert rules == fresh and hash(rules) == hash(fresh)
+
+
+@pytest.mark.parametrize("name", ["game", "match"])
+def test_a_pickled_game_plays_on_as_it_would_have(name):
+    game, expected = unpickle(name), EXPECTED[name]
+    assert [game.hand(seat) for seat in range(game.rules.players)] == expected["hands"]
+    assert (game.top_card, len(game.events)) == (expected["top_card"], expected["events"])
+    observation = game.view(game.current_player).observation()
+    assert observation.sum() == pytest.approx(expected["observation_sum"], abs=0.01)
+    for _ in range(expected["steps_left"]):
+        game.step(game.legal_actions()[0])
+    assert game.is_over
+    assert (game.scores, game.rewards) == (expected["scores"], expected["rewards"])
+    assert Record.from_game(game).replay().scores == game.scores
+
+
+def test_a_pickled_view_shows_what_it_showed():
+    view, expected = unpickle("view"), EXPECTED["view"]
+    assert (view.seat, view.hand) == (expected["seat"], expected["hand"])
+    assert view.legal_actions == expected["legal_actions"]
+    assert view.observation().sum() == pytest.approx(expected["observation_sum"], abs=0.01)
+    assert view.sample(0).hand(view.seat) == view.hand
+
+
+def test_a_saved_model_with_our_policy_keeps_its_odds():
+    expected = read(MODEL / "expected.json")
+    view = Game.from_position("official", expected["hands"], expected["top"]).view(0)
+    mask = np.isin(np.arange(NUM_ACTIONS), view.legal_actions)
+    policy = MaskablePPO.load(MODEL / "model.zip", device="cpu").policy
+    with torch.no_grad():
+        distribution = policy.get_distribution(torch.tensor(view.observation())[None], mask)
+    odds = {
+        action_name(a): distribution.distribution.probs[0, a].item() for a in view.legal_actions
+    }
+    assert odds == pytest.approx(expected["probabilities"], abs=1e-5)
+    assert action_name(agents.load(MODEL / "model.zip").act(view)) == max(odds, key=odds.get)
