@@ -48,8 +48,8 @@ examples: .venv-examples/.ready
 
 # The environments' tests, with each dependency at the lowest version that pyproject.toml admits.
 test-oldest: .venv-oldest/.ready
-	.venv-oldest/bin/pytest tests/test_environments.py tests/uno_env/test_aec.py \
-		tests/uno_env/test_batch.py tests/agents/test_seats.py tests/agents/test_vector_env.py \
+	.venv-oldest/bin/pytest tests/test_environments.py tests/uno_env/envs/test_aec.py \
+		tests/uno_env/envs/test_batch.py tests/agents/test_seats.py tests/agents/test_vector_env.py \
 		tests/train/test_vec_env.py
 
 # The floors of the package and of its train extra, but for torch, which constraints.txt pins.

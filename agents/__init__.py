@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from uno_env.lazy import lazy_exports
+from uno_env._support.lazy import lazy_exports
 
 if TYPE_CHECKING:
     from uno_env.agents.arena.evaluation import Comparison, Result, compare, evaluate

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from uno_env.agents.neural import NetworkAgent
-from uno_env.view import View
+from uno_env.game.view import View
 
 _MOVES_LISTED = 4
 

@@ -14,7 +14,7 @@ from uno_env.cards import (
 )
 from uno_env.engine import state as engine
 from uno_env.engine.chance import Stream, random_below
-from uno_env.engine.jit import compiled
+from uno_env.engine.compiler.jit import compiled
 from uno_env.engine.legal import count_legal, honest, is_legal
 from uno_env.engine.sets import WILD_CARDS, lowest, size_of
 from uno_env.engine.state import State

@@ -6,9 +6,9 @@ factors below, which were fitted to the hands that the heuristic and a trained n
 
 from uno_env.cards import COLOR_OF, RANK_OF, WILD
 from uno_env.engine.chance import random_below, random_fraction, seed_stream
+from uno_env.engine.compiler.jit import compiled
 from uno_env.engine.deck import give_card, pop_card
 from uno_env.engine.hidden import judge_bluff, pile_unseen, unnamed_cards
-from uno_env.engine.jit import compiled
 from uno_env.engine.state import FRESH_TELL, LEFT, MAY_HOLD_RANK, MAY_HOLD_WILD, NAMED, State
 
 # No factor is zero, since a player may draw although able to play.

@@ -22,7 +22,7 @@ from uno_env.cards import (
     WILD,
 )
 from uno_env.engine import state as engine
-from uno_env.engine.jit import compiled
+from uno_env.engine.compiler.jit import compiled
 from uno_env.engine.legal import honest
 from uno_env.engine.seating import is_in, next_seat, previous_seat, same_side, seat_at
 from uno_env.engine.sets import COLOR_CARDS, DRAW_FOURS, SAME_RANK, WILD_CARDS, size_of

@@ -10,9 +10,9 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
-from uno_env.cli import COUNT, Command, rule_flags
+from uno_env._support.settings import read_number
+from uno_env.cli.command import COUNT, Command, rule_flags
 from uno_env.errors import UnoError, shown
-from uno_env.settings import read_number
 
 _AGENTS = """An AGENT is random, greedy, uniform, heuristic, heuristic_v1, search, champion, a run
 folder, a weights file, a Stable-Baselines3 .zip (loading one runs pickle), my_bot.py:Bot or

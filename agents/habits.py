@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from uno_env.cards import BLANK, CARD_PLAYED, CHALLENGE, DRAW, DRAW_FOUR, WILD
 from uno_env.engine import state as engine
-from uno_env.engine.jit import compiled
+from uno_env.engine.compiler.jit import compiled
 from uno_env.engine.legal import honest, is_legal
 from uno_env.engine.sets import DRAW_FOURS
 from uno_env.engine.state import State

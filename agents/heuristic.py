@@ -25,7 +25,7 @@ from uno_env.cards import (
 )
 from uno_env.engine import state as engine
 from uno_env.engine.chance import Stream, random_fraction
-from uno_env.engine.jit import compiled
+from uno_env.engine.compiler.jit import compiled
 from uno_env.engine.legal import MAY_DRAW
 from uno_env.engine.seating import distance_to, seat_at
 from uno_env.engine.sets import lowest, size_of

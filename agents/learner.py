@@ -7,25 +7,25 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from uno_env import checks
+from uno_env._support import checks
+from uno_env._support.pickling import OwnsArrays
 from uno_env.agents.loading import load_all
 from uno_env.agents.tables import CALLER, OVER, RESUME, Tables
-from uno_env.batch import MAX_DEALS_WITHOUT_A_CHOICE, no_choice_error
 from uno_env.cards import MAX_PLAYERS, NONE, PASS
 from uno_env.encodings.layout import Floats
 from uno_env.encodings.observe import EncodingLike
 from uno_env.engine import state as engine
 from uno_env.engine.chance import game_seed, seat_seed
-from uno_env.engine.jit import kernel
+from uno_env.engine.compiler.jit import kernel
 from uno_env.engine.journal import extend_log
 from uno_env.engine.legal import is_legal
 from uno_env.engine.state import States
 from uno_env.engine.step import fine_wrong_card, forfeit
+from uno_env.envs.batch import MAX_DEALS_WITHOUT_A_CHOICE, no_choice_error
+from uno_env.envs.pool import MAX_GAMES, Indices, Masks, RulesLike, resolve_rule_sets
 from uno_env.errors import UnoError
-from uno_env.game import ILLEGAL_ACTION_MODES, Game, make_encoder
-from uno_env.pickling import OwnsArrays
-from uno_env.pool import MAX_GAMES, Indices, Masks, RulesLike, resolve_rule_sets
-from uno_env.view import View
+from uno_env.game.game import ILLEGAL_ACTION_MODES, Game, make_encoder
+from uno_env.game.view import View
 
 Flags = NDArray[np.bool_]
 

@@ -8,15 +8,15 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from uno_env import checks
+from uno_env._support import checks
+from uno_env._support.settings import read_number
 from uno_env.agents import user_code
 from uno_env.agents.base import Agent, BatchAgent, name_of
 from uno_env.agents.neural import NetworkAgent
 from uno_env.agents.scripted import SCRIPTS, ScriptedAgent
 from uno_env.agents.weights_file import WEIGHTS_NAME
 from uno_env.errors import UnoError, require_extra, shown, unknown
-from uno_env.settings import read_number
-from uno_env.view import View
+from uno_env.game.view import View
 
 __all__ = ["load"]
 

@@ -6,13 +6,13 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from uno_env._support.files import PathLike
 from uno_env.agents import network
 from uno_env.agents.base import BatchAgent, choices_in, probabilities_of
 from uno_env.agents.weights_file import Tensors, load_weights, shape_of
 from uno_env.cards import ACTION_NAMES, NUM_ACTIONS, NUM_COLORS
 from uno_env.encodings.layout import Floats
-from uno_env.files import PathLike
-from uno_env.view import View
+from uno_env.game.view import View
 
 __all__ = ["NetworkAgent"]
 

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import click
 
-from uno_env import checks
-from uno_env.cli import COUNT, rule_flags
+from uno_env._support import checks
+from uno_env.cli.command import COUNT, rule_flags
 from uno_env.errors import UnoError, printable
 from uno_env.rules import Rules
 
@@ -48,7 +48,7 @@ def play(
 ) -> int:
     """Play a game against agents in the terminal."""
     from uno_env.agents.sitting import Sitting
-    from uno_env.record import Record
+    from uno_env.record.record import Record
 
     if len(against) >= rules.players:
         raise UnoError(f"{len(against)} opponents need --players {len(against) + 1} or more.")

@@ -1,7 +1,7 @@
 """The prompt that a language model gets. Any change to its words needs a new version."""
 
-from uno_env import words
-from uno_env.view import View
+from uno_env.game import words
+from uno_env.game.view import View
 
 PROMPT_VERSION = 1
 

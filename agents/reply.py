@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from uno_env.cards import ACTION_NAMES, CARD_PLAYED, COLORS, NONE, action_id
 from uno_env.errors import UnoError
-from uno_env.view import View
+from uno_env.game.view import View
 
 _LONGEST_READ = 4000  # characters, from the end, where a conclusion stands
 _DIGITS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")

@@ -4,9 +4,9 @@ from uno_env.agents.base import SeededAgent, choices_in
 from uno_env.agents.baselines import eager_action, uniform_action
 from uno_env.agents.heuristic import heuristic_action
 from uno_env.engine.chance import Stream
-from uno_env.engine.jit import compiled, kernel
+from uno_env.engine.compiler.jit import compiled, kernel
 from uno_env.engine.state import State, States
-from uno_env.view import View
+from uno_env.game.view import View
 
 SCRIPTS = ("random", "greedy", "uniform", "heuristic")
 RANDOM, GREEDY, UNIFORM, HEURISTIC = range(len(SCRIPTS))

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from uno_env import checks
+from uno_env._support import checks
 from uno_env.agents.base import SeededAgent, choices_in
 from uno_env.agents.belief import deal_likely
 from uno_env.agents.heuristic import heuristic_action
@@ -13,14 +13,14 @@ from uno_env.agents.scripted import HEURISTIC, ask_script
 from uno_env.cards import NONE
 from uno_env.engine import state as engine
 from uno_env.engine.chance import Stream, random_below
-from uno_env.engine.jit import compiled, kernel
+from uno_env.engine.compiler.intrinsics import clear
+from uno_env.engine.compiler.jit import compiled, kernel
 from uno_env.engine.legal import forced_action
-from uno_env.engine.memory import clear
 from uno_env.engine.state import STATE, State, States
 from uno_env.engine.step import step_in_round
+from uno_env.envs.pool import Indices
 from uno_env.errors import UnoError, shown
-from uno_env.pool import Indices
-from uno_env.view import View
+from uno_env.game.view import View
 
 MAX_SIMULATIONS = 10**8
 

@@ -7,14 +7,14 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from uno_env import checks
+from uno_env._support import checks
 from uno_env.agents.learner import LearnerTables
 from uno_env.cards import NUM_ACTIONS, action_id
 from uno_env.encodings.layout import Floats
 from uno_env.encodings.observe import EncodingLike
+from uno_env.envs.render_modes import RENDER_METADATA, checked_render_mode, render_frame
 from uno_env.errors import IllegalActionError
-from uno_env.game import Game
-from uno_env.render_modes import RENDER_METADATA, checked_render_mode, render_frame
+from uno_env.game.game import Game
 from uno_env.rules import Rules, resolve_rules
 
 __all__ = ["SeatEnv"]

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 import click
 
-from uno_env import words
+from uno_env._support.files import blaming
 from uno_env.agents.advice import advise
 from uno_env.agents.base import Agent, name_of
 from uno_env.agents.loading import load
@@ -18,12 +18,12 @@ from uno_env.agents.user_code import reporting
 from uno_env.cards import ACTION_NAMES, CARD_NAMES, WILD, action_id, card_id
 from uno_env.engine.chance import seat_seed
 from uno_env.errors import UnoError, printable, shown
-from uno_env.files import blaming
-from uno_env.game import Game, refusal
+from uno_env.game import words
+from uno_env.game.game import Game, refusal
+from uno_env.game.view import View
 from uno_env.render.scene import labels, scene_of
 from uno_env.render.text import describe_table, flow
 from uno_env.rules import Rules
-from uno_env.view import View
 
 _HELP = """\
 Type a move's number or its name: red 5, r5, blue skip, wild blue, +4 red, draw.

@@ -13,14 +13,14 @@ from uno_env.cards import MAX_PLAYERS, NONE, action_id
 from uno_env.encodings.layout import Floats
 from uno_env.encodings.observe import Encoder
 from uno_env.engine.chance import seat_seed, seed_stream
-from uno_env.engine.jit import kernel
+from uno_env.engine.compiler.intrinsics import prefetch
+from uno_env.engine.compiler.jit import kernel
 from uno_env.engine.legal import forced_action
-from uno_env.engine.memory import prefetch
 from uno_env.engine.state import BUSY_BYTES, States
 from uno_env.engine.step import is_over, restart, step
+from uno_env.envs.pool import Indices, Masks, Pool, read_actions
 from uno_env.errors import IllegalActionError
-from uno_env.game import make_encoder, refusal
-from uno_env.pool import Indices, Masks, Pool, read_actions
+from uno_env.game.game import make_encoder, refusal
 from uno_env.rules import Rules
 
 # In `seating`, a seat that the caller plays. In `waiting`, also a game that is over.

@@ -6,15 +6,15 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Self
 
-from uno_env import checks
+from uno_env._support import checks
+from uno_env._support.files import PathLike, blaming
 from uno_env.agents.base import choices_in
 from uno_env.agents.prompt import PROMPT_VERSION, ask_again, write_prompt
 from uno_env.agents.reply import read_reply
 from uno_env.agents.scripted import ScriptedAgent
 from uno_env.cards import ACTION_NAMES
 from uno_env.errors import UnoError, shown
-from uno_env.files import PathLike, blaming
-from uno_env.view import View
+from uno_env.game.view import View
 
 __all__ = ["TextAgent"]
 

@@ -13,8 +13,8 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from uno_env._support.files import read_bytes
 from uno_env.errors import UnoError, unknown
-from uno_env.files import read_bytes
 
 MAX_SOURCE_BYTES = 64 * 2**20
 _MAX_MESSAGE_LENGTH = 1500

@@ -8,15 +8,15 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
-from uno_env import checks
+from uno_env._support import checks
 from uno_env.agents.learner import Flags, LearnerTables
 from uno_env.cards import NUM_ACTIONS
 from uno_env.encodings.layout import Floats
 from uno_env.encodings.observe import EncodingLike
+from uno_env.envs.pool import RulesLike
+from uno_env.envs.render_modes import RENDER_METADATA, checked_render_mode, render_frame
 from uno_env.errors import UnoError
-from uno_env.game import Game
-from uno_env.pool import RulesLike
-from uno_env.render_modes import RENDER_METADATA, checked_render_mode, render_frame
+from uno_env.game.game import Game
 
 __all__ = ["SeatVectorEnv"]
 

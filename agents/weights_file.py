@@ -8,11 +8,8 @@ import numpy as np
 import safetensors.numpy
 from numpy.typing import NDArray
 
-from uno_env import checks
-from uno_env.agents.network import layer_shapes
-from uno_env.encodings import STANDARD
-from uno_env.errors import UnoError, shown
-from uno_env.files import (
+from uno_env._support import checks
+from uno_env._support.files import (
     PathLike,
     as_path,
     blaming,
@@ -21,6 +18,9 @@ from uno_env.files import (
     read_bytes,
     write_atomically,
 )
+from uno_env.agents.network import layer_shapes
+from uno_env.encodings import STANDARD
+from uno_env.errors import UnoError, shown
 
 Tensors = dict[str, NDArray[Any]]
 

@@ -14,7 +14,7 @@ from uno_env import Rules
 from uno_env.agents.card_worth import WEIGHTS
 from uno_env.agents.heuristic import weighed_action
 from uno_env.engine.chance import game_seed
-from uno_env.engine.jit import kernel
+from uno_env.engine.compiler.jit import kernel
 from uno_env.engine.legal import forced_action
 from uno_env.engine.state import States, blank_state
 from uno_env.engine.step import is_over, restart, step

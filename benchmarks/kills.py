@@ -18,7 +18,7 @@ import numpy as np
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from uno_env import agents
-from uno_env.files import PARTIAL_FILES
+from uno_env._support.files import PARTIAL_FILES
 from uno_env.train import TrainConfig, resume, train
 from uno_env.train import folder as files
 

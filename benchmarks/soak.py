@@ -22,7 +22,7 @@ from random_play import REWARDS, play_randomly, random_rules
 from uno_env import BatchEnv, Game
 from uno_env.cards import BLANK, COPIES, DRAW, NUM_CARDS
 from uno_env.encodings import LAYOUTS
-from uno_env.engine.jit import kernel
+from uno_env.engine.compiler.jit import kernel
 
 GAMES = 256
 STEPS_PER_BATCH = 500

@@ -2,8 +2,8 @@
 
 from typing import TYPE_CHECKING, Any
 
+from uno_env._support.lazy import lazy_exports
 from uno_env.errors import require_extra
-from uno_env.lazy import lazy_exports
 
 if TYPE_CHECKING:
     from uno_env.train.config import TrainConfig

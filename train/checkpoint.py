@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 import torch
 
-from uno_env import checks
+from uno_env._support import checks
+from uno_env._support.files import blaming
 from uno_env.agents.weights_file import (
     Tensors,
     check_encoding,
@@ -17,7 +18,6 @@ from uno_env.agents.weights_file import (
     write_tensors,
 )
 from uno_env.errors import UnoError
-from uno_env.files import blaming
 from uno_env.train.config import TrainConfig
 from uno_env.train.critic import without_critic
 from uno_env.train.league import Member

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-from uno_env import checks
+from uno_env._support import checks
+from uno_env._support.files import PathLike, blaming, check_format, read_toml
+from uno_env._support.settings import check_settings, read_keys, setting, settings_of
 from uno_env.errors import UnoError, shown
-from uno_env.files import PathLike, blaming, check_format, read_toml
 from uno_env.rules import Rules, nearest_preset, resolve_rules
-from uno_env.settings import check_settings, read_keys, setting, settings_of
 
 __all__ = ["TrainConfig"]
 

@@ -7,10 +7,10 @@ from uno_env.agents.weights_file import Tensors
 from uno_env.cards import NUM_CARDS, NUM_COLORS, NUM_RANKS, WILD
 from uno_env.encodings import STANDARD
 from uno_env.encodings.layout import Floats
-from uno_env.engine.jit import kernel
+from uno_env.engine.compiler.jit import kernel
 from uno_env.engine.seating import next_seat
 from uno_env.engine.state import States
-from uno_env.pool import Indices
+from uno_env.envs.pool import Indices
 from uno_env.train.policy import ColorSharingPolicy, pool
 
 _FACES = NUM_RANKS + NUM_CARDS - WILD

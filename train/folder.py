@@ -17,9 +17,8 @@ from typing import Any
 import tomli_w
 
 from uno_env import __version__
-from uno_env.checks import is_whole
-from uno_env.errors import UnoError
-from uno_env.files import (
+from uno_env._support.checks import is_whole
+from uno_env._support.files import (
     PARTIAL_FILES,
     as_path,
     blaming,
@@ -28,7 +27,8 @@ from uno_env.files import (
     read_text,
     write_atomically,
 )
-from uno_env.locking import LOCK_NAME, locked
+from uno_env._support.locking import LOCK_NAME, locked
+from uno_env.errors import UnoError
 from uno_env.train.config import TrainConfig
 
 CONFIG, RUN, METRICS = "config.toml", "run.json", "metrics.csv"

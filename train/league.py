@@ -11,7 +11,7 @@ from uno_env.agents.neural import NumpyNetwork
 from uno_env.agents.tables import CALLER
 from uno_env.agents.weights_file import Tensors
 from uno_env.cards import MAX_PLAYERS
-from uno_env.pool import Indices
+from uno_env.envs.pool import Indices
 from uno_env.train.config import SELF, TrainConfig
 
 # Only a few past selves play at a time, as each costs a forward pass of its own at every step.

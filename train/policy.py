@@ -11,13 +11,13 @@ from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.type_aliases import Schedule
 from torch import Tensor, nn
 
-from uno_env import checks
+from uno_env._support import checks
+from uno_env._support.files import PathLike
 from uno_env.agents import network
 from uno_env.agents.weights_file import ENCODINGS, MAX_DEPTH, MAX_WIDTH, Tensors, save_weights
 from uno_env.cards import NUM_COLORS
 from uno_env.encodings import STANDARD
 from uno_env.errors import UnoError
-from uno_env.files import PathLike
 
 __all__ = ["ColorSharingPolicy"]
 

@@ -12,17 +12,17 @@ from gymnasium import spaces
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.logger import Logger
 
+from uno_env._support.checks import MAX_SEED
 from uno_env.agents.loading import load
 from uno_env.agents.neural import NetworkAgent
 from uno_env.agents.tables import CALLER, OVER, Tables
 from uno_env.agents.weights_file import Tensors, shape_of
-from uno_env.batch import MAX_DEALS_WITHOUT_A_CHOICE, no_choice_error
 from uno_env.cards import NUM_ACTIONS
-from uno_env.checks import MAX_SEED
 from uno_env.encodings.observe import built_in_encoder
 from uno_env.engine.state import GAME_OVER
+from uno_env.envs.batch import MAX_DEALS_WITHOUT_A_CHOICE, no_choice_error
+from uno_env.envs.pool import Indices
 from uno_env.errors import UnoError, shown
-from uno_env.pool import Indices
 from uno_env.train.config import TrainConfig
 from uno_env.train.critic import HAND_COLUMNS, PeekingPolicy, write_next_hands
 from uno_env.train.league import League

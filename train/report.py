@@ -18,9 +18,9 @@ from tensorboard.compat.proto.event_pb2 import Event, SessionLog
 from tensorboard.compat.proto.summary_pb2 import Summary
 from tensorboard.summary.writer.record_writer import RecordWriter
 
+from uno_env._support.files import blaming, write_atomically
 from uno_env.agents.base import name_of
 from uno_env.errors import printable
-from uno_env.files import blaming, write_atomically
 from uno_env.train.config import SELF, TrainConfig
 from uno_env.train.folder import CURVE, TENSORBOARD, read_metrics
 

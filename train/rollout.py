@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from sb3_contrib.common.maskable.buffers import MaskableRolloutBufferSamples
 
 from uno_env.cards import NUM_ACTIONS
-from uno_env.pool import Indices
+from uno_env.envs.pool import Indices
+from uno_env.envs.trajectories import seat_trajectories
 from uno_env.train.config import TrainConfig
-from uno_env.trajectories import seat_trajectories
 
 # Kernels are made anew for each shape in bfloat16, so batches are padded to a multiple of this.
 ROW_MULTIPLE = 32

@@ -18,7 +18,8 @@ from numpy.typing import NDArray
 from sb3_contrib import QRDQN, MaskablePPO
 from stable_baselines3 import DQN, PPO
 
-from uno_env import checks
+from uno_env._support import checks
+from uno_env._support.files import blaming
 from uno_env.agents.base import BatchAgent
 from uno_env.agents.user_code import reporting
 from uno_env.cards import NUM_ACTIONS
@@ -26,7 +27,6 @@ from uno_env.encodings import LAYOUTS
 from uno_env.encodings.layout import Floats
 from uno_env.encodings.observe import built_in_encoder
 from uno_env.errors import UnoError, printable
-from uno_env.files import blaming
 
 MAX_UNPACKED_BYTES = 4 * 2**30
 

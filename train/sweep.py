@@ -16,11 +16,11 @@ from urllib.parse import quote
 
 import click
 
-from uno_env import checks
 from uno_env import train as training
+from uno_env._support import checks
+from uno_env._support.files import PathLike, blaming, check_format, read_toml, write_atomically
 from uno_env.agents.commands import worker_flags
 from uno_env.errors import UnoError, printable, shown
-from uno_env.files import PathLike, blaming, check_format, read_toml, write_atomically
 from uno_env.train.config import SELF, TrainConfig, config_keys
 
 FORMAT, VERSION = "uno-env sweep", 1

@@ -12,10 +12,10 @@ from matplotlib.ticker import EngFormatter, PercentFormatter
 from numpy.typing import NDArray
 from scipy import stats
 
+from uno_env._support.files import blaming, check_format, read_json, write_atomically
 from uno_env.agents.arena.report import to_csv
 from uno_env.agents.arena.terminal import print_table, say, span
 from uno_env.errors import UnoError, printable
-from uno_env.files import blaming, check_format, read_json, write_atomically
 from uno_env.train.folder import EVALUATION, read_metrics
 
 FORMAT, VERSION = "uno-env sweep summary", 1

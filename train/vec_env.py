@@ -11,15 +11,15 @@ from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
-from uno_env import checks
+from uno_env._support import checks
 from uno_env.agents.learner import LearnerTables, Outcome
 from uno_env.cards import NUM_ACTIONS
 from uno_env.encodings.layout import Floats
 from uno_env.encodings.observe import EncodingLike
+from uno_env.envs.pool import Indices, RulesLike
+from uno_env.envs.render_modes import checked_render_mode, render_frame
 from uno_env.errors import UnoError, shown
-from uno_env.game import Game
-from uno_env.pool import Indices, RulesLike
-from uno_env.render_modes import checked_render_mode, render_frame
+from uno_env.game.game import Game
 
 __all__ = ["UnoVecEnv"]
 

@@ -1,24 +1,26 @@
 """A reinforcement-learning environment for the card game UNO."""
 
+import sys
 from typing import TYPE_CHECKING
 
 import gymnasium
 
-from uno_env.lazy import lazy_exports
+from uno_env._aliases import AliasFinder
+from uno_env._support.lazy import lazy_exports
 
 if TYPE_CHECKING:
     from uno_env import agents, encodings
-    from uno_env.aec import env, raw_env
-    from uno_env.batch import BatchEnv, BatchStep
     from uno_env.cards import action_id, action_name
-    from uno_env.demonstrations import RecordArrays, record_arrays
+    from uno_env.envs.aec import env, raw_env
+    from uno_env.envs.batch import BatchEnv, BatchStep
+    from uno_env.envs.trajectories import Trajectories, seat_trajectories
     from uno_env.errors import IllegalActionError, UnoError
     from uno_env.events import Event
-    from uno_env.game import Game
-    from uno_env.record import Record
+    from uno_env.game.game import Game
+    from uno_env.game.view import View
+    from uno_env.record.arrays import RecordArrays, record_arrays
+    from uno_env.record.record import Record
     from uno_env.rules import Rules
-    from uno_env.trajectories import Trajectories, seat_trajectories
-    from uno_env.view import View
 
 __version__ = "1.0.0"
 
@@ -47,27 +49,29 @@ __all__ = [
 __getattr__, __dir__ = lazy_exports(
     __name__,
     {
-        "BatchEnv": "batch",
-        "BatchStep": "batch",
+        "BatchEnv": "envs.batch",
+        "BatchStep": "envs.batch",
         "Event": "events",
         "Game": "game",
         "IllegalActionError": "errors",
         "Record": "record",
-        "RecordArrays": "demonstrations",
+        "RecordArrays": "record.arrays",
         "Rules": "rules",
-        "Trajectories": "trajectories",
+        "Trajectories": "envs.trajectories",
         "UnoError": "errors",
-        "View": "view",
+        "View": "game",
         "action_id": "cards",
         "action_name": "cards",
-        "env": "aec",
-        "raw_env": "aec",
-        "record_arrays": "demonstrations",
-        "seat_trajectories": "trajectories",
+        "env": "envs.aec",
+        "raw_env": "envs.aec",
+        "record_arrays": "record.arrays",
+        "seat_trajectories": "envs.trajectories",
         "agents": None,
         "encodings": None,
     },
 )
+
+sys.meta_path.append(AliasFinder())
 
 gymnasium.register(
     "Uno-v0",

@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from uno_env.checks import is_whole
+from uno_env._support.checks import is_whole
 from uno_env.errors import IllegalActionError, UnoError, shown, unknown
 
 __all__ = ["ACTION_NAMES", "CARD_NAMES", "COLORS", "action_id", "action_name"]

@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
-from uno_env import checks
+from uno_env._support import checks
+from uno_env._support.settings import check_settings, read_keys, setting, settings_of
 from uno_env.cards import MAX_BLANKS, MAX_PLAYERS, PLAIN_DECK
 from uno_env.errors import UnoError, shown
-from uno_env.settings import check_settings, read_keys, setting, settings_of
 
 __all__ = ["PRESETS", "Rules"]
 

@@ -10,7 +10,7 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from uno_env import checks
+from uno_env._support import checks
 from uno_env.agents.arena.entrants import Entrant
 from uno_env.agents.arena.outcomes import WHOLE_WIN, Outcomes, count_games
 from uno_env.agents.arena.schedule import MAX_GAMES, Schedule, count_sides

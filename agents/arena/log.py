@@ -11,12 +11,12 @@ from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 
-from uno_env import checks
+from uno_env._support import checks
+from uno_env._support.files import blaming, check_format, parse_json, write_atomically
+from uno_env._support.locking import locked
 from uno_env.agents.arena.outcomes import Fault, Outcomes
 from uno_env.agents.arena.schedule import MAX_GAMES
 from uno_env.errors import UnoError, shown
-from uno_env.files import blaming, check_format, parse_json, write_atomically
-from uno_env.locking import locked
 from uno_env.rules import Rules
 
 FORMAT, VERSION = "uno-env game log", 1

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from uno_env.pool import Indices
+from uno_env.envs.pool import Indices
 
 WHOLE_WIN = 2520  # any tie of up to ten sides splits it evenly, so sums are exact in any order
 NANOSECONDS = "nanoseconds"  # kept among the habits

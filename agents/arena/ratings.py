@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from scipy import optimize, special
 
 from uno_env.agents.arena.statistics import Z_95, Estimate
-from uno_env.pool import Indices
+from uno_env.envs.pool import Indices
 
 Reals = NDArray[np.float64]
 

@@ -22,13 +22,13 @@ from uno_env.agents.tables import Tables, plays_in_batches
 from uno_env.agents.user_code import describe
 from uno_env.cards import NONE, action_id
 from uno_env.engine.chance import Stream, seat_seed
-from uno_env.engine.jit import kernel
+from uno_env.engine.compiler.jit import kernel
 from uno_env.engine.legal import forced_action
 from uno_env.engine.state import GAME_OVER, States
+from uno_env.envs.pool import Indices
 from uno_env.errors import IllegalActionError
-from uno_env.game import Game, refusal
-from uno_env.pool import Indices
-from uno_env.record import Record
+from uno_env.game.game import Game, refusal
+from uno_env.record.record import Record
 
 T = TypeVar("T")
 

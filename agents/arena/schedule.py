@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from uno_env.cards import MAX_PLAYERS
 from uno_env.engine.chance import Stream, game_seed, seat_seed, seed_stream, shuffle
-from uno_env.engine.jit import kernel
-from uno_env.pool import Indices
+from uno_env.engine.compiler.jit import kernel
+from uno_env.envs.pool import Indices
 from uno_env.rules import Rules
 
 MAX_GAMES = 10**9

@@ -16,7 +16,9 @@ from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 from threadpoolctl import threadpool_limits
 
-from uno_env import checks
+from uno_env._support import checks
+from uno_env._support.files import PathLike, as_path, blaming, write_atomically
+from uno_env._support.settings import read_keys
 from uno_env.agents.arena import faults, workers
 from uno_env.agents.arena.entrants import Entrant
 from uno_env.agents.arena.log import GameLog, Span, open_log
@@ -27,9 +29,7 @@ from uno_env.agents.base import AgentError, BatchAgent
 from uno_env.agents.neural import NetworkAgent
 from uno_env.agents.scripted import ScriptedAgent
 from uno_env.errors import UnoError, printable
-from uno_env.files import PathLike, as_path, blaming, write_atomically
-from uno_env.record import Record
-from uno_env.settings import read_keys
+from uno_env.record.record import Record
 
 MAX_RECORDS = 100_000
 _SECONDS_A_TASK = 0.1  # about the most play that an interruption loses, beside unfinished games

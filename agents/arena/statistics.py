@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from uno_env.engine.jit import kernel
-from uno_env.pool import Indices
+from uno_env.engine.compiler.jit import kernel
+from uno_env.envs.pool import Indices
 
 Z_95 = 1.959963984540054
 # As much variation as two deals that were won and lost outright. Without it, a few deals that

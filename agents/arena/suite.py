@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from itertools import product
 from typing import Any, Unpack
 
-from uno_env import checks
+from uno_env._support import checks
+from uno_env._support.files import write_atomically
 from uno_env.agents.arena.entrants import Entrant
 from uno_env.agents.arena.evaluation import RESULT_NAME, Result, Trial, mention_width, stored
 from uno_env.agents.arena.log import owning
 from uno_env.agents.arena.session import Running, RunOptions
 from uno_env.agents.arena.statistics import Estimate, mean_of
-from uno_env.files import write_atomically
 from uno_env.rules import Rules
 
 __all__ = ["SuiteResult", "evaluate_suite"]

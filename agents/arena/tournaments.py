@@ -9,7 +9,7 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from uno_env import checks
+from uno_env._support import checks
 from uno_env.agents.arena import report
 from uno_env.agents.arena.entrants import Entrant
 from uno_env.agents.arena.evaluation import RESULT_NAME, mention_width

@@ -8,7 +8,7 @@ from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
-from uno_env import checks
+from uno_env._support import checks
 from uno_env.errors import UnoError, require_extra
 
 MAX_WORKERS = 1024

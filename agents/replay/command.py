@@ -5,10 +5,10 @@ from pathlib import Path
 
 import click
 
-from uno_env import checks
-from uno_env.cli import COUNT
+from uno_env._support import checks
+from uno_env._support.files import write_atomically
+from uno_env.cli.command import COUNT
 from uno_env.errors import UnoError, printable
-from uno_env.files import write_atomically
 
 
 @click.command()
@@ -28,7 +28,7 @@ def replay(file: Path, html: Path | None, seat: int | None, network: str) -> Non
     from uno_env.agents.loading import load
     from uno_env.agents.neural import NetworkAgent
     from uno_env.agents.replay import page, terminal
-    from uno_env.record import Record
+    from uno_env.record.record import Record
 
     if file.is_dir():
         example = min(file.glob("**/game-*.json"), default=file / "game.json")

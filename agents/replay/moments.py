@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from uno_env import words
 from uno_env.agents.advice import Advice, advise
 from uno_env.agents.neural import NetworkAgent
-from uno_env.game import Game
-from uno_env.record import Move, Record
+from uno_env.game import words
+from uno_env.game.game import Game
+from uno_env.record.record import Move, Record
 
 
 class Moment(NamedTuple):

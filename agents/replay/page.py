@@ -13,7 +13,7 @@ from uno_env.agents.neural import NetworkAgent
 from uno_env.agents.replay.moments import Moment, moments
 from uno_env.cards import CARD_NAMES, COLORS, card_id
 from uno_env.errors import UnoError
-from uno_env.record import Record
+from uno_env.record.record import Record
 from uno_env.render.card_art import BACK, card_picture
 from uno_env.render.scene import labels, scene_of, seats_by_side
 from uno_env.render.tokens import color_badge, direction_ring

@@ -10,7 +10,7 @@ from uno_env.agents.neural import NetworkAgent
 from uno_env.agents.replay.moments import Moment, moment_at, moments
 from uno_env.agents.sitting import wants_color
 from uno_env.errors import printable
-from uno_env.record import Record
+from uno_env.record.record import Record
 from uno_env.render.scene import labels, scene_of
 from uno_env.render.text import WIDTH, describe_table
 

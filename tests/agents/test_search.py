@@ -9,7 +9,7 @@ from random_play import random_rules
 from uno_env import Game, Rules, UnoError, agents
 from uno_env.agents import search
 from uno_env.agents.belief import deal_likely
-from uno_env.engine.jit import kernel
+from uno_env.engine.compiler.jit import kernel
 from uno_env.engine.state import copy_states
 
 

@@ -13,10 +13,10 @@ import click
 import numpy as np
 
 from uno_env import Game, Record, Rules, agents, cards, cli, encodings, events
+from uno_env._support.settings import settings_of
 from uno_env.agents.loading import BUILT_IN, FROZEN
 from uno_env.encodings.position import encode_positions
 from uno_env.rules import PRESETS
-from uno_env.settings import settings_of
 from uno_env.train import TrainConfig
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"

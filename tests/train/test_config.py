@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from properties import examples
 
 from uno_env import Rules, UnoError
-from uno_env.settings import settings_of
+from uno_env._support.settings import settings_of
 from uno_env.train import TrainConfig
 
 CLEAN = 'rules = "party"\nplayers = 4\nsteps = 1000000\nlearning_rate = 0.001\njump_in = false\n'

@@ -14,8 +14,8 @@ from properties import ANYTHING, examples, is_one_short_line
 from random_play import OPTION_VALUES, random_rules
 
 from uno_env import Game, Rules, UnoError
+from uno_env._support.settings import settings_of
 from uno_env.rules import PRESETS, resolve_rules
-from uno_env.settings import settings_of
 
 OPTIONS = settings_of(Rules)
 PAGE = (Path(__file__).parents[2] / "docs" / "rules.md").read_text(encoding="utf-8")

@@ -4,8 +4,8 @@ from uno_env import events
 from uno_env.cards import MAX_PLAYERS, NONE, NUM_CARDS, NUM_COLORS, NUM_FACES, RANK_OF
 from uno_env.encodings.layout import Field, Fields, Layout, record_of
 from uno_env.engine import state as engine
-from uno_env.engine.jit import compiled
-from uno_env.engine.memory import as_record
+from uno_env.engine.compiler.intrinsics import as_record
+from uno_env.engine.compiler.jit import compiled
 from uno_env.engine.seating import distance_to
 from uno_env.engine.state import RECENT_EVENTS, State
 from uno_env.events import event_part

@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from uno_env import checks
+from uno_env._support import checks
 from uno_env.encodings.history import HISTORY, HISTORY_RECORD, write_history
 from uno_env.encodings.layout import Floats
 from uno_env.encodings.planes import PLANES, PLANES_RECORD, write_planes
 from uno_env.encodings.standard import STANDARD, STANDARD_NO_RULES, STANDARD_RECORD, write_standard
-from uno_env.engine.jit import compiled, kernel
+from uno_env.engine.compiler.intrinsics import as_record, clear, prefetch
+from uno_env.engine.compiler.jit import compiled, kernel
 from uno_env.engine.legal import write_mask
-from uno_env.engine.memory import as_record, clear, prefetch
 from uno_env.engine.state import BUSY_BYTES, State, States
 from uno_env.errors import UnoError, shown
 

@@ -11,7 +11,7 @@ from uno_env.cards import (
     WILD,
 )
 from uno_env.encodings.layout import Field, Fields, Layout, record_of
-from uno_env.engine.jit import compiled
+from uno_env.engine.compiler.jit import compiled
 from uno_env.engine.state import State
 
 _PLANE = (NUM_COLORS, ACTIONS_PER_COLOR)

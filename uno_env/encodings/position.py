@@ -6,8 +6,8 @@ from uno_env.cards import MAX_DECK, MAX_PLAYERS, NONE, NUM_CARDS, NUM_COLORS
 from uno_env.encodings.layout import Field, Fields, Floats, Layout, record_of
 from uno_env.encodings.rules_field import RULES_FIELD, write_rules
 from uno_env.engine import state as engine
-from uno_env.engine.jit import compiled, kernel
-from uno_env.engine.memory import as_record
+from uno_env.engine.compiler.intrinsics import as_record
+from uno_env.engine.compiler.jit import compiled, kernel
 from uno_env.engine.state import State, States
 
 _NEXT_DRAWS = 4

@@ -2,7 +2,7 @@
 
 from uno_env.encodings.layout import Field, Fields
 from uno_env.engine import state as engine
-from uno_env.engine.jit import compiled
+from uno_env.engine.compiler.jit import compiled
 from uno_env.engine.state import State
 
 RULES_FIELD = Field(

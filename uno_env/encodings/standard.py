@@ -17,8 +17,8 @@ from uno_env.cards import (
 from uno_env.encodings.layout import Field, Fields, Floats, Layout, record_of
 from uno_env.encodings.rules_field import RULES_FIELD, write_rules
 from uno_env.engine import state as engine
+from uno_env.engine.compiler.jit import compiled
 from uno_env.engine.deck import copies_in_deck
-from uno_env.engine.jit import compiled
 from uno_env.engine.knowledge import FIRST_ENTRY, known_holder
 from uno_env.engine.seating import distance_to, next_seat, previous_seat, same_side, seat_at
 from uno_env.engine.sets import lowest

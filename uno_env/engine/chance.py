@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from uno_env.engine.jit import compiled, kernel
+from uno_env.engine.compiler.jit import compiled, kernel
 
 Stream = NDArray[np.uint64]
 

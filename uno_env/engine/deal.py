@@ -4,16 +4,16 @@ from uno_env import events
 from uno_env.cards import COLOR_OF, DRAW_FOUR, NONE, PLAIN_DECK, RANK_OF, REVERSE, SKIP, WILD
 from uno_env.engine import state as engine
 from uno_env.engine.chance import random_below, seed_stream
+from uno_env.engine.compiler.intrinsics import clear
+from uno_env.engine.compiler.jit import compiled
 from uno_env.engine.deck import FULL_DECK, discard, give_card, pop_card, shuffle_pile
-from uno_env.engine.jit import compiled
+from uno_env.engine.hand_clues import note_unknown_cards
 from uno_env.engine.journal import announce_on_top
 from uno_env.engine.knowledge import forget_hands
 from uno_env.engine.legal import update_legal
-from uno_env.engine.memory import clear
 from uno_env.engine.seating import next_seat, seat_at
 from uno_env.engine.sets import lowest, size_of
 from uno_env.engine.state import State
-from uno_env.engine.tells import note_unknown_cards
 from uno_env.engine.turn import ask, take_effect
 
 

@@ -5,11 +5,11 @@ import numpy as np
 from uno_env import events
 from uno_env.cards import BLANK, COPIES, NONE, NUM_CARDS
 from uno_env.engine.chance import scramble, shuffle
-from uno_env.engine.jit import compiled
+from uno_env.engine.compiler.intrinsics import clear
+from uno_env.engine.compiler.jit import compiled
+from uno_env.engine.hand_clues import note_unknown_cards
 from uno_env.engine.journal import announce_fully, announce_on_top
-from uno_env.engine.memory import clear
 from uno_env.engine.state import FLIP, State
-from uno_env.engine.tells import note_unknown_cards
 
 # Every card in order of id, so the blanks come last.
 FULL_DECK = np.repeat(np.arange(NUM_CARDS, dtype=np.int8), COPIES)

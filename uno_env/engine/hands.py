@@ -2,14 +2,14 @@
 
 from uno_env import events
 from uno_env.cards import NONE, NUM_CARDS
+from uno_env.engine.compiler.jit import compiled
 from uno_env.engine.deck import give_card, pop_card, shuffle_pile, take_card
-from uno_env.engine.jit import compiled
+from uno_env.engine.hand_clues import note_unknown_cards, swap_tells
 from uno_env.engine.journal import announce
 from uno_env.engine.knowledge import forget_hands, show_hand, swap_known
 from uno_env.engine.seating import next_seat
 from uno_env.engine.sets import lowest
 from uno_env.engine.state import State
-from uno_env.engine.tells import note_unknown_cards, swap_tells
 
 
 @compiled

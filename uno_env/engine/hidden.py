@@ -3,10 +3,10 @@
 from uno_env.cards import MAX_DECK, NONE, NUM_CARDS
 from uno_env.engine import state as engine
 from uno_env.engine.chance import seed_stream, shuffle
+from uno_env.engine.compiler.intrinsics import clear
+from uno_env.engine.compiler.jit import compiled
 from uno_env.engine.deck import FULL_DECK, copies_in_deck, pop_card
-from uno_env.engine.jit import compiled
 from uno_env.engine.knowledge import known_holder, show_hand
-from uno_env.engine.memory import clear
 from uno_env.engine.sets import lowest
 from uno_env.engine.state import State
 

@@ -5,7 +5,7 @@ from numba.extending import register_jitable
 from numpy.typing import NDArray
 
 from uno_env.cards import NONE
-from uno_env.engine.jit import compiled
+from uno_env.engine.compiler.jit import compiled
 from uno_env.engine.state import RECENT_EVENTS, State
 from uno_env.events import CARD_BIT, COLOR_BIT, COUNT_BIT, SEAT_BIT, TARGET_BIT, event_part
 

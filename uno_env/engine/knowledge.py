@@ -7,8 +7,8 @@ entries for one holder and card are nested: whoever knows of a second copy knows
 import numpy as np
 
 from uno_env.cards import COPIES, MAX_DECK, MAX_PLAYERS
-from uno_env.engine.jit import compiled
-from uno_env.engine.memory import clear
+from uno_env.engine.compiler.intrinsics import clear
+from uno_env.engine.compiler.jit import compiled
 from uno_env.engine.sets import lowest
 from uno_env.engine.state import State
 

@@ -19,7 +19,7 @@ from uno_env.cards import (
     UNO,
 )
 from uno_env.engine import state as engine
-from uno_env.engine.jit import compiled
+from uno_env.engine.compiler.jit import compiled
 from uno_env.engine.seating import is_in, seat_at
 from uno_env.engine.sets import (
     COLOR_CARDS,

@@ -3,7 +3,7 @@
 from uno_env import events
 from uno_env.cards import NONE, POINTS
 from uno_env.engine import state as engine
-from uno_env.engine.jit import compiled
+from uno_env.engine.compiler.jit import compiled
 from uno_env.engine.journal import announce
 from uno_env.engine.seating import same_side
 from uno_env.engine.sets import lowest, size_of

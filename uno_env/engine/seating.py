@@ -1,6 +1,6 @@
 """Who sits where."""
 
-from uno_env.engine.jit import compiled
+from uno_env.engine.compiler.jit import compiled
 from uno_env.engine.state import State
 
 

@@ -6,16 +6,16 @@ from numpy.typing import NDArray
 from uno_env.cards import MAX_PLAYERS, NONE, NUM_ACTIONS, NUM_CARDS
 from uno_env.engine import state as engine
 from uno_env.engine.chance import seed_stream
+from uno_env.engine.compiler.intrinsics import clear
+from uno_env.engine.compiler.jit import compiled, kernel
 from uno_env.engine.deal import deal, next_dealer, start_game
 from uno_env.engine.deck import discard, give_card
+from uno_env.engine.hand_clues import note_unknown_cards
 from uno_env.engine.hidden import hide, pile_unseen, redeal
-from uno_env.engine.jit import compiled, kernel
 from uno_env.engine.journal import extend_log
 from uno_env.engine.legal import forced_action, is_legal, update_legal
-from uno_env.engine.memory import clear
 from uno_env.engine.state import State, States
 from uno_env.engine.step import fine, fine_wrong_card, forfeit, step_in_round
-from uno_env.engine.tells import note_unknown_cards
 
 # A move is an action, or one of these. Those that name a seat add it to the first of their kind.
 WRONG_CARD, NEXT_DEAL = 128, 129

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from uno_env import checks
+from uno_env._support import checks
+from uno_env._support.settings import settings_of
 from uno_env.cards import MAX_DECK, MAX_PLAYERS, NUM_CARDS, NUM_COLORS, NUM_RANKS
 from uno_env.rules import Rules
-from uno_env.settings import settings_of
 
 State = Any  # one STATE record, as compiled code sees it
 States = NDArray[Any]  # an array of them; Python passes one game as an array of one

@@ -6,9 +6,9 @@ from numpy.typing import NDArray
 from uno_env import events
 from uno_env.cards import DRAW, NONE, PASS
 from uno_env.engine import state as engine
+from uno_env.engine.compiler.jit import compiled
 from uno_env.engine.deal import deal, next_dealer, start_game
 from uno_env.engine.deck import punish
-from uno_env.engine.jit import compiled
 from uno_env.engine.journal import extend_log
 from uno_env.engine.legal import is_legal, update_legal
 from uno_env.engine.scoring import end_by_forfeit

@@ -3,9 +3,10 @@
 from uno_env import cards, events
 from uno_env.cards import BLANK, DRAW_FOUR, NONE, RANK_OF, WILD
 from uno_env.engine import state as engine
+from uno_env.engine.compiler.jit import compiled
 from uno_env.engine.deck import discard, draw_card, punish, take_card
+from uno_env.engine.hand_clues import note_draw, note_play, note_unknown_cards
 from uno_env.engine.hands import rotate_hands, shuffle_hands, swap_hands
-from uno_env.engine.jit import compiled
 from uno_env.engine.journal import announce, announce_on_top
 from uno_env.engine.knowledge import forget_played, show_hand
 from uno_env.engine.legal import bluff_cards, matching_cards, permitted, stacking_cards
@@ -13,7 +14,6 @@ from uno_env.engine.scoring import end_round, score_going_out
 from uno_env.engine.seating import distance_to, is_in, next_seat, same_side, seat_at
 from uno_env.engine.sets import SAME_RANK, size_of
 from uno_env.engine.state import State
-from uno_env.engine.tells import note_draw, note_play, note_unknown_cards
 
 UNO_PENALTY = 2
 

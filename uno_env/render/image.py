@@ -8,11 +8,11 @@ from collections.abc import Sequence
 import numpy as np
 from PIL import Image, ImageDraw
 
+from uno_env.game.public_state import Table
 from uno_env.render.card_art import ASPECT, BACK, INK, PAPER, card_picture
 from uno_env.render.pen import Box, Pen, Point, font
 from uno_env.render.scene import Player, Scene, scene_of, seats_by_side
 from uno_env.render.tokens import MUTED, PLATE, color_badge, direction_ring, penalty_badge
-from uno_env.table import Table
 
 FRAME_SIZE = (1280, 720)  # multiples of 16, which video codecs want
 

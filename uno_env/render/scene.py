@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from uno_env import words
 from uno_env.errors import UnoError, printable, shown
-from uno_env.game import Game
-from uno_env.table import Table
-from uno_env.view import View
+from uno_env.game import words
+from uno_env.game.game import Game
+from uno_env.game.public_state import Table
+from uno_env.game.view import View
 
 _LONGEST_LABEL = 28
 _ORDINALS = ("1st", "2nd", "3rd", *(f"{place}th" for place in range(4, 11)))

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 import click
 
-from uno_env import checks
+from uno_env._support import checks
 from uno_env.cards import ACTION_NAMES, COLORS
+from uno_env.game.public_state import Table
+from uno_env.game.words import count_cards
 from uno_env.render.scene import Scene, scene_of
-from uno_env.table import Table
-from uno_env.words import count_cards
 
 WIDTH = 80
 _INDENT = "    "

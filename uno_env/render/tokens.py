@@ -4,9 +4,9 @@ import functools
 
 from PIL import Image
 
+from uno_env.game.words import count_cards
 from uno_env.render.card_art import INK, PAINT, PAPER, draw_suit
 from uno_env.render.pen import Pen, on_circle
-from uno_env.words import count_cards
 
 PLATE, MUTED = "#0c1a21", "#a9c3c6"
 _RING_RADIUS = 118

@@ -6,8 +6,8 @@ from random_play import play_randomly, random_rules
 
 from uno_env import Game, Rules, UnoError
 from uno_env.events import EVENT_KINDS, Event
+from uno_env.game.words import account
 from uno_env.render import render_text
-from uno_env.words import account
 
 HANDS = [["red +2", "wild"], ["blue +2", "green 5", "green 5"], ["yellow 9"]]
 

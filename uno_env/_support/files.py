@@ -1,0 +1,220 @@
+"""Reading files as people save them, and writing files that are never seen half-written."""
+
+import codecs
+import errno
+import json
+import os
+import re
+import secrets
+import tomllib
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from uno_env._support.checks import is_whole, plain_name
+from uno_env._support.settings import DOTTED_THOUSANDS, read_number
+from uno_env.errors import UnoError, printable, shown
+
+PathLike = str | os.PathLike[str]
+
+MAX_CONFIG_BYTES = 2**20
+MAX_JSON_BYTES = 32 * 2**20
+MAX_NESTING = 16
+PARTIAL_FILES = ".*.partial"  # what a writer that is killed leaves behind
+
+_CHUNK_BYTES = 2**20
+# UTF-32's little-endian mark begins with UTF-16's, so it comes first.
+_MARKS = {
+    (codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE): "utf-32",
+    (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE): "utf-16",
+}
+# A string or a comment, in TOML or JSON. One that isn't closed runs to its end, in one pass.
+_QUOTED = r'''"""(?:[^"\\]|\\.?|"(?!""))*+"{0,5}|"(?:[^"\\\n]|\\.?)*+"?'''
+_QUOTED += r"""|'''(?:[^']|'(?!''))*+'{0,5}|'[^'\n]*+'?|#[^\n]*+"""
+_LOOSE_LITERAL = re.compile(rf"({_QUOTED})|\b(?:true|false|null|\d++(?:_\d++)++)\b", re.I | re.S)
+_LONG_KEY = re.compile(rf"(?:\.[^.,=\n]*+){{{MAX_NESTING + 1}}}")
+
+
+def as_path(path: object) -> Path:
+    """A user's path, with `~` for the home folder."""
+    text = os.fspath(path) if isinstance(path, os.PathLike) else path
+    if not isinstance(text, str) or not text or "\0" in text:
+        raise UnoError(f"Expected the path of a file or folder, not {shown(path)}.")
+    return Path(os.path.expanduser(text))  # noqa: PTH111 (Path's own raises for an unknown user)
+
+
+@contextmanager
+def blaming(path: PathLike) -> Iterator[None]:
+    """Put the file's name in front of whatever goes wrong with it."""
+    try:
+        yield
+    except UnoError as error:
+        raise UnoError(f"{path}: {error}") from None
+    except OSError as error:
+        remedy = " Free some space." if error.errno in (errno.ENOSPC, errno.EDQUOT) else ""
+        raise UnoError(f"{path}: {error.strerror or error}.{remedy}") from None
+
+
+def read_bytes(path: PathLike, limit: int) -> bytes:
+    """A file's content, unless it is missing, empty or larger than `limit`."""
+    source, chunks, total = as_path(path), [], 0
+    with blaming(path), source.open("rb") as file:
+        size = os.fstat(file.fileno()).st_size
+        # A pipe has no size, so the read is bounded too.
+        while max(size, total) <= limit and (chunk := file.read(max(size - total, _CHUNK_BYTES))):
+            chunks.append(chunk)
+            total += len(chunk)
+        if max(size, total) > limit:
+            most = f"{limit >> 30} GiB" if limit >> 30 else f"{limit >> 20} MiB"
+            raise UnoError(f"The file is over the limit of {most} for its kind.")
+        if not total:
+            raise UnoError("The file is empty.")
+    return b"".join(chunks)
+
+
+def read_text(path: PathLike, limit: int) -> str:
+    """A file's text from UTF-8, UTF-16, UTF-32 or Windows-1252, with any line ends."""
+    content = read_bytes(path, limit)
+    for encoding in _likely_encodings(content):
+        try:
+            text = content.decode(encoding)
+        except UnicodeDecodeError:
+            continue
+        if not text or text.isspace():
+            raise UnoError(f"{path}: The file is empty.")
+        if "\0" not in text:
+            return text.replace("\r\n", "\n").replace("\r", "\n")
+    raise UnoError(f"{path}: This isn't a text file, or it is cut off. Save it as UTF-8.")
+
+
+def _likely_encodings(content: bytes) -> list[str]:
+    for marks, encoding in _MARKS.items():
+        if content.startswith(marks):
+            return [encoding]
+    if b"\0" in content[:2]:
+        return ["utf-16-be" if content[0] == 0 else "utf-16-le"]
+    return ["utf-8-sig", "cp1252"]
+
+
+def read_toml(path: PathLike) -> dict[str, Any]:
+    """The table in a TOML file."""
+    text = read_text(path, MAX_CONFIG_BYTES)
+    with blaming(path):
+        # tomllib takes quadratic time and memory over the parts of a dotted key.
+        if _LONG_KEY.search(re.sub(_QUOTED, "", text, flags=re.S)):
+            raise _too_deep()
+        return _parse("TOML", lambda text: tomllib.loads(text, parse_float=_decimal), text)
+
+
+def read_json(path: PathLike, limit: int = MAX_JSON_BYTES) -> Any:
+    """The value in a JSON file."""
+    text = read_text(path, limit)
+    with blaming(path):
+        return parse_json(text)
+
+
+def parse_json(text: str) -> Any:
+    """The value in JSON text, within the limit on nesting."""
+    return _parse("JSON", lambda text: json.loads(text, object_pairs_hook=_table), text)
+
+
+def _decimal(text: str) -> float | str:
+    """`20.000` stays as typed, until it is known whether a count was meant."""
+    return text if DOTTED_THOUSANDS.fullmatch(text) else float(text)
+
+
+def _table(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(table := dict(pairs)) < len(pairs):
+        ((key, _),) = Counter(key for key, _ in pairs).most_common(1)
+        raise UnoError(f"The key {shown(key)} is given twice. Remove one.")
+    return table
+
+
+def _parse(language: str, parser: Callable[[str], Any], text: str) -> Any:
+    try:
+        try:
+            value = parser(text)
+        except (json.JSONDecodeError, tomllib.TOMLDecodeError):
+            value = parser(_with_strict_literals(text))
+    except UnoError:
+        raise
+    except RecursionError:
+        raise _too_deep() from None
+    except ValueError as error:
+        reason = _reason(error, text)
+        raise UnoError(f"This isn't valid {language}, or it is cut off: {reason}.") from None
+    level = [value]
+    for _ in range(MAX_NESTING + 1):
+        level = [
+            item
+            for outer in level
+            if isinstance(outer, dict | list)
+            for item in (outer.values() if isinstance(outer, dict) else outer)
+        ]
+    if level:
+        raise _too_deep()
+    return value
+
+
+def _reason(error: ValueError, text: str) -> str:
+    """The parser's words with the line that they point at, whose fault may be invisible."""
+    words = printable(str(error).partition("; use sys.")[0][-200:])
+    numbers = re.findall(r"line (\d+),? column", words)
+    lines = text.split("\n", int(numbers[-1]))[int(numbers[-1]) - 1 :] if numbers else []
+    return f"{words}, in {shown(lines[0])}" if lines and lines[0].strip() else words
+
+
+def _with_strict_literals(text: str) -> str:
+    """The text with Python's `True` and `1_000` spelled so that both TOML and JSON take them."""
+    return _LOOSE_LITERAL.sub(lambda found: found[1] or found[0].lower().replace("_", ""), text)
+
+
+def _too_deep() -> UnoError:
+    return UnoError(f"Values are nested more than {MAX_NESTING} deep, which is the limit.")
+
+
+def check_format(table: object, name: str, newest: int, *, optional: bool = False) -> int:
+    """The version of a stored table whose `format` is `name`, if this release can read it.
+
+    Call it before any key is refused, since a foreign or a newer file has keys of its own.
+    With `optional`, for files that people write, `format` and `version` may be left out.
+    """
+    header: dict[str, Any] = {"format": name, "version": newest} if optional else {}
+    if isinstance(table, Mapping):
+        header |= {plain_name(key): value for key, value in table.items() if isinstance(key, str)}
+    found, version = header.get("format"), read_number(header.get("version"))
+    if not isinstance(found, str) or plain_name(found) != plain_name(name):
+        other = f", but of {shown(found)}" if isinstance(found, str) else ""
+        raise UnoError(f"This isn't a file of the format {name!r}{other}.")
+    if not is_whole(version) or version < 1:
+        raise UnoError(f"The version must be a whole number from 1, not {shown(version)}.")
+    if version > newest:
+        raise UnoError(
+            f"This is version {shown(version)} of {name!r}, and this release reads up to "
+            f"{newest}. Upgrade uno-env."
+        )
+    return version
+
+
+def write_atomically(path: PathLike, content: bytes | str) -> None:
+    """Replace the file whole, or leave it as it was, even through a crash or a full disk."""
+    data = content.encode(errors="backslashreplace") if isinstance(content, str) else content
+    target = as_path(path)
+    with blaming(path):
+        if target.exists() and not target.is_file():  # a pipe or a device must stay one
+            target.write_bytes(data)
+            return
+        target = Path(os.path.realpath(target))  # and a link, a link
+        partial = target.with_name(PARTIAL_FILES.replace("*", secrets.token_hex(8)))
+        try:
+            with partial.open("xb") as file:
+                with suppress(OSError):  # no file yet, or a disk without permissions
+                    partial.chmod(target.stat().st_mode)
+                file.write(data)
+                file.flush()
+                os.fsync(file.fileno())
+            partial.replace(target)
+        finally:
+            partial.unlink(missing_ok=True)

@@ -1,0 +1,1 @@
+"""All the code that knows numba's insides."""

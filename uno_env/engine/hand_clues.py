@@ -1,0 +1,85 @@
+"""What public play gives away about each hand. It travels with the hand when hands move.
+
+`tells` fade with each of the holder's plays and draws. `may_hold` is the most cards of a colour or
+rank that the hand can have, if its holder draws only when unable to play.
+"""
+
+import numpy as np
+
+from uno_env.cards import COLOR_OF, NONE, NUM_CARDS, NUM_COLORS, RANK_OF, WILD
+from uno_env.engine.compiler.jit import compiled
+from uno_env.engine.state import (
+    DREW_ON,
+    FRESH_TELL,
+    LEFT,
+    MAY_HOLD_RANK,
+    MAY_HOLD_WILD,
+    NAMED,
+    PLAYED,
+    State,
+)
+
+# 1 in the columns of `may_hold` that count the card.
+_COUNTS_IN = np.zeros((NUM_CARDS, MAY_HOLD_WILD + 1), np.int8)
+_COUNTS_IN[range(WILD), COLOR_OF[:WILD]] = 1
+_COUNTS_IN[range(WILD), MAY_HOLD_RANK + RANK_OF[:WILD]] = 1
+_COUNTS_IN[WILD:, MAY_HOLD_WILD] = 1
+
+
+@compiled
+def _fade(state: State, seat: int) -> None:
+    for tell in range(NAMED + 1):
+        for color in range(NUM_COLORS):
+            state.tells[seat, tell, color] = state.tells[seat, tell, color] * 3 >> 2
+
+
+@compiled
+def note_unknown_cards(state: State, seat: int, count: int) -> None:
+    """The hand took in `count` cards that could be anything."""
+    for column in range(MAY_HOLD_WILD + 1):
+        state.may_hold[seat, column] += count
+
+
+@compiled
+def note_draw(state: State, seat: int) -> None:
+    """The holder drew instead of playing."""
+    _fade(state, seat)
+    state.tells[seat, DREW_ON, state.color] = FRESH_TELL
+    state.may_hold[seat, state.color] = 0
+    state.may_hold[seat, MAY_HOLD_WILD] = 0
+    if state.top < WILD:
+        state.may_hold[seat, MAY_HOLD_RANK + RANK_OF[state.top]] = 0
+
+
+@compiled
+def note_play(state: State, seat: int, just_drawn: bool) -> None:
+    """The holder played the card that is now on top."""
+    _fade(state, seat)
+    card, size = state.top, state.hand_sizes[seat]
+    if card >= WILD:
+        state.tells[seat, NAMED, state.color] = FRESH_TELL
+    if just_drawn:  # chance chose that card, so it says nothing about the others
+        for column in range(MAY_HOLD_WILD + 1):
+            state.may_hold[seat, column] = max(state.may_hold[seat, column] - 1, 0)
+        return
+    if state.color != state.color_before and state.color_before != NONE:
+        state.tells[seat, LEFT, state.color_before] = FRESH_TELL
+    if card < WILD:
+        state.tells[seat, PLAYED, state.color] = FRESH_TELL
+    for column in range(MAY_HOLD_WILD + 1):
+        left = np.int8(state.may_hold[seat, column] - _COUNTS_IN[card, column])
+        state.may_hold[seat, column] = min(max(left, np.int8(0)), size)
+
+
+@compiled
+def swap_tells(state: State, seat: int, other: int) -> None:
+    tells, may_hold = state.tells, state.may_hold
+    for tell in range(NAMED + 1):
+        for color in range(NUM_COLORS):
+            mine = tells[seat, tell, color]
+            tells[seat, tell, color] = tells[other, tell, color]
+            tells[other, tell, color] = mine
+    for column in range(MAY_HOLD_WILD + 1):
+        mine = may_hold[seat, column]
+        may_hold[seat, column] = may_hold[other, column]
+        may_hold[other, column] = mine

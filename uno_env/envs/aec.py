@@ -1,0 +1,215 @@
+"""The PettingZoo environment. It does its own checking, as the usual wrappers cost many steps."""
+
+from collections.abc import Iterator
+from typing import Any, ClassVar
+
+import numpy as np
+from gymnasium import spaces
+from pettingzoo import AECEnv
+
+from uno_env._support import checks
+from uno_env.cards import NONE, NUM_ACTIONS
+from uno_env.encodings.layout import Floats
+from uno_env.encodings.observe import EncodingLike, observe_one
+from uno_env.encodings.position import STATE, encode_positions
+from uno_env.engine.chance import game_seed
+from uno_env.engine.state import GAME_OVER, reward_name
+from uno_env.envs.batch import MAX_DEALS_WITHOUT_A_CHOICE, no_choice_error
+from uno_env.envs.render_modes import RENDER_METADATA, checked_render_mode, render_frame
+from uno_env.errors import IllegalActionError, UnoError, shown, unknown
+from uno_env.game.game import ILLEGAL_ACTION_MODES, Game, make_encoder
+from uno_env.rules import Rules, resolve_rules
+
+__all__ = ["env", "raw_env"]
+
+_NOT_STARTED = "No game is under way. Call reset() first."
+
+
+class raw_env(AECEnv):  # type: ignore[misc]
+    """A game of UNO between `player_0`, `player_1` and so on, who all end on the same step.
+
+    An observation has `observation`, in the given `encoding`, and `action_mask`. `reward` is `win`,
+    `rank` or `points`. With `skip_forced`, decisions that have one legal action are taken without
+    asking. `illegal_action` is `raise`, `forfeit` or `penalty`.
+    """
+
+    metadata: ClassVar = {"name": "uno_v0", "is_parallelizable": False, **RENDER_METADATA}
+
+    def __init__(
+        self,
+        rules: Rules | str = "official",
+        players: int | None = None,
+        encoding: EncodingLike = "standard",
+        reward: str | None = None,
+        skip_forced: bool = False,
+        illegal_action: str = "raise",
+        render_mode: str | None = None,
+    ) -> None:
+        self._rules = resolve_rules(rules, players)
+        self._reward = reward_name(self._rules, reward)
+        self._skip_forced = checks.flag("skip_forced", skip_forced)
+        self._illegal_action = checks.choice("illegal_action", illegal_action, ILLEGAL_ACTION_MODES)
+        self.render_mode = checked_render_mode(render_mode)
+        self._encoder = encoder = make_encoder(encoding, self._rules)
+        self._size, self._shape = encoder.size, encoder.shape
+        self._pays_each_round = self._reward == "points" and self._rules.scoring != "none"
+
+        self.possible_agents = [f"player_{seat}" for seat in range(self._rules.players)]
+        self._seats = {agent: seat for seat, agent in enumerate(self.possible_agents)}
+        # Each agent has spaces of its own, because a space holds the state of its `sample`.
+        self.action_spaces = {agent: spaces.Discrete(NUM_ACTIONS) for agent in self._seats}
+        self.observation_spaces = {
+            agent: spaces.Dict(
+                observation=spaces.Box(encoder.low, encoder.high, dtype=np.float32),
+                action_mask=spaces.Box(0, 1, (NUM_ACTIONS,), np.int8),
+            )
+            for agent in self._seats
+        }
+        self.state_space = spaces.Box(np.zeros_like(STATE.high), STATE.high, dtype=np.float32)
+
+        self.agents: list[str] = []
+        self._game: Game | None = None
+        self._seed, self._episode = checks.checked_seed(None), 0
+
+    @property
+    def game(self) -> Game:
+        """The game being played, hidden cards included. Step the environment, or a copy of this."""
+        if self._game is None:
+            raise UnoError(_NOT_STARTED)
+        return self._game
+
+    def observation_space(self, agent: str) -> spaces.Dict:
+        """The same object at every call."""
+        return self.observation_spaces[self._known(agent)]
+
+    def action_space(self, agent: str) -> "spaces.Discrete[Any]":
+        """All 82 actions, under any rules. The same object at every call."""
+        return self.action_spaces[self._known(agent)]
+
+    def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
+        """Deal `Game(rules, seed)`, or with no seed the next game of the last one."""
+        if seed is not None:
+            self._seed, self._episode = checks.checked_seed(seed), 0
+        self._game = game = self._deal()
+        self.agents = agents = self.possible_agents.copy()
+        self.agent_selection = agents[game._player]
+        self.rewards = dict.fromkeys(agents, 0.0)
+        self._cumulative_rewards = self.rewards.copy()
+        self.terminations = dict.fromkeys(agents, False)
+        self.truncations = self.terminations.copy()
+        self.infos: dict[str, dict[str, Any]] = {agent: {} for agent in agents}
+        self._paid = [0.0] * len(agents)
+        self._has_ended = False
+        if self.render_mode == "human":
+            self.render()
+
+    def step(self, action: int | str | np.integer | None) -> None:
+        """Take the selected agent's action, by id or name. After the end, each agent gives None."""
+        game = self._game
+        if game is None or self._has_ended:
+            self._leave(action)
+            return
+        move: Any = int(action) if type(action) is np.int64 else action
+        if not (type(move) is int and 0 <= move < NUM_ACTIONS and game._play(move)):
+            game.step(move, illegal_action=self._illegal_action)
+        if self._skip_forced:
+            _play_forced(game)
+        if self._pays_each_round or game._phase >= GAME_OVER:
+            self._settle(game)
+        self.agent_selection = self.possible_agents[game._player]
+        if self.render_mode == "human":
+            self.render()
+
+    def observe(self, agent: str) -> dict[str, Any]:
+        """What the agent may know, in fresh arrays. The mask is empty unless it is to act."""
+        game, encoder = self._game or self.game, self._encoder
+        try:
+            seat = self._seats[agent]
+        except (KeyError, TypeError):
+            raise UnoError(unknown("agent", agent, self._seats)) from None
+        observation, mask = np.empty(self._size, np.float32), np.empty(NUM_ACTIONS, np.int8)
+        observe_one(game._states, seat, encoder.code, observation, mask)
+        if encoder.function:
+            return {"observation": encoder.call(game.view(seat)), "action_mask": mask}
+        if len(self._shape) > 1:
+            return {"observation": observation.reshape(self._shape), "action_mask": mask}
+        return {"observation": observation, "action_mask": mask}
+
+    def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        """The selected agent's observation, reward since it last acted, two flags and info."""
+        if not self.agents:
+            raise UnoError(_NOT_STARTED)
+        agent = self.agent_selection
+        return (
+            self.observe(agent) if observe else None,
+            self._cumulative_rewards[agent],
+            self.terminations[agent],
+            self.truncations[agent],
+            self.infos[agent],
+        )
+
+    def agent_iter(self, max_iter: int = 2**63) -> Iterator[str]:
+        """The agent to step next, until all have left."""
+        if self._game is None:
+            raise UnoError(_NOT_STARTED)
+        while self.agents and max_iter > 0:
+            max_iter -= 1
+            yield self.agent_selection
+
+    def state(self) -> Floats:
+        """The whole position, laid out as `encodings.STATE`, for a centralised critic."""
+        return encode_positions(self.game._states)[0]
+
+    def render(self) -> Any:
+        """Show the table with every hand, as `render_mode` says."""
+        return render_frame(self.game, self.render_mode)
+
+    def close(self) -> None:
+        """There is nothing to release."""
+
+    def _known(self, agent: object) -> str:
+        if isinstance(agent, str) and agent in self._seats:
+            return agent
+        raise UnoError(unknown("agent", agent, self._seats))
+
+    def _deal(self) -> Game:
+        for _ in range(MAX_DEALS_WITHOUT_A_CHOICE):
+            seed = game_seed(self._seed, 0, self._episode) if self._episode else self._seed
+            self._episode += 1
+            game = Game(self._rules, seed, reward=self._reward)
+            if self._skip_forced:
+                _play_forced(game)
+            if not game.is_over:
+                return game
+        raise no_choice_error(self._rules)
+
+    def _settle(self, game: Game) -> None:
+        """Pass on what the game has paid since the last call, and whether it has ended."""
+        totals = game.rewards
+        self._cumulative_rewards[self.agent_selection] = 0.0
+        for agent, total, paid in zip(self.agents, totals, self._paid, strict=True):
+            self.rewards[agent] = total - paid
+            self._cumulative_rewards[agent] += total - paid
+        self._paid, self._has_ended = totals, game.is_over
+        if self._has_ended:
+            flags = self.truncations if game.is_truncated else self.terminations
+            flags.update(dict.fromkeys(self.agents, True))
+
+    def _leave(self, action: object) -> None:
+        if not self.agents:
+            raise UnoError(_NOT_STARTED)
+        if action is not None:
+            raise IllegalActionError(
+                f"The game is over. Step {self.agent_selection} with None, not {shown(action)}, "
+                "or call reset()."
+            )
+        self._was_dead_step(None)
+
+
+def _play_forced(game: Game) -> None:
+    while game._forced != NONE:
+        game._play(game._forced)
+
+
+# PettingZoo's `env` adds checking wrappers to `raw_env`. This one needs none.
+env = raw_env

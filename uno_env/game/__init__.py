@@ -1,0 +1,6 @@
+"""One game in Python: the whole of it, and one seat's view."""
+
+from uno_env.game.game import Game
+from uno_env.game.view import View
+
+__all__ = ["Game", "View"]

@@ -1,0 +1,254 @@
+"""One game, as the checked Python face of the engine."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from uno_env._support import checks
+from uno_env.cards import ACTION_NAMES, NONE, action_id
+from uno_env.encodings.observe import Encoder, EncodingLike, built_in_encoder, custom_encoder
+from uno_env.engine import single
+from uno_env.engine import state as engine
+from uno_env.engine.state import RECENT_EVENTS, States, blank_state, copy_states
+from uno_env.errors import IllegalActionError, UnoError
+from uno_env.events import Event
+from uno_env.game.position import read_position, set_position
+from uno_env.game.public_state import Table
+from uno_env.game.view import View
+from uno_env.rules import Rules, resolve_rules
+
+__all__ = ["Game"]
+
+ILLEGAL_ACTION_MODES = ("raise", "forfeit", "penalty")
+_FIRST_LOG_SIZE = 128
+
+
+class Game(Table):
+    """A game from the deal to the last score. The same seed and actions give the same game.
+
+    `reward` is `win`, `rank` or `points`; by default `rank` under `last_left`, and else `win`.
+    """
+
+    __slots__ = (
+        "_closing_events",
+        "_forced",
+        "_moves",
+        "_orders",
+        "_origin",
+        "_phase",
+        "_player",
+        "_script",
+        "_step_start",
+    )
+
+    def __init__(
+        self,
+        rules: Rules | str = "official",
+        seed: int | None = None,
+        *,
+        players: int | None = None,
+        reward: str | None = None,
+    ) -> None:
+        rules = resolve_rules(rules, players)
+        self._begin(rules, blank_state(rules, reward))
+        self._deal_first(single.cut_for_dealer(self._states, checks.checked_seed(seed)))
+
+    @classmethod
+    def from_position(
+        cls,
+        rules: Rules | str,
+        hands: Sequence[Sequence[str]],
+        top: str,
+        color: str | None = None,
+        draw_pile: Sequence[str] = (),
+        discards: Sequence[str] = (),
+        rest: str = "draw_pile",
+        current_player: int = 0,
+        direction: int | None = None,
+        seed: int | None = 0,
+        *,
+        reward: str | None = None,
+    ) -> Self:
+        """A game at the start of `current_player`'s turn. The top card has no effect.
+
+        `draw_pile` is drawn first, in order, and `discards` lie under the top card, oldest first.
+        The other cards go, shuffled, beneath the pile that `rest` names. A preset's name takes its
+        table size from `hands`.
+        """
+        seats = len(hands) if isinstance(rules, str) and isinstance(hands, list | tuple) else None
+        rules = resolve_rules(rules, seats)
+        states = blank_state(rules, reward)
+        layout = (hands, top, color, draw_pile, discards, rest, current_player, direction)
+        set_position(states, rules, *layout, checks.checked_seed(seed))
+        game = cls._resume(rules, states, np.empty(0, np.int32))
+        game._origin = read_position(states, rules)
+        return game
+
+    @property
+    def current_player(self) -> int:
+        """The seat that is asked for the next action."""
+        return self._player
+
+    @property
+    def is_over(self) -> bool:
+        """Whether the game has ended or been truncated."""
+        return self._phase >= engine.GAME_OVER
+
+    @property
+    def rewards(self) -> list[float]:
+        """What each seat has been paid so far. They sum to zero."""
+        return self._by_seat("rewards")
+
+    @property
+    def last_events(self) -> list[Event]:
+        """The events of the last step, including those of a round that it closed."""
+        return [*self._closing_events, *self._events_from(self._step_start)]
+
+    def hand(self, seat: int) -> list[str]:
+        """A seat's cards, sorted."""
+        return self._cards_of(self._checked_seat(seat))
+
+    def legal_actions(self) -> list[int]:
+        """The ids of the current player's actions, in order; none after the end."""
+        return self._legal_actions()
+
+    def view(self, seat: int) -> View:
+        """A snapshot of what the seat may know, with no way back to the game."""
+        events = self._log[: self._event_count]
+        return View(self._rules, self._states, events, self._checked_seat(seat))
+
+    def step(self, action: int | str | np.integer, *, illegal_action: str = "raise") -> None:
+        """Take an action, by id or name, for the current player.
+
+        One that the rules don't allow raises `IllegalActionError` and changes nothing, unless
+        `illegal_action` is `forfeit` (the game is lost) or `penalty` (it costs two cards).
+        """
+        if type(illegal_action) is not str or illegal_action not in ILLEGAL_ACTION_MODES:
+            illegal_action = checks.choice("illegal_action", illegal_action, ILLEGAL_ACTION_MODES)
+        move = action_id(action)
+        if self._play(move):
+            return
+        if self.is_over:
+            raise IllegalActionError("The game is over. Start a new one.")
+        if illegal_action == "raise":
+            raise IllegalActionError(refusal(move, self._player, self.legal_actions()))
+        forfeit = single.FIRST_FORFEIT + self._player
+        self._play(forfeit if illegal_action == "forfeit" else single.WRONG_CARD)
+
+    def penalize(self, seat: int) -> None:
+        """Fine a seat two cards, as for talking a player into a move. The turn does not pass."""
+        seat = self._live_seat(seat)
+        if not self.hand_sizes[seat]:
+            raise UnoError(f"Seat {seat} is out of the round. Fine a player who holds cards.")
+        self._play(single.FIRST_FINE + seat)
+
+    def forfeit(self, seat: int) -> None:
+        """End the game with the seat's side last, and all others tied first."""
+        self._play(single.FIRST_FORFEIT + self._live_seat(seat))
+
+    def copy(self) -> Self:
+        """An independent game that plays on as this one would, future shuffles included."""
+        twin = object.__new__(type(self))
+        twin._states, twin._log = copy_states(self._states), self._log.copy()
+        twin._moves = self._moves.copy()
+        twin._rules, twin._origin = self._rules, self._origin
+        twin._orders, twin._script = self._orders, self._script
+        twin._phase, twin._player, twin._forced = self._phase, self._player, self._forced
+        twin._event_count, twin._step_start = self._event_count, self._step_start
+        twin._closing_events = self._closing_events
+        return twin
+
+    __copy__ = copy
+
+    def __repr__(self) -> str:
+        now = "over" if self.is_over else f"seat {self._player} to act on {self.top_card!r}"
+        return f"<Game ({self._rules}): {now}, hand sizes {self.hand_sizes}>"
+
+    def _begin(self, rules: Rules, states: States, log_size: int = _FIRST_LOG_SIZE) -> None:
+        self._rules, self._states = rules, states
+        self._log = np.zeros(log_size, np.int32)
+        self._event_count = self._step_start = 0
+        self._closing_events: Sequence[Event] = ()
+        # Enough to play the game again: the first dealer or position, every move, and the order
+        # of every shuffle as card ids, first drawn first. `_script` supplies such orders.
+        self._origin: int | dict[str, Any] | None = None
+        self._moves = bytearray()
+        self._orders: tuple[bytes, ...] = ()
+        self._script: Sequence[bytes] = ()
+
+    def _deal_first(self, dealer: int) -> None:
+        self._origin = dealer
+        self._move(single.FIRST_DEAL + dealer)
+
+    @classmethod
+    def _scripted(cls, rules: Rules, origin: int | dict[str, Any], orders: Sequence[bytes]) -> Self:
+        """A game whose shuffles come out as `orders`. One that doesn't fit is shuffled afresh."""
+        if isinstance(origin, dict):
+            game = cls.from_position(rules, **origin)
+            game._script = orders
+            return game
+        game = object.__new__(cls)
+        game._begin(rules, blank_state(rules, None))
+        game._script = orders
+        game._deal_first(game._checked_seat(origin))
+        return game
+
+    @classmethod
+    def _resume(cls, rules: Rules, states: States, events: NDArray[np.int32]) -> Self:
+        """A game that takes over a state, with as many of the round's last events as are known."""
+        game, count = object.__new__(cls), len(events)
+        game._begin(rules, states, max(_FIRST_LOG_SIZE, 1 << (count + RECENT_EVENTS).bit_length()))
+        game._log[:count] = events
+        game._event_count = game._step_start = count
+        game._phase, game._player, game._forced = single.resume(states, game._log, count)
+        return game
+
+    def _live_seat(self, seat: object) -> int:
+        if self.is_over:
+            raise UnoError("The game is over. Start a new one.")
+        return self._checked_seat(seat)
+
+    def _play(self, move: int) -> bool:
+        """Make a move with all that follows from it, unless it is an illegal action."""
+        start = self._event_count
+        if not self._move(move):
+            return False
+        self._moves.append(move)
+        self._step_start, self._closing_events = start, ()
+        if self._phase == engine.ROUND_OVER:
+            self._step_start, self._closing_events = 0, self._events_from(start)
+            self._move(single.NEXT_DEAL)
+        return True
+
+    def _move(self, move: int) -> bool:
+        if len(self._script) > len(self._orders):
+            order = np.frombuffer(self._script[len(self._orders)], np.int8)
+            self._states["order"][0, : len(order)] = order[::-1]
+            self._states["supplied_size"] = len(order)
+        phase, player, count, shuffled, forced, imposed = single.make_move(
+            self._states, self._log, move
+        )
+        if phase == single.REFUSED:
+            return False
+        self._phase, self._player, self._event_count, self._forced = phase, player, count, forced
+        if shuffled:
+            self._orders += (self._states["order"][0, :shuffled].tobytes()[::-1],)
+        if count + RECENT_EVENTS > len(self._log):
+            self._log = np.concatenate([self._log, self._log])
+        return imposed == NONE or self._move(imposed)
+
+
+def refusal(action: int, seat: int, legal: Sequence[int]) -> str:
+    """The message for an action that the rules don't allow now."""
+    options = ", ".join(f"{ACTION_NAMES[option]!r} ({option})" for option in legal)
+    return f"{ACTION_NAMES[action]!r} ({action}) isn't legal for seat {seat} now. Legal: {options}."
+
+
+def make_encoder(encoding: EncodingLike, rules: Rules) -> Encoder:
+    """The encoder for a name, or for a user's function, which is tried on a first deal."""
+    if not callable(encoding):
+        return built_in_encoder(encoding)
+    game = Game(rules, seed=0)
+    return custom_encoder(encoding, game.view(game.current_player))

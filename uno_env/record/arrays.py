@@ -1,0 +1,108 @@
+"""Recorded games as arrays, for imitation and offline learning."""
+
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from uno_env._support import checks
+from uno_env._support.files import PathLike
+from uno_env.cards import ACTION_NAMES, NUM_ACTIONS
+from uno_env.encodings.observe import Encoder, EncodingLike
+from uno_env.errors import UnoError, shown
+from uno_env.game.game import make_encoder
+from uno_env.record.record import Record
+
+__all__ = ["RecordArrays", "record_arrays"]
+
+
+class RecordArrays(NamedTuple):
+    """One row for each decision, in the order played.
+
+    `returns` is all that the acting seat was paid from then on, undiscounted. `games` counts the
+    records from 0. `terminated` is False for the rows of a truncated or unfinished game, whose
+    returns are incomplete.
+    """
+
+    observations: NDArray[np.float32]
+    masks: NDArray[np.bool_]
+    actions: NDArray[np.int64]
+    returns: NDArray[np.float32]
+    seats: NDArray[np.int64]
+    games: NDArray[np.int64]
+    terminated: NDArray[np.bool_]
+
+
+def record_arrays(
+    records: Record | PathLike | Iterable[Record | PathLike],
+    encoding: EncodingLike = "standard",
+    *,
+    reward: str | None = None,
+    skip_forced: bool = False,
+) -> RecordArrays:
+    """What each seat saw, could do, did and earned, from records, their files or their folders.
+
+    `reward` replaces the recorded one. `skip_forced` leaves out decisions with one legal action.
+    Fines, forfeits and wrong cards aren't actions, so they have no row.
+    """
+    fewest_options = 2 if checks.flag("skip_forced", skip_forced) else 1
+    encoder, parts = None, []
+    for number, record in enumerate(_each_record(records)):
+        encoder = encoder or make_encoder(encoding, record.rules)
+        parts.append(_arrays_of(record, number, encoding, encoder, reward, fewest_options))
+    if not parts:
+        raise UnoError("There are no records. Give records, their files, or a folder of them.")
+    return RecordArrays(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def _each_record(records: Any) -> Iterator[Record]:
+    is_one = isinstance(records, Record | str | os.PathLike) or not isinstance(records, Iterable)
+    for item in [records] if is_one else records:
+        if isinstance(item, Record):
+            yield item
+        elif not isinstance(item, str | os.PathLike):
+            raise UnoError(f"Expected a Record, a file or a folder, not {shown(item)}.")
+        elif Path(item).is_dir():
+            files = (path for path in Path(item).iterdir() if path.suffix.lower() == ".json")
+            yield from map(Record.load, sorted(files))
+        else:
+            yield Record.load(item)
+
+
+def _arrays_of(
+    record: Record,
+    number: int,
+    encoding: EncodingLike,
+    encoder: Encoder,
+    reward: str | None,
+    fewest_options: int,
+) -> RecordArrays:
+    end, size = record.replay(reward=reward), len(record.moves)
+    observations = np.empty((size, *encoder.shape), np.float32)
+    masks = np.zeros((size, NUM_ACTIONS), bool)
+    actions: list[int] = []
+    seats, returns = [], []
+    for game, (seat, name) in record.steps(reward=reward):
+        legal, row = game.legal_actions(), len(actions)
+        if name in ACTION_NAMES and len(legal) >= fewest_options:
+            view = game.view(seat)
+            observations[row] = (
+                encoder.call(view) if callable(encoding) else view.observation(encoding)
+            )
+            masks[row, legal] = True
+            actions.append(ACTION_NAMES.index(name))
+            seats.append(seat)
+            returns.append(end.rewards[seat] - game.rewards[seat])
+    rows = len(actions)
+    return RecordArrays(
+        observations[:rows],
+        masks[:rows],
+        np.array(actions, np.int64),
+        np.array(returns, np.float32),
+        np.array(seats, np.int64),
+        np.full(rows, number, np.int64),
+        np.full(rows, end.places is not None),
+    )

@@ -1,0 +1,158 @@
+"""The JSON form of a game record: how its parts are spelled, and checked when they are read."""
+
+import re
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from uno_env._support import checks
+from uno_env._support.files import check_format
+from uno_env._support.settings import read_keys, read_number
+from uno_env.cards import ACTION_NAMES, CARD_NAMES, MAX_DECK, action_name, card_id
+from uno_env.errors import UnoError, shown, unknown
+from uno_env.rules import Rules
+
+FORMAT, VERSION = "uno-env record", 1
+MAX_RECORD_BYTES = 16 * 2**20
+MAX_LENGTH = {"move": 250_000, "shuffle": 20_000}
+
+WRONG_CARD, FINE, FORFEIT = "wrong card", "fine", "forfeit"
+_MOVE_NAMES = {name: name for name in (*ACTION_NAMES, WRONG_CARD, FINE, FORFEIT)}
+_MOVE = re.compile(r"\s*(\d{1,2})\s*:(.{1,80})", re.ASCII | re.DOTALL)
+
+_KEYS = ["format", "version", "rules", "reward", "names", "dealer", "position"]
+_KEYS += ["shuffles", "moves", "result"]
+_POSITION_KEYS = ["hands", "top", "color", "draw_pile", "discards", "current_player", "direction"]
+_RESULT_KEYS = ["places", "scores", "truncated"]
+
+
+def _short_name(card: str) -> str:
+    color, _, face = card.partition(" ")
+    return color[0] + (face if face == "+2" else face[0]) if face else card
+
+
+_SHORT_NAMES = [_short_name(card) for card in CARD_NAMES]
+_SHORT_IDS = {name: card for card, name in enumerate(_SHORT_NAMES)}
+
+
+class Move(NamedTuple):
+    """A seat, with the name of its action or else `wrong card`, `fine` or `forfeit`."""
+
+    seat: int
+    name: str
+
+    def __str__(self) -> str:
+        return f"{self.seat}: {self.name}"
+
+
+class Stored(NamedTuple):
+    """The parts of a record. Only playing it through can tell if they fit each other."""
+
+    rules: Rules
+    reward: Any
+    names: Any
+    origin: Any  # the first dealer, or the arguments of `Game.from_position`
+    orders: tuple[bytes, ...]
+    moves: list[Move]
+    result: dict[str, Any] | None
+
+
+def write_record(stored: Stored) -> dict[str, Any]:
+    return {
+        "format": FORMAT,
+        "version": VERSION,
+        "rules": stored.rules.to_dict(),
+        "reward": stored.reward,
+        "names": list(stored.names),
+        "position" if isinstance(stored.origin, dict) else "dealer": stored.origin,
+        "shuffles": [" ".join(_SHORT_NAMES[card] for card in order) for order in stored.orders],
+        "moves": list(map(str, stored.moves)),
+        "result": stored.result,
+    }
+
+
+def read_record(data: object) -> Stored:
+    check_format(data, FORMAT, VERSION)
+    parts = _table(data, _KEYS, "record key", required=["rules", "shuffles", "moves"])
+    rules = Rules.from_dict(parts["rules"])
+    return Stored(
+        rules,
+        parts.get("reward"),
+        parts.get("names"),
+        _read_origin(parts, rules),
+        tuple(_read_each("shuffle", parts["shuffles"], _read_order)),
+        _read_each("move", parts["moves"], _read_move),
+        None if parts.get("result") is None else _read_result(parts["result"]),
+    )
+
+
+def _table(data: object, valid: list[str], kind: str, required: list[str]) -> dict[str, Any]:
+    table = read_keys(data, valid, kind)
+    for key in required:
+        if key not in table:
+            raise UnoError(f"The {kind} {key!r} is missing.")
+    return table
+
+
+def _read_origin(parts: dict[str, Any], rules: Rules) -> int | dict[str, Any]:
+    if ("dealer" in parts) == ("position" in parts):
+        raise UnoError("A record starts from either a 'dealer' or a 'position'. Give one of them.")
+    if "dealer" in parts:
+        return checks.whole_number("dealer", read_number(parts["dealer"]), 0, rules.players - 1)
+    position = _table(parts["position"], _POSITION_KEYS, "position key", required=_POSITION_KEYS)
+    return position | {key: read_number(position[key]) for key in ("current_player", "direction")}
+
+
+def _read_each(kind: str, items: object, read: Callable[[object], Any]) -> list[Any]:
+    if not isinstance(items, list):
+        raise UnoError(f"{kind}s must be a list, not {shown(items)}.")
+    check_length(kind, len(items))
+    found: list[Any] = []
+    try:
+        for item in items:
+            found.append(read(item))
+    except UnoError as error:
+        raise UnoError(f"In {kind} {len(found) + 1}: {error}") from None
+    return found
+
+
+def check_length(kind: str, count: int) -> None:
+    if count > (limit := MAX_LENGTH[kind]):
+        raise UnoError(f"A record holds up to {limit:,} {kind}s, and this game has {count:,}.")
+
+
+def _read_order(text: object) -> bytes:
+    names = text.split(maxsplit=MAX_DECK) if isinstance(text, str) else []
+    if not 0 < len(names) <= MAX_DECK:
+        raise UnoError(f"Expected 1 to {MAX_DECK} cards, like 'r5 gs y+2 wild', not {shown(text)}.")
+    return bytes(_SHORT_IDS[name] if name in _SHORT_IDS else card_id(name) for name in names)
+
+
+def _read_move(text: object) -> Move:
+    parts = _MOVE.fullmatch(text) if isinstance(text, str) else None
+    if parts is None:
+        raise UnoError(f"Expected a seat and an action, like '0: red 5', not {shown(text)}.")
+    seat, typed = int(parts[1]), parts[2].strip()
+    name = _MOVE_NAMES.get(checks.plain_name(typed).replace("_", " "))
+    try:
+        return Move(seat, name or action_name(typed))
+    except UnoError:
+        accepted = "A move is an action, or 'wrong card', 'fine' or 'forfeit'"
+        raise UnoError(unknown("move", typed, _MOVE_NAMES, accepted)) from None
+
+
+def _read_result(data: object) -> dict[str, Any]:
+    result = _table(data, _RESULT_KEYS, "result key", required=_RESULT_KEYS)
+    truncated = result["truncated"]
+    if isinstance(truncated, str):
+        truncated = {"true": True, "false": False}.get(truncated.strip().lower(), truncated)
+    return {
+        "places": None if result["places"] is None else _read_numbers("places", result["places"]),
+        "scores": _read_numbers("scores", result["scores"]),
+        "truncated": checks.flag("truncated", truncated),
+    }
+
+
+def _read_numbers(name: str, values: object) -> list[int]:
+    if not isinstance(values, list):
+        raise UnoError(f"{name} must list a number for each seat, not {shown(values)}.")
+    return [checks.whole_number(f"Each of {name}", read_number(v), 0, 2**31) for v in values]

@@ -1,0 +1,209 @@
+"""A game that can be saved, and played again exactly."""
+
+import copy
+import json
+from collections.abc import Iterator, Sequence
+from typing import Any, Self
+
+from uno_env._support import checks
+from uno_env._support.files import PathLike, blaming, read_json, write_atomically
+from uno_env.cards import ACTION_NAMES, NUM_ACTIONS
+from uno_env.engine import single
+from uno_env.engine.state import REWARDS, reward_name
+from uno_env.errors import UnoError, shown
+from uno_env.game.game import Game
+from uno_env.game.words import checked_names
+from uno_env.record.format import (
+    FINE,
+    FORFEIT,
+    MAX_RECORD_BYTES,
+    WRONG_CARD,
+    Move,
+    Stored,
+    check_length,
+    read_record,
+    write_record,
+)
+from uno_env.rules import Rules
+
+__all__ = ["Move", "Record"]
+
+
+class Record:
+    """A game's rules, card orders and moves, from `from_game`, `load` or `from_dict`.
+
+    It holds no seed, so it replays the same whatever becomes of the random generator.
+    """
+
+    __slots__ = ("_stored",)
+
+    _stored: Stored
+
+    def __init__(self) -> None:
+        raise UnoError("Make a record with Record.from_game, Record.load or Record.from_dict.")
+
+    @classmethod
+    def from_game(cls, game: Game, names: Sequence[str] | None = None) -> Self:
+        """The game so far, finished or not. `names` says who sat in each seat."""
+        if not isinstance(game, Game):
+            raise UnoError(f"Only a Game can be recorded, not {shown(game)}.")
+        if game._origin is None:
+            raise UnoError(
+                "This game was taken up in the middle, from a view or a batch, so its start is "
+                "unknown. Record one that was made by Game(...) or Game.from_position(...)."
+            )
+        check_length("move", len(game._moves))
+        check_length("shuffle", len(game._orders))
+        reward = REWARDS[game._field("reward")]
+        names = checked_names(names, game.rules.players)
+        stored = Stored(game.rules, reward, names, game._origin, game._orders, [], _result(game))
+        again = _start(stored)
+        for code in game._moves:
+            stored.moves.append(_named(code, again.current_player))
+            again._play(code)
+        return cls._of(stored)
+
+    @classmethod
+    def from_dict(cls, data: dict[str, Any]) -> Self:
+        """The record in a table like `to_dict`'s. It is played through, and refused if it fails."""
+        stored = read_record(data)
+        names = checked_names(stored.names, stored.rules.players)
+        game = _play_through(stored)
+        reward = reward_name(stored.rules, stored.reward)
+        return cls._of(
+            stored._replace(reward=reward, names=names, origin=game._origin, result=_result(game))
+        )
+
+    @classmethod
+    def load(cls, path: PathLike) -> Self:
+        """The record in a JSON file, checked as in `from_dict`."""
+        data = read_json(path, MAX_RECORD_BYTES)
+        with blaming(path):
+            return cls.from_dict(data)
+
+    @property
+    def rules(self) -> Rules:
+        """The rules that the game was played under."""
+        return self._stored.rules
+
+    @property
+    def names(self) -> list[str]:
+        """Who sat in each seat."""
+        return list(self._stored.names)
+
+    @property
+    def moves(self) -> list[Move]:
+        """Every move of every round, in order, as (`seat`, `name`)."""
+        return list(self._stored.moves)
+
+    def replay(self, moves: int | None = None, *, reward: str | None = None) -> Game:
+        """The game after that many moves; by default, all. `reward` replaces the recorded one."""
+        recorded = self._stored.moves
+        if moves is not None:
+            recorded = recorded[: checks.whole_number("moves", moves, 0, len(recorded))]
+        game = _start(self._stored, reward)
+        for move in recorded:
+            _make(game, move)
+        return game
+
+    def steps(self, *, reward: str | None = None) -> Iterator[tuple[Game, Move]]:
+        """Each move, with a copy of the game as it stood before it."""
+        game = _start(self._stored, reward)
+        for move in self._stored.moves:
+            yield game.copy(), move
+            _make(game, move)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The table that `save` writes as JSON."""
+        return copy.deepcopy(write_record(self._stored))
+
+    def save(self, path: PathLike) -> None:
+        """Write the record as JSON. A file that is there is replaced whole, or not at all."""
+        text = json.dumps(write_record(self._stored), indent=1) + "\n"
+        if len(text) > MAX_RECORD_BYTES:
+            raise UnoError(f"{path}: The record is over the limit of {MAX_RECORD_BYTES >> 20} MiB.")
+        write_atomically(path, text)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Record) and self._stored == other._stored
+
+    def __repr__(self) -> str:
+        return f"<Record ({self.rules}): {len(self._stored.moves)} moves by {self.names}>"
+
+    @classmethod
+    def _of(cls, stored: Stored) -> Self:
+        record = object.__new__(cls)
+        record._stored = stored
+        return record
+
+
+def _result(game: Game) -> dict[str, Any] | None:
+    if not game.is_over:
+        return None
+    return {"places": game.places, "scores": game.scores, "truncated": game.is_truncated}
+
+
+def _named(code: int, player: int) -> Move:
+    """One of the engine's move codes in words."""
+    if code >= single.FIRST_FORFEIT:
+        return Move(code - single.FIRST_FORFEIT, FORFEIT)
+    if code >= single.FIRST_FINE:
+        return Move(code - single.FIRST_FINE, FINE)
+    return Move(player, WRONG_CARD if code == single.WRONG_CARD else ACTION_NAMES[code])
+
+
+def _start(stored: Stored, reward: str | None = None) -> Game:
+    paid = reward_name(stored.rules, stored.reward if reward is None else reward)
+    game = Game._scripted(stored.rules, stored.origin, stored.orders)
+    game._states["reward"] = REWARDS.index(paid)
+    return game
+
+
+def _make(game: Game, move: Move) -> None:
+    """Make a move through the game's checked methods."""
+    if move.name == FINE:
+        game.penalize(move.seat)
+    elif move.name == FORFEIT:
+        game.forfeit(move.seat)
+    elif move.seat != game.current_player and not game.is_over:
+        raise UnoError(f"Seat {game.current_player} is to act, not seat {move.seat}.")
+    elif move.name == WRONG_CARD:
+        any_illegal = min(set(range(NUM_ACTIONS)).difference(game.legal_actions()))
+        game.step(any_illegal, illegal_action="penalty")
+    else:
+        game.step(move.name)
+
+
+def _play_through(stored: Stored) -> Game:
+    """The game at the end of a record that nobody has checked yet."""
+    game = _start(stored)
+    if isinstance(stored.origin, dict) and game.draw_pile_size != len(stored.origin["draw_pile"]):
+        raise UnoError("The position must list every card of the deck. Add the rest to draw_pile.")
+    checked = _check_orders(game, stored, 0)
+    for number, move in enumerate(stored.moves, 1):
+        if game.is_over:
+            raise UnoError(f"The game is over before move {number} ({move}).")
+        try:
+            _make(game, move)
+        except UnoError as error:
+            raise UnoError(f"In move {number} ({move}): {error}") from None
+        checked = _check_orders(game, stored, checked)
+    if checked < len(stored.orders):
+        raise UnoError(f"Shuffle {checked + 1} is never used. Are the last moves missing?")
+    if stored.result not in (None, _result(game)):
+        reached = _result(game) or "an unfinished game"
+        raise UnoError(f"The moves lead to {reached}, not to the result that the record states.")
+    return game
+
+
+def _check_orders(game: Game, stored: Stored, checked: int) -> int:
+    """Compare the shuffles after the first `checked`: the engine replaces one that doesn't fit."""
+    for index in range(checked, len(game._orders)):
+        if index == len(stored.orders):
+            raise UnoError(f"The game needs shuffle {index + 1}, which is missing.")
+        if game._orders[index] != stored.orders[index]:
+            raise UnoError(
+                f"Shuffle {index + 1} must hold exactly the {len(game._orders[index])} cards that "
+                "are shuffled then, and a deal can't turn up a +4."
+            )
+    return len(game._orders)
