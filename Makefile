@@ -12,7 +12,7 @@ test: .venv/.has-dev
 # The tests of compiled code, with every index checked.
 test-bounds: .venv/.has-dev
 	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest tests/uno_env tests/test_environments.py \
-		tests/agents/test_tables.py tests/agents/test_baselines.py tests/agents/test_search.py
+		tests/agents/envs/test_seated_games.py tests/agents/scripted/test_baselines.py tests/agents/search/test_agent.py
 
 # The property tests, with new examples and FUZZ times as many.
 FUZZ ?= 20
@@ -49,7 +49,7 @@ examples: .venv-examples/.ready
 # The environments' tests, with each dependency at the lowest version that pyproject.toml admits.
 test-oldest: .venv-oldest/.ready
 	.venv-oldest/bin/pytest tests/test_environments.py tests/uno_env/envs/test_aec.py \
-		tests/uno_env/envs/test_batch.py tests/agents/test_seats.py tests/agents/test_vector_env.py \
+		tests/uno_env/envs/test_batch.py tests/agents/envs/test_seats.py tests/agents/envs/test_vector_env.py \
 		tests/train/test_vec_env.py
 
 # The floors of the package and of its train extra, but for torch, which constraints.txt pins.

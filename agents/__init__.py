@@ -10,11 +10,11 @@ if TYPE_CHECKING:
     from uno_env.agents.arena.suite import SuiteResult, evaluate_suite
     from uno_env.agents.arena.tournaments import tournament
     from uno_env.agents.base import Agent, AgentError, BatchAgent
+    from uno_env.agents.envs.seats import SeatEnv
+    from uno_env.agents.envs.vector_env import SeatVectorEnv
     from uno_env.agents.loading import load
-    from uno_env.agents.neural import NetworkAgent
-    from uno_env.agents.seats import SeatEnv
-    from uno_env.agents.text import TextAgent
-    from uno_env.agents.vector_env import SeatVectorEnv
+    from uno_env.agents.neural.agent import NetworkAgent
+    from uno_env.agents.text.agent import TextAgent
 
 __all__ = [
     "Agent",
@@ -43,10 +43,10 @@ __getattr__, __dir__ = lazy_exports(
         "Agent": "base",
         "AgentError": "base",
         "BatchAgent": "base",
-        "NetworkAgent": "neural",
-        "SeatEnv": "seats",
-        "SeatVectorEnv": "vector_env",
-        "TextAgent": "text",
+        "NetworkAgent": "neural.agent",
+        "SeatEnv": "envs.seats",
+        "SeatVectorEnv": "envs.vector_env",
+        "TextAgent": "text.agent",
         "load": "loading",
         "Matchup": "arena.standings",
         "Standing": "arena.standings",

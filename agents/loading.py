@@ -10,11 +10,11 @@ from typing import Any, NamedTuple
 
 from uno_env._support import checks
 from uno_env._support.settings import read_number
-from uno_env.agents import user_code
 from uno_env.agents.base import Agent, BatchAgent, name_of
-from uno_env.agents.neural import NetworkAgent
-from uno_env.agents.scripted import SCRIPTS, ScriptedAgent
-from uno_env.agents.weights_file import WEIGHTS_NAME
+from uno_env.agents.external import user_code
+from uno_env.agents.neural.agent import NetworkAgent
+from uno_env.agents.neural.weights_file import WEIGHTS_NAME
+from uno_env.agents.scripted.agent import SCRIPTS, ScriptedAgent
 from uno_env.errors import UnoError, require_extra, shown, unknown
 from uno_env.game.view import View
 
@@ -143,7 +143,7 @@ def _from_spec(spec: Spec, seed: int) -> Agent:
     if (script := FROZEN.get(target, target)) in SCRIPTS:
         return _make(lambda: ScriptedAgent(script, seed), target, spec.options, seed)
     if target == "search":
-        search = import_module("uno_env.agents.search").SearchAgent
+        search = import_module("uno_env.agents.search.agent").SearchAgent
         return _make(search, target, spec.options, seed)
     code = _CODE.fullmatch(target)
     if code and (target.endswith(".py") or not _exists(target)):

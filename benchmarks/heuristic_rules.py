@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from uno_env import Rules
-from uno_env.agents.card_worth import WEIGHTS
-from uno_env.agents.heuristic import weighed_action
+from uno_env.agents.scripted.card_worth import WEIGHTS
+from uno_env.agents.scripted.heuristic import weighed_action
 from uno_env.engine.chance import game_seed
 from uno_env.engine.compiler.jit import kernel
 from uno_env.engine.legal import forced_action

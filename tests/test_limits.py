@@ -13,8 +13,8 @@ from pathlib import Path
 import pytest
 
 from uno_env import BatchEnv, Game, Record, Rules, UnoError, agents
-from uno_env.agents.replay.page import write_page
-from uno_env.agents.weights_file import load_weights, write_tensors
+from uno_env.agents.neural.weights_file import load_weights, write_tensors
+from uno_env.agents.play.replay.page import write_page
 from uno_env.train import TrainConfig, UnoVecEnv, resume
 from uno_env.train.checkpoint import load_checkpoint
 from uno_env.train.folder import read_metrics

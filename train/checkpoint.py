@@ -8,7 +8,7 @@ import torch
 
 from uno_env._support import checks
 from uno_env._support.files import blaming
-from uno_env.agents.weights_file import (
+from uno_env.agents.neural.weights_file import (
     Tensors,
     check_encoding,
     check_layers,

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from uno_env.agents.weights_file import Tensors
+from uno_env.agents.neural.weights_file import Tensors
 from uno_env.cards import NUM_CARDS, NUM_COLORS, NUM_RANKS, WILD
 from uno_env.encodings import STANDARD
 from uno_env.encodings.layout import Floats

@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from uno_env.agents.base import Agent, BatchAgent
+from uno_env.agents.envs.seated_games import CALLER
 from uno_env.agents.loading import load
-from uno_env.agents.neural import NumpyNetwork
-from uno_env.agents.tables import CALLER
-from uno_env.agents.weights_file import Tensors
+from uno_env.agents.neural.agent import NumpyNetwork
+from uno_env.agents.neural.weights_file import Tensors
 from uno_env.cards import MAX_PLAYERS
 from uno_env.envs.pool import Indices
 from uno_env.train.config import SELF, TrainConfig

@@ -13,8 +13,14 @@ from torch import Tensor, nn
 
 from uno_env._support import checks
 from uno_env._support.files import PathLike
-from uno_env.agents import network
-from uno_env.agents.weights_file import ENCODINGS, MAX_DEPTH, MAX_WIDTH, Tensors, save_weights
+from uno_env.agents.neural import network
+from uno_env.agents.neural.weights_file import (
+    ENCODINGS,
+    MAX_DEPTH,
+    MAX_WIDTH,
+    Tensors,
+    save_weights,
+)
 from uno_env.cards import NUM_COLORS
 from uno_env.encodings import STANDARD
 from uno_env.errors import UnoError

@@ -13,10 +13,10 @@ from sb3_contrib import MaskablePPO
 from stable_baselines3.common.logger import Logger
 
 from uno_env._support.checks import MAX_SEED
+from uno_env.agents.envs.seated_games import CALLER, OVER, Tables
 from uno_env.agents.loading import load
-from uno_env.agents.neural import NetworkAgent
-from uno_env.agents.tables import CALLER, OVER, Tables
-from uno_env.agents.weights_file import Tensors, shape_of
+from uno_env.agents.neural.agent import NetworkAgent
+from uno_env.agents.neural.weights_file import Tensors, shape_of
 from uno_env.cards import NUM_ACTIONS
 from uno_env.encodings.observe import built_in_encoder
 from uno_env.engine.state import GAME_OVER

@@ -17,7 +17,7 @@ from threadpoolctl import threadpool_limits
 from uno_env._support.files import PathLike, as_path, blaming
 from uno_env.agents.arena.evaluation import Result, evaluate
 from uno_env.agents.loading import load
-from uno_env.agents.weights_file import WEIGHTS_NAME, save_weights, shape_of
+from uno_env.agents.neural.weights_file import WEIGHTS_NAME, save_weights, shape_of
 from uno_env.errors import UnoError, printable, shown
 from uno_env.train import folder as files
 from uno_env.train.checkpoint import load_checkpoint, save_checkpoint

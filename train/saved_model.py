@@ -21,7 +21,7 @@ from stable_baselines3 import DQN, PPO
 from uno_env._support import checks
 from uno_env._support.files import blaming
 from uno_env.agents.base import BatchAgent
-from uno_env.agents.user_code import reporting
+from uno_env.agents.external.user_code import reporting
 from uno_env.cards import NUM_ACTIONS
 from uno_env.encodings import LAYOUTS
 from uno_env.encodings.layout import Floats

@@ -19,7 +19,7 @@ import click
 from uno_env import train as training
 from uno_env._support import checks
 from uno_env._support.files import PathLike, blaming, check_format, read_toml, write_atomically
-from uno_env.agents.commands import worker_flags
+from uno_env.agents.arena.commands import worker_flags
 from uno_env.errors import UnoError, printable, shown
 from uno_env.train.config import SELF, TrainConfig, config_keys
 
@@ -139,8 +139,8 @@ def _spelled(value: Any) -> str:
 
 def _run_all(jobs: list[Job], count: int | None, ray: str | None) -> Iterator[tuple[Path, str]]:
     """Finish the runs that aren't finished, and give the reason for each that fails."""
-    from uno_env.agents.arena import workers
     from uno_env.agents.arena.entrants import Entrant
+    from uno_env.agents.arena.execution import workers
 
     count, waiting = workers.checked_workers(count), [job for job in jobs if not _is_done(job)]
     if not waiting:

@@ -12,7 +12,7 @@ from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
 from uno_env._support import checks
-from uno_env.agents.learner import LearnerTables, Outcome
+from uno_env.agents.envs.learner import LearnerTables, Outcome
 from uno_env.cards import NUM_ACTIONS
 from uno_env.encodings.layout import Floats
 from uno_env.encodings.observe import EncodingLike

@@ -75,6 +75,6 @@ sys.meta_path.append(AliasFinder())
 
 gymnasium.register(
     "Uno-v0",
-    entry_point="uno_env.agents.seats:SeatEnv",
-    vector_entry_point="uno_env.agents.vector_env:SeatVectorEnv",
+    entry_point="uno_env.agents.envs.seats:SeatEnv",
+    vector_entry_point="uno_env.agents.envs.vector_env:SeatVectorEnv",
 )

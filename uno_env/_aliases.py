@@ -8,6 +8,8 @@ from types import ModuleType
 
 MOVED_MODULES = {
     "uno_env.aec": "uno_env.envs.aec",
+    "uno_env.agents.seats": "uno_env.agents.envs.seats",
+    "uno_env.agents.vector_env": "uno_env.agents.envs.vector_env",
     "uno_env.batch": "uno_env.envs.batch",
     "uno_env.demonstrations": "uno_env.record.arrays",
     "uno_env.trajectories": "uno_env.envs.trajectories",

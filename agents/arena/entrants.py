@@ -12,10 +12,10 @@ from typing import Any, Self
 import cloudpickle
 
 from uno_env.agents import loading
-from uno_env.agents.arena.packing import Sources, pack_sources, pickle_with_code
+from uno_env.agents.arena.execution.packing import Sources, pack_sources, pickle_with_code
 from uno_env.agents.base import Agent, SeededAgent, name_of
-from uno_env.agents.tables import plays_in_batches
-from uno_env.agents.user_code import describe
+from uno_env.agents.envs.seated_games import plays_in_batches
+from uno_env.agents.external.user_code import describe
 from uno_env.errors import UnoError
 
 

@@ -11,15 +11,15 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from uno_env.agents.arena.clock import call_within, nanoseconds
 from uno_env.agents.arena.entrants import Entrant
+from uno_env.agents.arena.execution.clock import call_within, nanoseconds
 from uno_env.agents.arena.outcomes import NANOSECONDS, Fault, Outcomes
 from uno_env.agents.arena.schedule import Fixtures, Schedule
 from uno_env.agents.base import Agent, AgentError
-from uno_env.agents.habits import HABITS, MOVES, tally
-from uno_env.agents.scripted import ScriptedAgent, scripted_action
-from uno_env.agents.tables import Tables, plays_in_batches
-from uno_env.agents.user_code import describe
+from uno_env.agents.envs.play_statistics import HABITS, MOVES, tally
+from uno_env.agents.envs.seated_games import Tables, plays_in_batches
+from uno_env.agents.external.user_code import describe
+from uno_env.agents.scripted.agent import ScriptedAgent, scripted_action
 from uno_env.cards import NONE, action_id
 from uno_env.engine.chance import Stream, seat_seed
 from uno_env.engine.compiler.jit import kernel

@@ -19,15 +19,16 @@ from threadpoolctl import threadpool_limits
 from uno_env._support import checks
 from uno_env._support.files import PathLike, as_path, blaming, write_atomically
 from uno_env._support.settings import read_keys
-from uno_env.agents.arena import faults, workers
+from uno_env.agents.arena import faults
 from uno_env.agents.arena.entrants import Entrant
+from uno_env.agents.arena.execution import workers
 from uno_env.agents.arena.log import GameLog, Span, open_log
 from uno_env.agents.arena.outcomes import Fault, Outcomes, count_games
 from uno_env.agents.arena.referee import BATCH_GAMES, Contest, Referee
 from uno_env.agents.arena.schedule import Schedule
 from uno_env.agents.base import AgentError, BatchAgent
-from uno_env.agents.neural import NetworkAgent
-from uno_env.agents.scripted import ScriptedAgent
+from uno_env.agents.neural.agent import NetworkAgent
+from uno_env.agents.scripted.agent import ScriptedAgent
 from uno_env.errors import UnoError, printable
 from uno_env.record.record import Record
 

@@ -10,8 +10,8 @@ import numpy as np
 import uno_env
 from benchmarks.speed.timing import Workload
 from uno_env import BatchEnv, Game, Rules, agents
-from uno_env.agents.habits import MOVES
-from uno_env.agents.tables import Tables
+from uno_env.agents.envs.play_statistics import MOVES
+from uno_env.agents.envs.seated_games import Tables
 
 BATCH_SIZE = 1024
 _STEPS_TO_MIX = 100  # until then, a batch's games are all young and none needs dealing

@@ -4,8 +4,8 @@ import random
 
 import numpy as np
 
-from uno_env.agents.network import layer_shapes
-from uno_env.agents.weights_file import save_weights
+from uno_env.agents.neural.network import layer_shapes
+from uno_env.agents.neural.weights_file import save_weights
 
 
 class First:

@@ -8,8 +8,8 @@ from contextlib import contextmanager
 import numpy as np
 import pytest
 
-from uno_env.agents.network import layer_shapes
-from uno_env.agents.weights_file import save_weights
+from uno_env.agents.neural.network import layer_shapes
+from uno_env.agents.neural.weights_file import save_weights
 
 
 @contextmanager

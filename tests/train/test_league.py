@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from tiny_run import tiny_config
 
-from uno_env.agents.tables import CALLER
+from uno_env.agents.envs.seated_games import CALLER
 from uno_env.train.league import League
 from uno_env.train.ppo import LeaguePPO
 

@@ -2,7 +2,7 @@ import pytest
 from tiny_run import tiny_config
 
 from uno_env import Rules, UnoError, agents
-from uno_env.agents.neural import NumpyNetwork
+from uno_env.agents.neural.agent import NumpyNetwork
 from uno_env.rules import PRESETS
 from uno_env.train.ppo import LeaguePPO
 

@@ -23,11 +23,11 @@ Command = TypeVar("Command", bound=Callable[..., Any])
 _COMMANDS = {
     "train": "uno_env.train.commands:train",
     "sweep": "uno_env.train.sweep:sweep",
-    "eval": "uno_env.agents.commands:evaluate",
-    "tournament": "uno_env.agents.commands:tournament",
+    "eval": "uno_env.agents.arena.commands:evaluate",
+    "tournament": "uno_env.agents.arena.commands:tournament",
     "exploit": "uno_env.train.commands:exploit",
-    "play": "uno_env.agents.play:play",
-    "replay": "uno_env.agents.replay.command:replay",
+    "play": "uno_env.agents.play.command:play",
+    "replay": "uno_env.agents.play.replay.command:replay",
     "rules": "uno_env.cli.rules:rules",
 }
 

@@ -1,0 +1,1 @@
+"""Games with agents in their seats. Import the environments from `agents`."""

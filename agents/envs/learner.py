@@ -1,0 +1,225 @@
+"""One learner's seat at each of many tables: the core of the environments that have opponents."""
+
+import warnings
+from typing import Any, NamedTuple
+
+import numpy as np
+from gymnasium import spaces
+from numpy.typing import NDArray
+
+from uno_env._support import checks
+from uno_env._support.pickling import OwnsArrays
+from uno_env.agents.envs.seated_games import CALLER, OVER, RESUME, Tables
+from uno_env.agents.loading import load_all
+from uno_env.cards import MAX_PLAYERS, NONE, PASS
+from uno_env.encodings.layout import Floats
+from uno_env.encodings.observe import EncodingLike
+from uno_env.engine import state as engine
+from uno_env.engine.chance import game_seed, seat_seed
+from uno_env.engine.compiler.jit import kernel
+from uno_env.engine.journal import extend_log
+from uno_env.engine.legal import is_legal
+from uno_env.engine.state import States
+from uno_env.engine.step import fine_wrong_card, forfeit
+from uno_env.envs.batch import MAX_DEALS_WITHOUT_A_CHOICE, no_choice_error
+from uno_env.envs.pool import MAX_GAMES, Indices, Masks, RulesLike, resolve_rule_sets
+from uno_env.errors import UnoError
+from uno_env.game.game import ILLEGAL_ACTION_MODES, Game, make_encoder
+from uno_env.game.view import View
+
+Flags = NDArray[np.bool_]
+
+_RAISE, _FORFEIT = map(ILLEGAL_ACTION_MODES.index, ("raise", "forfeit"))
+
+
+class Outcome(NamedTuple):
+    """What a step did to each learner."""
+
+    rewards: Floats
+    terminated: Flags
+    truncated: Flags
+    illegal: Flags
+
+
+@kernel
+def _draw_seats(
+    games: Indices,
+    states: States,
+    seed: int,
+    episodes: Indices,
+    opponents: int,
+    seats: Indices,
+    seeds: Indices,
+    seating: Indices,
+) -> None:
+    """Seat the learner at random, and the opponents after it in turn, from a random one on."""
+    for row in range(len(games)):
+        game = games[row]
+        players = states[game].rules.players
+        seeds[row] = game_seed(seed, game, episodes[game])
+        episodes[game] += 1
+        lot = seat_seed(seeds[row], MAX_PLAYERS)  # no seat has this stream
+        seats[game], first = lot % players, lot // players % opponents
+        seating[row, seats[game]] = CALLER
+        for after in range(1, players):
+            seating[row, (seats[game] + after) % players] = (first + after) % opponents
+
+
+@kernel
+def _punish_illegal(
+    games: Indices,
+    actions: Indices,
+    states: States,
+    logs: NDArray[np.int32],
+    mode: int,
+    illegal: Flags,
+) -> None:
+    """Flag illegal actions. Unless they raise, punish and replace each by what follows it."""
+    for row in range(len(games)):
+        game = games[row]
+        state = states[game]
+        illegal[game] = not is_legal(state, actions[row])
+        if mode == _RAISE or not illegal[game]:
+            continue
+        logged, imposed = state.event_count, NONE
+        if mode == _FORFEIT:
+            forfeit(state, state.player)
+        else:
+            imposed = fine_wrong_card(state)
+        extend_log(state, logs[game], logged)
+        actions[row] = RESUME if imposed == NONE else imposed
+
+
+class LearnerTables(OwnsArrays):
+    """Games in which agents play every seat but `seats[game]`. The caller restarts those that end.
+
+    Game `i` depends on the seed and its own actions alone.
+    """
+
+    def __init__(
+        self,
+        rules: RulesLike,
+        num_envs: int,
+        opponents: Any,
+        seed: int | None,
+        players: int | None,
+        encoding: EncodingLike,
+        reward: str | None,
+        skip_forced: bool,
+        illegal_action: str,
+    ) -> None:
+        rule_sets = resolve_rule_sets(rules, players)
+        self._seed = checks.checked_seed(seed)
+        self._illegal_action = checks.choice("illegal_action", illegal_action, ILLEGAL_ACTION_MODES)
+        self._encoder = make_encoder(encoding, rule_sets[0])
+        self.tables = Tables(
+            rule_sets,
+            checks.whole_number("num_envs", num_envs, 1, MAX_GAMES),
+            load_all(opponents, 0),
+            reward=reward,
+            encoder=self._encoder,
+            skip_forced=checks.flag("skip_forced", skip_forced),
+        )
+        self.games = np.arange(self.tables.size)
+        self.seats = np.zeros_like(self.games)
+        self.lengths = np.zeros_like(self.games)
+        self.returns = np.zeros(len(self.games))
+        self._episodes = np.zeros_like(self.games)
+        self._masks = np.empty(0, np.bool_)
+        # False before the first deal, and after an agent or encoding raised in mid-step.
+        self._ready = False
+        self._should_warn = self._illegal_action == "forfeit"
+
+    def observation_space(self) -> spaces.Space[Any]:
+        return spaces.Box(self._encoder.low, self._encoder.high, dtype=np.float32)
+
+    def reset(self, seed: int | None) -> None:
+        """Deal all games: the next ones of the current seed, or the first ones of `seed`."""
+        if seed is not None:
+            self._seed = checks.checked_seed(seed)
+            self._episodes[:] = 0
+        self.restart(self.games)
+
+    def restart(self, games: Indices) -> None:
+        """Deal `games` and play up to the learner. A game that ends before that is dealt again."""
+        tables, self._ready = self.tables, False
+        self.lengths[games] = self.returns[games] = 0
+        for _ in range(MAX_DEALS_WITHOUT_A_CHOICE):
+            if not len(games):
+                self._ready = True
+                return
+            seeds, seating = np.empty_like(games), np.full((len(games), tables.seats), CALLER)
+            lottery = (self._seed, self._episodes, len(tables.agents))
+            _draw_seats(games, tables.states, *lottery, self.seats, seeds, seating)
+            tables.deal(games, seeds, seating)
+            tables.play_on()
+            games = games[tables.waiting[games] == OVER]
+        raise no_choice_error(tables.rules(games[0]))
+
+    def step(self, actions: object) -> Outcome:
+        """Take one action in each game, and play up to the learner. Ended games ignore theirs."""
+        self.require_reset()
+        tables = self.tables
+        live = tables.waiting != OVER
+        games = self.games[live]
+        moves = tables.action_ids(actions)[games]
+        illegal = np.zeros(tables.size, np.bool_)
+        mode = ILLEGAL_ACTION_MODES.index(self._illegal_action)
+        _punish_illegal(games, moves, tables.states, tables.logs, mode, illegal)
+        if mode == _RAISE and illegal.any():
+            row = illegal[games].argmax()
+            tables._refuse(games[row], moves[row])
+        self._ready = False
+        tables.step(games, moves)
+        tables.play_on()
+        self._ready = True
+
+        returns = tables.states["rewards"][self.games, self.seats]
+        rewards, self.returns = (returns - self.returns).astype(np.float32), returns
+        self.lengths += live
+        phases = tables.states["phase"] * live
+        if self._should_warn and illegal.any():
+            self._should_warn = False
+            warnings.warn(
+                "An illegal action forfeited a game. Choose among the actions that "
+                'action_masks() or info["action_mask"] allows.',
+                stacklevel=3,
+            )
+        return Outcome(rewards, phases == engine.GAME_OVER, phases == engine.TRUNCATED, illegal)
+
+    def observe_all(self) -> tuple[Floats, Masks]:
+        """As `observe`, for every game. It keeps the masks for `action_masks`."""
+        observations, masks = self.observe(self.games)
+        self._masks = masks.astype(np.bool_)
+        return observations, masks
+
+    def action_masks(self) -> Flags:
+        self.require_reset()
+        return self._masks.copy()
+
+    def observe(self, games: Indices) -> tuple[Floats, Masks]:
+        """The learner's observation and mask. At the end it allows `pass`: never nothing."""
+        self.require_reset()
+        self._ready = False
+        observations, masks = self.tables.observe(games, self.seats[games], self._encoder)
+        self._ready = True
+        masks[:, PASS] |= self.tables.waiting[games] == OVER
+        return observations, masks
+
+    def places(self, games: Indices) -> Indices:
+        """The learner's place in each of `games`; 0 unless it was played to the end."""
+        states = self.tables.states
+        finished = states["phase"][games] == engine.GAME_OVER
+        return (states["places"][games, self.seats[games]] * finished).astype(np.int64)
+
+    def game(self, index: int) -> Game:
+        self.require_reset()
+        return self.tables.game(index)
+
+    def view(self, index: int) -> View:
+        self.require_reset()
+        return self.tables.view(index, int(self.seats[index]))
+
+    def require_reset(self) -> None:
+        if not self._ready:
+            raise UnoError("No game is under way. Call reset() first.")

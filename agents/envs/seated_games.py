@@ -1,0 +1,254 @@
+"""Many games with agents in their seats, for evaluation, vector environments and training."""
+
+import copy
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from uno_env.agents.base import Agent, AgentError, BatchAgent, draw_fractions, name_of
+from uno_env.agents.envs.play_statistics import HABITS, tally
+from uno_env.agents.scripted.agent import ScriptedAgent, scripted_action
+from uno_env.cards import MAX_PLAYERS, NONE, action_id
+from uno_env.encodings.layout import Floats
+from uno_env.encodings.observe import Encoder
+from uno_env.engine.chance import seat_seed, seed_stream
+from uno_env.engine.compiler.intrinsics import prefetch
+from uno_env.engine.compiler.jit import kernel
+from uno_env.engine.legal import forced_action
+from uno_env.engine.state import BUSY_BYTES, States
+from uno_env.engine.step import is_over, restart, step
+from uno_env.envs.pool import Indices, Masks, Pool, read_actions
+from uno_env.errors import IllegalActionError
+from uno_env.game.game import make_encoder, refusal
+from uno_env.rules import Rules
+
+# In `seating`, a seat that the caller plays. In `waiting`, also a game that is over.
+CALLER, OVER = -1, -2
+# In place of an action: play on from where the game stands.
+RESUME = -2
+# How an agent without a script is asked: only where it has a choice, or at every decision.
+_ASK_CHOICES, _ASK_ALWAYS = -1, -2
+
+
+@kernel
+def _play_on(
+    games: Indices,
+    actions: Indices,
+    states: States,
+    logs: NDArray[np.int32],
+    seeds: Indices,
+    shifts: Indices,
+    seating: Indices,
+    scripts: Indices,
+    streams: NDArray[np.uint64],
+    habits: NDArray[np.int64],
+    waiting: Indices,
+    players: Indices,
+) -> None:
+    """Take each action, or deal for NONE, and let scripts play until another agent must choose."""
+    for row in range(len(games)):
+        if row + 1 < len(games):
+            prefetch(states[games[row + 1] :], BUSY_BYTES)
+        game, action = games[row], actions[row]
+        state, log = states[game], logs[game]
+        if action == NONE:
+            restart(state, seeds[game], log)
+            for seat in range(state.rules.players):
+                place = (seat - shifts[game]) % state.rules.players
+                seed_stream(streams[game, seat:], seat_seed(seeds[game], place))
+        while True:
+            if action >= 0:
+                if len(habits):
+                    tally(state, action, habits[game, state.player])
+                step(state, action, log)
+            if is_over(state):
+                waiting[game] = OVER
+                break
+            agent = seating[game, state.player]
+            script = scripts[agent]
+            action = NONE if script == _ASK_ALWAYS else forced_action(state)
+            if action == NONE:
+                if script < 0:
+                    waiting[game] = agent
+                    break
+                action = scripted_action(state, script, streams[game, state.player :])
+        players[game] = state.player
+
+
+def _script_of(agent: Agent) -> int:
+    # A subclass that overrides `act` must be asked through it.
+    if isinstance(agent, ScriptedAgent) and type(agent).act is ScriptedAgent.act:
+        return agent._script
+    is_batched = isinstance(agent, BatchAgent) and type(agent).act is BatchAgent.act
+    return _ASK_CHOICES if is_batched else _ASK_ALWAYS
+
+
+def plays_in_batches(agent: Agent) -> bool:
+    """Whether `Tables` plays the agent without making a view for each move."""
+    return _script_of(agent) != _ASK_ALWAYS
+
+
+def _copy_for_a_seat(agent: Agent) -> Agent:
+    try:
+        return copy.deepcopy(agent)
+    except Exception as error:
+        raise AgentError(
+            f"The agent {name_of(agent)!r} has reset(), so each seat needs a copy, but copying "
+            f"failed ({error}). Give it a __deepcopy__ that shares what can't be copied."
+        ) from error
+
+
+class Tables(Pool):
+    """Games that play themselves, up to the decisions of seats that are left to the caller.
+
+    `seating[game, seat]` is an index into `agents`, or CALLER. `waiting[game]` is the same for the
+    seat to act, `players[game]`, or else OVER. A game goes just as a `Game` with its seed would,
+    with each agent reset to its `seat_seed`. Methods that take `games` take distinct indices.
+    """
+
+    def __init__(
+        self,
+        rule_sets: list[Rules],
+        num_games: int,
+        agents: Sequence[Agent],
+        *,
+        reward: str | None = None,
+        encoder: Encoder | None = None,
+        skip_forced: bool = True,
+        count_habits: bool = False,
+    ) -> None:
+        self.agents = list(agents)
+        scripts = [_script_of(agent) for agent in agents]
+        self._encoders = {
+            index: make_encoder(agent.encoding, rule_sets[0])  # type: ignore[attr-defined]
+            for index, agent in enumerate(agents)
+            if scripts[index] == _ASK_CHOICES
+        }
+        encoders = [*self._encoders.values(), *filter(None, [encoder])]
+        reads_views = _ASK_ALWAYS in scripts or any(each.function for each in encoders)
+        widest = max((each.size for each in encoders), default=0)
+        super().__init__(rule_sets, num_games, reward, reads_views, widest)
+
+        # CALLER indexes the last entry.
+        self._scripts = np.array([*scripts, _ASK_CHOICES if skip_forced else _ASK_ALWAYS])
+        self.seeds = np.zeros(self.size, np.int64)
+        self._shifts = np.zeros(self.size, np.int64)
+        self.seating = np.full((self.size, MAX_PLAYERS), CALLER)
+        self.waiting = np.full(self.size, OVER)
+        self.players = np.zeros(self.size, np.int64)
+        self.habits = np.zeros((self.size * count_habits, MAX_PLAYERS, len(HABITS)), np.int64)
+        self._streams = np.zeros((self.size, MAX_PLAYERS), np.uint64)
+        # An agent that has `reset` may remember its game, so each of its seats gets a copy.
+        self._remembering = [
+            index
+            for index, agent in enumerate(agents)
+            if scripts[index] == _ASK_ALWAYS and hasattr(agent, "reset")
+        ]
+        self._copies: dict[tuple[int, int, int], Agent] = {}
+
+    def deal(
+        self, games: Indices, seeds: Indices, seating: Indices, shifts: Indices | int = 0
+    ) -> None:
+        """Start new games. `seating` has a row for each, at least as wide as its table.
+
+        Agents that have moved `shifts` seats on to play a deal again take their seat seeds along.
+        """
+        self.seeds[games], self._shifts[games] = seeds, shifts
+        self.seating[games, : seating.shape[1]] = seating
+        if len(self.habits):
+            self.habits[games] = 0
+        for index in self._remembering:
+            for row, seat in np.argwhere(seating == index).tolist():
+                if seat < self.rules(games[row]).players:
+                    self._reset_copy(index, int(games[row]), seat)
+        self.step(games, np.full(len(games), NONE))
+
+    def step(self, games: Indices, actions: Indices) -> None:
+        """Take an action, known to be legal, in each of `games`. Scripts then play on."""
+        _play_on(
+            games,
+            actions,
+            self.states,
+            self.logs,
+            self.seeds,
+            self._shifts,
+            self.seating,
+            self._scripts,
+            self._streams,
+            self.habits,
+            self.waiting,
+            self.players,
+        )
+
+    def observe_players(self, games: Indices, encoder: Encoder) -> tuple[Floats, Masks]:
+        """The observation and mask of the seat to act in each of `games`."""
+        return self.observe(games, self.players[games], encoder)
+
+    def collect_rewards(self) -> Floats:
+        """What each seat of each game was paid since the last call. A deal clears it too."""
+        paid = self.states["rewards"][:, : self.seats]
+        rewards = paid.astype(np.float32)
+        paid[:] = 0
+        return rewards
+
+    def ask_agents(self) -> bool:
+        """Have every game that waits for an agent make one move. False if there was none."""
+        games = np.flatnonzero(self.waiting >= 0)
+        asked, actions = self.waiting[games], np.empty_like(games)
+        for index in np.flatnonzero(np.bincount(asked)).tolist():
+            rows = asked == index
+            if index in self._encoders:
+                actions[rows] = self._ask_batch(index, games[rows])
+            else:
+                actions[rows] = [self._ask_one(index, game) for game in games[rows].tolist()]
+        self.step(games, actions)
+        return len(games) > 0
+
+    def play_on(self) -> None:
+        """Let the agents play until every game is over or waits for the caller."""
+        while self.ask_agents():
+            pass
+
+    def _reset_copy(self, index: int, game: int, seat: int) -> None:
+        place = (seat - self._shifts[game]) % self.rules(game).players
+        if (index, game, seat) not in self._copies:
+            self._copies[index, game, seat] = _copy_for_a_seat(self.agents[index])
+        try:
+            self._copies[index, game, seat].reset(seat_seed(self.seeds[game], place))  # type: ignore[attr-defined]
+        except Exception as error:
+            raise self._fault(index, game, error) from error
+
+    def _ask_one(self, index: int, game: int) -> int:
+        seat = int(self.players[game])
+        view = self.view(game, seat)
+        legal = view.legal_actions
+        try:
+            action = action_id(self._copies.get((index, game, seat), self.agents[index]).act(view))
+            if action not in legal:
+                raise IllegalActionError(refusal(action, seat, legal))
+        except Exception as error:
+            raise self._fault(index, game, error) from error
+        return action
+
+    def _ask_batch(self, index: int, games: Indices) -> Indices:
+        fractions = np.empty(len(games))
+        draw_fractions(self._streams.ravel(), games * MAX_PLAYERS + self.players[games], fractions)
+        row = 0
+        try:
+            observations, masks = self.observe_players(games, self._encoders[index])
+            answer = self.agents[index]._choose(observations, masks.view(bool), fractions)  # type: ignore[attr-defined]
+            actions = read_actions(answer, len(games))
+            legal = masks[np.arange(len(games)), actions % masks.shape[1]]
+            for row in np.flatnonzero((legal == 0) | (actions // masks.shape[1] != 0)).tolist():
+                action, seat = action_id(actions[row].item()), self.players[games[row]]
+                raise IllegalActionError(refusal(action, seat, np.flatnonzero(masks[row]).tolist()))
+        except Exception as error:
+            raise self._fault(index, games[row], error) from error
+        return actions
+
+    def _fault(self, index: int, game: int, error: Exception) -> AgentError:
+        return AgentError(
+            f"The agent {name_of(self.agents[index])!r} failed in the game with seed "
+            f"{self.seeds[game]}: {type(error).__name__}: {error}"
+        )

@@ -1,0 +1,100 @@
+"""The Gymnasium environment: one learner's seat among agents."""
+
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium import spaces
+from numpy.typing import NDArray
+
+from uno_env._support import checks
+from uno_env.agents.envs.learner import LearnerTables
+from uno_env.cards import NUM_ACTIONS, action_id
+from uno_env.encodings.layout import Floats
+from uno_env.encodings.observe import EncodingLike
+from uno_env.envs.render_modes import RENDER_METADATA, checked_render_mode, render_frame
+from uno_env.errors import IllegalActionError
+from uno_env.game.game import Game
+from uno_env.rules import Rules, resolve_rules
+
+__all__ = ["SeatEnv"]
+
+
+class SeatEnv(gymnasium.Env[Floats, Any]):
+    """`gymnasium.make("uno_env:Uno-v0")`. A step lasts until the learner is asked again.
+
+    `opponents` is whatever `agents.load` takes, or a list of those. Each deal gives the learner a
+    random seat, and fills the others, a partner's too, from the list in turn, starting anywhere.
+    The other arguments are those of `uno_env.env`, but an illegal action forfeits by default.
+    """
+
+    metadata = dict(RENDER_METADATA)  # noqa: RUF012
+
+    def __init__(
+        self,
+        rules: Rules | str = "official",
+        players: int | None = None,
+        encoding: EncodingLike = "standard",
+        reward: str | None = None,
+        skip_forced: bool = False,
+        illegal_action: str = "forfeit",
+        render_mode: str | None = None,
+        opponents: Any = "heuristic",
+    ) -> None:
+        self.render_mode = checked_render_mode(render_mode)
+        rules = resolve_rules(rules, players)
+        self._learner = LearnerTables(
+            rules, 1, opponents, None, None, encoding, reward, skip_forced, illegal_action
+        )
+        self.observation_space = self._learner.observation_space()
+        self.action_space = spaces.Discrete(NUM_ACTIONS)
+        self._has_ended = False
+
+    @property
+    def seat(self) -> int:
+        """The learner's seat in this game."""
+        self._learner.require_reset()
+        return int(self._learner.seats[0])
+
+    @property
+    def game(self) -> Game:
+        """A copy of the game, hidden cards included."""
+        return self._learner.game(0)
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Floats, dict[str, Any]]:
+        """Deal `Game(rules, seed)`, or with no seed the next game of the last one."""
+        super().reset(seed=None if seed is None else checks.checked_seed(seed))
+        self._learner.reset(seed)
+        self._has_ended = False
+        return self._observe()
+
+    def step(self, action: Any) -> tuple[Floats, float, bool, bool, dict[str, Any]]:
+        """Take an action, by id or name, and let the others play."""
+        move = action_id(action)
+        if self._has_ended:
+            raise IllegalActionError("The game is over. Call reset() for a new one.")
+        outcome = self._learner.step(np.array([move]))
+        terminated, truncated = outcome.terminated.item(), outcome.truncated.item()
+        self._has_ended = terminated or truncated
+        observation, info = self._observe()
+        info["illegal_action"] = outcome.illegal.item()
+        if self._has_ended:
+            place = self._learner.places(self._learner.games).item()
+            info.update(place=place, is_success=place == 1)
+        return observation, outcome.rewards.item(), terminated, truncated, info
+
+    def action_masks(self) -> NDArray[np.bool_]:
+        """Which of the 82 actions are legal. At the end of a game, `pass` alone."""
+        return self._learner.action_masks()[0]
+
+    def render(self) -> Any:
+        """Show the learner's view, as `render_mode` says."""
+        return render_frame(self._learner.view(0), self.render_mode)
+
+    def _observe(self) -> tuple[Floats, dict[str, Any]]:
+        observations, masks = self._learner.observe_all()
+        if self.render_mode == "human":
+            self.render()
+        return observations[0], {"action_mask": masks[0]}

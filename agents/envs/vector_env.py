@@ -1,0 +1,125 @@
+"""The native Gymnasium vector environment."""
+
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
+from numpy.typing import NDArray
+
+from uno_env._support import checks
+from uno_env.agents.envs.learner import Flags, LearnerTables
+from uno_env.cards import NUM_ACTIONS
+from uno_env.encodings.layout import Floats
+from uno_env.encodings.observe import EncodingLike
+from uno_env.envs.pool import RulesLike
+from uno_env.envs.render_modes import RENDER_METADATA, checked_render_mode, render_frame
+from uno_env.errors import UnoError
+from uno_env.game.game import Game
+
+__all__ = ["SeatVectorEnv"]
+
+_AUTORESET_MODES = {"nextstep": AutoresetMode.NEXT_STEP, "samestep": AutoresetMode.SAME_STEP}
+
+
+class SeatVectorEnv(VectorEnv[Floats, Any, Any]):
+    """`gymnasium.make_vec("uno_env:Uno-v0", num_envs)`: all games in the same compiled calls.
+
+    The arguments are those of `SeatEnv`, and `rules` may be a list, given to the games in turn. A
+    game that ends starts again at the next step, which ignores its action, or within the same one
+    under `AutoresetMode.SAME_STEP`.
+    """
+
+    metadata = {**RENDER_METADATA, "autoreset_mode": AutoresetMode.NEXT_STEP}  # noqa: RUF012
+
+    def __init__(
+        self,
+        num_envs: int = 1024,
+        rules: RulesLike = "official",
+        *,
+        players: int | None = None,
+        encoding: EncodingLike = "standard",
+        reward: str | None = None,
+        skip_forced: bool = False,
+        illegal_action: str = "forfeit",
+        render_mode: str | None = None,
+        opponents: Any = "heuristic",
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+    ) -> None:
+        self.render_mode = checked_render_mode(render_mode)
+        mode_name = getattr(autoreset_mode, "value", autoreset_mode)
+        mode = _AUTORESET_MODES[checks.choice("autoreset_mode", mode_name, _AUTORESET_MODES)]
+        self.metadata = {**self.metadata, "autoreset_mode": mode}
+        self._restarts_at_once = mode is AutoresetMode.SAME_STEP
+        self._learner = LearnerTables(
+            rules, num_envs, opponents, None, players, encoding, reward, skip_forced, illegal_action
+        )
+        self.num_envs = len(self._learner.games)
+        self.single_observation_space = self._learner.observation_space()
+        self.single_action_space = spaces.Discrete(NUM_ACTIONS)
+        self.observation_space = batch_space(self.single_observation_space, self.num_envs)
+        self.action_space = batch_space(self.single_action_space, self.num_envs)
+        self._ended = self._learner.games[:0]
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Floats, dict[str, Any]]:
+        """Deal all games: the next ones of the last seed, or the first ones of `seed`."""
+        if options and "reset_mask" in options:
+            raise UnoError("reset_mask isn't offered: games that end start again by themselves.")
+        super().reset(seed=None if seed is None else checks.checked_seed(seed))
+        self._learner.reset(seed)
+        self._ended = self._learner.games[:0]
+        return self._observe()
+
+    def step(self, actions: Any) -> tuple[Floats, Floats, Flags, Flags, dict[str, Any]]:
+        """Take one action id in each game, and let the others play."""
+        learner = self._learner
+        rewards, terminated, truncated, illegal = learner.step(actions)
+        dones = terminated | truncated
+        ended = np.flatnonzero(dones)
+        info = _reported(np.ones_like(dones), illegal_action=illegal)
+        if len(ended):
+            places = learner.places(learner.games) * dones
+            info |= _reported(dones, place=places, is_success=places == 1)
+        if not self._restarts_at_once:
+            ended, self._ended = self._ended, ended
+        elif len(ended):
+            info = self._as_final(info, dones)
+        learner.restart(ended)
+        observations, masks = self._observe()
+        return observations, rewards, terminated, truncated, info | masks
+
+    def action_masks(self) -> NDArray[np.bool_]:
+        """The legal actions, games × 82. Where a game has just ended, `pass` alone."""
+        return self._learner.action_masks()
+
+    def game(self, index: int) -> Game:
+        """A copy of one game, hidden cards included."""
+        return self._learner.game(index)
+
+    def render(self) -> tuple[Any, ...]:
+        """Show each learner's view, as `render_mode` says."""
+        views = map(self._learner.view, range(self.num_envs))
+        return tuple(render_frame(view, self.render_mode) for view in views)
+
+    def _as_final(self, info: dict[str, Any], dones: Flags) -> dict[str, Any]:
+        """The infos that keep the last step of the games that are about to be dealt again."""
+        final = np.full(self.num_envs, None)
+        masks = np.zeros((self.num_envs, NUM_ACTIONS), np.int8)
+        observations, masks[dones] = self._learner.observe(np.flatnonzero(dones))
+        final[dones] = np.fromiter(observations, object)
+        final_info = info | _reported(dones, action_mask=masks)
+        return _reported(dones, final_obs=final, final_info=final_info)
+
+    def _observe(self) -> tuple[Floats, dict[str, Any]]:
+        observations, masks = self._learner.observe_all()
+        if self.render_mode == "human":
+            self.render()
+        return observations, _reported(np.ones(self.num_envs, np.bool_), action_mask=masks)
+
+
+def _reported(present: Flags, **columns: Any) -> dict[str, Any]:
+    """Infos as Gymnasium batches them: beside each key, `_key` tells which games have it."""
+    return columns | {f"_{key}": present.copy() for key in columns}

@@ -1,0 +1,1 @@
+"""Players that users bring: their files, modules and programs."""

@@ -1,0 +1,122 @@
+"""Importing a user's file or module, and reporting in one line what went wrong in it."""
+
+import functools
+import hashlib
+import importlib.util
+import pkgutil
+import sys
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.machinery import SourceFileLoader
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from uno_env._support.files import read_bytes
+from uno_env.errors import UnoError, unknown
+
+MAX_SOURCE_BYTES = 64 * 2**20
+_MAX_MESSAGE_LENGTH = 1500
+_OUR_FOLDERS = (Path(__file__).parents[1], Path(sys.modules["uno_env"].__path__[0]))
+
+_bot_folders: set[Path] = set()
+
+
+def describe(error: BaseException) -> str:
+    """An exception's kind and message, and the innermost line outside this package."""
+    places = [
+        f" ({Path(frame.filename).name}, line {frame.lineno})"
+        for frame in traceback.extract_tb(error.__traceback__)
+        if not any(Path(frame.filename).is_relative_to(folder) for folder in _OUR_FOLDERS)
+        and not frame.filename.endswith(("contextlib.py", ">"))
+    ]
+    message = str(error)[:_MAX_MESSAGE_LENGTH].rstrip(".")
+    return f"{type(error).__name__}{': ' * bool(message)}{message}{''.join(places[-1:])}"
+
+
+@contextmanager
+def reporting(doing: str) -> Iterator[None]:
+    """Turn whatever a user's code raises into one of our errors."""
+    try:
+        yield
+    except UnoError:
+        raise
+    except (Exception, SystemExit) as error:
+        raise UnoError(f"{doing} failed with {describe(error)}.") from error
+
+
+def file_of(source: str) -> Path | None:
+    """The path of a `.py` file, or of a module that has been imported."""
+    if source.endswith(".py"):
+        return Path(source).expanduser()
+    file = getattr(sys.modules.get(source), "__file__", None)
+    return Path(file) if file else None
+
+
+def find(source: str, attribute: str | None) -> Any:
+    """An object in a `.py` file or a module. With no `attribute`, the only class with `act`."""
+    with reporting(f"Importing {source}"):
+        found: Any = _run_file(source) if source.endswith(".py") else _import(source)
+    classes = [
+        name
+        for name, value in vars(found).items()
+        if isinstance(value, type) and hasattr(value, "act") and value.__module__ == found.__name__
+    ]
+    if attribute is None and len(classes) != 1:
+        raise UnoError(f"Name the agent in the file, as in {source}:{[*classes, 'Bot'][0]}.")
+    for part in (attribute or classes[0]).split("."):
+        if not hasattr(found, part):
+            accepted = f"The classes with act(view) in {source}: {', '.join(classes) or 'none'}"
+            raise UnoError(unknown("name", part, dir(found), accepted))
+        found = getattr(found, part)
+    return found
+
+
+def _import(module: str) -> ModuleType:
+    # `python -m uno_env` finds modules in the current folder, so `uno` should too.
+    with _searching(Path.cwd()):
+        return importlib.import_module(module)
+
+
+def _run_file(source: str) -> ModuleType:
+    content = read_bytes(Path(source).expanduser(), MAX_SOURCE_BYTES)
+    return _run(Path(source).expanduser().resolve(), content)
+
+
+@functools.cache
+def _run(path: Path, content: bytes) -> ModuleType:
+    """Run a file once for each content, under a name that no other module has."""
+    name = f"uno_bot_{hashlib.sha256(bytes(path) + content).hexdigest()[:12]}"
+    spec = importlib.util.spec_from_loader(name, SourceFileLoader(name, str(path)))
+    assert spec is not None
+    module = sys.modules[name] = importlib.util.module_from_spec(spec)
+    _forget_namesakes(path.parent)
+    with _searching(path.parent):
+        exec(compile(content, str(path), "exec", dont_inherit=True), vars(module))
+    return module
+
+
+def _forget_namesakes(folder: Path) -> None:
+    """Let `old/bot.py` and `new/bot.py` each import the `model.py` that lies beside it."""
+    importlib.invalidate_caches()
+    beside = {module.name for module in pkgutil.iter_modules([str(folder)])}
+    for name, module in list(sys.modules.items()):
+        if (top := name.partition(".")[0]) in beside:
+            file = Path(getattr(module, "__file__", None) or "")
+            for other in _bot_folders - {folder}:
+                if file == other / f"{top}.py" or file.is_relative_to(other / top):
+                    del sys.modules[name]
+    _bot_folders.add(folder)
+
+
+@contextmanager
+def _searching(folder: Path) -> Iterator[None]:
+    """Search the folder first for now, and last from then on, for imports inside functions."""
+    sys.path.insert(0, str(folder))
+    try:
+        yield
+    finally:
+        sys.path.remove(str(folder))
+        if str(folder) not in sys.path:
+            sys.path.append(str(folder))

@@ -1,0 +1,117 @@
+"""The file of a trained network: safetensors, with one JSON header. Loading it runs no code."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors.numpy
+from numpy.typing import NDArray
+
+from uno_env._support import checks
+from uno_env._support.files import (
+    PathLike,
+    as_path,
+    blaming,
+    check_format,
+    parse_json,
+    read_bytes,
+    write_atomically,
+)
+from uno_env.agents.neural.network import layer_shapes
+from uno_env.encodings import STANDARD
+from uno_env.errors import UnoError, shown
+
+Tensors = dict[str, NDArray[Any]]
+
+WEIGHTS_NAME = "weights.safetensors"  # in a run folder
+FORMAT, VERSION = "uno-env weights", 1
+ENCODINGS = ("standard", "standard_no_rules")
+MAX_WIDTH, MAX_DEPTH = 1024, 16
+MAX_WEIGHTS_BYTES = 256 * 2**20
+_MAX_HEADER_BYTES = 4 * 2**20
+_HEADER_KEY = "uno_env"
+
+
+def write_tensors(path: PathLike, tensors: Tensors, header: dict[str, Any]) -> None:
+    write_atomically(path, safetensors.numpy.save(tensors, {_HEADER_KEY: json.dumps(header)}))
+
+
+def read_tensors(
+    path: PathLike, name: str, newest: int, limit: int
+) -> tuple[Tensors, dict[str, Any]]:
+    """The arrays and the header of a file of ours in the format `name`."""
+    content = read_bytes(path, limit)
+    with blaming(path):
+        header_size = int.from_bytes(content[:8], "little")
+        try:
+            if header_size > _MAX_HEADER_BYTES:
+                raise ValueError
+            tensors = safetensors.numpy.load(content)
+        except (safetensors.SafetensorError, ValueError, KeyError, TypeError):
+            raise UnoError("This isn't a safetensors file of ours, or it is cut off.") from None
+        # The library reads metadata from a path only, which could be another file by now.
+        metadata = json.loads(content[8 : 8 + header_size]).get("__metadata__") or {}
+        header = parse_json(metadata.get(_HEADER_KEY, "null"))
+        check_format(header, name, newest)
+    return tensors, header
+
+
+def shape_of(tensors: Tensors) -> tuple[int, int]:
+    """The width and depth of a network."""
+    return len(tensors["summary.bias"]), sum(name.startswith("own_") for name in tensors) // 2
+
+
+def save_weights(path: PathLike, tensors: Tensors, encoding: str, training: dict[str, Any]) -> None:
+    """`training` tells what made the weights."""
+    width, depth = shape_of(tensors)
+    header = {
+        "format": FORMAT,
+        "version": VERSION,
+        **encoding_header(encoding),
+        "width": width,
+        "depth": depth,
+        "training": training,
+    }
+    write_tensors(path, tensors, header)
+
+
+def load_weights(path: PathLike) -> tuple[Tensors, dict[str, Any]]:
+    """The checked arrays and header of a weights file, or of a run folder's."""
+    if as_path(path).is_dir():
+        path = Path(path, WEIGHTS_NAME)
+    tensors, header = read_tensors(path, FORMAT, VERSION, MAX_WEIGHTS_BYTES)
+    with blaming(path):
+        check_encoding(header)
+        width = checks.whole_number("width", header.get("width"), 1, MAX_WIDTH)
+        depth = checks.whole_number("depth", header.get("depth"), 0, MAX_DEPTH)
+        check_layers(tensors, width, depth)
+    return {name: tensor.astype(np.float32) for name, tensor in tensors.items()}, header
+
+
+def encoding_header(encoding: str) -> dict[str, Any]:
+    return {"encoding": encoding, "encoding_version": STANDARD.version}
+
+
+def check_encoding(header: dict[str, Any]) -> None:
+    """Refuse weights that were trained on observations which this network doesn't read."""
+    encoding, version = header.get("encoding"), header.get("encoding_version")
+    if encoding not in ENCODINGS or version != STANDARD.version:
+        raise UnoError(
+            f"These weights are for version {shown(version)} of the encoding {shown(encoding)}, "
+            f"and this release's network reads version {STANDARD.version} of 'standard'. "
+            "Use the release that wrote them."
+        )
+
+
+def check_layers(tensors: Tensors, width: int, depth: int) -> None:
+    """Refuse arrays that aren't the finite weights of a network of this size."""
+    expected: dict[str, tuple[int, ...]] = {}
+    for layer, shape in layer_shapes(width, depth).items():
+        expected |= {f"{layer}.weight": shape, f"{layer}.bias": shape[:1]}
+    for name in sorted(expected.keys() | tensors.keys()):
+        tensor = tensors.get(name)
+        if tensor is None or tensor.shape != expected.get(name) or tensor.dtype.kind != "f":
+            raise UnoError(f"The layer {shown(name)} doesn't fit the network: the file is damaged.")
+        if not (abs(tensor) <= np.finfo(np.float32).max).all():
+            raise UnoError(f"The layer {name!r} has numbers that aren't finite.")

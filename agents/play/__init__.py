@@ -1,0 +1,1 @@
+"""Playing against the agents, and looking back at a game."""

@@ -1,0 +1,266 @@
+"""The heuristic's rules: what playing a card is worth, next to drawing or passing, which is 0.
+
+A rule is a weight times something that the player can see. Many grow with a seat's `urgency`.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from uno_env.agents.scripted.baselines import cards_of_color
+from uno_env.cards import (
+    BLANK,
+    DRAW_FOUR,
+    DRAW_TWO,
+    MAX_DECK,
+    NUM_COLORS,
+    NUM_RANKS,
+    POINTS,
+    RANK_OF,
+    REVERSE,
+    SKIP,
+    WILD,
+)
+from uno_env.engine import state as engine
+from uno_env.engine.compiler.jit import compiled
+from uno_env.engine.legal import honest
+from uno_env.engine.seating import is_in, next_seat, previous_seat, same_side, seat_at
+from uno_env.engine.sets import COLOR_CARDS, DRAW_FOURS, SAME_RANK, WILD_CARDS, size_of
+from uno_env.engine.state import FRESH_TELL, MAY_HOLD_RANK, NAMED, State
+
+# Each rule's weight with two players in the round, and with more, tuned by play.
+# docs/agents.md says what each rule means and what is lost without it.
+_WEIGHTS = {
+    "avoid_drawing": (5.4, 4.4),
+    "sprint": (61.6, 31.5),
+    "save_wilds": (-41.8, -21.4),
+    "spare_wilds": (11.3, 4.1),
+    "wilds_in_time": (25.3, 7.8),
+    "name_own_color": (11.3, 4.8),
+    "long_color": (0.2, 0.44),
+    "clear_color": (3.7, -1.0),
+    "shed_twins": (1.7, 0.7),
+    "keep_bridges": (-3.8, 0.0),
+    "follow_to_gap": (5.0, 0.0),
+    "finish": (38.9, 0.0),
+    "deny_turn": (21.2, 8.0),
+    "punish": (5.7, 2.8),
+    "block": (29.1, 6.8),
+    "avoid_named": (-16.8, -9.0),
+    "spent_color": (0.35, 0.25),
+    "spent_rank": (0.48, 0.25),
+    "stack": (7.6, 3.7),
+    "keep_shield": (-1.5, -1.4),
+    "run_order": (-4.0, -3.0),
+    "trade_up": (13.4, 5.5),
+    "trade_wilds": (-14.6, -7.4),
+    "bluff": (-25.0, -2.1),
+    "dump_points": (0.43, 0.12),
+    "partners_color": (0.0, 15.6),
+    "challenge": (0.6, 0.6),
+    "last_chance": (1.0, 0.0),
+}
+WEIGHTS = np.array(
+    list(zip(*_WEIGHTS.values(), strict=True)), (np.record, [(rule, "f8") for rule in _WEIGHTS])
+)
+Weights = Any  # one record of WEIGHTS
+
+_URGENCY = 1 / np.maximum(np.arange(MAX_DECK), 1)
+_USUAL_URGENCY = _URGENCY[5]
+# The chance that so many unknown cards have none of one colour, or of one rank.
+_MISSES_COLOR, _MISSES_RANK = 0.75 ** np.arange(128), 0.92 ** np.arange(128)
+_LONG_ENOUGH = 6
+_TURN_KEEPERS = int(SAME_RANK[SKIP] | SAME_RANK[REVERSE] | SAME_RANK[DRAW_TWO] | DRAW_FOURS)
+
+
+class Outlook(NamedTuple):
+    """What the rules need to know whichever card is played."""
+
+    seat: int
+    others: int  # cards left in the hand after one is played
+    wilds: int
+    ahead: int  # the next player
+    behind: int
+    leader: int  # the opponent with the fewest cards
+
+
+@compiled
+def look_around(state: State) -> Outlook:
+    seat = state.player
+    ahead = next_seat(state, seat)
+    leader = ahead
+    for distance in range(2, state.rules.players):
+        other = seat_at(state, seat, distance)
+        is_rival = is_in(state, other) and not same_side(state, seat, other)
+        if is_rival and state.hand_sizes[other] < state.hand_sizes[leader]:
+            leader = other
+    wilds = state.hands[seat, WILD] + state.hands[seat, DRAW_FOUR] + state.hands[seat, BLANK]
+    others = state.hand_sizes[seat] - 1
+    return Outlook(seat, others, wilds, ahead, previous_seat(state, seat), leader)
+
+
+@compiled
+def urgency(state: State, seat: int) -> float:
+    """How near a seat is to going out: 1 with one card, a half with two, and so on."""
+    return _URGENCY[state.hand_sizes[seat]]
+
+
+@compiled
+def chance_of_gap(state: State, seat: int, color: int) -> float:
+    """The chance that a seat holds no card of the colour, going by its draws."""
+    return _MISSES_COLOR[state.may_hold[seat, color]]
+
+
+@compiled
+def card_worth(state: State, outlook: Outlook, card: int, color: int, weights: Weights) -> float:
+    """The sum of all rules for playing `card` and leaving `color` in force."""
+    seat = outlook.seat
+    worth = _shedding(state, outlook, card, weights)
+    if card >= WILD:
+        worth += _spending_wild(state, outlook, card, weights)
+    length = min(cards_of_color(state, seat, color) - (card < WILD), _LONG_ENOUGH)
+    if _run_goes_on(state, seat, card):  # only the run's last card counts, so the best one waits
+        worth += weights.run_order * (length / _LONG_ENOUGH)
+        return worth
+    giver = _hand_giver(state, outlook, card)
+    if giver != seat:
+        return worth + _trading(state, outlook, card, giver, weights)
+    worth += _shaping_hand(state, seat, card, length, weights)
+    follower = _follower(state, outlook, card)
+    worth += _attacking(state, outlook, card, follower, weights)
+    if follower == seat:
+        worth += _playing_again(state, outlook, card, color, weights)
+    elif not same_side(state, seat, follower):
+        worth += _blocking(state, card, color, follower, weights)
+    if state.rules.teams:
+        partner = seat_at(state, seat, state.rules.players // 2)
+        named = state.tells[partner, NAMED, color] / FRESH_TELL
+        worth += weights.partners_color * urgency(state, partner) * named
+    return worth
+
+
+@compiled
+def _shedding(state: State, outlook: Outlook, card: int, weights: Weights) -> float:
+    worth = 0.0
+    worth += weights.sprint * urgency(state, outlook.seat)
+    worth += weights.avoid_drawing * (state.phase == engine.ASK_TURN)
+    worth += weights.stack * state.penalty
+    if state.rules.scoring != engine.SINGLE_ROUND:
+        worth += weights.dump_points * POINTS[card] * urgency(state, outlook.leader)
+    return worth
+
+
+@compiled
+def _spending_wild(state: State, outlook: Outlook, card: int, weights: Weights) -> float:
+    worth = 0.0
+    worth += weights.save_wilds
+    worth += weights.spare_wilds * (outlook.wilds - 1)
+    worth += weights.wilds_in_time * urgency(state, outlook.leader)
+    worth += weights.bluff * (not honest(state, outlook.seat, 1 << card))
+    return worth
+
+
+@compiled
+def _run_goes_on(state: State, seat: int, card: int) -> bool:
+    """True if the player will be asked for another card of this number."""
+    on_turn = state.phase == engine.ASK_TURN or state.phase == engine.ASK_RUN
+    can_run = state.rules.multi_play and on_turn and RANK_OF[card] < SKIP
+    return can_run and _left_after(state, seat, card) & SAME_RANK[card] != 0
+
+
+@compiled
+def _left_after(state: State, seat: int, card: int) -> int:
+    return state.hand_sets[seat] ^ (state.hands[seat, card] == 1) << card
+
+
+@compiled
+def _hand_giver(state: State, outlook: Outlook, card: int) -> int:
+    """Whose hand the player holds after playing the card."""
+    if state.rules.seven_zero and RANK_OF[card] == 0:
+        return outlook.behind
+    if state.rules.seven_zero and RANK_OF[card] == 7:
+        return outlook.leader
+    if card == BLANK and state.rules.blank_effect == engine.SWAP_HANDS:
+        return outlook.leader
+    return outlook.seat
+
+
+@compiled
+def _trading(state: State, outlook: Outlook, card: int, giver: int, weights: Weights) -> float:
+    worth = 0.0
+    worth += weights.trade_up * (outlook.others - state.hand_sizes[giver])
+    worth += weights.trade_wilds * (outlook.wilds - (card >= WILD))
+    return worth
+
+
+@compiled
+def _shaping_hand(state: State, seat: int, card: int, length: int, weights: Weights) -> float:
+    """`length` is how many cards of the new colour stay in the hand."""
+    worth = 0.0
+    worth += weights.long_color * length
+    if card >= WILD:
+        worth += weights.name_own_color * (length > 0)
+    else:
+        worth += weights.clear_color * (length == 0)
+        worth += weights.shed_twins * (state.hands[seat, card] > 1)
+        worth += weights.keep_bridges * (size_of(state.hand_sets[seat] & SAME_RANK[card]) > 1)
+    return worth
+
+
+@compiled
+def _follower(state: State, outlook: Outlook, card: int) -> int:
+    """Who will have the next turn, if nobody stacks, challenges or jumps in."""
+    if not _TURN_KEEPERS >> card & 1:
+        return outlook.ahead
+    if RANK_OF[card] == REVERSE and outlook.behind != outlook.ahead:
+        return outlook.behind
+    return next_seat(state, outlook.ahead)
+
+
+@compiled
+def _attacking(state: State, outlook: Outlook, card: int, follower: int, weights: Weights) -> float:
+    """Attacks wait for a next player who is nearer to going out than usual."""
+    threat = urgency(state, outlook.ahead)
+    is_ours = same_side(state, outlook.seat, follower)
+    threat_after = _USUAL_URGENCY if is_ours else urgency(state, follower)
+    cards = 4 * (card == DRAW_FOUR) + 2 * (RANK_OF[card] == DRAW_TWO)
+    worth = 0.0
+    worth += weights.deny_turn * (threat - threat_after)
+    worth += weights.punish * cards * (threat - _USUAL_URGENCY)
+    if state.rules.stacking != engine.STACK_OFF and not state.penalty:
+        worth += weights.keep_shield * (RANK_OF[card] == DRAW_TWO)
+    return worth
+
+
+@compiled
+def _playing_again(
+    state: State, outlook: Outlook, card: int, color: int, weights: Weights
+) -> float:
+    left = _left_after(state, outlook.seat, card)
+    suited = left & COLOR_CARDS[color]
+    all_playable = left & ~suited & ~WILD_CARDS == 0
+    worth = 0.0
+    worth += weights.follow_to_gap * (suited != 0) * chance_of_gap(state, outlook.ahead, color)
+    worth += weights.finish * (all_playable and size_of(left & ~_TURN_KEEPERS) <= 1)
+    return worth
+
+
+@compiled
+def _blocking(state: State, card: int, color: int, rival: int, weights: Weights) -> float:
+    """Leave a top card that the rival who plays next is unlikely to match."""
+    threat, stuck = urgency(state, rival), chance_of_gap(state, rival, color)
+    discards = 0
+    for rank in range(NUM_RANKS):
+        discards += state.discarded[color * NUM_RANKS + rank]
+    worth = 0.0
+    worth += weights.spent_color * (discards - state.discard_size / NUM_COLORS)
+    if card < WILD:
+        rank = RANK_OF[card]
+        stuck *= _MISSES_RANK[state.may_hold[rival, MAY_HOLD_RANK + rank]]
+        discards = NUM_COLORS * (rank == 0)  # the deck is short of a 0 in each colour
+        for suit in range(NUM_COLORS):
+            discards += state.discarded[suit * NUM_RANKS + rank]
+        worth += weights.spent_rank * (discards - state.discard_size / NUM_RANKS)
+    worth += weights.block * threat * stuck
+    worth += weights.avoid_named * threat * state.tells[rival, NAMED, color] / FRESH_TELL
+    return worth

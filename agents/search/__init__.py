@@ -1,0 +1,1 @@
+"""Players that look ahead, and their beliefs about the hidden hands."""

@@ -1,0 +1,82 @@
+import threading
+
+import numpy as np
+import pytest
+from bots import Dice, Faulty
+
+from uno_env import Game, Rules, agents
+from uno_env.agents.envs.play_statistics import HABITS
+from uno_env.agents.envs.seated_games import CALLER, OVER, Tables
+from uno_env.agents.scripted.agent import SCRIPTS
+from uno_env.engine.chance import seat_seed
+from uno_env.rules import PRESETS
+
+RULE_SETS = [
+    *(Rules.preset(name, players=3, target_score=60) for name in PRESETS),
+    Rules(),
+    Rules.preset("party", players=4, teams=True, blank_cards=3, blank_effect="swap_hands"),
+    Rules(players=10, stacking="mixed", challenger="anyone", uno_call="catch", multi_play=True),
+]
+MAKERS = [
+    *(lambda name=name: agents.load(name) for name in SCRIPTS),
+    lambda: agents.BatchAgent(lambda rows, masks: rows[:, :82] - np.arange(82) / 9, sample=True),
+    Dice,
+]
+
+
+@pytest.mark.parametrize("rules", RULE_SETS, ids=str)
+def test_tables_play_the_games_that_a_loop_over_views_does(rules):
+    """Scripts get the whole state in one and a view in the other, so this shows they don't peek."""
+    count, chance = 12, np.random.default_rng(0)
+    seeds, shifts = chance.integers(2**63, size=count), chance.integers(rules.players, size=count)
+    seating = chance.integers(len(MAKERS), size=(count, rules.players))
+    seating[::2, 0] = SCRIPTS.index("heuristic")
+    tables = Tables([rules], count, [make() for make in MAKERS], count_habits=True)
+    tables.deal(np.arange(count), seeds, seating, shifts)
+    tables.play_on()
+    for index in range(count):
+        game, seated = Game(rules, seeds[index]), [MAKERS[kind]() for kind in seating[index]]
+        for seat, agent in enumerate(seated):
+            agent.reset(seat_seed(seeds[index], (seat - shifts[index]) % rules.players))
+        moves = [0] * rules.players
+        while not game.is_over:
+            moves[seat := game.current_player] += 1
+            game.step(seated[seat].act(game.view(seat)))
+        same = tables.game(index)
+        assert (same.scores, same.places, same.discards) == (
+            game.scores,
+            game.places,
+            game.discards,
+        )
+        assert tables.habits[index, : rules.players, HABITS.index("moves")].tolist() == moves
+
+
+def test_games_wait_for_the_callers_seat():
+    tables, games = Tables([Rules()], 50, [agents.load("greedy")]), np.arange(50)
+    tables.deal(games, games, np.tile([0, CALLER], (50, 1)))
+    tables.play_on()
+    assert set(tables.waiting) <= {CALLER, OVER}
+    for index in np.flatnonzero(tables.waiting == CALLER):
+        game = tables.game(index)
+        assert game.current_player == tables.players[index] == 1 and len(game.legal_actions()) > 1
+
+
+@pytest.mark.parametrize(
+    "agent",
+    [
+        Faulty("illegal"),
+        agents.BatchAgent(lambda rows, masks: np.full(len(rows), -16), name="Faulty"),
+    ],
+)
+def test_a_fault_names_the_agent_and_the_seed(agent):
+    tables, games = Tables([Rules()], 20, [agent]), np.arange(20)
+    tables.deal(games, games + 700, np.zeros((20, 2), np.int64))
+    with pytest.raises(agents.AgentError, match=r"'Faulty' failed in the game with seed 7\d\d"):
+        tables.play_on()
+
+
+def test_an_agent_that_cant_be_copied_is_told_the_remedy():
+    agent = Dice()
+    agent.lock = threading.Lock()
+    with pytest.raises(agents.AgentError, match="Give it a __deepcopy__"):
+        Tables([Rules()], 1, [agent]).deal(np.array([0]), np.array([0]), np.array([[0, 0]]))

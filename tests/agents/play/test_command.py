@@ -1,0 +1,138 @@
+import io
+import re
+
+import click
+import pytest
+from terminal import exit_code, uno_in_terminal, untrained_weights
+
+from uno_env import Record, Rules, UnoError, action_id, action_name
+from uno_env.agents.play.terminal_game import read_typed
+from uno_env.cli import main
+from uno_env.rules import PRESETS
+
+ASKED = r"Your move( \(or Enter\))?: "
+
+
+@pytest.fixture
+def play(monkeypatch, capsys, tmp_path):
+    """Runs `uno play` on typed bytes. Gives the exit code, the output and the record's path."""
+
+    def run(typed, *arguments):
+        monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(typed)))
+        path = tmp_path / "game.json"
+        code = main(["play", "--seed", "3", "--record", str(path), *map(str, arguments)])
+        return code, "".join(capsys.readouterr()), path
+
+    return run
+
+
+def test_a_full_game_in_a_real_terminal(tmp_path):
+    path, chosen = tmp_path / "game.json", []
+    flags = ["--against", "random,greedy", "--rules", "party", "--seed", 3, "--record", path]
+    with uno_in_terminal("play", *flags, "--hint", untrained_weights(tmp_path)) as child:
+        child.expect(ASKED)
+        assert "\x1b[" in child.before, "a terminal gets colours"
+        menu = child.before
+        for typed, answer in [("rde 5", "isn't a move"), ("hint", r"\d+%\. Chance to win: \d+%")]:
+            child.sendline(typed)
+            child.expect(ASKED)
+            assert re.search(answer, child.before)
+        while True:
+            name = re.search(r" 1\. (.+?)(?: \(|  )", click.unstyle(menu))[1]
+            chosen.append(name)
+            child.sendline(["1", name.title(), f" {name.upper()} "][len(chosen) % 3])
+            if child.expect([ASKED, r"won\."]):
+                break
+            menu = child.before
+        assert exit_code(child) == 0
+    record = Record.load(path)
+    assert record.names == ["You", "random", "greedy"] and record.replay().places
+    assert [name for seat, name in record.moves if seat == 0] == chosen
+
+
+def test_ctrl_c_leaves_cleanly_and_keeps_the_game(tmp_path):
+    with uno_in_terminal(
+        "play", "--against", "random", "--record", tmp_path / "game.json"
+    ) as child:
+        child.expect(ASKED)
+        child.sendintr()
+        assert exit_code(child) == 130
+        assert "You left the game." in child.before and "Traceback" not in child.before
+    assert not Record.load(tmp_path / "game.json").replay().is_over
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+def test_every_preset_plays_to_the_end(play, preset):
+    flags = ["--rules", preset, "--players", 4, "--seat", 2, "--target-score", 150]
+    code, output, path = play(b"1\n" * 2000, "--against", "heuristic", *flags)
+    record = Record.load(path)
+    assert code == 0 and " won." in output and record.replay().places
+    assert record.names == ["heuristic", "heuristic", "You", "heuristic"]
+
+
+def test_the_opponents_set_the_size_of_a_table_of_pairs(play):
+    code, _, path = play(b"", "--teams", "--against", "random,greedy,random")
+    assert code == 0 and Record.load(path).rules == Rules(players=4, teams=True)
+
+
+def test_a_match_tells_the_scores_between_rounds(play):
+    _, output, _ = play(b"1\n" * 2000, "--against", "random", "--scoring", "collect")
+    assert re.search(
+        r"went out\.\n(.*\n)?Scores: You \d+, random \d+\.\n\n\w+ dealt 7 cards", output
+    )
+
+
+def test_the_person_is_told_their_own_cards_and_no_others(play):
+    _, output, path = play(b"draw\n", "--against", "random")
+    steps = Record.load(path).steps()
+    before = next(game for game, move in steps if move == (0, "draw"))
+    held = before.hand(0)
+    before.step("draw")
+    (drawn,) = set(before.hand(0)) - set(held)
+    assert f"You drew 1 card: {drawn}." in output
+    assert all(
+        re.fullmatch(r"( ?\[\])+", cards) for cards in re.findall(r"random \(.*?\)(.*)", output)
+    )
+
+
+@pytest.mark.parametrize("ending", [b"", b"quit\n"])
+def test_mistakes_ask_again_and_leaving_is_clean(play, ending):
+    typed = b"\n0\n\xff\xfe\n\x1b[2J\n" + b"9" * 900 + b"\ncatch\nrules\nhelp\nhint\n" + ending
+    code, output, path = play(typed, "--against", "random", "--hint", "greedy")
+    assert code == 0 and "You left the game." in output and "\x1b" not in output
+    assert "There are 2 players." in output and "greedy suggests: " in output
+    assert all(seat == 1 for seat, _ in Record.load(path).moves)
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        (["--against", "radnom"], "Did you mean 'random'"),
+        (["--against", "random,random", "--players", 2], "2 opponents need --players 3"),
+        (["--against", "random", "--seat", 2], "--seat must be a whole number from 0 to 1"),
+        (["--against", "random", "--record", "no/such/folder.json"], "a folder that exists"),
+    ],
+)
+def test_bad_flags_are_refused_before_the_deal(play, flags, message):
+    code, output, path = play(b"", *flags)
+    assert code == 2 and message in output and not path.exists()
+
+
+@pytest.mark.parametrize(
+    ("answer", "message"), [("1 / 0", "ZeroDivisionError"), ("'catch'", "isn't legal")]
+)
+def test_a_failing_opponent_is_named_and_the_game_is_kept(play, tmp_path, answer, message):
+    (bot := tmp_path / "bot.py").write_text(f"class Bot:\n    def act(self, view): return {answer}")
+    code, output, path = play(b"1\n" * 9, "--against", f"{bot}:Bot:name=Bob")
+    assert code == 2 and re.search(f"uno: The agent Bob.*{message}", output)
+    assert Record.load(path).replay().current_player == 1
+
+
+def test_typing_is_read_forgivingly():
+    legal = [action_id(name) for name in ("red 5", "wild blue", "draw")]
+    meant = {"r5": "red 5", "red 5": "red 5", "2": "wild blue", "2.": "wild blue", "d": "draw"}
+    assert {typed: action_name(read_typed(typed, legal)) for typed in meant} == meant
+    assert read_typed("", legal[2:]) == action_id("draw")
+    for typed, message in [("wild", "Name a colour"), ("4", "no move 4"), ("r6", "isn't allowed")]:
+        with pytest.raises(UnoError, match=message):
+            read_typed(typed, legal)

@@ -1,0 +1,101 @@
+import copy
+import random
+from collections import Counter
+
+import numpy as np
+import pytest
+from random_play import random_rules
+
+from uno_env import Game, Rules, UnoError, agents
+from uno_env.agents.search import agent as search
+from uno_env.agents.search.belief import deal_likely
+from uno_env.engine.compiler.jit import kernel
+from uno_env.engine.state import copy_states
+
+
+@kernel
+def deal(states, seat, seed):
+    deal_likely(states[0], seat, seed)
+
+
+def likely_games(view, count):
+    for seed in range(count):
+        states = copy_states(view._states)
+        deal(states, view.seat, seed)
+        yield Game._resume(view.rules, states, view._log)
+
+
+def test_it_finds_a_forced_win():
+    hand = ["red 3", "red skip", "green skip", "green reverse", "red reverse"]
+    game = Game.from_position("simple", [hand, ["wild"]], "red 5")
+    agent = agents.load("search:simulations=300")
+    while not game.is_over and game.current_player == 0:
+        game.step(agent.act(game.view(0)))
+    assert game.places == [1, 2]
+
+
+def test_it_never_reads_the_hidden_cards(monkeypatch):
+    monkeypatch.setattr(search, "_HEAD_START", 0)  # so that every deal can tip the choice
+    hand, agent = ["red 1", "red 7", "blue 5", "wild"], agents.load("search:simulations=20")
+
+    def choices(other_hand, deal_seed):
+        view = Game.from_position("simple", [hand, other_hand], "red 5", seed=deal_seed).view(0)
+        agent.reset(1)
+        return [agent.act(view) for _ in range(40)]
+
+    first = choices(["blue 1", "blue 2"], 1)
+    assert first == choices(["red 2", "+4"], 2) and len(set(first)) > 1
+
+
+def test_without_a_budget_it_takes_the_advice():
+    game, pairs = Game("simple", 4), [("", "heuristic"), (":guide=champion", "champion")]
+    pairs = [(agents.load(f"search:simulations=1{a}"), agents.load(b)) for a, b in pairs]
+    while not game.is_over:
+        view = game.view(game.current_player)
+        for searcher, adviser in pairs:
+            action = searcher.act(view)
+            assert action == adviser.act(view)
+        game.step(action)
+
+
+def test_it_plays_under_any_rules_and_its_deals_fit_the_view():
+    rng, agent = random.Random(0), agents.load("search:simulations=8")
+    for seed in range(40):
+        game = Game(random_rules(rng, max_steps=40, target_score=1), seed)
+        while not game.is_over:
+            view = game.view(game.current_player)
+            [dealt] = likely_games(view, 1)
+            assert np.array_equal(dealt.view(view.seat).observation(), view.observation())
+            game.step(agent.act(view))
+
+
+def test_a_player_who_drew_on_red_seldom_gets_red():
+    hands = [["green 1", "green 2", "green 3", "green 4", "green 6"], ["red 1", "red 2"]]
+    game = Game.from_position("simple", hands, "red 5", draw_pile=["blue 9"])
+    game.step("draw")
+    dealt = Counter(c.split()[0] for g in likely_games(game.view(1), 300) for c in g.hand(0))
+    assert 0 < dealt["red"] < dealt["yellow"] / 10
+
+
+def test_a_plus_four_is_mostly_trusted():
+    hands = [["+4", *(f"green {number}" for number in range(8))], ["red 1", "red 2"]]
+    game = Game.from_position(Rules(), hands, "red 5")
+    game.step("+4 green")
+    outcomes = Counter()
+    for dealt in likely_games(game.view(1), 300):
+        dealt.step("challenge")
+        holds_red = any(card.startswith("red") for card in dealt.view(1).known_cards[0])
+        outcomes[holds_red] += 1
+        assert (dealt.current_player == 1) == holds_red
+    assert 30 < outcomes[True] < 130
+
+
+def test_a_guide_must_be_a_network():
+    with pytest.raises(UnoError, match="no network"):
+        agents.load("search:guide=greedy")
+
+
+def test_copies_share_the_guide_and_not_the_chance():
+    agent = agents.load("search:guide=champion")
+    twin = copy.deepcopy(agent)
+    assert twin._guide is agent._guide and not np.shares_memory(twin._stream, agent._stream)
