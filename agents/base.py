@@ -14,7 +14,7 @@ from uno_env.encodings.layout import Floats
 from uno_env.encodings.observe import EncodingLike, built_in_encoder
 from uno_env.engine.chance import Stream, random_fraction, seed_stream
 from uno_env.engine.compiler.jit import kernel
-from uno_env.errors import UnoError, shown
+from uno_env.errors import UnoError, short_repr
 from uno_env.game.view import View
 
 __all__ = ["Agent", "AgentError", "BatchAgent"]
@@ -44,7 +44,7 @@ def _seed(stream: Stream, seed: int) -> None:
 
 
 @kernel
-def draw_fractions(streams: Stream, which: NDArray[np.int64], out: NDArray[np.float64]) -> None:
+def draw_uniforms(streams: Stream, which: NDArray[np.int64], out: NDArray[np.float64]) -> None:
     """One random number from each of the streams that `which` picks."""
     for row in range(len(which)):
         out[row] = random_fraction(streams[which[row] :])
@@ -75,7 +75,7 @@ class SeededAgent(OwnsArrays):
 def choices_in(view: object) -> list[int]:
     """The legal actions of a view whose seat is to act."""
     if not isinstance(view, View):
-        raise UnoError(f"An agent acts on a View, from game.view(seat), not on {shown(view)}.")
+        raise UnoError(f"An agent acts on a View, from game.view(seat), not on {short_repr(view)}.")
     if not (actions := view.legal_actions):
         raise UnoError(f"Seat {view.seat} isn't to act. Use the view of game.current_player.")
     return actions
@@ -99,7 +99,9 @@ class BatchAgent(SeededAgent):
         seed: int | None = 0,
     ) -> None:
         if not callable(function):
-            raise UnoError(f"Give a function of observations and masks, not {shown(function)}.")
+            raise UnoError(
+                f"Give a function of observations and masks, not {short_repr(function)}."
+            )
         if not callable(encoding):
             built_in_encoder(encoding)
         super().__init__(name or str(getattr(function, "__name__", type(function).__name__)), seed)
@@ -111,15 +113,15 @@ class BatchAgent(SeededAgent):
         legal = choices_in(view)
         if len(legal) == 1:
             return legal[0]
-        masks, fractions = np.zeros((1, NUM_ACTIONS), bool), np.empty(1)
+        masks, uniforms = np.zeros((1, NUM_ACTIONS), bool), np.empty(1)
         masks[0, legal] = True
-        draw_fractions(self._stream, np.zeros(1, np.int64), fractions)
-        return self._choose(view.observation(self.encoding)[None], masks, fractions)[0].item()
+        draw_uniforms(self._stream, np.zeros(1, np.int64), uniforms)
+        return self._choose(view.observation(self.encoding)[None], masks, uniforms)[0].item()
 
     def _choose(
-        self, observations: Floats, masks: NDArray[np.bool_], fractions: NDArray[np.float64]
+        self, observations: Floats, masks: NDArray[np.bool_], uniforms: NDArray[np.float64]
     ) -> NDArray[Any]:
-        """An action for each row, not yet checked. `fractions` is each row's share of chance."""
+        """An action for each row, not yet checked. `uniforms` holds one sample for each row."""
         answer = np.asarray(self._function(observations, masks.copy()))
         if answer.shape == masks.shape[:1]:
             return answer
@@ -131,7 +133,7 @@ class BatchAgent(SeededAgent):
         if not self._sample:
             return _legal_scores(answer, masks).argmax(axis=1)
         totals = probabilities_of(answer, masks).cumsum(axis=1)
-        return (totals > fractions[:, None] * totals[:, -1:]).argmax(axis=1)
+        return (totals > uniforms[:, None] * totals[:, -1:]).argmax(axis=1)
 
 
 def _legal_scores(scores: NDArray[Any], masks: NDArray[np.bool_]) -> NDArray[Any]:

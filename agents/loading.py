@@ -15,7 +15,7 @@ from uno_env.agents.external import user_code
 from uno_env.agents.neural.agent import NetworkAgent
 from uno_env.agents.neural.weights_file import WEIGHTS_NAME
 from uno_env.agents.scripted.agent import SCRIPTS, ScriptedAgent
-from uno_env.errors import UnoError, require_extra, shown, unknown
+from uno_env.errors import UnoError, require_extra, short_repr, unknown
 from uno_env.game.view import View
 
 __all__ = ["load"]
@@ -57,7 +57,7 @@ def read_spec(agent: str | Path) -> Spec:
     options = {}
     for key, _, value in (pair.partition("=") for pair in pairs):
         if (key := key.replace("-", "_")) in options:
-            raise UnoError(f"The option {key} is given twice in {shown(text)}. Remove one.")
+            raise UnoError(f"The option {key} is given twice in {short_repr(text)}. Remove one.")
         options[key] = value
     if isinstance(agent, str) and checks.plain_name(target) in BUILT_IN:
         target = checks.plain_name(target)
@@ -156,7 +156,7 @@ def _from_spec(spec: Spec, seed: int) -> Agent:
         return agent
     if target != "champion" and not _exists(target):
         if re.search(r"[/\\.]", target):
-            raise UnoError(f"There is no file or folder {shown(target)}. {_ACCEPTED}.")
+            raise UnoError(f"There is no file or folder {short_repr(target)}. {_ACCEPTED}.")
         raise UnoError(unknown("agent", target, BUILT_IN, _ACCEPTED))
     path = CHAMPION if target == "champion" else Path(target).expanduser()
     if path.suffix.lower() == ".zip":
@@ -194,7 +194,7 @@ def _from_object(found: Any, options: dict[str, str], seed: int) -> Agent:
     if hasattr(found, "policy") and hasattr(found, "predict"):
         return _make(_saved_models().model_agent, label, options, seed, found)
     if not callable(found):
-        raise UnoError(f"{shown(found)} isn't an agent: it has no act(view). {_ACCEPTED}.")
+        raise UnoError(f"{short_repr(found)} isn't an agent: it has no act(view). {_ACCEPTED}.")
     if "encoding" in options:
         return _make(BatchAgent, label, options, seed, found)
     wanted = len(_missing(found, [*options, "seed"]))

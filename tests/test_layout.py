@@ -1,4 +1,4 @@
-"""The three floors of the package, and the names that they make public."""
+"""The three layers of the package, and the names that they make public."""
 
 import ast
 import inspect
@@ -28,11 +28,11 @@ def imports(node):
             yield from imports(child)
 
 
-@pytest.mark.parametrize("floor", ABOVE)
-def test_imports_run_downwards(floor):
-    files = [file for file in (ROOT / floor).rglob("*.py") if file.resolve() == file]
+@pytest.mark.parametrize("layer", ABOVE)
+def test_imports_run_downwards(layer):
+    files = [file for file in (ROOT / layer).rglob("*.py") if file.resolve() == file]
     found = [(f, name) for f in files for name in imports(ast.parse(f.read_bytes()))]
-    above = tuple(f"{name}." for name in ABOVE[floor])
+    above = tuple(f"{name}." for name in ABOVE[layer])
     assert len(found) > 100
     assert [(file, name) for file, name in found if f"{name}.".startswith(above)] == []
 

@@ -42,8 +42,8 @@ def files_in(folder):
     return {file.relative_to(folder).as_posix() for file in files}
 
 
-def test_the_wheel_holds_every_file_of_the_three_floors_inside_one_package(source, installed):
-    expected = {f"{HOMES[floor]}/{file}" for floor in HOMES for file in files_in(source / floor)}
+def test_the_wheel_holds_every_file_of_the_three_layers_inside_one_package(source, installed):
+    expected = {f"{HOMES[layer]}/{file}" for layer in HOMES for file in files_in(source / layer)}
     assert {"uno_env/py.typed", "uno_env/agents/weights/champion.safetensors"} <= expected
     assert {file for file in files_in(installed) if ".dist-info/" not in file} == expected
 

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 
 from uno_env._support import checks
-from uno_env._support.files import blaming
+from uno_env._support.files import errors_prefixed_with
 from uno_env.agents.neural.weights_file import (
     Tensors,
     check_encoding,
@@ -62,7 +62,7 @@ def load_checkpoint(path: Path, config: TrainConfig) -> LeaguePPO:
         groups.setdefault(group, {})[name] = tensor
     damaged = UnoError(f"{path}: The checkpoint is damaged, or doesn't fit the run's config.toml.")
     try:
-        with blaming(path):
+        with errors_prefixed_with(path):
             check_encoding(header)
             if header["encoding"] != config.encoding:
                 raise UnoError(

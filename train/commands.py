@@ -8,7 +8,7 @@ import click
 
 from uno_env import train as training
 from uno_env._support.settings import settings_of
-from uno_env.cli.command import Command, option_flags, rule_arguments, setting_option
+from uno_env.cli.flags import Command, option_flags, rule_arguments, setting_option
 from uno_env.errors import UnoError
 from uno_env.train.config import TrainConfig
 

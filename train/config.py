@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any, Literal
 
 from uno_env._support import checks
-from uno_env._support.files import PathLike, blaming, check_format, read_toml
+from uno_env._support.files import PathLike, check_format, errors_prefixed_with, read_toml
 from uno_env._support.settings import check_settings, read_keys, setting, settings_of
-from uno_env.errors import UnoError, shown
+from uno_env.errors import UnoError, short_repr
 from uno_env.rules import Rules, nearest_preset, resolve_rules
 
 __all__ = ["TrainConfig"]
@@ -111,7 +111,7 @@ class TrainConfig:
         """The config in a TOML file, or one that ships, by name, with any settings replaced."""
         shipped = {file.stem: file for file in SHIPPED_CONFIGS.glob("*.toml")}
         values = read_toml(path if Path(path).is_file() else shipped.get(str(path), path))
-        with blaming(path):
+        with errors_prefixed_with(path):
             check_format(values, FORMAT, VERSION, optional=True)
             values, overrides = config_keys(values), config_keys(overrides)
             if "steps" in overrides or "minutes" in overrides:
@@ -163,7 +163,9 @@ def _agents(name: str, value: Any) -> tuple[Any, ...]:
     for agent in agents:
         can_play = hasattr(agent, "act") or hasattr(agent, "predict") or callable(agent)
         if not (isinstance(agent, str) or can_play):
-            raise UnoError(f"{name} must list agents, such as 'heuristic', not {shown(agent)}.")
+            raise UnoError(
+                f"{name} must list agents, such as 'heuristic', not {short_repr(agent)}."
+            )
     return tuple(SELF if str(agent).strip().lower() == SELF else agent for agent in agents)
 
 

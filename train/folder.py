@@ -21,8 +21,8 @@ from uno_env._support.checks import is_whole
 from uno_env._support.files import (
     PARTIAL_FILES,
     as_path,
-    blaming,
     check_format,
+    errors_prefixed_with,
     read_json,
     read_text,
     write_atomically,
@@ -64,7 +64,7 @@ def _fresh_folder() -> Path:
     stamp = time.strftime("%Y%m%d-%H%M%S")
     for attempt in count(1):
         folder = Path("runs", stamp if attempt == 1 else f"{stamp}-{attempt}")
-        with blaming(folder):
+        with errors_prefixed_with(folder):
             folder.parent.mkdir(exist_ok=True)
             try:
                 folder.mkdir()
@@ -79,7 +79,7 @@ def new_run(config: TrainConfig) -> Iterator[Path]:
     """Make and lock the folder of a new run."""
     folder = _fresh_folder() if config.out is None else as_path(config.out)
     _refuse_used(folder)
-    with blaming(folder):
+    with errors_prefixed_with(folder):
         folder.mkdir(parents=True, exist_ok=True)
     with locked(folder):
         _refuse_used(folder)
@@ -99,7 +99,7 @@ def existing_run(folder: Path) -> Iterator[TrainConfig]:
     with locked(folder):
         if (folder / RUN).exists():
             description = read_json(folder / RUN)
-            with blaming(folder / RUN):
+            with errors_prefixed_with(folder / RUN):
                 check_format(description, FORMAT, VERSION)
         config = TrainConfig.load(folder / CONFIG)
         for partial in _partial_files(folder):
@@ -133,7 +133,7 @@ def write_json(path: Path, value: Any) -> None:
 
 def append_metrics(folder: Path, row: dict[str, float]) -> None:
     """Add a row to the metrics, under the columns that the run began with, and sync it to disk."""
-    with blaming(folder / METRICS), (folder / METRICS).open("a+", newline="") as file:
+    with errors_prefixed_with(folder / METRICS), (folder / METRICS).open("a+", newline="") as file:
         file.seek(0)
         names = next(csv.reader(file), None)
         file.seek(0, os.SEEK_END)
@@ -153,7 +153,7 @@ def rewind_metrics(folder: Path, updates: int) -> None:
         path.unlink(missing_ok=True)
         return
     text = "".join(read_text(path, MAX_METRICS_BYTES).splitlines(keepends=True)[: updates + 1])
-    with blaming(path):
+    with errors_prefixed_with(path):
         if not text.endswith("\n") or _columns(text)["update"] != list(range(1, updates + 1)):
             raise UnoError(f"It lacks some of the run's {updates:,} updates. Restore the file.")
     write_atomically(path, text)
@@ -162,7 +162,7 @@ def rewind_metrics(folder: Path, updates: int) -> None:
 def read_metrics(folder: Path) -> dict[str, list[float]]:
     """The columns of a run's metrics."""
     text = read_text(folder / METRICS, MAX_METRICS_BYTES)
-    with blaming(folder / METRICS):
+    with errors_prefixed_with(folder / METRICS):
         return _columns(text)
 
 

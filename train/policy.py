@@ -79,7 +79,7 @@ class ColorSharingPolicy(MaskableActorCriticPolicy):
         self, obs: Tensor, deterministic: bool = False, action_masks: Any = None
     ) -> tuple[Tensor, Tensor, Tensor]:
         """Actions, values and the actions' log probabilities."""
-        log_shares, values = self._judge(obs, action_masks)
+        log_shares, values = self._log_probs_and_value(obs, action_masks)
         actions = log_shares.argmax(1) if deterministic else log_shares.exp().multinomial(1)[:, 0]
         return actions, values[:, None], log_shares.gather(1, actions[:, None])[:, 0]
 
@@ -87,18 +87,18 @@ class ColorSharingPolicy(MaskableActorCriticPolicy):
         self, obs: Tensor, actions: Tensor, action_masks: Any = None
     ) -> tuple[Tensor, Tensor, Tensor]:
         """Values, the actions' log probabilities, and entropies."""
-        log_shares, values = self._judge(obs, action_masks)
+        log_shares, values = self._log_probs_and_value(obs, action_masks)
         # Clamped, because exp is slow where it underflows.
         entropy = -(log_shares.clamp(min=-60).exp() * log_shares).sum(1)
         return values[:, None], log_shares.gather(1, actions.long()[:, None])[:, 0], entropy
 
     def get_distribution(self, obs: Any, action_masks: Any = None) -> MaskableDistribution:
         """The distribution over the legal actions."""
-        return self.action_dist.proba_distribution(self._judge(obs, action_masks)[0])
+        return self.action_dist.proba_distribution(self._log_probs_and_value(obs, action_masks)[0])
 
     def predict_values(self, obs: Any) -> Tensor:
         """The reward that the seat expects."""
-        return self._judge(obs, None)[1][:, None]
+        return self._log_probs_and_value(obs, None)[1][:, None]
 
     def _build(self, lr_schedule: Schedule) -> None:
         self._build_layers()
@@ -124,7 +124,7 @@ class ColorSharingPolicy(MaskableActorCriticPolicy):
             return torch.addmm(bias[:, None], weight, inputs)
         return torch.addmm(bias[:, None], weight, inputs.flatten(1)).unflatten(1, inputs.shape[1:])
 
-    def _judge(self, observations: Tensor, masks: Any) -> tuple[Tensor, Tensor]:
+    def _log_probs_and_value(self, observations: Tensor, masks: Any) -> tuple[Tensor, Tensor]:
         """Every action's log probability, and the value."""
         ops = network.Operations(self._linear, torch.cat, torch.split, torch.relu_, pool)
         order = torch.as_tensor(network.INPUT_ORDER, device=observations.device)

@@ -13,7 +13,7 @@ from sb3_contrib import MaskablePPO
 from stable_baselines3.common.logger import Logger
 
 from uno_env._support.checks import MAX_SEED
-from uno_env.agents.envs.seated_games import CALLER, OVER, Tables
+from uno_env.agents.envs.seated_games import CALLER, OVER, SeatedGames
 from uno_env.agents.loading import load
 from uno_env.agents.neural.agent import NetworkAgent
 from uno_env.agents.neural.weights_file import Tensors, shape_of
@@ -22,7 +22,7 @@ from uno_env.encodings.observe import built_in_encoder
 from uno_env.engine.state import GAME_OVER
 from uno_env.envs.batch import MAX_DEALS_WITHOUT_A_CHOICE, no_choice_error
 from uno_env.envs.pool import Indices
-from uno_env.errors import UnoError, shown
+from uno_env.errors import UnoError, short_repr
 from uno_env.train.config import TrainConfig
 from uno_env.train.critic import HAND_COLUMNS, PeekingPolicy, write_next_hands
 from uno_env.train.league import League
@@ -78,7 +78,7 @@ class LeaguePPO(MaskablePPO):
         observations = torch.zeros(shape, dtype=self.policy._dtype, device=device)
         self._rollout = Rollout(config, self.random, observations)
         self.rollout_buffer = self._rollout  # type: ignore[assignment]
-        self._tables = Tables(
+        self._tables = SeatedGames(
             list(config.rules), config.games, self.league.agents, reward=config.reward
         )
         self._tables.agents = self.league.agents  # the league swaps past selves in place
@@ -165,7 +165,9 @@ class LeaguePPO(MaskablePPO):
         with self._timing("rollout"), torch.no_grad():
             rollout.observations[rows, :-HAND_COLUMNS] = torch.from_numpy(observations)
             rollout.observations[rows, -HAND_COLUMNS:] = torch.from_numpy(hands)
-            judged = self.policy._judge(rollout.observations[padded], rollout.masks[padded])
+            judged = self.policy._log_probs_and_value(
+                rollout.observations[padded], rollout.masks[padded]
+            )
             log_shares, rollout.estimates[rows] = (each[:count].cpu().numpy() for each in judged)
             totals = torch.from_numpy(np.exp(log_shares)).cumsum(1).numpy()
             drawn = self.random.random((count, 1)) * totals[:, -1:]
@@ -218,9 +220,13 @@ def starting_weights(config: TrainConfig) -> Tensors | None:
         return None
     agent = load(config.init)
     if not isinstance(agent, NetworkAgent):
-        raise UnoError(f"init={shown(config.init)} has no weights. Name a run or a weights file.")
+        raise UnoError(
+            f"init={short_repr(config.init)} has no weights. Name a run or a weights file."
+        )
     if agent.encoding != config.encoding:
-        raise UnoError(f"init={shown(config.init)} reads {agent.encoding!r}. Set encoding to that.")
+        raise UnoError(
+            f"init={short_repr(config.init)} reads {agent.encoding!r}. Set encoding to that."
+        )
     return agent._network.tensors
 
 
@@ -231,7 +237,9 @@ def _checked_device(name: str) -> torch.device:
         torch.zeros(1, device=device).cpu()
     except (RuntimeError, AssertionError, ImportError) as error:
         reason = str(error).partition("\n")[0][:120]
-        raise UnoError(f"torch can't use the device {shown(name)} ({reason}). Use cpu.") from None
+        raise UnoError(
+            f"torch can't use the device {short_repr(name)} ({reason}). Use cpu."
+        ) from None
     return device
 
 

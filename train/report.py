@@ -18,7 +18,7 @@ from tensorboard.compat.proto.event_pb2 import Event, SessionLog
 from tensorboard.compat.proto.summary_pb2 import Summary
 from tensorboard.summary.writer.record_writer import RecordWriter
 
-from uno_env._support.files import blaming, write_atomically
+from uno_env._support.files import errors_prefixed_with, write_atomically
 from uno_env.agents.base import name_of
 from uno_env.errors import printable
 from uno_env.train.config import SELF, TrainConfig
@@ -69,7 +69,7 @@ def tensorboard_log(folder: Path, steps_done: int) -> Callable[[Metrics], None]:
     path = folder / TENSORBOARD / f"events.out.tfevents.{time.time():.6f}"
 
     def write(**content: Any) -> None:
-        with blaming(path):
+        with errors_prefixed_with(path):
             path.parent.mkdir(exist_ok=True)
             with path.open("ab") as file:
                 event = Event(wall_time=time.time(), **content)

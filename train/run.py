@@ -14,11 +14,11 @@ from typing import Any
 import torch
 from threadpoolctl import threadpool_limits
 
-from uno_env._support.files import PathLike, as_path, blaming
+from uno_env._support.files import PathLike, as_path, errors_prefixed_with
 from uno_env.agents.arena.evaluation import Result, evaluate
 from uno_env.agents.loading import load
 from uno_env.agents.neural.weights_file import WEIGHTS_NAME, save_weights, shape_of
-from uno_env.errors import UnoError, printable, shown
+from uno_env.errors import UnoError, printable, short_repr
 from uno_env.train import folder as files
 from uno_env.train.checkpoint import load_checkpoint, save_checkpoint
 from uno_env.train.config import SELF, TrainConfig
@@ -44,7 +44,7 @@ class Run:
 def train(config: TrainConfig, *, progress: bool = True) -> Run:
     """Train a player into a new run folder. Ctrl-C saves a checkpoint that `resume` takes up."""
     if not isinstance(config, TrainConfig):
-        raise UnoError(f"train takes a TrainConfig, not {shown(config)}.")
+        raise UnoError(f"train takes a TrainConfig, not {short_repr(config)}.")
     # Whatever can be refused is, before a folder is made.
     for opponent in _final_opponents(config):
         load(opponent)
@@ -61,7 +61,7 @@ def resume(folder: PathLike, *, progress: bool = True) -> Run:
     """Go on from a run's last checkpoint, up to the limit in its config.toml."""
     folder = as_path(folder)
     with files.existing_run(folder) as config, _threads(config.threads):
-        with blaming(folder / files.CONFIG):
+        with errors_prefixed_with(folder / files.CONFIG):
             for opponent in (*config.opponents, *_final_opponents(config)):
                 _check_findable(opponent)
         if (folder / files.CHECKPOINT).exists():
@@ -84,8 +84,8 @@ def _final_opponents(config: TrainConfig) -> tuple[Any, ...]:
 def _check_findable(opponent: str) -> None:
     if opponent.startswith("<"):
         raise UnoError(
-            f"The run was given {shown(opponent)}, which a file can't hold. Write where the agent "
-            "is in its place, like my_bot.py:Bot."
+            f"The run was given {short_repr(opponent)}, which a file can't hold. Write where "
+            "the agent is in its place, like my_bot.py:Bot."
         )
     if opponent != SELF:
         load(opponent)

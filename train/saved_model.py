@@ -19,7 +19,7 @@ from sb3_contrib import QRDQN, MaskablePPO
 from stable_baselines3 import DQN, PPO
 
 from uno_env._support import checks
-from uno_env._support.files import blaming
+from uno_env._support.files import errors_prefixed_with
 from uno_env.agents.base import BatchAgent
 from uno_env.agents.external.user_code import reporting
 from uno_env.cards import NUM_ACTIONS
@@ -84,7 +84,7 @@ def model_agent(
 
 def load_model(path: Path, encoding: str | None = None, sample: bool = False, seed: int = 0) -> Any:
     """The model in a file from `model.save`."""
-    with blaming(path):
+    with errors_prefixed_with(path):
         algorithm = _algorithm(path)
         _logger.warning(f"Loading {printable(str(path))} runs pickle. Load only models you trust.")
         # A replay buffer would be allocated at its full size, and schedules needn't unpickle.

@@ -18,9 +18,15 @@ import click
 
 from uno_env import train as training
 from uno_env._support import checks
-from uno_env._support.files import PathLike, blaming, check_format, read_toml, write_atomically
+from uno_env._support.files import (
+    PathLike,
+    check_format,
+    errors_prefixed_with,
+    read_toml,
+    write_atomically,
+)
 from uno_env.agents.arena.commands import worker_flags
-from uno_env.errors import UnoError, printable, shown
+from uno_env.errors import UnoError, printable, short_repr
 from uno_env.train.config import SELF, TrainConfig, config_keys
 
 FORMAT, VERSION = "uno-env sweep", 1
@@ -87,7 +93,7 @@ def sweep(
 def read_sweep(file: PathLike, folder: Path) -> list[Job]:
     """Every run of the grid, checked before any starts."""
     values = read_toml(file)
-    with blaming(file):
+    with errors_prefixed_with(file):
         check_format(values, FORMAT, VERSION, optional=True)
         grids = [values.pop(key) for key in list(values) if checks.plain_name(key) == "grid"]
         if len(grids) != 1 or not isinstance(grids[0], dict):
@@ -101,9 +107,11 @@ def read_sweep(file: PathLike, folder: Path) -> list[Job]:
             if key in shared:
                 raise UnoError(f"{key} is both in the grid and above it. Remove one.")
             if not isinstance(listed, list) or not listed:
-                raise UnoError(f"In the grid, {key} must be a list of values, not {shown(listed)}.")
+                raise UnoError(
+                    f"In the grid, {key} must be a list of values, not {short_repr(listed)}."
+                )
         if (count := math.prod(map(len, grid.values()))) > MAX_RUNS:
-            raise UnoError(f"The grid has {shown(count)} runs, and the limit is {MAX_RUNS:,}.")
+            raise UnoError(f"The grid has {short_repr(count)} runs, and the limit is {MAX_RUNS:,}.")
         points = (dict(zip(grid, each, strict=True)) for each in itertools.product(*grid.values()))
         jobs = [_job(shared, point, folder) for point in points]
         if len({job.folder for job in jobs}) < len(jobs):

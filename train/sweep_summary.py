@@ -12,7 +12,7 @@ from matplotlib.ticker import EngFormatter, PercentFormatter
 from numpy.typing import NDArray
 from scipy import stats
 
-from uno_env._support.files import blaming, check_format, read_json, write_atomically
+from uno_env._support.files import check_format, errors_prefixed_with, read_json, write_atomically
 from uno_env.agents.arena.report import to_csv
 from uno_env.agents.arena.terminal import print_table, say, span
 from uno_env.errors import UnoError, printable
@@ -46,7 +46,7 @@ def summarise(runs: list[tuple[str, Path]], folder: Path) -> dict[str, Any]:
 
 def _evaluations(run: Path) -> list[tuple[str, int, float]]:
     stored = read_json(run / EVALUATION)
-    with blaming(run / EVALUATION):
+    with errors_prefixed_with(run / EVALUATION):
         try:
             for each in stored:
                 check_format(each, "uno-env evaluation", 1)

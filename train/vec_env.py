@@ -12,13 +12,13 @@ from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
 from uno_env._support import checks
-from uno_env.agents.envs.learner import LearnerTables, Outcome
+from uno_env.agents.envs.learner import LearnerGames, LearnerStep
 from uno_env.cards import NUM_ACTIONS
 from uno_env.encodings.layout import Floats
 from uno_env.encodings.observe import EncodingLike
 from uno_env.envs.pool import Indices, RulesLike
 from uno_env.envs.render_modes import checked_render_mode, render_frame
-from uno_env.errors import UnoError, shown
+from uno_env.errors import UnoError, short_repr
 from uno_env.game.game import Game
 
 __all__ = ["UnoVecEnv"]
@@ -47,7 +47,7 @@ class UnoVecEnv(VecEnv):
         render_mode: str | None = None,
     ) -> None:
         self.render_mode = checked_render_mode(render_mode)
-        self._learner = learner = LearnerTables(
+        self._learner = learner = LearnerGames(
             rules, num_envs, opponents, seed, players, encoding, reward, skip_forced, illegal_action
         )
         self._actions: object = None
@@ -101,7 +101,7 @@ class UnoVecEnv(VecEnv):
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
         """Refused, as it would change no game."""
-        raise UnoError(f"Can't set {shown(attr_name)} on the games. Make a new UnoVecEnv.")
+        raise UnoError(f"Can't set {short_repr(attr_name)} on the games. Make a new UnoVecEnv.")
 
     def env_method(
         self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
@@ -112,7 +112,9 @@ class UnoVecEnv(VecEnv):
             return list(self.action_masks()[games])
         if method_name == "render":
             return [render_frame(self._learner.view(game), self.render_mode) for game in games]
-        raise AttributeError(f"The games have action_masks and render, not {shown(method_name)}.")
+        raise AttributeError(
+            f"The games have action_masks and render, not {short_repr(method_name)}."
+        )
 
     def env_is_wrapped(self, wrapper_class: type, indices: VecEnvIndices = None) -> list[bool]:
         """True for `Monitor` alone, whose work is built in."""
@@ -126,7 +128,7 @@ class UnoVecEnv(VecEnv):
         return games if indices is None else games[list(self._get_indices(indices))]
 
     def _describe_endings(
-        self, ended: Indices, outcome: Outcome, infos: list[dict[str, Any]]
+        self, ended: Indices, outcome: LearnerStep, infos: list[dict[str, Any]]
     ) -> None:
         learner, seconds = self._learner, time.time() - self._start_time
         columns = (learner.returns, learner.lengths, outcome.truncated, outcome.illegal)

@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from uno_env._support.checks import is_whole
-from uno_env.errors import IllegalActionError, UnoError, shown, unknown
+from uno_env.errors import IllegalActionError, UnoError, short_repr, unknown
 
 __all__ = ["ACTION_NAMES", "CARD_NAMES", "COLORS", "action_id", "action_name"]
 
@@ -140,7 +140,7 @@ def action_id(action: int | str | np.integer) -> int:
     number = action.item() if getattr(action, "shape", None) == () else action  # type: ignore[union-attr]
     if is_whole(number) and 0 <= number < NUM_ACTIONS:
         return int(number)
-    raise IllegalActionError(f"{shown(action)} is not an action. {accepted}.")
+    raise IllegalActionError(f"{short_repr(action)} is not an action. {accepted}.")
 
 
 def action_name(action: int | str | np.integer) -> str:

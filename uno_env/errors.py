@@ -24,7 +24,7 @@ _brief = reprlib.Repr()
 _brief.maxstring = _brief.maxother = 80
 
 
-def shown(value: object) -> str:
+def short_repr(value: object) -> str:
     """A user's value as it goes into a message: short, on one line, with no control codes."""
     if isinstance(value, int) and value.bit_length() > 256:
         return "a huge number"
@@ -37,7 +37,8 @@ def unknown(kind: str, given: object, valid: Iterable[str], accepted: str = "") 
     typed = given[:80].lower() if isinstance(given, str) else ""
     nearest = difflib.get_close_matches(typed, names, n=1)
     guess = f" Did you mean {nearest[0]!r}?" if nearest else ""
-    return f"Unknown {kind} {shown(given)}.{guess} {accepted or 'Choose from ' + ', '.join(names)}."
+    remedy = accepted or f"Choose from {', '.join(names)}."
+    return f"Unknown {kind} {short_repr(given)}.{guess} {remedy}"
 
 
 def require_extra(extra: str, purpose: str, *modules: str) -> None:

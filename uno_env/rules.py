@@ -8,7 +8,7 @@ from typing import Any, Literal
 from uno_env._support import checks
 from uno_env._support.settings import check_settings, read_keys, setting, settings_of
 from uno_env.cards import MAX_BLANKS, MAX_PLAYERS, PLAIN_DECK
-from uno_env.errors import UnoError, shown
+from uno_env.errors import UnoError, short_repr
 
 __all__ = ["PRESETS", "Rules"]
 
@@ -301,7 +301,9 @@ def resolve_rules(rules: Rules | str, players: int | None = None) -> Rules:
     if isinstance(rules, str):
         return _preset(rules, 2 if players is None else _checked_players(players))
     if not isinstance(rules, Rules):
-        raise UnoError(f"rules must be a Rules or one of {', '.join(PRESETS)}, not {shown(rules)}.")
+        raise UnoError(
+            f"rules must be a Rules or one of {', '.join(PRESETS)}, not {short_repr(rules)}."
+        )
     if players is not None and _checked_players(players) != rules.players:
         raise UnoError(
             f"players={players} conflicts with rules for {rules.players} players. "

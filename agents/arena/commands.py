@@ -11,8 +11,8 @@ import click
 from click.core import ParameterSource
 
 from uno_env._support.settings import read_number
-from uno_env.cli.command import COUNT, Command, rule_flags
-from uno_env.errors import UnoError, shown
+from uno_env.cli.flags import COUNT, Command, rule_flags
+from uno_env.errors import UnoError, short_repr
 
 _AGENTS = """An AGENT is random, greedy, uniform, heuristic, heuristic_v1, search, champion, a run
 folder, a weights file, a Stable-Baselines3 .zip (loading one runs pickle), my_bot.py:Bot or
@@ -57,7 +57,7 @@ def _read_precision(text: str | None) -> float | None:
     number = read_number(text.strip().removesuffix("%"))
     if isinstance(number, str):
         raise UnoError(
-            f"--precision takes a fraction or a percentage, 0.01 or 1%, not {shown(text)}."
+            f"--precision takes a fraction or a percentage, 0.01 or 1%, not {short_repr(text)}."
         )
     return number / 100 if "%" in text else number
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from uno_env.agents.arena.entrants import Entrant
 from uno_env.agents.arena.outcomes import Fault
 from uno_env.agents.arena.referee import Contest
-from uno_env.cli.command import rule_arguments
+from uno_env.cli.flags import rule_arguments
 
 REPLAY = " To replay it: "
 

@@ -12,11 +12,11 @@ from typing import Any, BinaryIO, NamedTuple
 import numpy as np
 
 from uno_env._support import checks
-from uno_env._support.files import blaming, check_format, parse_json, write_atomically
+from uno_env._support.files import check_format, errors_prefixed_with, parse_json, write_atomically
 from uno_env._support.locking import locked
 from uno_env.agents.arena.outcomes import Fault, Outcomes
 from uno_env.agents.arena.schedule import MAX_GAMES
-from uno_env.errors import UnoError, shown
+from uno_env.errors import UnoError, short_repr
 from uno_env.rules import Rules
 
 FORMAT, VERSION = "uno-env game log", 1
@@ -37,7 +37,7 @@ def owning(folder: Path, first_file: str) -> Iterator[None]:
 
     A folder that is in use is ours if it has the file that we write first.
     """
-    with blaming(folder):
+    with errors_prefixed_with(folder):
         if folder.exists() and not folder.is_dir():
             raise UnoError("This is a file. Give a folder for the results.")
         folder.mkdir(parents=True, exist_ok=True)
@@ -70,7 +70,7 @@ class GameLog:
     def __init__(self, path: Path, file: BinaryIO, setup: dict[str, Any]) -> None:
         self._path, self._file, self._synced = path, file, 0.0
         self._players, self._entrants = setup["rules"]["players"], len(setup["agents"])
-        with blaming(path):
+        with errors_prefixed_with(path):
             self._check_setup(file.readline(MAX_LINE_BYTES), setup)
             self.spans = sorted(self._scan())
             for span, following in zip(self.spans, self.spans[1:], strict=False):
@@ -90,7 +90,7 @@ class GameLog:
             "habits": outcomes.habits,
             "counters": outcomes.counters,
         }
-        with blaming(self._path):
+        with errors_prefixed_with(self._path):
             self._file.seek(0, os.SEEK_END)
             self._file.write(json.dumps(line, separators=(",", ":")).encode() + b"\n")
             self._file.flush()
@@ -164,4 +164,4 @@ def _difference(key: str, stored: Any, wanted: Any) -> str | None:
     if key == "agents" and isinstance(stored, list) and len(stored) == len(wanted):
         pairs = zip(stored, wanted, strict=True)
         return next(filter(None, (_difference("an agent", *pair) for pair in pairs)), None)
-    return f"{key} is {shown(stored)}, not {shown(wanted)}"
+    return f"{key} is {short_repr(stored)}, not {short_repr(wanted)}"

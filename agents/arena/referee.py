@@ -16,8 +16,8 @@ from uno_env.agents.arena.execution.clock import call_within, nanoseconds
 from uno_env.agents.arena.outcomes import NANOSECONDS, Fault, Outcomes
 from uno_env.agents.arena.schedule import Fixtures, Schedule
 from uno_env.agents.base import Agent, AgentError
-from uno_env.agents.envs.play_statistics import HABITS, MOVES, tally
-from uno_env.agents.envs.seated_games import Tables, plays_in_batches
+from uno_env.agents.envs.play_statistics import MOVES, PLAY_STATISTICS, tally
+from uno_env.agents.envs.seated_games import SeatedGames, plays_in_batches
 from uno_env.agents.external.user_code import describe
 from uno_env.agents.scripted.agent import ScriptedAgent, scripted_action
 from uno_env.cards import NONE, action_id
@@ -67,8 +67,8 @@ def _follow_script(states: States, script: int, stream: Stream) -> int:
     return scripted_action(states[0], script, stream) if forced == NONE else forced
 
 
-class _TimedTables(Tables):
-    """Tables that add the nanoseconds in each network to `spent`."""
+class _TimedGames(SeatedGames):
+    """SeatedGames that add the nanoseconds in each network to `spent`."""
 
     spent: Indices
 
@@ -92,7 +92,7 @@ class Referee:
         self._contest, self._entrants, self._rules = contest, entrants, contest.schedule.rules
         self._stopped = stopped or threading.Event()
         self._is_batched = contest.is_batched(entrants)
-        self._tables: _TimedTables | None = None
+        self._tables: _TimedGames | None = None
         # The agents that stand ready for each object. It may have entered more than once.
         self._benches: dict[int, list[Agent]] = {
             id(each.agent): [each.agent] * originals for each in entrants
@@ -129,7 +129,7 @@ class Referee:
         if self._tables is None or self._tables.size != count:
             agents = [entrant.agent for entrant in self._entrants]
             habits = self._contest.is_tournament
-            self._tables = _TimedTables([self._rules], count, agents, count_habits=habits)
+            self._tables = _TimedGames([self._rules], count, agents, count_habits=habits)
         tables, start = self._tables, nanoseconds()
         tables.spent = np.zeros(len(self._entrants), np.int64)
         tables.deal(np.arange(count), fixtures.seeds, fixtures.seating, fixtures.shifts)
@@ -142,7 +142,7 @@ class Referee:
         outcomes.places[tables.states["phase"] != GAME_OVER] = 0
         outcomes.scores[:] = tables.states["scores"][:, :players]
         if self._contest.is_tournament:
-            by_seat = tables.habits[:, :players].reshape(-1, len(HABITS))
+            by_seat = tables.habits[:, :players].reshape(-1, len(PLAY_STATISTICS))
             seated = fixtures.seating.ravel()
             sums = np.array([np.bincount(seated, each, len(self._entrants)) for each in by_seat.T])
             # A script can't be timed apart from the engine, so it gets its share of their time.
@@ -174,7 +174,7 @@ class Referee:
         """Play to the end or to a fault, and add to the habits and counters in `out`."""
         seating, players = fixtures.seating[row].tolist(), self._rules.players
         agents = self._seat(seating)
-        habits, spent = np.zeros((players, len(HABITS)), np.int64), [0] * players
+        habits, spent = np.zeros((players, len(PLAY_STATISTICS)), np.int64), [0] * players
         counted: dict[int, Counter[str]] = {}
         seat, fault, counts_habits = 0, None, self._contest.is_tournament
         try:
@@ -232,7 +232,9 @@ class Referee:
 
 
 def _add_habits(habits: Counter[str], counts: NDArray[Any], spent: float) -> None:
-    habits.update(dict(zip([*HABITS, NANOSECONDS], map(int, [*counts, spent]), strict=True)))
+    habits.update(
+        dict(zip([*PLAY_STATISTICS, NANOSECONDS], map(int, [*counts, spent]), strict=True))
+    )
 
 
 def _counters(agent: Agent) -> Counter[str]:

@@ -64,7 +64,7 @@ def _lay_out(
 
 @dataclass(frozen=True)
 class Schedule:
-    """Tables, each a row of entrants, take the deals in turn and play each from every seat.
+    """SeatedGames, each a row of entrants, take the deals in turn and play each from every seat.
 
     `sharing` tables in a row get the same deal. With `shuffled`, a table's sides sit in a new order
     for each deal.
@@ -94,7 +94,7 @@ class Schedule:
 
 
 def balanced_tables(entrants: int, sides: int) -> tuple[list[list[int]], int]:
-    """Tables for a tournament, and how many in a row seat every entrant equally often.
+    """SeatedGames for a tournament, and how many in a row seat every entrant equally often.
 
     These are all the ways to fill a table, if they are few, with entrants sitting several times
     over when there are more sides than entrants.

@@ -17,7 +17,7 @@ from rich.progress import MofNCompleteColumn, Progress
 from threadpoolctl import threadpool_limits
 
 from uno_env._support import checks
-from uno_env._support.files import PathLike, as_path, blaming, write_atomically
+from uno_env._support.files import PathLike, as_path, errors_prefixed_with, write_atomically
 from uno_env._support.settings import read_keys
 from uno_env.agents.arena import faults
 from uno_env.agents.arena.entrants import Entrant
@@ -244,7 +244,7 @@ class Session:
         for game, record in outcomes.records.items():
             assert self._running.out is not None
             path = _record_path(self._running.out, game)
-            with blaming(path.parent):
+            with errors_prefixed_with(path.parent):
                 path.parent.mkdir(exist_ok=True)
             Record.from_dict(record).save(path)
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from uno_env._support import checks
 from uno_env._support.pickling import OwnsArrays
-from uno_env.agents.envs.seated_games import CALLER, OVER, RESUME, Tables
+from uno_env.agents.envs.seated_games import CALLER, OVER, RESUME, SeatedGames
 from uno_env.agents.loading import load_all
 from uno_env.cards import MAX_PLAYERS, NONE, PASS
 from uno_env.encodings.layout import Floats
@@ -32,7 +32,7 @@ Flags = NDArray[np.bool_]
 _RAISE, _FORFEIT = map(ILLEGAL_ACTION_MODES.index, ("raise", "forfeit"))
 
 
-class Outcome(NamedTuple):
+class LearnerStep(NamedTuple):
     """What a step did to each learner."""
 
     rewards: Floats
@@ -90,7 +90,7 @@ def _punish_illegal(
         actions[row] = RESUME if imposed == NONE else imposed
 
 
-class LearnerTables(OwnsArrays):
+class LearnerGames(OwnsArrays):
     """Games in which agents play every seat but `seats[game]`. The caller restarts those that end.
 
     Game `i` depends on the seed and its own actions alone.
@@ -112,7 +112,7 @@ class LearnerTables(OwnsArrays):
         self._seed = checks.checked_seed(seed)
         self._illegal_action = checks.choice("illegal_action", illegal_action, ILLEGAL_ACTION_MODES)
         self._encoder = make_encoder(encoding, rule_sets[0])
-        self.tables = Tables(
+        self.tables = SeatedGames(
             rule_sets,
             checks.whole_number("num_envs", num_envs, 1, MAX_GAMES),
             load_all(opponents, 0),
@@ -156,7 +156,7 @@ class LearnerTables(OwnsArrays):
             games = games[tables.waiting[games] == OVER]
         raise no_choice_error(tables.rules(games[0]))
 
-    def step(self, actions: object) -> Outcome:
+    def step(self, actions: object) -> LearnerStep:
         """Take one action in each game, and play up to the learner. Ended games ignore theirs."""
         self.require_reset()
         tables = self.tables
@@ -185,7 +185,7 @@ class LearnerTables(OwnsArrays):
                 'action_masks() or info["action_mask"] allows.',
                 stacklevel=3,
             )
-        return Outcome(rewards, phases == engine.GAME_OVER, phases == engine.TRUNCATED, illegal)
+        return LearnerStep(rewards, phases == engine.GAME_OVER, phases == engine.TRUNCATED, illegal)
 
     def observe_all(self) -> tuple[Floats, Masks]:
         """As `observe`, for every game. It keeps the masks for `action_masks`."""

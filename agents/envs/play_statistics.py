@@ -10,7 +10,7 @@ from uno_env.engine.legal import honest, is_legal
 from uno_env.engine.sets import DRAW_FOURS
 from uno_env.engine.state import State
 
-HABITS = (
+PLAY_STATISTICS = (
     "moves",
     "turns",
     "draws",
@@ -20,7 +20,9 @@ HABITS = (
     "chances_to_challenge",
     "challenges",
 )
-MOVES, TURNS, DRAWS, WILDS_HELD, DRAW_FOURS_PLAYED, BLUFFS, CHANCES, CHALLENGES = range(len(HABITS))
+MOVES, TURNS, DRAWS, WILDS_HELD, DRAW_FOURS_PLAYED, BLUFFS, CHANCES, CHALLENGES = range(
+    len(PLAY_STATISTICS)
+)
 
 
 @compiled

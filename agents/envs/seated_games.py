@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from uno_env.agents.base import Agent, AgentError, BatchAgent, draw_fractions, name_of
-from uno_env.agents.envs.play_statistics import HABITS, tally
+from uno_env.agents.base import Agent, AgentError, BatchAgent, draw_uniforms, name_of
+from uno_env.agents.envs.play_statistics import PLAY_STATISTICS, tally
 from uno_env.agents.scripted.agent import ScriptedAgent, scripted_action
 from uno_env.cards import MAX_PLAYERS, NONE, action_id
 from uno_env.encodings.layout import Floats
@@ -85,7 +85,7 @@ def _script_of(agent: Agent) -> int:
 
 
 def plays_in_batches(agent: Agent) -> bool:
-    """Whether `Tables` plays the agent without making a view for each move."""
+    """Whether `SeatedGames` plays the agent without making a view for each move."""
     return _script_of(agent) != _ASK_ALWAYS
 
 
@@ -99,7 +99,7 @@ def _copy_for_a_seat(agent: Agent) -> Agent:
         ) from error
 
 
-class Tables(Pool):
+class SeatedGames(Pool):
     """Games that play themselves, up to the decisions of seats that are left to the caller.
 
     `seating[game, seat]` is an index into `agents`, or CALLER. `waiting[game]` is the same for the
@@ -137,7 +137,9 @@ class Tables(Pool):
         self.seating = np.full((self.size, MAX_PLAYERS), CALLER)
         self.waiting = np.full(self.size, OVER)
         self.players = np.zeros(self.size, np.int64)
-        self.habits = np.zeros((self.size * count_habits, MAX_PLAYERS, len(HABITS)), np.int64)
+        self.habits = np.zeros(
+            (self.size * count_habits, MAX_PLAYERS, len(PLAY_STATISTICS)), np.int64
+        )
         self._streams = np.zeros((self.size, MAX_PLAYERS), np.uint64)
         # An agent that has `reset` may remember its game, so each of its seats gets a copy.
         self._remembering = [
@@ -232,12 +234,12 @@ class Tables(Pool):
         return action
 
     def _ask_batch(self, index: int, games: Indices) -> Indices:
-        fractions = np.empty(len(games))
-        draw_fractions(self._streams.ravel(), games * MAX_PLAYERS + self.players[games], fractions)
+        uniforms = np.empty(len(games))
+        draw_uniforms(self._streams.ravel(), games * MAX_PLAYERS + self.players[games], uniforms)
         row = 0
         try:
             observations, masks = self.observe_players(games, self._encoders[index])
-            answer = self.agents[index]._choose(observations, masks.view(bool), fractions)  # type: ignore[attr-defined]
+            answer = self.agents[index]._choose(observations, masks.view(bool), uniforms)  # type: ignore[attr-defined]
             actions = read_actions(answer, len(games))
             legal = masks[np.arange(len(games)), actions % masks.shape[1]]
             for row in np.flatnonzero((legal == 0) | (actions // masks.shape[1] != 0)).tolist():

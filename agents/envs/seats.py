@@ -8,7 +8,7 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 
 from uno_env._support import checks
-from uno_env.agents.envs.learner import LearnerTables
+from uno_env.agents.envs.learner import LearnerGames
 from uno_env.cards import NUM_ACTIONS, action_id
 from uno_env.encodings.layout import Floats
 from uno_env.encodings.observe import EncodingLike
@@ -43,7 +43,7 @@ class SeatEnv(gymnasium.Env[Floats, Any]):
     ) -> None:
         self.render_mode = checked_render_mode(render_mode)
         rules = resolve_rules(rules, players)
-        self._learner = LearnerTables(
+        self._learner = LearnerGames(
             rules, 1, opponents, None, None, encoding, reward, skip_forced, illegal_action
         )
         self.observation_space = self._learner.observation_space()

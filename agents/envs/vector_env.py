@@ -9,7 +9,7 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
 from uno_env._support import checks
-from uno_env.agents.envs.learner import Flags, LearnerTables
+from uno_env.agents.envs.learner import Flags, LearnerGames
 from uno_env.cards import NUM_ACTIONS
 from uno_env.encodings.layout import Floats
 from uno_env.encodings.observe import EncodingLike
@@ -52,7 +52,7 @@ class SeatVectorEnv(VectorEnv[Floats, Any, Any]):
         mode = _AUTORESET_MODES[checks.choice("autoreset_mode", mode_name, _AUTORESET_MODES)]
         self.metadata = {**self.metadata, "autoreset_mode": mode}
         self._restarts_at_once = mode is AutoresetMode.SAME_STEP
-        self._learner = LearnerTables(
+        self._learner = LearnerGames(
             rules, num_envs, opponents, None, players, encoding, reward, skip_forced, illegal_action
         )
         self.num_envs = len(self._learner.games)

@@ -12,15 +12,15 @@ from uno_env._support import checks
 from uno_env._support.files import (
     PathLike,
     as_path,
-    blaming,
     check_format,
+    errors_prefixed_with,
     parse_json,
     read_bytes,
     write_atomically,
 )
 from uno_env.agents.neural.network import layer_shapes
 from uno_env.encodings import STANDARD
-from uno_env.errors import UnoError, shown
+from uno_env.errors import UnoError, short_repr
 
 Tensors = dict[str, NDArray[Any]]
 
@@ -42,7 +42,7 @@ def read_tensors(
 ) -> tuple[Tensors, dict[str, Any]]:
     """The arrays and the header of a file of ours in the format `name`."""
     content = read_bytes(path, limit)
-    with blaming(path):
+    with errors_prefixed_with(path):
         header_size = int.from_bytes(content[:8], "little")
         try:
             if header_size > _MAX_HEADER_BYTES:
@@ -81,7 +81,7 @@ def load_weights(path: PathLike) -> tuple[Tensors, dict[str, Any]]:
     if as_path(path).is_dir():
         path = Path(path, WEIGHTS_NAME)
     tensors, header = read_tensors(path, FORMAT, VERSION, MAX_WEIGHTS_BYTES)
-    with blaming(path):
+    with errors_prefixed_with(path):
         check_encoding(header)
         width = checks.whole_number("width", header.get("width"), 1, MAX_WIDTH)
         depth = checks.whole_number("depth", header.get("depth"), 0, MAX_DEPTH)
@@ -98,9 +98,9 @@ def check_encoding(header: dict[str, Any]) -> None:
     encoding, version = header.get("encoding"), header.get("encoding_version")
     if encoding not in ENCODINGS or version != STANDARD.version:
         raise UnoError(
-            f"These weights are for version {shown(version)} of the encoding {shown(encoding)}, "
-            f"and this release's network reads version {STANDARD.version} of 'standard'. "
-            "Use the release that wrote them."
+            f"These weights are for version {short_repr(version)} of the encoding "
+            f"{short_repr(encoding)}, and this release's network reads version "
+            f"{STANDARD.version} of 'standard'. Use the release that wrote them."
         )
 
 
@@ -112,6 +112,8 @@ def check_layers(tensors: Tensors, width: int, depth: int) -> None:
     for name in sorted(expected.keys() | tensors.keys()):
         tensor = tensors.get(name)
         if tensor is None or tensor.shape != expected.get(name) or tensor.dtype.kind != "f":
-            raise UnoError(f"The layer {shown(name)} doesn't fit the network: the file is damaged.")
+            raise UnoError(
+                f"The layer {short_repr(name)} doesn't fit the network: the file is damaged."
+            )
         if not (abs(tensor) <= np.finfo(np.float32).max).all():
             raise UnoError(f"The layer {name!r} has numbers that aren't finite.")

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from uno_env._support import checks
-from uno_env.cli.command import COUNT, rule_flags
+from uno_env.cli.flags import COUNT, rule_flags
 from uno_env.errors import UnoError, printable
 from uno_env.rules import Rules
 
@@ -47,7 +47,7 @@ def play(
     record: Path | None,
 ) -> int:
     """Play a game against agents in the terminal."""
-    from uno_env.agents.play.terminal_game import Sitting
+    from uno_env.agents.play.terminal_game import TerminalGame
     from uno_env.record.record import Record
 
     if len(against) >= rules.players:
@@ -56,7 +56,7 @@ def play(
     if record and (record.is_dir() or not record.parent.is_dir()):
         raise UnoError(f"{record}: --record needs a file's name, in a folder that exists.")
 
-    sitting = Sitting(rules, checks.checked_seed(seed), seat, against, hint)
+    sitting = TerminalGame(rules, checks.checked_seed(seed), seat, against, hint)
     try:
         sitting.run()
     except KeyboardInterrupt:

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 import click
 
-from uno_env._support.files import blaming
+from uno_env._support.files import errors_prefixed_with
 from uno_env.agents.base import Agent, name_of
 from uno_env.agents.external.user_code import reporting
 from uno_env.agents.loading import load
@@ -17,7 +17,7 @@ from uno_env.agents.neural.agent import NetworkAgent
 from uno_env.agents.play.advice import advise
 from uno_env.cards import ACTION_NAMES, CARD_NAMES, WILD, action_id, card_id
 from uno_env.engine.chance import seat_seed
-from uno_env.errors import UnoError, printable, shown
+from uno_env.errors import UnoError, printable, short_repr
 from uno_env.game import words
 from uno_env.game.game import Game, refusal
 from uno_env.game.view import View
@@ -36,7 +36,7 @@ def wants_color() -> bool:
     return not os.environ.get("NO_COLOR")
 
 
-class Sitting:
+class TerminalGame:
     """A person in one seat, and agents in the others."""
 
     def __init__(
@@ -127,12 +127,14 @@ def read_typed(typed: str, legal: Sequence[int]) -> int:
     choose = f"Type a number from 1 to {len(legal)}, a move's name, or help."
     if (number := typed.rstrip(".)")).isdecimal():
         if not 1 <= int(number) <= len(legal):
-            raise UnoError(f"There is no move {shown(int(number))}. {choose}")
+            raise UnoError(f"There is no move {short_repr(int(number))}. {choose}")
         return legal[int(number) - 1]
     try:
         action = action_id(typed)
     except UnoError:
-        raise UnoError(_lacks_color(typed) or f"{shown(typed)} isn't a move. {choose}") from None
+        raise UnoError(
+            _lacks_color(typed) or f"{short_repr(typed)} isn't a move. {choose}"
+        ) from None
     if action not in legal:
         raise UnoError(f"{ACTION_NAMES[action]!r} isn't allowed now. {choose}")
     return action
@@ -166,7 +168,7 @@ def _seated(specification: str, seed: int) -> Agent:
 
 def _action_of(agent: Agent, view: View) -> int:
     label = f"The agent {name_of(agent)}"
-    with reporting(label), blaming(label):
+    with reporting(label), errors_prefixed_with(label):
         action = action_id(agent.act(view))
         if action not in view.legal_actions:
             raise UnoError(refusal(action, view.seat, view.legal_actions))

@@ -48,7 +48,7 @@ def _random_card(state: State, cards: int, stream: Stream) -> int:
 
 
 @compiled
-def _dearest(cards: int) -> int:
+def _highest_scoring(cards: int) -> int:
     """Those of `cards` that are worth the most points."""
     most, dearest = -1, 0
     while cards:
@@ -88,7 +88,7 @@ def eager_action(state: State, greedy: bool, stream: Stream) -> int:
     """`random` and `greedy`: play whenever it is honest to, and never challenge."""
     cards = honest(state, state.player, state.playable)
     if cards:
-        card = _random_card(state, _dearest(cards) if greedy else cards, stream)
+        card = _random_card(state, _highest_scoring(cards) if greedy else cards, stream)
         color = _name_color(state, greedy, stream) if card >= WILD else 0
         return ACTION_OF[card, color]
     if state.phase == engine.ASK_COLOR:

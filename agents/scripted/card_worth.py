@@ -26,7 +26,7 @@ from uno_env.engine.compiler.jit import compiled
 from uno_env.engine.legal import honest
 from uno_env.engine.seating import is_in, next_seat, previous_seat, same_side, seat_at
 from uno_env.engine.sets import COLOR_CARDS, DRAW_FOURS, SAME_RANK, WILD_CARDS, size_of
-from uno_env.engine.state import FRESH_TELL, MAY_HOLD_RANK, NAMED, State
+from uno_env.engine.state import FRESH_CLUE, MAY_HOLD_RANK, NAMED, State
 
 # Each rule's weight with two players in the round, and with more, tuned by play.
 # docs/agents.md says what each rule means and what is lost without it.
@@ -134,7 +134,7 @@ def card_worth(state: State, outlook: Outlook, card: int, color: int, weights: W
         worth += _blocking(state, card, color, follower, weights)
     if state.rules.teams:
         partner = seat_at(state, seat, state.rules.players // 2)
-        named = state.tells[partner, NAMED, color] / FRESH_TELL
+        named = state.hand_clues[partner, NAMED, color] / FRESH_CLUE
         worth += weights.partners_color * urgency(state, partner) * named
     return worth
 
@@ -262,5 +262,5 @@ def _blocking(state: State, card: int, color: int, rival: int, weights: Weights)
             discards += state.discarded[suit * NUM_RANKS + rank]
         worth += weights.spent_rank * (discards - state.discard_size / NUM_RANKS)
     worth += weights.block * threat * stuck
-    worth += weights.avoid_named * threat * state.tells[rival, NAMED, color] / FRESH_TELL
+    worth += weights.avoid_named * threat * state.hand_clues[rival, NAMED, color] / FRESH_CLUE
     return worth

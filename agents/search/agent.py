@@ -16,10 +16,10 @@ from uno_env.engine.chance import Stream, random_below
 from uno_env.engine.compiler.intrinsics import clear
 from uno_env.engine.compiler.jit import compiled, kernel
 from uno_env.engine.legal import forced_action
-from uno_env.engine.state import STATE, State, States
+from uno_env.engine.state import STATE_DTYPE, State, States
 from uno_env.engine.step import step_in_round
 from uno_env.envs.pool import Indices
-from uno_env.errors import UnoError, shown
+from uno_env.errors import UnoError, short_repr
 from uno_env.game.view import View
 
 MAX_SIMULATIONS = 10**8
@@ -104,7 +104,9 @@ class SearchAgent(SeededAgent):
         self._simulations = checks.whole_number("simulations", simulations, 1, MAX_SIMULATIONS)
         network = None if guide is None else load(guide)
         if not isinstance(network, NetworkAgent | None):
-            raise UnoError(f"guide={shown(guide)} is no network. Name champion, or a run folder.")
+            raise UnoError(
+                f"guide={short_repr(guide)} is no network. Name champion, or a run folder."
+            )
         self._guide = network
 
     def act(self, view: View) -> int:
@@ -114,7 +116,7 @@ class SearchAgent(SeededAgent):
             return legal.item()
         actions, advice = self._candidates(view, legal)
         head_starts = advice * (_HEAD_START / self._simulations)
-        states = np.frombuffer(bytearray(view._states.tobytes() * 3), STATE)
+        states = np.frombuffer(bytearray(view._states.tobytes() * 3), STATE_DTYPE)
         totals = head_starts.copy()
         _race(states, actions, head_starts, totals, self._simulations, self._stream)
         return actions[totals.argmax()].item()

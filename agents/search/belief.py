@@ -9,7 +9,7 @@ from uno_env.engine.chance import random_below, random_fraction, seed_stream
 from uno_env.engine.compiler.jit import compiled
 from uno_env.engine.deck import give_card, pop_card
 from uno_env.engine.hidden import judge_bluff, pile_unseen, unnamed_cards
-from uno_env.engine.state import FRESH_TELL, LEFT, MAY_HOLD_RANK, MAY_HOLD_WILD, NAMED, State
+from uno_env.engine.state import FRESH_CLUE, LEFT, MAY_HOLD_RANK, MAY_HOLD_WILD, NAMED, State
 
 # No factor is zero, since a player may draw although able to play.
 _PASSED_OVER = 0.03  # the holder drew when this card could have been played
@@ -29,8 +29,8 @@ def _odds(state: State, holder: int, card: int, age: int) -> float:
     color = COLOR_OF[card]
     if age >= min(may_hold[color], may_hold[MAY_HOLD_RANK + RANK_OF[card]]):
         return _PASSED_OVER
-    named = state.tells[holder, NAMED, color] / FRESH_TELL
-    left = state.tells[holder, LEFT, color] / FRESH_TELL
+    named = state.hand_clues[holder, NAMED, color] / FRESH_CLUE
+    left = state.hand_clues[holder, LEFT, color] / FRESH_CLUE
     return (1 + (_JUST_NAMED - 1) * named) * (1 + (_JUST_LEFT - 1) * left)
 
 

@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import Any, Self
 
 from uno_env._support import checks
-from uno_env._support.files import PathLike, blaming
+from uno_env._support.files import PathLike, errors_prefixed_with
 from uno_env.agents.base import choices_in
 from uno_env.agents.scripted.agent import ScriptedAgent
 from uno_env.agents.text.prompt import PROMPT_VERSION, ask_again, write_prompt
 from uno_env.agents.text.reply import read_reply
 from uno_env.cards import ACTION_NAMES
-from uno_env.errors import UnoError, shown
+from uno_env.errors import UnoError, short_repr
 from uno_env.game.view import View
 
 __all__ = ["TextAgent"]
@@ -43,7 +43,7 @@ class TextAgent:
         seed: int | None = 0,
     ) -> None:
         if not callable(function):
-            raise UnoError(f"Give a function from a prompt to a reply, not {shown(function)}.")
+            raise UnoError(f"Give a function from a prompt to a reply, not {short_repr(function)}.")
         self.name = name
         self.counters = {"moves": 0, "retries": 0, "fallbacks": 0}
         self._function = function
@@ -100,7 +100,7 @@ class TextAgent:
     def _ask(self, prompt: str) -> str:
         reply = self._function(prompt)
         if not isinstance(reply, str | None):
-            raise UnoError(f"The function must return the reply as text, not {shown(reply)}.")
+            raise UnoError(f"The function must return the reply as text, not {short_repr(reply)}.")
         return reply or ""  # some services give None for a refusal
 
     def _log(self, **exchange: object) -> None:
@@ -110,5 +110,8 @@ class TextAgent:
     def _append(self, line: str) -> None:
         if self._transcript:
             # One unbuffered write, so that the lines of several processes don't interleave.
-            with blaming(self._transcript), self._transcript.open("ab", buffering=0) as file:
+            with (
+                errors_prefixed_with(self._transcript),
+                self._transcript.open("ab", buffering=0) as file,
+            ):
                 file.write(line.encode())

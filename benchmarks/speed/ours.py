@@ -11,7 +11,7 @@ import uno_env
 from benchmarks.speed.timing import Workload
 from uno_env import BatchEnv, Game, Rules, agents
 from uno_env.agents.envs.play_statistics import MOVES
-from uno_env.agents.envs.seated_games import Tables
+from uno_env.agents.envs.seated_games import SeatedGames
 
 BATCH_SIZE = 1024
 _STEPS_TO_MIX = 100  # until then, a batch's games are all young and none needs dealing
@@ -77,7 +77,7 @@ def playout_steps(rules: Rules, games: int, workers: int = 1) -> Workload:
 
 def _mean_length(rules: Rules, games: int) -> float:
     """The steps of a game between `random` agents. Counting would slow the timed games."""
-    tables = Tables([rules], games, [agents.load("random")], count_habits=True)
+    tables = SeatedGames([rules], games, [agents.load("random")], count_habits=True)
     every = np.arange(games)
     tables.deal(every, seeds=every, seating=np.zeros((games, rules.players), np.int64))
     return tables.habits[..., MOVES].sum() / games

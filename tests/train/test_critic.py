@@ -23,7 +23,7 @@ def test_the_hidden_hand_reaches_the_value_and_never_the_action():
     other = torch.cat([inputs[:, : STANDARD.size], torch.rand(8, HAND_COLUMNS)], 1)
     with torch.no_grad():
         (shares, values), (other_shares, other_values) = (
-            policy._judge(each, None) for each in (inputs, other)
+            policy._log_probs_and_value(each, None) for each in (inputs, other)
         )
     assert torch.equal(shares, other_shares) and (values != other_values).all()
     assert not any("critic" in name for name in policy._tensors())

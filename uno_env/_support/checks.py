@@ -7,7 +7,7 @@ from numbers import Integral, Real
 
 import numpy as np
 
-from uno_env.errors import UnoError, shown, unknown
+from uno_env.errors import UnoError, short_repr, unknown
 
 MAX_SEED = 2**63 - 1
 
@@ -21,7 +21,9 @@ def whole_number(name: str, value: object, low: int, high: int) -> int:
     """`value` as an int, if it is a whole number from `low` to `high`."""
     if is_whole(value) and low <= (number := int(value)) <= high:  # type: ignore[call-overload]
         return number
-    raise UnoError(f"{name} must be a whole number from {low:,} to {high:,}, not {shown(value)}.")
+    raise UnoError(
+        f"{name} must be a whole number from {low:,} to {high:,}, not {short_repr(value)}."
+    )
 
 
 def real_number(name: str, value: object, low: float, high: float) -> float:
@@ -29,14 +31,14 @@ def real_number(name: str, value: object, low: float, high: float) -> float:
     is_number = isinstance(value, Real) and not isinstance(value, bool)
     if is_number and low <= value <= high and math.isfinite(value):  # type: ignore[arg-type,operator]
         return float(value)  # type: ignore[arg-type]
-    raise UnoError(f"{name} must be a number from {low:g} to {high:g}, not {shown(value)}.")
+    raise UnoError(f"{name} must be a number from {low:g} to {high:g}, not {short_repr(value)}.")
 
 
 def flag(name: str, value: object) -> bool:
     """`value` as a bool, if it is one."""
     if isinstance(value, bool | np.bool_):
         return bool(value)
-    raise UnoError(f"{name} must be true or false, not {shown(value)}.")
+    raise UnoError(f"{name} must be true or false, not {short_repr(value)}.")
 
 
 def plain_name(text: str) -> str:

@@ -15,7 +15,7 @@ from typing import Any
 
 from uno_env._support.checks import is_whole, plain_name
 from uno_env._support.settings import DOTTED_THOUSANDS, read_number
-from uno_env.errors import UnoError, printable, shown
+from uno_env.errors import UnoError, printable, short_repr
 
 PathLike = str | os.PathLike[str]
 
@@ -41,12 +41,12 @@ def as_path(path: object) -> Path:
     """A user's path, with `~` for the home folder."""
     text = os.fspath(path) if isinstance(path, os.PathLike) else path
     if not isinstance(text, str) or not text or "\0" in text:
-        raise UnoError(f"Expected the path of a file or folder, not {shown(path)}.")
+        raise UnoError(f"Expected the path of a file or folder, not {short_repr(path)}.")
     return Path(os.path.expanduser(text))  # noqa: PTH111 (Path's own raises for an unknown user)
 
 
 @contextmanager
-def blaming(path: PathLike) -> Iterator[None]:
+def errors_prefixed_with(path: PathLike) -> Iterator[None]:
     """Put the file's name in front of whatever goes wrong with it."""
     try:
         yield
@@ -60,7 +60,7 @@ def blaming(path: PathLike) -> Iterator[None]:
 def read_bytes(path: PathLike, limit: int) -> bytes:
     """A file's content, unless it is missing, empty or larger than `limit`."""
     source, chunks, total = as_path(path), [], 0
-    with blaming(path), source.open("rb") as file:
+    with errors_prefixed_with(path), source.open("rb") as file:
         size = os.fstat(file.fileno()).st_size
         # A pipe has no size, so the read is bounded too.
         while max(size, total) <= limit and (chunk := file.read(max(size - total, _CHUNK_BYTES))):
@@ -101,7 +101,7 @@ def _likely_encodings(content: bytes) -> list[str]:
 def read_toml(path: PathLike) -> dict[str, Any]:
     """The table in a TOML file."""
     text = read_text(path, MAX_CONFIG_BYTES)
-    with blaming(path):
+    with errors_prefixed_with(path):
         # tomllib takes quadratic time and memory over the parts of a dotted key.
         if _LONG_KEY.search(re.sub(_QUOTED, "", text, flags=re.S)):
             raise _too_deep()
@@ -111,7 +111,7 @@ def read_toml(path: PathLike) -> dict[str, Any]:
 def read_json(path: PathLike, limit: int = MAX_JSON_BYTES) -> Any:
     """The value in a JSON file."""
     text = read_text(path, limit)
-    with blaming(path):
+    with errors_prefixed_with(path):
         return parse_json(text)
 
 
@@ -128,7 +128,7 @@ def _decimal(text: str) -> float | str:
 def _table(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     if len(table := dict(pairs)) < len(pairs):
         ((key, _),) = Counter(key for key, _ in pairs).most_common(1)
-        raise UnoError(f"The key {shown(key)} is given twice. Remove one.")
+        raise UnoError(f"The key {short_repr(key)} is given twice. Remove one.")
     return table
 
 
@@ -163,7 +163,7 @@ def _reason(error: ValueError, text: str) -> str:
     words = printable(str(error).partition("; use sys.")[0][-200:])
     numbers = re.findall(r"line (\d+),? column", words)
     lines = text.split("\n", int(numbers[-1]))[int(numbers[-1]) - 1 :] if numbers else []
-    return f"{words}, in {shown(lines[0])}" if lines and lines[0].strip() else words
+    return f"{words}, in {short_repr(lines[0])}" if lines and lines[0].strip() else words
 
 
 def _with_strict_literals(text: str) -> str:
@@ -186,13 +186,13 @@ def check_format(table: object, name: str, newest: int, *, optional: bool = Fals
         header |= {plain_name(key): value for key, value in table.items() if isinstance(key, str)}
     found, version = header.get("format"), read_number(header.get("version"))
     if not isinstance(found, str) or plain_name(found) != plain_name(name):
-        other = f", but of {shown(found)}" if isinstance(found, str) else ""
+        other = f", but of {short_repr(found)}" if isinstance(found, str) else ""
         raise UnoError(f"This isn't a file of the format {name!r}{other}.")
     if not is_whole(version) or version < 1:
-        raise UnoError(f"The version must be a whole number from 1, not {shown(version)}.")
+        raise UnoError(f"The version must be a whole number from 1, not {short_repr(version)}.")
     if version > newest:
         raise UnoError(
-            f"This is version {shown(version)} of {name!r}, and this release reads up to "
+            f"This is version {short_repr(version)} of {name!r}, and this release reads up to "
             f"{newest}. Upgrade uno-env."
         )
     return version
@@ -202,7 +202,7 @@ def write_atomically(path: PathLike, content: bytes | str) -> None:
     """Replace the file whole, or leave it as it was, even through a crash or a full disk."""
     data = content.encode(errors="backslashreplace") if isinstance(content, str) else content
     target = as_path(path)
-    with blaming(path):
+    with errors_prefixed_with(path):
         if target.exists() and not target.is_file():  # a pipe or a device must stay one
             target.write_bytes(data)
             return

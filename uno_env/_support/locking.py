@@ -6,7 +6,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from uno_env._support.files import blaming
+from uno_env._support.files import errors_prefixed_with
 from uno_env.errors import UnoError
 
 LOCK_NAME = ".lock"
@@ -16,7 +16,7 @@ LOCK_NAME = ".lock"
 def locked(folder: Path) -> Iterator[None]:
     """The system drops the lock with its process, so one that is killed leaves none behind."""
     lock = FileLock(folder / LOCK_NAME)
-    with blaming(folder):
+    with errors_prefixed_with(folder):
         try:
             lock.acquire(blocking=False)
         except Timeout:

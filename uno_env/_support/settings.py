@@ -9,7 +9,7 @@ from types import NoneType, UnionType
 from typing import Any, Literal, NamedTuple, TypeVar, Union, get_args, get_origin, get_type_hints
 
 from uno_env._support import checks
-from uno_env.errors import UnoError, shown
+from uno_env.errors import UnoError, short_repr
 
 T = TypeVar("T")
 
@@ -51,10 +51,10 @@ class Setting(NamedTuple):
         if self.kind is float:
             return checks.real_number(self.name, value, low, high)
         if self.kind is str and not isinstance(value, str):
-            raise UnoError(f"{self.name} must be text, not {shown(value)}.")
+            raise UnoError(f"{self.name} must be text, not {short_repr(value)}.")
         if self.kind is str and _CONTROL.search(value):
             raise UnoError(
-                f"{self.name}={shown(value)} has a control character. "
+                f"{self.name}={short_repr(value)} has a control character. "
                 "In TOML, put a path with backslashes in single quotes."
             )
         return value
@@ -118,7 +118,7 @@ def check_settings(instance: Any) -> None:
 def read_keys(values: object, valid: list[str], kind: str = "setting") -> dict[str, Any]:
     """A user's table with each key in its one spelling. No key is ignored or given twice."""
     if not isinstance(values, Mapping):
-        raise UnoError(f"Expected a table of {kind}s, not {shown(values)}.")
+        raise UnoError(f"Expected a table of {kind}s, not {short_repr(values)}.")
     found: dict[str, Any] = {}
     for key, value in values.items():
         name = checks.choice(kind, key, valid)

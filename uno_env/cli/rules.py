@@ -8,7 +8,7 @@ from rich.console import Console
 from rich.table import Table
 
 from uno_env._support.settings import Setting, settings_of
-from uno_env.cli.command import option_flags
+from uno_env.cli.flags import option_flags
 from uno_env.errors import UnoError
 from uno_env.rules import PRESETS, Rules
 

@@ -17,7 +17,7 @@ from uno_env.engine.compiler.intrinsics import as_record, clear, prefetch
 from uno_env.engine.compiler.jit import compiled, kernel
 from uno_env.engine.legal import write_mask
 from uno_env.engine.state import BUSY_BYTES, State, States
-from uno_env.errors import UnoError, shown
+from uno_env.errors import UnoError, short_repr
 
 # A name, or a function from a View to an array of one fixed shape.
 EncodingLike = str | Callable[[Any], ArrayLike]
@@ -77,7 +77,7 @@ def call_encoding(function: Callable[[Any], ArrayLike], view: Any) -> Floats:
             return observation
     except (TypeError, ValueError):
         pass
-    raise UnoError(f"An encoding must return an array of numbers, not {shown(result)}.")
+    raise UnoError(f"An encoding must return an array of numbers, not {short_repr(result)}.")
 
 
 @compiled

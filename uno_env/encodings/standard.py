@@ -70,7 +70,7 @@ STANDARD_NO_RULES = Layout("standard_no_rules", STANDARD.version, *STANDARD.fiel
 STANDARD_RECORD = record_of(STANDARD)
 
 _HALF = np.float32(0.5)
-_PER_TELL = np.float32(1 / engine.FRESH_TELL)
+_PER_CLUE = np.float32(1 / engine.FRESH_CLUE)
 _LACKS = (0.75 ** np.arange(MAX_DECK + 1)).astype(np.float32)
 _CLOSENESS = np.array([0, *1 / np.arange(1, MAX_DECK + 1)], np.float32)
 
@@ -131,13 +131,13 @@ def _write_seat(state: State, seat: int, other: int, column: int, out: Fields) -
     out.hand_sizes[column] = np.float32(size) * np.float32(0.1)
     out.closeness[column] = _CLOSENESS[size]
     out.lacks_wild[column] = _lacks(state, other, engine.MAY_HOLD_WILD)
-    tells = state.tells
+    clues = state.hand_clues
     for color in range(NUM_COLORS):
         out.lacks_color[color, column] = _lacks(state, other, color)
-        out.drew_on[color, column] = tells[other, engine.DREW_ON, color] * _PER_TELL
-        out.left_color[color, column] = tells[other, engine.LEFT, color] * _PER_TELL
-        out.played_color[color, column] = tells[other, engine.PLAYED, color] * _PER_TELL
-        out.named_color[color, column] = tells[other, engine.NAMED, color] * _PER_TELL
+        out.drew_on[color, column] = clues[other, engine.DREW_ON, color] * _PER_CLUE
+        out.left_color[color, column] = clues[other, engine.LEFT, color] * _PER_CLUE
+        out.played_color[color, column] = clues[other, engine.PLAYED, color] * _PER_CLUE
+        out.named_color[color, column] = clues[other, engine.NAMED, color] * _PER_CLUE
 
 
 @compiled

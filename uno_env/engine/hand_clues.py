@@ -1,7 +1,7 @@
 """What public play gives away about each hand. It travels with the hand when hands move.
 
-`tells` fade with each of the holder's plays and draws. `may_hold` is the most cards of a colour or
-rank that the hand can have, if its holder draws only when unable to play.
+`hand_clues` fade with each of the holder's plays and draws. `may_hold` is the most cards of a
+colour or rank that the hand can have, if its holder draws only when unable to play.
 """
 
 import numpy as np
@@ -10,7 +10,7 @@ from uno_env.cards import COLOR_OF, NONE, NUM_CARDS, NUM_COLORS, RANK_OF, WILD
 from uno_env.engine.compiler.jit import compiled
 from uno_env.engine.state import (
     DREW_ON,
-    FRESH_TELL,
+    FRESH_CLUE,
     LEFT,
     MAY_HOLD_RANK,
     MAY_HOLD_WILD,
@@ -28,9 +28,9 @@ _COUNTS_IN[WILD:, MAY_HOLD_WILD] = 1
 
 @compiled
 def _fade(state: State, seat: int) -> None:
-    for tell in range(NAMED + 1):
+    for clue in range(NAMED + 1):
         for color in range(NUM_COLORS):
-            state.tells[seat, tell, color] = state.tells[seat, tell, color] * 3 >> 2
+            state.hand_clues[seat, clue, color] = state.hand_clues[seat, clue, color] * 3 >> 2
 
 
 @compiled
@@ -44,7 +44,7 @@ def note_unknown_cards(state: State, seat: int, count: int) -> None:
 def note_draw(state: State, seat: int) -> None:
     """The holder drew instead of playing."""
     _fade(state, seat)
-    state.tells[seat, DREW_ON, state.color] = FRESH_TELL
+    state.hand_clues[seat, DREW_ON, state.color] = FRESH_CLUE
     state.may_hold[seat, state.color] = 0
     state.may_hold[seat, MAY_HOLD_WILD] = 0
     if state.top < WILD:
@@ -57,28 +57,28 @@ def note_play(state: State, seat: int, just_drawn: bool) -> None:
     _fade(state, seat)
     card, size = state.top, state.hand_sizes[seat]
     if card >= WILD:
-        state.tells[seat, NAMED, state.color] = FRESH_TELL
+        state.hand_clues[seat, NAMED, state.color] = FRESH_CLUE
     if just_drawn:  # chance chose that card, so it says nothing about the others
         for column in range(MAY_HOLD_WILD + 1):
             state.may_hold[seat, column] = max(state.may_hold[seat, column] - 1, 0)
         return
     if state.color != state.color_before and state.color_before != NONE:
-        state.tells[seat, LEFT, state.color_before] = FRESH_TELL
+        state.hand_clues[seat, LEFT, state.color_before] = FRESH_CLUE
     if card < WILD:
-        state.tells[seat, PLAYED, state.color] = FRESH_TELL
+        state.hand_clues[seat, PLAYED, state.color] = FRESH_CLUE
     for column in range(MAY_HOLD_WILD + 1):
         left = np.int8(state.may_hold[seat, column] - _COUNTS_IN[card, column])
         state.may_hold[seat, column] = min(max(left, np.int8(0)), size)
 
 
 @compiled
-def swap_tells(state: State, seat: int, other: int) -> None:
-    tells, may_hold = state.tells, state.may_hold
-    for tell in range(NAMED + 1):
+def swap_clues(state: State, seat: int, other: int) -> None:
+    clues, may_hold = state.hand_clues, state.may_hold
+    for clue in range(NAMED + 1):
         for color in range(NUM_COLORS):
-            mine = tells[seat, tell, color]
-            tells[seat, tell, color] = tells[other, tell, color]
-            tells[other, tell, color] = mine
+            mine = clues[seat, clue, color]
+            clues[seat, clue, color] = clues[other, clue, color]
+            clues[other, clue, color] = mine
     for column in range(MAY_HOLD_WILD + 1):
         mine = may_hold[seat, column]
         may_hold[seat, column] = may_hold[other, column]

@@ -4,7 +4,7 @@ from uno_env import events
 from uno_env.cards import NONE, NUM_CARDS
 from uno_env.engine.compiler.jit import compiled
 from uno_env.engine.deck import give_card, pop_card, shuffle_pile, take_card
-from uno_env.engine.hand_clues import note_unknown_cards, swap_tells
+from uno_env.engine.hand_clues import note_unknown_cards, swap_clues
 from uno_env.engine.journal import announce
 from uno_env.engine.knowledge import forget_hands, show_hand, swap_known
 from uno_env.engine.seating import next_seat
@@ -19,7 +19,7 @@ def _exchange(state: State, seat: int, other: int) -> None:
         hands[seat, card], hands[other, card] = hands[other, card], hands[seat, card]
     sets[seat], sets[other] = sets[other], sets[seat]
     sizes[seat], sizes[other] = sizes[other], sizes[seat]
-    swap_tells(state, seat, other)
+    swap_clues(state, seat, other)
     swap_known(state, seat, other)
 
 

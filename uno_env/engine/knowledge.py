@@ -73,5 +73,5 @@ def forget_hands(state: State) -> None:
     """Nobody knows anything about any hand."""
     clear(state.known)
     state.known_cards = 0
-    clear(state.tells)
+    clear(state.hand_clues)
     clear(state.may_hold)

@@ -11,7 +11,7 @@ from uno_env._support.settings import settings_of
 from uno_env.cards import MAX_DECK, MAX_PLAYERS, NUM_CARDS, NUM_COLORS, NUM_RANKS
 from uno_env.rules import Rules
 
-State = Any  # one STATE record, as compiled code sees it
+State = Any  # one STATE_DTYPE record, as compiled code sees it
 States = NDArray[Any]  # an array of them; Python passes one game as an array of one
 
 # A phase is the decision that `state.player` is asked for...
@@ -47,9 +47,9 @@ WIN_REWARD, RANK_REWARD, POINTS_REWARD = range(len(REWARDS))
 
 RECENT_EVENTS = 32
 
-# Rows of `tells`: how recently a hand's holder drew on, left, played or named each colour.
+# Rows of `hand_clues`: how recently a hand's holder drew on, left, played or named each colour.
 DREW_ON, LEFT, PLAYED, NAMED = range(4)
-FRESH_TELL = 127
+FRESH_CLUE = 127
 # Columns of `may_hold`: the colours, then the ranks, then the wild cards together.
 MAY_HOLD_RANK, MAY_HOLD_WILD = NUM_COLORS, NUM_COLORS + NUM_RANKS
 
@@ -83,7 +83,7 @@ def _record(*fields: tuple[Any, ...]) -> np.dtype[Any]:
     return np.dtype((np.record, np.dtype(list(fields), align=True)), align=True)
 
 
-RULES = _record(
+RULES_DTYPE = _record(
     *(
         (name, "?" if option.kind is bool else "i4" if option.metadata["high"] > 127 else "i1")
         for name, option in _OPTIONS.items()
@@ -91,7 +91,7 @@ RULES = _record(
 )
 
 # Every integer is signed, because numba turns a mix of signed and unsigned into a float.
-STATE = _record(
+STATE_DTYPE = _record(
     ("stream", "u8", (1,)),
     ("playable", "i8"),  # the set of cards that `player` may play now
     ("options", "i8"),  # the other legal actions, as bits counted from DRAW
@@ -99,7 +99,7 @@ STATE = _record(
     ("known_cards", "i8"),  # the cards that may have an entry in `known`
     ("steps", "i4"),  # decisions in this round; hidden, as it would betray declined offers
     ("event_count", "i4"),
-    ("rules", RULES),
+    ("rules", RULES_DTYPE),
     ("reward", "i1"),
     ("phase", "i1"),
     ("player", "i1"),
@@ -126,7 +126,7 @@ STATE = _record(
     ("discarded", "i1", NUM_CARDS),  # copies in `discards`
     ("draw_pile", "i1", MAX_DECK),  # drawn from the end
     ("discards", "i1", MAX_DECK),  # oldest first, ending in the top card
-    ("tells", "i1", (MAX_PLAYERS, 4, NUM_COLORS)),
+    ("hand_clues", "i1", (MAX_PLAYERS, 4, NUM_COLORS)),
     ("may_hold", "i1", (MAX_PLAYERS, MAY_HOLD_WILD + 1)),
     ("hands", "i1", (MAX_PLAYERS, NUM_CARDS)),  # copies held of each card
     ("known", "i2", MAX_DECK),  # see knowledge.py
@@ -135,13 +135,24 @@ STATE = _record(
     ("scores", "i4", MAX_PLAYERS),
     ("standings", "i4", MAX_PLAYERS),  # room to work out the places
 )
+# A pickled game has the field names of the release that stored it.
+_RENAMED_FIELDS = {"tells": "hand_clues"}
 # Most steps of a small table touch nothing beyond this, so batches prefetch no more.
-BUSY_BYTES = STATE.fields["hands"][1] + 3 * NUM_CARDS  # type: ignore[index]
+BUSY_BYTES = STATE_DTYPE.fields["hands"][1] + 3 * NUM_CARDS  # type: ignore[index]
 
 
 def copy_states(states: States) -> States:
     """An independent copy, made through bytes: NumPy copies records field by field, slowly."""
-    return np.frombuffer(bytearray(states.tobytes()), STATE)
+    return np.frombuffer(bytearray(states.tobytes()), STATE_DTYPE)
+
+
+def upgraded_states(states: States, rules: Rules) -> States:
+    """States that another release laid out, in today's layout. A new field starts as if blank."""
+    upgraded = np.repeat(blank_state(rules, None), len(states))
+    for name in set(states.dtype.names or ()) - {"rules"}:
+        stored = states[name]
+        upgraded[_RENAMED_FIELDS.get(name, name)][tuple(map(slice, stored.shape))] = stored
+    return copy_states(upgraded)
 
 
 def reward_name(rules: Rules, reward: str | None) -> str:
@@ -153,12 +164,12 @@ def reward_name(rules: Rules, reward: str | None) -> str:
 
 def blank_state(rules: Rules, reward: str | None) -> States:
     """An array of one state that has its rules and no cards yet."""
-    return np.frombuffer(bytearray(_blank_bytes(rules, reward_name(rules, reward))), STATE)
+    return np.frombuffer(bytearray(_blank_bytes(rules, reward_name(rules, reward))), STATE_DTYPE)
 
 
 @functools.lru_cache(maxsize=256)
 def _blank_bytes(rules: Rules, reward: str) -> bytes:
-    states = np.zeros(1, STATE)
+    states = np.zeros(1, STATE_DTYPE)
     for name, option in _OPTIONS.items():
         value = getattr(rules, name)
         states["rules"][name] = _code(name, value) if option.choices else value

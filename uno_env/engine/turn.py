@@ -77,7 +77,7 @@ def _answer(state: State, action: int) -> int:
         _draw(state, seat)
     elif phase == engine.ASK_COLOR:
         state.color = cards.COLOR_AFTER[action]
-        state.tells[seat, engine.NAMED, state.color] = engine.FRESH_TELL
+        state.hand_clues[seat, engine.NAMED, state.color] = engine.FRESH_CLUE
         announce_on_top(state, events.COLOR, seat, NONE)
         state.phase = engine.ASK_TURN
     elif action == cards.CHALLENGE:

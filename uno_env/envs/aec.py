@@ -16,7 +16,7 @@ from uno_env.engine.chance import game_seed
 from uno_env.engine.state import GAME_OVER, reward_name
 from uno_env.envs.batch import MAX_DEALS_WITHOUT_A_CHOICE, no_choice_error
 from uno_env.envs.render_modes import RENDER_METADATA, checked_render_mode, render_frame
-from uno_env.errors import IllegalActionError, UnoError, shown, unknown
+from uno_env.errors import IllegalActionError, UnoError, short_repr, unknown
 from uno_env.game.game import ILLEGAL_ACTION_MODES, Game, make_encoder
 from uno_env.rules import Rules, resolve_rules
 
@@ -200,8 +200,8 @@ class raw_env(AECEnv):  # type: ignore[misc]
             raise UnoError(_NOT_STARTED)
         if action is not None:
             raise IllegalActionError(
-                f"The game is over. Step {self.agent_selection} with None, not {shown(action)}, "
-                "or call reset()."
+                f"The game is over. Step {self.agent_selection} with None, not "
+                f"{short_repr(action)}, or call reset()."
             )
         self._was_dead_step(None)
 

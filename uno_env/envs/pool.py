@@ -13,8 +13,8 @@ from uno_env.encodings.layout import Floats
 from uno_env.encodings.observe import Encoder, observe_many
 from uno_env.engine.compiler.jit import kernel
 from uno_env.engine.legal import is_legal
-from uno_env.engine.state import STATE, States, blank_state, copy_states
-from uno_env.errors import IllegalActionError, UnoError, shown
+from uno_env.engine.state import STATE_DTYPE, States, blank_state, copy_states
+from uno_env.errors import IllegalActionError, UnoError, short_repr
 from uno_env.game.game import Game, refusal
 from uno_env.game.view import View
 from uno_env.rules import Rules, resolve_rules
@@ -60,12 +60,14 @@ class Pool(OwnsArrays):
         observation_size: int = 0,
     ) -> None:
         log_size = LONG_LOG if long_logs else 0
-        fitting = MAX_BATCH_BYTES // (STATE.itemsize + 4 * (log_size + observation_size))
+        fitting = MAX_BATCH_BYTES // (STATE_DTYPE.itemsize + 4 * (log_size + observation_size))
         self.size = checks.whole_number("num_games", num_games, 1, min(MAX_GAMES, fitting))
         self.rule_sets = rule_sets
         self.seats = max(rules.players for rules in rule_sets)
         blanks = np.stack([blank_state(rules, reward).view(np.uint8) for rules in rule_sets])
-        self.states: States = blanks[np.arange(self.size) % len(blanks)].reshape(-1).view(STATE)
+        self.states: States = (
+            blanks[np.arange(self.size) % len(blanks)].reshape(-1).view(STATE_DTYPE)
+        )
         self.logs = np.zeros((self.size, log_size), np.int32)
 
     def rules(self, game: int) -> Rules:
@@ -135,6 +137,6 @@ def read_actions(actions: Any, count: int) -> Indices:
         given = f"{array.dtype} of shape {array.shape}" if hasattr(actions, "shape") else None
         raise IllegalActionError(
             f"Expected {count} action ids as whole numbers, one for each game, "
-            f"not {given or shown(actions)}."
+            f"not {given or short_repr(actions)}."
         )
     return array.astype(np.int64)

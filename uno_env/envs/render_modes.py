@@ -7,7 +7,7 @@ import gymnasium
 import numpy as np
 
 from uno_env._support import checks
-from uno_env.game.public_state import Table
+from uno_env.game.public_state import PublicState
 
 RENDER_METADATA: dict[str, Any] = {"render_modes": ["ansi", "human", "rgb_array"], "render_fps": 2}
 
@@ -18,7 +18,7 @@ def checked_render_mode(mode: object) -> str | None:
     return checks.choice("render_mode", mode, RENDER_METADATA["render_modes"])
 
 
-def render_frame(table: Table, mode: str | None) -> Any:
+def render_frame(table: PublicState, mode: str | None) -> Any:
     """Text for `ansi` and pixels for `rgb_array`. `human` prints, and returns None."""
     if mode is None:
         gymnasium.logger.warn("Nothing to render: make the environment with a render_mode.")

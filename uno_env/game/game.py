@@ -15,7 +15,7 @@ from uno_env.engine.state import RECENT_EVENTS, States, blank_state, copy_states
 from uno_env.errors import IllegalActionError, UnoError
 from uno_env.events import Event
 from uno_env.game.position import read_position, set_position
-from uno_env.game.public_state import Table
+from uno_env.game.public_state import PublicState
 from uno_env.game.view import View
 from uno_env.rules import Rules, resolve_rules
 
@@ -25,7 +25,7 @@ ILLEGAL_ACTION_MODES = ("raise", "forfeit", "penalty")
 _FIRST_LOG_SIZE = 128
 
 
-class Game(Table):
+class Game(PublicState):
     """A game from the deal to the last score. The same seed and actions give the same game.
 
     `reward` is `win`, `rank` or `points`; by default `rank` under `last_left`, and else `win`.

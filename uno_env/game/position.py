@@ -10,14 +10,14 @@ from uno_env import cards
 from uno_env._support import checks
 from uno_env.engine.single import lay_out
 from uno_env.engine.state import States
-from uno_env.errors import UnoError, shown
+from uno_env.errors import UnoError, short_repr
 from uno_env.rules import Rules
 
 
 def _listed(name: str, items: object, example: str) -> list[Any]:
     is_single = isinstance(items, str | bytes | Mapping) or getattr(items, "shape", None) == ()
     if is_single or not isinstance(items, Iterable):
-        raise UnoError(f"{name} must be a list like {example}, not {shown(items)}.")
+        raise UnoError(f"{name} must be a list like {example}, not {short_repr(items)}.")
     found = list(islice(items, cards.MAX_DECK + 1))
     if len(found) > cards.MAX_DECK:
         raise UnoError(f"{name} is longer than the deck, which has {cards.MAX_DECK} cards at most.")
@@ -46,7 +46,9 @@ def _color_in_force(top: int, color: object) -> int:
             raise UnoError(f"The top card {name!r} needs a color: {', '.join(cards.COLORS)}.")
         return cards.color_id(color)
     if color is not None and cards.color_id(color) != cards.COLOR_OF[top]:
-        raise UnoError(f"color={shown(color)} doesn't fit the top card {name!r}. Leave it out.")
+        raise UnoError(
+            f"color={short_repr(color)} doesn't fit the top card {name!r}. Leave it out."
+        )
     return int(cards.COLOR_OF[top])
 
 
@@ -76,7 +78,7 @@ def set_position(
     if direction is None:
         direction = 1 if rules.clockwise else -1
     if not checks.is_whole(direction) or direction not in (1, -1):
-        raise UnoError(f"direction must be 1 (clockwise) or -1, not {shown(direction)}.")
+        raise UnoError(f"direction must be 1 (clockwise) or -1, not {short_repr(direction)}.")
 
     states["color"] = _color_in_force(played[-1], color)
     states["player"], states["direction"] = player, direction

@@ -20,7 +20,7 @@ _SORTED_NAMES = np.array(CARD_NAMES, object)[_BY_NAME]
 _NOTEBOOK_WIDTH = 800
 
 
-class Table(OwnsArrays):
+class PublicState(OwnsArrays):
     """The public side of a game."""
 
     __slots__ = ("_event_count", "_log", "_rules", "_states")
@@ -111,6 +111,11 @@ class Table(OwnsArrays):
     def events(self) -> list[Event]:
         """All that the table has seen happen in this round, oldest first."""
         return self._events_from(0)
+
+    def __setstate__(self, state: Any) -> None:
+        super().__setstate__(state)
+        if self._states.dtype != engine.STATE_DTYPE:
+            self._states = engine.upgraded_states(self._states, self._rules)
 
     def __str__(self) -> str:
         from uno_env.render import render_text

@@ -13,7 +13,7 @@ from uno_env.engine import state as engine
 from uno_env.engine.single import hide_from, redeal_for
 from uno_env.engine.state import States, copy_states
 from uno_env.errors import UnoError
-from uno_env.game.public_state import Table
+from uno_env.game.public_state import PublicState
 from uno_env.rules import Rules
 
 if TYPE_CHECKING:
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 __all__ = ["View"]
 
 
-class View(Table):
+class View(PublicState):
     """What one seat may know at one moment, from `Game.view`. It holds no hidden card."""
 
     __slots__ = ("_seat",)

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Sequence
 
 from uno_env.cards import ACTION_NAMES, FIRST_SWAP
-from uno_env.errors import UnoError, shown
+from uno_env.errors import UnoError, short_repr
 from uno_env.events import Event
-from uno_env.game.public_state import Table
+from uno_env.game.public_state import PublicState
 from uno_env.game.view import View
 
 YOU = "You"
@@ -58,11 +58,13 @@ def checked_names(names: object, players: int) -> list[str]:
     if names is None:
         return [f"Seat {seat}" for seat in range(players)]
     if not isinstance(names, list | tuple) or len(names) != players:
-        raise UnoError(f"names must list one name for each of {players} seats, not {shown(names)}.")
+        raise UnoError(
+            f"names must list one name for each of {players} seats, not {short_repr(names)}."
+        )
     for name in names:
         if not isinstance(name, str) or len(name) > MAX_NAME_LENGTH:
             raise UnoError(
-                f"A name is text of up to {MAX_NAME_LENGTH:,} characters, not {shown(name)}."
+                f"A name is text of up to {MAX_NAME_LENGTH:,} characters, not {short_repr(name)}."
             )
     return list(names)
 
@@ -86,7 +88,7 @@ def account(events: Iterable[Event], names: Sequence[str]) -> list[str]:
     ]
 
 
-def status(table: Table, actor: int | None, names: Sequence[str]) -> str:
+def status(table: PublicState, actor: int | None, names: Sequence[str]) -> str:
     """Who is asked for what, or how the game ended."""
     if table.is_truncated:
         return "The game reached its limit of steps, and nobody won."

@@ -12,7 +12,7 @@ from uno_env._support import checks
 from uno_env._support.files import PathLike
 from uno_env.cards import ACTION_NAMES, NUM_ACTIONS
 from uno_env.encodings.observe import Encoder, EncodingLike
-from uno_env.errors import UnoError, shown
+from uno_env.errors import UnoError, short_repr
 from uno_env.game.game import make_encoder
 from uno_env.record.record import Record
 
@@ -64,7 +64,7 @@ def _each_record(records: Any) -> Iterator[Record]:
         if isinstance(item, Record):
             yield item
         elif not isinstance(item, str | os.PathLike):
-            raise UnoError(f"Expected a Record, a file or a folder, not {shown(item)}.")
+            raise UnoError(f"Expected a Record, a file or a folder, not {short_repr(item)}.")
         elif Path(item).is_dir():
             files = (path for path in Path(item).iterdir() if path.suffix.lower() == ".json")
             yield from map(Record.load, sorted(files))

@@ -8,7 +8,7 @@ from uno_env._support import checks
 from uno_env._support.files import check_format
 from uno_env._support.settings import read_keys, read_number
 from uno_env.cards import ACTION_NAMES, CARD_NAMES, MAX_DECK, action_name, card_id
-from uno_env.errors import UnoError, shown, unknown
+from uno_env.errors import UnoError, short_repr, unknown
 from uno_env.rules import Rules
 
 FORMAT, VERSION = "uno-env record", 1
@@ -104,7 +104,7 @@ def _read_origin(parts: dict[str, Any], rules: Rules) -> int | dict[str, Any]:
 
 def _read_each(kind: str, items: object, read: Callable[[object], Any]) -> list[Any]:
     if not isinstance(items, list):
-        raise UnoError(f"{kind}s must be a list, not {shown(items)}.")
+        raise UnoError(f"{kind}s must be a list, not {short_repr(items)}.")
     check_length(kind, len(items))
     found: list[Any] = []
     try:
@@ -123,14 +123,16 @@ def check_length(kind: str, count: int) -> None:
 def _read_order(text: object) -> bytes:
     names = text.split(maxsplit=MAX_DECK) if isinstance(text, str) else []
     if not 0 < len(names) <= MAX_DECK:
-        raise UnoError(f"Expected 1 to {MAX_DECK} cards, like 'r5 gs y+2 wild', not {shown(text)}.")
+        raise UnoError(
+            f"Expected 1 to {MAX_DECK} cards, like 'r5 gs y+2 wild', not {short_repr(text)}."
+        )
     return bytes(_SHORT_IDS[name] if name in _SHORT_IDS else card_id(name) for name in names)
 
 
 def _read_move(text: object) -> Move:
     parts = _MOVE.fullmatch(text) if isinstance(text, str) else None
     if parts is None:
-        raise UnoError(f"Expected a seat and an action, like '0: red 5', not {shown(text)}.")
+        raise UnoError(f"Expected a seat and an action, like '0: red 5', not {short_repr(text)}.")
     seat, typed = int(parts[1]), parts[2].strip()
     name = _MOVE_NAMES.get(checks.plain_name(typed).replace("_", " "))
     try:
@@ -154,5 +156,5 @@ def _read_result(data: object) -> dict[str, Any]:
 
 def _read_numbers(name: str, values: object) -> list[int]:
     if not isinstance(values, list):
-        raise UnoError(f"{name} must list a number for each seat, not {shown(values)}.")
+        raise UnoError(f"{name} must list a number for each seat, not {short_repr(values)}.")
     return [checks.whole_number(f"Each of {name}", read_number(v), 0, 2**31) for v in values]

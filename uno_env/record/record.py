@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 from typing import Any, Self
 
 from uno_env._support import checks
-from uno_env._support.files import PathLike, blaming, read_json, write_atomically
+from uno_env._support.files import PathLike, errors_prefixed_with, read_json, write_atomically
 from uno_env.cards import ACTION_NAMES, NUM_ACTIONS
 from uno_env.engine import single
 from uno_env.engine.state import REWARDS, reward_name
-from uno_env.errors import UnoError, shown
+from uno_env.errors import UnoError, short_repr
 from uno_env.game.game import Game
 from uno_env.game.words import checked_names
 from uno_env.record.format import (
@@ -46,7 +46,7 @@ class Record:
     def from_game(cls, game: Game, names: Sequence[str] | None = None) -> Self:
         """The game so far, finished or not. `names` says who sat in each seat."""
         if not isinstance(game, Game):
-            raise UnoError(f"Only a Game can be recorded, not {shown(game)}.")
+            raise UnoError(f"Only a Game can be recorded, not {short_repr(game)}.")
         if game._origin is None:
             raise UnoError(
                 "This game was taken up in the middle, from a view or a batch, so its start is "
@@ -78,7 +78,7 @@ class Record:
     def load(cls, path: PathLike) -> Self:
         """The record in a JSON file, checked as in `from_dict`."""
         data = read_json(path, MAX_RECORD_BYTES)
-        with blaming(path):
+        with errors_prefixed_with(path):
             return cls.from_dict(data)
 
     @property

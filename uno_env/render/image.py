@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 from PIL import Image, ImageDraw
 
-from uno_env.game.public_state import Table
+from uno_env.game.public_state import PublicState
 from uno_env.render.card_art import ASPECT, BACK, INK, PAPER, card_picture
 from uno_env.render.pen import Box, Pen, Point, font
 from uno_env.render.scene import Player, Scene, scene_of, seats_by_side
@@ -25,7 +25,7 @@ _FELT_CENTER, _FELT_EDGE = (38, 78, 84), (14, 30, 38)
 _LEAST_STEP = 0.31  # of a card's width: what must show for its corner to be read
 
 
-def render_image(table: Table, *, names: Sequence[str] | None = None) -> Image.Image:
+def render_image(table: PublicState, *, names: Sequence[str] | None = None) -> Image.Image:
     """A `Game` with every hand open, or a `View` from its seat, as an RGB image of `FRAME_SIZE`."""
     scene = scene_of(table, names)
     image = _felt().copy()

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from uno_env.errors import UnoError, printable, shown
+from uno_env.errors import UnoError, printable, short_repr
 from uno_env.game import words
 from uno_env.game.game import Game
-from uno_env.game.public_state import Table
+from uno_env.game.public_state import PublicState
 from uno_env.game.view import View
 
 _LONGEST_LABEL = 28
@@ -22,7 +22,7 @@ class Player(NamedTuple):
 
 
 class Scene(NamedTuple):
-    table: Table
+    table: PublicState
     players: list[Player]
     nearest: int  # the seat from which the table is seen
     latest: str
@@ -40,7 +40,7 @@ def labels(names: Sequence[str] | None, players: int) -> list[str]:
     return [f"{name} #{seat}" if found.count(name) > 1 else name for seat, name in enumerate(found)]
 
 
-def scene_of(table: Table, names: Sequence[str] | None = None) -> Scene:
+def scene_of(table: PublicState, names: Sequence[str] | None = None) -> Scene:
     """A game with all hands face up, or a view with only the cards that its seat knows."""
     if isinstance(table, Game):
         hands = [table.hand(seat) for seat in range(table.rules.players)]
@@ -53,7 +53,7 @@ def scene_of(table: Table, names: Sequence[str] | None = None) -> Scene:
             table.legal_actions,
         )
     else:
-        raise UnoError(f"Only a Game or a View can be drawn, not {shown(table)}.")
+        raise UnoError(f"Only a Game or a View can be drawn, not {short_repr(table)}.")
     names = labels(names, len(hands))
     players = [
         Player(name, hand, size - len(hand), _notes(table, seat), bool(legal) and seat == actor)
@@ -69,7 +69,7 @@ def seats_by_side(players: int) -> tuple[int, int]:
     return side, players - 1 - 2 * side
 
 
-def _notes(table: Table, seat: int) -> list[str]:
+def _notes(table: PublicState, seat: int) -> list[str]:
     rules, size = table.rules, table.hand_sizes[seat]
     notes = [words.count_cards(size) if size else "out"]
     if rules.teams:

@@ -7,7 +7,7 @@ import click
 
 from uno_env._support import checks
 from uno_env.cards import ACTION_NAMES, COLORS
-from uno_env.game.public_state import Table
+from uno_env.game.public_state import PublicState
 from uno_env.game.words import count_cards
 from uno_env.render.scene import Scene, scene_of
 
@@ -18,7 +18,9 @@ _PAINTS = dict(zip(COLORS, [(231, 160), (231, 28), (231, 26), (16, 220)], strict
 _WILD_PAINT = (231, 238)
 
 
-def render_text(table: Table, color: bool = False, *, names: Sequence[str] | None = None) -> str:
+def render_text(
+    table: PublicState, color: bool = False, *, names: Sequence[str] | None = None
+) -> str:
     """A `Game` with every hand open, or a `View`, in lines of 80 columns.
 
     `color` adds terminal colours. The text says the same without them.

@@ -17,7 +17,7 @@ from ray.exceptions import RayError, RayTaskError
 
 from uno_env import __version__
 from uno_env.agents.arena.execution.workers import ONE_CORE
-from uno_env.errors import UnoError, shown
+from uno_env.errors import UnoError, short_repr
 
 _RETRIES = 5  # of a task whose worker died
 _SECONDS_TO_CONNECT = 10
@@ -45,7 +45,7 @@ def _check_reachable(address: str) -> None:
         host = port = None
     if not host or not port:
         raise UnoError(
-            f"A Ray address is HOST:PORT, ray://HOST:PORT or auto, not {shown(address)}."
+            f"A Ray address is HOST:PORT, ray://HOST:PORT or auto, not {short_repr(address)}."
         )
     try:
         socket.create_connection((host, port), _SECONDS_TO_CONNECT).close()

@@ -7,7 +7,7 @@ import click
 
 from uno_env._support import checks
 from uno_env._support.files import write_atomically
-from uno_env.cli.command import COUNT
+from uno_env.cli.flags import COUNT
 from uno_env.errors import UnoError, printable
 
 

@@ -5,8 +5,8 @@ import pytest
 from bots import Dice, Faulty
 
 from uno_env import Game, Rules, agents
-from uno_env.agents.envs.play_statistics import HABITS
-from uno_env.agents.envs.seated_games import CALLER, OVER, Tables
+from uno_env.agents.envs.play_statistics import PLAY_STATISTICS
+from uno_env.agents.envs.seated_games import CALLER, OVER, SeatedGames
 from uno_env.agents.scripted.agent import SCRIPTS
 from uno_env.engine.chance import seat_seed
 from uno_env.rules import PRESETS
@@ -31,7 +31,7 @@ def test_tables_play_the_games_that_a_loop_over_views_does(rules):
     seeds, shifts = chance.integers(2**63, size=count), chance.integers(rules.players, size=count)
     seating = chance.integers(len(MAKERS), size=(count, rules.players))
     seating[::2, 0] = SCRIPTS.index("heuristic")
-    tables = Tables([rules], count, [make() for make in MAKERS], count_habits=True)
+    tables = SeatedGames([rules], count, [make() for make in MAKERS], count_habits=True)
     tables.deal(np.arange(count), seeds, seating, shifts)
     tables.play_on()
     for index in range(count):
@@ -48,11 +48,13 @@ def test_tables_play_the_games_that_a_loop_over_views_does(rules):
             game.places,
             game.discards,
         )
-        assert tables.habits[index, : rules.players, HABITS.index("moves")].tolist() == moves
+        assert (
+            tables.habits[index, : rules.players, PLAY_STATISTICS.index("moves")].tolist() == moves
+        )
 
 
 def test_games_wait_for_the_callers_seat():
-    tables, games = Tables([Rules()], 50, [agents.load("greedy")]), np.arange(50)
+    tables, games = SeatedGames([Rules()], 50, [agents.load("greedy")]), np.arange(50)
     tables.deal(games, games, np.tile([0, CALLER], (50, 1)))
     tables.play_on()
     assert set(tables.waiting) <= {CALLER, OVER}
@@ -69,7 +71,7 @@ def test_games_wait_for_the_callers_seat():
     ],
 )
 def test_a_fault_names_the_agent_and_the_seed(agent):
-    tables, games = Tables([Rules()], 20, [agent]), np.arange(20)
+    tables, games = SeatedGames([Rules()], 20, [agent]), np.arange(20)
     tables.deal(games, games + 700, np.zeros((20, 2), np.int64))
     with pytest.raises(agents.AgentError, match=r"'Faulty' failed in the game with seed 7\d\d"):
         tables.play_on()
@@ -79,4 +81,4 @@ def test_an_agent_that_cant_be_copied_is_told_the_remedy():
     agent = Dice()
     agent.lock = threading.Lock()
     with pytest.raises(agents.AgentError, match="Give it a __deepcopy__"):
-        Tables([Rules()], 1, [agent]).deal(np.array([0]), np.array([0]), np.array([[0, 0]]))
+        SeatedGames([Rules()], 1, [agent]).deal(np.array([0]), np.array([0]), np.array([[0, 0]]))

@@ -16,10 +16,10 @@ import uno_env
 from uno_env.engine.compiler.cache import _sources
 
 TOY = {
-    "__init__.py": "import uno_env.lazy",
+    "__init__.py": "import uno_env._support.lazy",
     "toy_constant.py": "BONUS = 1",
     "toy_callee.py": """
-from uno_env.engine.jit import compiled
+from uno_env.engine.compiler.jit import compiled
 from uno_env.toy_constant import BONUS
 
 @compiled
@@ -28,7 +28,7 @@ def score(cards):
 """,
     "toy_kernel.py": """
 from uno_env import toy_callee
-from uno_env.engine.jit import kernel
+from uno_env.engine.compiler.jit import kernel
 
 @kernel
 def play(cards):

@@ -1,0 +1,89 @@
+"""Flags that several commands share: counts, settings and the rules."""
+
+import dataclasses
+import functools
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import click
+
+from uno_env._support.settings import Setting, read_number, settings_of
+from uno_env.errors import short_repr
+from uno_env.rules import PRESETS, Rules, nearest_preset
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+
+class _Count(click.ParamType):  # type: ignore[type-arg,unused-ignore]
+    name = "integer"
+
+    def convert(self, value: Any, param: Any, ctx: Any) -> int:
+        number = read_number(value)
+        if not isinstance(number, int):
+            self.fail(
+                f"{short_repr(value)} isn't a whole number like 5000, 5_000 or 5e3.", param, ctx
+            )
+        return number
+
+
+COUNT = _Count()  # the type of a flag that takes a whole number as people type it
+
+
+def setting_option(declared: Setting, **overrides: Any) -> Callable[[Command], Command]:
+    """The flag for one setting. Its value arrives as typed, or as None if it wasn't given."""
+    flag = declared.name.replace("_", "-")
+    default = declared.default
+    spelled = ",".join(map(str, default)) if isinstance(default, tuple) else default
+    help = declared.metadata["help"]
+    if default not in (None, dataclasses.MISSING, ()) and declared.name not in settings_of(Rules):
+        help += f"  [default: {spelled}]"
+    if declared.kind is bool:
+        return click.option(f"--{flag}/--no-{flag}", default=None, help=help)
+    metavar = "|".join(declared.choices) or {int: "N", float: "X"}.get(declared.kind, "TEXT")
+    return click.option(f"--{flag}", **{"metavar": metavar, "help": help, **overrides})
+
+
+def option_flags(*, without: str = "") -> Callable[[Command], Command]:
+    """Add a flag for each rule option. Those given reach the command as the dict `options`."""
+    names = [name for name in settings_of(Rules) if name != without]
+
+    def decorate(command: Command) -> Command:
+        @functools.wraps(command)
+        def gather(**given: Any) -> Any:
+            options = {name: value for name in names if (value := given.pop(name)) is not None}
+            return command(options=options, **given)
+
+        for name in reversed(names):
+            setting_option(settings_of(Rules)[name])(gather)
+        return gather  # type: ignore[return-value]
+
+    return decorate
+
+
+def rule_flags(command: Command) -> Command:
+    """Add `--rules` and a flag for each option. The command gets them as one `rules: Rules`.
+
+    Put it below the command's own options, so that they come first in the help.
+    """
+
+    @click.option("--rules", metavar="PRESET", help=f"{', '.join(PRESETS)}.  [default: official]")
+    @option_flags()
+    @functools.wraps(command)
+    def gather(rules: str | None, options: dict[str, Any], **given: Any) -> Any:
+        preset = "official" if rules is None else rules
+        return command(rules=Rules.from_dict({"preset": preset, **options}), **given)
+
+    return gather  # type: ignore[return-value]
+
+
+def rule_arguments(rules: Rules) -> list[str]:
+    """The flags that give these rules to a command."""
+    preset, changes = nearest_preset(rules)
+    arguments = ["--rules", preset]
+    for name, value in changes.items():
+        flag = name.replace("_", "-")
+        if isinstance(value, bool):
+            arguments.append(f"--{flag}" if value else f"--no-{flag}")
+        else:
+            arguments += [f"--{flag}", str(value)]
+    return arguments
