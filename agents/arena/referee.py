@@ -18,16 +18,16 @@ from uno_env.agents.arena.schedule import Fixtures, Schedule
 from uno_env.agents.base import Agent, AgentError
 from uno_env.agents.envs.play_statistics import MOVES, PLAY_STATISTICS, tally
 from uno_env.agents.envs.seated_games import SeatedGames, plays_in_batches
+from uno_env.agents.external.asking import ask_agent, reset_agent
 from uno_env.agents.external.user_code import describe
 from uno_env.agents.scripted.agent import ScriptedAgent, scripted_action
-from uno_env.cards import NONE, action_id
+from uno_env.cards import NONE
 from uno_env.engine.chance import Stream, seat_seed
 from uno_env.engine.compiler.jit import kernel
 from uno_env.engine.legal import forced_action
 from uno_env.engine.state import GAME_OVER, States
 from uno_env.envs.pool import Indices
-from uno_env.errors import IllegalActionError
-from uno_env.game.game import Game, refusal
+from uno_env.game.game import Game
 from uno_env.record.record import Record
 
 T = TypeVar("T")
@@ -179,9 +179,8 @@ class Referee:
         seat, fault, counts_habits = 0, None, self._contest.is_tournament
         try:
             for seat, agent in enumerate(agents):
-                if reset := getattr(agent, "reset", None):
-                    place = (seat - fixtures.shifts[row]) % players
-                    self._call(agent, reset, seat_seed(fixtures.seeds[row], place))
+                place = (seat - fixtures.shifts[row]) % players
+                self._call(reset_agent, agent, seat_seed(fixtures.seeds[row], place))
                 counted[seat] = _counters(agent)
             while not game.is_over:
                 self._check_stop()
@@ -190,12 +189,12 @@ class Referee:
                 action = self._ask(agents[seat], game)
                 if counts_habits:
                     spent[seat] += nanoseconds() - start
-                    if action not in (legal := game.legal_actions()):
-                        raise IllegalActionError(refusal(action, seat, legal))
                     _tally(game._states, action, habits[seat])
                 game.step(action)
-        except (Exception, SystemExit) as error:
-            fault = Fault(out.first + row, seat, describe(error), traceback.format_exc())
+        except (AgentError, TimeoutError) as error:
+            cause = error.__cause__ or error
+            details = "".join(traceback.format_exception(cause))
+            fault = Fault(out.first + row, seat, describe(cause), details)
         for each, index in enumerate(seating):
             if counts_habits:
                 _add_habits(out.habits[index], habits[each], spent[each])
@@ -207,12 +206,12 @@ class Referee:
     def _ask(self, agent: Agent, game: Game) -> int:
         if type(agent) is ScriptedAgent:  # a view would cost more than its move
             return _follow_script(game._states, agent._script, agent._stream)
-        return action_id(self._call(agent, agent.act, game.view(game.current_player)))
+        return self._call(ask_agent, agent, game.view(game.current_player))
 
-    def _call(self, agent: Agent, method: Callable[[Any], T], argument: Any) -> T:
+    def _call(self, function: Callable[[Agent, Any], T], agent: Agent, argument: Any) -> T:
         if self._contest.time_limit is None or not self._contest.is_timed(agent):
-            return method(argument)
-        return call_within(self._contest.time_limit, partial(method, argument))
+            return function(agent, argument)
+        return call_within(self._contest.time_limit, partial(function, agent, argument))
 
     def _seat(self, seating: list[int]) -> list[Agent]:
         """An agent for each seat. One that has `reset` may remember its game, so it sits once."""

@@ -1,0 +1,60 @@
+"""Resetting an agent, asking it for a move, and checking its answer.
+
+Everything that seats agents goes through here, so a fault reads the same wherever it happens.
+Functions that take `game_seed` only use it to name the game in that message.
+"""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from uno_env.agents.base import Agent, AgentError, name_of
+from uno_env.agents.external.user_code import describe
+from uno_env.cards import action_id
+from uno_env.errors import IllegalActionError
+from uno_env.game.game import refusal
+from uno_env.game.view import View
+
+
+def reset_agent(agent: Agent, seed: int, game_seed: int | None = None) -> None:
+    """Tell an agent that has `reset` that a game begins. `seed` is its seat's."""
+    if (reset := getattr(agent, "reset", None)) is not None:
+        with as_fault_of(agent, game_seed):
+            reset(seed)
+
+
+def ask_agent(agent: Agent, view: View, game_seed: int | None = None) -> int:
+    """The id of the legal action that the agent chooses. Anything else raises `AgentError`."""
+    # This runs for every move, and entering `as_fault_of` would cost a tenth of a quick one.
+    try:
+        return checked_action(agent.act(view), view.seat, view.legal_actions)
+    except KeyboardInterrupt:
+        raise
+    except BaseException as error:
+        raise _fault(agent, error, game_seed) from error
+
+
+def checked_action(answer: object, seat: int, legal: Sequence[int]) -> int:
+    """The id of the action that an answer names, or `IllegalActionError` if it isn't legal."""
+    action = action_id(answer)  # type: ignore[arg-type]
+    if action not in legal:
+        raise IllegalActionError(refusal(action, seat, legal))
+    return action
+
+
+@contextmanager
+def as_fault_of(agent: Agent, game_seed: int | None = None) -> Iterator[None]:
+    """Turn all that the block raises, even by `sys.exit()`, into an `AgentError` with that cause.
+
+    Only Ctrl-C passes through.
+    """
+    try:
+        yield
+    except KeyboardInterrupt:
+        raise
+    except BaseException as error:
+        raise _fault(agent, error, game_seed) from error
+
+
+def _fault(agent: Agent, error: BaseException, game_seed: int | None) -> AgentError:
+    place = "" if game_seed is None else f" in the game with seed {game_seed}"
+    return AgentError(f"The agent {name_of(agent)!r} failed{place}: {describe(error)}.")
