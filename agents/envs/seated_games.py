@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 
 from uno_env.agents.base import Agent, AgentError, BatchAgent, draw_uniforms, name_of
 from uno_env.agents.envs.play_statistics import PLAY_STATISTICS, tally
+from uno_env.agents.external.asking import as_fault_of, ask_agent, checked_action, reset_agent
 from uno_env.agents.scripted.agent import ScriptedAgent, scripted_action
-from uno_env.cards import MAX_PLAYERS, NONE, action_id
+from uno_env.cards import MAX_PLAYERS, NONE
 from uno_env.encodings.layout import Floats
 from uno_env.encodings.observe import Encoder
 from uno_env.engine.chance import seat_seed, seed_stream
@@ -19,8 +20,7 @@ from uno_env.engine.legal import forced_action
 from uno_env.engine.state import BUSY_BYTES, States
 from uno_env.engine.step import is_over, restart, step
 from uno_env.envs.pool import Indices, Masks, Pool, read_actions
-from uno_env.errors import IllegalActionError
-from uno_env.game.game import make_encoder, refusal
+from uno_env.game.game import make_encoder
 from uno_env.rules import Rules
 
 # In `seating`, a seat that the caller plays. In `waiting`, also a game that is over.
@@ -216,41 +216,24 @@ class SeatedGames(Pool):
         place = (seat - self._shifts[game]) % self.rules(game).players
         if (index, game, seat) not in self._copies:
             self._copies[index, game, seat] = _copy_for_a_seat(self.agents[index])
-        try:
-            self._copies[index, game, seat].reset(seat_seed(self.seeds[game], place))  # type: ignore[attr-defined]
-        except Exception as error:
-            raise self._fault(index, game, error) from error
+        seed = int(self.seeds[game])
+        reset_agent(self._copies[index, game, seat], seat_seed(seed, place), seed)
 
     def _ask_one(self, index: int, game: int) -> int:
         seat = int(self.players[game])
-        view = self.view(game, seat)
-        legal = view.legal_actions
-        try:
-            action = action_id(self._copies.get((index, game, seat), self.agents[index]).act(view))
-            if action not in legal:
-                raise IllegalActionError(refusal(action, seat, legal))
-        except Exception as error:
-            raise self._fault(index, game, error) from error
-        return action
+        agent = self._copies.get((index, game, seat), self.agents[index])
+        return ask_agent(agent, self.view(game, seat), self.seeds[game])
 
     def _ask_batch(self, index: int, games: Indices) -> Indices:
-        uniforms = np.empty(len(games))
+        agent, uniforms = self.agents[index], np.empty(len(games))
         draw_uniforms(self._streams.ravel(), games * MAX_PLAYERS + self.players[games], uniforms)
-        row = 0
-        try:
+        with as_fault_of(agent, self.seeds[games[0]]):
             observations, masks = self.observe_players(games, self._encoders[index])
-            answer = self.agents[index]._choose(observations, masks.view(bool), uniforms)  # type: ignore[attr-defined]
+            answer = agent._choose(observations, masks.view(bool), uniforms)  # type: ignore[attr-defined]
             actions = read_actions(answer, len(games))
-            legal = masks[np.arange(len(games)), actions % masks.shape[1]]
-            for row in np.flatnonzero((legal == 0) | (actions // masks.shape[1] != 0)).tolist():
-                action, seat = action_id(actions[row].item()), self.players[games[row]]
-                raise IllegalActionError(refusal(action, seat, np.flatnonzero(masks[row]).tolist()))
-        except Exception as error:
-            raise self._fault(index, games[row], error) from error
+        legal = masks[np.arange(len(games)), actions % masks.shape[1]]
+        for row in np.flatnonzero((legal == 0) | (actions // masks.shape[1] != 0)).tolist():
+            with as_fault_of(agent, self.seeds[games[row]]):
+                allowed = np.flatnonzero(masks[row]).tolist()
+                checked_action(actions[row].item(), self.players[games[row]], allowed)
         return actions
-
-    def _fault(self, index: int, game: int, error: Exception) -> AgentError:
-        return AgentError(
-            f"The agent {name_of(self.agents[index])!r} failed in the game with seed "
-            f"{self.seeds[game]}: {type(error).__name__}: {error}"
-        )

@@ -9,9 +9,8 @@ from collections.abc import Sequence
 
 import click
 
-from uno_env._support.files import errors_prefixed_with
 from uno_env.agents.base import Agent, name_of
-from uno_env.agents.external.user_code import reporting
+from uno_env.agents.external.asking import ask_agent, reset_agent
 from uno_env.agents.loading import load
 from uno_env.agents.neural.agent import NetworkAgent
 from uno_env.agents.play.advice import advise
@@ -19,7 +18,7 @@ from uno_env.cards import ACTION_NAMES, CARD_NAMES, WILD, action_id, card_id
 from uno_env.engine.chance import seat_seed
 from uno_env.errors import UnoError, printable, short_repr
 from uno_env.game import words
-from uno_env.game.game import Game, refusal
+from uno_env.game.game import Game
 from uno_env.game.view import View
 from uno_env.render.scene import labels, scene_of
 from uno_env.render.text import describe_table, flow
@@ -64,7 +63,7 @@ class TerminalGame:
         while not game.is_over:
             view = game.view(game.current_player)
             if view.seat != self._seat:
-                self._step(_action_of(self._agents[view.seat], view))
+                self._step(ask_agent(self._agents[view.seat], view))
             elif (action := self._ask(view)) is not None:
                 click.echo()
                 self._step(action)
@@ -117,7 +116,7 @@ class TerminalGame:
         name = printable(name_of(adviser))
         if isinstance(adviser, NetworkAgent):
             return f"{name} suggests: {advise(adviser, view)}"
-        return f"{name} suggests: {ACTION_NAMES[_action_of(adviser, view)]}."
+        return f"{name} suggests: {ACTION_NAMES[ask_agent(adviser, view)]}."
 
 
 def read_typed(typed: str, legal: Sequence[int]) -> int:
@@ -160,16 +159,5 @@ def _read_line(prompt: str) -> str | None:
 
 def _seated(specification: str, seed: int) -> Agent:
     agent = load(specification, seed)
-    if reset := getattr(agent, "reset", None):
-        with reporting(f"Resetting the agent {name_of(agent)}"):
-            reset(seed)
+    reset_agent(agent, seed)
     return agent
-
-
-def _action_of(agent: Agent, view: View) -> int:
-    label = f"The agent {name_of(agent)}"
-    with reporting(label), errors_prefixed_with(label):
-        action = action_id(agent.act(view))
-        if action not in view.legal_actions:
-            raise UnoError(refusal(action, view.seat, view.legal_actions))
-    return action

@@ -124,7 +124,7 @@ def test_bad_flags_are_refused_before_the_deal(play, flags, message):
 def test_a_failing_opponent_is_named_and_the_game_is_kept(play, tmp_path, answer, message):
     (bot := tmp_path / "bot.py").write_text(f"class Bot:\n    def act(self, view): return {answer}")
     code, output, path = play(b"1\n" * 9, "--against", f"{bot}:Bot:name=Bob")
-    assert code == 2 and re.search(f"uno: The agent Bob.*{message}", output)
+    assert code == 2 and re.search(f"uno: The agent 'Bob'.*{message}", output)
     assert Record.load(path).replay().current_player == 1
 
 
