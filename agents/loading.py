@@ -6,14 +6,15 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from importlib import import_module
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
 from uno_env._support import checks
+from uno_env._support.files import errors_prefixed_with
 from uno_env._support.settings import read_number
 from uno_env.agents.base import Agent, BatchAgent, name_of
 from uno_env.agents.external import user_code
-from uno_env.agents.neural.agent import NetworkAgent
-from uno_env.agents.neural.weights_file import WEIGHTS_NAME
+from uno_env.agents.neural.weights_file import read_weights, weights_path
 from uno_env.agents.scripted.agent import SCRIPTS, ScriptedAgent
 from uno_env.errors import UnoError, require_extra, short_repr, unknown
 from uno_env.game.view import View
@@ -23,7 +24,12 @@ __all__ = ["load"]
 CHAMPION = Path(__file__).parent / "weights" / "champion.safetensors"
 # Published results name these, so when a script changes, its old self must stay behind for them.
 FROZEN = {"heuristic_v1": "heuristic"}
-BUILT_IN = (*SCRIPTS, *FROZEN, "search", "champion")
+# The networks that ship. When `champion` gets new weights, `champion_v1` keeps these.
+SHIPPED_WEIGHTS = {"champion": CHAMPION, "champion_v1": CHAMPION}
+BUILT_IN = tuple(dict.fromkeys([*SCRIPTS, *FROZEN, "search", *SHIPPED_WEIGHTS]))
+# For each architecture, the function that makes an agent from a weights file's arrays and header.
+# Its other parameters are the agent's options.
+ARCHITECTURES = {"color_sharing": "uno_env.agents.neural.agent:color_sharing_agent"}
 MAX_SPEC_LENGTH = 4096
 
 _OPTION_START = re.compile(r":(?=[A-Za-z_][\w-]*=)")
@@ -117,10 +123,9 @@ def standing_in(agents: dict[str, Agent]) -> Iterator[None]:
 def source_file(spec: Spec) -> Path | None:
     """The file that holds the agent's weights or code, if there is one."""
     if spec.target in BUILT_IN:
-        return CHAMPION if spec.target == "champion" else None
+        return SHIPPED_WEIGHTS.get(spec.target)
     if _exists(spec.target):
-        path = Path(spec.target).expanduser()
-        return path / WEIGHTS_NAME if path.is_dir() else path
+        return weights_path(spec.target)
     code = _CODE.fullmatch(spec.target)
     return user_code.file_of(code["source"]) if code else None
 
@@ -140,7 +145,7 @@ def _exists(text: str) -> bool:
 
 def _from_spec(spec: Spec, seed: int) -> Agent:
     target = spec.target
-    if (script := FROZEN.get(target, target)) in SCRIPTS:
+    if (script := target if target in SCRIPTS else FROZEN.get(target, target)) in SCRIPTS:
         return _make(lambda: ScriptedAgent(script, seed), target, spec.options, seed)
     if target == "search":
         search = import_module("uno_env.agents.search.agent").SearchAgent
@@ -154,18 +159,28 @@ def _from_spec(spec: Spec, seed: int) -> Agent:
         if inspect.isroutine(found) and name_of(agent) == found.__name__:
             agent.name = ""  # type: ignore[attr-defined]  # a.py:act and b.py:act go by their text
         return agent
-    if target != "champion" and not _exists(target):
+    if target not in SHIPPED_WEIGHTS and not _exists(target):
         if re.search(r"[/\\.]", target):
             raise UnoError(f"There is no file or folder {short_repr(target)}. {_ACCEPTED}.")
         raise UnoError(unknown("agent", target, BUILT_IN, _ACCEPTED))
-    path = CHAMPION if target == "champion" else Path(target).expanduser()
+    path = SHIPPED_WEIGHTS.get(target) or weights_path(target)
     if path.suffix.lower() == ".zip":
         return _make(_saved_models().load_model, target, spec.options, seed, path)
+    return _from_weights(path, spec, seed)
 
-    def network(sample: bool = False) -> Agent:
-        return NetworkAgent._load(path, name=str(spec), sample=sample, seed=seed)
 
-    return _make(network, target, spec.options, seed)
+def _from_weights(path: Path, spec: Spec, seed: int) -> Agent:
+    tensors, header = read_weights(path)
+    with errors_prefixed_with(path):
+        architecture = header["architecture"]
+        if not isinstance(architecture, str) or architecture not in ARCHITECTURES:
+            raise UnoError(
+                f"This release has no architecture {short_repr(architecture)}. Upgrade uno-env."
+            )
+        maker = resolve_name(ARCHITECTURES[architecture])
+        agent = _make(maker, spec.target, spec.options, seed, tensors, header)
+    agent.name = str(spec)  # type: ignore[attr-defined]
+    return agent
 
 
 def _restore_name(agent: Agent) -> None:

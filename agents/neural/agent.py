@@ -1,92 +1,136 @@
-"""Trained networks as agents, on NumPy."""
+"""Trained networks as agents."""
 
-from itertools import accumulate, pairwise
-from typing import Any, Self
+from typing import Any, Protocol
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
-from uno_env._support.files import PathLike
 from uno_env.agents.base import BatchAgent, choices_in, probabilities_of
-from uno_env.agents.neural import network
-from uno_env.agents.neural.weights_file import Tensors, load_weights, shape_of
-from uno_env.cards import ACTION_NAMES, NUM_ACTIONS, NUM_COLORS
+from uno_env.agents.neural.numpy_network import NumpyNetwork
+from uno_env.agents.neural.weights_file import Tensors, check_color_sharing
+from uno_env.cards import ACTION_NAMES, NUM_ACTIONS
 from uno_env.encodings.layout import Floats
+from uno_env.encodings.observe import EncodingLike, built_in_encoder
+from uno_env.errors import UnoError, short_repr
 from uno_env.game.view import View
 
 __all__ = ["NetworkAgent"]
 
-_ROWS_IN_CACHE = 256
+
+class Network(Protocol):
+    """A policy and a value function with fixed weights."""
+
+    def evaluate(self, observations: Floats, masks: NDArray[np.bool_]) -> tuple[Floats, Floats]:
+        """Each row's logits and value. The logits of illegal actions may be anything.
+
+        There is a logit for each action that existed when the network was trained.
+        """
 
 
-class NumpyNetwork:
-    """The network of `network.py` with fixed weights. Calling it gives logits."""
+class _Logits:
+    """A network as the function that a `BatchAgent` takes."""
 
-    def __init__(self, tensors: Tensors) -> None:
-        self.tensors = tensors
-        self._depth = shape_of(tensors)[1]
+    def __init__(self, network: Network) -> None:
+        self._network = network
 
-    def __call__(self, observations: Floats, masks: object = None) -> Floats:
-        ops, logits = self._operations(), np.empty((len(observations), NUM_ACTIONS), np.float32)
-        for start in range(0, len(observations), _ROWS_IN_CACHE):
-            rows = slice(start, start + _ROWS_IN_CACHE)
-            inputs = observations[rows].T[network.INPUT_ORDER]
-            logits[rows] = network.logits(
-                ops, inputs, *network.features(ops, self._depth, inputs)
-            ).T
-        return logits
-
-    def values(self, observations: Floats) -> Floats:
-        ops, inputs = self._operations(), observations.T[network.INPUT_ORDER]
-        return network.values(ops, network.features(ops, self._depth, inputs)[1])
-
-    def _operations(self) -> network.Operations:
-        return network.Operations(self._linear, np.concatenate, _split, _relu, _pool)
-
-    def _linear(self, layer: str, inputs: Floats) -> Floats:
-        outputs = self.tensors[f"{layer}.weight"] @ inputs.reshape(len(inputs), -1)
-        outputs += self.tensors[f"{layer}.bias"][:, None]
-        return outputs.reshape(-1, *inputs.shape[1:])
+    def __call__(self, observations: Floats, masks: NDArray[np.bool_]) -> Floats:
+        return for_all_actions(self._network.evaluate(observations, masks)[0])
 
 
-def _relu(values: Floats) -> Floats:
-    return np.maximum(values, 0, out=values)
-
-
-def _pool(values: Floats) -> Floats:
-    return values.sum(1) * np.float32(1 / NUM_COLORS)
-
-
-def _split(values: Floats, sizes: tuple[int, ...]) -> list[Floats]:
-    return [values[start:stop] for start, stop in pairwise(accumulate(sizes, initial=0))]
+def for_all_actions(logits: Floats) -> Floats:
+    """Add the actions that are newer than a model. It takes one only if nothing else is legal."""
+    if newer := NUM_ACTIONS - logits.shape[1]:
+        return np.pad(logits, ((0, 0), (0, newer)), constant_values=-np.inf)
+    return logits
 
 
 class NetworkAgent(BatchAgent):
-    """A network from `uno train`, as `agents.load` gives it. It takes its likeliest action.
+    """A trained network, as `agents.load` gives it. It takes its likeliest action.
 
     `metadata` is its file's header, whose `training` tells what made it.
     """
 
-    def __init__(self, tensors: Tensors, metadata: dict[str, Any], **options: Any) -> None:
-        self._network = NumpyNetwork(tensors)
-        self.metadata = metadata
-        super().__init__(self._network, metadata["encoding"], **options)
+    def __init__(
+        self, network: Network, encoding: EncodingLike, metadata: dict[str, Any], **options: Any
+    ) -> None:
+        self._network, self.metadata = network, metadata
+        super().__init__(_Logits(network), encoding, **options)
 
-    @classmethod
-    def _load(cls, path: PathLike, **options: Any) -> Self:
-        return cls(*load_weights(path), **{"name": str(path), **options})
+    def predict(
+        self, observations: ArrayLike, masks: ArrayLike
+    ) -> tuple[NDArray[np.float64], Floats]:
+        """The probability of each action, and the reward that the seat expects, for each row.
+
+        It takes observations in the agent's `encoding` with their action masks: one, or a batch
+        with any number of leading axes. An illegal action has probability 0.
+        """
+        rows, legal, batch_shape = self._checked_batch(observations, masks)
+        logits, values = self._network.evaluate(rows, legal)
+        # A seat that isn't to act has a value, but no legal action.
+        acting = legal.any(axis=1)
+        probabilities = np.zeros(legal.shape)
+        probabilities[acting] = probabilities_of(for_all_actions(logits)[acting], legal[acting])
+        return probabilities.reshape(*batch_shape, NUM_ACTIONS), values.reshape(batch_shape)
 
     def probabilities(self, view: View) -> dict[str, float]:
         """The network's probability for each legal action, by name."""
-        legal = choices_in(view)
-        masks: NDArray[np.bool_] = np.isin(np.arange(NUM_ACTIONS), legal)[None]
-        shares = probabilities_of(self._network(view.observation(self.encoding)[None]), masks)
-        return {ACTION_NAMES[action]: float(shares[0, action]) for action in legal}
+        probabilities = self._predict_view(view)[0]
+        return {ACTION_NAMES[action]: float(probabilities[action]) for action in view.legal_actions}
 
     def win_estimate(self, view: View) -> float:
         """The chance of winning for the seat to act, by a network trained on the `win` reward."""
-        choices_in(view)
-        value = float(self._network.values(view.observation(self.encoding)[None])[0])
+        value = float(self._predict_view(view)[1])
         sides = view.rules.players // (2 if view.rules.teams else 1)
         loss = -1 / (sides - 1)
         return min(max((value - loss) / (1 - loss), 0.0), 1.0)
+
+    def _predict_view(self, view: View) -> tuple[NDArray[np.float64], Floats]:
+        mask = np.zeros(NUM_ACTIONS, np.bool_)
+        mask[choices_in(view)] = True
+        return self.predict(view.observation(self.encoding), mask)
+
+    def _checked_batch(
+        self, observations: ArrayLike, masks: ArrayLike
+    ) -> tuple[Floats, NDArray[np.bool_], tuple[int, ...]]:
+        """The observations and masks with one leading axis, and the leading axes as given."""
+        rows, legal = _as_array("observations", observations), _as_array("masks", masks)
+        if legal.shape[-1:] != (NUM_ACTIONS,) or not ((legal == 0) | (legal == 1)).all():
+            raise UnoError(
+                f"A mask is a 0 or 1 for each of the {NUM_ACTIONS} actions, and these masks "
+                f"(shape {legal.shape}) aren't. Give the environment's action_mask."
+            )
+        batch_shape = legal.shape[:-1]
+        is_built_in = isinstance(self.encoding, str)
+        shape = (
+            built_in_encoder(self.encoding).shape if is_built_in else rows.shape[legal.ndim - 1 :]
+        )
+        if rows.shape != (*batch_shape, *shape):
+            raise UnoError(
+                f"Masks of shape {legal.shape} need observations of shape "
+                f"{(*batch_shape, *shape)}, not {rows.shape}. This network reads the encoding "
+                f"{short_repr(self.encoding)}."
+            )
+        with np.errstate(over="ignore"):
+            rows = np.ascontiguousarray(rows, np.float32).reshape(-1, *shape)
+        if not np.isfinite(rows).all():
+            raise UnoError("The observations hold NaN or infinity. Give finite numbers.")
+        return rows, legal.astype(np.bool_).reshape(-1, NUM_ACTIONS), batch_shape
+
+
+def _as_array(name: str, given: ArrayLike) -> NDArray[Any]:
+    try:
+        if (array := np.asarray(given)).dtype.kind in "biuf":
+            return array
+    except (TypeError, ValueError, RuntimeError):
+        pass
+    raise UnoError(f"The {name} must be a NumPy array of numbers, not {short_repr(given)}.")
+
+
+def color_sharing_agent(
+    tensors: Tensors, header: dict[str, Any], sample: bool = False, seed: int = 0
+) -> NetworkAgent:
+    """The player in a weights file of our own architecture."""
+    network = NumpyNetwork(check_color_sharing(tensors, header))
+    return NetworkAgent(
+        network, header["encoding"], header, name="network", sample=sample, seed=seed
+    )

@@ -10,13 +10,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from uno_env.cards import ACTIONS_PER_COLOR, DRAW, FIRST_COLOR, MAX_PLAYERS, NUM_COLORS, NUM_RANKS
 from uno_env.encodings import STANDARD
 
 Array = Any  # a NumPy array or a torch tensor
 
+# Stored weights fix these sizes. They are literals, so that the game can grow without them.
+ARCHITECTURE = "color_sharing"
+ACTIONS, COLORS, RANKS, SEATS = 82, 4, 13, 10
+
 _PLACES = STANDARD.split(np.arange(STANDARD.size))  # type: ignore[arg-type]
-_COLOR_PLACES = [each.T.ravel() for each in _PLACES.values() if each.shape[:1] == (NUM_COLORS,)]
+_COLOR_PLACES = [each.T.ravel() for each in _PLACES.values() if each.shape[:1] == (COLORS,)]
 _TABLE_START = sum(map(len, _COLOR_PLACES))
 # The network's input is the observation in this order: the fields that have a row for each
 # colour, which come first, are turned so that the colour is their last axis.
@@ -26,9 +29,9 @@ _SLICES = STANDARD.slices
 _CARD_FIELDS = slice(_SLICES["hand"].start, _SLICES["known_next"].stop)  # with `unseen` between
 _SWAP_FIELDS = slice(_SLICES["hand_sizes"].start, _SLICES["closeness"].stop)
 # A colour's outputs are logits for its cards, its wild and +4, `color` and `blank`; then gains.
-_COLOR_OUTPUTS = (NUM_RANKS, ACTIONS_PER_COLOR - NUM_RANKS, 2, 3, 3, 1)
+_COLOR_OUTPUTS = (RANKS, 2, 2, 3, 3, 1)
 # The table's are logits for `draw` to `catch` and for the swaps; then gains.
-_TABLE_OUTPUTS = (FIRST_COLOR - DRAW, MAX_PLAYERS - 1, 2)
+_TABLE_OUTPUTS = (5, SEATS - 1, 2)
 
 
 class Operations(NamedTuple):
@@ -45,7 +48,7 @@ def layer_shapes(width: int, depth: int) -> dict[str, tuple[int, int]]:
     """The outputs and inputs of each layer, by name. Each has a weight and a bias."""
     mixing = (f"{kind}_{block}" for block in range(depth) for kind in ("own", "mean"))
     return {
-        "color_in": (width, _TABLE_START // NUM_COLORS),
+        "color_in": (width, _TABLE_START // COLORS),
         "table_in": (width, STANDARD.size - _TABLE_START),
         **dict.fromkeys(mixing, (width, width)),
         "summary": (width, width),
@@ -57,7 +60,7 @@ def layer_shapes(width: int, depth: int) -> dict[str, tuple[int, int]]:
 
 def features(ops: Operations, depth: int, inputs: Array) -> tuple[Array, Array]:
     """Each colour's features (width × 4 × batch) and their summary (width × batch)."""
-    by_color = inputs[:_TABLE_START].reshape(-1, NUM_COLORS, inputs.shape[1])
+    by_color = inputs[:_TABLE_START].reshape(-1, COLORS, inputs.shape[1])
     table = ops.linear("table_in", inputs[_TABLE_START:])
     colors = ops.relu(ops.linear("color_in", by_color) + table[:, None])
     for block in range(depth):
@@ -74,14 +77,14 @@ def logits(ops: Operations, inputs: Array, colors: Array, summary: Array) -> Arr
     )
     # Gains weigh what is known of a card, and of its rank in all colours. So the lesson that a 5
     # is safe when no other 5 is unseen is learned once, for every number.
-    copies = inputs[_CARD_FIELDS].reshape(-1, NUM_RANKS, NUM_COLORS, batch)
+    copies = inputs[_CARD_FIELDS].reshape(-1, RANKS, COLORS, batch)
     cards = cards + (card_gains[:, None] * copies).sum(0)
-    cards = cards + ops.pool((rank_gains[:, None] * copies).sum(0))[:, None] * NUM_COLORS
+    cards = cards + ops.pool((rank_gains[:, None] * copies).sum(0))[:, None] * COLORS
     cards = cards + lack_gain * inputs[_SLICES["next_lacks_rank"], None]
-    plays = ops.join([cards, wilds]).swapaxes(0, 1).reshape(DRAW, batch)
+    plays = ops.join([cards, wilds]).swapaxes(0, 1).reshape(-1, batch)
 
     plain, swaps, swap_gains = ops.split(ops.linear("table_out", summary), _TABLE_OUTPUTS)
-    seats = inputs[_SWAP_FIELDS].reshape(len(swap_gains), -1, batch)[:, 1:MAX_PLAYERS]
+    seats = inputs[_SWAP_FIELDS].reshape(len(swap_gains), -1, batch)[:, 1:SEATS]
     swaps = swaps + (swap_gains[:, None] * seats).sum(0)
     return ops.join([plays, plain, naming.reshape(-1, batch), swaps])
 

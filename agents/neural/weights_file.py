@@ -18,8 +18,9 @@ from uno_env._support.files import (
     read_bytes,
     write_atomically,
 )
-from uno_env.agents.neural.network import layer_shapes
-from uno_env.encodings import STANDARD
+from uno_env.agents.neural import network
+from uno_env.cards import NUM_ACTIONS
+from uno_env.encodings import LAYOUTS, STANDARD
 from uno_env.errors import UnoError, short_repr
 
 Tensors = dict[str, NDArray[Any]]
@@ -31,6 +32,8 @@ MAX_WIDTH, MAX_DEPTH = 1024, 16
 MAX_WEIGHTS_BYTES = 256 * 2**20
 _MAX_HEADER_BYTES = 4 * 2**20
 _HEADER_KEY = "uno_env"
+# Release 1.0 had one architecture and one action count, and wrote neither.
+_RELEASE_1_0: dict[str, Any] = {"architecture": "color_sharing", "actions": 82}
 
 
 def write_tensors(path: PathLike, tensors: Tensors, header: dict[str, Any]) -> None:
@@ -62,35 +65,76 @@ def shape_of(tensors: Tensors) -> tuple[int, int]:
     return len(tensors["summary.bias"]), sum(name.startswith("own_") for name in tensors) // 2
 
 
-def save_weights(path: PathLike, tensors: Tensors, encoding: str, training: dict[str, Any]) -> None:
-    """`training` tells what made the weights."""
-    width, depth = shape_of(tensors)
+def write_weights(
+    path: PathLike, tensors: Tensors, architecture: str, encoding: str, details: dict[str, Any]
+) -> None:
+    """Write a network of any architecture. `details` are the header's keys that are its own."""
     header = {
         "format": FORMAT,
         "version": VERSION,
+        "architecture": architecture,
+        "actions": NUM_ACTIONS,
         **encoding_header(encoding),
-        "width": width,
-        "depth": depth,
-        "training": training,
+        **details,
     }
     write_tensors(path, tensors, header)
 
 
-def load_weights(path: PathLike) -> tuple[Tensors, dict[str, Any]]:
-    """The checked arrays and header of a weights file, or of a run folder's."""
-    if as_path(path).is_dir():
-        path = Path(path, WEIGHTS_NAME)
+def save_weights(path: PathLike, tensors: Tensors, encoding: str, training: dict[str, Any]) -> None:
+    """Write a colour-sharing network. `training` tells what made it."""
+    width, depth = shape_of(tensors)
+    details = {"actions": network.ACTIONS, "width": width, "depth": depth, "training": training}
+    write_weights(path, tensors, network.ARCHITECTURE, encoding, details)
+
+
+def weights_path(path: PathLike) -> Path:
+    """A weights file's own path, or that of a run folder's."""
+    return as_path(path) / WEIGHTS_NAME if as_path(path).is_dir() else as_path(path)
+
+
+def read_weights(path: PathLike) -> tuple[Tensors, dict[str, Any]]:
+    """The arrays and header of a weights file. Its architecture has yet to check the arrays."""
     tensors, header = read_tensors(path, FORMAT, VERSION, MAX_WEIGHTS_BYTES)
+    header = _RELEASE_1_0 | header
     with errors_prefixed_with(path):
-        check_encoding(header)
-        width = checks.whole_number("width", header.get("width"), 1, MAX_WIDTH)
-        depth = checks.whole_number("depth", header.get("depth"), 0, MAX_DEPTH)
-        check_layers(tensors, width, depth)
-    return {name: tensor.astype(np.float32) for name, tensor in tensors.items()}, header
+        check_action_count(header["actions"])
+    return tensors, header
+
+
+def load_weights(path: PathLike) -> tuple[Tensors, dict[str, Any]]:
+    """The checked arrays and header of a colour-sharing network, from a file or a run folder."""
+    tensors, header = read_weights(path := weights_path(path))
+    with errors_prefixed_with(path):
+        return check_color_sharing(tensors, header), header
+
+
+def check_action_count(count: object) -> None:
+    """Actions are only ever appended, so a model can play if it knows no more than this release."""
+    if checks.whole_number("actions", count, _RELEASE_1_0["actions"], 2**31) > NUM_ACTIONS:
+        raise UnoError(
+            f"This model chooses among {count} actions, and this release has {NUM_ACTIONS}. "
+            "Upgrade uno-env."
+        )
+
+
+def check_color_sharing(tensors: Tensors, header: dict[str, Any]) -> Tensors:
+    """The arrays in float32, if they are the colour-sharing network that the header describes."""
+    if (header["architecture"], header["actions"]) != (network.ARCHITECTURE, network.ACTIONS):
+        raise UnoError(
+            f"These weights are for the architecture {short_repr(header['architecture'])} with "
+            f"{header['actions']} actions, not {network.ARCHITECTURE!r} with {network.ACTIONS}."
+        )
+    check_encoding(header)
+    width = checks.whole_number("width", header.get("width"), 1, MAX_WIDTH)
+    depth = checks.whole_number("depth", header.get("depth"), 0, MAX_DEPTH)
+    check_layers(tensors, width, depth)
+    return {name: tensor.astype(np.float32) for name, tensor in tensors.items()}
 
 
 def encoding_header(encoding: str) -> dict[str, Any]:
-    return {"encoding": encoding, "encoding_version": STANDARD.version}
+    """The header's keys for an encoding. A user's own function has no version."""
+    version = LAYOUTS[encoding].version if encoding in LAYOUTS else None
+    return {"encoding": encoding, "encoding_version": version}
 
 
 def check_encoding(header: dict[str, Any]) -> None:
@@ -107,7 +151,7 @@ def check_encoding(header: dict[str, Any]) -> None:
 def check_layers(tensors: Tensors, width: int, depth: int) -> None:
     """Refuse arrays that aren't the finite weights of a network of this size."""
     expected: dict[str, tuple[int, ...]] = {}
-    for layer, shape in layer_shapes(width, depth).items():
+    for layer, shape in network.layer_shapes(width, depth).items():
         expected |= {f"{layer}.weight": shape, f"{layer}.bias": shape[:1]}
     for name in sorted(expected.keys() | tensors.keys()):
         tensor = tensors.get(name)

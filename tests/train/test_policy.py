@@ -35,11 +35,12 @@ def shares(policy, observations, masks=None):
 
 def test_numpy_plays_what_torch_trained(policy, step, tmp_path):
     policy.save_weights(tmp_path / "net.safetensors")
-    network = agents.load(tmp_path / "net.safetensors")._network
-    played = torch.tensor(network(step.observation)).softmax(1)
-    np.testing.assert_allclose(played, shares(policy, step.observation), atol=1e-5)
+    agent = agents.load(tmp_path / "net.safetensors")
+    played, estimates = agent.predict(step.observation, step.action_mask)
+    trained = shares(policy, step.observation, step.action_mask)
+    np.testing.assert_allclose(played, trained, atol=1e-5)
     values = policy.predict_values(torch.tensor(step.observation)).detach()[:, 0]
-    np.testing.assert_allclose(network.values(step.observation), values, atol=1e-4)
+    np.testing.assert_allclose(estimates, values, atol=1e-4)
 
 
 def test_renaming_the_colours_renames_the_choices(policy, step):

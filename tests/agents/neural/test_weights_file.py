@@ -4,9 +4,16 @@ from pathlib import Path
 import numpy as np
 import pytest
 import safetensors.numpy
+from bots import save_random_network
 
 from uno_env import UnoError, agents
-from uno_env.agents.neural.weights_file import MAX_WEIGHTS_BYTES, load_weights, write_tensors
+from uno_env.agents.neural.weights_file import (
+    FORMAT,
+    MAX_WEIGHTS_BYTES,
+    load_weights,
+    read_tensors,
+    write_tensors,
+)
 
 STORED = Path(__file__).parents[2] / "fixtures" / "run" / "weights.safetensors"
 
@@ -38,6 +45,10 @@ def test_a_file_that_is_not_ours_is_named(tmp_path, content, message):
     ("header", "tensors", "message"),
     [
         ({"version": 2}, {}, "Upgrade"),
+        ({"architecture": "transformer"}, {}, "no architecture 'transformer'. Upgrade"),
+        ({"architecture": []}, {}, "no architecture"),
+        ({"actions": 83}, {}, "among 83 actions, and this release has 82"),
+        ({"actions": "all"}, {}, "actions must be"),
         ({"encoding": "planes"}, {}, "encoding 'planes'"),
         ({"encoding_version": 2}, {}, "version 2 of the encoding"),
         ({"width": 10**9}, {}, "width must be"),
@@ -52,6 +63,12 @@ def test_weights_that_do_not_fit_are_named(tmp_path, header, tensors, message):
         path := tmp_path / "net.safetensors", stored_tensors | tensors, stored_header | header
     )
     assert message in refusal(path)
+
+
+def test_a_new_file_names_its_architecture_and_action_count(tmp_path):
+    path = save_random_network(tmp_path / "net")
+    header = read_tensors(path, FORMAT, 1, MAX_WEIGHTS_BYTES)[1]
+    assert (header["architecture"], header["actions"]) == ("color_sharing", 82)
 
 
 def test_a_file_past_the_limit_is_not_read(tmp_path):
