@@ -7,7 +7,7 @@ import random
 
 import numpy as np
 import pytest
-from drivers import DRIVERS, Batch, choose, hand_and_table, mask_of, play_out
+from drivers import DRIVERS, Batch, choose, hand_and_table, mask_of, play_beside_a_game, play_out
 from random_play import REWARDS, random_rules
 
 from uno_env import Game, IllegalActionError, Rules, UnoError
@@ -22,40 +22,6 @@ batched = pytest.mark.parametrize("make", [d for d in DRIVERS if d.is_batched])
 punishing = pytest.mark.parametrize("make", [d for d in DRIVERS if d is not Batch])
 
 ENCODINGS = ["standard", "standard_no_rules", "planes", "history", hand_and_table]
-
-
-def play_beside_a_game(driver, game, encoding="standard", skip_forced=False, mistake=None):
-    """Play the driver's game and `game` to the end, and compare them at every decision.
-
-    `mistake` is an `illegal_action` mode: every third action is then an illegal one.
-    """
-    learner = driver.look()[0] if driver.has_opponents else None
-
-    def let_the_others_play():
-        while not game.is_over:
-            legal = game.legal_actions()
-            if learner in (None, game.current_player) and not (skip_forced and len(legal) == 1):
-                return
-            game.step(choose(mask_of(legal)))
-
-    let_the_others_play()
-    totals, decisions = {}, 0
-    while not game.is_over:
-        seat, observation, mask = driver.look()
-        assert seat == game.current_player
-        assert observation.dtype == np.float32
-        assert np.array_equal(observation, game.view(seat).observation(encoding))
-        assert np.flatnonzero(mask).tolist() == game.legal_actions()
-        decisions += 1
-        action = int(mask.argmin()) if mistake and decisions % 3 == 0 else choose(mask)
-        paid, terminated, truncated = driver.act(action)
-        game.step(action, illegal_action=mistake or "raise")
-        let_the_others_play()
-        assert (terminated, truncated) == (game.places is not None, game.is_truncated)
-        for seat, reward in paid.items():
-            totals[seat] = totals.get(seat, 0) + reward
-            assert totals[seat] == pytest.approx(game.rewards[seat], abs=1e-4)
-    return decisions
 
 
 @every_driver

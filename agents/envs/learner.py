@@ -23,6 +23,14 @@ from uno_env.engine.state import States
 from uno_env.engine.step import fine_wrong_card, forfeit
 from uno_env.envs.batch import MAX_DEALS_WITHOUT_A_CHOICE, no_choice_error
 from uno_env.envs.pool import MAX_GAMES, Indices, Masks, RulesLike, resolve_rule_sets
+from uno_env.envs.positions import (
+    Position,
+    PositionsLike,
+    Starts,
+    make_starts,
+    random_position,
+    read_positions,
+)
 from uno_env.errors import UnoError
 from uno_env.game.game import ILLEGAL_ACTION_MODES, Game, make_encoder
 from uno_env.game.view import View
@@ -45,21 +53,31 @@ class LearnerStep(NamedTuple):
 def _draw_seats(
     games: Indices,
     states: States,
+    starts: Starts,
     seed: int,
     episodes: Indices,
     opponents: int,
     seats: Indices,
+    positions: Indices,
     seeds: Indices,
     seating: Indices,
 ) -> None:
-    """Seat the learner at random, and the opponents after it in turn, from a random one on."""
+    """Choose each game's seed, position and seating.
+
+    The learner gets a random seat, or the one that is to act in a position. The opponents follow
+    it in turn, starting with a random one.
+    """
+    count = starts.shape[1]
     for row in range(len(games)):
         game = games[row]
         players = states[game].rules.players
         seeds[row] = game_seed(seed, game, episodes[game])
-        episodes[game] += 1
         lot = seat_seed(seeds[row], MAX_PLAYERS)  # no seat has this stream
         seats[game], first = lot % players, lot // players % opponents
+        if count:
+            position = random_position(seeds[row], count) if episodes[game] else game % count
+            positions[game], seats[game] = position, starts[0, position].state.player
+        episodes[game] += 1
         seating[row, seats[game]] = CALLER
         for after in range(1, players):
             seating[row, (seats[game] + after) % players] = (first + after) % opponents
@@ -107,8 +125,11 @@ class LearnerGames(OwnsArrays):
         reward: str | None,
         skip_forced: bool,
         illegal_action: str,
+        positions: PositionsLike = None,
     ) -> None:
-        rule_sets = resolve_rule_sets(rules, players)
+        positions = read_positions(positions)
+        rule_sets = resolve_rule_sets(rules, players, positions)
+        self._reward = reward
         self._seed = checks.checked_seed(seed)
         self._illegal_action = checks.choice("illegal_action", illegal_action, ILLEGAL_ACTION_MODES)
         self._encoder = make_encoder(encoding, rule_sets[0])
@@ -119,8 +140,9 @@ class LearnerGames(OwnsArrays):
             reward=reward,
             encoder=self._encoder,
             skip_forced=checks.flag("skip_forced", skip_forced),
+            positions=positions,
         )
-        self.games = np.arange(self.tables.size)
+        self.games = np.arange(self.tables.size, dtype=np.int64)
         self.seats = np.zeros_like(self.games)
         self.lengths = np.zeros_like(self.games)
         self.returns = np.zeros(len(self.games))
@@ -133,12 +155,22 @@ class LearnerGames(OwnsArrays):
     def observation_space(self) -> spaces.Space[Any]:
         return spaces.Box(self._encoder.low, self._encoder.high, dtype=np.float32)
 
-    def reset(self, seed: int | None) -> None:
-        """Deal all games: the next ones of the current seed, or the first ones of `seed`."""
+    def reset(self, seed: int | None, position: Position | None = None) -> None:
+        """Start all games: the next ones of the current seed, or the first ones of `seed`.
+
+        A `position` holds for these games alone.
+        """
+        tables = self.tables
+        usual = tables.starts
+        starts = make_starts([position], tables.rule_sets, self._reward) if position else usual
         if seed is not None:
             self._seed = checks.checked_seed(seed)
             self._episodes[:] = 0
-        self.restart(self.games)
+        tables.starts = starts
+        try:
+            self.restart(self.games)
+        finally:
+            tables.starts = usual
 
     def restart(self, games: Indices) -> None:
         """Deal `games` and play up to the learner. A game that ends before that is dealt again."""
@@ -148,9 +180,10 @@ class LearnerGames(OwnsArrays):
             if not len(games):
                 self._ready = True
                 return
-            seeds, seating = np.empty_like(games), np.full((len(games), tables.seats), CALLER)
-            lottery = (self._seed, self._episodes, len(tables.agents))
-            _draw_seats(games, tables.states, *lottery, self.seats, seeds, seating)
+            seeds = np.empty(len(games), np.int64)
+            seating = np.full((len(games), tables.seats), CALLER, np.int64)
+            given = (tables.states, tables.starts, self._seed, self._episodes, len(tables.agents))
+            _draw_seats(games, *given, self.seats, tables.position_index, seeds, seating)
             tables.deal(games, seeds, seating)
             tables.play_on()
             games = games[tables.waiting[games] == OVER]

@@ -7,11 +7,11 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from uno_env._support import checks
 from uno_env.agents.envs.learner import LearnerGames
 from uno_env.cards import NUM_ACTIONS, action_id
 from uno_env.encodings.layout import Floats
 from uno_env.encodings.observe import EncodingLike
+from uno_env.envs.positions import PositionsLike, players_in, position_option, read_positions
 from uno_env.envs.render_modes import RENDER_METADATA, checked_render_mode, render_frame
 from uno_env.errors import IllegalActionError
 from uno_env.game.game import Game
@@ -26,6 +26,7 @@ class SeatEnv(gymnasium.Env[Floats, Any]):
     `opponents` is whatever `agents.load` takes, or a list of those. Each deal gives the learner a
     random seat, and fills the others, a partner's too, from the list in turn, starting anywhere.
     The other arguments are those of `uno_env.env`, but an illegal action forfeits by default.
+    In a game that starts from a position, the learner has the seat that is to act.
     """
 
     metadata = dict(RENDER_METADATA)  # noqa: RUF012
@@ -40,12 +41,13 @@ class SeatEnv(gymnasium.Env[Floats, Any]):
         illegal_action: str = "forfeit",
         render_mode: str | None = None,
         opponents: Any = "heuristic",
+        positions: PositionsLike = None,
     ) -> None:
         self.render_mode = checked_render_mode(render_mode)
-        rules = resolve_rules(rules, players)
-        self._learner = LearnerGames(
-            rules, 1, opponents, None, None, encoding, reward, skip_forced, illegal_action
-        )
+        listed = read_positions(positions)
+        rules = resolve_rules(rules, players_in(listed, rules, players))
+        settings = (encoding, reward, skip_forced, illegal_action, listed or None)
+        self._learner = LearnerGames(rules, 1, opponents, None, None, *settings)
         self.observation_space = self._learner.observation_space()
         self.action_space = spaces.Discrete(NUM_ACTIONS)
         self._has_ended = False
@@ -64,9 +66,12 @@ class SeatEnv(gymnasium.Env[Floats, Any]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Floats, dict[str, Any]]:
-        """Deal `Game(rules, seed)`, or with no seed the next game of the last one."""
-        super().reset(seed=None if seed is None else checks.checked_seed(seed))
-        self._learner.reset(seed)
+        """Deal `Game(rules, seed)`, or with no seed the next game of the last one.
+
+        `options={"position": {...}}` starts this game from the arguments of `Game.from_position`.
+        """
+        self._learner.reset(seed, position_option(options))
+        super().reset(seed=None if seed is None else int(seed))
         self._has_ended = False
         return self._observe()
 

@@ -14,6 +14,7 @@ from uno_env.cards import NUM_ACTIONS
 from uno_env.encodings.layout import Floats
 from uno_env.encodings.observe import EncodingLike
 from uno_env.envs.pool import RulesLike
+from uno_env.envs.positions import PositionsLike, position_option
 from uno_env.envs.render_modes import RENDER_METADATA, checked_render_mode, render_frame
 from uno_env.errors import UnoError
 from uno_env.game.game import Game
@@ -46,15 +47,15 @@ class SeatVectorEnv(VectorEnv[Floats, Any, Any]):
         render_mode: str | None = None,
         opponents: Any = "heuristic",
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        positions: PositionsLike = None,
     ) -> None:
         self.render_mode = checked_render_mode(render_mode)
         mode_name = getattr(autoreset_mode, "value", autoreset_mode)
         mode = _AUTORESET_MODES[checks.choice("autoreset_mode", mode_name, _AUTORESET_MODES)]
         self.metadata = {**self.metadata, "autoreset_mode": mode}
         self._restarts_at_once = mode is AutoresetMode.SAME_STEP
-        self._learner = LearnerGames(
-            rules, num_envs, opponents, None, players, encoding, reward, skip_forced, illegal_action
-        )
+        settings = (encoding, reward, skip_forced, illegal_action, positions)
+        self._learner = LearnerGames(rules, num_envs, opponents, None, players, *settings)
         self.num_envs = len(self._learner.games)
         self.single_observation_space = self._learner.observation_space()
         self.single_action_space = spaces.Discrete(NUM_ACTIONS)
@@ -65,11 +66,14 @@ class SeatVectorEnv(VectorEnv[Floats, Any, Any]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Floats, dict[str, Any]]:
-        """Deal all games: the next ones of the last seed, or the first ones of `seed`."""
+        """Deal all games: the next ones of the last seed, or the first ones of `seed`.
+
+        `options={"position": {...}}` starts each of these games from that position.
+        """
         if options and "reset_mask" in options:
             raise UnoError("reset_mask isn't offered: games that end start again by themselves.")
-        super().reset(seed=None if seed is None else checks.checked_seed(seed))
-        self._learner.reset(seed)
+        self._learner.reset(seed, position_option(options))
+        super().reset(seed=None if seed is None else int(seed))
         self._ended = self._learner.games[:0]
         return self._observe()
 

@@ -6,6 +6,7 @@ gives the rewards that the environment reports, by seat, and the two flags.
 
 import gymnasium
 import numpy as np
+import pytest
 
 import uno_env
 from uno_env import BatchEnv, action_id
@@ -43,8 +44,8 @@ class Aec:
     def __init__(self, rules="official", **options):
         self.env = uno_env.env(rules, **options)
 
-    def reset(self, seed):
-        self.env.reset(seed=seed)
+    def reset(self, seed, **options):
+        self.env.reset(seed=seed, **options)
 
     def game(self):
         return self.env.game
@@ -65,8 +66,8 @@ class Seat:
         options |= {"rules": rules, "opponents": opponents or Chooser()}
         self.env = gymnasium.make("uno_env:Uno-v0", **options).unwrapped
 
-    def reset(self, seed):
-        self.observation, self.info = self.env.reset(seed=seed)
+    def reset(self, seed, **options):
+        self.observation, self.info = self.env.reset(seed=seed, **options)
 
     def game(self):
         return self.env.game
@@ -117,8 +118,8 @@ class Vector(Batched):
         options |= {"rules": rules, "opponents": opponents or Chooser()}
         self.env = gymnasium.make_vec("uno_env:Uno-v0", size, **options)
 
-    def reset(self, seed):
-        self.observations, info = self.env.reset(seed=seed)
+    def reset(self, seed, **options):
+        self.observations, info = self.env.reset(seed=seed, **options)
         self.masks = info["action_mask"]
 
     def step(self, actions):
@@ -156,3 +157,37 @@ def play_out(driver, limit=10_000):
         seen = (observation.shape, observation.tobytes(), np.flatnonzero(mask).tolist())
         story.append((seat, seen, paid, bool(terminated), bool(truncated)))
     return story
+
+
+def play_beside_a_game(driver, game, encoding="standard", skip_forced=False, mistake=None):
+    """Play the driver's game and `game` to the end, and compare them at every decision.
+
+    `mistake` is an `illegal_action` mode: every third action is then an illegal one.
+    """
+    learner = driver.look()[0] if driver.has_opponents else None
+
+    def let_the_others_play():
+        while not game.is_over:
+            legal = game.legal_actions()
+            if learner in (None, game.current_player) and not (skip_forced and len(legal) == 1):
+                return
+            game.step(choose(mask_of(legal)))
+
+    let_the_others_play()
+    totals, decisions = {}, 0
+    while not game.is_over:
+        seat, observation, mask = driver.look()
+        assert seat == game.current_player
+        assert observation.dtype == np.float32
+        assert np.array_equal(observation, game.view(seat).observation(encoding))
+        assert np.flatnonzero(mask).tolist() == game.legal_actions()
+        decisions += 1
+        action = int(mask.argmin()) if mistake and decisions % 3 == 0 else choose(mask)
+        paid, terminated, truncated = driver.act(action)
+        game.step(action, illegal_action=mistake or "raise")
+        let_the_others_play()
+        assert (terminated, truncated) == (game.places is not None, game.is_truncated)
+        for seat, reward in paid.items():
+            totals[seat] = totals.get(seat, 0) + reward
+            assert totals[seat] == pytest.approx(game.rewards[seat], abs=1e-4)
+    return decisions

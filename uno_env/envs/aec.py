@@ -15,6 +15,16 @@ from uno_env.encodings.position import STATE, encode_positions
 from uno_env.engine.chance import game_seed
 from uno_env.engine.state import GAME_OVER, reward_name
 from uno_env.envs.batch import MAX_DEALS_WITHOUT_A_CHOICE, no_choice_error
+from uno_env.envs.positions import (
+    Position,
+    PositionsLike,
+    game_from,
+    make_starts,
+    players_in,
+    position_option,
+    random_position,
+    read_positions,
+)
 from uno_env.envs.render_modes import RENDER_METADATA, checked_render_mode, render_frame
 from uno_env.errors import IllegalActionError, UnoError, short_repr, unknown
 from uno_env.game.game import ILLEGAL_ACTION_MODES, Game, make_encoder
@@ -30,7 +40,8 @@ class raw_env(AECEnv):  # type: ignore[misc]
 
     An observation has `observation`, in the given `encoding`, and `action_mask`. `reward` is `win`,
     `rank` or `points`. With `skip_forced`, decisions that have one legal action are taken without
-    asking. `illegal_action` is `raise`, `forfeit` or `penalty`.
+    asking. `illegal_action` is `raise`, `forfeit` or `penalty`. With `positions`, a list of the
+    arguments of `Game.from_position`, games start from the first and then from random ones.
     """
 
     metadata: ClassVar = {"name": "uno_v0", "is_parallelizable": False, **RENDER_METADATA}
@@ -44,9 +55,12 @@ class raw_env(AECEnv):  # type: ignore[misc]
         skip_forced: bool = False,
         illegal_action: str = "raise",
         render_mode: str | None = None,
+        positions: PositionsLike = None,
     ) -> None:
-        self._rules = resolve_rules(rules, players)
+        self._positions = read_positions(positions)
+        self._rules = resolve_rules(rules, players_in(self._positions, rules, players))
         self._reward = reward_name(self._rules, reward)
+        make_starts(self._positions, [self._rules], reward)  # to refuse a bad one now
         self._skip_forced = checks.flag("skip_forced", skip_forced)
         self._illegal_action = checks.choice("illegal_action", illegal_action, ILLEGAL_ACTION_MODES)
         self.render_mode = checked_render_mode(render_mode)
@@ -87,10 +101,12 @@ class raw_env(AECEnv):  # type: ignore[misc]
         return self.action_spaces[self._known(agent)]
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
-        """Deal `Game(rules, seed)`, or with no seed the next game of the last one."""
-        if seed is not None:
-            self._seed, self._episode = checks.checked_seed(seed), 0
-        self._game = game = self._deal()
+        """Deal `Game(rules, seed)`, or with no seed the next game of the last one.
+
+        `options={"position": {...}}` starts this game from the arguments of `Game.from_position`.
+        """
+        first = (self._seed, self._episode) if seed is None else (checks.checked_seed(seed), 0)
+        self._game = game = self._next_game(*first, position_option(options))
         self.agents = agents = self.possible_agents.copy()
         self.agent_selection = agents[game._player]
         self.rewards = dict.fromkeys(agents, 0.0)
@@ -172,14 +188,18 @@ class raw_env(AECEnv):  # type: ignore[misc]
             return agent
         raise UnoError(unknown("agent", agent, self._seats))
 
-    def _deal(self) -> Game:
-        for _ in range(MAX_DEALS_WITHOUT_A_CHOICE):
-            seed = game_seed(self._seed, 0, self._episode) if self._episode else self._seed
-            self._episode += 1
-            game = Game(self._rules, seed, reward=self._reward)
+    def _next_game(self, base_seed: int, first_episode: int, given: Position | None) -> Game:
+        positions = [given] if given else self._positions
+        for episode in range(first_episode, first_episode + MAX_DEALS_WITHOUT_A_CHOICE):
+            seed = game_seed(base_seed, 0, episode) if episode else base_seed
+            index = random_position(seed, len(positions)) if positions and episode else 0
+            game = game_from(
+                positions[index] if positions else None, self._rules, seed, self._reward
+            )
             if self._skip_forced:
                 _play_forced(game)
             if not game.is_over:
+                self._seed, self._episode = base_seed, episode + 1
                 return game
         raise no_choice_error(self._rules)
 

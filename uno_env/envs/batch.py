@@ -17,8 +17,9 @@ from uno_env.engine.compiler.intrinsics import prefetch
 from uno_env.engine.compiler.jit import compiled, kernel
 from uno_env.engine.legal import forced_action
 from uno_env.engine.state import State, States
-from uno_env.engine.step import is_over, restart, step
+from uno_env.engine.step import is_over, step
 from uno_env.envs.pool import Indices, Masks, Pool, RulesLike, resolve_rule_sets
+from uno_env.envs.positions import PositionsLike, Starts, begin_game, read_positions
 from uno_env.envs.threads import MAX_THREADS, run_on_threads
 from uno_env.envs.work_stealing import Claims, next_row, no_claims
 from uno_env.errors import UnoError
@@ -62,6 +63,7 @@ def _step_games(
     claims: Claims,
     states: States,
     logs: NDArray[np.int32],
+    starts: Starts,
     episodes: Indices,
     actions: Indices,
     seed: int,
@@ -97,7 +99,8 @@ def _step_games(
             if deals == MAX_DEALS_WITHOUT_A_CHOICE:
                 flags[_STUCK, game] = True
                 break
-            restart(state, game_seed(seed, game, episodes[game]), log)
+            position = NONE if episodes[game] else game
+            begin_game(states, game, starts, position, game_seed(seed, game, episodes[game]), log)
             episodes[game] += 1
             deals += 1
             _play_on(state, forced_action(state) if skip_forced else NONE, log, skip_forced)
@@ -111,6 +114,9 @@ class BatchEnv(OwnsArrays):
     `rules` may be a list, given to the games in turn. Game `i` depends on `seed` and its own
     actions alone: not on `num_games` or `threads`. With `skip_forced`, decisions that have one
     legal action are taken without asking.
+
+    `positions` is a list of the arguments of `Game.from_position`, or a JSON file of one. The
+    first games start from them in turn, and each later game from a random one.
     """
 
     def __init__(
@@ -124,13 +130,16 @@ class BatchEnv(OwnsArrays):
         encoding: EncodingLike = "standard",
         reward: str | None = None,
         skip_forced: bool = False,
+        positions: PositionsLike = None,
     ) -> None:
-        rule_sets = resolve_rule_sets(rules, players)
+        positions = read_positions(positions)
+        rule_sets = resolve_rule_sets(rules, players, positions)
         self._seed = checks.checked_seed(seed)
         self._threads = checks.whole_number("threads", threads, 1, MAX_THREADS)
         self._skip_forced = checks.flag("skip_forced", skip_forced)
         self._encoder = make_encoder(encoding, rule_sets[0])
-        self._pool = Pool(rule_sets, num_games, reward, callable(encoding), self._encoder.size)
+        long_logs = callable(encoding)
+        self._pool = Pool(rule_sets, num_games, reward, long_logs, self._encoder.size, positions)
         self._episodes = np.zeros(self._pool.size, np.int64)
         self._started = False
 
@@ -183,7 +192,7 @@ class BatchEnv(OwnsArrays):
         players = np.empty(count, np.int64)
         rewards = np.zeros((count, pool.seats), np.float32)
         flags = np.zeros((3, count), np.bool_)
-        games = (pool.states, pool.logs, self._episodes)
+        games = (pool.states, pool.logs, pool.starts, self._episodes)
         rest = (self._seed, self._skip_forced, encoder.code)
         rest_and_out: tuple[Any, ...] = (*rest, observations, masks, players, rewards, flags)
         threads = min(self._threads, count)
@@ -207,5 +216,6 @@ class BatchEnv(OwnsArrays):
 def no_choice_error(rules: Rules) -> UnoError:
     return UnoError(
         f"{MAX_DEALS_WITHOUT_A_CHOICE:,} games in a row ended before there was a decision to ask "
-        f"for, under the rules {rules}. Raise max_steps or hand_size."
+        f"for, under the rules {rules}. Raise max_steps or hand_size, or start from "
+        "positions that leave a choice."
     )

@@ -14,6 +14,7 @@ from uno_env.encodings.observe import Encoder, observe_many
 from uno_env.engine.compiler.jit import kernel
 from uno_env.engine.legal import is_legal
 from uno_env.engine.state import STATE_DTYPE, States, blank_state, copy_states
+from uno_env.envs.positions import Position, make_starts, players_in
 from uno_env.errors import IllegalActionError, UnoError, short_repr
 from uno_env.game.game import Game, refusal
 from uno_env.game.view import View
@@ -28,8 +29,11 @@ MAX_BATCH_BYTES = 8 * 2**30
 LONG_LOG = 4096
 
 
-def resolve_rule_sets(rules: RulesLike, players: int | None) -> list[Rules]:
+def resolve_rule_sets(
+    rules: RulesLike, players: int | None, positions: Sequence[Position] = ()
+) -> list[Rules]:
     """The list that `rules=` stands for, where it may be one rule set or several."""
+    players = players_in(positions, rules, players)
     if not isinstance(rules, list | tuple):
         return [resolve_rules(rules, players)]  # type: ignore[arg-type]
     if not rules:
@@ -49,6 +53,7 @@ class Pool(OwnsArrays):
     """Games that take the rule sets in turn. They have no cards until compiled code deals.
 
     A state remembers 32 events. With `long_logs`, for code that reads views, each game has 4,096.
+    `starts` holds the `positions` as `begin_game` takes them.
     """
 
     def __init__(
@@ -58,6 +63,7 @@ class Pool(OwnsArrays):
         reward: str | None = None,
         long_logs: bool = False,
         observation_size: int = 0,
+        positions: Sequence[Position] = (),
     ) -> None:
         log_size = LONG_LOG if long_logs else 0
         fitting = MAX_BATCH_BYTES // (STATE_DTYPE.itemsize + 4 * (log_size + observation_size))
@@ -69,6 +75,7 @@ class Pool(OwnsArrays):
             blanks[np.arange(self.size) % len(blanks)].reshape(-1).view(STATE_DTYPE)
         )
         self.logs = np.zeros((self.size, log_size), np.int32)
+        self.starts = make_starts(positions, rule_sets, reward)
 
     def rules(self, game: int) -> Rules:
         return self.rule_sets[game % len(self.rule_sets)]
