@@ -18,8 +18,9 @@ from uno_env.engine.compiler.intrinsics import prefetch
 from uno_env.engine.compiler.jit import kernel
 from uno_env.engine.legal import forced_action
 from uno_env.engine.state import BUSY_BYTES, States
-from uno_env.engine.step import is_over, restart, step
+from uno_env.engine.step import is_over, step
 from uno_env.envs.pool import Indices, Masks, Pool, read_actions
+from uno_env.envs.positions import Position, Starts, begin_game
 from uno_env.game.game import make_encoder
 from uno_env.rules import Rules
 
@@ -37,6 +38,8 @@ def _play_on(
     actions: Indices,
     states: States,
     logs: NDArray[np.int32],
+    starts: Starts,
+    positions: Indices,
     seeds: Indices,
     shifts: Indices,
     seating: Indices,
@@ -53,7 +56,7 @@ def _play_on(
         game, action = games[row], actions[row]
         state, log = states[game], logs[game]
         if action == NONE:
-            restart(state, seeds[game], log)
+            begin_game(states, game, starts, positions[game], seeds[game], log)
             for seat in range(state.rules.players):
                 place = (seat - shifts[game]) % state.rules.players
                 seed_stream(streams[game, seat:], seat_seed(seeds[game], place))
@@ -117,6 +120,7 @@ class SeatedGames(Pool):
         encoder: Encoder | None = None,
         skip_forced: bool = True,
         count_habits: bool = False,
+        positions: Sequence[Position] = (),
     ) -> None:
         self.agents = list(agents)
         scripts = [_script_of(agent) for agent in agents]
@@ -128,12 +132,14 @@ class SeatedGames(Pool):
         encoders = [*self._encoders.values(), *filter(None, [encoder])]
         reads_views = _ASK_ALWAYS in scripts or any(each.function for each in encoders)
         widest = max((each.size for each in encoders), default=0)
-        super().__init__(rule_sets, num_games, reward, reads_views, widest)
+        super().__init__(rule_sets, num_games, reward, reads_views, widest, positions)
 
         # CALLER indexes the last entry.
         self._scripts = np.array([*scripts, _ASK_CHOICES if skip_forced else _ASK_ALWAYS])
         self.seeds = np.zeros(self.size, np.int64)
         self._shifts = np.zeros(self.size, np.int64)
+        # Which of `positions` each game's next deal starts from. NONE lets its seed choose.
+        self.position_index = np.full(self.size, NONE, np.int64)
         self.seating = np.full((self.size, MAX_PLAYERS), CALLER)
         self.waiting = np.full(self.size, OVER)
         self.players = np.zeros(self.size, np.int64)
@@ -173,6 +179,8 @@ class SeatedGames(Pool):
             actions,
             self.states,
             self.logs,
+            self.starts,
+            self.position_index,
             self.seeds,
             self._shifts,
             self.seating,
