@@ -1,9 +1,9 @@
 """The `history` encoding: the recent public events as a sequence."""
 
 from uno_env import events
-from uno_env.cards import MAX_PLAYERS, NONE, NUM_CARDS, NUM_COLORS, NUM_FACES, RANK_OF
+from uno_env.cards import NONE, RANK_OF
+from uno_env.encodings import version_1 as v1
 from uno_env.encodings.layout import Field, Fields, Layout, record_of
-from uno_env.engine import state as engine
 from uno_env.engine.compiler.intrinsics import as_record
 from uno_env.engine.compiler.jit import compiled
 from uno_env.engine.seating import distance_to
@@ -13,24 +13,26 @@ from uno_env.events import event_part
 HISTORY_EVENT = Layout(
     "history_event",
     1,
-    Field("kind", (24,), "Its place in `events.EVENT_KINDS`; the last columns are spare"),
-    Field("seat", (MAX_PLAYERS,), "Seats on from the observer, in today's direction of play"),
-    Field("rank", (NUM_FACES,), "The card's rank, as in `standard`"),
-    Field("color", (NUM_COLORS,), "The colour in force"),
+    Field(
+        "kind", (v1.EVENT_KINDS,), "Its place in `events.EVENT_KINDS`; the last columns are spare"
+    ),
+    Field("seat", (v1.SEATS,), "Seats on from the observer, in today's direction of play"),
+    Field("rank", (v1.FACES,), "The card's rank, as in `standard`"),
+    Field("color", (v1.COLORS,), "The colour in force"),
     Field("count", (), "Cards / 8, capped at 1"),
-    Field("target", (MAX_PLAYERS,), "As `seat`"),
+    Field("target", (v1.SEATS,), "As `seat`"),
 )
 HISTORY = Layout(
     "history",
     1,
     Field(
         "events",
-        (RECENT_EVENTS, HISTORY_EVENT.size),
+        (v1.EVENTS, HISTORY_EVENT.size),
         "The round's last 32 events, newest last, after rows of zeros",
     ),
-    Field("hand", (NUM_CARDS,), "In the last row: copies held of each of `CARD_NAMES` / 4"),
-    Field("decision", (10,), "In the last row: as in `standard`"),
-    shape=(RECENT_EVENTS + 1, HISTORY_EVENT.size),
+    Field("hand", (v1.CARDS,), "In the last row: copies held of each of `CARD_NAMES` / 4"),
+    Field("decision", (v1.DECISIONS,), "In the last row: as in `standard`"),
+    shape=(v1.EVENTS + 1, HISTORY_EVENT.size),
 )
 HISTORY_RECORD = record_of(HISTORY)
 _EVENT_RECORD = record_of(HISTORY_EVENT)
@@ -38,12 +40,14 @@ _EVENT_RECORD = record_of(HISTORY_EVENT)
 
 @compiled
 def _write_event(state: State, observer: int, packed: int, out: Fields) -> None:
-    out.kind[event_part(packed, events.KIND_BIT, events.SEAT_BIT)] = 1
+    kind = event_part(packed, events.KIND_BIT, events.SEAT_BIT)
     seat = event_part(packed, events.SEAT_BIT, events.CARD_BIT)
     card = event_part(packed, events.CARD_BIT, events.COLOR_BIT)
     color = event_part(packed, events.COLOR_BIT, events.COUNT_BIT)
     count = event_part(packed, events.COUNT_BIT, events.TARGET_BIT)
     target = event_part(packed, events.TARGET_BIT, events.END_BIT)
+    if kind < v1.EVENT_KINDS:
+        out.kind[kind] = 1
     if seat != NONE:
         out.seat[distance_to(state, observer, seat)] = 1
     if card != NONE:
@@ -58,10 +62,9 @@ def _write_event(state: State, observer: int, packed: int, out: Fields) -> None:
 
 @compiled
 def write_history(state: State, seat: int, out: Fields) -> None:
-    for age in range(1, min(state.event_count, RECENT_EVENTS) + 1):
-        packed = state.events[state.event_count - age & RECENT_EVENTS - 1]
-        _write_event(state, seat, packed, as_record(out.events[RECENT_EVENTS - age], _EVENT_RECORD))
-    for card in range(NUM_CARDS):
+    for age in range(1, min(state.event_count, v1.EVENTS) + 1):
+        packed = state.events[(state.event_count - age) & (RECENT_EVENTS - 1)]
+        _write_event(state, seat, packed, as_record(out.events[v1.EVENTS - age], _EVENT_RECORD))
+    for card in range(v1.CARDS):
         out.hand[card] = state.hands[seat, card] * 0.25
-    if state.player == seat and state.phase < engine.WAITING:
-        out.decision[state.phase] = 1
+    v1.write_decision(state, seat, out.decision)

@@ -1,20 +1,18 @@
 """The `planes` encoding: the 4×4×15 layout that RLCard's users know."""
 
 from uno_env.cards import (
-    ACTIONS_PER_COLOR,
     BLANK,
     DRAW_FOUR,
     NONE,
-    NUM_COLORS,
-    NUM_RANKS,
     RANK_OF,
     WILD,
 )
+from uno_env.encodings import version_1 as v1
 from uno_env.encodings.layout import Field, Fields, Layout, record_of
 from uno_env.engine.compiler.jit import compiled
 from uno_env.engine.state import State
 
-_PLANE = (NUM_COLORS, ACTIONS_PER_COLOR)
+_PLANE = (v1.COLORS, v1.RANKS + 2)  # the last two columns are wild and +4
 
 PLANES = Layout(
     "planes",
@@ -33,9 +31,9 @@ PLANES_RECORD = record_of(PLANES)
 @compiled
 def write_planes(state: State, seat: int, out: Fields) -> None:
     hand = state.hands[seat]
-    for color in range(NUM_COLORS):
-        for rank in range(NUM_RANKS):
-            out.copies[hand[color * NUM_RANKS + rank], color, rank] = 1
+    for color in range(v1.COLORS):
+        for rank in range(v1.RANKS):
+            out.copies[hand[color * v1.RANKS + rank], color, rank] = 1
         out.copies[min(hand[WILD] + hand[BLANK], 1), color, RANK_OF[WILD]] = 1
         out.copies[min(hand[DRAW_FOUR], 1), color, RANK_OF[DRAW_FOUR]] = 1
     if state.color != NONE:

@@ -1,9 +1,11 @@
-"""The rules in force, as numbers. Frozen: a new option needs a new version of the encodings."""
+"""The rules in force, as numbers. The field is frozen: a later option or value sets no flag."""
 
+from uno_env._support.settings import settings_of
 from uno_env.encodings.layout import Field, Fields
 from uno_env.engine import state as engine
 from uno_env.engine.compiler.jit import compiled
 from uno_env.engine.state import State
+from uno_env.rules import Rules
 
 RULES_FIELD = Field(
     "rules",
@@ -15,13 +17,26 @@ RULES_FIELD = Field(
     "`challenge_penalty` / 10 and `target_score` / 1000, each capped at 1",
 )
 
+_COLLECT, _NO_PLAYABLE, _STACK_DRAW_TWO, _CATCH = (
+    settings_of(Rules)[option].choices.index(value)
+    for option, value in [
+        ("scoring", "collect"),
+        ("draw_four_test", "no_playable"),
+        ("stacking", "draw_two"),
+        ("uno_call", "catch"),
+    ]
+)
+
 
 @compiled
 def write_rules(state: State, out: Fields) -> None:
     # One line each: numba would index a tuple of them through a jump table, which is slow.
     rules, field = state.rules, out.rules
+    stacks_draw_fours = (rules.stacking == engine.STACK_SAME) | (
+        rules.stacking == engine.STACK_MIXED
+    )
     field[0] = rules.ending == engine.LAST_LEFT
-    field[1] = rules.scoring != engine.SINGLE_ROUND
+    field[1] = (rules.scoring == _COLLECT) | (rules.scoring == engine.LOWEST)
     field[2] = rules.scoring == engine.LOWEST
     field[3] = rules.teams
     field[4] = not rules.voluntary_draw
@@ -30,13 +45,13 @@ def write_rules(state: State, out: Fields) -> None:
     field[7] = rules.reshuffle == engine.FLIP
     field[8] = rules.draw_four == engine.FREE
     field[9] = rules.draw_four == engine.ENFORCED
-    field[10] = rules.draw_four_test != engine.NO_COLOR
+    field[10] = rules.draw_four_test == _NO_PLAYABLE
     field[11] = rules.challenger == engine.ANYONE
-    field[12] = rules.stacking != engine.STACK_OFF
-    field[13] = rules.stacking >= engine.STACK_SAME
+    field[12] = (rules.stacking == _STACK_DRAW_TWO) | stacks_draw_fours
+    field[13] = stacks_draw_fours
     field[14] = rules.stacking == engine.STACK_MIXED
     field[15] = rules.multi_play
-    field[16] = rules.uno_call != engine.AUTOMATIC
+    field[16] = (rules.uno_call == _CATCH) | (rules.uno_call == engine.STRICT)
     field[17] = rules.uno_call == engine.STRICT
     field[18] = rules.seven_zero
     field[19] = rules.jump_in

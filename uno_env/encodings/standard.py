@@ -5,15 +5,11 @@ import numpy as np
 from uno_env.cards import (
     COLOR_OF,
     COPIES,
-    MAX_DECK,
-    MAX_PLAYERS,
     NONE,
-    NUM_COLORS,
-    NUM_FACES,
-    NUM_RANKS,
     RANK_OF,
     WILD,
 )
+from uno_env.encodings import version_1 as v1
 from uno_env.encodings.layout import Field, Fields, Floats, Layout, record_of
 from uno_env.encodings.rules_field import RULES_FIELD, write_rules
 from uno_env.engine import state as engine
@@ -25,10 +21,10 @@ from uno_env.engine.sets import lowest
 from uno_env.engine.state import State
 
 # Seat columns: the observer, those 1 to 9 seats on, then the next and previous players still in.
-NEXT, PREVIOUS = MAX_PLAYERS, MAX_PLAYERS + 1
-_SEATS = (MAX_PLAYERS + 2,)
-_COLOR_BY_SEAT = (NUM_COLORS, *_SEATS)
-_CARDS = (NUM_COLORS, NUM_RANKS)
+NEXT, PREVIOUS = v1.SEATS, v1.SEATS + 1
+_SEATS = (v1.SEATS + 2,)
+_COLOR_BY_SEAT = (v1.COLORS, *_SEATS)
+_CARDS = (v1.COLORS, v1.RANKS)
 
 STANDARD = Layout(
     "standard",
@@ -37,30 +33,30 @@ STANDARD = Layout(
     Field("unseen", _CARDS, "Copies not held, discarded or known to be in a hand / 2"),
     Field("known_next", _CARDS, "Copies that the next player is known to hold / 2"),
     Field("known_rest", _CARDS, "Copies that the other players are known to hold / 2"),
-    Field("color", (NUM_COLORS,), "The colour in force"),
-    Field("color_before", (NUM_COLORS,), "The colour that the top card was played on"),
-    Field("drawn_color", (NUM_COLORS,), "The colour of a drawn card that may be played now"),
+    Field("color", (v1.COLORS,), "The colour in force"),
+    Field("color_before", (v1.COLORS,), "The colour that the top card was played on"),
+    Field("drawn_color", (v1.COLORS,), "The colour of a drawn card that may be played now"),
     Field("lacks_color", _COLOR_BY_SEAT, "0.75ⁿ, where draws suggest at most n of the colour"),
     Field("drew_on", _COLOR_BY_SEAT, "1 on drawing on the colour; × 0.75 each play or draw since"),
     Field("left_color", _COLOR_BY_SEAT, "The same, for changing away from the colour"),
     Field("played_color", _COLOR_BY_SEAT, "The same, for playing a card of it from the hand"),
     Field("named_color", _COLOR_BY_SEAT, "The same, for naming it"),
     Field("known_color", _COLOR_BY_SEAT, "Cards of the colour known to be held / 4", 6.25),
-    Field("hand_wild", (3,), "As `hand`, for wild, +4 and blank", 2),
-    Field("unseen_wild", (3,), "As `unseen`, for the same", 2),
-    Field("known_next_wild", (3,), "As `known_next`, for the same", 2),
-    Field("known_rest_wild", (3,), "As `known_rest`, for the same", 2),
-    Field("top_rank", (NUM_FACES,), "The top card: 0 to 9, skip, reverse, +2, wild, +4, blank"),
-    Field("drawn_rank", (NUM_FACES,), "The same, for a drawn card that may be played now"),
-    Field("next_lacks_rank", (NUM_RANKS,), "As `lacks_color`, for the next player's ranks"),
-    Field("hand_sizes", _SEATS, "Cards held / 10", MAX_DECK / 10),
+    Field("hand_wild", (v1.WILDS,), "As `hand`, for wild, +4 and blank", 2),
+    Field("unseen_wild", (v1.WILDS,), "As `unseen`, for the same", 2),
+    Field("known_next_wild", (v1.WILDS,), "As `known_next`, for the same", 2),
+    Field("known_rest_wild", (v1.WILDS,), "As `known_rest`, for the same", 2),
+    Field("top_rank", (v1.FACES,), "The top card: 0 to 9, skip, reverse, +2, wild, +4, blank"),
+    Field("drawn_rank", (v1.FACES,), "The same, for a drawn card that may be played now"),
+    Field("next_lacks_rank", (v1.RANKS,), "As `lacks_color`, for the next player's ranks"),
+    Field("hand_sizes", _SEATS, "Cards held / 10", v1.DECK / 10),
     Field("closeness", _SEATS, "1 / cards held; 0 for a seat that is empty or out"),
     Field("lacks_wild", _SEATS, "As `lacks_color`, for wild cards"),
     Field("known_wild", _SEATS, "Wild cards known to be held / 2", 6),
     Field("partner", _SEATS, "The observer's partner"),
     Field("last_player", _SEATS, "Who played the top card, or dealt"),
     Field("scores", _SEATS, "Match total / `target_score`, capped at 1"),
-    Field("decision", (10,), f"What is asked, if anything: {', '.join(engine.DECISIONS)}"),
+    Field("decision", (v1.DECISIONS,), f"What is asked, if anything: {v1.DECISION_NAMES}"),
     Field("penalty", (), "Cards that the victim faces / 8", 4),
     Field("draw_pile", (), "Cards in the draw pile / 112"),
     Field("players", (), "Seats at the table / 10"),
@@ -71,8 +67,8 @@ STANDARD_RECORD = record_of(STANDARD)
 
 _HALF = np.float32(0.5)
 _PER_CLUE = np.float32(1 / engine.FRESH_CLUE)
-_LACKS = (0.75 ** np.arange(MAX_DECK + 1)).astype(np.float32)
-_CLOSENESS = np.array([0, *1 / np.arange(1, MAX_DECK + 1)], np.float32)
+_LACKS = (0.75 ** np.arange(v1.DECK + 1)).astype(np.float32)
+_CLOSENESS = np.array([0, *1 / np.arange(1, v1.DECK + 1)], np.float32)
 
 
 @compiled
@@ -82,14 +78,14 @@ def _lacks(state: State, seat: int, column: int) -> float:
 
 @compiled
 def _write_cards(state: State, seat: int, out: Fields) -> None:
-    for color in range(NUM_COLORS):
-        for rank in range(NUM_RANKS):
-            card = color * NUM_RANKS + rank
+    for color in range(v1.COLORS):
+        for rank in range(v1.RANKS):
+            card = color * v1.RANKS + rank
             held = state.hands[seat, card]
             out.hand[color, rank] = np.float32(held) * _HALF
             unseen = np.int32(COPIES[card] - held - state.discarded[card])
             out.unseen[color, rank] = np.float32(unseen) * _HALF
-    for index in range(3):
+    for index in range(v1.WILDS):
         held = state.hands[seat, WILD + index]
         out.hand_wild[index] = held * _HALF
         unseen = copies_in_deck(state, WILD + index) - held - state.discarded[WILD + index]
@@ -132,7 +128,7 @@ def _write_seat(state: State, seat: int, other: int, column: int, out: Fields) -
     out.closeness[column] = _CLOSENESS[size]
     out.lacks_wild[column] = _lacks(state, other, engine.MAY_HOLD_WILD)
     clues = state.hand_clues
-    for color in range(NUM_COLORS):
+    for color in range(v1.COLORS):
         out.lacks_color[color, column] = _lacks(state, other, color)
         out.drew_on[color, column] = clues[other, engine.DREW_ON, color] * _PER_CLUE
         out.left_color[color, column] = clues[other, engine.LEFT, color] * _PER_CLUE
@@ -148,7 +144,7 @@ def _repeat(seats: Floats, ahead: int, behind: int) -> None:
 @compiled
 def _write_neighbours(out: Fields, ahead: int, behind: int) -> None:
     """Repeat the columns of the next and previous players, who are that many seats on."""
-    for color in range(NUM_COLORS):
+    for color in range(v1.COLORS):
         _repeat(out.lacks_color[color], ahead, behind)
         _repeat(out.drew_on[color], ahead, behind)
         _repeat(out.left_color[color], ahead, behind)
@@ -173,7 +169,7 @@ def write_standard(state: State, seat: int, out: Fields, with_rules: bool) -> No
         _write_seat(state, seat, seat_at(state, seat, distance), distance, out)
     behind = distance_to(state, seat, previous_seat(state, seat))
     _write_neighbours(out, distance_to(state, seat, following), behind)
-    for rank in range(NUM_RANKS):
+    for rank in range(v1.RANKS):
         out.next_lacks_rank[rank] = _lacks(state, following, engine.MAY_HOLD_RANK + rank)
 
     out.top_rank[RANK_OF[state.top]] = 1
@@ -181,14 +177,13 @@ def write_standard(state: State, seat: int, out: Fields, with_rules: bool) -> No
         out.color[state.color] = 1
     if state.color_before != NONE:
         out.color_before[state.color_before] = 1
-    if state.player == seat and state.phase < engine.WAITING:
-        out.decision[state.phase] = 1
-        if state.phase == engine.ASK_DRAWN:
-            out.drawn_rank[RANK_OF[state.drawn]] = 1
-            if state.drawn < WILD:
-                out.drawn_color[COLOR_OF[state.drawn]] = 1
+    v1.write_decision(state, seat, out.decision)
+    if state.player == seat and state.phase == engine.ASK_DRAWN:
+        out.drawn_rank[RANK_OF[state.drawn]] = 1
+        if state.drawn < WILD:
+            out.drawn_color[COLOR_OF[state.drawn]] = 1
     out.penalty = state.penalty * 0.125
-    out.draw_pile = state.draw_size * (1 / MAX_DECK)
+    out.draw_pile = state.draw_size * (1 / v1.DECK)
     out.players = state.rules.players * 0.1
     if with_rules:
         write_rules(state, out)

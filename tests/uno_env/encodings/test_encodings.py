@@ -6,17 +6,35 @@ from collections import Counter
 import numpy as np
 import pytest
 from positions import BLUE, GREEN, YELLOW, all_cards, draw_pile, full_deck, hands, play, table
-from random_play import OPTION_VALUES, play_randomly, random_move, random_rules
+from random_play import play_randomly, random_move, random_rules
 
 from uno_env import BatchEnv, Game, Rules, UnoError
-from uno_env.cards import CARD_NAMES, COLORS
-from uno_env.encodings import HISTORY, HISTORY_EVENT, LAYOUTS, PLANES, STANDARD, STATE
-from uno_env.engine.state import DECISIONS
+from uno_env.cards import CARD_NAMES, COLORS, MAX_DECK, MAX_PLAYERS
+from uno_env.encodings import HISTORY, HISTORY_EVENT, LAYOUTS, PLANES, STANDARD, STATE, version_1
+from uno_env.engine.state import DECISIONS, RECENT_EVENTS
 from uno_env.events import EVENT_KINDS
 
 RED, _, BLUE_ROW, _ = range(4)
 NEXT, PREVIOUS = 10, 11
 FACES = [*"0123456789", "skip", "reverse", "+2", "wild", "+4", "blank"]
+VERSION_1_OPTIONS = {
+    **dict.fromkeys(["teams", "voluntary_draw", "draw_until_playable"], (False, True)),
+    **dict.fromkeys(["multi_play", "seven_zero", "jump_in"], (False, True)),
+    "ending": ["first_out", "last_left"],
+    "scoring": ["none", "collect", "lowest"],
+    "drawn_card": ["optional", "forced"],
+    "reshuffle": ["shuffle", "flip"],
+    "draw_four": ["challenge", "free", "enforced"],
+    "draw_four_test": ["no_color", "no_playable"],
+    "challenger": ["victim", "anyone"],
+    "stacking": ["off", "draw_two", "same", "mixed"],
+    "uno_call": ["automatic", "catch", "strict"],
+    "blank_effect": ["wild", "swap_hands", "shuffle_hands"],
+    "blank_cards": [0, 1, 4],
+    "bluff_penalty": [2, 4, 6],
+    "challenge_penalty": [0, 2, 4],
+    "target_score": [100, 500],
+}
 
 
 def standard(game, seat):
@@ -178,8 +196,7 @@ def test_each_option_shows_in_the_rules_field_which_can_be_left_out():
     def view(**options):
         return Game(Rules(players=4, **options), 0).view(0)
 
-    # `standard` is relative to the direction of play, so `clockwise` has nothing to show.
-    for name, values in {**OPTION_VALUES, "teams": [False, True], "clockwise": [True]}.items():
+    for name, values in VERSION_1_OPTIONS.items():
         shown = {
             view(**{name: v}).observation()[STANDARD.slices["rules"]].tobytes() for v in values
         }
@@ -189,6 +206,13 @@ def test_each_option_shows_in_the_rules_field_which_can_be_left_out():
     expected = party.observation()
     expected[STANDARD.slices["rules"]] = 0
     assert np.array_equal(party.observation("standard_no_rules"), expected)
+
+
+def test_the_cards_and_seats_are_those_that_version_1_has_columns_for():
+    # The encodings index their fields by card, colour and seat without a check.
+    assert (len(CARD_NAMES), len(COLORS), MAX_DECK, MAX_PLAYERS) == (55, 4, 112, 10)
+    assert ", ".join(DECISIONS[:10]) == version_1.DECISION_NAMES
+    assert RECENT_EVENTS >= version_1.EVENTS
 
 
 def test_planes():
