@@ -192,12 +192,27 @@ class LearnerGames(OwnsArrays):
     def step(self, actions: object) -> LearnerStep:
         """Take one action in each game, and play up to the learner. Ended games ignore theirs."""
         self.require_reset()
+        mode = ILLEGAL_ACTION_MODES.index(self._illegal_action)
+        outcome = self._step(self.tables.action_ids(actions), mode)
+        if self._should_warn and outcome.illegal.any():
+            self._should_warn = False
+            warnings.warn(
+                "An illegal action forfeited a game. Choose among the actions that "
+                'action_masks() or info["action_mask"] allows.',
+                stacklevel=3,
+            )
+        return outcome
+
+    def forfeit(self) -> LearnerStep:
+        """Lose every game that is under way, as by an illegal action."""
+        self.require_reset()
+        return self._step(np.full_like(self.games, NONE), _FORFEIT)
+
+    def _step(self, actions: Indices, mode: int) -> LearnerStep:
         tables = self.tables
         live = tables.waiting != OVER
-        games = self.games[live]
-        moves = tables.action_ids(actions)[games]
+        games, moves = self.games[live], actions[live]
         illegal = np.zeros(tables.size, np.bool_)
-        mode = ILLEGAL_ACTION_MODES.index(self._illegal_action)
         _punish_illegal(games, moves, tables.states, tables.logs, mode, illegal)
         if mode == _RAISE and illegal.any():
             row = illegal[games].argmax()
@@ -211,13 +226,6 @@ class LearnerGames(OwnsArrays):
         rewards, self.returns = (returns - self.returns).astype(np.float32), returns
         self.lengths += live
         phases = tables.states["phase"] * live
-        if self._should_warn and illegal.any():
-            self._should_warn = False
-            warnings.warn(
-                "An illegal action forfeited a game. Choose among the actions that "
-                'action_masks() or info["action_mask"] allows.',
-                stacklevel=3,
-            )
         return LearnerStep(rewards, phases == engine.GAME_OVER, phases == engine.TRUNCATED, illegal)
 
     def observe_all(self) -> tuple[Floats, Masks]:

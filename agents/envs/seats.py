@@ -7,7 +7,7 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from uno_env.agents.envs.learner import LearnerGames
+from uno_env.agents.envs.learner import LearnerGames, LearnerStep
 from uno_env.cards import NUM_ACTIONS, action_id
 from uno_env.encodings.layout import Floats
 from uno_env.encodings.observe import EncodingLike
@@ -78,9 +78,19 @@ class SeatEnv(gymnasium.Env[Floats, Any]):
     def step(self, action: Any) -> tuple[Floats, float, bool, bool, dict[str, Any]]:
         """Take an action, by id or name, and let the others play."""
         move = action_id(action)
+        self._require_live_game()
+        return self._report(self._learner.step(np.array([move])))
+
+    def _forfeit(self) -> tuple[Floats, float, bool, bool, dict[str, Any]]:
+        """End the game as an illegal action would, without the warning. Returns as `step` does."""
+        self._require_live_game()
+        return self._report(self._learner.forfeit())
+
+    def _require_live_game(self) -> None:
         if self._has_ended:
             raise IllegalActionError("The game is over. Call reset() for a new one.")
-        outcome = self._learner.step(np.array([move]))
+
+    def _report(self, outcome: LearnerStep) -> tuple[Floats, float, bool, bool, dict[str, Any]]:
         terminated, truncated = outcome.terminated.item(), outcome.truncated.item()
         self._has_ended = terminated or truncated
         observation, info = self._observe()

@@ -128,3 +128,11 @@ def test_it_runs_in_gymnasiums_worker_processes():
         return observations
 
     assert np.array_equal(first_observations("async"), first_observations("sync"))
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_forfeit_from_inside_the_package_loses_the_game_without_a_warning():
+    env = gymnasium.make("uno_env:Uno-v0", illegal_action="raise").unwrapped
+    env.reset(seed=0)
+    _, reward, terminated, _, info = env._forfeit()
+    assert (reward, terminated, info["place"], info["illegal_action"]) == (-1, True, 2, True)
