@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from uno_env import Rules
-from uno_env.agents.scripted.card_worth import WEIGHTS
-from uno_env.agents.scripted.heuristic import weighed_action
+from uno_env.agents.scripted.heuristic_v1.card_worth import WEIGHTS
+from uno_env.agents.scripted.heuristic_v1.policy import weighted_action
 from uno_env.engine.chance import game_seed
 from uno_env.engine.compiler.jit import kernel
 from uno_env.engine.legal import forced_action
@@ -20,7 +20,7 @@ from uno_env.engine.state import States, blank_state
 from uno_env.engine.step import is_over, restart, step
 
 
-class Trial(NamedTuple):
+class Setting(NamedTuple):
     """Where a rule is tried. The opponents are the heuristic, without the rule `theirs`."""
 
     preset: str = "simple"
@@ -28,17 +28,17 @@ class Trial(NamedTuple):
     theirs: str | None = None
 
 
-TRIALS = {
-    "stack": Trial("party"),
-    "keep_shield": Trial("portuguese"),
-    "run_order": Trial(options=(("multi_play", True),)),
-    "trade_up": Trial("party"),
-    "trade_wilds": Trial("party"),
-    "bluff": Trial("official"),
-    "challenge": Trial("official", theirs="bluff"),
-    "last_chance": Trial("official", theirs="bluff"),
-    "dump_points": Trial(options=(("scoring", "collect"), ("target_score", 100))),
-    "partners_color": Trial(options=(("teams", True),)),
+SETTINGS = {
+    "stack": Setting("party"),
+    "keep_shield": Setting("portuguese"),
+    "run_order": Setting(options=(("multi_play", True),)),
+    "trade_up": Setting("party"),
+    "trade_wilds": Setting("party"),
+    "bluff": Setting("official"),
+    "challenge": Setting("official", theirs="bluff"),
+    "last_chance": Setting("official", theirs="bluff"),
+    "dump_points": Setting(options=(("scoring", "collect"), ("target_score", 100))),
+    "partners_color": Setting(options=(("teams", True),)),
 }
 
 
@@ -53,7 +53,7 @@ def _play(
         while not is_over(state):
             action = forced_action(state)
             if action < 0:
-                action = weighed_action(state, ours if state.player == 0 else theirs, stream)
+                action = weighted_action(state, ours if state.player == 0 else theirs, stream)
             step(state, action, log)
         won[game] = state.places[0] == 1
 
@@ -66,11 +66,15 @@ def _without(rule: str | None) -> NDArray[Any]:
 
 
 @functools.lru_cache(maxsize=4)
-def wins(rule: str | None, trial: Trial, players: int, games: int, seed: int) -> NDArray[np.int8]:
+def wins(
+    rule: str | None, setting: Setting, players: int, games: int, seed: int
+) -> NDArray[np.int8]:
     """Whether seat 0, which does without `rule`, wins each game. The cut picks who deals."""
-    states = blank_state(Rules.preset(trial.preset, players=players, **dict(trial.options)), None)
+    states = blank_state(
+        Rules.preset(setting.preset, players=players, **dict(setting.options)), None
+    )
     won, no_log, stream = np.zeros(games, np.int8), np.zeros(0, np.int32), np.zeros(1, np.uint64)
-    _play(states, _without(rule), _without(trial.theirs), seed, no_log, stream, won)
+    _play(states, _without(rule), _without(setting.theirs), seed, no_log, stream, won)
     return won
 
 
@@ -86,7 +90,7 @@ def main(rules: tuple[str, ...], games: int, seed: int) -> None:
             if not weight:
                 cells.append("unused")
                 continue
-            table = (TRIALS.get(rule, Trial()), players, games, seed)
+            table = (SETTINGS.get(rule, Setting()), players, games, seed)
             lost = 100.0 * (wins(None, *table) - wins(rule, *table))
             cells.append(f"{lost.mean():.2f} ± {1.96 * lost.std() / games**0.5:.2f}")
         click.echo(f"| `{rule}` | {' | '.join(cells)} |")

@@ -1,25 +1,66 @@
 """The agents that run compiled, chosen by a number so that one kernel serves them all."""
 
+import numpy as np
+
 from uno_env.agents.base import SeededAgent, choices_in
-from uno_env.agents.scripted.baselines import eager_action, uniform_action
-from uno_env.agents.scripted.heuristic import heuristic_action
+from uno_env.agents.scripted.baselines import (
+    Probabilities,
+    add_eager_probabilities,
+    eager_action,
+    uniform_action,
+)
+from uno_env.agents.scripted.heuristic_v1.policy import (
+    add_heuristic_v1_probabilities,
+    heuristic_v1_action,
+)
+from uno_env.cards import ACTION_NAMES, NUM_ACTIONS
 from uno_env.engine.chance import Stream
+from uno_env.engine.compiler.intrinsics import clear
 from uno_env.engine.compiler.jit import compiled, kernel
+from uno_env.engine.legal import count_legal, is_legal
 from uno_env.engine.state import State, States
 from uno_env.game.view import View
 
-SCRIPTS = ("random", "greedy", "uniform", "heuristic")
-RANDOM, GREEDY, UNIFORM, HEURISTIC = range(len(SCRIPTS))
+# These never change how they play. A better script gets a new name.
+FROZEN_SCRIPTS = ("random", "greedy", "uniform", "heuristic_v1")
+RANDOM, GREEDY, UNIFORM, HEURISTIC_V1 = range(len(FROZEN_SCRIPTS))
+# A name without a version has no code of its own: it stands for the newest version.
+NEWEST = {"heuristic": "heuristic_v1"}
+SCRIPTS = (*FROZEN_SCRIPTS, *NEWEST)
+HEURISTIC = FROZEN_SCRIPTS.index(NEWEST["heuristic"])
+
+
+def exact_name(name: str) -> str:
+    """The name under which a script will always play as it does today."""
+    return NEWEST.get(name, name)
 
 
 @compiled
 def scripted_action(state: State, script: int, stream: Stream) -> int:
     """A script's choice. It gets the whole state, but may read only what `hide` would leave."""
-    if script == HEURISTIC:
-        return heuristic_action(state, stream)
+    if script == HEURISTIC_V1:
+        return heuristic_v1_action(state, stream)
     if script == UNIFORM:
         return uniform_action(state, stream)
     return eager_action(state, script == GREEDY, stream)
+
+
+@compiled
+def scripted_probabilities(state: State, script: int, out: Probabilities) -> None:
+    """Write the exact probability with which `scripted_action` takes each action."""
+    clear(out)
+    if script == HEURISTIC_V1:
+        add_heuristic_v1_probabilities(state, out)
+    elif script == UNIFORM:
+        for action in range(NUM_ACTIONS):
+            out[action] = is_legal(state, action) / count_legal(state)
+    else:
+        add_eager_probabilities(state, script == GREEDY, 1.0, out)
+
+
+@kernel
+def _ask_probabilities(states: States, script: int, out: Probabilities) -> None:
+    scripted_probabilities(states[0], script, out)
 
 
 @kernel
@@ -32,9 +73,15 @@ class ScriptedAgent(SeededAgent):
 
     def __init__(self, name: str, seed: int | None = 0) -> None:
         super().__init__(name, seed)
-        self._script = SCRIPTS.index(name)
+        self._script = FROZEN_SCRIPTS.index(exact_name(name))
 
     def act(self, view: View) -> int:
         """The script's action."""
         legal = choices_in(view)
         return legal[0] if len(legal) == 1 else ask_script(view._states, self._script, self._stream)
+
+    def probabilities(self, view: View) -> dict[str, float]:
+        """The exact probability with which it takes each legal action, by name."""
+        legal, out = choices_in(view), np.empty(NUM_ACTIONS)
+        _ask_probabilities(view._states, self._script, out)
+        return {ACTION_NAMES[action]: float(out[action]) for action in legal}

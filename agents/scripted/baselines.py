@@ -1,5 +1,8 @@
 """The baselines `random`, `greedy` and `uniform`. Frozen: published results depend on them."""
 
+import numpy as np
+from numpy.typing import NDArray
+
 from uno_env.cards import (
     ACTION_OF,
     CATCH,
@@ -19,9 +22,12 @@ from uno_env.engine.legal import count_legal, honest, is_legal
 from uno_env.engine.sets import WILD_CARDS, lowest, size_of
 from uno_env.engine.state import State
 
+Probabilities = NDArray[np.float64]  # one for each action
+
 
 @compiled
 def _nth(members: int, index: int) -> int:
+    """The member of a bit set at that index, counting from the lowest."""
     for _ in range(index):
         members &= members - 1
     return lowest(members)
@@ -33,14 +39,19 @@ def random_member(members: int, stream: Stream) -> int:
 
 
 @compiled
+def _copies_held(state: State, cards: int) -> int:
+    total = 0
+    while cards:
+        total += state.hands[state.player, lowest(cards)]
+        cards &= cards - 1
+    return total
+
+
+@compiled
 def _random_card(state: State, cards: int, stream: Stream) -> int:
     """One of `cards` from the player's hand, each physical card equally likely."""
     hand = state.hands[state.player]
-    total, rest = 0, cards
-    while rest:
-        total += hand[lowest(rest)]
-        rest &= rest - 1
-    index = random_below(stream, total) - hand[lowest(cards)]
+    index = random_below(stream, _copies_held(state, cards)) - hand[lowest(cards)]
     while index >= 0:
         cards &= cards - 1
         index -= hand[lowest(cards)]
@@ -50,15 +61,15 @@ def _random_card(state: State, cards: int, stream: Stream) -> int:
 @compiled
 def _highest_scoring(cards: int) -> int:
     """Those of `cards` that are worth the most points."""
-    most, dearest = -1, 0
+    most, highest = -1, 0
     while cards:
         card = lowest(cards)
         cards &= cards - 1
         if POINTS[card] > most:
-            most, dearest = POINTS[card], 0
+            most, highest = POINTS[card], 0
         if POINTS[card] == most:
-            dearest |= 1 << card
-    return dearest
+            highest |= 1 << card
+    return highest
 
 
 @compiled
@@ -70,9 +81,10 @@ def cards_of_color(state: State, seat: int, color: int) -> int:
 
 
 @compiled
-def _name_color(state: State, greedy: bool, stream: Stream) -> int:
+def _colors_to_name(state: State, greedy: bool) -> int:
+    """The set of colours that are equally likely to be named: all, or the hand's longest."""
     if not greedy:
-        return random_below(stream, NUM_COLORS)
+        return (1 << NUM_COLORS) - 1
     most, longest = -1, 0
     for color in range(NUM_COLORS):
         count = cards_of_color(state, state.player, color)
@@ -80,7 +92,12 @@ def _name_color(state: State, greedy: bool, stream: Stream) -> int:
             most, longest = count, 0
         if count == most:
             longest |= 1 << color
-    return random_member(longest, stream)
+    return longest
+
+
+@compiled
+def _name_color(state: State, greedy: bool, stream: Stream) -> int:
+    return random_member(_colors_to_name(state, greedy), stream)
 
 
 @compiled
@@ -95,11 +112,40 @@ def eager_action(state: State, greedy: bool, stream: Stream) -> int:
         return FIRST_COLOR + _name_color(state, greedy, stream)
     if state.phase == engine.ASK_SWAP:
         return DRAW + random_member(state.options, stream)
+    return _eager_answer(state)
+
+
+@compiled
+def _eager_answer(state: State) -> int:
+    """What is done where there is no card, colour or seat to choose."""
     if state.phase == engine.ASK_UNO:
         return UNO
     if state.phase == engine.ASK_CATCH:
         return CATCH
     return DRAW if is_legal(state, DRAW) else PASS
+
+
+@compiled
+def add_eager_probabilities(state: State, greedy: bool, weight: float, out: Probabilities) -> None:
+    """Add `weight` times the probability with which `eager_action` takes each action."""
+    cards, colors = honest(state, state.player, state.playable), _colors_to_name(state, greedy)
+    if cards:
+        cards = _highest_scoring(cards) if greedy else cards
+        per_copy = weight / _copies_held(state, cards) / size_of(colors)
+        while cards:
+            card = lowest(cards)
+            cards &= cards - 1
+            for index in range(size_of(colors)):
+                action = ACTION_OF[card, _nth(colors, index)]
+                out[action] += per_copy * state.hands[state.player, card]
+    elif state.phase == engine.ASK_COLOR:
+        for index in range(size_of(colors)):
+            out[FIRST_COLOR + _nth(colors, index)] += weight / size_of(colors)
+    elif state.phase == engine.ASK_SWAP:
+        for index in range(size_of(state.options)):
+            out[DRAW + _nth(state.options, index)] += weight / size_of(state.options)
+    else:
+        out[_eager_answer(state)] += weight
 
 
 @compiled

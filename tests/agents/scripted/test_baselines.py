@@ -62,3 +62,9 @@ def test_a_script_follows_its_seed_and_wants_the_view_of_the_seat_to_act():
     for wrong, message in [(game, "acts on a View"), (game.view(1), "isn't to act")]:
         with pytest.raises(UnoError, match=message):
             agent.act(wrong)
+
+
+def test_greedy_stalls_against_itself_where_the_docs_say():
+    rules = Rules.preset("spanish", players=8, draw_until_playable=True)
+    assert agents.evaluate("greedy", "greedy", rules, games=400, workers=1).truncated > 40
+    assert agents.evaluate("heuristic", "heuristic", rules, games=400, workers=1).truncated < 8

@@ -1,4 +1,4 @@
-"""The heuristic's rules: what playing a card is worth, next to drawing or passing, which is 0.
+"""The heuristic's rules: what playing a card is worth, where drawing or passing is worth 0.
 
 A rule is a weight times something that the player can see. Many grow with a seat's `urgency`.
 """
@@ -77,7 +77,7 @@ class Outlook(NamedTuple):
     """What the rules need to know whichever card is played."""
 
     seat: int
-    others: int  # cards left in the hand after one is played
+    cards_left: int  # the cards left in the hand after one is played
     wilds: int
     ahead: int  # the next player
     behind: int
@@ -85,7 +85,7 @@ class Outlook(NamedTuple):
 
 
 @compiled
-def look_around(state: State) -> Outlook:
+def outlook_of(state: State) -> Outlook:
     seat = state.player
     ahead = next_seat(state, seat)
     leader = ahead
@@ -95,8 +95,8 @@ def look_around(state: State) -> Outlook:
         if is_rival and state.hand_sizes[other] < state.hand_sizes[leader]:
             leader = other
     wilds = state.hands[seat, WILD] + state.hands[seat, DRAW_FOUR] + state.hands[seat, BLANK]
-    others = state.hand_sizes[seat] - 1
-    return Outlook(seat, others, wilds, ahead, previous_seat(state, seat), leader)
+    cards_left = state.hand_sizes[seat] - 1
+    return Outlook(seat, cards_left, wilds, ahead, previous_seat(state, seat), leader)
 
 
 @compiled
@@ -106,7 +106,7 @@ def urgency(state: State, seat: int) -> float:
 
 
 @compiled
-def chance_of_gap(state: State, seat: int, color: int) -> float:
+def chance_lacks_color(state: State, seat: int, color: int) -> float:
     """The chance that a seat holds no card of the colour, going by its draws."""
     return _MISSES_COLOR[state.may_hold[seat, color]]
 
@@ -119,7 +119,8 @@ def card_worth(state: State, outlook: Outlook, card: int, color: int, weights: W
     if card >= WILD:
         worth += _spending_wild(state, outlook, card, weights)
     length = min(cards_of_color(state, seat, color) - (card < WILD), _LONG_ENOUGH)
-    if _run_goes_on(state, seat, card):  # only the run's last card counts, so the best one waits
+    if _run_goes_on(state, seat, card):
+        # Only a run's last card stays on top, so the best one is kept for last.
         worth += weights.run_order * (length / _LONG_ENOUGH)
         return worth
     giver = _hand_giver(state, outlook, card)
@@ -170,7 +171,7 @@ def _run_goes_on(state: State, seat: int, card: int) -> bool:
 
 @compiled
 def _left_after(state: State, seat: int, card: int) -> int:
-    return state.hand_sets[seat] ^ (state.hands[seat, card] == 1) << card
+    return state.hand_sets[seat] ^ ((state.hands[seat, card] == 1) << card)
 
 
 @compiled
@@ -188,7 +189,7 @@ def _hand_giver(state: State, outlook: Outlook, card: int) -> int:
 @compiled
 def _trading(state: State, outlook: Outlook, card: int, giver: int, weights: Weights) -> float:
     worth = 0.0
-    worth += weights.trade_up * (outlook.others - state.hand_sizes[giver])
+    worth += weights.trade_up * (outlook.cards_left - state.hand_sizes[giver])
     worth += weights.trade_wilds * (outlook.wilds - (card >= WILD))
     return worth
 
@@ -210,7 +211,7 @@ def _shaping_hand(state: State, seat: int, card: int, length: int, weights: Weig
 @compiled
 def _follower(state: State, outlook: Outlook, card: int) -> int:
     """Who will have the next turn, if nobody stacks, challenges or jumps in."""
-    if not _TURN_KEEPERS >> card & 1:
+    if not (_TURN_KEEPERS >> card) & 1:
         return outlook.ahead
     if RANK_OF[card] == REVERSE and outlook.behind != outlook.ahead:
         return outlook.behind
@@ -240,7 +241,7 @@ def _playing_again(
     suited = left & COLOR_CARDS[color]
     all_playable = left & ~suited & ~WILD_CARDS == 0
     worth = 0.0
-    worth += weights.follow_to_gap * (suited != 0) * chance_of_gap(state, outlook.ahead, color)
+    worth += weights.follow_to_gap * (suited != 0) * chance_lacks_color(state, outlook.ahead, color)
     worth += weights.finish * (all_playable and size_of(left & ~_TURN_KEEPERS) <= 1)
     return worth
 
@@ -248,7 +249,7 @@ def _playing_again(
 @compiled
 def _blocking(state: State, card: int, color: int, rival: int, weights: Weights) -> float:
     """Leave a top card that the rival who plays next is unlikely to match."""
-    threat, stuck = urgency(state, rival), chance_of_gap(state, rival, color)
+    threat, stuck = urgency(state, rival), chance_lacks_color(state, rival, color)
     discards = 0
     for rank in range(NUM_RANKS):
         discards += state.discarded[color * NUM_RANKS + rank]
