@@ -8,13 +8,14 @@ from uno_env.agents.base import SeededAgent, choices_in
 from uno_env.agents.loading import load
 from uno_env.agents.neural.agent import NetworkAgent
 from uno_env.agents.scripted.agent import HEURISTIC, ask_script
-from uno_env.agents.scripted.heuristic import heuristic_action
+from uno_env.agents.scripted.heuristic_v1.policy import heuristic_v1_action
 from uno_env.agents.search.belief import deal_likely
 from uno_env.cards import NONE
 from uno_env.engine import state as engine
 from uno_env.engine.chance import Stream, random_below
 from uno_env.engine.compiler.intrinsics import clear
 from uno_env.engine.compiler.jit import compiled, kernel
+from uno_env.engine.hidden import hide
 from uno_env.engine.legal import forced_action
 from uno_env.engine.state import STATE_DTYPE, State, States
 from uno_env.engine.step import step_in_round
@@ -45,7 +46,7 @@ def _play_out(state: State, action: int) -> float:
     step_in_round(state, action)
     while state.phase < engine.ROUND_OVER:
         action = forced_action(state)
-        step_in_round(state, heuristic_action(state, state.stream) if action == NONE else action)
+        step_in_round(state, heuristic_v1_action(state, state.stream) if action == NONE else action)
     return state.rewards[seat]
 
 
@@ -73,7 +74,11 @@ def _race(
 ) -> None:
     """Add up each action's rewards. All meet the same deals and draws, so much luck cancels."""
     viewed = states[_VIEWED]
+    hide(viewed, viewed.player)
     clear(viewed.rewards)
+    # The choice mustn't depend on the reward that the game happens to pay its learner.
+    is_last_left = viewed.rules.ending == engine.LAST_LEFT
+    viewed.reward = engine.RANK_REWARD if is_last_left else engine.WIN_REWARD
     if viewed.rules.scoring != engine.SINGLE_ROUND:
         # A playout stops with the round, so it counts points.
         viewed.reward, viewed.rules.target_score = engine.POINTS_REWARD, _POINTS_FOR_A_WIN

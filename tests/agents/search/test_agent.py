@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 from random_play import random_rules
 
-from uno_env import Game, Rules, UnoError, agents
-from uno_env.agents.search import agent as search
+from uno_env import Game, Rules, UnoError, action_name, agents
 from uno_env.agents.search.belief import deal_likely
 from uno_env.engine.compiler.jit import kernel
+from uno_env.engine.knowledge import show_hand
 from uno_env.engine.state import copy_states
 
 
@@ -34,17 +34,39 @@ def test_it_finds_a_forced_win():
     assert game.places == [1, 2]
 
 
-def test_it_never_reads_the_hidden_cards(monkeypatch):
-    monkeypatch.setattr(search, "_HEAD_START", 0)  # so that every deal can tip the choice
-    hand, agent = ["red 1", "red 7", "blue 5", "wild"], agents.load("search:simulations=20")
+@kernel
+def show(states, holder, seat):
+    show_hand(states[0], holder, seat)
 
-    def choices(other_hand, deal_seed):
-        view = Game.from_position("simple", [hand, other_hand], "red 5", seed=deal_seed).view(0)
-        agent.reset(1)
-        return [agent.act(view) for _ in range(40)]
 
-    first = choices(["blue 1", "blue 2"], 1)
-    assert first == choices(["red 2", "+4"], 2) and len(set(first)) > 1
+def test_it_never_reads_the_hidden_cards():
+    """The search is handed the true state, so nothing but its own care keeps it from peeking."""
+
+    def choices(other_card, shown):
+        hands = [["red 7", "blue 5"], [other_card]]
+        game = Game.from_position("simple", hands, "red 5", draw_pile=["green 1"])
+        if shown:
+            show(game._states, 1, 0)
+        view, agent = game.view(0), agents.load("search:simulations=300", seed=1)
+        view._states = copy_states(game._states)
+        return [action_name(agent.act(view)) for _ in range(10)]
+
+    assert choices("red 1", shown=False) == choices("blue 1", shown=False)
+    assert set(choices("red 1", shown=True)) == {"blue 5"}
+    assert set(choices("blue 1", shown=True)) == {"red 7"}
+
+
+@pytest.mark.parametrize("rules", ["simple", "spanish", "spanish_house"])
+def test_its_choices_do_not_depend_on_the_games_reward(rules):
+    def moves(reward):
+        game = Game(Rules.preset(rules, players=3), 5, reward=reward)
+        agent, made = agents.load("search:simulations=200"), []
+        while len(made) < 40 and not game.is_over:
+            made.append(agent.act(game.view(game.current_player)))
+            game.step(made[-1])
+        return made
+
+    assert moves("points") == moves("win") == moves("rank")
 
 
 def test_without_a_budget_it_takes_the_advice():
