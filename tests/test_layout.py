@@ -9,11 +9,35 @@ from pathlib import Path
 
 import pytest
 
+from uno_env._aliases import MOVED_MODULES
+
 ROOT = Path(__file__).parents[1]
-ABOVE = {
-    "uno_env": {"uno_env.agents", "uno_env.train", "torch", "stable_baselines3", "sb3_contrib"},
-    "agents": {"uno_env.train", "torch", "stable_baselines3", "sb3_contrib"},
-}
+TORCH = ["torch", "stable_baselines3", "sb3_contrib"]
+# From the bottom up. A part may import its own modules and the parts on earlier lines.
+ORDER = [
+    "errors _aliases",
+    "_support",
+    "cards",
+    "events rules",
+    "engine",
+    "encodings",
+    "game",
+    "record render cli",
+    "envs",
+    "openspiel",
+    "agents.base",
+    "agents.external agents.scripted agents.neural",
+    "agents.loading",
+    "agents.search",
+    "agents.envs",
+    "agents.text agents.exact",
+    "agents.arena",
+    "agents.play",
+    "train",
+]
+HEIGHTS = {f"uno_env.{part}": line for line, parts in enumerate(ORDER) for part in parts.split()}
+# The display hooks of a game, which import the drawing code only when they are called.
+UPWARDS = {("uno_env.game.public_state", "uno_env.render")}
 PACKAGES = ["uno_env", "uno_env.encodings", "uno_env.render", "uno_env.agents", "uno_env.train"]
 
 
@@ -28,13 +52,52 @@ def imports(node):
             yield from imports(child)
 
 
-@pytest.mark.parametrize("layer", ABOVE)
-def test_imports_run_downwards(layer):
-    files = [file for file in (ROOT / layer).rglob("*.py") if file.resolve() == file]
-    found = [(f, name) for f in files for name in imports(ast.parse(f.read_bytes()))]
-    above = tuple(f"{name}." for name in ABOVE[layer])
-    assert len(found) > 100
-    assert [(file, name) for file, name in found if f"{name}.".startswith(above)] == []
+def part_of(name):
+    return next((part for part in HEIGHTS if f"{name}.".startswith(f"{part}.")), None)
+
+
+@pytest.fixture(scope="module")
+def imported():
+    """What each of our modules imports."""
+    found = {}
+    for layer, package in [("uno_env", ()), ("agents", ("uno_env",)), ("train", ("uno_env",))]:
+        for file in (ROOT / layer).rglob("*.py"):
+            if file.resolve() == file:
+                name = ".".join(package + file.relative_to(ROOT).with_suffix("").parts)
+                found[name] = set(imports(ast.parse(file.read_bytes())))
+    return found
+
+
+def test_every_module_has_its_place_in_the_order(imported):
+    unplaced = {name for name in imported if part_of(name) is None}
+    assert unplaced == {"uno_env.__init__", "uno_env.__main__", "uno_env.agents.__init__"}
+
+
+def test_imports_run_downwards(imported):
+    upwards = {
+        (module, target)
+        for module, names in imported.items()
+        for target in map(part_of, names)
+        if (source := part_of(module)) and target and source != target
+        if HEIGHTS[target] >= HEIGHTS[source]
+    }
+    assert upwards == UPWARDS
+
+
+def test_only_training_imports_torch(imported):
+    users = {name for name, each in imported.items() if any(n.split(".")[0] in TORCH for n in each)}
+    assert {part_of(name) for name in users} == {"uno_env.train"}
+
+
+@pytest.mark.parametrize("layer", ["uno_env", "agents"])
+def test_the_top_of_a_layer_is_short_enough_to_read(layer):
+    assert len(list((ROOT / layer).glob("*.py"))) <= 8
+
+
+@pytest.mark.parametrize(("old", "new"), MOVED_MODULES.items())
+def test_the_old_path_of_a_module_imports_the_same_module(old, new):
+    assert import_module(old) is import_module(new)
+    assert import_module(new).__name__ == new
 
 
 def test_help_imports_neither_numba_nor_torch():
