@@ -20,7 +20,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from uno_env import agents
 from uno_env._support.files import PARTIAL_FILES
 from uno_env.train import TrainConfig, resume, train
-from uno_env.train import folder as files
+from uno_env.train.run import folder as files
 
 EVALUATION_SEED = 20_260_101  # no run trains on it
 MOMENTS = ["near a checkpoint", "writing", "far from a checkpoint", "starting", "writing"]

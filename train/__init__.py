@@ -8,7 +8,7 @@ from uno_env.errors import require_extra
 if TYPE_CHECKING:
     from uno_env.train.config import TrainConfig
     from uno_env.train.policy import ColorSharingPolicy
-    from uno_env.train.run import Run, resume, train
+    from uno_env.train.run.loop import Run, resume, train
     from uno_env.train.vec_env import UnoVecEnv
 
 __all__ = [
@@ -24,11 +24,11 @@ _load, __dir__ = lazy_exports(
     __name__,
     {
         "ColorSharingPolicy": "policy",
-        "Run": "run",
+        "Run": "run.loop",
         "TrainConfig": "config",
         "UnoVecEnv": "vec_env",
-        "resume": "run",
-        "train": "run",
+        "resume": "run.loop",
+        "train": "run.loop",
     },
 )
 

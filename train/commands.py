@@ -13,7 +13,7 @@ from uno_env.errors import UnoError
 from uno_env.train.config import TrainConfig
 
 if TYPE_CHECKING:
-    from uno_env.train.run import Run
+    from uno_env.train.run.loop import Run
 
 EXPLOIT_STEPS = 10_000_000
 

@@ -4,7 +4,7 @@ from tiny_run import tiny_config
 
 from uno_env.agents.envs.seated_games import CALLER
 from uno_env.train.league import League
-from uno_env.train.ppo import LeaguePPO
+from uno_env.train.ppo.learner import LeaguePPO
 
 
 def test_an_opponent_that_is_hard_to_beat_gets_more_games():

@@ -74,17 +74,17 @@ def sweep(
         return
     training.train  # noqa: B018 (refuses here if the train extra is missing)
     from uno_env.agents.arena.log import owning
-    from uno_env.train import sweep_summary
+    from uno_env.train.sweep.summary import print_summary, summarise
 
     with owning(folder, RUNS):
         (folder / RUNS).mkdir(exist_ok=True)
         failures = dict(_run_all(jobs, workers, ray))
         done = [job for job in jobs if job.folder not in failures]
-        summary = sweep_summary.summarise([(job.label, job.folder) for job in done], folder)
+        summary = summarise([(job.label, job.folder) for job in done], folder)
     if as_json:
         click.echo(json.dumps(summary))
     elif done:
-        sweep_summary.print_summary(summary, folder)
+        print_summary(summary, folder)
     if failures:
         failed, reason = next(iter(failures.items()))
         raise UnoError(f"{len(failures)} of {len(jobs)} runs failed, {failed} with: {reason}")
@@ -181,7 +181,7 @@ def _run_all(jobs: list[Job], count: int | None, ray: str | None) -> Iterator[tu
 
 
 def _is_done(job: Job) -> bool:
-    from uno_env.train.folder import CONFIG, EVALUATION
+    from uno_env.train.run.folder import CONFIG, EVALUATION
 
     if (job.folder / CONFIG).exists():
         stored = TrainConfig.load(job.folder / CONFIG)
@@ -192,7 +192,7 @@ def _is_done(job: Job) -> bool:
 
 def _train(config: TrainConfig) -> tuple[str | None, Files]:
     """Why the run failed, if it did. One that diverges mustn't stop the others."""
-    from uno_env.train.folder import CONFIG
+    from uno_env.train.run.folder import CONFIG
 
     folder = Path(config.out or "")
     try:
@@ -223,7 +223,7 @@ def _pack(folder: Path) -> Files:
 
 
 def _unpack(files: Files, folder: Path) -> None:
-    from uno_env.train.folder import CONFIG, EVALUATION
+    from uno_env.train.run.folder import CONFIG, EVALUATION
 
     # The config marks a run as begun and the evaluation as done, so those two come last.
     for name in sorted(files, key=lambda name: (name == EVALUATION, name == CONFIG)):

@@ -16,7 +16,7 @@ from uno_env._support.files import check_format, errors_prefixed_with, read_json
 from uno_env.agents.arena.report import to_csv
 from uno_env.agents.arena.terminal import print_table, say, span
 from uno_env.errors import UnoError, printable
-from uno_env.train.folder import EVALUATION, read_metrics
+from uno_env.train.run.folder import EVALUATION, read_metrics
 
 FORMAT, VERSION = "uno-env sweep summary", 1
 CURVES = "learning_curves.png"

@@ -4,7 +4,7 @@ from gymnasium import spaces
 
 from uno_env import Game, Rules
 from uno_env.encodings import STANDARD
-from uno_env.train.critic import HAND_COLUMNS, PeekingPolicy, write_next_hands
+from uno_env.train.networks.critic import HAND_COLUMNS, PeekingPolicy, write_next_hands
 
 
 def test_it_is_shown_the_hand_of_the_next_player():

@@ -4,7 +4,7 @@ from tiny_run import tiny_config
 from uno_env import Rules, UnoError, agents
 from uno_env.agents.neural.agent import NumpyNetwork
 from uno_env.rules import PRESETS
-from uno_env.train.ppo import LeaguePPO
+from uno_env.train.ppo.learner import LeaguePPO
 
 
 def wins(learner, rules):

@@ -22,7 +22,7 @@ from uno_env._support.files import errors_prefixed_with, write_atomically
 from uno_env.agents.base import name_of
 from uno_env.errors import printable
 from uno_env.train.config import SELF, TrainConfig
-from uno_env.train.folder import CURVE, TENSORBOARD, read_metrics
+from uno_env.train.run.folder import CURVE, TENSORBOARD, read_metrics
 
 Metrics = dict[str, float]
 

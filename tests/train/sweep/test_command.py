@@ -8,9 +8,9 @@ from PIL import Image
 
 from uno_env import UnoError, agents
 from uno_env.cli import main
-from uno_env.train.sweep import read_sweep
+from uno_env.train.sweep.command import read_sweep
 
-SAMPLE = Path(__file__).parents[1] / "fixtures" / "arena" / "sweep.toml"
+SAMPLE = Path(__file__).parents[2] / "fixtures" / "arena" / "sweep.toml"
 
 
 @pytest.fixture(autouse=True)

@@ -17,11 +17,11 @@ from tiny_run import tiny_config, tiny_flags
 
 from uno_env import UnoError, agents
 from uno_env.train import TrainConfig, resume, train
-from uno_env.train import folder as files
-from uno_env.train.checkpoint import load_checkpoint, save_checkpoint
-from uno_env.train.ppo import LeaguePPO
+from uno_env.train.ppo.learner import LeaguePPO
+from uno_env.train.run import folder as files
+from uno_env.train.run.checkpoint import load_checkpoint, save_checkpoint
 
-STORED_RUN = Path(__file__).parents[1] / "fixtures" / "run"
+STORED_RUN = Path(__file__).parents[2] / "fixtures" / "run"
 
 
 @pytest.fixture(scope="module")

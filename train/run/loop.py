@@ -19,11 +19,11 @@ from uno_env.agents.arena.evaluation import Result, evaluate
 from uno_env.agents.loading import load
 from uno_env.agents.neural.weights_file import WEIGHTS_NAME, save_weights, shape_of
 from uno_env.errors import UnoError, printable, short_repr
-from uno_env.train import folder as files
-from uno_env.train.checkpoint import load_checkpoint, save_checkpoint
 from uno_env.train.config import SELF, TrainConfig
-from uno_env.train.ppo import LeaguePPO, starting_weights
-from uno_env.train.report import draw_learning_curve, progress_bar, tensorboard_log
+from uno_env.train.ppo.learner import LeaguePPO, starting_weights
+from uno_env.train.run import folder as files
+from uno_env.train.run.checkpoint import load_checkpoint, save_checkpoint
+from uno_env.train.run.report import draw_learning_curve, progress_bar, tensorboard_log
 
 __all__ = ["Run", "resume", "train"]
 

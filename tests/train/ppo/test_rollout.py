@@ -2,7 +2,7 @@ import numpy as np
 import torch
 from tiny_run import tiny_config
 
-from uno_env.train.rollout import Rollout
+from uno_env.train.ppo.rollout import Rollout
 
 
 def test_advantages_follow_each_seat_past_the_others_moves():

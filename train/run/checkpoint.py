@@ -19,9 +19,9 @@ from uno_env.agents.neural.weights_file import (
 )
 from uno_env.errors import UnoError
 from uno_env.train.config import TrainConfig
-from uno_env.train.critic import without_critic
 from uno_env.train.league import Member
-from uno_env.train.ppo import LeaguePPO
+from uno_env.train.networks.critic import without_critic
+from uno_env.train.ppo.learner import LeaguePPO
 
 FORMAT, VERSION = "uno-env checkpoint", 1
 MAX_CHECKPOINT_BYTES = 16 * 2**30

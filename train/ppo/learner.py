@@ -24,9 +24,9 @@ from uno_env.envs.batch import MAX_DEALS_WITHOUT_A_CHOICE, no_choice_error
 from uno_env.envs.pool import Indices
 from uno_env.errors import UnoError, short_repr
 from uno_env.train.config import TrainConfig
-from uno_env.train.critic import HAND_COLUMNS, PeekingPolicy, write_next_hands
 from uno_env.train.league import League
-from uno_env.train.rollout import ROW_MULTIPLE, Rollout
+from uno_env.train.networks.critic import HAND_COLUMNS, PeekingPolicy, write_next_hands
+from uno_env.train.ppo.rollout import ROW_MULTIPLE, Rollout
 
 PARTS = ("environment", "opponents", "rollout", "update")
 _LOSSES = ("policy_gradient_loss", "value_loss", "approx_kl", "clip_fraction", "explained_variance")

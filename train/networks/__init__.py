@@ -1,0 +1,1 @@
+"""The networks that can be trained: ours, or a user's own."""

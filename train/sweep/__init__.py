@@ -1,0 +1,1 @@
+"""`uno sweep`: a grid of training runs, and their summary."""
