@@ -10,8 +10,8 @@ from properties import examples, is_one_short_line
 
 from uno_env import Game, Record, UnoError, agents
 from uno_env.train import TrainConfig
-from uno_env.train.checkpoint import load_checkpoint
-from uno_env.train.sweep import read_sweep
+from uno_env.train.run.checkpoint import load_checkpoint
+from uno_env.train.sweep.command import read_sweep
 
 FIXTURES = Path(__file__).parent / "fixtures"
 WORDS = [

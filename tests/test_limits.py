@@ -16,9 +16,9 @@ from uno_env import BatchEnv, Game, Record, Rules, UnoError, agents
 from uno_env.agents.neural.weights_file import load_weights, write_tensors
 from uno_env.agents.play.replay.page import write_page
 from uno_env.train import TrainConfig, UnoVecEnv, resume
-from uno_env.train.checkpoint import load_checkpoint
-from uno_env.train.folder import read_metrics
-from uno_env.train.sweep import read_sweep
+from uno_env.train.run.checkpoint import load_checkpoint
+from uno_env.train.run.folder import read_metrics
+from uno_env.train.sweep.command import read_sweep
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Only Linux enforces the cap.")
 

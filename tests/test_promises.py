@@ -18,7 +18,7 @@ from promises import (
 )
 
 from uno_env import Game, agents
-from uno_env.train.sweep_summary import summarise
+from uno_env.train.sweep.summary import summarise
 
 ROOT = Path(__file__).parents[1]
 

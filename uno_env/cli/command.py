@@ -15,7 +15,7 @@ from uno_env.errors import UnoError, printable
 # The upper layers are named by import string, since imports only run downwards.
 _COMMANDS = {
     "train": "uno_env.train.commands:train",
-    "sweep": "uno_env.train.sweep:sweep",
+    "sweep": "uno_env.train.sweep.command:sweep",
     "eval": "uno_env.agents.arena.commands:evaluate",
     "tournament": "uno_env.agents.arena.commands:tournament",
     "exploit": "uno_env.train.commands:exploit",
