@@ -1,47 +1,101 @@
 """Guessing the hidden hands from how their holders have played.
 
-`View.sample` deals every unseen card with equal chance. Here a card's odds are multiplied by the
-factors below, which were fitted to the hands that the heuristic and a trained network hold.
+`View.sample` deals every unseen card with equal chance. Here each card has odds, whose logarithm
+is a weighted sum of what the table has seen. Before a player's first move, all odds are 1.
 """
 
-from uno_env.cards import COLOR_OF, RANK_OF, WILD
+import math
+from typing import Any
+
+import numpy as np
+
+from uno_env.cards import COLOR_OF, NUM_COLORS, RANK_OF, SKIP, WILD
 from uno_env.engine.chance import random_below, random_fraction, seed_stream
 from uno_env.engine.compiler.jit import compiled
 from uno_env.engine.deck import give_card, pop_card
 from uno_env.engine.hidden import judge_bluff, pile_unseen, unnamed_cards
-from uno_env.engine.state import FRESH_CLUE, LEFT, MAY_HOLD_RANK, MAY_HOLD_WILD, NAMED, State
+from uno_env.engine.state import (
+    FRESH_CLUE,
+    LEFT,
+    MAY_HOLD_RANK,
+    MAY_HOLD_WILD,
+    NAMED,
+    PLAYED,
+    State,
+)
 
-# No factor is zero, since a player may draw although able to play.
-_PASSED_OVER = 0.03  # the holder drew when this card could have been played
-_WILD, _WILD_PASSED_OVER = 1.35, 0.6  # good players keep wild cards back
-_JUST_NAMED, _JUST_LEFT = 1.6, 0.5  # the card's colour
-_HIGHEST_ODDS = max(_WILD, _JUST_NAMED)
+# `python benchmarks/belief.py` fits these to the hands that champion_v1 and heuristic_v1 hold.
+# A weight that ends in `_late` is divided by the number of cards in the hand.
+_WEIGHTS = {
+    "passed_over": -4.1,  # The holder drew when this card could have been played.
+    "wild": 0.19,  # Good players keep wild cards back.
+    "wild_late": 0.32,
+    "wild_passed_over": -0.79,
+    "action_card": 0.11,
+    "action_card_late": -0.22,
+    "named": 0.04,  # The holder recently named the card's colour,
+    "named_late": 2.46,
+    "left": -0.21,  # changed away from it,
+    "left_late": -2.71,
+    "played": -0.2,  # or played it.
+    "played_late": -0.71,
+}
+WEIGHTS = np.array([tuple(_WEIGHTS.values())], (np.record, [(name, "f8") for name in _WEIGHTS]))
+Weights = Any  # the one record of WEIGHTS
+
 # The share of deals in which the last +4's player may hold anything. In the rest it was honest.
 _SUSPICION = 0.25
 
 
 @compiled
-def _odds(state: State, holder: int, card: int, age: int) -> float:
-    """For the card that came into a hand before `age` others of those still there."""
-    may_hold = state.may_hold[holder]
+def _has_played(state: State, holder: int) -> bool:
+    clues = 0
+    for color in range(NUM_COLORS):
+        clues |= state.hand_clues[holder, PLAYED, color] | state.hand_clues[holder, NAMED, color]
+    return clues != 0
+
+
+@compiled
+def log_odds(state: State, holder: int, card: int, age: int, weights: Weights) -> float:
+    """For the card that came into a hand before `age` others of those that are still there."""
+    may_hold, late = state.may_hold[holder], 1 / state.hand_sizes[holder]
     if card >= WILD:
-        return _WILD if age < may_hold[MAY_HOLD_WILD] else _WILD_PASSED_OVER
-    color = COLOR_OF[card]
-    if age >= min(may_hold[color], may_hold[MAY_HOLD_RANK + RANK_OF[card]]):
-        return _PASSED_OVER
-    named = state.hand_clues[holder, NAMED, color] / FRESH_CLUE
-    left = state.hand_clues[holder, LEFT, color] / FRESH_CLUE
-    return (1 + (_JUST_NAMED - 1) * named) * (1 + (_JUST_LEFT - 1) * left)
+        kept = _has_played(state, holder) * (weights.wild + weights.wild_late * late)
+        return kept + weights.wild_passed_over * (age >= may_hold[MAY_HOLD_WILD])
+    color, rank = COLOR_OF[card], RANK_OF[card]
+    if age >= min(may_hold[color], may_hold[MAY_HOLD_RANK + rank]):
+        return weights.passed_over
+    clues = state.hand_clues[holder]
+    total = clues[NAMED, color] * (weights.named + weights.named_late * late)
+    total += clues[LEFT, color] * (weights.left + weights.left_late * late)
+    total += clues[PLAYED, color] * (weights.played + weights.played_late * late)
+    total /= FRESH_CLUE
+    if rank >= SKIP and _has_played(state, holder):
+        total += weights.action_card + weights.action_card_late * late
+    return total
+
+
+@compiled
+def _most_log_odds(state: State, holder: int, weights: Weights) -> float:
+    """A bound on `log_odds` for any card of this hand, from the weights that are positive."""
+    late, named = 1 / state.hand_sizes[holder], 0
+    for color in range(NUM_COLORS):
+        named = max(named, state.hand_clues[holder, NAMED, color])
+    colored = named / FRESH_CLUE * (weights.named + weights.named_late * late) + weights.action_card
+    return max(colored, weights.wild + weights.wild_late * late)
 
 
 @compiled
 def _pick(state: State, holder: int, age: int, unlikely_cards: int) -> int:
     """Take a card out of the draw pile by its odds. The rest stays evenly shuffled."""
+    weights = WEIGHTS[0]
+    most = _most_log_odds(state, holder, weights)
     while True:
         index = random_below(state.stream, state.draw_size)
         card = state.draw_pile[index]
-        odds = _PASSED_OVER if unlikely_cards >> card & 1 else _odds(state, holder, card, age)
-        if random_fraction(state.stream) * _HIGHEST_ODDS < odds:
+        is_unlikely = (unlikely_cards >> card) & 1
+        odds = weights.passed_over if is_unlikely else log_odds(state, holder, card, age, weights)
+        if random_fraction(state.stream) < math.exp(odds - most):
             state.draw_pile[index] = pop_card(state)
             return card
 
@@ -54,8 +108,7 @@ def deal_likely(state: State, seat: int, seed: int) -> None:
     is_trusted = state.challengeable and random_fraction(state.stream) >= _SUSPICION
     for holder in range(state.rules.players):
         bluffs = state.bluff_cards if is_trusted and holder == state.last_player else 0
-        count = unnamed_cards(state, holder)
-        state.hand_sizes[holder] -= count
-        for age in range(count):
+        for age in range(unnamed_cards(state, holder)):
             give_card(state, holder, _pick(state, holder, age, bluffs))
+            state.hand_sizes[holder] -= 1  # The hidden hand's size counted that card already.
     judge_bluff(state, seat)
