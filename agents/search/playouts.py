@@ -1,0 +1,107 @@
+"""Playing one position on many times: each of several actions, on the same random deals."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from uno_env.agents.base import Agent
+from uno_env.agents.envs.seated_games import SeatedGames, plays_in_batches
+from uno_env.agents.search.belief import deal_likely
+from uno_env.engine.chance import Stream, game_seed, seat_seed, seed_stream, shuffle
+from uno_env.engine.compiler.intrinsics import clear
+from uno_env.engine.compiler.jit import kernel
+from uno_env.engine.hidden import hide, redeal
+from uno_env.engine.seating import same_side
+from uno_env.engine.state import GAME_OVER, States
+from uno_env.envs.pool import Indices
+from uno_env.rules import Rules
+
+Numbers = NDArray[np.float64]
+
+# How a position's hidden cards are dealt for a playout. The first two use only what the seat to
+# act knows. The others keep the true hands, and shuffle the draw pile or leave it as it lies.
+LIKELY, UNIFORM, TRUE_HANDS, TRUE_CARDS = range(4)
+# This many states stay in the processor's cache, and a network's batch is large enough.
+CAPACITY = 1024
+
+
+@kernel
+def _branch(
+    start: States,
+    dealing: int,
+    seed: int,
+    first_deal: int,
+    width: int,
+    states: States,
+    streams: Stream,
+) -> None:
+    """Fill `states` with `width` copies of each deal, whose agents get the same random streams."""
+    for row in range(0, len(states), width):
+        deal_seed = game_seed(seed, first_deal + row // width, 0)
+        states[row] = start[0]
+        state = states[row]
+        clear(state.rewards)
+        if dealing == LIKELY or dealing == UNIFORM:
+            hide(state, state.player)
+        if dealing == LIKELY:
+            deal_likely(state, state.player, deal_seed)
+        elif dealing == UNIFORM:
+            redeal(state, state.player, deal_seed)
+        else:
+            state.supplied_size = 0
+            seed_stream(state.stream, deal_seed)
+            if dealing == TRUE_HANDS:
+                shuffle(state.stream, state.draw_pile, state.draw_size)
+        for copy in range(row, row + width):
+            states[copy] = state
+            for seat in range(state.rules.players):
+                seed_stream(streams[copy, seat:], seat_seed(deal_seed, seat))
+
+
+@kernel
+def win_shares(states: States, seat: int, out: Numbers) -> None:
+    """The seat's share of each game's win. A tie splits it, and a truncated game has none."""
+    for row in range(len(out)):
+        state, winners, ours = states[row], 0, 0
+        for other in range(state.rules.players):
+            if state.phase == GAME_OVER and state.places[other] == 1:
+                winners += 1
+                ours += same_side(state, seat, other)
+        out[row] = ours / max(winners, 1)
+
+
+class Playouts(SeatedGames):
+    """Games that start from copies of a position. Each agent must pass `can_play_out`.
+
+    `seating` has an index into `agents`, or CALLER, for each seat. Every action meets the same
+    deals and the same later chance, so much of the luck cancels in a difference between two.
+    """
+
+    def __init__(self, rules: Rules, agents: Sequence[Agent], seating: Sequence[int]) -> None:
+        super().__init__([rules], CAPACITY, agents)
+        self.seating[:, : len(seating)] = seating
+
+    def branch(
+        self, start: States, actions: Indices, dealing: int, seed: int, deals: range
+    ) -> Indices:
+        """Take each action in each of the numbered deals. Returns those games, deal by deal."""
+        games = np.arange(len(deals) * len(actions))
+        states = self.states[: len(games)]
+        _branch(start, dealing, seed, deals.start, len(actions), states, self._streams)
+        self.step(games, np.tile(actions, len(deals)))
+        return games
+
+    def wins(self, start: States, actions: Indices, dealing: int, seed: int, deals: int) -> Numbers:
+        """The acting seat's share of the win in games played to their end: deals × actions."""
+        wins, batch = np.empty((deals, len(actions))), CAPACITY // len(actions)
+        for first in range(0, deals, batch):
+            self.branch(start, actions, dealing, seed, range(deals)[first : first + batch])
+            self.play_on()
+            win_shares(self.states, start["player"].item(), wins[first : first + batch].ravel())
+        return wins
+
+
+def can_play_out(agent: Agent) -> bool:
+    """Whether the agent plays in batches, and needs nothing of a game but its present state."""
+    return plays_in_batches(agent) and isinstance(getattr(agent, "encoding", ""), str)
