@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from uno_env.agents.envs.vector_env import SeatVectorEnv
     from uno_env.agents.loading import load
     from uno_env.agents.neural.agent import NetworkAgent
+    from uno_env.agents.search.move_values import MoveValue, move_values
     from uno_env.agents.text.agent import TextAgent
 
 __all__ = [
@@ -22,6 +23,7 @@ __all__ = [
     "BatchAgent",
     "Comparison",
     "Matchup",
+    "MoveValue",
     "NetworkAgent",
     "Result",
     "SeatEnv",
@@ -34,6 +36,7 @@ __all__ = [
     "evaluate",
     "evaluate_suite",
     "load",
+    "move_values",
     "tournament",
 ]
 
@@ -48,6 +51,8 @@ __getattr__, __dir__ = lazy_exports(
         "SeatVectorEnv": "envs.vector_env",
         "TextAgent": "text.agent",
         "load": "loading",
+        "MoveValue": "search.move_values",
+        "move_values": "search.move_values",
         "Matchup": "arena.standings",
         "Standing": "arena.standings",
         "TournamentResult": "arena.standings",
