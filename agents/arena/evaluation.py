@@ -12,10 +12,10 @@ import numpy as np
 
 from uno_env._support import checks
 from uno_env.agents.arena.entrants import Entrant
-from uno_env.agents.arena.outcomes import WHOLE_WIN, Outcomes, count_games
+from uno_env.agents.arena.played_games import WHOLE_WIN, PlayedGames, count_games
 from uno_env.agents.arena.schedule import MAX_GAMES, Schedule, count_sides
-from uno_env.agents.arena.session import Running, RunOptions, open_session
-from uno_env.agents.arena.statistics import Z_95, Estimate, Moments, half_width, wilson
+from uno_env.agents.arena.session import RunOptions, RunSettings, open_session
+from uno_env.agents.arena.statistics import Z_95, DealSums, Estimate, half_width, wilson
 from uno_env.agents.loading import listed
 from uno_env.errors import UnoError
 from uno_env.rules import Rules, resolve_rules
@@ -128,8 +128,8 @@ def evaluate(
     a folder for a log to go on from and the result; `records`, how many games to save there;
     `time_limit`, in seconds a move; and `progress`, for a bar. A faulty agent raises `AgentError`.
     """
-    trial = Trial([agent], against, partner, resolve_rules(rules, players), seed)
-    return trial.run(games, precision, Running.of(options))
+    evaluation = Evaluation([agent], against, partner, resolve_rules(rules, players), seed)
+    return evaluation.run(games, precision, RunSettings.of(options))
 
 
 def compare(
@@ -146,8 +146,8 @@ def compare(
     **options: Unpack[RunOptions],
 ) -> Comparison:
     """`evaluate` two agents on the same deals and seats. `precision` is that of the difference."""
-    trial = Trial([first, second], against, partner, resolve_rules(rules, players), seed)
-    return trial.run(games, precision, Running.of(options))
+    evaluation = Evaluation([first, second], against, partner, resolve_rules(rules, players), seed)
+    return evaluation.run(games, precision, RunSettings.of(options))
 
 
 def mention_width(what: str, games: int, rate: float, variance: float = 1) -> None:
@@ -163,8 +163,8 @@ def mention_width(what: str, games: int, rate: float, variance: float = 1) -> No
         )
 
 
-class Trial:
-    """Each candidate has a table, and sits in its first slot."""
+class Evaluation:
+    """Each candidate has a lineup, and sits in its first slot."""
 
     def __init__(
         self, candidates: Sequence[Any], against: Any, partner: Any, rules: Rules, seed: int | None
@@ -182,20 +182,22 @@ class Trial:
         self._entrants = [Entrant.of(each) for each in given]
         self._opponents = range(self._count, self._count + len(opponents))
         self._has_partner = partner is not None
-        tables = []
+        lineups = []
         for candidate in range(self._count):
-            table = [candidate, *itertools.islice(itertools.cycle(self._opponents), seats)]
+            lineup = [candidate, *itertools.islice(itertools.cycle(self._opponents), seats)]
             if rules.teams:
-                table.insert(rules.players // 2, len(given) - 1 if self._has_partner else candidate)
-            tables.append(table)
-        self._schedule = Schedule(rules, checks.checked_seed(seed), np.array(tables), self._count)
+                lineup.insert(
+                    rules.players // 2, len(given) - 1 if self._has_partner else candidate
+                )
+            lineups.append(lineup)
+        self._schedule = Schedule(rules, checks.checked_seed(seed), np.array(lineups), self._count)
         # For each deal: the candidates' wins, then their games.
-        self._moments = Moments(1, 2 * self._count)
+        self._sums = DealSums(1, 2 * self._count)
         self._points, self._truncated = np.zeros((2, self._count), np.int64)
         self._counters = [Counter[str]() for _ in given]
 
     def run(
-        self, games: int | None, precision: float | None, running: Running, quiet: bool = False
+        self, games: int | None, precision: float | None, settings: RunSettings, quiet: bool = False
     ) -> Any:
         rotations = self._schedule.rotations
         if games is None:
@@ -208,17 +210,17 @@ class Trial:
             what = "the win rate" if self._count == 1 else "the difference"
             mention_width(what, most, 1 / count_sides(self._schedule.rules), self._count)
         goal = most if precision is None else math.ceil(2 / precision / rotations) * rotations
-        with open_session(self._schedule, self._entrants, running, most * self._count) as session:
+        with open_session(self._schedule, self._entrants, settings, most * self._count) as session:
             while True:
-                for outcomes in session.play_to(min(goal, most) * self._count):
-                    self._add(outcomes)
-                played = session.played // self._count
-                reach = half_width(self._headline().interval) if played else 1.0
-                if precision is None or reach <= precision or played >= most:
+                for played in session.play_to(min(goal, most) * self._count):
+                    self._add(played)
+                games_each = session.games_played // self._count
+                reach = half_width(self._headline().interval) if games_each else 1.0
+                if precision is None or reach <= precision or games_each >= most:
                     break
                 # Few and growing steps, so that stopping on a lucky dip in the variance is rare.
                 growth = min(max((reach / precision) ** 2 * 1.01, 1.02), 8)
-                goal = math.ceil(played * growth / rotations) * rotations
+                goal = math.ceil(games_each * growth / rotations) * rotations
             results = [self._result(candidate) for candidate in range(self._count)]
             result: Result | Comparison = results[0]
             if self._count == 2:
@@ -226,21 +228,21 @@ class Trial:
             session.save(RESULT_NAME, result.to_dict())
         return result
 
-    def _add(self, outcomes: Outcomes) -> None:
-        fixtures = self._schedule.fixtures(outcomes.first, len(outcomes))
-        games, seats, candidates = np.arange(len(outcomes)), fixtures.shifts, fixtures.tables
+    def _add(self, played: PlayedGames) -> None:
+        scheduled = self._schedule.games(played.first, len(played))
+        games, seats, candidates = np.arange(len(played)), scheduled.shifts, scheduled.lineups
         rows = np.zeros((len(games), 2 * self._count), np.int64)
-        rows[games, candidates] = outcomes.wins(self._schedule.rules.teams)[games, seats]
+        rows[games, candidates] = played.wins(self._schedule.rules.teams)[games, seats]
         rows[games, self._count + candidates] = WHOLE_WIN
-        self._moments.add(fixtures.deals, np.zeros_like(games), rows)
-        points = np.bincount(candidates, outcomes.scores[games, seats], self._count)
+        self._sums.add(scheduled.deals, np.zeros_like(games), rows)
+        points = np.bincount(candidates, played.scores[games, seats], self._count)
         self._points += points.astype(np.int64)
-        self._truncated += np.bincount(candidates[outcomes.truncated], minlength=self._count)
-        for total, more in zip(self._counters, outcomes.counters, strict=True):
+        self._truncated += np.bincount(candidates[played.truncated], minlength=self._count)
+        for total, more in zip(self._counters, played.counters, strict=True):
             total.update(more)
 
     def _rate(self, part: Any, whole: Any) -> Estimate:
-        estimate = self._moments.rate(part, whole)
+        estimate = self._sums.rate(part, whole)
         assert estimate is not None
         return estimate
 
@@ -254,9 +256,9 @@ class Trial:
 
     def _result(self, candidate: int) -> Result:
         rules, names = self._schedule.rules, [entrant.name for entrant in self._entrants]
-        wins, played = np.eye(2 * self._count)[[candidate, self._count + candidate]]
-        win_rate, interval = self._rate(wins, played)
-        games = int(self._moments.sums[0, self._count + candidate]) // WHOLE_WIN
+        wins, games_played = np.eye(2 * self._count)[[candidate, self._count + candidate]]
+        win_rate, interval = self._rate(wins, games_played)
+        games = int(self._sums.sums[0, self._count + candidate]) // WHOLE_WIN
         others: dict[str, Counter[str]] = {}
         for name, counters in list(zip(names, self._counters, strict=True))[self._count :]:
             others.setdefault(name, Counter()).update(counters)

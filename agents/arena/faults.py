@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Sequence
 
 from uno_env.agents.arena.entrants import Entrant
-from uno_env.agents.arena.outcomes import Fault
+from uno_env.agents.arena.played_games import Fault
 from uno_env.agents.arena.referee import Contest
 from uno_env.cli.flags import rule_arguments
 
@@ -12,8 +12,8 @@ REPLAY = " To replay it: "
 
 
 def explain(fault: Fault, contest: Contest, entrants: Sequence[Entrant]) -> str:
-    rules, fixture = contest.schedule.rules, contest.schedule.fixtures(fault.game, 1)
-    seating, seed, shift = fixture.seating[0].tolist(), fixture.seeds[0], fixture.shifts[0]
+    rules, scheduled = contest.schedule.rules, contest.schedule.games(fault.game, 1)
+    seating, seed, shift = scheduled.seating[0].tolist(), scheduled.seeds[0], scheduled.shifts[0]
     # An evaluation's first deal has the evaluation's own seed, and starts with no shift.
     first, *others = (
         entrants[i].spec or entrants[i].name for i in seating[shift:] + seating[:shift]

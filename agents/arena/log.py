@@ -14,7 +14,7 @@ import numpy as np
 from uno_env._support import checks
 from uno_env._support.files import check_format, errors_prefixed_with, parse_json, write_atomically
 from uno_env._support.locking import locked
-from uno_env.agents.arena.outcomes import Fault, Outcomes
+from uno_env.agents.arena.played_games import Fault, PlayedGames
 from uno_env.agents.arena.schedule import MAX_GAMES
 from uno_env.errors import UnoError, short_repr
 from uno_env.rules import Rules
@@ -77,18 +77,18 @@ class GameLog:
                 if span.stop > following.first:
                     raise UnoError(f"Game {following.first} is there twice: the log is damaged.")
 
-    def read(self, span: Span) -> Outcomes:
+    def read(self, span: Span) -> PlayedGames:
         self._file.seek(span.offset)
         return self._decode(self._file.readline())
 
-    def append(self, outcomes: Outcomes) -> None:
+    def append(self, played: PlayedGames) -> None:
         line = {
-            "first": outcomes.first,
-            "places": outcomes.places.tolist(),
-            "scores": outcomes.scores.tolist(),
-            "forfeits": [fault[:3] for fault in outcomes.forfeits],
-            "habits": outcomes.habits,
-            "counters": outcomes.counters,
+            "first": played.first,
+            "places": played.places.tolist(),
+            "scores": played.scores.tolist(),
+            "forfeits": [fault[:3] for fault in played.forfeits],
+            "habits": played.play_statistics,
+            "counters": played.counters,
         }
         with errors_prefixed_with(self._path):
             self._file.seek(0, os.SEEK_END)
@@ -116,18 +116,18 @@ class GameLog:
         number, offset = 2, self._file.tell()
         while (line := self._file.readline(MAX_LINE_BYTES)).endswith(b"\n"):
             try:
-                outcomes = self._decode(line)
+                played = self._decode(line)
             except (ValueError, TypeError, KeyError, AttributeError, OverflowError):
                 raise UnoError(
                     f"Line {number} is damaged. Delete it, and its games will be played again."
                 ) from None
-            yield Span(outcomes.first, outcomes.first + len(outcomes), offset)
+            yield Span(played.first, played.first + len(played), offset)
             number, offset = number + 1, offset + len(line)
         if len(line) == MAX_LINE_BYTES:
             raise UnoError(f"Line {number} is over the limit of {MAX_LINE_BYTES // 2**20} MiB.")
         self._file.truncate(offset)  # a last line that an interruption tore
 
-    def _decode(self, line: bytes) -> Outcomes:
+    def _decode(self, line: bytes) -> PlayedGames:
         stored = parse_json(line.decode())
         first = checks.whole_number("first", stored["first"], 0, MAX_GAMES)
         places, scores = np.array(stored["places"]), np.array(stored["scores"])
@@ -145,7 +145,7 @@ class GameLog:
         ]
         habits, counters = (self._decode_sums(stored[key]) for key in ("habits", "counters"))
         places, scores = places.astype(np.int8), scores.astype(np.int32)
-        return Outcomes(first, places, scores, habits, counters, forfeits)
+        return PlayedGames(first, places, scores, habits, counters, forfeits)
 
     def _decode_sums(self, stored: list[dict[str, int]]) -> list[Counter[str]]:
         numbers = (number for each in stored for number in each.values())

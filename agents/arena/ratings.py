@@ -23,14 +23,14 @@ _DEALS_OF_TRUST = 10
 
 
 def fit_ratings(
-    tables: Indices, wins: Reals, products: Reals, deals: int, anchor: int
+    lineups: Indices, wins: Reals, products: Reals, deals: int, anchor: int
 ) -> list[Estimate]:
     """Each entrant's rating, with the anchor's at 0.
 
-    `wins[table, side]` goes with the entrant `tables[table, side]`. `products[table]` sums, over
-    deals, the outer product of a deal's wins, which lets the interval respect shared deals.
+    `wins[lineup, side]` goes with the entrant `lineups[lineup, side]`. `products[lineup]` sums,
+    over deals, the outer product of a deal's wins, which lets the interval respect shared deals.
     """
-    count, decided = int(tables.max()) + 1, wins.sum(axis=1)
+    count, decided = int(lineups.max()) + 1, wins.sum(axis=1)
     free = np.arange(count) != anchor
 
     def strengths(parameters: Reals) -> Reals:
@@ -38,14 +38,14 @@ def fit_ratings(
 
     def by_entrant(by_side: Reals) -> Reals:
         total = np.zeros((count, count))
-        np.add.at(total, (tables[:, :, None], tables[:, None, :]), by_side)
+        np.add.at(total, (lineups[:, :, None], lineups[:, None, :]), by_side)
         return total[free][:, free]
 
     def loss(parameters: Reals) -> tuple[float, Reals]:
         everyone = special.log_softmax(strengths(parameters))
-        logs = special.log_softmax(everyone[tables], axis=1)
+        logs = special.log_softmax(everyone[lineups], axis=1)
         surprise = (decided[:, None] * np.exp(logs) - wins).ravel()
-        slope = np.bincount(tables.ravel(), surprise) + _GRANTED_WINS * (
+        slope = np.bincount(lineups.ravel(), surprise) + _GRANTED_WINS * (
             count * np.exp(everyone) - 1
         )
         return -(wins * logs).sum() - _GRANTED_WINS * everyone.sum(), slope[free]
@@ -53,7 +53,7 @@ def fit_ratings(
     def curvatures(parameters: Reals) -> tuple[Reals, Reals]:
         """That of the games, and that of the granted wins."""
         everyone = special.softmax(strengths(parameters))
-        chances = special.softmax(strengths(parameters)[tables], axis=1)
+        chances = special.softmax(strengths(parameters)[lineups], axis=1)
         granted = _GRANTED_WINS * count * _covariance(everyone)
         return by_entrant(decided[:, None, None] * _covariance(chances)), granted[free][:, free]
 
@@ -63,8 +63,8 @@ def fit_ratings(
 
     # The sandwich estimate, with each deal's surprise (its wins less those expected) as one unit.
     predicted, granted = curvatures(best)
-    chances = special.softmax(strengths(best)[tables], axis=1)
-    to_surprise = np.eye(tables.shape[1]) - chances[:, :, None]
+    chances = special.softmax(strengths(best)[lineups], axis=1)
+    to_surprise = np.eye(lineups.shape[1]) - chances[:, :, None]
     observed = by_entrant(to_surprise @ products @ to_surprise.transpose(0, 2, 1))
     trust = _DEALS_OF_TRUST / (_DEALS_OF_TRUST + deals / count)
     inverse = np.linalg.inv(predicted + granted)

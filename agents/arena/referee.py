@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 
 from uno_env.agents.arena.entrants import Entrant
 from uno_env.agents.arena.execution.clock import call_within, nanoseconds
-from uno_env.agents.arena.outcomes import NANOSECONDS, Fault, Outcomes
-from uno_env.agents.arena.schedule import Fixtures, Schedule
+from uno_env.agents.arena.played_games import NANOSECONDS, Fault, PlayedGames
+from uno_env.agents.arena.schedule import Schedule, ScheduledGames
 from uno_env.agents.base import Agent, AgentError
 from uno_env.agents.envs.play_statistics import MOVES, PLAY_STATISTICS, tally
 from uno_env.agents.envs.seated_games import SeatedGames, plays_in_batches
@@ -98,89 +98,95 @@ class Referee:
             id(each.agent): [each.agent] * originals for each in entrants
         }
 
-    def play(self, first: int, count: int) -> Outcomes:
+    def play(self, first: int, count: int) -> PlayedGames:
         start = nanoseconds()
-        fixtures = self._contest.schedule.fixtures(first, count)
+        scheduled = self._contest.schedule.games(first, count)
         play = self._play_together if self._is_batched else self._play_singly
-        outcomes = play(first, fixtures)
-        outcomes.seconds = (nanoseconds() - start) / 1e9
-        return outcomes
+        played = play(first, scheduled)
+        played.seconds = (nanoseconds() - start) / 1e9
+        return played
 
-    def _blank(self, first: int, fixtures: Fixtures) -> Outcomes:
-        return Outcomes.blank(first, len(fixtures.seeds), self._rules.players, len(self._entrants))
+    def _blank(self, first: int, scheduled: ScheduledGames) -> PlayedGames:
+        return PlayedGames.blank(
+            first, len(scheduled.seeds), self._rules.players, len(self._entrants)
+        )
 
-    def _play_together(self, first: int, fixtures: Fixtures) -> Outcomes:
+    def _play_together(self, first: int, scheduled: ScheduledGames) -> PlayedGames:
         try:
-            outcomes = self._play_batch(first, fixtures)
+            played = self._play_batch(first, scheduled)
         except AgentError as error:
             # A batch fails as a whole. Single games show which of them were at fault.
             self._tables = None
-            outcomes = self._play_singly(first, fixtures)
-            if not self._contest.is_tournament and outcomes.halt is None:
+            played = self._play_singly(first, scheduled)
+            if not self._contest.is_tournament and played.halt is None:
                 raise AgentError(f"{error} It fails only on a batch of several games.") from error
-            return outcomes
+            return played
         if (recorded := self._contest.records - first) > 0:
-            some = Fixtures(*(column[:recorded] for column in fixtures))
-            outcomes.records = self._play_singly(first, some).records
-        return outcomes
+            some = ScheduledGames(*(column[:recorded] for column in scheduled))
+            played.records = self._play_singly(first, some).records
+        return played
 
-    def _play_batch(self, first: int, fixtures: Fixtures) -> Outcomes:
-        count, players = fixtures.seating.shape
+    def _play_batch(self, first: int, scheduled: ScheduledGames) -> PlayedGames:
+        count, players = scheduled.seating.shape
         if self._tables is None or self._tables.size != count:
             agents = [entrant.agent for entrant in self._entrants]
             habits = self._contest.is_tournament
             self._tables = _TimedGames([self._rules], count, agents, count_habits=habits)
         tables, start = self._tables, nanoseconds()
         tables.spent = np.zeros(len(self._entrants), np.int64)
-        tables.deal(np.arange(count), fixtures.seeds, fixtures.seating, fixtures.shifts)
+        tables.deal(np.arange(count), scheduled.seeds, scheduled.seating, scheduled.shifts)
         while tables.ask_agents():
             self._check_stop()
         elsewhere = nanoseconds() - start - tables.spent.sum()
 
-        outcomes = self._blank(first, fixtures)
-        outcomes.places[:] = tables.states["places"][:, :players]
-        outcomes.places[tables.states["phase"] != GAME_OVER] = 0
-        outcomes.scores[:] = tables.states["scores"][:, :players]
+        played = self._blank(first, scheduled)
+        played.places[:] = tables.states["places"][:, :players]
+        played.places[tables.states["phase"] != GAME_OVER] = 0
+        played.scores[:] = tables.states["scores"][:, :players]
         if self._contest.is_tournament:
             by_seat = tables.habits[:, :players].reshape(-1, len(PLAY_STATISTICS))
-            seated = fixtures.seating.ravel()
+            seated = scheduled.seating.ravel()
             sums = np.array([np.bincount(seated, each, len(self._entrants)) for each in by_seat.T])
             # A script can't be timed apart from the engine, so it gets its share of their time.
             shares = elsewhere * sums[MOVES] / sums[MOVES].sum()
             spent = np.where(tables.spent, tables.spent, shares)
-            for habits_of_one, counts, taken in zip(outcomes.habits, sums.T, spent, strict=True):
+            for habits_of_one, counts, taken in zip(
+                played.play_statistics, sums.T, spent, strict=True
+            ):
                 _add_habits(habits_of_one, counts, taken)
-        return outcomes
+        return played
 
-    def _play_singly(self, first: int, fixtures: Fixtures) -> Outcomes:
-        outcomes = self._blank(first, fixtures)
-        for row, seating in enumerate(fixtures.seating.tolist()):
-            game = Game(self._rules, int(fixtures.seeds[row]))
-            fault = self._play_one(game, fixtures, row, outcomes)
+    def _play_singly(self, first: int, scheduled: ScheduledGames) -> PlayedGames:
+        played = self._blank(first, scheduled)
+        for row, seating in enumerate(scheduled.seating.tolist()):
+            game = Game(self._rules, int(scheduled.seeds[row]))
+            fault = self._play_one(game, scheduled, row, played)
             if fault and self._contest.is_tournament:
                 game.forfeit(fault.seat)
-                outcomes.forfeits.append(fault)
+                played.forfeits.append(fault)
             if first + row < self._contest.records:
                 names = [self._entrants[index].name for index in seating]
-                outcomes.records[first + row] = Record.from_game(game, names).to_dict()
+                played.records[first + row] = Record.from_game(game, names).to_dict()
             if not game.is_over:
-                outcomes.places, outcomes.scores = outcomes.places[:row], outcomes.scores[:row]
-                outcomes.halt = fault
+                played.places, played.scores = played.places[:row], played.scores[:row]
+                played.halt = fault
                 break
-            outcomes.places[row], outcomes.scores[row] = game.places or 0, game.scores
-        return outcomes
+            played.places[row], played.scores[row] = game.places or 0, game.scores
+        return played
 
-    def _play_one(self, game: Game, fixtures: Fixtures, row: int, out: Outcomes) -> Fault | None:
+    def _play_one(
+        self, game: Game, scheduled: ScheduledGames, row: int, out: PlayedGames
+    ) -> Fault | None:
         """Play to the end or to a fault, and add to the habits and counters in `out`."""
-        seating, players = fixtures.seating[row].tolist(), self._rules.players
+        seating, players = scheduled.seating[row].tolist(), self._rules.players
         agents = self._seat(seating)
         habits, spent = np.zeros((players, len(PLAY_STATISTICS)), np.int64), [0] * players
         counted: dict[int, Counter[str]] = {}
         seat, fault, counts_habits = 0, None, self._contest.is_tournament
         try:
             for seat, agent in enumerate(agents):
-                place = (seat - fixtures.shifts[row]) % players
-                self._call(reset_agent, agent, seat_seed(fixtures.seeds[row], place))
+                place = (seat - scheduled.shifts[row]) % players
+                self._call(reset_agent, agent, seat_seed(scheduled.seeds[row], place))
                 counted[seat] = _counters(agent)
             while not game.is_over:
                 self._check_stop()
@@ -197,7 +203,7 @@ class Referee:
             fault = Fault(out.first + row, seat, describe(cause), details)
         for each, index in enumerate(seating):
             if counts_habits:
-                _add_habits(out.habits[index], habits[each], spent[each])
+                _add_habits(out.play_statistics[index], habits[each], spent[each])
             if each in counted and all(other is not agents[each] for other in agents[:each]):
                 out.counters[index].update(_counters(agents[each]))
                 out.counters[index].subtract(counted[each])

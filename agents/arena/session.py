@@ -23,7 +23,7 @@ from uno_env.agents.arena import faults
 from uno_env.agents.arena.entrants import Entrant
 from uno_env.agents.arena.execution import workers
 from uno_env.agents.arena.log import GameLog, Span, open_log
-from uno_env.agents.arena.outcomes import Fault, Outcomes, count_games
+from uno_env.agents.arena.played_games import Fault, PlayedGames, count_games
 from uno_env.agents.arena.referee import BATCH_GAMES, Contest, Referee
 from uno_env.agents.arena.schedule import Schedule
 from uno_env.agents.base import AgentError, BatchAgent
@@ -52,7 +52,7 @@ class RunOptions(TypedDict, total=False):
 
 
 @dataclass
-class Running:
+class RunSettings:
     """`RunOptions`, checked."""
 
     workers: int | None = None
@@ -63,17 +63,17 @@ class Running:
     progress: bool = False
 
     @classmethod
-    def of(cls, options: RunOptions) -> "Running":
-        running = cls(**read_keys(options, list(RunOptions.__annotations__), "argument"))
-        running.workers = workers.checked_workers(running.workers)
-        running.records = checks.whole_number("records", running.records, 0, MAX_RECORDS)
-        if running.time_limit is not None:
-            running.time_limit = checks.real_number("time_limit", running.time_limit, 1e-3, 1e6)
-        if running.out is not None:
-            running.out = as_path(running.out)
-        elif running.records:
+    def of(cls, options: RunOptions) -> "RunSettings":
+        settings = cls(**read_keys(options, list(RunOptions.__annotations__), "argument"))
+        settings.workers = workers.checked_workers(settings.workers)
+        settings.records = checks.whole_number("records", settings.records, 0, MAX_RECORDS)
+        if settings.time_limit is not None:
+            settings.time_limit = checks.real_number("time_limit", settings.time_limit, 1e-3, 1e6)
+        if settings.out is not None:
+            settings.out = as_path(settings.out)
+        elif settings.records:
             raise UnoError("Records are saved with the results. Give a folder as out (--out DIR).")
-        return running
+        return settings
 
 
 class _Player:
@@ -84,7 +84,7 @@ class _Player:
         self._referees: dict[int, Referee] = {}
         self.stopped: threading.Event | None = None  # set up only for threads, which share agents
 
-    def __call__(self, first: int, count: int) -> Outcomes:
+    def __call__(self, first: int, count: int) -> PlayedGames:
         if (thread := threading.get_ident()) not in self._referees:
             entrants = [recipe() for recipe in self._recipes]
             originals = self.stopped is None
@@ -96,19 +96,19 @@ class _Player:
 def open_session(
     schedule: Schedule,
     entrants: Sequence[Entrant],
-    running: Running,
+    settings: RunSettings,
     most_games: int,
     is_tournament: bool = False,
 ) -> Iterator["Session"]:
-    contest = Contest(schedule, is_tournament, running.time_limit, running.records)
+    contest = Contest(schedule, is_tournament, settings.time_limit, settings.records)
     with ExitStack() as stack:
         log = None
-        if running.out is not None:
-            log = stack.enter_context(open_log(running.out, _setup(contest, entrants)))
-            _announce_resuming(log, running.out, most_games, running.records)
+        if settings.out is not None:
+            log = stack.enter_context(open_log(settings.out, _setup(contest, entrants)))
+            _announce_resuming(log, settings.out, most_games, settings.records)
         if any(isinstance(entrant.agent, BatchAgent) for entrant in entrants):
             stack.enter_context(threadpool_limits(1))
-        yield Session(contest, entrants, running, log, stack, most_games)
+        yield Session(contest, entrants, settings, log, stack, most_games)
 
 
 def _setup(contest: Contest, entrants: Sequence[Entrant]) -> dict[str, Any]:
@@ -119,7 +119,7 @@ def _setup(contest: Contest, entrants: Sequence[Entrant]) -> dict[str, Any]:
         "seed": schedule.seed,
         "agents": [entrant.identity() for entrant in entrants],
         "names": [entrant.name for entrant in entrants],
-        "seating": hashlib.sha256(str(schedule.tables.tolist()).encode()).hexdigest()[:16],
+        "seating": hashlib.sha256(str(schedule.lineups.tolist()).encode()).hexdigest()[:16],
         "time_limit": contest.time_limit,
     }
 
@@ -150,18 +150,18 @@ class Session:
         self,
         contest: Contest,
         entrants: Sequence[Entrant],
-        running: Running,
+        settings: RunSettings,
         log: GameLog | None,
         stack: ExitStack,
         most_games: int,
     ) -> None:
-        self._contest, self._entrants, self._running = contest, entrants, running
+        self._contest, self._entrants, self._settings = contest, entrants, settings
         self._log, self._stack, self._most_games = log, stack, most_games
         self._is_batched = contest.is_batched(entrants)
-        self.played = self._handed_out = 0
+        self.games_played = self._handed_out = 0
         self._logged = deque(log.spans if log else ())
-        self._ready: dict[int, Outcomes | Span] = {}
-        self._pending: set[Future[Outcomes]] = set()
+        self._ready: dict[int, PlayedGames | Span] = {}
+        self._pending: set[Future[PlayedGames]] = set()
         self._task_size, self._seconds_a_game, self._halted = 1, 0.0, False
         self._workers: workers.Workers | None = None
         self._may_spread = False
@@ -171,36 +171,36 @@ class Session:
             MofNCompleteColumn(),
             console=console,
             transient=True,
-            disable=not (running.progress and console.is_terminal),
+            disable=not (settings.progress and console.is_terminal),
         )
         self._bar_task = self._bar.add_task("Playing")
         if not self._bar.disable:
             stack.enter_context(self._bar)
 
-    def play_to(self, stop: int) -> Iterator[Outcomes]:
+    def play_to(self, stop: int) -> Iterator[PlayedGames]:
         """The games up to number `stop`, in order. A faulty agent ends it with an AgentError."""
-        while self.played < stop:
-            self._bar.update(self._bar_task, total=stop, completed=self.played)
+        while self.games_played < stop:
+            self._bar.update(self._bar_task, total=stop, completed=self.games_played)
             self._hand_out(stop)
-            if self.played not in self._ready:
+            if self.games_played not in self._ready:
                 self._collect()
                 continue
-            outcomes = self._ready.pop(self.played)
-            if isinstance(outcomes, Span):
+            played = self._ready.pop(self.games_played)
+            if isinstance(played, Span):
                 assert self._log is not None
-                outcomes = self._log.read(outcomes)
-            if outcomes.halt:
-                error = AgentError(self.explain(outcomes.halt))
-                error.add_note(outcomes.halt.traceback)
+                played = self._log.read(played)
+            if played.halt:
+                error = AgentError(self.explain(played.halt))
+                error.add_note(played.halt.traceback)
                 raise error
-            self.played += len(outcomes)
-            yield outcomes
+            self.games_played += len(played)
+            yield played
 
     def save(self, name: str, content: str | dict[str, Any]) -> None:
         """Write a file of results beside the log, if there is one."""
-        if self._running.out is not None:
+        if self._settings.out is not None:
             text = content if isinstance(content, str) else json.dumps(content, indent=2) + "\n"
-            write_atomically(self._running.out / name, text.encode(errors="backslashreplace"))
+            write_atomically(self._settings.out / name, text.encode(errors="backslashreplace"))
 
     def explain(self, fault: Fault) -> str:
         """Who failed, how, and the command that plays that deal again."""
@@ -229,21 +229,21 @@ class Session:
     def _collect(self) -> None:
         done, self._pending = wait(self._pending, return_when=FIRST_COMPLETED)
         for future in done:
-            outcomes = self._ready[future.result().first] = future.result()
-            self._halted |= outcomes.halt is not None
-            self._save_records(outcomes)
-            if not len(outcomes):
+            played = self._ready[future.result().first] = future.result()
+            self._halted |= played.halt is not None
+            self._save_records(played)
+            if not len(played):
                 continue
             if self._log:
-                self._log.append(outcomes)
-            self._seconds_a_game = outcomes.seconds / len(outcomes)
+                self._log.append(played)
+            self._seconds_a_game = played.seconds / len(played)
             fitting = int(_SECONDS_A_TASK / max(self._seconds_a_game, 1e-6))
-            self._task_size = max(1, min(fitting, 2 * len(outcomes)))
+            self._task_size = max(1, min(fitting, 2 * len(played)))
 
-    def _save_records(self, outcomes: Outcomes) -> None:
-        for game, record in outcomes.records.items():
-            assert self._running.out is not None
-            path = _record_path(self._running.out, game)
+    def _save_records(self, played: PlayedGames) -> None:
+        for game, record in played.records.items():
+            assert self._settings.out is not None
+            path = _record_path(self._settings.out, game)
             with errors_prefixed_with(path.parent):
                 path.parent.mkdir(exist_ok=True)
             Record.from_dict(record).save(path)
@@ -253,7 +253,7 @@ class Session:
         if self._workers is None:
             self._workers = self._stack.enter_context(self._first_team())
         # The first games include start-up costs, so they are no guide.
-        is_measured = self.played > 1 or self._seconds_a_game > _SECONDS_WORTH_PROCESSES
+        is_measured = self.games_played > 1 or self._seconds_a_game > _SECONDS_WORTH_PROCESSES
         seconds_left = self._seconds_a_game * (stop - self._handed_out)
         if self._may_spread and is_measured and seconds_left > _SECONDS_WORTH_PROCESSES:
             self._may_spread = False
@@ -261,10 +261,10 @@ class Session:
         return self._workers
 
     def _first_team(self) -> AbstractContextManager[workers.Workers]:
-        asked, cores = self._running.workers, workers.count_cores()
-        if self._running.ray is not None:
+        asked, cores = self._settings.workers, workers.count_cores()
+        if self._settings.ray is not None:
             recipes = [entrant.recipe(shared_disk=False) for entrant in self._entrants]
-            return workers.on_ray(_Player(self._contest, recipes), asked, self._running.ray)
+            return workers.on_ray(_Player(self._contest, recipes), asked, self._settings.ray)
         player = _Player(self._contest, [lambda each=each: each for each in self._entrants])
         # Threads share a user's batched function, which may not bear it: SB3's `predict` doesn't.
         all_ours = all(type(each.agent) in (ScriptedAgent, NetworkAgent) for each in self._entrants)

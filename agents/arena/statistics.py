@@ -49,7 +49,7 @@ def _accumulate(
             sums[group, i] += rows[game, i]
 
 
-class Moments:
+class DealSums:
     """For each group of deals, the sums and products of a vector that is summed over each deal.
 
     They are whole numbers of a fixed size, so results don't depend on how the games arrive, and

@@ -10,9 +10,9 @@ from typing import Any, Unpack
 from uno_env._support import checks
 from uno_env._support.files import write_atomically
 from uno_env.agents.arena.entrants import Entrant
-from uno_env.agents.arena.evaluation import RESULT_NAME, Result, Trial, mention_width, stored
+from uno_env.agents.arena.evaluation import RESULT_NAME, Evaluation, Result, mention_width, stored
 from uno_env.agents.arena.log import owning
-from uno_env.agents.arena.session import Running, RunOptions
+from uno_env.agents.arena.session import RunOptions, RunSettings
 from uno_env.agents.arena.statistics import Estimate, mean_of
 from uno_env.rules import Rules
 
@@ -58,15 +58,15 @@ def evaluate_suite(
 
     `games`, for each of the 18, is only for a quick look. Options are those of `evaluate`.
     """
-    running, entrant, results = Running.of(options), Entrant.of(agent), []
+    settings, entrant, results = RunSettings.of(options), Entrant.of(agent), []
     games = GAMES if games is None else checks.whole_number("games", games, 1, GAMES * 1000)
     mention_width("each row", games, 0.5)
-    out = running.out
+    out = settings.out
     with owning(out, f"{next(iter(TABLES))}-{OPPONENTS[0]}") if out else nullcontext():
         for seed, (table, opponent) in enumerate(product(TABLES, OPPONENTS), FIRST_SEED):
-            here = dataclasses.replace(running, out=out and out / f"{table}-{opponent}")
-            trial = Trial([entrant], opponent, None, TABLES[table], seed)
-            results.append(trial.run(games, None, here, quiet=True))
+            here = dataclasses.replace(settings, out=out and out / f"{table}-{opponent}")
+            evaluation = Evaluation([entrant], opponent, None, TABLES[table], seed)
+            results.append(evaluation.run(games, None, here, quiet=True))
         win_rate, interval = mean_of([Estimate(each.win_rate, each.interval) for each in results])
         fair_share = sum(each.fair_share for each in results) / len(results)
         name = NAME if games == GAMES else None

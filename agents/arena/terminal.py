@@ -8,7 +8,7 @@ from rich.table import Table
 from rich.text import Text
 
 from uno_env.agents.arena.evaluation import Comparison, Result, percent
-from uno_env.agents.arena.outcomes import count_games
+from uno_env.agents.arena.played_games import count_games
 from uno_env.agents.arena.report import rating_span, signed
 from uno_env.agents.arena.standings import Matchup, TournamentResult
 from uno_env.agents.arena.suite import SuiteResult

@@ -13,12 +13,12 @@ from uno_env._support import checks
 from uno_env.agents.arena import report
 from uno_env.agents.arena.entrants import Entrant
 from uno_env.agents.arena.evaluation import RESULT_NAME, mention_width
-from uno_env.agents.arena.outcomes import NANOSECONDS, WHOLE_WIN, Outcomes
+from uno_env.agents.arena.played_games import NANOSECONDS, WHOLE_WIN, PlayedGames
 from uno_env.agents.arena.ratings import fit_ratings
-from uno_env.agents.arena.schedule import MAX_GAMES, Schedule, balanced_tables, count_sides
-from uno_env.agents.arena.session import Running, RunOptions, Session, open_session
+from uno_env.agents.arena.schedule import MAX_GAMES, Schedule, balanced_lineups, count_sides
+from uno_env.agents.arena.session import RunOptions, RunSettings, Session, open_session
 from uno_env.agents.arena.standings import Matchup, Standing, TournamentResult
-from uno_env.agents.arena.statistics import Estimate, Moments
+from uno_env.agents.arena.statistics import DealSums, Estimate
 from uno_env.agents.loading import listed
 from uno_env.errors import UnoError, unknown
 from uno_env.rules import Rules, resolve_rules
@@ -51,22 +51,22 @@ def tournament(
     `anchor` names the entrant whose rating is 0; `random` joins for that if it is missing. A fault
     forfeits the game. Options are those of `evaluate`, and `out` also gets CSV files and a report.
     """
-    rules, running = resolve_rules(rules, players), Running.of(options)
+    rules, settings = resolve_rules(rules, players), RunSettings.of(options)
     games = checks.whole_number("games", games, 1, MAX_GAMES)
     entrants, anchor_index = _enter(listed(agents), anchor)
     sides = count_sides(rules)
-    tables, cycle = balanced_tables(len(entrants), sides)
-    seated = np.tile(tables, rules.players // sides)
+    lineups, cycle = balanced_lineups(len(entrants), sides)
+    seated = np.tile(lineups, rules.players // sides)
     schedule = Schedule(rules, checks.checked_seed(seed), seated, shuffled=sides > 2)
     needed = games * math.comb(len(entrants), 2) / math.comb(min(sides, len(entrants)), 2)
     total = math.ceil(needed / (cycle * sides)) * cycle * sides
     if total > MAX_GAMES:
         raise UnoError(f"That makes {total:,} games, and the limit is {MAX_GAMES:,}. Lower games.")
     mention_width("who beats whom", games, 0.5, min(sides, len(entrants)) / 2)
-    with open_session(schedule, entrants, running, total, is_tournament=True) as session:
+    with open_session(schedule, entrants, settings, total, is_tournament=True) as session:
         scorer = _Scorer(schedule, [entrant.name for entrant in entrants])
-        for outcomes in session.play_to(total):
-            scorer.add(outcomes, session)
+        for played in session.play_to(total):
+            scorer.add(played, session)
         result = scorer.result(anchor_index)
         session.save(RESULT_NAME, result.to_dict())
         session.save("leaderboard.csv", report.leaderboard_csv(result))
@@ -100,46 +100,46 @@ def _enter(given: Sequence[Any], anchor: str) -> tuple[list[Entrant], int]:
 class _Scorer:
     def __init__(self, schedule: Schedule, names: list[str]) -> None:
         self._schedule, self._names, self._sides = schedule, names, count_sides(schedule.rules)
-        self._tables = schedule.tables[:, : self._sides]
+        self._lineups = schedule.lineups[:, : self._sides]
         # For each deal: each side's wins, then the games.
-        self._moments = Moments(len(self._tables), self._sides + 1)
+        self._sums = DealSums(len(self._lineups), self._sides + 1)
         self._points, self._truncated, self._forfeits = np.zeros((3, len(names)), np.int64)
         self._first_faults: dict[int, str] = {}
         self._habits = [Counter[str]() for _ in names]
         self._counters = [Counter[str]() for _ in names]
 
-    def add(self, outcomes: Outcomes, session: Session) -> None:
+    def add(self, played: PlayedGames, session: Session) -> None:
         sides, count = self._sides, len(self._names)
-        fixtures = self._schedule.fixtures(outcomes.first, len(outcomes))
+        scheduled = self._schedule.games(played.first, len(played))
         # In pairs, the first half of the seats has one player of each side.
-        slots, seating = fixtures.slots[:, :sides] % sides, fixtures.seating[:, :sides]
-        rows = np.full((len(outcomes), sides + 1), WHOLE_WIN)
-        np.put_along_axis(rows, slots, outcomes.wins(self._schedule.rules.teams)[:, :sides], 1)
-        self._moments.add(fixtures.deals, fixtures.tables, rows)
-        scores = outcomes.scores[:, :sides].ravel()
+        slots, seating = scheduled.slots[:, :sides] % sides, scheduled.seating[:, :sides]
+        rows = np.full((len(played), sides + 1), WHOLE_WIN)
+        np.put_along_axis(rows, slots, played.wins(self._schedule.rules.teams)[:, :sides], 1)
+        self._sums.add(scheduled.deals, scheduled.lineups, rows)
+        scores = played.scores[:, :sides].ravel()
         self._points += np.bincount(seating.ravel(), scores, count).astype(np.int64)
-        self._truncated += np.bincount(seating[outcomes.truncated].ravel(), minlength=count)
-        for fault in outcomes.forfeits:
-            offender = fixtures.seating[fault.game - outcomes.first, fault.seat]
+        self._truncated += np.bincount(seating[played.truncated].ravel(), minlength=count)
+        for fault in played.forfeits:
+            offender = scheduled.seating[fault.game - played.first, fault.seat]
             self._forfeits[offender] += 1
             if offender not in self._first_faults:
                 self._first_faults[offender] = session.explain(fault)
-        totals, additions = self._habits + self._counters, outcomes.habits + outcomes.counters
+        totals, additions = self._habits + self._counters, played.play_statistics + played.counters
         for total, more in zip(totals, additions, strict=True):
             total.update(more)
 
     def result(self, anchor: int) -> TournamentResult:
-        moments = self._moments
+        sums = self._sums
         wins, products = (
-            moments.sums[:, :-1] / WHOLE_WIN,
-            moments.products[:, :-1, :-1] / WHOLE_WIN**2,
+            sums.sums[:, :-1] / WHOLE_WIN,
+            sums.products[:, :-1, :-1] / WHOLE_WIN**2,
         )
-        ratings = fit_ratings(self._tables, wins, products, moments.deals.sum(), anchor)
+        ratings = fit_ratings(self._lineups, wins, products, sums.deals.sum(), anchor)
         standings = [self._standing(index, rating) for index, rating in enumerate(ratings)]
         return TournamentResult(
             rules=self._schedule.rules,
             seed=self._schedule.seed,
-            games=int(moments.sums[:, -1].sum()) // WHOLE_WIN,
+            games=int(sums.sums[:, -1].sum()) // WHOLE_WIN,
             truncated=int(self._truncated.sum()) // self._sides,
             fair_share=1 / self._sides,
             anchor=self._names[anchor],
@@ -148,14 +148,14 @@ class _Scorer:
 
     def _wins_of(self, entrant: int) -> Any:
         """Weights that pick the entrant's wins out of each table's vector."""
-        return np.pad(self._tables == entrant, ((0, 0), (0, 1))).astype(float)
+        return np.pad(self._lineups == entrant, ((0, 0), (0, 1))).astype(float)
 
     def _standing(self, index: int, rating: Estimate) -> Standing:
         wins = self._wins_of(index)
-        played = np.zeros_like(wins)
-        played[:, -1] = wins.sum(axis=1)
-        games = int(played[:, -1].astype(np.int64) @ self._moments.sums[:, -1]) // WHOLE_WIN
-        win_rate = self._moments.rate(wins, played)
+        seated = np.zeros_like(wins)
+        seated[:, -1] = wins.sum(axis=1)
+        games = int(seated[:, -1].astype(np.int64) @ self._sums.sums[:, -1]) // WHOLE_WIN
+        win_rate = self._sums.rate(wins, seated)
         assert win_rate is not None
         habits = self._habits[index]
         return Standing(
@@ -183,7 +183,7 @@ class _Scorer:
     def _share(self, ours: Any, theirs: Any) -> Estimate | None:
         # Weighted by the other's sides, which drops tables without it and evens out unequal counts.
         our_wins, their_wins = ours * theirs.sum(1)[:, None], theirs * ours.sum(1)[:, None]
-        return self._moments.rate(our_wins, our_wins + their_wins)
+        return self._sums.rate(our_wins, our_wins + their_wins)
 
 
 def _ratio(count: float, occasions: int) -> float | None:

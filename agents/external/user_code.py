@@ -5,6 +5,7 @@ import hashlib
 import importlib.util
 import pkgutil
 import sys
+import sysconfig
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -18,21 +19,37 @@ from uno_env.errors import UnoError, unknown
 
 MAX_SOURCE_BYTES = 64 * 2**20
 _MAX_MESSAGE_LENGTH = 1500
-_OUR_FOLDERS = (Path(__file__).parents[1], Path(sys.modules["uno_env"].__path__[0]))
+_LAYERS = Path(__file__).parents[2]
+_OUR_FOLDERS = (_LAYERS / "agents", _LAYERS / "train", Path(sys.modules["uno_env"].__path__[0]))
+_LIBRARY_FOLDERS = tuple(sysconfig.get_path(kind) for kind in ("stdlib", "purelib", "platlib"))
 
 _bot_folders: set[Path] = set()
 
 
+class RemoteError(Exception):
+    """A failure in another process, which its message already describes in full."""
+
+
 def describe(error: BaseException) -> str:
-    """An exception's kind and message, and the innermost line outside this package."""
-    places = [
-        f" ({Path(frame.filename).name}, line {frame.lineno})"
+    """An exception's kind and message, and the innermost line of the user's own code."""
+    if isinstance(error, RemoteError):
+        return str(error).rstrip(".")
+    frames = [
+        frame
         for frame in traceback.extract_tb(error.__traceback__)
         if not any(Path(frame.filename).is_relative_to(folder) for folder in _OUR_FOLDERS)
         and not frame.filename.endswith(("contextlib.py", ">"))
     ]
+    # A library's line is named only if the user's code is itself installed as one.
+    frames = [frame for frame in frames if not is_installed(frame.filename)] or frames
+    place = f" ({Path(frames[-1].filename).name}, line {frames[-1].lineno})" if frames else ""
     message = str(error)[:_MAX_MESSAGE_LENGTH].rstrip(".")
-    return f"{type(error).__name__}{': ' * bool(message)}{message}{''.join(places[-1:])}"
+    return f"{type(error).__name__}{': ' * bool(message)}{message}{place}"
+
+
+def is_installed(file: str) -> bool:
+    """Whether a file belongs to Python or to an installed package."""
+    return file.startswith(_LIBRARY_FOLDERS) or "-packages" in file
 
 
 @contextmanager
@@ -54,10 +71,15 @@ def file_of(source: str) -> Path | None:
     return Path(file) if file else None
 
 
+def import_source(source: str) -> ModuleType:
+    """The module that a `.py` file's path or a module's name stands for."""
+    return _run_file(source) if source.endswith(".py") else _import(source)
+
+
 def find(source: str, attribute: str | None) -> Any:
     """An object in a `.py` file or a module. With no `attribute`, the only class with `act`."""
     with reporting(f"Importing {source}"):
-        found: Any = _run_file(source) if source.endswith(".py") else _import(source)
+        found: Any = import_source(source)
     classes = [
         name
         for name, value in vars(found).items()

@@ -4,7 +4,6 @@ import atexit
 import re
 import shutil
 import sys
-import sysconfig
 import tempfile
 from pathlib import Path
 from types import ModuleType
@@ -13,6 +12,7 @@ from typing import NamedTuple
 import cloudpickle
 
 from uno_env.agents import loading
+from uno_env.agents.external.user_code import is_installed
 
 _IN_A_FILE = re.compile(r".*\.py(:[\w.]+)?", re.DOTALL)
 
@@ -72,7 +72,6 @@ def pack_sources(spec: loading.Spec) -> Sources:
 
 def _users_modules() -> dict[ModuleType, Path]:
     """The imported modules that are neither installed nor ours."""
-    installed = tuple(sysconfig.get_path(kind) for kind in ("stdlib", "purelib", "platlib"))
     return {
         module: Path(file).resolve()
         for name, module in list(sys.modules.items())
@@ -80,6 +79,5 @@ def _users_modules() -> dict[ModuleType, Path]:
         and isinstance(file := getattr(module, "__dict__", {}).get("__file__"), str)
         and file.endswith(".py")
         and module.__name__ == name
-        and not file.startswith(installed)
-        and "-packages" not in file
+        and not is_installed(file)
     }

@@ -12,7 +12,7 @@ from browser import browser, open_page  # noqa: F401
 
 from uno_env import Rules, UnoError, agents
 from uno_env.agents.arena.ratings import fit_ratings
-from uno_env.agents.arena.schedule import balanced_tables
+from uno_env.agents.arena.schedule import balanced_lineups
 from uno_env.cli import main
 
 AWKWARD = ["<script>alert(1)</script>", "=1+1", "[red]x", "\x1b[31m"]
@@ -26,7 +26,7 @@ def by_name(result):
 def test_ratings_recover_the_strengths_of_simulated_players(sides, copies):
     """With `copies`, each deal repeats one result, which adds games and no knowledge."""
     truth, chance = np.array([0, -150, 40, 100, 300]), np.random.default_rng(0)
-    tables = np.array(balanced_tables(len(truth), sides)[0])
+    tables = np.array(balanced_lineups(len(truth), sides)[0])
     strengths = 10 ** (truth[tables] / 400)
     ratings, held = [], []
     for _ in range(150):
@@ -43,7 +43,7 @@ def test_ratings_recover_the_strengths_of_simulated_players(sides, copies):
 
 @pytest.mark.parametrize(("entrants", "sides"), [(5, 2), (7, 4), (4, 4), (3, 10), (20, 6), (64, 3)])
 def test_tables_are_balanced(entrants, sides):
-    tables, cycle = balanced_tables(entrants, sides)
+    tables, cycle = balanced_lineups(entrants, sides)
     seats = Counter(entrant for table in tables[:cycle] for entrant in table)
     assert len(seats) == entrants and len(set(seats.values())) == 1
     met = Counter(pair for table in tables for pair in itertools.combinations(sorted({*table}), 2))
@@ -128,7 +128,7 @@ def test_the_anchor_can_be_chosen():
             agents.tournament(field, anchor=anchor)
 
 
-@pytest.fixture
+@pytest.scheduled
 def awkward(tmp_path, capsys, monkeypatch):
     monkeypatch.setenv("FORCE_COLOR", "1")
     monkeypatch.setenv("COLUMNS", "120")

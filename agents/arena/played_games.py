@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from uno_env.envs.pool import Indices
 
 WHOLE_WIN = 2520  # any tie of up to ten sides splits it evenly, so sums are exact in any order
-NANOSECONDS = "nanoseconds"  # kept among the habits
+NANOSECONDS = "nanoseconds"  # kept among the play statistics
 
 
 def count_games(count: int) -> str:
@@ -25,16 +25,17 @@ class Fault(NamedTuple):
 
 
 @dataclass
-class Outcomes:
+class PlayedGames:
     """Games from number `first` on. Arrays are by game and seat; place 0 means truncated.
 
-    `habits` and `counters` are sums for each entrant. `halt` is a fault that ended the run early.
+    `play_statistics` and `counters` are sums for each entrant. `halt` is a fault that ended the
+    run early.
     """
 
     first: int
     places: NDArray[np.int8]
     scores: NDArray[np.int32]
-    habits: list[Counter[str]]
+    play_statistics: list[Counter[str]]
     counters: list[Counter[str]]
     forfeits: list[Fault] = field(default_factory=list)
     halt: Fault | None = None
@@ -43,9 +44,11 @@ class Outcomes:
 
     @classmethod
     def blank(cls, first: int, count: int, players: int, entrants: int) -> Self:
-        habits, counters = ([Counter[str]() for _ in range(entrants)] for _ in range(2))
+        play_statistics, counters = ([Counter[str]() for _ in range(entrants)] for _ in range(2))
         shape = (count, players)
-        return cls(first, np.zeros(shape, np.int8), np.zeros(shape, np.int32), habits, counters)
+        return cls(
+            first, np.zeros(shape, np.int8), np.zeros(shape, np.int32), play_statistics, counters
+        )
 
     def __len__(self) -> int:
         return len(self.places)
