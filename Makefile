@@ -46,20 +46,18 @@ examples: .venv-examples/.ready
 		--requirement examples/requirements.txt
 	touch $@
 
-# The environments' tests, with each dependency at the lowest version that pyproject.toml admits.
+# The tests of the environments and of PPO, with each dependency at the lowest version admitted.
 test-oldest: .venv-oldest/.ready
 	.venv-oldest/bin/pytest tests/test_environments.py tests/uno_env/envs/test_aec.py \
 		tests/uno_env/envs/test_batch.py tests/agents/envs/test_seats.py tests/agents/envs/test_vector_env.py \
-		tests/train/test_vec_env.py
+		tests/train/test_vec_env.py tests/train/ppo
 
-# The floors of the package and of its train extra, but for torch, which constraints.txt pins.
-FLOORS = sed -nE '/^(dependencies|train) = /,/^]/ s/^ +"(.*)>=(.*)",/\1==\2/p' pyproject.toml
-OLDEST = $(filter-out torch==%,$(shell $(FLOORS)))
+# The floors of the package and of its train extra, as pins.
+OLDEST = $(shell sed -nE '/^(dependencies|train) = /,/^]/ s/^ +"(.*)>=(.*)",/\1==\2/p' pyproject.toml)
 
-.venv-oldest/.ready: pyproject.toml constraints.txt
+.venv-oldest/.ready: pyproject.toml
 	$(PYTHON) -m venv $(@D)
-	$(@D)/bin/python -m pip install --constraint constraints.txt --editable ".[train]" pytest \
-		hypothesis $(OLDEST)
+	$(@D)/bin/python -m pip install --editable ".[train]" pytest hypothesis $(OLDEST)
 	touch $@
 
 $(BIN)/python:
