@@ -1,1 +1,1 @@
-"""All the code that knows numba's insides."""
+"""How functions are compiled, cached, or run as plain Python. It alone knows numba's insides."""

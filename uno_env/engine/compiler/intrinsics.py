@@ -1,19 +1,31 @@
-"""Three things that numba does slowly or not at all, for compiled code and contiguous arrays."""
+"""Operations that numba does slowly or not at all, for compiled code and contiguous arrays.
 
-from typing import Any
+Each is written twice: as machine code, and as the Python that runs when the JIT is off.
+"""
 
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import numba
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
+from numpy.typing import NDArray
+
+from uno_env.engine.compiler.plain import as_compiled
+
+Function = TypeVar("Function", bound=Callable[..., Any])
 
 _CACHE_LINE = 64
 
 
-@intrinsic  # type: ignore[untyped-decorator]
-def clear(typing_context: Any, array: Any) -> Any:
-    """`array.fill(0)`."""
+def _compiles_to(machine_code: Callable[..., Any]) -> Callable[[Function], Function]:
+    return lambda function: function if numba.config.DISABLE_JIT else intrinsic(machine_code)
 
+
+def _clear(typing_context: Any, array: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         target = context.make_array(array)(context, builder, arguments[0])
         cgutils.memset(builder, target.data, builder.mul(target.nitems, target.itemsize), 0)
@@ -22,10 +34,13 @@ def clear(typing_context: Any, array: Any) -> Any:
     return (types.none(array), generate) if array.is_c_contig else None
 
 
-@intrinsic  # type: ignore[untyped-decorator]
-def as_record(typing_context: Any, array: Any, dtype: Any) -> Any:
-    """`array.view(dtype)[0]`, for an array of the record's size."""
+@_compiles_to(_clear)
+def clear(array: NDArray[Any]) -> None:
+    """Fill the array with zeros."""
+    np.asarray(array)[...] = np.zeros((), array.dtype)
 
+
+def _as_record(typing_context: Any, array: Any, dtype: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         start = context.make_array(array)(context, builder, arguments[0]).data
         return builder.bitcast(start, context.get_value_type(dtype.dtype))
@@ -33,10 +48,13 @@ def as_record(typing_context: Any, array: Any, dtype: Any) -> Any:
     return (dtype.dtype(array, dtype), generate) if array.is_c_contig else None
 
 
-@intrinsic  # type: ignore[untyped-decorator]
-def prefetch(typing_context: Any, array: Any, size: Any) -> Any:
-    """Have the processor's cache fetch `size` bytes from the array's start. Any size is safe."""
+@_compiles_to(_as_record)
+def as_record(array: NDArray[Any], dtype: np.dtype[Any]) -> Any:
+    """The memory of an array as one record, which must have the array's size."""
+    return as_compiled(np.asarray(array).reshape(-1).view(dtype)[0])
 
+
+def _prefetch(typing_context: Any, array: Any, size: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         first = context.make_array(array)(context, builder, arguments[0]).data
         start = builder.bitcast(first, cgutils.voidptr_t)
@@ -49,3 +67,34 @@ def prefetch(typing_context: Any, array: Any, size: Any) -> Any:
         return context.get_dummy_value()
 
     return types.none(array, types.intp), generate
+
+
+@_compiles_to(_prefetch)
+def prefetch(array: NDArray[Any], size: int) -> None:
+    """Have the processor's cache fetch `size` bytes from the array's start. Any size is safe."""
+
+
+def _lowest(typing_context: Any, members: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.cttz(arguments[0], context.get_constant(types.boolean, False))
+
+    return types.int64(types.int64), generate
+
+
+@_compiles_to(_lowest)
+def lowest(members: int) -> int:
+    """The index of the lowest set bit of a 64-bit integer, or 64 if it has none."""
+    return (members & -members).bit_length() - 1 if members else 64
+
+
+def _size_of(typing_context: Any, members: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.ctpop(arguments[0])
+
+    return types.int64(types.int64), generate
+
+
+@_compiles_to(_size_of)
+def size_of(members: int) -> int:
+    """The number of set bits in a 64-bit integer."""
+    return (members % 2**64).bit_count()

@@ -15,7 +15,7 @@ from numba.core.compiler import Compiler
 
 class _Library(JITCodeLibrary):  # type: ignore[misc]
     def _optimize_functions(self, module: Any) -> None:
-        """Only shrink new code, since it is copied into every caller."""
+        """Only make new code smaller, because it is copied into every caller."""
         module.data_layout = self._codegen._data_layout
         passes = llvm.create_new_module_pass_manager()
         passes.add_sroa_pass()
@@ -25,7 +25,7 @@ class _Library(JITCodeLibrary):  # type: ignore[misc]
         passes.run(module, self._codegen._pass_builder())
 
 
-class _Part(_Library):
+class _Helper(_Library):
     """Holds a function for its callers to link, and gives it no machine code of its own."""
 
     def _optimize_final_module(self) -> None:
@@ -35,10 +35,10 @@ class _Part(_Library):
         _relink(self._final_module, Linkage.available_externally, *defined)
 
     def _finalize_dynamic_globals(self) -> None:
-        """Unused addresses may remain, until a kernel optimises them away and checks."""
+        """Skip the check for addresses. The kernel makes it, after removing the unused ones."""
 
 
-class _Whole(_Library):
+class _Kernel(_Library):
     """Optimises a kernel as one program, in which short loops become vector instructions."""
 
     def _optimize_final_module(self) -> None:
@@ -60,12 +60,12 @@ def _cannot_overlap(arguments: tuple[Any, ...]) -> bool:
 
 
 class Linker(Compiler):  # type: ignore[misc]
-    """numba's usual passes, ending in a part or, if Python can call the function, in a whole."""
+    """numba's usual passes, ending in a `_Kernel` if Python can call the function."""
 
     def compile_extra(self, function: Any) -> Any:
         job = self.state
         job.flags.noalias = _cannot_overlap(job.args)
-        library = _Part if job.flags.no_cpython_wrapper else _Whole
+        library = _Helper if job.flags.no_cpython_wrapper else _Kernel
         job.library = library(job.targetctx.codegen(), function.__qualname__)
         job.library.enable_object_caching()
         return super().compile_extra(function)

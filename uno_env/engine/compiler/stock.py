@@ -1,0 +1,21 @@
+"""The fallback build: numba through its documented options alone."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numba
+
+from uno_env.engine.compiler.cache_folder import build_settings, folder_for
+from uno_env.engine.compiler.sources import short_hash
+
+
+def build(function: Callable[..., Any], is_kernel: bool) -> Any:
+    # numba's cache misses edits to other files, so it gets a folder that changes with them.
+    folder = folder_for(function) if is_kernel else None
+    users_folder = numba.config.CACHE_DIR
+    if folder:
+        numba.config.CACHE_DIR = str(folder / short_hash(build_settings()))
+    try:
+        return numba.njit(nogil=True, error_model="numpy", cache=folder is not None)(function)
+    finally:
+        numba.config.CACHE_DIR = users_folder
