@@ -6,6 +6,7 @@ import json
 import os
 import re
 import secrets
+import time
 import tomllib
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
@@ -25,6 +26,8 @@ MAX_NESTING = 16
 PARTIAL_FILES = ".*.partial"  # what a writer that is killed leaves behind
 
 _CHUNK_BYTES = 2**20
+_WINDOWS_FILE_IN_USE = (5, 32)  # the codes for denied access and for a sharing violation
+_SECONDS_FOR_READERS = 10.0
 # UTF-32's little-endian mark begins with UTF-16's, so it comes first.
 _MARKS = {
     (codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE): "utf-32",
@@ -203,18 +206,37 @@ def write_atomically(path: PathLike, content: bytes | str) -> None:
     data = content.encode(errors="backslashreplace") if isinstance(content, str) else content
     target = as_path(path)
     with errors_prefixed_with(path):
-        if target.exists() and not target.is_file():  # a pipe or a device must stay one
+        if target.exists() and not target.is_file():  # Don't replace a pipe or a device.
             target.write_bytes(data)
             return
-        target = Path(os.path.realpath(target))  # and a link, a link
+        # Resolve symlinks, so that their target is replaced.
+        target = Path(os.path.realpath(target))
         partial = target.with_name(PARTIAL_FILES.replace("*", secrets.token_hex(8)))
         try:
             with partial.open("xb") as file:
-                with suppress(OSError):  # no file yet, or a disk without permissions
+                with suppress(OSError):  # The file is new, or the disk has no permissions.
                     partial.chmod(target.stat().st_mode)
                 file.write(data)
                 file.flush()
                 os.fsync(file.fileno())
-            partial.replace(target)
+            replace_file(partial, target)
         finally:
             partial.unlink(missing_ok=True)
+
+
+def replace_file(source: Path, target: Path) -> None:
+    """Move a file over another. Windows refuses while a reader has that open, so this waits."""
+    deadline = time.monotonic() + _SECONDS_FOR_READERS
+    while True:
+        try:
+            source.replace(target)
+            return
+        except PermissionError as error:
+            if getattr(error, "winerror", None) not in _WINDOWS_FILE_IN_USE:
+                raise
+            if time.monotonic() > deadline:
+                raise UnoError(
+                    "The file can't be replaced: it is read-only, or another program has it open. "
+                    "Close that program."
+                ) from None
+        time.sleep(0.02)
