@@ -5,10 +5,12 @@ import pickle
 import numpy as np
 import pytest
 import torch
+from drivers import DRIVERS
 from promises import FIXTURES, read
 from sb3_contrib import MaskablePPO
 
-from uno_env import Game, Record, Rules, action_name, agents
+import uno_env
+from uno_env import Game, Record, Rules, UnoError, action_name, agents
 from uno_env.cards import NUM_ACTIONS
 
 EXPECTED = read(FIXTURES / "pickles" / "expected.json")
@@ -45,6 +47,24 @@ def test_a_pickled_view_shows_what_it_showed():
     assert view.legal_actions == expected["legal_actions"]
     assert view.observation().sum() == pytest.approx(expected["observation_sum"], abs=0.01)
     assert view.sample(0).hand(view.seat) == view.hand
+
+
+@pytest.mark.parametrize("name", ["aec_env", "batch_env", "seat_env"])
+def test_an_environment_of_the_first_release_is_refused(name):
+    with pytest.raises(UnoError, match=r"pickled by uno-env 1\.0, .* Make a new environment"):
+        unpickle(name)
+
+
+@pytest.mark.parametrize("make", DRIVERS)
+def test_an_environment_of_any_other_version_is_refused_but_its_game_opens(make, monkeypatch):
+    driver = make()
+    driver.reset(0)
+    with monkeypatch.context() as patch:
+        patch.setattr(uno_env, "__version__", "9.9.9")
+        env, game = pickle.dumps(driver.env), pickle.dumps(driver.game())
+    with pytest.raises(UnoError, match=rf"by uno-env 9\.9\.9, .* not in {uno_env.__version__}"):
+        pickle.loads(env)
+    assert pickle.loads(game).hand(0) == driver.game().hand(0)
 
 
 def test_a_saved_model_with_our_policy_keeps_its_odds():

@@ -8,7 +8,8 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 
 from uno_env._support import checks
-from uno_env._support.pickling import OwnsArrays
+from uno_env._support.pickling import OneVersionOnly
+from uno_env._support.threads import CopyableLock, holding_the_lock
 from uno_env.agents.envs.seated_games import CALLER, OVER, RESUME, SeatedGames
 from uno_env.agents.loading import load_all
 from uno_env.cards import MAX_PLAYERS, NONE, PASS
@@ -50,7 +51,7 @@ class LearnerStep(NamedTuple):
 
 
 @kernel
-def _draw_seats(
+def _choose_seats(
     games: Indices,
     states: States,
     starts: Starts,
@@ -72,8 +73,8 @@ def _draw_seats(
         game = games[row]
         players = states[game].rules.players
         seeds[row] = game_seed(seed, game, episodes[game])
-        lot = seat_seed(seeds[row], MAX_PLAYERS)  # no seat has this stream
-        seats[game], first = lot % players, lot // players % opponents
+        bits = seat_seed(seeds[row], MAX_PLAYERS)  # No seat has this stream.
+        seats[game], first = bits % players, bits // players % opponents
         if count:
             position = random_position(seeds[row], count) if episodes[game] else game % count
             positions[game], seats[game] = position, starts[0, position].state.player
@@ -108,7 +109,7 @@ def _punish_illegal(
         actions[row] = RESUME if imposed == NONE else imposed
 
 
-class LearnerGames(OwnsArrays):
+class LearnerGames(OneVersionOnly):
     """Games in which agents play every seat but `seats[game]`. The caller restarts those that end.
 
     Game `i` depends on the seed and its own actions alone.
@@ -127,10 +128,11 @@ class LearnerGames(OwnsArrays):
         illegal_action: str,
         positions: PositionsLike = None,
     ) -> None:
+        self._stamp()
         positions = read_positions(positions)
         rule_sets = resolve_rule_sets(rules, players, positions)
         self._reward = reward
-        self._seed = checks.checked_seed(seed)
+        self.seed = checks.checked_seed(seed)
         self._illegal_action = checks.choice("illegal_action", illegal_action, ILLEGAL_ACTION_MODES)
         self._encoder = make_encoder(encoding, rule_sets[0])
         self.tables = SeatedGames(
@@ -152,9 +154,14 @@ class LearnerGames(OwnsArrays):
         self._ready = False
         self._should_warn = self._illegal_action == "forfeit"
 
+    @property
+    def _lock(self) -> CopyableLock:
+        return self.tables.lock
+
     def observation_space(self) -> spaces.Space[Any]:
         return spaces.Box(self._encoder.low, self._encoder.high, dtype=np.float32)
 
+    @holding_the_lock
     def reset(self, seed: int | None, position: Position | None = None) -> None:
         """Start all games: the next ones of the current seed, or the first ones of `seed`.
 
@@ -164,7 +171,7 @@ class LearnerGames(OwnsArrays):
         usual = tables.starts
         starts = make_starts([position], tables.rule_sets, self._reward) if position else usual
         if seed is not None:
-            self._seed = checks.checked_seed(seed)
+            self.seed = checks.checked_seed(seed)
             self._episodes[:] = 0
         tables.starts = starts
         try:
@@ -172,6 +179,7 @@ class LearnerGames(OwnsArrays):
         finally:
             tables.starts = usual
 
+    @holding_the_lock
     def restart(self, games: Indices) -> None:
         """Deal `games` and play up to the learner. A game that ends before that is dealt again."""
         tables, self._ready = self.tables, False
@@ -182,13 +190,14 @@ class LearnerGames(OwnsArrays):
                 return
             seeds = np.empty(len(games), np.int64)
             seating = np.full((len(games), tables.seats), CALLER, np.int64)
-            given = (tables.states, tables.starts, self._seed, self._episodes, len(tables.agents))
-            _draw_seats(games, *given, self.seats, tables.position_index, seeds, seating)
+            given = (tables.states, tables.starts, self.seed, self._episodes, len(tables.agents))
+            _choose_seats(games, *given, self.seats, tables.position_index, seeds, seating)
             tables.deal(games, seeds, seating)
             tables.play_on()
             games = games[tables.waiting[games] == OVER]
         raise no_choice_error(tables.rules(games[0]))
 
+    @holding_the_lock
     def step(self, actions: object) -> LearnerStep:
         """Take one action in each game, and play up to the learner. Ended games ignore theirs."""
         self.require_reset()
@@ -199,10 +208,11 @@ class LearnerGames(OwnsArrays):
             warnings.warn(
                 "An illegal action forfeited a game. Choose among the actions that "
                 'action_masks() or info["action_mask"] allows.',
-                stacklevel=3,
+                stacklevel=5,
             )
         return outcome
 
+    @holding_the_lock
     def forfeit(self) -> LearnerStep:
         """Lose every game that is under way, as by an illegal action."""
         self.require_reset()
@@ -228,35 +238,49 @@ class LearnerGames(OwnsArrays):
         phases = tables.states["phase"] * live
         return LearnerStep(rewards, phases == engine.GAME_OVER, phases == engine.TRUNCATED, illegal)
 
+    @holding_the_lock
+    def cut_short(self, max_steps: int) -> Flags:
+        """End the games in which the learner has just taken `max_steps` steps, and flag them."""
+        reached = self.lengths >= max_steps
+        self.lengths[reached] = 0
+        self.tables.waiting[reached] = OVER
+        return reached
+
+    @holding_the_lock
     def observe_all(self) -> tuple[Floats, Masks]:
         """As `observe`, for every game. It keeps the masks for `action_masks`."""
         observations, masks = self.observe(self.games)
         self._masks = masks.astype(np.bool_)
         return observations, masks
 
+    @holding_the_lock
     def action_masks(self) -> Flags:
         self.require_reset()
         return self._masks.copy()
 
+    @holding_the_lock
     def observe(self, games: Indices) -> tuple[Floats, Masks]:
-        """The learner's observation and mask. At the end it allows `pass`: never nothing."""
+        """The learner's observation and mask. At the end the mask allows `pass` alone."""
         self.require_reset()
         self._ready = False
         observations, masks = self.tables.observe(games, self.seats[games], self._encoder)
         self._ready = True
-        masks[:, PASS] |= self.tables.waiting[games] == OVER
+        masks[:, PASS] |= self.tables.states["phase"][games] >= engine.GAME_OVER
         return observations, masks
 
+    @holding_the_lock
     def places(self, games: Indices) -> Indices:
         """The learner's place in each of `games`; 0 unless it was played to the end."""
         states = self.tables.states
         finished = states["phase"][games] == engine.GAME_OVER
         return (states["places"][games, self.seats[games]] * finished).astype(np.int64)
 
+    @holding_the_lock
     def game(self, index: int) -> Game:
         self.require_reset()
         return self.tables.game(index)
 
+    @holding_the_lock
     def view(self, index: int) -> View:
         self.require_reset()
         return self.tables.view(index, int(self.seats[index]))
@@ -264,3 +288,10 @@ class LearnerGames(OwnsArrays):
     def require_reset(self) -> None:
         if not self._ready:
             raise UnoError("No game is under way. Call reset() first.")
+
+
+def seed_for_reset(env: Any, seed: int | None) -> int | None:
+    """The seed given to `reset`, or else one from a generator assigned to `env.np_random`."""
+    if seed is None and env.np_random_seed == -1:  # Gymnasium marks an assignment so.
+        return int(env.np_random.integers(checks.MAX_SEED, dtype=np.int64, endpoint=True))
+    return seed

@@ -7,7 +7,8 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from uno_env.agents.envs.learner import LearnerGames, LearnerStep
+from uno_env._support.threads import CopyableLock, holding_the_lock
+from uno_env.agents.envs.learner import LearnerGames, LearnerStep, seed_for_reset
 from uno_env.cards import NUM_ACTIONS, action_id
 from uno_env.encodings.layout import Floats
 from uno_env.encodings.observe import EncodingLike
@@ -48,6 +49,7 @@ class SeatEnv(gymnasium.Env[Floats, Any]):
         rules = resolve_rules(rules, players_in(listed, rules, players))
         settings = (encoding, reward, skip_forced, illegal_action, listed or None)
         self._learner = LearnerGames(rules, 1, opponents, None, None, *settings)
+        super().reset(seed=self._learner.seed)  # This makes `np_random_seed` the games' seed.
         self.observation_space = self._learner.observation_space()
         self.action_space = spaces.Discrete(NUM_ACTIONS)
         self._has_ended = False
@@ -63,6 +65,11 @@ class SeatEnv(gymnasium.Env[Floats, Any]):
         """A copy of the game, hidden cards included."""
         return self._learner.game(0)
 
+    @property
+    def _lock(self) -> CopyableLock:
+        return self._learner._lock
+
+    @holding_the_lock
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Floats, dict[str, Any]]:
@@ -70,17 +77,19 @@ class SeatEnv(gymnasium.Env[Floats, Any]):
 
         `options={"position": {...}}` starts this game from the arguments of `Game.from_position`.
         """
-        self._learner.reset(seed, position_option(options))
+        self._learner.reset(seed_for_reset(self, seed), position_option(options))
         super().reset(seed=None if seed is None else int(seed))
         self._has_ended = False
         return self._observe()
 
+    @holding_the_lock
     def step(self, action: Any) -> tuple[Floats, float, bool, bool, dict[str, Any]]:
         """Take an action, by id or name, and let the others play."""
         move = action_id(action)
         self._require_live_game()
         return self._report(self._learner.step(np.array([move])))
 
+    @holding_the_lock
     def _forfeit(self) -> tuple[Floats, float, bool, bool, dict[str, Any]]:
         """End the game as an illegal action would, without the warning. Returns as `step` does."""
         self._require_live_game()
@@ -104,6 +113,7 @@ class SeatEnv(gymnasium.Env[Floats, Any]):
         """Which of the 82 actions are legal. At the end of a game, `pass` alone."""
         return self._learner.action_masks()[0]
 
+    @holding_the_lock
     def render(self) -> Any:
         """Show the learner's view, as `render_mode` says."""
         return render_frame(self._learner.view(0), self.render_mode)

@@ -9,7 +9,8 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
 from uno_env._support import checks
-from uno_env.agents.envs.learner import Flags, LearnerGames
+from uno_env._support.threads import CopyableLock, holding_the_lock
+from uno_env.agents.envs.learner import Flags, LearnerGames, seed_for_reset
 from uno_env.cards import NUM_ACTIONS
 from uno_env.encodings.layout import Floats
 from uno_env.encodings.observe import EncodingLike
@@ -21,6 +22,7 @@ from uno_env.game.game import Game
 
 __all__ = ["SeatVectorEnv"]
 
+_MAX_EPISODE_STEPS = 2**63 - 1
 _AUTORESET_MODES = {"nextstep": AutoresetMode.NEXT_STEP, "samestep": AutoresetMode.SAME_STEP}
 
 
@@ -29,7 +31,8 @@ class SeatVectorEnv(VectorEnv[Floats, Any, Any]):
 
     The arguments are those of `SeatEnv`, and `rules` may be a list, given to the games in turn. A
     game that ends starts again at the next step, which ignores its action, or within the same one
-    under `AutoresetMode.SAME_STEP`.
+    under `AutoresetMode.SAME_STEP`. `max_episode_steps` truncates a game after that many of the
+    learner's steps, as Gymnasium's `TimeLimit` does.
     """
 
     metadata = {**RENDER_METADATA, "autoreset_mode": AutoresetMode.NEXT_STEP}  # noqa: RUF012
@@ -48,7 +51,13 @@ class SeatVectorEnv(VectorEnv[Floats, Any, Any]):
         opponents: Any = "heuristic",
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         positions: PositionsLike = None,
+        max_episode_steps: int | None = None,
     ) -> None:
+        self._max_episode_steps = None
+        if max_episode_steps not in (None, -1):  # `gymnasium.make` takes -1 for no limit.
+            self._max_episode_steps = checks.whole_number(
+                "max_episode_steps", max_episode_steps, 1, _MAX_EPISODE_STEPS
+            )
         self.render_mode = checked_render_mode(render_mode)
         mode_name = getattr(autoreset_mode, "value", autoreset_mode)
         mode = _AUTORESET_MODES[checks.choice("autoreset_mode", mode_name, _AUTORESET_MODES)]
@@ -56,6 +65,7 @@ class SeatVectorEnv(VectorEnv[Floats, Any, Any]):
         self._restarts_at_once = mode is AutoresetMode.SAME_STEP
         settings = (encoding, reward, skip_forced, illegal_action, positions)
         self._learner = LearnerGames(rules, num_envs, opponents, None, players, *settings)
+        super().reset(seed=self._learner.seed)  # This makes `np_random_seed` the games' seed.
         self.num_envs = len(self._learner.games)
         self.single_observation_space = self._learner.observation_space()
         self.single_action_space = spaces.Discrete(NUM_ACTIONS)
@@ -63,6 +73,11 @@ class SeatVectorEnv(VectorEnv[Floats, Any, Any]):
         self.action_space = batch_space(self.single_action_space, self.num_envs)
         self._ended = self._learner.games[:0]
 
+    @property
+    def _lock(self) -> CopyableLock:
+        return self._learner._lock
+
+    @holding_the_lock
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Floats, dict[str, Any]]:
@@ -72,15 +87,18 @@ class SeatVectorEnv(VectorEnv[Floats, Any, Any]):
         """
         if options and "reset_mask" in options:
             raise UnoError("reset_mask isn't offered: games that end start again by themselves.")
-        self._learner.reset(seed, position_option(options))
+        self._learner.reset(seed_for_reset(self, seed), position_option(options))
         super().reset(seed=None if seed is None else int(seed))
         self._ended = self._learner.games[:0]
         return self._observe()
 
+    @holding_the_lock
     def step(self, actions: Any) -> tuple[Floats, Floats, Flags, Flags, dict[str, Any]]:
         """Take one action id in each game, and let the others play."""
         learner = self._learner
         rewards, terminated, truncated, illegal = learner.step(actions)
+        if self._max_episode_steps:
+            truncated |= learner.cut_short(self._max_episode_steps)
         dones = terminated | truncated
         ended = np.flatnonzero(dones)
         info = _reported(np.ones_like(dones), illegal_action=illegal)
@@ -103,6 +121,7 @@ class SeatVectorEnv(VectorEnv[Floats, Any, Any]):
         """A copy of one game, hidden cards included."""
         return self._learner.game(index)
 
+    @holding_the_lock
     def render(self) -> tuple[Any, ...]:
         """Show each learner's view, as `render_mode` says."""
         views = map(self._learner.view, range(self.num_envs))

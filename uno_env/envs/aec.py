@@ -8,6 +8,8 @@ from gymnasium import spaces
 from pettingzoo import AECEnv
 
 from uno_env._support import checks
+from uno_env._support.pickling import OneVersionOnly
+from uno_env._support.threads import CopyableLock, holding_the_lock
 from uno_env.cards import NONE, NUM_ACTIONS
 from uno_env.encodings.layout import Floats
 from uno_env.encodings.observe import EncodingLike, observe_one
@@ -35,7 +37,7 @@ __all__ = ["env", "raw_env"]
 _NOT_STARTED = "No game is under way. Call reset() first."
 
 
-class raw_env(AECEnv):  # type: ignore[misc]
+class raw_env(OneVersionOnly, AECEnv):  # type: ignore[misc]
     """A game of UNO between `player_0`, `player_1` and so on, who all end on the same step.
 
     An observation has `observation`, in the given `encoding`, and `action_mask`. `reward` is `win`,
@@ -57,6 +59,8 @@ class raw_env(AECEnv):  # type: ignore[misc]
         render_mode: str | None = None,
         positions: PositionsLike = None,
     ) -> None:
+        self._stamp()
+        self._lock = CopyableLock()
         self._positions = read_positions(positions)
         self._rules = resolve_rules(rules, players_in(self._positions, rules, players))
         self._reward = reward_name(self._rules, reward)
@@ -100,6 +104,7 @@ class raw_env(AECEnv):  # type: ignore[misc]
         """All 82 actions, under any rules. The same object at every call."""
         return self.action_spaces[self._known(agent)]
 
+    @holding_the_lock
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
         """Deal `Game(rules, seed)`, or with no seed the next game of the last one.
 
@@ -121,20 +126,21 @@ class raw_env(AECEnv):  # type: ignore[misc]
 
     def step(self, action: int | str | np.integer | None) -> None:
         """Take the selected agent's action, by id or name. After the end, each agent gives None."""
-        game = self._game
-        if game is None or self._has_ended:
-            self._leave(action)
-            return
-        move: Any = int(action) if type(action) is np.int64 else action
-        if not (type(move) is int and 0 <= move < NUM_ACTIONS and game._play(move)):
-            game.step(move, illegal_action=self._illegal_action)
-        if self._skip_forced:
-            _play_forced(game)
-        if self._pays_each_round or game._phase >= GAME_OVER:
-            self._settle(game)
-        self.agent_selection = self.possible_agents[game._player]
-        if self.render_mode == "human":
-            self.render()
+        with self._lock:  # The decorator would add a tenth to the time of a step.
+            game = self._game
+            if game is None or self._has_ended:
+                self._leave(action)
+                return
+            move: Any = int(action) if type(action) is np.int64 else action
+            if not (type(move) is int and 0 <= move < NUM_ACTIONS and game._play(move)):
+                game.step(move, illegal_action=self._illegal_action)
+            if self._skip_forced:
+                _play_forced(game)
+            if self._pays_each_round or game._phase >= GAME_OVER:
+                self._settle(game)
+            self.agent_selection = self.possible_agents[game._player]
+            if self.render_mode == "human":
+                self.render()
 
     def observe(self, agent: str) -> dict[str, Any]:
         """What the agent may know, in fresh arrays. The mask is empty unless it is to act."""
@@ -144,9 +150,10 @@ class raw_env(AECEnv):  # type: ignore[misc]
         except (KeyError, TypeError):
             raise UnoError(unknown("agent", agent, self._seats)) from None
         observation, mask = np.empty(self._size, np.float32), np.empty(NUM_ACTIONS, np.int8)
-        observe_one(game._states, seat, encoder.code, observation, mask)
-        if encoder.function:
-            return {"observation": encoder.call(game.view(seat)), "action_mask": mask}
+        with self._lock:
+            observe_one(game._states, seat, encoder.code, observation, mask)
+            if encoder.function:
+                return {"observation": encoder.call(game.view(seat)), "action_mask": mask}
         if len(self._shape) > 1:
             return {"observation": observation.reshape(self._shape), "action_mask": mask}
         return {"observation": observation, "action_mask": mask}
@@ -172,10 +179,12 @@ class raw_env(AECEnv):  # type: ignore[misc]
             max_iter -= 1
             yield self.agent_selection
 
+    @holding_the_lock
     def state(self) -> Floats:
         """The whole position, laid out as `encodings.STATE`, for a centralised critic."""
         return encode_positions(self.game._states)[0]
 
+    @holding_the_lock
     def render(self) -> Any:
         """Show the table with every hand, as `render_mode` says."""
         return render_frame(self.game, self.render_mode)

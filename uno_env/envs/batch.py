@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from uno_env._support import checks
-from uno_env._support.pickling import OwnsArrays
+from uno_env._support.pickling import OneVersionOnly
 from uno_env.cards import NONE, NUM_ACTIONS
 from uno_env.encodings.layout import Floats
 from uno_env.encodings.observe import EncodingLike, observe
@@ -21,7 +21,6 @@ from uno_env.engine.step import is_over, step
 from uno_env.envs.pool import Indices, Masks, Pool, RulesLike, resolve_rule_sets
 from uno_env.envs.positions import PositionsLike, Starts, begin_game, read_positions
 from uno_env.envs.threads import MAX_THREADS, run_on_threads
-from uno_env.envs.work_stealing import Claims, next_row, no_claims
 from uno_env.errors import UnoError
 from uno_env.game.game import Game, make_encoder
 from uno_env.rules import Rules
@@ -29,12 +28,12 @@ from uno_env.rules import Rules
 __all__ = ["BatchEnv", "BatchStep"]
 
 MAX_DEALS_WITHOUT_A_CHOICE = 10_000
-_RESTART, _NOTHING = -1, -2  # in place of an action
-_TERMINATED, _TRUNCATED, _STUCK = range(3)  # rows of the flags
+_RESTART, _NOTHING = -1, -2  # These stand in place of an action.
+_TERMINATED, _TRUNCATED, _STUCK = range(3)  # These are the rows of `flags`.
 
 
 class BatchStep(NamedTuple):
-    """What a batch looks like after a step. Every array is fresh, and has a row for each game.
+    """What a batch looks like after a step. Every array has a row for each game.
 
     Where a game ended, `rewards` (by absolute seat) and the flags are the old game's, and the
     rest is the new one's. `final_observations[i]` is every seat's last observation of a game `i`
@@ -59,8 +58,8 @@ def _play_on(state: State, action: int, log: NDArray[np.int32], skip_forced: boo
 
 @kernel
 def _step_games(
-    thread: int,
-    claims: Claims,
+    start: int,
+    stop: int,
     states: States,
     logs: NDArray[np.int32],
     starts: Starts,
@@ -75,11 +74,7 @@ def _step_games(
     rewards: Floats,
     flags: NDArray[np.bool_],
 ) -> None:
-    game = NONE
-    while True:
-        game = next_row(claims, thread, len(states), game)
-        if game == NONE:
-            return
+    for game in range(start, stop):
         state, log, action = states[game], logs[game], actions[game]
         if action == _NOTHING:
             continue
@@ -92,7 +87,7 @@ def _step_games(
                 state.rewards[seat] = 0
             if state.phase == engine.TRUNCATED:
                 flags[_TRUNCATED, game] = True
-                continue  # Python takes its last observations, and then asks for the restart
+                continue  # Python takes the last observations, and then asks for a restart.
             flags[_TERMINATED, game] = is_over(state)
         deals = 0
         while is_over(state) or (action == _RESTART and deals == 0):
@@ -108,7 +103,7 @@ def _step_games(
         observe(state, state.player, encoding, observations[game], masks[game])
 
 
-class BatchEnv(OwnsArrays):
+class BatchEnv(OneVersionOnly):
     """Thousands of games in step. A game that ends starts again within the same step.
 
     `rules` may be a list, given to the games in turn. Game `i` depends on `seed` and its own
@@ -117,6 +112,8 @@ class BatchEnv(OwnsArrays):
 
     `positions` is a list of the arguments of `Game.from_position`, or a JSON file of one. The
     first games start from them in turn, and each later game from a random one.
+
+    With `copy=False`, every step returns the same arrays, and overwrites them.
     """
 
     def __init__(
@@ -131,7 +128,9 @@ class BatchEnv(OwnsArrays):
         reward: str | None = None,
         skip_forced: bool = False,
         positions: PositionsLike = None,
+        copy: bool = True,
     ) -> None:
+        self._stamp()
         positions = read_positions(positions)
         rule_sets = resolve_rule_sets(rules, players, positions)
         self._seed = checks.checked_seed(seed)
@@ -141,6 +140,8 @@ class BatchEnv(OwnsArrays):
         long_logs = callable(encoding)
         self._pool = Pool(rule_sets, num_games, reward, long_logs, self._encoder.size, positions)
         self._episodes = np.zeros(self._pool.size, np.int64)
+        self._copy = checks.flag("copy", copy)
+        self._outputs: tuple[NDArray[Any], ...] = ()  # kept between steps unless `copy` is set
         self._started = False
 
     @property
@@ -160,51 +161,68 @@ class BatchEnv(OwnsArrays):
 
     def reset(self, seed: int | None = None) -> BatchStep:
         """Deal new games: the next ones of the current seed, or the first ones of `seed`."""
-        if seed is not None:
-            self._seed = checks.checked_seed(seed)
-            self._episodes[:] = 0
-        self._started = True
-        return self._advance(np.full(self.num_games, _RESTART, np.int64))
+        with self._pool.lock:
+            if seed is not None:
+                self._seed = checks.checked_seed(seed)
+                self._episodes[:] = 0
+            self._started = True
+            return self._advance(np.full(self.num_games, _RESTART, np.int64))
 
     def step(self, actions: ArrayLike) -> BatchStep:
         """Take one action id in each game. A bad one names its game, and no game changes."""
-        self._require_reset()
-        return self._advance(self._pool.legal_action_ids(actions))
+        with self._pool.lock:
+            self._require_reset()
+            return self._advance(self._pool.legal_action_ids(actions))
 
     def state(self) -> Floats:
         """Each game's whole position, laid out as `encodings.STATE`, for a critic."""
         self._require_reset()
-        return encode_positions(self._pool.states)
+        with self._pool.lock:
+            return encode_positions(self._pool.states)
 
     def game(self, index: int) -> Game:
         """A copy of one game. Its `events` are the round's last 32."""
         self._require_reset()
-        return self._pool.game(index)
+        with self._pool.lock:
+            return self._pool.game(index)
 
     def _require_reset(self) -> None:
         if not self._started:
             raise UnoError("No cards are dealt yet. Call reset() first.")
 
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_outputs": ()}
+
+    def _new_outputs(self) -> tuple[NDArray[Any], ...]:
+        """Room for the observations, masks, players, rewards and flags of a step."""
+        count = self._pool.size
+        return (
+            np.empty((count, self._encoder.size), np.float32),
+            np.empty((count, NUM_ACTIONS), np.int8),
+            np.empty(count, np.int64),
+            np.empty((count, self._pool.seats), np.float32),
+            np.empty((3, count), np.bool_),
+        )
+
     def _advance(self, actions: Indices) -> BatchStep:
         pool, encoder, count = self._pool, self._encoder, len(actions)
-        observations = np.empty((count, encoder.size), np.float32)
-        masks = np.empty((count, NUM_ACTIONS), np.int8)
-        players = np.empty(count, np.int64)
-        rewards = np.zeros((count, pool.seats), np.float32)
-        flags = np.zeros((3, count), np.bool_)
+        outputs = self._outputs or self._new_outputs()
+        self._outputs = () if self._copy else outputs
+        observations, masks, players, rewards, flags = outputs
+        rewards.fill(0)
+        flags.fill(False)
         games = (pool.states, pool.logs, pool.starts, self._episodes)
-        rest = (self._seed, self._skip_forced, encoder.code)
-        rest_and_out: tuple[Any, ...] = (*rest, observations, masks, players, rewards, flags)
+        settings = (self._seed, self._skip_forced, encoder.code)
         threads = min(self._threads, count)
-        run_on_threads(_step_games, threads, no_claims(threads), *games, actions, *rest_and_out)
+        run_on_threads(_step_games, threads, count, *games, actions, *settings, *outputs)
 
         final = {}
         if flags[_TRUNCATED:].any():
             for game in np.flatnonzero(flags[_TRUNCATED]).tolist():
-                seats = np.arange(pool.rules(game).players)
+                seats = np.arange(pool.rules(game).players, dtype=np.int64)
                 final[game] = pool.observe(np.full_like(seats, game), seats, encoder)[0]
-            restarts = np.where(flags[_TRUNCATED], _RESTART, _NOTHING)
-            _step_games(0, no_claims(1), *games, restarts, *rest_and_out)
+            restarts = np.where(flags[_TRUNCATED], _RESTART, _NOTHING).astype(np.int64)
+            _step_games(0, count, *games, restarts, *settings, *outputs)
             for game in np.flatnonzero(flags[_STUCK]).tolist():
                 raise no_choice_error(pool.rules(game))
         observations = pool.finish(observations, range(count), players, encoder)

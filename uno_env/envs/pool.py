@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from uno_env._support import checks
 from uno_env._support.pickling import OwnsArrays
+from uno_env._support.threads import CopyableLock
 from uno_env.cards import NUM_ACTIONS, action_id
 from uno_env.encodings.layout import Floats
 from uno_env.encodings.observe import Encoder, observe_many
@@ -53,7 +54,8 @@ class Pool(OwnsArrays):
     """Games that take the rule sets in turn. They have no cards until compiled code deals.
 
     A state remembers 32 events. With `long_logs`, for code that reads views, each game has 4,096.
-    `starts` holds the `positions` as `begin_game` takes them.
+    `starts` holds the `positions` as `begin_game` takes them. An environment holds `lock` while it
+    uses the pool.
     """
 
     def __init__(
@@ -76,6 +78,15 @@ class Pool(OwnsArrays):
         )
         self.logs = np.zeros((self.size, log_size), np.int32)
         self.starts = make_starts(positions, rule_sets, reward)
+        self.lock = CopyableLock()
+
+    def __getstate__(self) -> dict[str, Any]:
+        # The arrays are copied now, because another thread may step while they are being pickled.
+        with self.lock:
+            return {
+                name: value.copy() if isinstance(value, np.ndarray) else value
+                for name, value in vars(self).items()
+            }
 
     def rules(self, game: int) -> Rules:
         return self.rule_sets[game % len(self.rule_sets)]
