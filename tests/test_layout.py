@@ -15,8 +15,9 @@ ROOT = Path(__file__).parents[1]
 TORCH = ["torch", "stable_baselines3", "sb3_contrib"]
 # From the bottom up. A part may import its own modules and the parts on earlier lines.
 ORDER = [
-    "errors _aliases",
+    "errors",
     "_support",
+    "_aliases",
     "cards",
     "events rules",
     "engine",

@@ -4,8 +4,9 @@ import sys
 from typing import TYPE_CHECKING
 
 import gymnasium
+import pettingzoo
 
-from uno_env._aliases import AliasFinder
+from uno_env._aliases import AliasFinder, LayerFinder
 from uno_env._support.lazy import lazy_exports
 
 if TYPE_CHECKING:
@@ -71,6 +72,7 @@ __getattr__, __dir__ = lazy_exports(
     },
 )
 
+sys.meta_path.insert(0, LayerFinder())
 sys.meta_path.append(AliasFinder())
 
 gymnasium.register(
@@ -78,3 +80,5 @@ gymnasium.register(
     entry_point="uno_env.agents.envs.seats:SeatEnv",
     vector_entry_point="uno_env.agents.envs.vector_env:SeatVectorEnv",
 )
+if hasattr(pettingzoo, "register"):  # Older versions have no registry.
+    pettingzoo.register("aec", "uno_env/uno-v0", "uno_env.envs.aec:raw_env")
