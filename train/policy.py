@@ -1,7 +1,8 @@
 """The colour-sharing network as a policy for sb3-contrib's MaskablePPO."""
 
-from collections.abc import Callable
-from typing import Any
+import inspect
+import warnings
+from typing import Any, Self
 
 import numpy as np
 import torch
@@ -13,45 +14,43 @@ from torch import Tensor, nn
 
 from uno_env._support import checks
 from uno_env._support.files import PathLike
+from uno_env.agents.loading import load
 from uno_env.agents.neural import network
+from uno_env.agents.neural.numpy_network import NumpyNetwork
+from uno_env.agents.neural.program import Program
 from uno_env.agents.neural.weights_file import (
     ENCODINGS,
     MAX_DEPTH,
     MAX_WIDTH,
     Tensors,
     save_weights,
+    shape_of,
 )
-from uno_env.cards import NUM_COLORS
+from uno_env.cards import NUM_ACTIONS
 from uno_env.encodings import STANDARD
-from uno_env.errors import UnoError
+from uno_env.errors import UnoError, short_repr
+from uno_env.train.networks.operations import ILLEGAL, run_network
 
 __all__ = ["ColorSharingPolicy"]
 
-_ILLEGAL = -1e8
 # Drawing at random makes a game last 1,000 steps instead of 50, and hides who played well.
 _FIRST_DRAW_LOGIT = -3.0
-
-
-class _Pool(torch.autograd.Function):
-    """The mean over the colours. In bfloat16, three additions take a third of `mean`'s time."""
-
-    @staticmethod
-    def forward(context: Any, colors: Tensor) -> Tensor:
-        red, green, blue, yellow = colors.unbind(1)
-        return (red + green).add_(blue + yellow).mul_(1 / NUM_COLORS)
-
-    @staticmethod
-    def backward(context: Any, *gradients: Tensor) -> Tensor:
-        return (gradients[0] * (1 / NUM_COLORS))[:, None].expand(-1, NUM_COLORS, -1)
-
-
-pool: Callable[[Tensor], Tensor] = _Pool.apply
+# Stable-Baselines3 builds its own layers from these options, and this policy doesn't.
+_IGNORED_OPTIONS = (
+    "net_arch",
+    "activation_fn",
+    "ortho_init",
+    "features_extractor_class",
+    "features_extractor_kwargs",
+    "share_features_extractor",
+)
 
 
 class ColorSharingPolicy(MaskableActorCriticPolicy):
     """A policy for the `standard` encoding that runs the same layers on each colour.
 
-    Its `policy_kwargs` are `width`, `depth` and `bfloat16` (faster where the processor has it).
+    Its `policy_kwargs` are `width`, `depth` and `bfloat16` (for a GPU: on a processor, float32
+    is faster).
     """
 
     def __init__(
@@ -66,31 +65,62 @@ class ColorSharingPolicy(MaskableActorCriticPolicy):
     ) -> None:
         if observation_space.shape != STANDARD.shape:
             raise UnoError("ColorSharingPolicy reads the standard encoding. Use that one.")
+        self._actions = int(action_space.n) if isinstance(action_space, spaces.Discrete) else 0
+        if self._actions < network.ACTIONS:
+            raise UnoError(f"ColorSharingPolicy chooses among UNO's actions, not {action_space}.")
         self._width = checks.whole_number("width", width, 1, MAX_WIDTH)
         self._depth = checks.whole_number("depth", depth, 0, MAX_DEPTH)
         self._dtype = torch.bfloat16 if bfloat16 else torch.float32
+        if ignored := _ignored_among(options):
+            warnings.warn(
+                f"ColorSharingPolicy ignores {' and '.join(ignored)}. Set its size with width and "
+                'depth, or use "MlpPolicy".',
+                stacklevel=2,
+            )
         super().__init__(observation_space, action_space, lr_schedule, **options)
 
+    @classmethod
+    def from_weights(cls, weights: PathLike, learning_rate: float = 3e-4, **options: Any) -> Self:
+        """A policy with the weights of `champion`, a run folder or a weights file.
+
+        `learning_rate` is that of its `optimizer`. The other options are its `policy_kwargs`.
+        """
+        source = getattr(load(weights), "_network", None)
+        if not isinstance(source, NumpyNetwork):
+            raise UnoError(
+                f"{short_repr(weights)} isn't a colour-sharing network. Name champion, or a run "
+                "folder or weights file that holds one."
+            )
+        size = dict(zip(("width", "depth"), shape_of(source.tensors), strict=True))
+        if any(options.get(name, given) != given for name, given in size.items()):
+            raise UnoError(f"These weights have the size {size}. Leave out width and depth.")
+        observations, actions = spaces.Box(0, STANDARD.high), spaces.Discrete(NUM_ACTIONS)
+        rate = checks.real_number("learning_rate", learning_rate, 0, np.inf)
+        with torch.random.fork_rng(devices=[]):
+            policy = cls(observations, actions, lambda _: rate, **options | size)
+        policy._load_tensors(source.tensors)
+        return policy
+
     def save_weights(self, path: PathLike, encoding: str = "standard") -> None:
-        """Write a weights file, which `agents.load` plays on NumPy."""
+        """Write a weights file, which `agents.load` plays without torch."""
         save_weights(path, self._tensors(), checks.choice("encoding", encoding, ENCODINGS), {})
 
     def forward(
         self, obs: Tensor, deterministic: bool = False, action_masks: Any = None
     ) -> tuple[Tensor, Tensor, Tensor]:
         """Actions, values and the actions' log probabilities."""
-        log_shares, values = self._log_probs_and_value(obs, action_masks)
-        actions = log_shares.argmax(1) if deterministic else log_shares.exp().multinomial(1)[:, 0]
-        return actions, values[:, None], log_shares.gather(1, actions[:, None])[:, 0]
+        log_probs, values = self._log_probs_and_value(obs, action_masks)
+        actions = log_probs.argmax(1) if deterministic else log_probs.exp().multinomial(1)[:, 0]
+        return actions, values[:, None], log_probs.gather(1, actions[:, None])[:, 0]
 
     def evaluate_actions(
         self, obs: Tensor, actions: Tensor, action_masks: Any = None
     ) -> tuple[Tensor, Tensor, Tensor]:
         """Values, the actions' log probabilities, and entropies."""
-        log_shares, values = self._log_probs_and_value(obs, action_masks)
-        # Clamped, because exp is slow where it underflows.
-        entropy = -(log_shares.clamp(min=-60).exp() * log_shares).sum(1)
-        return values[:, None], log_shares.gather(1, actions.long()[:, None])[:, 0], entropy
+        log_probs, values = self._log_probs_and_value(obs, action_masks)
+        # The clamp is for speed: exp is slow where it underflows.
+        entropy = -(log_probs.clamp(min=-60).exp() * log_probs).sum(1)
+        return values[:, None], log_probs.gather(1, actions.long()[:, None])[:, 0], entropy
 
     def get_distribution(self, obs: Any, action_masks: Any = None) -> MaskableDistribution:
         """The distribution over the legal actions."""
@@ -102,12 +132,17 @@ class ColorSharingPolicy(MaskableActorCriticPolicy):
 
     def _build(self, lr_schedule: Schedule) -> None:
         self._build_layers()
+        layers: Any = self._layers.items()
+        shapes = {name: (layer.out_features, layer.in_features) for name, layer in layers}
+        self._program = Program(self._network, shapes)
         options = {"lr": lr_schedule(1), **self.optimizer_kwargs}
         self.optimizer = self.optimizer_class(self.parameters(), **options)
 
     def _build_layers(self) -> None:
         shapes = network.layer_shapes(self._width, self._depth)
-        self._layers = nn.ModuleDict({n: nn.Linear(i, o) for n, (o, i) in shapes.items()})
+        self._layers = nn.ModuleDict(
+            {name: nn.Linear(inputs, outputs) for name, (outputs, inputs) in shapes.items()}
+        )
         with torch.no_grad():
             for name, parameter in self._layers.named_parameters():
                 if "_out" in name:
@@ -115,31 +150,34 @@ class ColorSharingPolicy(MaskableActorCriticPolicy):
             self._layers.get_parameter("table_out.bias")[0] = _FIRST_DRAW_LOGIT
 
     def _get_constructor_parameters(self) -> dict[str, Any]:
-        return super()._get_constructor_parameters() | {"width": self._width, "depth": self._depth}
-
-    def _linear(self, name: str, inputs: Tensor) -> Tensor:
-        layer: Any = self._layers[name]
-        weight, bias = layer.weight.to(self._dtype), layer.bias.to(self._dtype)
-        if inputs.ndim == 2:
-            return torch.addmm(bias[:, None], weight, inputs)
-        return torch.addmm(bias[:, None], weight, inputs.flatten(1)).unflatten(1, inputs.shape[1:])
+        inherited = super()._get_constructor_parameters()
+        return {name: each for name, each in inherited.items() if name not in _IGNORED_OPTIONS} | {
+            "width": self._width,
+            "depth": self._depth,
+            "bfloat16": self._dtype == torch.bfloat16,
+        }
 
     def _log_probs_and_value(self, observations: Tensor, masks: Any) -> tuple[Tensor, Tensor]:
         """Every action's log probability, and the value."""
-        ops = network.Operations(self._linear, torch.cat, torch.split, torch.relu_, pool)
-        order = torch.as_tensor(network.INPUT_ORDER, device=observations.device)
-        inputs = observations.to(self._dtype).T.contiguous().index_select(0, order)
-        colors, summary = network.features(ops, self._depth, inputs)
-        logits = network.logits(ops, inputs, colors, summary).T.contiguous().float()
         if masks is not None:
-            legal = torch.as_tensor(masks, device=logits.device).reshape(logits.shape).float()
-            logits = logits + (1 - legal) * _ILLEGAL
-        values = network.values(ops, summary).float()
-        return logits.log_softmax(1), values + self._value_correction(observations, colors)
+            if not isinstance(masks, Tensor):
+                masks = torch.tensor(np.asarray(masks))
+            masks = masks.to(observations.device, torch.bool).reshape(-1, self._actions)
+        parameters: dict[str, Tensor] = dict(self._layers.named_parameters())
+        logits, values = run_network(
+            self._network, self._program, parameters, observations, masks, self._dtype
+        )
+        if newer := self._actions - network.ACTIONS:
+            logits = _with_newer_actions(logits, newer, masks)
+        return logits.log_softmax(1), self._combined_value(values)
 
-    def _value_correction(self, observations: Tensor, colors: Tensor) -> Tensor | float:
-        """For a critic that is given more than the observation."""
-        return 0.0
+    def _network(self, ops: network.Operations, observations: Any) -> tuple[Any, ...]:
+        """The logits and the value. A subclass may add layers that give further values."""
+        return network.forward(ops, self._depth, observations)[:2]
+
+    def _combined_value(self, values: Tensor) -> Tensor:
+        """`values` has a column for each value that `_network` gives."""
+        return values[:, 0]
 
     def _tensors(self) -> Tensors:
         return {
@@ -149,3 +187,20 @@ class ColorSharingPolicy(MaskableActorCriticPolicy):
     def _load_tensors(self, tensors: Tensors) -> None:
         given = {name: torch.tensor(each) for name, each in tensors.items()}
         self._layers.load_state_dict(self._layers.state_dict() | given)
+
+
+def _ignored_among(options: dict[str, Any]) -> list[str]:
+    defaults = inspect.signature(MaskableActorCriticPolicy).parameters
+    return [
+        name
+        for name in _IGNORED_OPTIONS
+        if name in options and options[name] not in (defaults[name].default, {})
+    ]
+
+
+def _with_newer_actions(logits: Tensor, count: int, masks: Tensor | None) -> Tensor:
+    """The network has no output for these, so it takes one only when nothing else is legal."""
+    newer = logits.new_full((len(logits), count), ILLEGAL / 2)
+    if masks is not None:
+        newer = newer.masked_fill(~masks[:, network.ACTIONS :], ILLEGAL)
+    return torch.cat([logits, newer], 1)

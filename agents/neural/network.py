@@ -1,94 +1,139 @@
-"""The colour-sharing network, written once for NumPy (playing) and torch (training).
+"""The colour-sharing network, written once for playing, training and export.
 
-The same layers run on each of the four colours, which hear of each other only through their mean.
-So whatever is learned about red holds for blue. The batch is the last axis of every array here,
-which makes each slice contiguous and each operation a long vector one.
+The same layers run on each of the four colours, which exchange information only through their
+mean. So whatever is learned about red holds for blue. The first axis of every array is the batch.
 """
 
-from collections.abc import Callable
-from typing import Any, NamedTuple
+import itertools
+from typing import Any, Protocol
 
 import numpy as np
+from numpy.typing import NDArray
 
 from uno_env.encodings import STANDARD
 
-Array = Any  # a NumPy array or a torch tensor
+Array = Any  # a NumPy array, a torch tensor, or the name of a value in an ONNX graph
+Places = NDArray[np.int64]
 
 # Stored weights fix these sizes. They are literals, so that the game can grow without them.
 ARCHITECTURE = "color_sharing"
 ACTIONS, COLORS, RANKS, SEATS = 82, 4, 13, 10
 
-_PLACES = STANDARD.split(np.arange(STANDARD.size))  # type: ignore[arg-type]
-_COLOR_PLACES = [each.T.ravel() for each in _PLACES.values() if each.shape[:1] == (COLORS,)]
-_TABLE_START = sum(map(len, _COLOR_PLACES))
-# The network's input is the observation in this order: the fields that have a row for each
-# colour, which come first, are turned so that the colour is their last axis.
-INPUT_ORDER = np.concatenate([*_COLOR_PLACES, np.arange(_TABLE_START, STANDARD.size)])
+# Where each field of the encoding lies in an observation.
+_FIELDS: dict[str, Any] = STANDARD.split(np.arange(STANDARD.size))  # type: ignore[arg-type]
+# The fields that have a row for each colour come first. The rest describe the table.
+COLOR_INPUTS: Places = np.column_stack(
+    [places for places in _FIELDS.values() if places.shape[:1] == (COLORS,)]
+)
+TABLE_INPUTS: Places = np.arange(COLOR_INPUTS.size, STANDARD.size)
 
-_SLICES = STANDARD.slices
-_CARD_FIELDS = slice(_SLICES["hand"].start, _SLICES["known_next"].stop)  # with `unseen` between
-_SWAP_FIELDS = slice(_SLICES["hand_sizes"].start, _SLICES["closeness"].stop)
-# A colour's outputs are logits for its cards, its wild and +4, `color` and `blank`; then gains.
-_COLOR_OUTPUTS = (RANKS, 2, 2, 3, 3, 1)
-# The table's are logits for `draw` to `catch` and for the swaps; then gains.
-_TABLE_OUTPUTS = (5, SEATS - 1, 2)
+# The outputs of the layers `color_out` and `table_out`, in order. A gain is a weight that the
+# network chooses for a number of the observation.
+_COLOR_OUTPUTS = {
+    "cards": RANKS,
+    "wild_and_draw_four": 2,
+    "color_and_blank": 2,
+    "card_gains": 3,
+    "rank_gains": 3,
+    "lack_gain": 1,
+}
+_TABLE_OUTPUTS = {"draw_to_catch": 5, "swaps": SEATS - 1, "swap_gains": 2}
 
 
-class Operations(NamedTuple):
-    """What NumPy and torch spell differently. All but the last two work on the first axis."""
+class Operations(Protocol):
+    """What the network is made of. NumPy, torch and ONNX each have their own."""
 
-    linear: Callable[[str, Array], Array]  # applies the layer with a given name
-    join: Callable[[list[Array]], Array]
-    split: Callable[[Array, Any], Array]  # into parts of given sizes
-    relu: Callable[[Array], Array]  # may work in place
-    pool: Callable[[Array], Array]  # the mean over the colours, which are the second axis
+    def take(self, observations: Array, places: Places) -> Array:
+        """`observations[:, places]`."""
+
+    def layer(
+        self,
+        name: str,
+        inputs: Array,
+        offset: Array = None,
+        *,
+        relu: bool = False,
+        residual: bool = False,
+    ) -> Array:
+        """The linear layer `name`, on the last axis.
+
+        `offset` is added first, to every colour alike if it has no axis for them. Then comes the
+        ReLU, and then a residual adds `inputs`.
+        """
+
+    def pool(self, colors: Array) -> Array:
+        """The mean over the colours, which are the second axis."""
+
+    def logits(self, color_outputs: Array, table_outputs: Array, observations: Array) -> Array:
+        """The sums that `LOGIT_TERMS` lists. Those of illegal actions may be left out."""
 
 
 def layer_shapes(width: int, depth: int) -> dict[str, tuple[int, int]]:
     """The outputs and inputs of each layer, by name. Each has a weight and a bias."""
     mixing = (f"{kind}_{block}" for block in range(depth) for kind in ("own", "mean"))
     return {
-        "color_in": (width, _TABLE_START // COLORS),
-        "table_in": (width, STANDARD.size - _TABLE_START),
+        "color_in": (width, COLOR_INPUTS.shape[1]),
+        "table_in": (width, len(TABLE_INPUTS)),
         **dict.fromkeys(mixing, (width, width)),
         "summary": (width, width),
-        "color_out": (sum(_COLOR_OUTPUTS), width),
-        "table_out": (sum(_TABLE_OUTPUTS), width),
+        "color_out": (sum(_COLOR_OUTPUTS.values()), width),
+        "table_out": (sum(_TABLE_OUTPUTS.values()), width),
         "value_out": (1, width),
     }
 
 
-def features(ops: Operations, depth: int, inputs: Array) -> tuple[Array, Array]:
-    """Each colour's features (width × 4 × batch) and their summary (width × batch)."""
-    by_color = inputs[:_TABLE_START].reshape(-1, COLORS, inputs.shape[1])
-    table = ops.linear("table_in", inputs[_TABLE_START:])
-    colors = ops.relu(ops.linear("color_in", by_color) + table[:, None])
+def forward(ops: Operations, depth: int, observations: Array) -> tuple[Array, Array, Array]:
+    """The logits (batch × 82), values (batch × 1) and colours' features (batch × 4 × width)."""
+    table = ops.layer("table_in", ops.take(observations, TABLE_INPUTS))
+    colors = ops.layer("color_in", ops.take(observations, COLOR_INPUTS), table, relu=True)
     for block in range(depth):
-        mean = ops.linear(f"mean_{block}", ops.pool(colors))
-        colors = colors + ops.relu(ops.linear(f"own_{block}", colors) + mean[:, None])
-    return colors, ops.relu(ops.linear("summary", ops.pool(colors)))
-
-
-def logits(ops: Operations, inputs: Array, colors: Array, summary: Array) -> Array:
-    """The logit of every action, legal or not (82 × batch)."""
-    batch = inputs.shape[1]
-    cards, wilds, naming, card_gains, rank_gains, lack_gain = ops.split(
-        ops.linear("color_out", colors), _COLOR_OUTPUTS
+        mean = ops.layer(f"mean_{block}", ops.pool(colors))
+        colors = ops.layer(f"own_{block}", colors, mean, relu=True, residual=True)
+    summary = ops.layer("summary", ops.pool(colors), relu=True)
+    logits = ops.logits(
+        ops.layer("color_out", colors), ops.layer("table_out", summary), observations
     )
-    # Gains weigh what is known of a card, and of its rank in all colours. So the lesson that a 5
-    # is safe when no other 5 is unseen is learned once, for every number.
-    copies = inputs[_CARD_FIELDS].reshape(-1, RANKS, COLORS, batch)
-    cards = cards + (card_gains[:, None] * copies).sum(0)
-    cards = cards + ops.pool((rank_gains[:, None] * copies).sum(0))[:, None] * COLORS
-    cards = cards + lack_gain * inputs[_SLICES["next_lacks_rank"], None]
-    plays = ops.join([cards, wilds]).swapaxes(0, 1).reshape(-1, batch)
-
-    plain, swaps, swap_gains = ops.split(ops.linear("table_out", summary), _TABLE_OUTPUTS)
-    seats = inputs[_SWAP_FIELDS].reshape(len(swap_gains), -1, batch)[:, 1:SEATS]
-    swaps = swaps + (swap_gains[:, None] * seats).sum(0)
-    return ops.join([plays, plain, naming.reshape(-1, batch), swaps])
+    return logits, ops.layer("value_out", summary), colors
 
 
-def values(ops: Operations, summary: Array) -> Array:
-    """The reward that the seat expects."""
-    return ops.linear("value_out", summary)[0]
+# In place of an input, these stand for the numbers 1 and 0. They follow the observation.
+ONE, ZERO = STANDARD.size, STANDARD.size + 1
+
+
+def _logit_terms() -> Places:
+    """For each action, the pairs of an output and an input whose products add up to its logit.
+
+    The outputs are numbered through each colour's in turn, and then the table's. Pairs with the
+    input ZERO fill up the shorter lists.
+    """
+    counter = itertools.count()
+    *by_color, table = (
+        {name: [next(counter) for _ in range(size)] for name, size in outputs.items()}
+        for outputs in [*[_COLOR_OUTPUTS] * COLORS, _TABLE_OUTPUTS]
+    )
+    copies = np.array([_FIELDS[name] for name in ("hand", "unseen", "known_next")])
+    seats = np.array([_FIELDS[name] for name in ("hand_sizes", "closeness")])
+
+    def card(color: int, rank: int) -> list[tuple[int, int]]:
+        # Gains weigh what is known of the card, and of its rank in all colours. So the lesson
+        # that a 5 is safe when no other 5 is unseen is learned once, for every number.
+        own = by_color[color]
+        terms = [(own["cards"][rank], ONE), (own["lack_gain"][0], _FIELDS["next_lacks_rank"][rank])]
+        terms += zip(own["card_gains"], copies[:, color, rank], strict=True)
+        for other in range(COLORS):
+            terms += zip(by_color[other]["rank_gains"], copies[:, other, rank], strict=True)
+        return terms
+
+    actions = []
+    for color, own in enumerate(by_color):
+        actions += [card(color, rank) for rank in range(RANKS)]
+        actions += [[(output, ONE)] for output in own["wild_and_draw_four"]]
+    actions += [[(output, ONE)] for output in table["draw_to_catch"]]
+    actions += [[(own["color_and_blank"][kind], ONE)] for kind in (0, 1) for own in by_color]
+    for distance, output in enumerate(table["swaps"], 1):
+        actions.append([(output, ONE), *zip(table["swap_gains"], seats[:, distance], strict=True)])
+    longest = max(map(len, actions))
+    return np.array([terms + [(0, ZERO)] * (longest - len(terms)) for terms in actions], np.int64)
+
+
+LOGIT_TERMS = _logit_terms()

@@ -73,3 +73,64 @@ def test_stock_maskable_ppo_trains_saves_and_loads_it(step, tmp_path):
 def test_another_encoding_is_refused():
     with pytest.raises(UnoError, match="standard encoding"):
         MaskablePPO(ColorSharingPolicy, UnoVecEnv(num_envs=2, encoding="planes"))
+
+
+def test_from_weights_gives_the_champion_back_in_torch(step, tmp_path):
+    policy = ColorSharingPolicy.from_weights("champion")
+    expected = agents.load("champion").predict(step.observation, step.action_mask)[0]
+    np.testing.assert_allclose(
+        shares(policy, step.observation, step.action_mask), expected, atol=1e-5
+    )
+
+    policy.predict_values(torch.tensor(step.observation)).mean().backward()
+    policy.optimizer.step()
+    policy.save_weights(tmp_path / "tuned.safetensors")
+    tuned = ColorSharingPolicy.from_weights(tmp_path / "tuned.safetensors")
+    np.testing.assert_equal(tuned._tensors(), policy._tensors())
+    assert np.abs(shares(tuned, step.observation, step.action_mask) - expected).max() > 1e-3
+
+
+@pytest.mark.parametrize(
+    ("weights", "options", "message"),
+    [("heuristic", {}, "isn't a colour-sharing network"), ("champion", {"width": 8}, "Leave out")],
+)
+def test_from_weights_names_what_it_cannot_load(weights, options, message):
+    with pytest.raises(UnoError, match=message):
+        ColorSharingPolicy.from_weights(weights, **options)
+
+
+class Greedy(torch.nn.Module):
+    def __init__(self, policy):
+        super().__init__()
+        self.policy = policy
+
+    def forward(self, observations, masks):
+        return self.policy(observations, deterministic=True, action_masks=masks)
+
+
+@pytest.mark.filterwarnings("error::torch.jit.TracerWarning", "ignore::DeprecationWarning")
+def test_it_saves_as_torchscript_for_any_batch_size(policy, step, tmp_path):
+    observations, masks = torch.tensor(step.observation), torch.tensor(step.action_mask)
+    torch.jit.trace(Greedy(policy), (observations[:2], masks[:2])).save(tmp_path / "policy.pt")
+    traced = torch.jit.load(tmp_path / "policy.pt")(observations, masks)
+    torch.testing.assert_close(traced, Greedy(policy)(observations, masks), atol=1e-4, rtol=0)
+
+
+def test_bfloat16_is_kept_through_save_and_load(step, tmp_path):
+    options = {"policy_kwargs": {"width": 8, "bfloat16": True}}
+    model = MaskablePPO(ColorSharingPolicy, UnoVecEnv(num_envs=2), n_steps=32, **options)
+    model.save(tmp_path / "model.zip")
+    model.policy.save(tmp_path / "policy.pt")
+    expected = shares(model.policy, step.observation)
+    for loaded in (
+        MaskablePPO.load(tmp_path / "model.zip").policy,
+        ColorSharingPolicy.load(tmp_path / "policy.pt"),
+    ):
+        assert loaded._dtype == torch.bfloat16
+        np.testing.assert_array_equal(shares(loaded, step.observation), expected)
+
+
+@pytest.mark.parametrize("option", [{"net_arch": [256]}, {"activation_fn": torch.nn.ELU}])
+def test_it_warns_of_an_option_that_it_ignores(option):
+    with pytest.warns(UserWarning, match=f"ignores {next(iter(option))}"):
+        ColorSharingPolicy(spaces.Box(0, STANDARD.high), spaces.Discrete(82), abs, **option)

@@ -1,8 +1,12 @@
 """A critic that sees the next player's hand. It steadies training, and is no part of the player."""
 
+from typing import Any
+
+import numpy as np
 import torch
 from torch import Tensor, nn
 
+from uno_env.agents.neural import network
 from uno_env.agents.neural.weights_file import Tensors
 from uno_env.cards import NUM_CARDS, NUM_COLORS, NUM_RANKS, WILD
 from uno_env.encodings import STANDARD
@@ -11,10 +15,11 @@ from uno_env.engine.compiler.jit import kernel
 from uno_env.engine.seating import next_seat
 from uno_env.engine.state import States
 from uno_env.envs.pool import Indices
-from uno_env.train.policy import ColorSharingPolicy, pool
+from uno_env.train.policy import ColorSharingPolicy
 
 _FACES = NUM_RANKS + NUM_CARDS - WILD
 HAND_COLUMNS = _FACES * NUM_COLORS
+_HAND_INPUTS = STANDARD.size + np.arange(HAND_COLUMNS).reshape(_FACES, NUM_COLORS).T
 _CORRECTION_SCALE = 0.3
 _BLIND_SHARE = 0.125
 
@@ -48,13 +53,16 @@ class PeekingPolicy(ColorSharingPolicy):
     def _tensors(self) -> Tensors:
         return without_critic(super()._tensors())
 
-    def _value_correction(self, observations: Tensor, colors: Tensor) -> Tensor:
-        batch = len(observations)
-        hands = observations[:, STANDARD.size :].T.reshape(_FACES, NUM_COLORS, batch)
-        mixed = self._linear("critic_hand", hands) + self._linear("critic_seen", colors)
-        summary = self._linear("critic_sum", pool(mixed.relu_())).relu_()
-        correction = _CORRECTION_SCALE * self._linear("critic_out", summary)[0]
-        if not torch.is_grad_enabled():
-            return correction
-        # Part of each minibatch goes without, so that the player's own estimate stays true.
-        return correction * (torch.arange(batch, device=colors.device) >= _BLIND_SHARE * batch)
+    def _network(self, ops: network.Operations, observations: Any) -> tuple[Any, ...]:
+        logits, values, colors = network.forward(ops, self._depth, observations)
+        hands = ops.layer("critic_hand", ops.take(observations, _HAND_INPUTS))
+        mixed = ops.layer("critic_seen", colors, hands, relu=True)
+        summary = ops.layer("critic_sum", ops.pool(mixed), relu=True)
+        return logits, values, ops.layer("critic_out", summary)
+
+    def _combined_value(self, values: Tensor) -> Tensor:
+        batch, correction = len(values), _CORRECTION_SCALE * values[:, 1]
+        if torch.is_grad_enabled():
+            # Part of each minibatch goes without, so that the player's own estimate stays true.
+            correction *= torch.arange(batch, device=values.device) >= _BLIND_SHARE * batch
+        return values[:, 0] + correction

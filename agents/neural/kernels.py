@@ -1,0 +1,326 @@
+"""The compiled forward and backward passes of a network that `program.py` has laid out.
+
+Four fifths of an observation are zeros, as is much of what a ReLU gives, and only a few actions
+are legal. Skipping all of that beats a dense matrix product. Each row is worked out alone, so its
+result doesn't depend on the batch that it is in.
+
+A *frame* holds every layer's outputs for one row. A *group* is one colour's part of an output, or
+all of an output that has no colours. Groups are filled up with zeros to a multiple of LANES.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from uno_env.agents.neural.network import ONE, ZERO, Places
+from uno_env.encodings.layout import Floats
+from uno_env.engine.compiler.intrinsics import clear
+from uno_env.engine.compiler.jit import compiled, kernel
+from uno_env.engine.compiler.simd import (
+    LANES,
+    Vector,
+    add_scaled,
+    load,
+    nonzero_lanes,
+    store,
+    where_positive,
+    zeros,
+)
+from uno_env.engine.sets import lowest
+
+# So many rows go through one step before the next, while its weights are in the fastest cache.
+BLOCK = 32
+NO_PLACE = -1
+
+STEP = np.dtype(
+    [
+        ("is_pool", np.bool_),  # Otherwise the step is a layer.
+        ("relu", np.bool_),
+        ("residual", np.bool_),
+        ("reads_observation", np.bool_),
+        ("groups", np.int64),  # of the source
+        ("source", np.int64),  # Its start in a frame, as for `target` and `offset`.
+        ("source_size", np.int64),  # of a group
+        ("target", np.int64),
+        ("target_size", np.int64),
+        ("offset", np.int64),
+        ("offset_stride", np.int64),  # 0 if all groups share one
+        ("matrix", np.int64),  # Its start in the weights, as for `bias`.
+        ("bias", np.int64),
+    ],
+    align=True,
+)
+Step = Any
+Steps = NDArray[Any]
+Masks = NDArray[np.bool_]
+
+
+@kernel
+def write_tiles(matrix: Floats, transpose: bool, rows: int, tiles: Floats) -> None:
+    """Copy a matrix or its transpose into slices of LANES columns, which have `rows` rows each."""
+    for i in range(matrix.shape[0]):
+        for j in range(matrix.shape[1]):
+            row, column = (j, i) if transpose else (i, j)
+            tiles[(column // LANES * rows + row) * LANES + column % LANES] = matrix[i, j]
+
+
+@kernel
+def read_tiles(tiles: Floats, transpose: bool, rows: int, matrix: Floats) -> None:
+    """The reverse of `write_tiles`."""
+    for i in range(matrix.shape[0]):
+        for j in range(matrix.shape[1]):
+            row, column = (j, i) if transpose else (i, j)
+            matrix[i, j] = tiles[(column // LANES * rows + row) * LANES + column % LANES]
+
+
+@compiled
+def _add_product(total: Vector, sparse: Floats, weights: Floats, tile: int) -> Vector:
+    """`total + sparse @ matrix`, for the slice of a matrix that starts at `weights[tile]`."""
+    for first in range(0, len(sparse), LANES):
+        lanes = nonzero_lanes(load(sparse, first))
+        while lanes:
+            index = first + lowest(lanes)
+            lanes &= lanes - 1
+            total = add_scaled(total, sparse[index], load(weights, tile + index * LANES))
+    return total
+
+
+@compiled
+def _add_outer_product(sparse: Floats, vector: Vector, weights: Floats, tile: int) -> None:
+    """`matrix += sparse[:, None] * vector`, for the slice that starts at `weights[tile]`."""
+    for first in range(0, len(sparse), LANES):
+        lanes = nonzero_lanes(load(sparse, first))
+        while lanes:
+            index = first + lowest(lanes)
+            lanes &= lanes - 1
+            start = tile + index * LANES
+            store(weights, start, add_scaled(load(weights, start), sparse[index], vector))
+
+
+@compiled
+def _add_to(row: Floats, start: int, scale: float, vector: Vector) -> None:
+    store(row, start, add_scaled(load(row, start), scale, vector))
+
+
+@compiled
+def _read_observation(observation: Floats, places: Places, frame: Floats) -> None:
+    """Copy each number that isn't zero to its place in the frame."""
+    for start in range(0, len(places), LANES):
+        first = min(start, len(places) - LANES)  # The last vector overlaps the one before it.
+        lanes = nonzero_lanes(load(observation, first))
+        while lanes:
+            index = first + lowest(lanes)
+            lanes &= lanes - 1
+            if places[index] != NO_PLACE:
+                frame[places[index]] = observation[index]
+
+
+@compiled
+def _pool(step: Step, frames: Floats) -> None:
+    for row in range(len(frames)):
+        frame = frames[row]
+        for start in range(0, step.target_size, LANES):
+            total = zeros()
+            for group in range(step.groups):
+                source = step.source + group * step.source_size
+                total = add_scaled(total, 1 / step.groups, load(frame, source + start))
+            store(frame, step.target + start, total)
+
+
+@compiled
+def _pool_backward(step: Step, gradients: Floats) -> None:
+    for row in range(len(gradients)):
+        gradient = gradients[row]
+        for start in range(0, step.target_size, LANES):
+            for group in range(step.groups):
+                source = step.source + group * step.source_size
+                _add_to(
+                    gradient, source + start, 1 / step.groups, load(gradient, step.target + start)
+                )
+
+
+@compiled
+def _layer(step: Step, weights: Floats, frames: Floats) -> None:
+    for start in range(0, step.target_size, LANES):
+        tile = step.matrix + start * step.source_size
+        for row in range(len(frames)):
+            frame = frames[row]
+            for group in range(step.groups):
+                source = step.source + group * step.source_size
+                total = load(weights, step.bias + start)
+                if step.offset != NO_PLACE:
+                    offset = step.offset + group * step.offset_stride
+                    total = add_scaled(total, 1, load(frame, offset + start))
+                total = _add_product(total, frame[source:][: step.source_size], weights, tile)
+                if step.relu:
+                    total = where_positive(total, total)
+                if step.residual:
+                    total = add_scaled(total, 1, load(frame, source + start))
+                store(frame, step.target + group * step.target_size + start, total)
+
+
+@compiled
+def _activation_backward(step: Step, frames: Floats, gradients: Floats, of_weights: Floats) -> None:
+    """Take a layer's gradient back through its residual and ReLU, to its offset and bias."""
+    for start in range(0, step.target_size, LANES):
+        of_bias = zeros()
+        for row in range(len(frames)):
+            frame, gradient = frames[row], gradients[row]
+            for group in range(step.groups):
+                source = step.source + group * step.source_size + start
+                target = step.target + group * step.target_size + start
+                passed, activation = load(gradient, target), load(frame, target)
+                if step.residual:
+                    _add_to(gradient, source, 1.0, passed)
+                    activation = add_scaled(activation, -1, load(frame, source))
+                if step.relu:
+                    passed = where_positive(activation, passed)
+                    store(gradient, target, passed)
+                if step.offset != NO_PLACE:
+                    _add_to(gradient, step.offset + group * step.offset_stride + start, 1.0, passed)
+                of_bias = add_scaled(of_bias, 1, passed)
+        _add_to(of_weights, step.bias + start, 1.0, of_bias)
+
+
+@compiled
+def _first_matrix_backward(
+    step: Step, frames: Floats, gradients: Floats, of_weights: Floats
+) -> None:
+    """The observation is sparser than the gradient, and needs no gradient of its own."""
+    for start in range(0, step.target_size, LANES):
+        tile = step.matrix + start * step.source_size
+        for row in range(len(frames)):
+            for group in range(step.groups):
+                inputs = frames[row, step.source + group * step.source_size :][: step.source_size]
+                passed = load(gradients[row], step.target + group * step.target_size + start)
+                _add_outer_product(inputs, passed, of_weights, tile)
+
+
+@compiled
+def _matrix_backward(
+    step: Step, transposed: Floats, frames: Floats, gradients: Floats, of_weights: Floats
+) -> None:
+    """Both products run over the gradient, which a ReLU or the mask has made sparse."""
+    for start in range(0, step.source_size, LANES):
+        tile = step.matrix + start * step.target_size
+        for row in range(len(frames)):
+            for group in range(step.groups):
+                passed = gradients[row, step.target + group * step.target_size :][
+                    : step.target_size
+                ]
+                source = step.source + group * step.source_size + start
+                total = _add_product(load(gradients[row], source), passed, transposed, tile)
+                store(gradients[row], source, total)
+        for row in range(len(frames)):
+            for group in range(step.groups):
+                passed = gradients[row, step.target + group * step.target_size :][
+                    : step.target_size
+                ]
+                inputs = load(frames[row], step.source + group * step.source_size + start)
+                _add_outer_product(passed, inputs, of_weights, tile)
+
+
+@compiled
+def _factor(observation: Floats, place: int) -> np.float32:
+    return np.float32(1) if place == ONE else observation[place]
+
+
+@compiled
+def _logit(terms: Places, frame: Floats, observation: Floats) -> np.float32:
+    total = np.float32(0)
+    for term in range(len(terms)):
+        if terms[term, 1] == ZERO:
+            break
+        total += _factor(observation, terms[term, 1]) * frame[terms[term, 0]]
+    return total
+
+
+@compiled
+def _logit_backward(terms: Places, of_logit: float, observation: Floats, gradient: Floats) -> None:
+    for term in range(len(terms)):
+        if terms[term, 1] == ZERO:
+            break
+        gradient[terms[term, 0]] += _factor(observation, terms[term, 1]) * of_logit
+
+
+@kernel
+def forward(
+    steps: Steps,
+    input_places: Places,
+    terms: Places,
+    value_places: Places,
+    weights: Floats,
+    observations: Floats,
+    masks: Masks,
+    frames: Floats,
+    logits: Floats,
+    values: Floats,
+) -> None:
+    """Write the values and the legal actions' logits.
+
+    `frames` has a row for each observation, or else BLOCK rows, which are used again and again.
+    """
+    for first in range(0, len(observations), BLOCK):
+        count = min(BLOCK, len(observations) - first)
+        block = frames[first % len(frames) :][:count]
+        for row in range(count):
+            for step in steps:
+                if step.reads_observation:
+                    clear(block[row, step.source :][: step.groups * step.source_size])
+            _read_observation(observations[first + row], input_places, block[row])
+        for step in steps:
+            if step.is_pool:
+                _pool(step, block)
+            else:
+                _layer(step, weights, block)
+        for row in range(first, first + count):
+            frame = block[row - first]
+            for action in range(len(terms)):
+                if masks[row, action]:
+                    logits[row, action] = _logit(terms[action], frame, observations[row])
+            for column in range(len(value_places)):
+                values[row, column] = frame[value_places[column]]
+
+
+@kernel
+def backward(
+    steps: Steps,
+    terms: Places,
+    value_places: Places,
+    transposed: Floats,
+    observations: Floats,
+    masks: Masks,
+    frames: Floats,
+    of_logits: Floats,
+    of_values: Floats,
+    gradients: Floats,
+    of_weights: Floats,
+) -> None:
+    """Add the weights' gradient to `of_weights`. `gradients` is room for BLOCK frames."""
+    for first in range(0, len(observations), BLOCK):
+        block = frames[first : first + BLOCK]
+        for row in range(first, first + len(block)):
+            gradient = gradients[row - first]
+            for step in steps:
+                clear(
+                    gradient[step.target :][
+                        : (1 if step.is_pool else step.groups) * step.target_size
+                    ]
+                )
+            for action in range(len(terms)):
+                if masks[row, action]:
+                    of_logit = of_logits[row, action]
+                    _logit_backward(terms[action], of_logit, observations[row], gradient)
+            for column in range(len(value_places)):
+                gradient[value_places[column]] += of_values[row, column]
+        for index in range(len(steps) - 1, -1, -1):
+            step = steps[index]
+            if step.is_pool:
+                _pool_backward(step, gradients[: len(block)])
+                continue
+            _activation_backward(step, block, gradients, of_weights)
+            if step.reads_observation:
+                _first_matrix_backward(step, block, gradients, of_weights)
+            else:
+                _matrix_backward(step, transposed, block, gradients, of_weights)
