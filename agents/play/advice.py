@@ -1,22 +1,55 @@
-"""What a network makes of a position, for hints and replays."""
+"""What an agent makes of a seat's position, for hints and replays."""
 
+from collections import deque
 from typing import NamedTuple
 
-from uno_env.agents.neural.agent import NetworkAgent
+from uno_env.agents.arena.entrants import Entrant
+from uno_env.agents.base import Agent
+from uno_env.agents.external.asking import as_fault_of, ask_agent, reset_agent
+from uno_env.cards import ACTION_NAMES
 from uno_env.game.view import View
 
 _MOVES_LISTED = 4
 
 
 class Advice(NamedTuple):
-    probabilities: list[tuple[str, float]]  # of every legal action, likeliest first
-    win_estimate: float
+    action: str  # the likeliest, or else the one that the agent chose
+    probabilities: list[tuple[str, float]]  # likeliest first; empty if the agent has none
+    win_estimate: float | None
 
     def __str__(self) -> str:
-        best = (f"{name} {share:.0%}" for name, share in self.probabilities[:_MOVES_LISTED])
-        return f"{', '.join(best)}. Chance to win: {self.win_estimate:.0%}."
+        listed = self.probabilities[:_MOVES_LISTED]
+        likeliest = [f"{name} ({share:.0%})" for name, share in listed if share >= 0.005]
+        chance = "" if self.win_estimate is None else f" Chance to win: {self.win_estimate:.0%}."
+        return f"{', '.join(likeliest) or self.action}.{chance}"
 
 
-def advise(network: NetworkAgent, view: View) -> Advice:
-    ranked = sorted(network.probabilities(view).items(), key=lambda pair: -pair[1])
-    return Advice(ranked, network.win_estimate(view))
+class Adviser:
+    """An agent that follows one seat through one game."""
+
+    def __init__(self, entrant: Entrant, seed: int) -> None:
+        self.name = entrant.name
+        self._entrant, self._seed = entrant, seed
+        self._agent: Agent | None = None  # It is copied for the first advice, which may never come.
+        self._skipped: deque[View] = deque()
+
+    def skip(self, view: View) -> None:
+        """Note a decision without advice. A network with memory has to be shown it later."""
+        if getattr(self._entrant.agent, "memory_size", 0):
+            self._skipped.append(view)
+
+    def advise(self, view: View) -> Advice:
+        """Call this or `skip` once for each of the seat's decisions, in order."""
+        if (agent := self._agent) is None:
+            agent = self._agent = self._entrant.copy()
+            reset_agent(agent, self._seed)
+        for _ in range(len(self._skipped)):
+            ask_agent(agent, self._skipped.popleft())
+        with as_fault_of(agent):
+            shares = agent.probabilities(view) if hasattr(agent, "probabilities") else {}
+            chance = float(agent.win_estimate(view)) if hasattr(agent, "win_estimate") else None
+            ranked = [(str(name), float(share)) for name, share in shares.items()]
+        ranked.sort(key=lambda pair: -pair[1])
+        # Acting comes last, because it moves a network's memory on.
+        action = ACTION_NAMES[ask_agent(agent, view)]
+        return Advice(ranked[0][0] if ranked else action, ranked, chance)

@@ -1,31 +1,51 @@
 """`uno play`. What it needs is imported on use, so that `uno --help` stays quick."""
 
+import itertools
+import signal
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from uno_env._support import checks
+from uno_env._support.files import as_path
+from uno_env.cards import MAX_PLAYERS
 from uno_env.cli.flags import COUNT, rule_flags
-from uno_env.errors import UnoError, printable
+from uno_env.errors import UnoError, printable, require_extra
 from uno_env.rules import Rules
 
-_INTERRUPTED = 130
+if TYPE_CHECKING:
+    from uno_env.agents.play.terminal_game import TerminalGame
+
+# What the page offers when --against names nobody. The first fills the seats.
+_USUAL_OPPONENTS = ["champion", "search", "heuristic", "greedy", "random"]
+_USUAL_FOLDER = Path("runs", "games")
+_EXIT_AFTER_SIGNAL = 128  # The signal's number is added, as shells do.
 
 
-def _count_seats(context: click.Context, _: object, given: tuple[str, ...]) -> list[str]:
-    """The opponents, whose number sets the table's size unless `--players` does."""
+def _count_seats(context: click.Context, parameter: click.Parameter, given: Any) -> Any:
+    """Let the people and the opponents set the table's size, unless `--players` does."""
     from uno_env.agents.loading import listed
 
-    against = listed(given)
-    context.default_map = {"players": str(len(against) + 1)}
-    return against
+    if parameter.name == "against":
+        given = listed(given) if given else []
+    elif given is not None:
+        checks.whole_number("--humans", given, 1, MAX_PLAYERS)
+    known = {**context.params, parameter.name: given}
+    opponents, people = known.get("against"), known.get("humans")
+    people = people if isinstance(people, int) else 1
+    named = len(opponents) if isinstance(opponents, list) else 0
+    context.default_map = {"players": str(people + (named or (people < MAX_PLAYERS)))}
+    return given
 
 
 @click.command()
 @click.option(
     "--against",
     multiple=True,
-    default=["champion"],
     metavar="AGENT,...",
     callback=_count_seats,
     is_eager=True,
@@ -34,9 +54,30 @@ def _count_seats(context: click.Context, _: object, given: tuple[str, ...]) -> l
 @click.option("--seat", type=COUNT, default=0, help="Your seat.  [default: 0]")
 @click.option("--seed", type=COUNT, help="The same seed deals the same cards.")
 @click.option(
-    "--hint", default="champion", metavar="AGENT", help="Who gives hints.  [default: champion]"
+    "--hint",
+    default="champion",
+    metavar="AGENT",
+    help="Who gives hints, or none.  [default: champion]",
 )
-@click.option("--record", type=Path, metavar="FILE", help="Save the game, even if you leave early.")
+@click.option(
+    "--record",
+    type=Path,
+    metavar="PATH",
+    help=f"The file to save the game in. With --web, a folder.  [default there: {_USUAL_FOLDER}]",
+)
+@click.option("--blind", is_flag=True, help="Hide the opponents' names, the seed and the hints.")
+@click.option("--web", is_flag=True, help="Play in a browser.")
+@click.option(
+    "--humans",
+    type=COUNT,
+    metavar="N",
+    callback=_count_seats,
+    is_eager=True,
+    help="With --web: seat this many people, each with a secret link.",
+)
+@click.option("--port", type=COUNT, metavar="N", help="With --web.  [default: 8765, or a free one]")
+@click.option("--host", metavar="ADDRESS", help="With --web.  [default: 127.0.0.1]")
+@click.option("--no-browser", is_flag=True, help="With --web: only print the address.")
 @rule_flags
 def play(
     rules: Rules,
@@ -45,25 +86,103 @@ def play(
     seed: int | None,
     hint: str,
     record: Path | None,
+    blind: bool,
+    web: bool,
+    humans: int | None,
+    port: int | None,
+    host: str | None,
+    no_browser: bool,
 ) -> int:
-    """Play a game against agents in the terminal."""
+    """Play against agents, in the terminal or a browser."""
+    from uno_env.agents.arena.entrants import Entrant
+
+    if web:
+        require_extra("web", "uno play --web", "starlette", "uvicorn", "websockets")
+    elif no_browser or (humans, port, host) != (None, None, None):
+        raise UnoError("--humans, --port, --host and --no-browser are for the browser. Add --web.")
+    people = humans or 1
+    if (needed := people + len(against)) > rules.players:
+        who = f"{people} people" * (people > 1), f"{len(against)} opponents" * bool(against)
+        raise UnoError(f"{' and '.join(filter(None, who))} need --players {needed} or more.")
+    seat = checks.whole_number("--seat", seat, 0, rules.players - 1)
+    seed = None if seed is None else checks.checked_seed(seed)
+    hints = None if blind or hint.lower() == "none" else Entrant.of(hint)
+    usual = _USUAL_OPPONENTS if web else _USUAL_OPPONENTS[:1]
+    entrants = {spec: Entrant.of(spec) for spec in dict.fromkeys(against or usual)}
+    in_turn = list(itertools.islice(itertools.cycle(against or usual[:1]), rules.players - people))
+
+    if web:
+        from uno_env.agents.play.web.server import serve
+        from uno_env.agents.play.web.setup import ServerOptions, Setup
+
+        setup = Setup(rules, [list(entrants).index(spec) for spec in in_turn])
+        folder = as_path(record or _USUAL_FOLDER)
+        options = ServerOptions(setup, list(entrants.values()), hints, seat, seed, blind, folder)
+        serve(options, humans, host, port, opens_browser=not no_browser)
+        return 0
+
     from uno_env.agents.play.terminal_game import TerminalGame
+
+    record = record and _checked_new_file(as_path(record))
+    opponents = {
+        (seat + distance) % rules.players: entrants[spec]
+        for distance, spec in enumerate(in_turn, 1)
+    }
+    game = TerminalGame(rules, checks.checked_seed(seed), seat, opponents, hints, blind)
+    return _play_in_terminal(game, record)
+
+
+def _checked_new_file(path: Path) -> Path:
+    if path.is_dir() or not path.parent.is_dir():
+        raise UnoError(f"{path}: --record needs a file's name, in a folder that exists.")
+    if path.is_file() and path.stat().st_size:
+        raise UnoError(f"{path}: This file exists. Give --record another name, or remove it.")
+    return path
+
+
+def _play_in_terminal(game: "TerminalGame", path: Path | None) -> int:
     from uno_env.record.record import Record
 
-    if len(against) >= rules.players:
-        raise UnoError(f"{len(against)} opponents need --players {len(against) + 1} or more.")
-    seat = checks.whole_number("--seat", seat, 0, rules.players - 1)
-    if record and (record.is_dir() or not record.parent.is_dir()):
-        raise UnoError(f"{record}: --record needs a file's name, in a folder that exists.")
+    def save_progress() -> None:
+        # A pipe can't be rewritten, so it gets the game once, at the end.
+        if path and (path.is_file() or not path.exists()):
+            Record.from_game(game.game, game.names).save(path)
 
-    sitting = TerminalGame(rules, checks.checked_seed(seed), seat, against, hint)
     try:
-        sitting.run()
+        with _interrupted_by_signals() as received:
+            game.run(save_progress)
     except KeyboardInterrupt:
-        click.echo("\nYou left the game.")
-        return _INTERRUPTED
+        _say_if_possible("\nYou left the game.")
+        return _EXIT_AFTER_SIGNAL + (received[0] if received else signal.SIGINT)
     finally:
-        if record:
-            Record.from_game(sitting.game, sitting.names).save(record)
-            click.echo(f"Saved the game as {printable(str(record))}.")
+        if path:
+            Record.from_game(game.game, game.names).save(path)
+            _say_if_possible(f"Saved the game as {printable(str(path))}.")
     return 0
+
+
+def _say_if_possible(text: str) -> None:
+    with suppress(OSError):  # After a hang-up there is no terminal to write to.
+        click.echo(text)
+
+
+@contextmanager
+def _interrupted_by_signals() -> Iterator[list[int]]:
+    """Treat SIGTERM and SIGHUP like Ctrl-C. The list gets the number of one that arrives."""
+    received: list[int] = []
+
+    def interrupt(number: int, _: object) -> None:
+        received.append(number)
+        raise KeyboardInterrupt
+
+    names = ("SIGTERM", "SIGHUP") if threading.current_thread() is threading.main_thread() else ()
+    numbers = [getattr(signal, name) for name in names if hasattr(signal, name)]
+    # One that is ignored, as under nohup, stays ignored.
+    handled = [number for number in numbers if signal.getsignal(number) is signal.SIG_DFL]
+    for number in handled:
+        signal.signal(number, interrupt)
+    try:
+        yield received
+    finally:
+        for number in handled:
+            signal.signal(number, signal.SIG_DFL)

@@ -1,26 +1,24 @@
 """One person's game in the terminal: what they are told, and how their typing is read."""
 
-import functools
-import itertools
 import os
 import sys
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import click
 
-from uno_env.agents.base import Agent, name_of
-from uno_env.agents.external.asking import ask_agent, reset_agent
-from uno_env.agents.loading import load
-from uno_env.agents.neural.agent import NetworkAgent
-from uno_env.agents.play.advice import advise
+from uno_env.agents.arena.entrants import Entrant
+from uno_env.agents.external.asking import ask_agent
+from uno_env.agents.play.advice import Adviser
+from uno_env.agents.play.seating import names_seen_from, seat_agents
+from uno_env.agents.play.table.narrator import Narrator
 from uno_env.cards import ACTION_NAMES, CARD_NAMES, WILD, action_id, card_id
 from uno_env.engine.chance import seat_seed
 from uno_env.errors import UnoError, printable, short_repr
 from uno_env.game import words
 from uno_env.game.game import Game
 from uno_env.game.view import View
-from uno_env.render.scene import labels, scene_of
+from uno_env.record.format import Move
+from uno_env.render.scene import scene_of
 from uno_env.render.text import describe_table, flow
 from uno_env.rules import Rules
 
@@ -39,84 +37,84 @@ class TerminalGame:
     """A person in one seat, and agents in the others."""
 
     def __init__(
-        self, rules: Rules, seed: int, seat: int, opponents: Sequence[str], adviser: str
+        self,
+        rules: Rules,
+        seed: int,
+        seat: int,
+        opponents: Mapping[int, Entrant],
+        hints: Entrant | None,
+        blind: bool,
     ) -> None:
         self.game = Game(rules, seed)
-        self._seed, self._seat = seed, seat
-        self._adviser = functools.cache(lambda: _seated(adviser, seat_seed(seed, seat)))
-        others = [(seat + distance) % rules.players for distance in range(1, rules.players)]
-        self._agents = {
-            other: _seated(opponent, seat_seed(seed, other))
-            for other, opponent in zip(others, itertools.cycle(opponents))
-        }
         self.names = [
-            name_of(self._agents[other]) if other != seat else words.YOU
-            for other in range(rules.players)
+            words.YOU if other == seat else opponents[other].name for other in range(rules.players)
         ]
-        self._labels = labels(self.names, rules.players)
+        self._seat, self._agents = seat, seat_agents(opponents, seed)
+        self._adviser = Adviser(hints, seat_seed(seed, seat)) if hints else None
+        self._labels = names_seen_from(seat, self.names, blind)
+        self._narrator = Narrator(seat, self._labels)
+        self._heading = f"Rules: {rules}." + ("" if blind else f" Seed: {seed}.")
 
-    def run(self) -> None:
-        """Play until the game is over or the person leaves."""
+    def run(self, save: Callable[[], None]) -> None:
+        """Play until the game is over or the person leaves. Call `save` before each question."""
         game = self.game
-        click.echo(f"Rules: {game.rules}. Seed: {self._seed}.\n{_HELP}\n")
-        click.echo("\n".join(words.account(game.events, self._labels)))
+        click.echo(f"{self._heading}\n{_HELP}\n")
+        click.echo("\n".join(self._narrator.begin(game).lines))
         while not game.is_over:
             view = game.view(game.current_player)
             if view.seat != self._seat:
                 self._step(ask_agent(self._agents[view.seat], view))
-            elif (action := self._ask(view)) is not None:
-                click.echo()
-                self._step(action)
-            else:
+                continue
+            save()
+            if (action := self._ask(view)) is None:
                 click.echo("You left the game.")
                 return
-        self._show(game)
+            click.echo()
+            self._step(action)
 
-    def _show(self, table: Game | View) -> None:
-        scene = scene_of(table, self.names)
-        click.echo(f"\n{describe_table(scene, wants_color())}\n\n{scene.status}")
+    def _show(self, table: Game | View, status: str = "") -> None:
+        scene = scene_of(table, self._labels)
+        click.echo(f"\n{describe_table(scene, wants_color())}\n\n{status or scene.status}")
 
     def _step(self, action: int) -> None:
         """Take an action, and tell the person as much as their seat would see."""
-        game, held = self.game, Counter(self.game.hand(self._seat))
-        game.step(action)
-        events = game.last_events
-        dealt_again = any(event.kind == "deal" for event in events)
-        for event, line in zip(events, words.account(events, self._labels), strict=True):
-            if event.kind == "deal":
-                totals = zip(self._labels, game.scores, strict=True)
-                click.echo(f"Scores: {', '.join(f'{name} {score}' for name, score in totals)}.\n")
-            if event.seat == self._seat and event.kind in ("draw", "penalty") and not dealt_again:
-                taken = ", ".join((Counter(game.hand(self._seat)) - held).elements())
-                line = f"{line[:-1]}: {taken}." if taken else line
-            click.echo(line)
+        before = self.game.copy()
+        self.game.step(action)
+        move = Move(before.current_player, ACTION_NAMES[action])
+        for step in self._narrator.follow(before, move, self.game):
+            for line in step.lines:
+                click.echo(line)
+            if step.ends_round or step.table.is_over:
+                self._show(step.table, step.status if step.table.is_over else f"{step.status}\n")
 
     def _ask(self, view: View) -> int | None:
         """The person's action, or None if they leave."""
         self._show(view)
         click.echo("\n".join(flow("   ", [f"{line}  " for line in words.menu(view, self._labels)])))
+        hint = ""
         while True:
             typed = _read_line(
                 "Your move (or Enter): " if len(view.legal_actions) == 1 else "Your move: "
             )
-            if typed in (None, "quit", "q", "exit"):
+            if typed is None or typed in ("quit", "q", "exit"):
                 return None
             try:
                 if typed in ("hint", "h"):
-                    click.echo(self._hint(view))
+                    click.echo(hint := hint or self._hint(view))
                 elif typed in ("rules", "help", "?"):
                     click.echo(view.rules.describe() if typed == "rules" else _HELP)
                 else:
-                    return read_typed(typed, view.legal_actions)
+                    action = read_typed(typed, view.legal_actions)
+                    if self._adviser and not hint:
+                        self._adviser.skip(view)
+                    return action
             except UnoError as error:
                 click.echo(printable(str(error)))
 
     def _hint(self, view: View) -> str:
-        adviser = self._adviser()
-        name = printable(name_of(adviser))
-        if isinstance(adviser, NetworkAgent):
-            return f"{name} suggests: {advise(adviser, view)}"
-        return f"{name} suggests: {ACTION_NAMES[ask_agent(adviser, view)]}."
+        if self._adviser is None:
+            return "This game has no hints."
+        return printable(f"{self._adviser.name} suggests: {self._adviser.advise(view)}")
 
 
 def read_typed(typed: str, legal: Sequence[int]) -> int:
@@ -155,9 +153,3 @@ def _read_line(prompt: str) -> str | None:
         click.echo()
         return None
     return line.decode(errors="replace").strip().lower()
-
-
-def _seated(specification: str, seed: int) -> Agent:
-    agent = load(specification, seed)
-    reset_agent(agent, seed)
-    return agent

@@ -33,11 +33,20 @@ class Scene(NamedTuple):
 def labels(names: Sequence[str] | None, players: int) -> list[str]:
     """Names that are safe to print, short, and different from each other."""
     found = [printable(name) for name in words.checked_names(names, players)]
-    found = [
-        name if len(name) <= _LONGEST_LABEL else "..." + name[3 - _LONGEST_LABEL :]
-        for name in found
-    ]
+    found = [_shortened(name, found) for name in found]
     return [f"{name} #{seat}" if found.count(name) > 1 else name for seat, name in enumerate(found)]
+
+
+def _shortened(name: str, names: Sequence[str]) -> str:
+    """A long name's start, and then its end or else the part that tells it from a similar one."""
+    if len(name) <= _LONGEST_LABEL:
+        return name
+    start, end = name[:12], name[-13:]
+    alike = [each for each in names if each != name and each[:12] + each[-13:] == start + end]
+    if not alike:
+        return f"{start}...{end}"
+    shared = max(n for n in range(len(name) + 1) if any(each[:n] == name[:n] for each in alike))
+    return f"{start[:10]}...{name[shared - 4 : shared + 8]}..."
 
 
 def scene_of(table: PublicState, names: Sequence[str] | None = None) -> Scene:

@@ -16,18 +16,19 @@ from uno_env.errors import UnoError, printable
 @click.option(
     "--html", type=Path, metavar="PAGE", help="Write one self-contained web page instead."
 )
-@click.option("--seat", type=COUNT, help="Start with all hands hidden but this seat's.")
+@click.option("--seat", type=COUNT, help="Show the game as this seat saw it.")
 @click.option(
     "--network",
     default="champion",
     metavar="AGENT",
     help="Whose move probabilities and win estimate to show, or none.  [default: champion]",
 )
-def replay(file: Path, html: Path | None, seat: int | None, network: str) -> None:
+@click.option("--review", is_flag=True, help="Put the cost of each of --seat's moves in the page.")
+def replay(file: Path, html: Path | None, seat: int | None, network: str, review: bool) -> None:
     """Step through a recorded game, or write it as a web page."""
-    from uno_env.agents.loading import load
-    from uno_env.agents.neural.agent import NetworkAgent
+    from uno_env.agents.arena.entrants import Entrant
     from uno_env.agents.play.replay import page, terminal
+    from uno_env.agents.play.review import review_game
     from uno_env.record.record import Record
 
     if file.is_dir():
@@ -36,14 +37,18 @@ def replay(file: Path, html: Path | None, seat: int | None, network: str) -> Non
     record = Record.load(file)
     if seat is not None:
         checks.whole_number("--seat", seat, 0, record.rules.players - 1)
-    adviser = None if network.lower() == "none" else load(network)
-    if not isinstance(adviser, NetworkAgent | None):
+    if review and (html is None or seat is None):
+        raise UnoError("--review needs --html and --seat. For the terminal, run uno review.")
+    adviser = None if network.lower() == "none" else Entrant.of(network)
+    if adviser and not hasattr(adviser.agent, "probabilities"):
         raise UnoError(f"{network!r} has no probabilities. Give --network a trained one, or none.")
 
     if html:
         if html.exists() and html.samefile(file):
             raise UnoError(f"{html}: That is the record itself. Give --html another name.")
-        write_atomically(html, page.write_page(record, adviser, seat))
+        page.check_length(record)
+        costs = review_game(record, seat) if review and seat is not None else None
+        write_atomically(html, page.write_page(record, adviser, seat, costs))
         click.echo(f"Wrote {printable(str(html))}.")
     elif sys.stdin and sys.stdin.isatty() and sys.stdout.isatty():
         terminal.step_through(record, adviser, seat)

@@ -1,92 +1,118 @@
 """A recorded game as one web page that needs nothing else."""
 
 import base64
-import io
+import gzip
 import json
-from importlib import resources
-from string import Template
-from typing import Any
+from collections.abc import Sequence
 
-from PIL import Image
-
-from uno_env.agents.neural.agent import NetworkAgent
-from uno_env.agents.play.replay.moments import Moment, moments
-from uno_env.cards import CARD_NAMES, COLORS, card_id
+from uno_env.agents.arena.entrants import Entrant
+from uno_env.agents.play.advice import Advice
+from uno_env.agents.play.replay.steps import advice_by_move, replay_steps
+from uno_env.agents.play.review import Review
+from uno_env.agents.play.table.frames import Json, frame_of
+from uno_env.agents.play.table.page import build_page
 from uno_env.errors import UnoError
 from uno_env.record.record import Record
-from uno_env.render.card_art import BACK, card_picture
-from uno_env.render.scene import labels, scene_of, seats_by_side
-from uno_env.render.tokens import color_badge, direction_ring
+from uno_env.render.scene import labels
 
 MAX_PAGE_MOVES = 20_000
-_CARD_HEIGHT = 200
 
 
-def write_page(record: Record, network: NetworkAgent | None, seat: int | None) -> str:
-    """The page's HTML. It opens with only the hand of `seat` shown, or all hands for None."""
+def write_page(
+    record: Record, network: Entrant | None, seat: int | None, review: Review | None = None
+) -> str:
+    """A page with every seat's view and every hand. It opens in the view of `seat`, if given."""
+    check_length(record)
+    names = labels(record.names, record.rules.players)
+    advice = list(advice_by_move(record, network))
+    views = {
+        "all" if viewer is None else viewer: _frames(
+            record, viewer, names, advice, review if viewer in (None, seat) else None
+        )
+        for viewer in (None, *range(len(names)))
+    }
+    data = _heading(record, network, names, review) | {"seat": seat or 0, "showsAll": seat is None}
+    data["views"] = {viewer: _packed(frames) for viewer, frames in views.items()}
+    return build_page(__package__, "replay", data)
+
+
+def write_seat_page(
+    record: Record,
+    network: Entrant | None,
+    seat: int,
+    review: Review | None,
+    names: Sequence[str],
+    back: str,
+) -> str:
+    """A page that holds only what `seat` saw, under these names, with a link to `back`."""
+    check_length(record)
+    frames = _frames(record, seat, names, list(advice_by_move(record, network, seat)), review)
+    for frame in frames:
+        del frame["movesMade"]
+    data = _heading(record, network, names, review) | {"seat": seat, "showsAll": False}
+    return build_page(
+        __package__, "replay", data | {"views": {seat: _packed(frames)}, "back": back}
+    )
+
+
+def check_length(record: Record) -> None:
     if (length := len(record.moves)) > MAX_PAGE_MOVES:
         raise UnoError(
             f"A page holds up to {MAX_PAGE_MOVES:,} moves, and this game has {length:,}. "
             "Leave out --html to see it in the terminal."
         )
-    names = labels(record.names, record.rules.players)
-    data = {
+
+
+def _heading(
+    record: Record, network: Entrant | None, names: Sequence[str], review: Review | None
+) -> Json:
+    return {
         "title": str(record.rules),
         "rules": record.rules.describe().splitlines(),
-        "names": names,
-        "sides": seats_by_side(len(names)),
+        "names": list(names),
         "network": network and network.name,
-        "shown": "all" if seat is None else str(seat),
-        "cards": [*CARD_NAMES, "hidden card"],
-        "markers": {
-            color or "no colour": [_address(color_badge(color)), _address(direction_ring(1, color))]
-            for color in (*COLORS, None)
+        "review": review
+        and {
+            "policy": review.policy,
+            "skill": review.skill,
+            "skillInterval": review.skill_interval,
+            "luck": review.luck,
         },
-        "frames": [_frame(moment, names, network) for moment in moments(record)],
-    }
-    return Template(_asset("page.html")).substitute(
-        style=_asset("page.css"),
-        script=_asset("page.js"),
-        deck=_address(_deck()),
-        # With no "<" in the data, no name can close its element.
-        data=json.dumps(data, separators=(",", ":")).replace("<", "\\u003c"),
-    )
-
-
-def _frame(moment: Moment, names: list[str], network: NetworkAgent | None) -> dict[str, Any]:
-    game, advice = moment.game, moment.advice(network)
-    scene = scene_of(game, names)
-    return {
-        "hands": [list(map(card_id, player.shown)) for player in scene.players],
-        "notes": [", ".join(player.notes) for player in scene.players],
-        "actor": None if game.is_over else game.current_player,
-        "top": card_id(game.top_card),
-        "color": game.color or "no colour",
-        "direction": game.direction,
-        "penalty": game.penalty,
-        "pile": game.draw_pile_size,
-        "account": moment.account(names),
-        "status": scene.status,
-        "next": moment.next_move,
-        "odds": advice and [(name, round(share, 3)) for name, share in advice.probabilities],
-        "win": advice and round(advice.win_estimate, 3),
     }
 
 
-def _deck() -> Image.Image:
-    """Every card in one row, in order of id, and then the back."""
-    cards = [card_picture(card, _CARD_HEIGHT) for card in (*CARD_NAMES, BACK)]
-    sheet = Image.new("RGBA", (sum(card.width for card in cards), _CARD_HEIGHT))
-    for index, card in enumerate(cards):
-        sheet.paste(card, (index * card.width, 0))
-    return sheet
+def _frames(
+    record: Record,
+    viewer: int | None,
+    names: Sequence[str],
+    advice: Sequence[Advice | None],
+    review: Review | None,
+) -> list[Json]:
+    moves, frames = record.moves, []
+    reviewed = {move.index: move for move in review.moves} if review else {}
+    for step in replay_steps(record, viewer, names):
+        frame = frame_of(step) | {"movesMade": step.moves_made}
+        if (index := step.own_move) is not None:
+            made = frame["move"] = {"seat": moves[index].seat, "name": moves[index].name}
+            if past := advice[index]:
+                made["odds"] = [(name, round(share, 3)) for name, share in past.probabilities]
+            if cost := reviewed.get(index):
+                made["review"] = {
+                    "best": cost.best,
+                    "cost": cost.cost,
+                    "interval": cost.interval,
+                    "isMistake": bool(cost.is_mistake),
+                    "values": {name: round(each.value, 3) for name, each in cost.values.items()},
+                }
+        is_open = step.actor is not None and viewer in (None, step.actor)
+        coming = advice[step.moves_made] if is_open and step.moves_made < len(moves) else None
+        if coming and coming.win_estimate is not None:
+            frame["win"] = round(coming.win_estimate, 3)
+        frames.append(frame)
+    return frames
 
 
-def _address(picture: Image.Image) -> str:
-    file = io.BytesIO()
-    picture.save(file, "PNG")
-    return f"data:image/png;base64,{base64.b64encode(file.getvalue()).decode()}"
-
-
-def _asset(name: str) -> str:
-    return resources.files(__package__).joinpath(name).read_text(encoding="utf-8")
+def _packed(frames: list[Json]) -> str:
+    """Frames repeat each other, so compression makes them some twenty times smaller."""
+    text = json.dumps(frames, separators=(",", ":"))
+    return base64.b64encode(gzip.compress(text.encode(), 6, mtime=0)).decode()

@@ -2,12 +2,16 @@
 
 import re
 import textwrap
+from collections.abc import Iterator
 from contextlib import suppress
+from itertools import islice
 
 import click
 
-from uno_env.agents.neural.agent import NetworkAgent
-from uno_env.agents.play.replay.moments import Moment, moment_at, moments
+from uno_env.agents.arena.entrants import Entrant
+from uno_env.agents.play.advice import Advice
+from uno_env.agents.play.replay.steps import advice_by_move, replay_steps
+from uno_env.agents.play.table.narrator import Step
 from uno_env.agents.play.terminal_game import wants_color
 from uno_env.errors import printable
 from uno_env.record.record import Record
@@ -21,49 +25,83 @@ _BACK = ("p", "b", "\x7f", "\x1b[D", "\x1bOD", "\xe0K")
 _FIRST = ("f", "\x1b[H", "\x1bOH", "\x1b[1~", "\xe0G")
 _LAST = ("l", "\x1b[F", "\x1bOF", "\x1b[4~", "\xe0O")
 _QUIT = ("q", "Q", "\x1b")
-_ONE_KEY = re.compile(r"\x1b[\[O][\d;]*[A-Z~]|\xe0?.", re.DOTALL)  # one read may bring several
+_ONE_KEY = re.compile(r"\x1b[\[O][\d;]*[A-Z~]|\xe0?.", re.DOTALL)  # One read may bring several.
 
 
-def step_through(record: Record, network: NetworkAgent | None, seat: int | None) -> None:
+class _Replay:
+    """A record as text. Advice is worked out only as far as it is asked for."""
+
+    def __init__(self, record: Record, network: Entrant | None) -> None:
+        self._record, self._network, self._moves = record, network, record.moves
+        self._names = labels(record.names, record.rules.players)
+        self._advice: list[Advice | None] = []
+        self._coming_advice = advice_by_move(record, network)
+
+    def steps(self, seat: int | None) -> Iterator[Step]:
+        return replay_steps(self._record, seat, self._names)
+
+    def advice_on(self, move: int) -> str:
+        """The network's view of a choice, or an empty string if there is none."""
+        self._advice += islice(self._coming_advice, max(move + 1 - len(self._advice), 0))
+        advice = self._advice[move]
+        if self._network and advice and len(advice.probabilities) > 1:
+            return f"{printable(self._network.name)}: {advice}"
+        return ""
+
+    def table(self, step: Step) -> str:
+        return describe_table(scene_of(step.table, self._record.names), wants_color())
+
+    def screen(self, step: Step, seat: int | None, *, looks_ahead: bool = False) -> str:
+        lines = [" ".join(step.lines), step.status]
+        is_open = step.actor is not None and seat in (None, step.actor)
+        if looks_ahead and is_open and step.moves_made < len(self._moves):
+            move = self._moves[step.moves_made]
+            lines.append(self.advice_on(step.moves_made))
+            if seat in (None, move.seat):
+                lines.append(f"Next, {self._names[move.seat]}: {move.name}")
+        wrapped = (textwrap.fill(line, WIDTH) for line in lines if line)
+        return "\n".join([self.table(step), "", *wrapped])
+
+
+def step_through(record: Record, network: Entrant | None, seat: int | None) -> None:
     """Show one position at a time, until `q`, Ctrl-C or Ctrl-D."""
-    index, last = 0, len(record.moves)
+    replay = _Replay(record, network)
     seats = {"a": None} | {str(each): each for each in range(record.rules.players)}
+    index, steps = 0, list(replay.steps(seat))
     with suppress(KeyboardInterrupt, EOFError):
         while True:
-            screen = _screen(record, moment_at(record, index), network, seat)
+            # A seat doesn't know how long the game will last.
+            length = f" of {len(steps) - 1}" if seat is None else ""
+            screen = replay.screen(steps[index], seat, looks_ahead=True)
             click.clear()
-            click.echo(f"Move {index} of {last}\n\n{screen}\n\n{_KEYS}")
+            click.echo(f"Move {index}{length}\n\n{screen}\n\n{_KEYS}")
             for key in _ONE_KEY.findall(click.getchar() or "q"):
                 if key in _QUIT:
                     return
-                seat = seats.get(key, seat)
+                if key in seats:
+                    seat, shown = seats[key], steps[index]
+                    steps = list(replay.steps(seat))
+                    index = sum(_position(step) <= _position(shown) for step in steps) - 1
+                last = len(steps) - 1
                 index += (key in _NEXT) - (key in _BACK)
                 index = 0 if key in _FIRST else last if key in _LAST else min(max(index, 0), last)
 
 
-def print_all(record: Record, network: NetworkAgent | None, seat: int | None) -> None:
+def print_all(record: Record, network: Entrant | None, seat: int | None) -> None:
     """The first position, every move with the network's view of it, and the last position."""
-    names = labels(record.names, record.rules.players)
-    click.echo(f"Rules: {record.rules}\n\n{_screen(record, moment_at(record, 0), None, seat)}\n")
-    advice = None
-    for index, moment in enumerate(moments(record)):
-        if index and (account := moment.account(names)):
-            click.echo(f"{index:4}. {account}")
-            if network and advice and len(advice.probabilities) > 1:
-                click.echo(f"        ({printable(network.name)}: {advice})")
-        advice = moment.advice(network) if seat in (None, moment.game.current_player) else None
-    click.echo(f"\n{_screen(record, moment, None, seat)}")
+    replay = _Replay(record, network)
+    steps = replay.steps(seat)
+    step = next(steps)
+    click.echo(f"Rules: {record.rules}\n\n{replay.screen(step, seat)}\n")
+    for number, step in enumerate(steps, 1):
+        click.echo(f"{number:4}. {' '.join(step.lines)}")
+        if step.own_move is not None and (advice := replay.advice_on(step.own_move)):
+            click.echo(f"        ({advice})")
+        if step.ends_round and not step.table.is_over:
+            click.echo(f"\n{replay.table(step)}\n")
+    click.echo(f"\n{replay.screen(step, seat)}")
 
 
-def _screen(record: Record, moment: Moment, network: NetworkAgent | None, seat: int | None) -> str:
-    game, move = moment
-    scene = scene_of(game if seat is None else game.view(seat), record.names)
-    names = [player.name for player in scene.players]
-    lines = [moment.account(names), scene.status]
-    if seat in (None, game.current_player):
-        if network and (advice := moment.advice(network)):
-            lines.append(f"{printable(network.name)}: {advice}")
-        if move:
-            lines.append(f"Next, {names[move.seat]}: {move.name}")
-    wrapped = (textwrap.fill(line, WIDTH) for line in lines if line)
-    return "\n".join([describe_table(scene, wants_color()), "", *wrapped])
+def _position(step: Step) -> tuple[int, bool]:
+    """Where a step lies in the game. A round's end comes before the deal of the same move."""
+    return step.moves_made, not step.ends_round

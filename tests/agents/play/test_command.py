@@ -1,5 +1,6 @@
 import io
 import re
+import signal
 
 import click
 import pytest
@@ -33,7 +34,7 @@ def test_a_full_game_in_a_real_terminal(tmp_path):
         child.expect(ASKED)
         assert "\x1b[" in child.before, "a terminal gets colours"
         menu = child.before
-        for typed, answer in [("rde 5", "isn't a move"), ("hint", r"\d+%\. Chance to win: \d+%")]:
+        for typed, answer in [("rde 5", "isn't a move"), ("hint", r"%\)\. Chance to win: \d+%")]:
             child.sendline(typed)
             child.expect(ASKED)
             assert re.search(answer, child.before)
@@ -51,14 +52,42 @@ def test_a_full_game_in_a_real_terminal(tmp_path):
 
 
 def test_ctrl_c_leaves_cleanly_and_keeps_the_game(tmp_path):
-    with uno_in_terminal(
-        "play", "--against", "random", "--record", tmp_path / "game.json"
-    ) as child:
+    flags = ["--against", "random", "--hint", "none", "--record", tmp_path / "game.json"]
+    with uno_in_terminal("play", *flags) as child:
         child.expect(ASKED)
         child.sendintr()
         assert exit_code(child) == 130
         assert "You left the game." in child.before and "Traceback" not in child.before
     assert not Record.load(tmp_path / "game.json").replay().is_over
+
+
+@pytest.mark.parametrize("name", ["SIGTERM", "SIGHUP"])
+def test_a_signal_keeps_every_move(play, tmp_path, name):
+    number = getattr(signal, name, None) or pytest.skip(f"This system has no {name}.")
+    bot = tmp_path / f"{name}.py"
+    bot.write_text(
+        "import signal\nclass Bot:\n    def act(self, view):\n"
+        f"        if len(view.hand) > 7: signal.raise_signal({int(number)})\n"
+        "        return 'draw'"
+    )
+    before = signal.signal(number, signal.SIG_DFL)
+    code, _, path = play(b"draw\npass\n" * 9, "--against", f"{bot}:Bot", "--hint", "none")
+    assert signal.signal(number, before) is signal.SIG_DFL
+    assert code == 128 + number and Record.load(path).replay().hand_sizes[1] == 8
+
+
+def test_a_recorded_game_is_never_overwritten(play):
+    _, _, path = play(b"1\n", "--against", "random")
+    saved = path.read_bytes()
+    code, output, _ = play(b"", "--against", "greedy")
+    assert code == 2 and "This file exists" in output and path.read_bytes() == saved
+
+
+@pytest.mark.parametrize("flags", [["--hint", "None"], ["--blind"]])
+def test_hints_can_be_turned_off(play, flags):
+    _, output, path = play(b"hint\n", "--against", "greedy", *flags)
+    assert "This game has no hints." in output and Record.load(path).names[1] == "greedy"
+    assert ("greedy" in output) == ("Seed" in output) == (flags != ["--blind"])
 
 
 @pytest.mark.parametrize("preset", PRESETS)
@@ -76,10 +105,10 @@ def test_the_opponents_set_the_size_of_a_table_of_pairs(play):
 
 
 def test_a_match_tells_the_scores_between_rounds(play):
-    _, output, _ = play(b"1\n" * 2000, "--against", "random", "--scoring", "collect")
-    assert re.search(
-        r"went out\.\n(.*\n)?Scores: You \d+, random \d+\.\n\n\w+ dealt 7 cards", output
-    )
+    _, output, _ = play(b"1\n" * 100, "--against", "greedy", "--scoring", "collect")
+    first_end = output[output.index("went out.") : output.index("The round is over.")]
+    points = re.search(r"Points left in hand: \w+ (\d+)\.", first_end)[1]
+    assert f" 0 + {points} = {points}" in first_end and "[]" not in first_end
 
 
 def test_the_person_is_told_their_own_cards_and_no_others(play):
@@ -109,6 +138,11 @@ def test_mistakes_ask_again_and_leaving_is_clean(play, ending):
     [
         (["--against", "radnom"], "Did you mean 'random'"),
         (["--against", "random,random", "--players", 2], "2 opponents need --players 3"),
+        (["--against", "random", "--hint", "gredy"], "Did you mean 'greedy'"),
+        (["--humans", 2], "Add --web"),
+        (["--web", "--humans", 11], "--humans must be a whole number from 1 to 10"),
+        (["--web", "--humans", 3, "--players", 2], "3 people need --players 3"),
+        (["--web", "--against", "random", "--port", 70000], "--port must be"),
         (["--against", "random", "--seat", 2], "--seat must be a whole number from 0 to 1"),
         (["--against", "random", "--record", "no/such/folder.json"], "a folder that exists"),
     ],

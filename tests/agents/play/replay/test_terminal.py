@@ -25,7 +25,7 @@ def test_keys_step_through_a_game_in_a_real_terminal(tmp_path):
             return click.unstyle(child.before)
 
         screen = press("")
-        assert f"Move 0 of {last}" in screen and "Chance to win" in " ".join(screen.split())
+        assert f"Move 0 of {last}" in screen
         assert f"Next, Seat {record.moves[0].seat}: {record.moves[0].name}" in screen
         for key, move in [
             ("p", 0),
@@ -36,6 +36,7 @@ def test_keys_step_through_a_game_in_a_real_terminal(tmp_path):
             ("f", 0),
         ]:
             assert f"Move {move} of" in press(key)
+        assert "Chance to win" in " ".join(press("n").split())
         assert "[][]" in press("1") and "[][]" not in press("a")
         child.waitnoecho()
         child.send("q")
@@ -67,7 +68,8 @@ def test_a_folder_is_answered_with_a_record_in_it(tmp_path, capsys):
 @pytest.mark.parametrize(
     ("flags", "message"),
     [
-        (["--network", "random"], "has no probabilities"),
+        (["--network", "bot.py:Bot"], "has no probabilities"),
+        (["--review"], "--review needs --html and --seat"),
         (["--seat", "4"], "--seat must be a whole number from 0 to 3"),
         (["--html", "game.json"], "the record itself"),
         (["--html", "no/such/page.html"], "No such file"),
@@ -76,6 +78,7 @@ def test_a_folder_is_answered_with_a_record_in_it(tmp_path, capsys):
 def test_bad_flags_are_refused_and_lose_nothing(flags, message, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     shutil.copy(GAME, "game.json")
+    Path("bot.py").write_text("class Bot:\n    def act(self, view): return 'draw'")
     assert main(["replay", "game.json", "--network", "none", *flags]) == 2
     assert message in capsys.readouterr().err
     assert Record.load("game.json") == Record.load(GAME)

@@ -1,0 +1,25 @@
+"""Putting agents in the seats of a game with people, and what everybody is called there."""
+
+from collections.abc import Mapping, Sequence
+
+from uno_env.agents.arena.entrants import Entrant
+from uno_env.agents.base import Agent
+from uno_env.agents.external.asking import reset_agent
+from uno_env.engine.chance import seat_seed
+from uno_env.game import words
+from uno_env.render.scene import labels
+
+
+def seat_agents(entrants: Mapping[int, Entrant], seed: int) -> dict[int, Agent]:
+    """An agent of its own for each seat, reset for the game that has `seed`."""
+    agents = {seat: entrant.copy() for seat, entrant in entrants.items()}
+    for seat, agent in agents.items():
+        reset_agent(agent, seat_seed(seed, seat))
+    return agents
+
+
+def names_seen_from(seat: int, names: Sequence[str], blind: bool) -> list[str]:
+    """What the person in `seat` calls each player. In a blind game the others have numbers."""
+    shown = [f"Player {other}" if blind else name for other, name in enumerate(names)]
+    shown[seat] = words.YOU
+    return labels(shown, len(names))

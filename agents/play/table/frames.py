@@ -1,0 +1,39 @@
+"""A step as plain JSON, in the form that `table.js` draws."""
+
+from typing import Any
+
+from uno_env.agents.play.table.narrator import Step, points_in, round_scores
+from uno_env.cards import card_id
+from uno_env.game.game import Game
+from uno_env.render.scene import scene_of
+
+Json = dict[str, Any]
+
+
+def frame_of(step: Step) -> Json:
+    table = step.table
+    seats: list[Json] = [
+        {"cards": sorted(player.shown, key=card_id), "hidden": player.hidden, "notes": player.notes}
+        for player in scene_of(table).players
+    ]
+    if step.ends_round and isinstance(table, Game):
+        for seat, gain in zip(seats, round_scores(table), strict=True):
+            if seat["cards"]:
+                seat["notes"][0] += f" worth {points_in(seat['cards'])}"
+            if gain and table.rules.scoring != "none":
+                seat["gain"] = gain
+    return {
+        "seats": seats,
+        "top": table.top_card,
+        "color": table.color,
+        "direction": table.direction,
+        "penalty": table.penalty,
+        "pile": table.draw_pile_size,
+        "actor": step.actor,
+        "status": step.status,
+        "lines": step.lines,
+        "events": [[event.kind, event.seat, event.card, event.count] for event in step.events],
+        "endsRound": step.ends_round,
+        "isOver": table.is_over,
+        "winners": [seat for seat, place in enumerate(table.places or ()) if place == 1],
+    }

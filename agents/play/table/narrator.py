@@ -1,0 +1,153 @@
+"""Telling a game step by step, with no more than one seat may know.
+
+Being offered a run, a jump-in or a drawn card shows that a player holds such a card. So a seat is
+told nothing while another seat has such an offer, and then gets all that happened in one step. The
+steps are the same whether an offer was declined or never made.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from uno_env.cards import POINTS, card_id
+from uno_env.events import Event
+from uno_env.game import words
+from uno_env.game.game import Game
+from uno_env.game.view import View
+from uno_env.record.format import Move
+
+PRIVATE_DECISIONS = frozenset({"drawn", "run", "jump_in"})
+# Everybody knows who is asked these, but a pass leaves nothing to tell.
+BYSTANDER_DECISIONS = frozenset({"challenge", "catch"})
+
+_PASSES = {
+    "drawn": "kept the card",
+    "run": "ended the turn",
+    "jump_in": "didn't jump in",
+    "challenge": "didn't challenge",
+    "catch": "let it go",
+}
+
+
+class Step(NamedTuple):
+    """The table after something happened, as one seat sees it or with every hand open."""
+
+    table: Game | View
+    actor: int | None  # the seat that the table waits for
+    status: str
+    lines: list[str]  # what happened since the last step
+    events: list[Event]
+    ends_round: bool
+    # These two count hidden passes, so they must not reach a seat.
+    moves_made: int
+    own_move: int | None  # the index of the move that began this step, if its hand is open
+
+
+class Narrator:
+    """Turns moves into steps for `seat`, or with every hand open for None.
+
+    No step is made while another seat is asked one of the decisions in `unseen`.
+    """
+
+    def __init__(
+        self, seat: int | None, names: Sequence[str], unseen: frozenset[str] = PRIVATE_DECISIONS
+    ) -> None:
+        self._seat, self._names, self._unseen = seat, names, unseen
+        self._moves_made = 0
+        self._lines: list[str] = []
+        self._events: list[Event] = []
+        self._own_move: int | None = None
+
+    def begin(self, game: Game) -> Step:
+        self._note(game.events)
+        return self._step(game)
+
+    def follow(self, before: Game, move: Move, after: Game) -> list[Step]:
+        """The steps that one move completes: none, one, or a round's end and the next deal."""
+        if self._seat in (None, move.seat):
+            self._own_move = self._moves_made
+            if move.name == "pass" and before.decision in _PASSES:
+                self._lines.append(f"{self._names[move.seat]} {_PASSES[before.decision]}.")
+        self._moves_made += 1
+
+        events = after.last_events
+        kinds = [event.kind for event in events]
+        if "deal" in kinds:
+            ended, deal = _before_next_deal(before, after), kinds.index("deal")
+            self._note(events[:deal], self._cards_taken(before, ended))
+            return [self._round_end(ended), self.begin(after)]
+        self._note(events, self._cards_taken(before, after))
+        if after.places and "forfeit" not in kinds:
+            return [self._round_end(after)]
+        if after.decision in self._unseen and self._seat not in (None, after.current_player):
+            return []
+        return [self._step(after)]
+
+    def break_off(self, game: Game) -> Step | None:
+        """What is still untold when an unfinished game stops."""
+        if not self._lines:
+            return None
+        return self._step(game)._replace(actor=None, status="The game stops here, unfinished.")
+
+    def _cards_taken(self, before: Game, after: Game) -> list[str]:
+        if self._seat is None:
+            return []
+        return list((Counter(after.hand(self._seat)) - Counter(before.hand(self._seat))).elements())
+
+    def _note(self, events: list[Event], taken: Sequence[str] = ()) -> None:
+        for event, line in zip(events, words.account(events, self._names), strict=True):
+            is_own_draw = event.seat == self._seat and event.kind in ("draw", "penalty", "fine")
+            if is_own_draw and taken and len(taken) == event.count:
+                line = f"{line[:-1]}: {', '.join(taken)}."
+            self._lines.append(line)
+        self._events += events
+
+    def _step(self, game: Game) -> Step:
+        actor = game.current_player if game.decision else None
+        step = Step(
+            table=game if self._seat is None else game.view(self._seat),
+            actor=actor,
+            status=words.status(game, actor, self._names),
+            lines=self._lines,
+            events=self._events,
+            ends_round=False,
+            moves_made=self._moves_made,
+            own_move=self._own_move,
+        )
+        self._lines, self._events, self._own_move = [], [], None
+        return step
+
+    def _round_end(self, game: Game) -> Step:
+        """The hands are laid open to be counted, as at a real table."""
+        self._lines += _scoring(game, self._names)
+        step = self._step(game)._replace(table=game, ends_round=True)
+        return step if game.is_over else step._replace(status="The round is over.")
+
+
+def points_in(hand: Sequence[str]) -> int:
+    return sum(int(POINTS[card_id(card)]) for card in hand)
+
+
+def round_scores(game: Game) -> list[int]:
+    """What each seat has scored in this round."""
+    return game._by_seat("round_scores")
+
+
+def _before_next_deal(before: Game, after: Game) -> Game:
+    """The end of a round in a match. `Game.step` goes straight on to the next deal."""
+    ended = before.copy()
+    ended._move(after._moves[-1])
+    return ended
+
+
+def _scoring(game: Game, names: Sequence[str]) -> list[str]:
+    hands = [game.hand(seat) for seat in range(len(names))]
+    held = [f"{name} {points_in(hand)}" for name, hand in zip(names, hands, strict=True) if hand]
+    lines = [f"Points left in hand: {', '.join(held)}."]
+    if game.rules.scoring != "none":
+        totals = [
+            f"{name} {total - gain} + {gain} = {total}" if gain else f"{name} {total}"
+            for name, total, gain in zip(names, game.scores, round_scores(game), strict=True)
+        ]
+        lines.append(f"Scores: {', '.join(totals)}.")
+    return lines

@@ -1,0 +1,1 @@
+"""Live play in a browser: the server, its rooms and their games."""

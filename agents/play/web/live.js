@@ -1,0 +1,314 @@
+// Live play. The server sends frames as soon as they happen, and they are shown here at a human pace.
+
+const RETRY_MILLISECONDS = 1000;
+// The server closes a connection with a code from here on when trying again wouldn't help.
+const FIRST_FINAL_CODE = 4000;
+const REPLACED = 4001;
+
+let socket;
+let game = null; // the server's `game` message
+let room = null; // its latest `room` message
+let frame = null; // the frame on show
+let waiting = []; // messages that haven't been shown yet
+let timer = null;
+let isCatchingUp = false;
+let isAtRoundEnd = false;
+let usesKeyboard = false;
+// What has happened since the frame on show.
+let turn = {};
+
+const send = (message) => socket.readyState === WebSocket.OPEN && socket.send(JSON.stringify(message));
+const seatPath = () => location.pathname.replace(/\/$/, "");
+
+// A browser may refuse storage, and the page works without it.
+function remembered(key, value) {
+  try {
+    if (value !== undefined) localStorage.setItem(key, value);
+    return localStorage.getItem(key);
+  } catch {
+    return null;
+  }
+}
+
+function notify(...parts) {
+  byId("notice").replaceChildren(...parts);
+  byId("notice").hidden = !parts.length;
+}
+
+function connect() {
+  socket = new WebSocket(`${location.origin.replace("http", "ws")}${seatPath()}/socket${location.search}`);
+  socket.onmessage = (event) => {
+    const message = JSON.parse(event.data);
+    (handlers[message.type] ?? enqueue)({ ...message, arrived: performance.now() });
+  };
+  socket.onclose = ({ code, reason }) => {
+    if (code < FIRST_FINAL_CODE) {
+      notify("The connection is lost. Trying again…");
+      return setTimeout(connect, RETRY_MILLISECONDS);
+    }
+    byId("setup").close();
+    const offersNewTable = DATA.isOpen && code !== REPLACED;
+    notify(
+      code === REPLACED ? "This seat is open in too many other pages. Reload to play here." : reason,
+      ...(offersNewTable ? [" ", Object.assign(element("a", "", "Open a new table."), { href: "/" })] : []),
+    );
+  };
+}
+
+// These messages act at once. The others wait their turn.
+const handlers = {
+  welcome({ link, form }) {
+    history.replaceState(null, "", link);
+    notify();
+    offerSetup(form);
+  },
+  room(message) {
+    room = message;
+    isCatchingUp = false;
+    updateSetup(room);
+    if (!room.gamesStarted) openSetup(room);
+    if (frame) draw();
+  },
+  game(message) {
+    if (game?.number !== message.number) byId("setup").close();
+    clearTimeout(timer);
+    [game, frame, waiting, timer, isAtRoundEnd] = [message, null, [], null, false];
+    document.body.classList.add("in-game");
+    showRules(game.title, game.rules);
+    byId("log").replaceChildren();
+    byId("hint").hidden = !game.hasHints;
+  },
+  log({ entries }) {
+    isCatchingUp = true;
+    entries.forEach(addToLog);
+  },
+  refused({ reason }) {
+    if (byId("setup").open) return showSetupNotice(reason);
+    Object.assign(turn, { remark: reason, played: turn.isConfirmed ? turn.played : null });
+    if (frame) draw();
+  },
+};
+
+function enqueue(message) {
+  waiting.push(message);
+  showWaiting();
+}
+
+function showWaiting() {
+  while (waiting.length && !isAtRoundEnd && !(timer && waiting[0].type === "frame")) {
+    const message = waiting.shift();
+    if (message.type === "frame") {
+      showFrame(message);
+      continue;
+    }
+    if (message.type === "answered") Object.assign(turn, { played: message.action, isConfirmed: true, remark: "" });
+    if (message.type === "hint") Object.assign(turn, { hinted: message.action, remark: message.text });
+    if (message.type === "stopped") Object.assign(turn, { isStopped: true, remark: message.reason });
+    draw();
+  }
+}
+
+function showFrame(message) {
+  const previous = frame;
+  // The person's own card has been moved already, when they chose it.
+  const ownCard = playedChoice()?.card;
+  frame = message.frame;
+  turn = { delay: (performance.now() - message.arrived) / 1000 };
+  const isSilent = !frame.lines.length;
+  if (isSilent && previous) frame.lines = previous.lines;
+  else addToLog(frame);
+  isAtRoundEnd = frame.endsRound && !frame.isOver;
+  draw();
+
+  const pace = Number(byId("pace").value);
+  if (!pace || isCatchingUp) return;
+  if (previous) animate(frame.events.slice(ownCard ? 1 : 0), ownCard ?? previous.top);
+  if (frame.question || frame.endsRound) return;
+  const reading = isSilent ? 0.3 : Math.min(0.6 + 0.4 * frame.lines.length, 3);
+  timer = setTimeout(() => {
+    timer = null;
+    showWaiting();
+  }, pace * reading);
+}
+
+function addToLog({ lines, endsRound }) {
+  const log = byId("log");
+  log.querySelector(".current")?.classList.remove("current");
+  log.append(element("li", endsRound ? "current ends-round" : "current", lines.join(" ")));
+  log.scrollTop = log.scrollHeight;
+}
+
+const playedChoice = () => frame?.question?.choices.find((choice) => choice.action === turn.played);
+const openQuestion = () => (turn.played || turn.isStopped ? null : frame?.question);
+
+// The server says nothing more while another seat has a private offer, so the card is laid here.
+function frameAfterOwnMove() {
+  const choice = playedChoice();
+  const shown = { ...structuredClone(frame), actor: null, status: "Waiting for the others…" };
+  if (choice.card) {
+    const { cards, notes } = shown.seats[game.seat];
+    cards.splice(cards.indexOf(choice.card), 1);
+    notes[0] = cards.length === 1 ? "1 card" : `${cards.length} cards`;
+    Object.assign(shown, { top: choice.card, color: choice.color ?? choice.card.split(" ")[0] });
+    shown.lines = [`You played ${choice.action}.`];
+  }
+  return shown;
+}
+
+function draw() {
+  const question = openQuestion();
+  const focused = document.activeElement.dataset.key;
+  drawTable(turn.played ? frameAfterOwnMove() : frame, game.names, game.seat);
+  for (const seat of room?.away ?? []) seatElement(seat)?.classList.add("away");
+  for (const notes of document.querySelectorAll(".away small")) notes.append(", away");
+  byId("table").classList.toggle("asked", Boolean(question));
+  byId("remark").textContent = turn.remark ?? "";
+  byId("hint").disabled = !question;
+  byId("choices").replaceChildren();
+  if (question) offerChoices(question);
+  else if (isAtRoundEnd) addButton("Next round", nextRound, "primary");
+  else if (frame.isOver || turn.isStopped) offerAnotherGame();
+  if (room?.ready && !turn.remark) byId("remark").textContent = readiness(room);
+  document.title = question ? "Your move · UNO" : "UNO";
+  fitTable();
+
+  const targets = choiceButtons();
+  const isElsewhere = document.activeElement.closest("header :not(#hint), dialog");
+  if (usesKeyboard && !isElsewhere) {
+    const kept = targets.find((each) => each.dataset.key === focused);
+    (targets.find((each) => each.matches(".hinted")) ?? kept ?? targets[0])?.focus();
+  }
+}
+
+function addButton(label, onclick, className = "") {
+  const made = button(className, onclick, label);
+  byId("choices").append(made);
+  return made;
+}
+
+// Makes a button stand for some choices. Several that share a wild card still need a colour.
+function bind(target, choices) {
+  const [{ action, card: name }] = choices;
+  target.onclick = () => (choices.length > 1 ? pick(name) : play(action, target));
+  target.dataset.key = `${frame.question.name} ${choices.length > 1 ? name : action}`;
+  if (choices.length === 1) target.dataset.action = action;
+  target.classList.toggle("hinted", choices.some((choice) => choice.action === turn.hinted));
+  return target;
+}
+
+function offerChoices({ prompt, choices }) {
+  byId("status").textContent = turn.picked ? "Name the colour." : prompt;
+  for (const held of document.querySelectorAll("#near .card")) {
+    const ways = choices.filter((choice) => choice.card === held.title);
+    if (!ways.length) continue;
+    const playable = bind(card(held.title, "button"), ways);
+    playable.classList.toggle("picked", held.title === turn.picked);
+    held.replaceWith(playable);
+  }
+  for (const choice of choices) {
+    if (choice.color && choice.card === turn.picked) {
+      const made = bind(addButton(choice.color), [choice]);
+      made.prepend(suit(choice.color));
+      made.dataset.paint = choice.color;
+    } else if ("seat" in choice) {
+      const plate = seatElement(choice.seat).querySelector(".plate");
+      plate.replaceWith(bind(button("plate", null, ...plate.childNodes), [choice]));
+    } else if (choice.label && !turn.picked) {
+      bind(addButton(choice.label, null, choices.length === 1 || choice.action === "uno" ? "primary" : ""), [choice]);
+    }
+    if (choice.action === "draw") {
+      const pile = Object.assign(card(BACK, "button"), { title: choice.label, tabIndex: -1 });
+      pile.setAttribute("aria-label", "Draw pile");
+      pile.onclick = () => play("draw");
+      byId("back").replaceChildren(pile);
+    }
+  }
+}
+
+// Picking the same wild card again puts it back.
+function pick(name) {
+  turn.picked = name === turn.picked ? undefined : name;
+  document.activeElement.blur();
+  draw();
+  if (usesKeyboard && turn.picked) byId("choices").querySelector(turn.hinted?.startsWith(name) ? ".hinted" : "button").focus();
+}
+
+function play(action, pressed) {
+  const question = openQuestion();
+  if (!question || socket.readyState !== WebSocket.OPEN) return;
+  send({ type: "move", question: question.name, action, delay: turn.delay });
+  const from = (document.querySelector("#near .picked") ?? pressed)?.getBoundingClientRect();
+  Object.assign(turn, { played: action, remark: "" });
+  draw();
+  const name = playedChoice().card;
+  if (name && from && Number(byId("pace").value)) {
+    // The answer is shown once the card has landed.
+    timer = setTimeout(() => {
+      timer = null;
+      showWaiting();
+    }, FLIGHT_MILLISECONDS);
+    lay(name, from, frame.top, 0);
+  }
+}
+
+function nextRound() {
+  isAtRoundEnd = false;
+  draw();
+  showWaiting();
+}
+
+function offerAnotherGame() {
+  if (room.isReady) addButton("Not yet", () => send({ type: "unready" }));
+  else addButton("Play again", () => send({ type: "ready", after: room.gamesStarted }), "primary");
+  if (!frame.isOver) return;
+  const review = addButton(game.hasReview ? "Review" : "Replay", () => {
+    review.textContent = "One moment…";
+    location.assign(`${seatPath()}/replay`);
+  });
+}
+
+const choiceButtons = () => [...document.querySelectorAll("#near button"), ...document.querySelectorAll("#others button, #choices button")];
+
+function moveFocus(step) {
+  const targets = choiceButtons();
+  const index = targets.indexOf(document.activeElement);
+  targets.at(index < 0 ? Math.min(step, 0) : (index + step) % targets.length)?.focus();
+}
+
+function askForHint() {
+  if (game?.hasHints && openQuestion()) send({ type: "hint", question: frame.question.name });
+}
+
+function start() {
+  const press = (selector) => (event) => event.repeat || byId("choices").querySelector(selector)?.click();
+  listenToKeys(
+    {
+      ArrowLeft: () => moveFocus(-1),
+      ArrowRight: () => moveFocus(1),
+      Escape: () => openQuestion() && turn.picked && pick(turn.picked),
+      h: askForHint,
+      d: press("[data-action=draw]"),
+      p: press("[data-action=pass]"),
+      u: press("[data-action=uno]"),
+      c: press("[data-action=challenge], [data-action=catch]"),
+      ...Object.fromEntries(COLORS.map((color) => [color[0], press(`[data-paint=${color}]`)])),
+    },
+    "The left and right arrows choose a move, and Enter or Space makes it. D draws, P passes, " +
+      "C challenges or catches, U calls UNO and H asks for a hint. R, G, B and Y name a colour, " +
+      "and Escape puts a wild card back.",
+  );
+  document.addEventListener("keydown", (event) => {
+    usesKeyboard = true;
+    // A key that is held down must not answer the next question too.
+    if (event.repeat && event.key === "Enter") event.preventDefault();
+  }, true);
+  document.addEventListener("pointerdown", () => (usesKeyboard = false), true);
+  byId("hint").onclick = askForHint;
+  byId("new-game").onclick = () => openSetup(room);
+  byId("pace").value = remembered("pace") ?? byId("pace").value;
+  byId("pace").onchange = (event) => remembered("pace", event.target.value);
+  listenToSetup((message) => send({ ...message, after: room.gamesStarted }));
+  connect();
+}
+
+start();

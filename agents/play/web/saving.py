@@ -1,0 +1,72 @@
+"""Saving a live game as it goes, without making its players wait for the disk."""
+
+import asyncio
+import logging
+import secrets
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from pathlib import Path
+
+from uno_env.agents.play.play_log import PlayLog, TimedMove, log_beside
+from uno_env.errors import UnoError, printable
+from uno_env.game.game import Game
+from uno_env.record.record import Record
+
+_logger = logging.getLogger(__name__)
+
+
+class Saver:
+    """Keeps a game's record and play log up to date. Moves made during a write share the next."""
+
+    def __init__(
+        self,
+        folder: Path,
+        game: Game,
+        names: Sequence[str],
+        seed: int,
+        blind: bool,
+        people: list[int],
+    ) -> None:
+        now = datetime.now(UTC)
+        # The random part lets several tables and servers share one folder.
+        self.path = folder / f"game-{now:%Y%m%d-%H%M%S}-{secrets.token_hex(4)}.json"
+        self.has_failed = False
+        self._game, self._names = game, names
+        self._log = PlayLog(now.isoformat(timespec="seconds"), seed, blind, people, [])
+        self._logged_moves = -1
+        self._is_behind = False
+        self._writing: asyncio.Task[None] | None = None
+
+    def note(self, move: TimedMove) -> None:
+        self._log.moves.append(move)
+
+    def save_soon(self) -> None:
+        self._is_behind = True
+        if self._writing is None or self._writing.done():
+            self._writing = asyncio.create_task(self._catch_up())
+
+    async def finish(self) -> None:
+        """Wait until all is written, with one more try after a failure."""
+        if self.has_failed:
+            self.save_soon()
+        if self._writing:
+            await asyncio.shield(self._writing)
+
+    async def _catch_up(self) -> None:
+        while self._is_behind:
+            self._is_behind = False
+            log = self._log._replace(moves=self._log.moves.copy())
+            try:
+                await asyncio.to_thread(self._write, self._game.copy(), log)
+                self.has_failed = False
+            except UnoError as error:
+                if not self.has_failed:
+                    _logger.warning("A game can't be saved. %s", printable(str(error)))
+                self.has_failed = True
+
+    def _write(self, game: Game, log: PlayLog) -> None:
+        # The log goes first, so that after a crash it covers every move of the record.
+        if len(log.moves) != self._logged_moves:
+            log.save(log_beside(self.path))
+            self._logged_moves = len(log.moves)
+        Record.from_game(game, self._names).save(self.path)

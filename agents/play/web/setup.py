@@ -1,0 +1,96 @@
+"""What the command line fixed, and what a browser may choose within that."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from uno_env._support import checks
+from uno_env._support.settings import settings_of
+from uno_env.agents.arena.entrants import Entrant
+from uno_env.agents.play.table.frames import Json
+from uno_env.errors import UnoError, short_repr
+from uno_env.render.scene import labels
+from uno_env.rules import PRESETS, Rules, nearest_preset
+
+_FROM_COMMAND_LINE = "as started"
+# A browser gives only switches, numbers and listed choices, so it can never name a file.
+_OPTIONS = {
+    name: setting
+    for name, setting in settings_of(Rules).items()
+    if (setting.choices or setting.kind in (bool, int)) and name != "max_steps"
+}
+
+
+class Setup(NamedTuple):
+    """The next game of a room."""
+
+    rules: Rules
+    opponents: list[int]  # for each seat without a person, an index into `ServerOptions.agents`
+
+
+class ServerOptions(NamedTuple):
+    first_setup: Setup
+    agents: list[Entrant]
+    hints: Entrant | None
+    first_seat: int  # People take the seats from here on, and agents the rest.
+    seed: int | None
+    blind: bool
+    folder: Path
+
+
+def describe_form(options: ServerOptions) -> Json:
+    """All that the page needs to offer the choice of a game."""
+    return {
+        "presets": {name: _values(rules) for name, rules in _presets(options).items()},
+        "agents": labels([agent.name for agent in options.agents], len(options.agents)),
+        "options": [
+            {
+                "name": name,
+                "help": setting.metadata["help"],
+                "choices": setting.choices,
+                "range": [setting.metadata["low"], setting.metadata["high"]],
+            }
+            for name, setting in _OPTIONS.items()
+        ],
+    }
+
+
+def describe_setup(setup: Setup, options: ServerOptions) -> Json:
+    """A setup as the form sends it, under the preset that it differs least from."""
+    wanted, presets = setup.rules.to_dict(), _presets(options)
+
+    def distance(name: str) -> tuple[int, int]:
+        differing = [key for key, value in presets[name].to_dict().items() if wanted[key] != value]
+        fixed = sum(key not in _OPTIONS for key in differing)
+        return fixed, sum(key != "players" for key in differing)
+
+    preset = min(presets, key=distance)
+    return {"preset": preset, "options": _values(setup.rules), "opponents": setup.opponents}
+
+
+def read_setup(given: object, options: ServerOptions, people: int) -> Setup:
+    """The setup that a browser sent, or `UnoError`."""
+    if not isinstance(given, dict) or not isinstance(changes := given.get("options"), dict):
+        raise UnoError("A setup holds a preset, options and opponents. Reload the page.")
+    presets, preset = _presets(options), given.get("preset")
+    if not isinstance(preset, str) or preset not in presets:
+        raise UnoError(f"Unknown rules {short_repr(preset)}. Choose from {', '.join(presets)}.")
+    for name, value in changes.items():
+        _OPTIONS[checks.choice("rule option", name, _OPTIONS)].check(value)
+    rules = Rules.from_dict(presets[preset].to_dict() | changes)
+    if rules.players < people:
+        raise UnoError(f"{people} people need a table of {people} or more.")
+    opponents = given.get("opponents")
+    if not isinstance(opponents, list) or len(opponents) != rules.players - people:
+        raise UnoError(f"Choose {rules.players - people} opponents for this table.")
+    last = len(options.agents) - 1
+    return Setup(rules, [checks.whole_number("An opponent", each, 0, last) for each in opponents])
+
+
+def _presets(options: ServerOptions) -> dict[str, Rules]:
+    presets, given = {name: Rules.preset(name) for name in PRESETS}, options.first_setup.rules
+    is_preset = nearest_preset(given)[1].keys() == {"players"}
+    return presets if is_preset else presets | {_FROM_COMMAND_LINE: given}
+
+
+def _values(rules: Rules) -> Json:
+    return {name: getattr(rules, name) for name in _OPTIONS}

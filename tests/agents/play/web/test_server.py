@@ -1,0 +1,260 @@
+import http.client
+import json
+import re
+import signal
+import subprocess
+import sys
+import threading
+import time
+from contextlib import ExitStack
+
+import pytest
+from hidden_cards import EVERY_OFFER, Reticent, deal, offers_in, own_move
+from live_server import PATIENCE, Server, serve, serving  # noqa: F401
+from websockets.exceptions import ConnectionClosed, InvalidStatus
+
+from uno_env import Record, Rules, UnoError
+from uno_env.agents.play.play_log import PlayLog, log_beside
+from uno_env.agents.play.web import live_game, room, server
+from uno_env.agents.play.web.addresses import listen
+from uno_env.rules import PRESETS
+
+# ruff: noqa: F811
+
+
+def get(table, path, **headers):
+    connection = http.client.HTTPConnection(table.origin.removeprefix("http://"), timeout=PATIENCE)
+    connection.request("GET", path, headers=headers)
+    response = connection.getresponse()
+    return response.status, response.read().decode()
+
+
+def closing(client):
+    with pytest.raises(ConnectionClosed) as closed:
+        client.next()
+    return closed.value.rcvd
+
+
+def setup_of(client, **changes):
+    return client.next("room")["setup"] | changes
+
+
+@pytest.mark.parametrize("preset", ["every offer", *PRESETS])
+def test_the_bytes_sent_to_a_seat_dont_depend_on_hidden_cards(preset, tmp_path, monkeypatch):
+    rules = Rules.preset(preset, players=3) if preset in PRESETS else EVERY_OFFER
+    streams = set()
+    with serving(tmp_path, rules, [Reticent()], hints="heuristic", seed=None) as table:
+        for seed in range(4 if preset in PRESETS else 12):
+            monkeypatch.setattr(live_game, "Game", lambda rules, _, seed=seed: deal(rules, seed))
+            client = table.client()
+            link, question = client.next("welcome")["link"], client.deal()
+            while "red 5" not in (legal := [each["action"] for each in question["choices"]])[:1]:
+                client.send("hint", question=question["name"])
+                client.next("hint")
+                client.answer(question, own_move(legal))
+                question = client.question()
+            (reloaded := table.client(link)).next("room")
+            streams.add("\n".join(client.received + reloaded.received).replace(link, ""))
+    assert len(streams) == 1 and "reticent #1 played red 8" in streams.pop()
+    records = [Record.load(path) for path in table.records()]
+    assert len({tuple(record.replay().hand(2)) for record in records}) == len(records) > 1
+    if preset not in PRESETS:
+        for offer in ("drawn", "run", "jump_in"):
+            assert len({offers_in(record).count(offer) for record in records}) > 1
+
+
+def test_a_game_is_saved_with_thinking_times_and_hints(serve):
+    table = serve(hints="greedy", seed=7)
+    client = table.client()
+    question = client.deal(name="Ana")
+    client.send("hint", question=question["name"])
+    hint = client.next("hint")
+    time.sleep(0.05)
+    client.answer(question, hint["action"])
+    client.answer(client.question(), delay=1e9)
+    client.play_on(client.question())
+
+    (path,) = table.records()
+    record, log = Record.load(path), PlayLog.load(log_beside(path))
+    assert record.names == ["Ana", "heuristic"] and record.replay().places
+    assert (log.seed, log.people, log.blind) == (7, [0], False)
+    own = [index for index, move in enumerate(record.moves) if move.seat == 0]
+    assert [move.move for move in log.moves] == own
+    assert [move.hint for move in log.moves] == [True] + [False] * (len(own) - 1)
+    assert log.moves[0].seconds >= 0.05 and log.moves[1].seconds == 0
+
+
+def test_a_stale_doubled_or_illegal_move_changes_nothing(tmp_path):
+    with serving(tmp_path) as table:
+        client = table.client()
+        first = client.deal()
+        client.answer(first)
+        second = client.question()
+        legal = second["choices"][0]["action"]
+        for message in [
+            {"type": "move", "question": first["name"], "action": legal},
+            {"type": "move", "question": second["name"], "action": "catch"},
+            {"type": "move", "question": second["name"], "action": [legal]},
+            {"type": "move", "action": legal},
+            {"type": "hint", "question": second["name"]},
+            {"type": "ready", "after": 0},
+            {"type": "ready", "after": 1, "name": "x" * 41},
+            {"type": ["move"]},
+            [],
+        ]:
+            client.socket.send(json.dumps(message))
+            assert client.next("refused", "answered", "game")["type"] == "refused"
+        for raw in ["{", b"\xff", "[" * 4000]:
+            client.socket.send(raw)
+            client.next("refused")
+        client.answer(second)
+        client.answer(second)
+        client.next("refused")
+    (path,) = table.records()
+    own = [move.name for move in Record.load(path).moves if move.seat == 0]
+    assert own == [first["choices"][0]["action"], legal]
+
+
+def test_a_browser_chooses_only_among_what_was_named(serve):
+    table = serve(agents=["random", "greedy"])
+    client = table.client()
+    setup = setup_of(client)
+    for change in [
+        {"opponents": ["bot.py:Bot"]},
+        {"opponents": ["heuristic"]},
+        {"opponents": [2]},
+        {"opponents": [0, 0]},
+        {"preset": "rules.toml"},
+        {"options": {"deck": "red 1"}},
+        {"options": {"max_steps": 10**8}},
+        {"options": {"players": 11}},
+        {"options": {"teams": True}},
+    ]:
+        client.send("ready", after=0, setup=setup | change)
+        assert client.next("refused", "game")["type"] == "refused"
+    chosen = {"preset": "party", "options": {"players": 3}, "opponents": [1, 0]}
+    client.send("ready", after=0, setup=chosen)
+    game = client.next("game")
+    assert (game["title"], game["names"]) == ("party, players=3", ["You", "greedy", "random"])
+
+
+def test_each_person_has_a_link_and_only_the_first_chooses(serve):
+    table = serve(Rules(players=3), humans=2)
+    assert "link that the server printed" in closing(table.client("/")).reason
+    assert "leads to no table" in closing(table.client("/seat/unknown")).reason
+    first, second = map(table.client, table.links)
+    second.send("ready", after=0, setup=setup_of(first))
+    assert "aren't yours" in second.next("refused")["reason"]
+    first.send("ready", after=0, name="Ana")
+    second.send("ready", after=0, name="Bo")
+    assert first.next("game")["names"] == ["You", "Bo", "heuristic"]
+    assert second.next("game")["names"] == ["Ana", "You", "heuristic"]
+    assert get(table, f"{table.links[0]}/replay")[0] == 409
+    second.socket.close()
+    while first.next("room")["away"] != [1]:
+        pass
+
+
+def test_a_blind_game_hides_names_seed_and_hints(serve):
+    table = serve(blind=True, seed=918273645)
+    client = table.client()
+    link, question = client.next("welcome")["link"], client.deal()
+    client.send("hint", question=question["name"])
+    assert client.next("refused", "hint")["type"] == "refused"
+    client.play_on(question)
+    status, page = get(table, f"{link}/replay")
+    data = json.loads(re.search('application/json">(.*?)</script>', page)[1])
+    assert status == 200 and data["names"] == ["You", "Player 1"] and list(data["views"]) == ["0"]
+    assert not re.search("heuristic|918273645", "".join([*client.received, page]))
+    assert Record.load(table.records()[0]).names[1] == "heuristic"
+
+
+def test_other_sites_are_refused(serve):
+    table = serve(key="secret")
+    assert get(table, "/")[0] == get(table, "/", Host="localhost:1")[0] == 200
+    assert get(table, "/", Host="other.example")[0] == 403
+    for origin in ("http://other.example", "http://127.0.0.1:1", "null"):
+        assert get(table, "/", Origin=origin)[0] == 403
+        with pytest.raises(InvalidStatus):
+            table.client(origin=origin)
+    assert closing(table.client("/?key=wrong")).code == room.CLOSED
+    assert table.client(origin=table.origin).next("welcome")
+
+
+def test_limits_on_messages_pages_tables_and_games(serve, monkeypatch):
+    monkeypatch.setattr(server, "MAX_ROOMS", 2)
+    monkeypatch.setattr(room, "MAX_GAMES_IN_A_ROOM", 1)
+    table = serve()
+    first, second = table.client(), table.client()
+    link = first.next("welcome")["link"]
+    first.deal(), second.deal()
+    assert "takes 2 tables" in closing(table.client()).reason
+    second.send("ready", after=1)
+    assert "good for 1 games" in second.next("refused")["reason"]
+
+    for _ in range(room.MAX_PAGES_FOR_A_SEAT):
+        table.client(link).next("welcome")
+    assert closing(first).code == room.REPLACED
+    second.socket.send("x" * (server.MAX_MESSAGE_BYTES + 1))
+    assert closing(second).code == 1009
+    monkeypatch.setattr(server, "ROOM_KEPT_SECONDS", 0)
+    get(table, "/")  # By its answer, the server has seen the second page go.
+    assert table.client().next("welcome")
+    monkeypatch.setattr(server, "MAX_CONNECTIONS", 3)
+    assert closing(table.client(link)).code == room.FULL
+
+
+RELEASED = threading.Event()
+
+
+class Stuck:
+    def act(self, view):
+        RELEASED.wait(PATIENCE)
+        raise ValueError(f"I hold {view.hand}")
+
+
+def test_a_slow_or_failing_agent_holds_up_only_its_own_table(serve, caplog):
+    RELEASED.clear()
+    table = serve(agents=[Stuck(), "heuristic"], first_seat=1, seed=0)
+    stuck, other = table.client(), table.client()
+    stuck.send("ready", after=0)
+    while "question" in (frame := stuck.next("frame")["frame"]):
+        stuck.answer(frame["question"])
+    other.play_on(other.deal(setup=setup_of(other, opponents=[1])))
+    assert "I hold" not in caplog.text
+    RELEASED.set()
+    assert "An agent failed" in stuck.next("stopped")["reason"]
+    assert "I hold" in caplog.text and "I hold" not in "".join(stuck.received)
+    assert stuck.deal(setup={"preset": "simple", "options": {}, "opponents": [1]})
+
+
+def test_a_port_in_use_is_explained():
+    with listen("127.0.0.1", 0) as taken, pytest.raises(UnoError, match="Give another --port"):
+        listen("127.0.0.1", taken.getsockname()[1])
+
+
+@pytest.mark.skipif(not hasattr(signal, "SIGKILL"), reason="This system has no SIGKILL.")
+def test_after_kill_9_every_saved_record_opens(tmp_path):
+    flags = ["--web", "--no-browser", "--port=0", "--against=random", "--hint=none", "--seed=1"]
+    command = [sys.executable, "-m", "uno_env", "play", *flags, "--record", tmp_path]
+    with (
+        subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as child,
+        ExitStack() as stack,
+    ):
+        stack.callback(child.kill)
+        port = re.fullmatch(r"Play at http://127\.0\.0\.1:(\d+)/\n", child.stdout.readline())[1]
+        table = Server(["/"], port, tmp_path, stack)
+        clients = [table.client() for _ in range(20)]
+        questions = [client.deal() for client in clients]
+        # The kill comes while moves are on their way, once some of each game are on the disk.
+        while len(table.records()) < 20 or len(Record.load(table.records()[-1]).moves) < 2:
+            for index, client in enumerate(clients):
+                client.answer(questions[index])
+                questions[index] = client.question() or client.deal()
+        for client, question in zip(clients, questions, strict=True):
+            client.answer(question)
+        child.kill()
+    assert child.returncode == -signal.SIGKILL and len(table.records()) >= 20
+    for path in table.records():
+        own = {index for index, move in enumerate(Record.load(path).moves) if move.seat == 0}
+        assert own <= {move.move for move in PlayLog.load(log_beside(path)).moves}
