@@ -21,6 +21,7 @@ _COMMANDS = {
     "exploit": "uno_env.train.commands:exploit",
     "play": "uno_env.agents.play.command:play",
     "replay": "uno_env.agents.play.replay.command:replay",
+    "results": "uno_env.agents.play.results_command:results",
     "review": "uno_env.agents.play.review_command:review",
     "rules": "uno_env.cli.rules:rules",
 }
