@@ -20,7 +20,7 @@ import numpy as np
 from random_play import REWARDS, play_randomly, random_rules
 
 from uno_env import BatchEnv, Game
-from uno_env.cards import BLANK, COPIES, DRAW, NUM_CARDS
+from uno_env.cards import DRAW, NUM_CARDS
 from uno_env.encodings import LAYOUTS
 from uno_env.engine.compiler.jit import kernel
 
@@ -34,7 +34,7 @@ def first_miscount(states: Any, counts: Any) -> int:
     for game in range(len(states)):
         state = states[game]
         for card in range(NUM_CARDS):
-            counts[card] = state.rules.blank_cards if card == BLANK else COPIES[card]
+            counts[card] = state.deck[card]
         for seat in range(state.rules.players):
             unaccounted = state.hand_sizes[seat]
             for card in range(NUM_CARDS):

@@ -28,6 +28,7 @@ EVENT_KINDS = (
     "out",
     "fine",
     "forfeit",
+    "blocked",
 )
 (
     DEAL,
@@ -49,6 +50,7 @@ EVENT_KINDS = (
     OUT,
     FINE,
     FORFEIT,
+    BLOCKED,
 ) = range(len(EVENT_KINDS))
 
 # The bit at which each part of a packed event starts. A part holds its value plus one.
@@ -73,6 +75,7 @@ class Event(NamedTuple):
     | `rotate`, `shuffle_hands` | the card of `seat` moved every hand |
     | `reshuffle` | `count` discards became the draw pile |
     | `out`, `forfeit` | `seat` went out, or forfeited |
+    | `blocked` | all passed in a row with nothing to draw, which ended the round |
     """
 
     kind: str
@@ -85,7 +88,7 @@ class Event(NamedTuple):
 
 def event_part(packed: int, start: int, stop: int) -> int:
     """The value between two bits of a packed event; -1 if it has none."""
-    return (packed >> start & (1 << stop - start) - 1) - 1
+    return ((packed >> start) & ((1 << (stop - start)) - 1)) - 1
 
 
 @functools.cache

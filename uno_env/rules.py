@@ -1,18 +1,24 @@
 """The options of the game, and their named presets."""
 
 import functools
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any, Literal
 
+from uno_env import cards
 from uno_env._support import checks
 from uno_env._support.settings import check_settings, read_keys, setting, settings_of
-from uno_env.cards import MAX_BLANKS, MAX_PLAYERS, PLAIN_DECK
+from uno_env.cards import CLASSIC_DECK, MAX_BLANKS, MAX_PLAYERS
 from uno_env.errors import UnoError, short_repr
 
 __all__ = ["PRESETS", "Rules"]
 
-_CARDS_LEFT_AFTER_DEAL = 10
+CLASSIC = "classic"
+MAX_DECK_TEXT = 4000
+_CARDS_LEFT_AFTER_DEAL = 10  # of the classic deck
+_WITHOUT = re.compile(r"\s*(?:classic[\s,]+)?without\b(.*)", re.IGNORECASE | re.DOTALL)
 
 PRESETS: Mapping[str, Mapping[str, Any]] = {
     "official": {},
@@ -43,6 +49,22 @@ PRESETS: Mapping[str, Mapping[str, Any]] = {
     },
     "party": {"stacking": "same", "seven_zero": True, "jump_in": True},
 }
+# These go by name wherever a preset does. They stand apart from PRESETS because they seat only two,
+# and programs loop over the presets at any table size.
+SMALL_GAMES: Mapping[str, Mapping[str, Any]] = {
+    "tiny": {
+        "deck": ("red 1", "red 2", "green 1", "green 2", "wild", "+4"),
+        "hand_size": 2,
+        "voluntary_draw": False,
+        "reshuffle": "never",
+    },
+    "small": {
+        "deck": ("red 1", "red 2", "red 3", "green 1", "green 2", "green 3", "wild", "+4"),
+        "hand_size": 2,
+        "reshuffle": "never",
+    },
+}
+NAMED_RULES = {**PRESETS, **SMALL_GAMES}
 
 
 def _has_challenges(rules: "Rules") -> bool:
@@ -59,6 +81,12 @@ class Rules:
     )
     hand_size: int = setting(
         7, "Cards dealt to each player.", low=1, high=51, says="Each is dealt a hand of {}."
+    )
+    deck: Sequence[str] = setting(
+        CLASSIC,
+        "The cards in play, apart from blanks.",
+        says="The deck is {}.",
+        when=lambda rules: rules.deck != CLASSIC,
     )
     clockwise: bool = setting(
         True,
@@ -119,12 +147,23 @@ class Rules:
         "Whether a draw goes on until a card is playable.",
         says={False: "A draw is one card.", True: "A draw goes on until a card is playable."},
     )
-    reshuffle: Literal["shuffle", "flip"] = setting(
+    reshuffle: Literal["shuffle", "flip", "never"] = setting(
         "shuffle",
-        "How the discards become the draw pile.",
+        "How the discards become the draw pile, if they do.",
         says={
             "shuffle": "When the draw pile runs out, the discards are shuffled.",
             "flip": "When the draw pile runs out, the discards are turned over unshuffled.",
+            "never": "When the draw pile runs out, a player who can play must, and the others "
+            "pass by drawing nothing. If all pass in a row, the round ends, and the fewer points "
+            "held, the better.",
+        },
+    )
+    last_card: Literal["any", "no_wild", "number"] = setting(
+        "any",
+        "What a hand may end on.",
+        says={
+            "no_wild": "A player's last card can't be played if it is a wild, a +4 or a blank.",
+            "number": "A player's last card can be played only if it is a number card.",
         },
     )
     draw_four: Literal["challenge", "free", "enforced"] = setting(
@@ -226,12 +265,8 @@ class Rules:
 
     def __post_init__(self) -> None:
         check_settings(self)
-        largest_hand = (PLAIN_DECK + self.blank_cards - _CARDS_LEFT_AFTER_DEAL) // self.players
-        if self.hand_size > largest_hand:
-            raise UnoError(
-                f"hand_size={self.hand_size} with players={self.players} leaves fewer than "
-                f"{_CARDS_LEFT_AFTER_DEAL} cards after the deal. Use at most {largest_hand}."
-            )
+        object.__setattr__(self, "deck", _read_deck(self.deck))
+        _check_deal(self)
         if self.teams and (self.players < 4 or self.players % 2):
             raise UnoError(f"teams needs 4, 6, 8 or 10 players, not players={self.players}.")
         if self.teams and self.ending != "first_out":
@@ -239,9 +274,9 @@ class Rules:
 
     @classmethod
     def preset(cls, name: str, **options: Any) -> "Rules":
-        """The rules of one of `PRESETS`, with any options changed."""
+        """The rules of one of `PRESETS`, or of `tiny` or `small`, with any options changed."""
         changed = read_keys(options, list(settings_of(Rules)), "rule option")
-        return cls(**{**PRESETS[checks.choice("preset", name, PRESETS)], **changed})
+        return cls(**{**NAMED_RULES[checks.choice("preset", name, NAMED_RULES)], **changed})
 
     @classmethod
     def from_dict(cls, values: Mapping[str, Any]) -> "Rules":
@@ -251,15 +286,33 @@ class Rules:
         preset = options.pop("preset", "official")
         return cls.preset(preset, **{key: declared[key].read(options[key]) for key in options})
 
+    @property
+    def cards(self) -> list[str]:
+        """Every card in play, the blanks included, in the order of `CARD_NAMES`."""
+        blanks = ["blank"] * self.blank_cards
+        return [*(CLASSIC_DECK if self.deck == CLASSIC else self.deck), *blanks]
+
     def to_dict(self) -> dict[str, Any]:
-        """Every option by name, fit for JSON and for `from_dict`."""
-        return asdict(self)
+        """The options by name, fit for JSON and for `from_dict`.
+
+        `deck` and `last_card` are left out at their defaults, so that release 1.0 can read it too.
+        """
+        options = {name: getattr(self, name) for name in settings_of(Rules)}
+        if self.deck == CLASSIC:
+            del options["deck"]
+        else:
+            options["deck"] = list(self.deck)
+        if self.last_card == "any":
+            del options["last_card"]
+        return options
 
     def describe(self) -> str:
         """The options in force in plain words, one sentence a line."""
         lines = []
         for name, declared in settings_of(Rules).items():
             says, value = declared.metadata["says"], getattr(self, name)
+            if name == "deck":
+                value = _deck_in_words(self.deck)
             if declared.metadata.get("when", bool)(self):
                 lines.append(says.format(value) if isinstance(says, str) else says.get(value))
         return "\n".join(filter(None, lines))
@@ -280,11 +333,109 @@ def nearest_preset(rules: Rules) -> tuple[str, dict[str, Any]]:
         return {
             name: value
             for name, declared in settings_of(Rules).items()
-            if (value := getattr(rules, name)) != PRESETS[preset].get(name, declared.default)
+            if (value := getattr(rules, name)) != NAMED_RULES[preset].get(name, declared.default)
             or name == "players"
         }
 
-    return min(((preset, changes(preset)) for preset in PRESETS), key=lambda pair: len(pair[1]))
+    names = [name for name in NAMED_RULES if name in PRESETS or "deck" not in changes(name)]
+    preset, found = min(((name, changes(name)) for name in names), key=lambda pair: len(pair[1]))
+    if "deck" in found:
+        found["deck"] = _deck_as_text(rules.deck)
+    return preset, found
+
+
+def _read_deck(deck: object) -> Sequence[str]:
+    """`CLASSIC`, or another deck as a sorted tuple, so that equal decks make equal rules."""
+    if deck is None or (isinstance(deck, str) and deck.strip().lower() == CLASSIC):
+        return CLASSIC
+    ids = cards.card_ids("deck", _cards_in_text(deck) if isinstance(deck, str) else deck)
+    for card, count in Counter(ids).items():
+        if card == cards.BLANK:
+            raise UnoError("A deck can't list 'blank'. Add blanks with blank_cards.")
+        if count > cards.COPIES[card]:
+            raise UnoError(
+                f"The deck has {count} of {cards.CARD_NAMES[card]!r}, but the classic deck has "
+                f"only {cards.COPIES[card]}. Take the others out."
+            )
+    if all(cards.COLOR_OF[card] == cards.NONE for card in ids):
+        raise UnoError("The deck has no coloured card. Add one, such as 'red 1'.")
+    names = tuple(cards.CARD_NAMES[card] for card in sorted(ids))
+    return CLASSIC if names == CLASSIC_DECK else names
+
+
+def _cards_in_text(text: str) -> list[str]:
+    """The cards of `red 1, red 2, wild`, of `r1 r2 wild`, or of `classic without yellow, 0`."""
+    if len(text) > MAX_DECK_TEXT:
+        raise UnoError(f"A deck as text has at most {MAX_DECK_TEXT:,} characters. List its cards.")
+    text = re.sub(r"""[][()'"]""", "", text)  # A JSON or Python list reads as its items.
+    if without := _WITHOUT.fullmatch(text):
+        items = filter(str.strip, re.split(r",|\band\b", without[1]))
+        removed = {card for item in items for card in _classic_cards_named(item.strip())}
+        if not removed:
+            raise UnoError("Say what the deck is without, as in 'classic without yellow, 0, +4'.")
+        return [card for card in CLASSIC_DECK if card not in removed]
+    is_list = "," in text or cards.canonical_name(text) in cards.CARD_NAMES
+    return [item.strip() for item in text.split("," if is_list else None) if item.strip()]
+
+
+def _classic_cards_named(item: str) -> list[str]:
+    """The cards that a colour, a rank or a card's name stands for."""
+    name = cards.canonical_name(item).removeprefix("color ")
+    found = [card for card in CLASSIC_DECK if name == card or name in card.split()]
+    if not found:
+        accepted = "Leave out colours, ranks or cards, with commas between: 'yellow, 0, red skip'"
+        names = [*cards.COLORS, *cards.RANKS, *CLASSIC_DECK]
+        raise UnoError(cards.unknown_name("colour, rank or card", item, names, accepted))
+    return found
+
+
+def _left_out(deck: Sequence[str]) -> list[str]:
+    """The colours, ranks and cards without which the classic deck is `deck`, if that is shorter."""
+    present = set(deck)
+    if list(deck) != [card for card in CLASSIC_DECK if card in present]:
+        return []
+    items, missing = [], set(CLASSIC_DECK) - present
+    for item in (*cards.COLORS, *cards.RANKS, *dict.fromkeys(CLASSIC_DECK)):
+        named = {card for card in CLASSIC_DECK if item == card or item in card.split()}
+        if named & missing and not named & present:
+            items.append(item)
+            missing -= named
+    return items if len(items) < len(deck) else []
+
+
+def _deck_as_text(deck: Sequence[str]) -> str:
+    """A short text that `_read_deck` reads back."""
+    if items := _left_out(deck):
+        return f"{CLASSIC} without {' and '.join(items)}"
+    return " ".join(cards.SHORT_NAMES[cards.card_id(card)] for card in deck)
+
+
+def _deck_in_words(deck: Sequence[str]) -> str:
+    if items := _left_out(deck):
+        return f"the classic one without these: {', '.join(items)}"
+    copies = {1: "", 2: " twice", 3: " three times", 4: " four times"}
+    listed = (card + copies[count] for card, count in Counter(deck).items())
+    return f"these {len(deck)} cards: {', '.join(listed)}"
+
+
+def _check_deal(rules: Rules) -> None:
+    """Refuse a deal that could leave no card to turn up. A +4 is never turned up."""
+    deck = rules.cards
+    needed = _CARDS_LEFT_AFTER_DEAL if rules.deck == CLASSIC else deck.count("+4") + 1
+    largest_hand = (len(deck) - needed) // rules.players
+    if rules.hand_size <= largest_hand:
+        return
+    deal = f"hand_size={rules.hand_size} with players={rules.players}"
+    if rules.deck == CLASSIC:
+        raise UnoError(
+            f"{deal} leaves fewer than {needed} cards after the deal. Use at most {largest_hand}."
+        )
+    remedy = f"use a hand_size of at most {largest_hand}" if largest_hand else "seat fewer players"
+    raise UnoError(
+        f"The deck has {len(deck)} cards, and {deal} needs "
+        f"{rules.players * rules.hand_size + needed}, so that a card other than a +4 is left to "
+        f"turn up. Add cards{f', or {remedy}' if largest_hand or rules.players > 2 else ''}."
+    )
 
 
 def _checked_players(players: object) -> int:
@@ -302,7 +453,7 @@ def resolve_rules(rules: Rules | str, players: int | None = None) -> Rules:
         return _preset(rules, 2 if players is None else _checked_players(players))
     if not isinstance(rules, Rules):
         raise UnoError(
-            f"rules must be a Rules or one of {', '.join(PRESETS)}, not {short_repr(rules)}."
+            f"rules must be a Rules or one of {', '.join(NAMED_RULES)}, not {short_repr(rules)}."
         )
     if players is not None and _checked_players(players) != rules.players:
         raise UnoError(

@@ -84,7 +84,7 @@ def cards_of_color(state: State, seat: int, color: int) -> int:
 def _colors_to_name(state: State, greedy: bool) -> int:
     """The set of colours that are equally likely to be named: all, or the hand's longest."""
     if not greedy:
-        return (1 << NUM_COLORS) - 1
+        return state.colors
     most, longest = -1, 0
     for color in range(NUM_COLORS):
         count = cards_of_color(state, state.player, color)
@@ -92,7 +92,7 @@ def _colors_to_name(state: State, greedy: bool) -> int:
             most, longest = count, 0
         if count == most:
             longest |= 1 << color
-    return longest
+    return longest & state.colors
 
 
 @compiled
@@ -158,4 +158,6 @@ def uniform_action(state: State, stream: Stream) -> int:
     if index < size_of(state.options):
         return DRAW + _nth(state.options, index)
     index -= size_of(state.options)
-    return ACTION_OF[_nth(state.playable & WILD_CARDS, index // NUM_COLORS), index % NUM_COLORS]
+    colors = size_of(state.colors)
+    wild = _nth(state.playable & WILD_CARDS, index // colors)
+    return ACTION_OF[wild, _nth(state.colors, index % colors)]

@@ -68,7 +68,9 @@ def in_any_color(card):
 
 
 def full_deck(rules):
-    return Counter(DECK + ["blank"] * rules.blank_cards)
+    return Counter(
+        [*(DECK if rules.deck == "classic" else rules.deck)] + ["blank"] * rules.blank_cards
+    )
 
 
 def hands(game):

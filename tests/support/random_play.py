@@ -1,10 +1,12 @@
 """Random rule sets and random moves, weighted so that short games reach the corners."""
 
+from twin import COLORS, DECK, FACES
+
 from uno_env import Rules, action_id
 
 REWARDS = ["win", "rank", "points"]
 
-# Every option but those that depend on the size of the table. A repeat makes a value likelier.
+# All options but the deck and those tied to the table's size. A repeat makes a value likelier.
 OPTION_VALUES = {
     "clockwise": [True, False],
     "ending": ["first_out", "last_left"],
@@ -13,7 +15,8 @@ OPTION_VALUES = {
     "voluntary_draw": [True, False],
     "drawn_card": ["optional", "forced"],
     "draw_until_playable": [False, False, True],
-    "reshuffle": ["shuffle", "flip"],
+    "reshuffle": ["shuffle", "flip", "never"],
+    "last_card": ["any", "any", "no_wild", "number"],
     "draw_four": ["challenge", "challenge", "free", "enforced"],
     "draw_four_test": ["no_color", "no_playable"],
     "challenger": ["victim", "anyone"],
@@ -31,12 +34,27 @@ OPTION_VALUES = {
 HOLDING_BACK = {action_id("draw"), action_id("pass")}
 
 
+def random_deck(rng, dealt):
+    """Part of the box, mostly with few colours or ranks, that can deal `dealt` cards."""
+    colors, faces = rng.sample(COLORS, rng.randint(1, 4)), rng.sample(FACES, rng.choice([1, 3, 13]))
+    wanted = {f"{color} {face}" for color in colors for face in faces} | {"wild", "+4"}
+    box = rng.sample(DECK, len(DECK))
+    box.sort(key=lambda card: card not in wanted)
+    deck = [box.pop(next(index for index, card in enumerate(box) if " " in card))]
+    size = dealt + rng.choice([1, 2, 5, 20, 60])
+    while box and len(deck) - deck.count("+4") < size:
+        deck.append(box.pop(0))
+    return deck
+
+
 def random_rules(rng, players=None, hand_size=None, max_steps=300, **fixed):
     """Any valid rule set. `hand_size="most"` deals all it may, so that the piles soon run out."""
     options = {name: rng.choice(values) for name, values in OPTION_VALUES.items()} | fixed
     players = players or rng.randint(2, 10)
-    most = (98 + options["blank_cards"]) // players
     hand_size = hand_size or rng.choice([1, 2, 3, 4, 7, "most"])
+    most = (98 + options["blank_cards"]) // players
+    if "deck" not in options and hand_size != "most" and rng.random() < 0.5:
+        options["deck"] = random_deck(rng, players * hand_size)
     could_pair = players >= 4 and players % 2 == 0 and options["ending"] == "first_out"
     return Rules(
         players=players,

@@ -35,11 +35,11 @@ ACTIONS = [
 FINED = "fined"  # What an ordinary turn hears in place of a move when it ends in a fine.
 
 
-def ways_to_play(cards):
+def ways_to_play(cards, colors=COLORS):
     """The actions that put down one of these cards."""
     ways = set()
     for card in cards:
-        ways.update([f"{card} {color}" for color in COLORS] if card in WILDS else [card])
+        ways.update([f"{card} {color}" for color in colors] if card in WILDS else [card])
     return ways
 
 
@@ -49,7 +49,7 @@ def places_by(merits):
 
 
 class RoundOver(Exception):
-    """Somebody's last card ended the round."""
+    """Somebody's last card ended the round, or nobody could move."""
 
 
 class Hand:
@@ -69,6 +69,8 @@ class Twin:
     def __init__(self, rules, dealer, shuffle, reward):
         self.rules, self.dealer, self.shuffle, self.reward = rules, dealer, shuffle, reward
         self.seats = range(rules.players)
+        self.deck = list(DECK if rules.deck == "classic" else rules.deck)
+        self.colors = {COLOR_OF[card] for card in self.deck} - {None}
         self.scores = [0] * rules.players
         self.rewards = [0.0] * rules.players
         self.places = None
@@ -147,7 +149,7 @@ class Twin:
         """Give a seat that many cards, or all there are, and return them."""
         drawn = []
         for _ in range(count):
-            if not self.draw_pile and self.discards:
+            if not self.draw_pile and self.discards and self.rules.reshuffle != "never":
                 self.seen[f"discards: {self.rules.reshuffle}"] += 1
                 flip = self.rules.reshuffle == "flip"
                 self.draw_pile = self.discards if flip else self.shuffle(self.discards)
@@ -175,8 +177,17 @@ class Twin:
     def _is_bluff(self, seat, card):
         return self.rules.draw_four == "challenge" and self._is_dishonest(seat, card)
 
+    def _cannot_end_on(self, seat, card):
+        if len(self.hands[seat].cards) > 1 or self.rules.last_card == "any":
+            return False
+        forbidden = (
+            card in WILDS if self.rules.last_card == "no_wild" else FACE_OF[card] not in NUMBERS
+        )
+        self.seen["forbidden last card"] += forbidden
+        return forbidden
+
     def _is_barred(self, seat, card):
-        return (
+        return self._cannot_end_on(seat, card) or (
             card == "+4" and self.rules.draw_four == "enforced" and self._is_dishonest(seat, card)
         )
 
@@ -194,6 +205,7 @@ class Twin:
 
     def _match(self):
         rules = self.rules
+        totals = [list(self.scores)]  # The scores at the start, and after each round.
         while True:
             before = list(self.scores)
             try:
@@ -206,6 +218,11 @@ class Twin:
             if max(self.scores) >= rules.target_score:
                 sign = 1 if rules.scoring == "lowest" else -1
                 self._finish([sign * score for score in self.scores])
+                return
+            totals.append(list(self.scores))
+            if len(totals) > 100 and totals[-101] == self.scores:
+                self.seen["a match that goes nowhere"] += 1
+                self.is_over = self.is_truncated = True
                 return
             self.seen["next round"] += 1
             self.dealer = (self.dealer + (1 if rules.clockwise else -1)) % rules.players
@@ -221,11 +238,11 @@ class Twin:
     def _deal(self):
         rules = self.rules
         self.direction = 1 if rules.clockwise else -1
-        self.gone_out, self.discards = [], []
+        self.gone_out, self.discards, self.passers = [], [], []
         self.decisions = self.penalty = 0
         self.suspect = None  # Whoever played the +4 on top, for as long as it can be challenged.
 
-        deck = self.shuffle(DECK + ["blank"] * rules.blank_cards)
+        deck = self.shuffle(self.deck + ["blank"] * rules.blank_cards)
         dealt = rules.players * rules.hand_size
         self._deal_out(deck[:dealt], self.dealer)
         self.top, self.draw_pile = deck[dealt], deck[dealt + 1 :]
@@ -243,7 +260,7 @@ class Twin:
         if face == "+2":
             self.penalty = 2
         if face in WILDS:
-            action = yield first, "color", lambda: {f"color {color}" for color in COLORS}
+            action = yield first, "color", lambda: {f"color {color}" for color in self.colors}
             self.color = action.split()[1]
         return first
 
@@ -258,8 +275,9 @@ class Twin:
 
         def choices():
             cards = [card for card in self.hands[seat].cards if self._is_playable(seat, card)]
-            may_draw = self.rules.voluntary_draw or all(self._is_bluff(seat, c) for c in cards)
-            return ways_to_play(cards) | ({"draw"} if may_draw else set())
+            by_choice = self.rules.voluntary_draw and not self._is_used_up()
+            may_draw = by_choice or all(self._is_bluff(seat, card) for card in cards)
+            return ways_to_play(cards, self.colors) | ({"draw"} if may_draw else set())
 
         action = yield seat, "turn", choices
         if action == FINED:
@@ -268,7 +286,15 @@ class Twin:
             return (yield from self._draw_for_turn(seat))
         return (yield from self._play(seat, action, may_run=True))
 
+    def _is_used_up(self):
+        return self.rules.reshuffle == "never" and not self.draw_pile
+
     def _draw_for_turn(self, seat):
+        if self._is_used_up():
+            self.passers.append(seat)
+            if all(other in self.passers for other in self._others(seat)):
+                self.seen["blocked"] += 1
+                raise RoundOver
         while True:
             drawn = self._draw(seat, 1)
             if drawn and self._is_playable(seat, drawn[0]):
@@ -280,7 +306,7 @@ class Twin:
             if not self._is_playable(seat, drawn[0]):
                 return {"pass"}
             may_keep = self.rules.drawn_card == "optional" or self._is_bluff(seat, drawn[0])
-            return ways_to_play(drawn) | ({"pass"} if may_keep else set())
+            return ways_to_play(drawn, self.colors) | ({"pass"} if may_keep else set())
 
         action = yield seat, "drawn", choices
         if action == "pass":
@@ -293,6 +319,7 @@ class Twin:
         self.was_bluff = self._is_bluff(seat, card)
         hand = self.hands[seat]
         hand.cards.remove(card)
+        self.passers = []
         if not just_drawn:  # All can see that a card fresh from the pile is not one they knew of.
             for known in hand.known_to.values():
                 known -= Counter([card])
@@ -316,7 +343,7 @@ class Twin:
 
         if self.rules.jump_in and self.top not in WILDS:
             for other in self._others(seat):
-                if self.top in self.hands[other].cards:
+                if self.top in self.hands[other].cards and not self._is_barred(other, self.top):
                     answer = yield other, "jump_in", lambda: {self.top, "pass"}
                     if answer != "pass":
                         self.seen["jump-in"] += 1
@@ -422,7 +449,7 @@ class Twin:
             held = self.hands[victim].cards
             cards = [card for card in self._cards_that_stack() if card in held]
             cards = [card for card in cards if not self._is_barred(victim, card)]
-            return ways_to_play(cards) | (
+            return ways_to_play(cards, self.colors) | (
                 {"draw"} if self.suspect is None else {"draw", "challenge"}
             )
 
@@ -463,10 +490,12 @@ class Twin:
             self._pay([(gain - fmean(gains)) / scale for gain in gains])
 
     def _merits_in_round(self):
-        if self.rules.ending == "last_left":
-            return [[*self.gone_out, seat].index(seat) for seat in self.seats]
-        winners = self._side(self.gone_out[0])
-        return [-1 if seat in winners else self._points(self._side(seat)) for seat in self.seats]
+        """Those who went out come in that order, with their partners. The rest go by points."""
+        merits = [(1, self._points(self._side(seat))) for seat in self.seats]
+        for turn, seat in enumerate(self.gone_out):
+            for partner in self._side(seat):
+                merits[partner] = (0, turn)
+        return merits
 
     def _finish(self, merits, forfeited=False):
         self.is_over = True

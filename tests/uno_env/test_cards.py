@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from properties import ANYTHING, examples, is_one_short_line
 
-from uno_env import IllegalActionError, UnoError, action_id, action_name
+from uno_env import Game, IllegalActionError, UnoError, action_id, action_name
 from uno_env.cards import ACTION_NAMES, CARD_NAMES, COLORS, COPIES, POINTS, card_id, color_id
 
 WORDS = [*COLORS, *"rgbywsdp0123456789+- _", "wild", "draw", "skip", "four", "blank", "swap"]
@@ -44,6 +44,21 @@ def test_every_name_reads_back(respell):
         ("g-wild_draw_4", "+4 green"),
         ("colour red", "color red"),
         ("swap2", "swap 2"),
+        ("red WD4", "+4 red"),
+        ("W+4 blue", "+4 blue"),
+        ("green two", "green 2"),
+        ("uno", "uno"),
+        ("uno rojo", "red 1"),
+        ("roba dos verde", "green +2"),
+        ("Cambio de sentido amarillo", "yellow reverse"),
+        ("COMODÍN azul", "wild blue"),
+        ("comodín roba cuatro rojo", "+4 red"),
+        ("robar", "draw"),
+        ("três vermelho", "red 3"),
+        ("inversão amarela", "yellow reverse"),
+        ("pular verde", "green skip"),
+        ("curinga mais quatro azul", "+4 blue"),
+        ("cor vermelha", "color red"),
     ],
 )
 def test_loose_spellings(typed, meant):
@@ -84,6 +99,26 @@ def test_a_slip_is_answered_with_the_nearest_name():
         card_id("yelow skip")
     with pytest.raises(UnoError, match="red, green, blue, yellow"):
         color_id("purple")
+
+
+@pytest.mark.parametrize("reader", [card_id, action_id])
+@pytest.mark.parametrize("typed", ["red 10", "green twelve", "red +3", "red WD5", "blue", "pink 5"])
+def test_a_hint_never_names_another_card(reader, typed):
+    if (reader, typed) != (action_id, "blue"):  # That one names a colour.
+        with pytest.raises(UnoError) as refusal:
+            reader(typed)
+        assert "Did you mean" not in str(refusal.value)
+
+
+def test_rlcards_wilds_are_cards_whatever_their_colour():
+    hands = [["g-wild_draw_4", "r-wild", "b-draw_2"], ["y-skip"]]
+    game = Game.from_position("official", hands, "b-wild")
+    assert (game.hand(0), game.color) == (["+4", "blue +2", "wild"], "blue")
+    assert Game.from_position("official", hands, "b-wild", "red").color == "red"
+
+
+def test_colours_are_read_in_three_languages():
+    assert list(map(color_id, ["Rojo", "verde", " azul ", "amarela", "y"])) == [0, 1, 2, 3, 3]
 
 
 @pytest.mark.parametrize(

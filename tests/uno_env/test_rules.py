@@ -43,7 +43,7 @@ def test_the_presets_never_change():
 
 
 def test_random_rule_sets_reach_every_option_and_choice():
-    assert {*OPTION_VALUES, "players", "hand_size", "teams", "max_steps"} == set(OPTIONS)
+    assert {*OPTION_VALUES, "deck", "players", "hand_size", "teams", "max_steps"} == set(OPTIONS)
     for name, values in OPTION_VALUES.items():
         assert set(values) >= set(OPTIONS[name].choices)
 
@@ -146,6 +146,8 @@ def markdown_table(header, rows):
 
 def options_table():
     def values(option):
+        if option.name == "deck":
+            return "[a list of cards, or `classic without ...`](#your-own-deck)"
         if option.kind is int:
             return f"{option.metadata['low']} to {option.metadata['high']:,}"
         others = [value for value in option.choices or (True, False) if value != option.default]

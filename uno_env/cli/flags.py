@@ -2,14 +2,17 @@
 
 import dataclasses
 import functools
-from collections.abc import Callable
+import os
+import re
+import shlex
+from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
 import click
 
 from uno_env._support.settings import Setting, read_number, settings_of
 from uno_env.errors import short_repr
-from uno_env.rules import PRESETS, Rules, nearest_preset
+from uno_env.rules import NAMED_RULES, Rules, nearest_preset
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -27,6 +30,12 @@ class _Count(click.ParamType):  # type: ignore[type-arg,unused-ignore]
 
 
 COUNT = _Count()  # the type of a flag that takes a whole number as people type it
+
+_DECK_FLAG = {
+    "metavar": "CARDS",
+    "help": 'The cards in play: "red 1, red 2, wild", or "classic without yellow, 0, +4".',
+}
+_PLAIN_ON_WINDOWS = re.compile(r"[\w.:/\\+-]+")
 
 
 def setting_option(declared: Setting, **overrides: Any) -> Callable[[Command], Command]:
@@ -54,7 +63,8 @@ def option_flags(*, without: str = "") -> Callable[[Command], Command]:
             return command(options=options, **given)
 
         for name in reversed(names):
-            setting_option(settings_of(Rules)[name])(gather)
+            overrides = _DECK_FLAG if name == "deck" else {}
+            setting_option(settings_of(Rules)[name], **overrides)(gather)
         return gather  # type: ignore[return-value]
 
     return decorate
@@ -66,7 +76,9 @@ def rule_flags(command: Command) -> Command:
     Put it below the command's own options, so that they come first in the help.
     """
 
-    @click.option("--rules", metavar="PRESET", help=f"{', '.join(PRESETS)}.  [default: official]")
+    @click.option(
+        "--rules", metavar="PRESET", help=f"{', '.join(NAMED_RULES)}.  [default: official]"
+    )
     @option_flags()
     @functools.wraps(command)
     def gather(rules: str | None, options: dict[str, Any], **given: Any) -> Any:
@@ -87,3 +99,17 @@ def rule_arguments(rules: Rules) -> list[str]:
         else:
             arguments += [f"--{flag}", str(value)]
     return arguments
+
+
+def command_line(words: Iterable[str]) -> str:
+    """A command to suggest, quoted for this system's shell."""
+    return " ".join(map(_quoted_for_windows, words)) if os.name == "nt" else shlex.join(words)
+
+
+def _quoted_for_windows(word: str) -> str:
+    """Single quotes mean nothing to cmd.exe, and PowerShell reads more signs than spaces."""
+    if _PLAIN_ON_WINDOWS.fullmatch(word):
+        return word
+    # Backslashes are doubled before a quote, be it one in the word or the closing one.
+    escaped = re.sub(r'(\\*)("|\Z)', lambda end: end[1] * 2 + ('\\"' if end[2] else ""), word)
+    return f'"{escaped}"'

@@ -10,7 +10,7 @@ from rich.table import Table
 from uno_env._support.settings import Setting, settings_of
 from uno_env.cli.flags import option_flags
 from uno_env.errors import UnoError
-from uno_env.rules import PRESETS, Rules
+from uno_env.rules import NAMED_RULES, PRESETS, Rules
 
 
 @click.command()
@@ -35,15 +35,21 @@ def rules(
 
 
 def _values(option: Setting) -> str:
+    if option.name == "deck":
+        return "classic, a list of cards, classic without ..."
     if option.kind is int:
         return f"{option.default} ({option.metadata['low']} to {option.metadata['high']:,})"
     return ", ".join(option.choices) or f"{option.default}, {not option.default}".lower()
 
 
+def _plain(value: object) -> str:
+    return f"({', '.join(value)})" if isinstance(value, tuple) else str(value)
+
+
 def _print_overview() -> None:
     presets = Table("preset", "differs from official by", box=None)
-    for name, changes in PRESETS.items():
-        presets.add_row(name, ", ".join(f"{key}={value}" for key, value in changes.items()))
+    for name, changes in NAMED_RULES.items():
+        presets.add_row(name, ", ".join(f"{key}={_plain(value)}" for key, value in changes.items()))
     options = Table("option", "values, default first", "meaning", box=None)
     options.columns[0].no_wrap = True
     for option in settings_of(Rules).values():

@@ -4,7 +4,6 @@ import numpy as np
 
 from uno_env.cards import (
     COLOR_OF,
-    COPIES,
     NONE,
     RANK_OF,
     WILD,
@@ -14,7 +13,6 @@ from uno_env.encodings.layout import Field, Fields, Floats, Layout, record_of
 from uno_env.encodings.rules_field import RULES_FIELD, write_rules
 from uno_env.engine import state as engine
 from uno_env.engine.compiler.jit import compiled
-from uno_env.engine.deck import copies_in_deck
 from uno_env.engine.knowledge import FIRST_ENTRY, known_holder
 from uno_env.engine.seating import distance_to, next_seat, previous_seat, same_side, seat_at
 from uno_env.engine.sets import lowest
@@ -83,12 +81,12 @@ def _write_cards(state: State, seat: int, out: Fields) -> None:
             card = color * v1.RANKS + rank
             held = state.hands[seat, card]
             out.hand[color, rank] = np.float32(held) * _HALF
-            unseen = np.int32(COPIES[card] - held - state.discarded[card])
+            unseen = np.int32(state.deck[card] - held - state.discarded[card])
             out.unseen[color, rank] = np.float32(unseen) * _HALF
     for index in range(v1.WILDS):
         held = state.hands[seat, WILD + index]
         out.hand_wild[index] = held * _HALF
-        unseen = copies_in_deck(state, WILD + index) - held - state.discarded[WILD + index]
+        unseen = state.deck[WILD + index] - held - state.discarded[WILD + index]
         out.unseen_wild[index] = unseen * _HALF
 
 

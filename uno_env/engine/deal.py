@@ -1,7 +1,17 @@
 """The cut, the deal and the opening card."""
 
 from uno_env import events
-from uno_env.cards import COLOR_OF, DRAW_FOUR, NONE, PLAIN_DECK, RANK_OF, REVERSE, SKIP, WILD
+from uno_env.cards import (
+    COLOR_OF,
+    DRAW_FOUR,
+    MAX_BLANKS,
+    MAX_DECK,
+    NONE,
+    NUM_CARDS,
+    RANK_OF,
+    REVERSE,
+    SKIP,
+)
 from uno_env.engine import state as engine
 from uno_env.engine.chance import random_below, seed_stream
 from uno_env.engine.compiler.intrinsics import clear
@@ -19,9 +29,17 @@ from uno_env.engine.turn import ask, take_effect
 
 @compiled
 def _gather_deck(state: State) -> None:
-    state.draw_size = PLAIN_DECK + state.rules.blank_cards
-    for index in range(len(FULL_DECK)):
-        state.draw_pile[index] = FULL_DECK[index]
+    """Make the draw pile the whole deck, in order of id."""
+    if state.is_classic:  # One block copy is much quicker than the loop below.
+        state.draw_size = MAX_DECK - MAX_BLANKS + state.rules.blank_cards
+        for index in range(MAX_DECK):
+            state.draw_pile[index] = FULL_DECK[index]
+        return
+    state.draw_size = 0
+    for card in range(NUM_CARDS):
+        for _ in range(state.deck[card]):
+            state.draw_pile[state.draw_size] = card
+            state.draw_size += 1
 
 
 @compiled
@@ -38,6 +56,8 @@ def _cut_number(state: State) -> int:
 @compiled
 def cut(state: State) -> int:
     """The seat that cuts the highest number. Those tied cut again."""
+    if not state.is_classic:  # It may have too few numbers to cut, and a cut favours no seat.
+        return random_below(state.stream, state.rules.players)
     seats = (1 << state.rules.players) - 1
     while size_of(seats) > 1:
         _gather_deck(state)
@@ -77,6 +97,7 @@ def deal(state: State, dealer: int) -> None:
     clear(state.round_scores)
     forget_hands(state)
     state.steps = state.event_count = state.discard_size = state.penalty = state.bluff_cards = 0
+    state.passed = 0
     state.challengeable = state.bluffed = False
     state.seats_in = (1 << state.rules.players) - 1
     state.direction = 1 if state.rules.clockwise else -1
@@ -93,7 +114,7 @@ def deal(state: State, dealer: int) -> None:
     discard(state, pop_card(state))
     state.color, state.color_before = COLOR_OF[state.top], NONE
     announce_on_top(state, events.DEAL, dealer, state.rules.hand_size)
-    if state.top >= WILD:
+    if state.color == NONE:
         ask(state, next_seat(state, dealer), engine.ASK_COLOR)
     elif RANK_OF[state.top] == REVERSE:
         state.direction = -state.direction
@@ -114,4 +135,5 @@ def start_game(state: State, seed: int) -> int:
     seed_stream(state.stream, seed)
     clear(state.scores)
     clear(state.rewards)
+    state.scoreless_rounds = 0
     return cut(state)

@@ -3,21 +3,16 @@
 import numpy as np
 
 from uno_env import events
-from uno_env.cards import BLANK, COPIES, NONE, NUM_CARDS
+from uno_env.cards import COPIES, NONE, NUM_CARDS
 from uno_env.engine.chance import scramble, shuffle
 from uno_env.engine.compiler.intrinsics import clear
 from uno_env.engine.compiler.jit import compiled
 from uno_env.engine.hand_clues import note_unknown_cards
 from uno_env.engine.journal import announce_fully, announce_on_top
-from uno_env.engine.state import FLIP, State
+from uno_env.engine.state import FLIP, NEVER, State
 
-# Every card in order of id, so the blanks come last.
+# Every card that a deck can have, in order of id, so the blanks come last.
 FULL_DECK = np.repeat(np.arange(NUM_CARDS, dtype=np.int8), COPIES)
-
-
-@compiled
-def copies_in_deck(state: State, card: int) -> int:
-    return state.rules.blank_cards if card == BLANK else COPIES[card]
 
 
 @compiled
@@ -86,10 +81,15 @@ def pop_card(state: State) -> int:
 
 
 @compiled
+def has_card_to_draw(state: State) -> bool:
+    return state.draw_size > 0 or (state.discard_size > 1 and state.rules.reshuffle != NEVER)
+
+
+@compiled
 def draw_card(state: State, seat: int) -> int:
-    """Give `seat` the next card and return it, or NONE if both piles are used up."""
+    """Give `seat` the next card and return it, or NONE if there is none to draw."""
     if state.draw_size == 0:
-        if state.discard_size == 1:
+        if not has_card_to_draw(state):
             return NONE
         _rebuild_pile(state)
     card = pop_card(state)

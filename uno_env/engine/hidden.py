@@ -5,7 +5,7 @@ from uno_env.engine import state as engine
 from uno_env.engine.chance import seed_stream, shuffle
 from uno_env.engine.compiler.intrinsics import clear
 from uno_env.engine.compiler.jit import compiled
-from uno_env.engine.deck import FULL_DECK, copies_in_deck, pop_card
+from uno_env.engine.deck import FULL_DECK, pop_card
 from uno_env.engine.knowledge import known_holder, show_hand
 from uno_env.engine.sets import lowest
 from uno_env.engine.state import State
@@ -52,7 +52,7 @@ def pile_unseen(state: State) -> None:
     """Make a shuffled draw pile of every card that is in no hand and not discarded."""
     state.draw_size = 0
     for card in range(NUM_CARDS):
-        copies = copies_in_deck(state, card) - state.discarded[card]
+        copies = state.deck[card] - state.discarded[card]
         for holder in range(state.rules.players):
             copies -= state.hands[holder, card]
         for _ in range(copies):

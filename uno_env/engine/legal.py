@@ -8,14 +8,18 @@ from uno_env.cards import (
     CARD_PLAYED,
     CATCH,
     CHALLENGE,
+    COLOR_AFTER,
     DRAW,
     DRAW_FOUR,
     FIRST_COLOR,
     FIRST_SWAP,
     NONE,
     NUM_ACTIONS,
+    NUM_CARDS,
     NUM_COLORS,
     PASS,
+    RANK_OF,
+    SKIP,
     UNO,
 )
 from uno_env.engine import state as engine
@@ -33,12 +37,18 @@ from uno_env.engine.sets import (
 from uno_env.engine.state import State
 
 MAY_DRAW, MAY_PASS, MAY_CHALLENGE, MAY_CALL, MAY_CATCH = (
-    1 << action - DRAW for action in (DRAW, PASS, CHALLENGE, UNO, CATCH)
+    1 << (action - DRAW) for action in (DRAW, PASS, CHALLENGE, UNO, CATCH)
 )
-MAY_NAME_COLOR = (1 << NUM_COLORS) - 1 << FIRST_COLOR - DRAW
+ALL_COLORS = (1 << NUM_COLORS) - 1
 # Each action's bit, which is in `playable` or else in `options`.
 _CARD_BIT = np.array([0 if card == NONE else 1 << card for card in CARD_PLAYED.tolist()])
-_OPTION_BIT = np.array([0 if bit else 1 << action - DRAW for action, bit in enumerate(_CARD_BIT)])
+_OPTION_BIT = np.array([0 if bit else 1 << (action - DRAW) for action, bit in enumerate(_CARD_BIT)])
+# The bit of the colour that each action leaves in force, or 0 if it leaves none.
+_COLOR_BIT = np.array([0 if color == NONE else 1 << color for color in COLOR_AFTER.tolist()])
+# The cards that a hand may end on, for each value of `last_card` in turn.
+_ALL_CARDS = (1 << NUM_CARDS) - 1
+_NUMBER_CARDS = sum(1 << card for card in range(NUM_CARDS) if RANK_OF[card] < SKIP)
+_LAST_CARDS = np.array([_ALL_CARDS, _ALL_CARDS & ~WILD_CARDS, _NUMBER_CARDS])
 
 
 @compiled
@@ -83,13 +93,28 @@ def permitted(state: State, seat: int, cards: int) -> int:
 
 
 @compiled
+def usable_cards(state: State, seat: int) -> int:
+    """The seat's cards, without a last one that `last_card` forbids."""
+    if state.rules.last_card and state.hand_sizes[seat] == 1:
+        return state.hand_sets[seat] & _LAST_CARDS[state.rules.last_card]
+    return state.hand_sets[seat]
+
+
+@compiled
+def _may_draw_by_choice(state: State) -> bool:
+    if state.rules.reshuffle == engine.NEVER and state.draw_size == 0:
+        return False
+    return state.rules.voluntary_draw
+
+
+@compiled
 def update_legal(state: State) -> None:
     seat, phase = state.player, state.phase
-    hand = state.hand_sets[seat]
+    hand = usable_cards(state, seat)
     cards, options = 0, 0
     if phase == engine.ASK_TURN:
         cards = hand & matching_cards(state)
-        if state.rules.voluntary_draw or not honest(state, seat, cards):
+        if _may_draw_by_choice(state) or not honest(state, seat, cards):
             options = MAY_DRAW
     elif phase == engine.ASK_DRAWN:
         cards = 1 << state.drawn
@@ -105,22 +130,22 @@ def update_legal(state: State) -> None:
     elif phase == engine.ASK_SWAP:
         for distance in range(1, state.rules.players):
             if is_in(state, seat_at(state, seat, distance)):
-                options |= 1 << FIRST_SWAP + distance - 1 - DRAW
+                options |= 1 << (FIRST_SWAP + distance - 1 - DRAW)
     elif phase == engine.ASK_UNO:
         options = MAY_CALL | MAY_PASS
     elif phase == engine.ASK_CATCH:
         options = MAY_CATCH | MAY_PASS
     elif phase == engine.ASK_JUMP_IN:
-        cards, options = 1 << state.top, MAY_PASS
+        cards, options = hand & (1 << state.top), MAY_PASS
     elif phase == engine.ASK_COLOR:
-        options = MAY_NAME_COLOR
+        options = np.int64(state.colors) << (FIRST_COLOR - DRAW)  # type: ignore[assignment]
     state.playable, state.options = permitted(state, seat, cards), options
 
 
 @compiled
 def is_legal(state: State, action: int) -> bool:
     """Safe for any integer."""
-    if not 0 <= action < NUM_ACTIONS:
+    if not 0 <= action < NUM_ACTIONS or _COLOR_BIT[action] & ~state.colors:
         return False
     return (state.playable & _CARD_BIT[action]) | (state.options & _OPTION_BIT[action]) != 0
 
@@ -128,7 +153,7 @@ def is_legal(state: State, action: int) -> bool:
 @compiled
 def count_legal(state: State) -> int:
     wilds = size_of(state.playable & WILD_CARDS)
-    return size_of(state.playable) + (NUM_COLORS - 1) * wilds + size_of(state.options)
+    return size_of(state.playable) + (size_of(state.colors) - 1) * wilds + size_of(state.options)
 
 
 @compiled
@@ -136,7 +161,9 @@ def forced_action(state: State) -> int:
     """The only legal action, or NONE if there is a choice or the game is over."""
     if count_legal(state) != 1:
         return NONE
-    return DRAW + lowest(state.options) if state.options else ACTION_OF[lowest(state.playable), 0]
+    if state.options:
+        return DRAW + lowest(state.options)
+    return ACTION_OF[lowest(state.playable), lowest(state.colors)]
 
 
 @compiled
@@ -145,3 +172,7 @@ def write_mask(state: State, seat: int, mask: NDArray[np.int8]) -> None:
     cards, options = (state.playable, state.options) if seat == state.player else (0, 0)
     for action in range(NUM_ACTIONS):
         mask[action] = (cards & _CARD_BIT[action]) | (options & _OPTION_BIT[action]) != 0
+    if state.colors != ALL_COLORS:
+        for action in range(NUM_ACTIONS):
+            if _COLOR_BIT[action] & ~state.colors:
+                mask[action] = 0

@@ -9,6 +9,10 @@ from uno_env.engine.seating import same_side
 from uno_env.engine.sets import lowest, size_of
 from uno_env.engine.state import State
 
+# A match is truncated after so many rounds in a row in which nobody scores. With a deck of zeros,
+# or one whose rounds are always blocked, it would never end.
+MAX_SCORELESS_ROUNDS = 100
+
 
 @compiled
 def points_held(state: State, seat: int) -> int:
@@ -94,11 +98,13 @@ def _standing(state: State, seat: int) -> int:
 @compiled
 def end_round(state: State) -> None:
     players = state.rules.players
-    game_over = state.rules.scoring == engine.SINGLE_ROUND
+    game_over, anyone_scored = state.rules.scoring == engine.SINGLE_ROUND, False
     for seat in range(players):
         if state.rules.scoring == engine.LOWEST:
             _score(state, seat, _side_points(state, seat))
         game_over |= state.scores[seat] >= state.rules.target_score
+        anyone_scored |= state.round_scores[seat] != 0
+    state.scoreless_rounds = 0 if anyone_scored else state.scoreless_rounds + 1
     if state.reward == engine.POINTS_REWARD:
         _pay_for_points(state)
     state.phase = engine.GAME_OVER if game_over else engine.ROUND_OVER
@@ -111,6 +117,8 @@ def end_round(state: State) -> None:
                 state.places[seat] += state.standings[other] < state.standings[seat]
         if state.reward != engine.POINTS_REWARD:
             _pay_for_places(state)
+    elif state.scoreless_rounds == MAX_SCORELESS_ROUNDS:
+        state.phase = engine.TRUNCATED
 
 
 @compiled

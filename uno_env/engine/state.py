@@ -8,8 +8,17 @@ from numpy.typing import NDArray
 
 from uno_env._support import checks
 from uno_env._support.settings import settings_of
-from uno_env.cards import MAX_DECK, MAX_PLAYERS, NUM_CARDS, NUM_COLORS, NUM_RANKS
-from uno_env.rules import Rules
+from uno_env.cards import (
+    COLOR_OF,
+    MAX_DECK,
+    MAX_PLAYERS,
+    NONE,
+    NUM_CARDS,
+    NUM_COLORS,
+    NUM_RANKS,
+    card_id,
+)
+from uno_env.rules import CLASSIC, Rules
 
 State = Any  # one STATE_DTYPE record, as compiled code sees it
 States = NDArray[Any]  # an array of them; Python passes one game as an array of one
@@ -40,7 +49,9 @@ DECISIONS = (
     ASK_COLOR,
 ) = range(len(DECISIONS))
 # ...or says why there is none. WAITING is how a seat sees another's decision.
-WAITING, ROUND_OVER, GAME_OVER, TRUNCATED = range(len(DECISIONS), len(DECISIONS) + 4)
+# Pickled games hold these numbers, so they leave room for more decisions.
+WAITING, ROUND_OVER, GAME_OVER, TRUNCATED = range(32, 36)
+_WAITING_IN_FIRST_RELEASE = 10
 
 REWARDS = ("win", "rank", "points")
 WIN_REWARD, RANK_REWARD, POINTS_REWARD = range(len(REWARDS))
@@ -53,7 +64,8 @@ FRESH_CLUE = 127
 # Columns of `may_hold`: the colours, then the ranks, then the wild cards together.
 MAY_HOLD_RANK, MAY_HOLD_WILD = NUM_COLORS, NUM_COLORS + NUM_RANKS
 
-_OPTIONS = settings_of(Rules)
+# The deck is kept as counts, in `deck`. Every other option is one number in `rules`.
+_OPTIONS = {name: option for name, option in settings_of(Rules).items() if name != "deck"}
 
 
 def _code(option: str, value: str) -> int:
@@ -65,6 +77,7 @@ SINGLE_ROUND = _code("scoring", "none")
 LOWEST = _code("scoring", "lowest")
 FORCED = _code("drawn_card", "forced")
 FLIP = _code("reshuffle", "flip")
+NEVER = _code("reshuffle", "never")
 CHALLENGEABLE = _code("draw_four", "challenge")
 FREE = _code("draw_four", "free")
 ENFORCED = _code("draw_four", "enforced")
@@ -100,6 +113,8 @@ STATE_DTYPE = _record(
     ("steps", "i4"),  # decisions in this round; hidden, as it would betray declined offers
     ("event_count", "i4"),
     ("rules", RULES_DTYPE),
+    ("colors", "i1"),  # the set of colours that the deck holds, and so that can be named
+    ("is_classic", "?"),
     ("reward", "i1"),
     ("phase", "i1"),
     ("player", "i1"),
@@ -114,6 +129,8 @@ STATE_DTYPE = _record(
     ("challengeable", "?"),
     ("penalty", "i2"),
     ("seats_in", "i2"),  # the set of seats still in the round
+    ("passed", "i2"),  # the set of seats that drew nothing since the last play, under `never`
+    ("scoreless_rounds", "i1"),  # in a row, just before this one
     ("draw_size", "i1"),
     ("discard_size", "i1"),
     ("order_size", "i1"),
@@ -123,6 +140,7 @@ STATE_DTYPE = _record(
     ("rewards", "f8", MAX_PLAYERS),  # paid since they were last collected
     ("hand_sets", "i8", MAX_PLAYERS),
     ("events", "i4", RECENT_EVENTS),  # a ring
+    ("deck", "i1", NUM_CARDS),  # copies of each card in play, blanks included
     ("discarded", "i1", NUM_CARDS),  # copies in `discards`
     ("draw_pile", "i1", MAX_DECK),  # drawn from the end
     ("discards", "i1", MAX_DECK),  # oldest first, ending in the top card
@@ -152,6 +170,9 @@ def upgraded_states(states: States, rules: Rules) -> States:
     for name in set(states.dtype.names or ()) - {"rules"}:
         stored = states[name]
         upgraded[_RENAMED_FIELDS.get(name, name)][tuple(map(slice, stored.shape))] = stored
+    if "deck" not in (states.dtype.names or ()):
+        phases = upgraded["phase"]
+        phases[phases >= _WAITING_IN_FIRST_RELEASE] += WAITING - _WAITING_IN_FIRST_RELEASE
     return copy_states(upgraded)
 
 
@@ -173,5 +194,9 @@ def _blank_bytes(rules: Rules, reward: str) -> bytes:
     for name, option in _OPTIONS.items():
         value = getattr(rules, name)
         states["rules"][name] = _code(name, value) if option.choices else value
+    cards = [card_id(card) for card in rules.cards]
+    states["deck"] = np.bincount(cards, minlength=NUM_CARDS)
+    states["colors"] = sum(1 << color for color in set(COLOR_OF[cards].tolist()) - {NONE})
+    states["is_classic"] = rules.deck == CLASSIC
     states["reward"] = REWARDS.index(reward)
     return states.tobytes()

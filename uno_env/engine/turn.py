@@ -1,7 +1,7 @@
 """What each action does, and what follows when a card lands."""
 
 from uno_env import cards, events
-from uno_env.cards import BLANK, DRAW_FOUR, NONE, RANK_OF, WILD
+from uno_env.cards import BLANK, COLOR_OF, DRAW_FOUR, NONE, PENALTY_OF, RANK_OF
 from uno_env.engine import state as engine
 from uno_env.engine.compiler.jit import compiled
 from uno_env.engine.deck import discard, draw_card, punish, take_card
@@ -9,7 +9,13 @@ from uno_env.engine.hand_clues import note_draw, note_play, note_unknown_cards
 from uno_env.engine.hands import rotate_hands, shuffle_hands, swap_hands
 from uno_env.engine.journal import announce, announce_on_top
 from uno_env.engine.knowledge import forget_played, show_hand
-from uno_env.engine.legal import bluff_cards, matching_cards, permitted, stacking_cards
+from uno_env.engine.legal import (
+    bluff_cards,
+    matching_cards,
+    permitted,
+    stacking_cards,
+    usable_cards,
+)
 from uno_env.engine.scoring import end_round, score_going_out
 from uno_env.engine.seating import distance_to, is_in, next_seat, same_side, seat_at
 from uno_env.engine.sets import SAME_RANK, size_of
@@ -123,6 +129,7 @@ def _ask_next_opponent(state: State, asked: int, phase: int) -> bool:
 @compiled
 def _play(state: State, seat: int, card: int, color: int) -> None:
     take_card(state, seat, card)
+    state.passed = 0
     state.challengeable = (
         card == DRAW_FOUR
         and state.rules.draw_four == engine.CHALLENGEABLE
@@ -148,13 +155,19 @@ def _draw(state: State, seat: int) -> None:
         if card == NONE:
             break
         count += 1
-        playable = permitted(state, seat, matching_cards(state) & 1 << card) != 0
+        playable = permitted(state, seat, matching_cards(state) & (1 << card)) != 0
         state.drawn = card
     note_unknown_cards(state, seat, count)
     note_draw(state, seat)
     announce_on_top(state, events.DRAW, seat, count)
     if playable:
         state.phase = engine.ASK_DRAWN
+        return
+    if count == 0 and state.rules.reshuffle == engine.NEVER:
+        state.passed |= 1 << seat
+    if state.passed == state.seats_in:
+        announce(state, events.BLOCKED, NONE, NONE)
+        end_round(state)
     else:
         end_turn(state, seat)
 
@@ -170,18 +183,13 @@ def _offer_run(state: State, seat: int) -> bool:
 
 
 @compiled
-def _cards_to_draw(card: int) -> int:
-    return 4 if card == DRAW_FOUR else 2 if RANK_OF[card] == cards.DRAW_TWO else 0
-
-
-@compiled
 def _go_out(state: State, seat: int) -> bool:
     """Take the player out of the round, and tell whether that ends it."""
     state.seats_in ^= 1 << seat
     announce(state, events.OUT, seat, NONE)
     ends_round = state.rules.ending != engine.LAST_LEFT or size_of(state.seats_in) == 1
-    if ends_round and _cards_to_draw(state.top):
-        penalty = state.penalty + _cards_to_draw(state.top)
+    if ends_round and PENALTY_OF[state.top]:
+        penalty = state.penalty + PENALTY_OF[state.top]
         punish(state, next_seat(state, seat), penalty, events.PENALTY)
         state.penalty = 0
     score_going_out(state, seat)
@@ -216,10 +224,10 @@ def _offer_uno(state: State, seat: int) -> bool:
 
 @compiled
 def _offer_jump_in(state: State, seat: int) -> bool:
-    if state.rules.jump_in and state.top < WILD:
+    if state.rules.jump_in and COLOR_OF[state.top] != NONE:
         # The deck has two of each card at most, so there is no race.
         for other in range(state.rules.players):
-            if other != seat and state.hand_sets[other] >> state.top & 1:
+            if other != seat and usable_cards(state, other) & (1 << state.top):
                 ask(state, other, engine.ASK_JUMP_IN)
                 return True
     return False
@@ -236,8 +244,8 @@ def take_effect(state: State, seat: int) -> None:
     if skips:
         announce(state, events.SKIP, target, NONE)
         end_turn(state, target)
-    elif _cards_to_draw(state.top):
-        state.penalty += _cards_to_draw(state.top)
+    elif PENALTY_OF[state.top]:
+        state.penalty += PENALTY_OF[state.top]
         if state.challengeable or stacking_cards(state):
             _offer_challenge(state, target)
         else:
@@ -269,7 +277,7 @@ def _challenge(state: State, seat: int) -> None:
     show_hand(state, accused, seat)
     if state.bluffed:
         announce(state, events.BLUFF_CAUGHT, seat, accused)
-        penalty = state.penalty - _cards_to_draw(DRAW_FOUR) + state.rules.bluff_penalty
+        penalty = state.penalty - PENALTY_OF[DRAW_FOUR] + state.rules.bluff_penalty
         punish(state, accused, penalty, events.PENALTY)
         state.penalty = 0
         ask(state, victim, engine.ASK_TURN)

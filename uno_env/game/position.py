@@ -1,7 +1,5 @@
 """Checking a position that a user describes, and turning it into a state."""
 
-from collections.abc import Iterable, Mapping
-from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -14,42 +12,36 @@ from uno_env.errors import UnoError, short_repr
 from uno_env.rules import Rules
 
 
-def _listed(name: str, items: object, example: str) -> list[Any]:
-    is_single = isinstance(items, str | bytes | Mapping) or getattr(items, "shape", None) == ()
-    if is_single or not isinstance(items, Iterable):
-        raise UnoError(f"{name} must be a list like {example}, not {short_repr(items)}.")
-    found = list(islice(items, cards.MAX_DECK + 1))
-    if len(found) > cards.MAX_DECK:
-        raise UnoError(f"{name} is longer than the deck, which has {cards.MAX_DECK} cards at most.")
-    return found
-
-
-def _card_ids(name: str, names: object) -> list[int]:
-    return [cards.card_id(card) for card in _listed(name, names, "['red 5', 'wild']")]
-
-
-def _check_copies(rules: Rules, listed: list[int]) -> None:
-    in_deck = [*cards.COPIES[: cards.BLANK], rules.blank_cards]
+def _check_copies(states: States, listed: list[int]) -> None:
     for card, count in enumerate(np.bincount(listed)):
-        if count > in_deck[card]:
+        if count > (in_deck := states["deck"][0, card]):
             remedy = "Raise blank_cards" if card == cards.BLANK else "Take one out"
             raise UnoError(
                 f"The position has {count} of {cards.CARD_NAMES[card]!r}, but the deck has "
-                f"{in_deck[card]}. {remedy}."
+                f"{in_deck}. {remedy}."
             )
 
 
-def _color_in_force(top: int, color: object) -> int:
-    name = cards.CARD_NAMES[top]
-    if top >= cards.WILD:
-        if color is None:
-            raise UnoError(f"The top card {name!r} needs a color: {', '.join(cards.COLORS)}.")
-        return cards.color_id(color)
-    if color is not None and cards.color_id(color) != cards.COLOR_OF[top]:
+def color_in_force(states: States, top: object, color: object) -> int:
+    """The colour of the top card, or the one that is given for a wild: `wild blue` gives one."""
+    card = cards.card_id(top)
+    name, in_name = cards.CARD_NAMES[card], set(cards.canonical_name(str(top)).split())
+    named = [cards.color_id(word) for word in cards.COLORS if word in in_name]
+    if color is not None and cards.COLOR_OF[card] == cards.NONE:
+        # RLCard's name for a wild holds a colour that need not be the one in force.
+        named = [cards.color_id(color)]
+    in_deck = [each for index, each in enumerate(cards.COLORS) if states["colors"][0] >> index & 1]
+    if not named:
+        raise UnoError(f"The top card {name!r} needs a color: {', '.join(in_deck)}.")
+    if color is not None and cards.color_id(color) != named[0]:
         raise UnoError(
             f"color={short_repr(color)} doesn't fit the top card {name!r}. Leave it out."
         )
-    return int(cards.COLOR_OF[top])
+    if cards.COLORS[named[0]] not in in_deck:
+        raise UnoError(
+            f"The deck has no {cards.COLORS[named[0]]} card. Name one of {', '.join(in_deck)}."
+        )
+    return named[0]
 
 
 def set_position(
@@ -66,21 +58,24 @@ def set_position(
     seed: int,
 ) -> None:
     """Fill a blank state from the arguments of `Game.from_position`."""
-    held = [_card_ids("A hand", hand) for hand in _listed("hands", hands, "[['red 5'], ['wild']]")]
+    held = [
+        cards.card_ids("A hand", hand)
+        for hand in cards.short_list("hands", hands, "[['red 5'], ['wild']]")
+    ]
     if len(held) != rules.players:
         raise UnoError(f"Rules for {rules.players} players need as many hands, not {len(held)}.")
     if not all(held):
         raise UnoError(f"The hand of seat {held.index([])} is empty. Give each player a card.")
-    to_draw = _card_ids("draw_pile", draw_pile)
-    played = [*_card_ids("discards", discards), cards.card_id(top)]
-    _check_copies(rules, [*(card for hand in held for card in hand), *to_draw, *played])
+    to_draw = cards.card_ids("draw_pile", draw_pile)
+    played = [*cards.card_ids("discards", discards), cards.card_id(top)]
+    _check_copies(states, [*(card for hand in held for card in hand), *to_draw, *played])
     player = checks.whole_number("current_player", current_player, 0, rules.players - 1)
     if direction is None:
         direction = 1 if rules.clockwise else -1
     if not checks.is_whole(direction) or direction not in (1, -1):
         raise UnoError(f"direction must be 1 (clockwise) or -1, not {short_repr(direction)}.")
 
-    states["color"] = _color_in_force(played[-1], color)
+    states["color"] = color_in_force(states, top, color)
     states["player"], states["direction"] = player, direction
     states["dealer"] = states["last_player"] = (player - states["direction"]) % rules.players
     lay_out(

@@ -31,6 +31,7 @@ _ACCOUNTS = {
     "out": "{Seat} went out.",
     "fine": "{Seat} drew {cards} as a fine.",
     "forfeit": "{Seat} forfeited.",
+    "blocked": "Nobody could play or draw, so the round ended.",
 }
 
 _QUESTIONS = {

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 from uno_env._support import checks
 from uno_env._support.files import check_format
 from uno_env._support.settings import read_keys, read_number
-from uno_env.cards import ACTION_NAMES, CARD_NAMES, MAX_DECK, action_name, card_id
-from uno_env.errors import UnoError, short_repr, unknown
+from uno_env.cards import ACTION_NAMES, MAX_DECK, SHORT_NAMES, action_name, card_id, unknown_name
+from uno_env.errors import UnoError, short_repr
 from uno_env.rules import Rules
 
 FORMAT, VERSION = "uno-env record", 1
@@ -23,15 +23,6 @@ _KEYS = ["format", "version", "rules", "reward", "names", "dealer", "position"]
 _KEYS += ["shuffles", "moves", "result"]
 _POSITION_KEYS = ["hands", "top", "color", "draw_pile", "discards", "current_player", "direction"]
 _RESULT_KEYS = ["places", "scores", "truncated"]
-
-
-def _short_name(card: str) -> str:
-    color, _, face = card.partition(" ")
-    return color[0] + (face if face == "+2" else face[0]) if face else card
-
-
-_SHORT_NAMES = [_short_name(card) for card in CARD_NAMES]
-_SHORT_IDS = {name: card for card, name in enumerate(_SHORT_NAMES)}
 
 
 class Move(NamedTuple):
@@ -64,7 +55,7 @@ def write_record(stored: Stored) -> dict[str, Any]:
         "reward": stored.reward,
         "names": list(stored.names),
         "position" if isinstance(stored.origin, dict) else "dealer": stored.origin,
-        "shuffles": [" ".join(_SHORT_NAMES[card] for card in order) for order in stored.orders],
+        "shuffles": [" ".join(SHORT_NAMES[card] for card in order) for order in stored.orders],
         "moves": list(map(str, stored.moves)),
         "result": stored.result,
     }
@@ -126,7 +117,7 @@ def _read_order(text: object) -> bytes:
         raise UnoError(
             f"Expected 1 to {MAX_DECK} cards, like 'r5 gs y+2 wild', not {short_repr(text)}."
         )
-    return bytes(_SHORT_IDS[name] if name in _SHORT_IDS else card_id(name) for name in names)
+    return bytes(map(card_id, names))
 
 
 def _read_move(text: object) -> Move:
@@ -139,7 +130,7 @@ def _read_move(text: object) -> Move:
         return Move(seat, name or action_name(typed))
     except UnoError:
         accepted = "A move is an action, or 'wrong card', 'fine' or 'forfeit'"
-        raise UnoError(unknown("move", typed, _MOVE_NAMES, accepted)) from None
+        raise UnoError(unknown_name("move", typed, _MOVE_NAMES, accepted)) from None
 
 
 def _read_result(data: object) -> dict[str, Any]:

@@ -27,6 +27,7 @@ from uno_env.cards import (
 from uno_env.engine import state as engine
 from uno_env.engine.chance import Stream, random_fraction
 from uno_env.engine.compiler.jit import compiled
+from uno_env.engine.deck import has_card_to_draw
 from uno_env.engine.legal import MAY_DRAW
 from uno_env.engine.seating import distance_to, seat_at
 from uno_env.engine.sets import lowest, size_of
@@ -99,7 +100,7 @@ def _best_play(state: State, outlook: Outlook, weights: Weights) -> int:
         first, last = (COLOR_OF[card], COLOR_OF[card]) if card < WILD else (0, NUM_COLORS - 1)
         for color in range(first, last + 1):
             worth = card_worth(state, outlook, card, color, weights)
-            if worth > best_worth:
+            if worth > best_worth and state.colors & (1 << color):
                 best, best_worth = ACTION_OF[card, color], worth
     return best
 
@@ -107,7 +108,7 @@ def _best_play(state: State, outlook: Outlook, weights: Weights) -> int:
 @compiled
 def _may_wait(state: State, outlook: Outlook) -> bool:
     """Whether it may decline to play. With nothing to draw, that could stall the game."""
-    can_draw = state.draw_size + state.discard_size > 1
+    can_draw = has_card_to_draw(state)
     return (
         state.options != 0 and outlook.cards_left > 0 and can_draw and state.phase != engine.ASK_RUN
     )

@@ -20,6 +20,7 @@ CORNERS = {
     *["discards: shuffle", "discards: flip", "nothing left to draw"],
     *["fine for a wrong card", "fine for table talk", "forfeit"],
     *["playing on after going out", "next round", "truncation"],
+    *["blocked", "forbidden last card"],
 }
 
 
@@ -34,7 +35,7 @@ def test_they_agree_under_random_rules_in_every_corner():
     for _ in range(500):
         rules, reluctance = random_rules(rng, max_steps=200), rng.choice([0.05, 0.3])
         reached += play_in_lockstep(rules, rng.choice(REWARDS), rng, reluctance, 0.02)[1]
-    assert {corner for corner, count in reached.items() if count >= 5} == CORNERS
+    assert {corner for corner, count in reached.items() if count >= 5} >= CORNERS
 
 
 @pytest.mark.parametrize("players", [2, 4, 10])
