@@ -124,7 +124,7 @@ def _job(shared: dict[str, Any], point: dict[str, Any], folder: Path) -> Job:
     if not config.eval_games:
         raise UnoError("A sweep compares its runs' evaluations, so eval_games can't be 0.")
     # Values as they were understood, so that 1e6 and 1_000_000 name one folder.
-    understood = config.rules[0].to_dict() | config.to_dict()
+    understood = dataclasses.asdict(config.rules[0]) | config.to_dict()
     is_listed = ("rules", "players")
     varied = {
         key: _spelled(value if key in is_listed else understood[key])
@@ -142,7 +142,7 @@ def _job(shared: dict[str, Any], point: dict[str, Any], folder: Path) -> Job:
 def _spelled(value: Any) -> str:
     if isinstance(value, dict):
         value = [f"{key}={each}" for key, each in value.items()]
-    return "+".join(map(_spelled, value)) if isinstance(value, list) else str(value)
+    return "+".join(map(_spelled, value)) if isinstance(value, list | tuple) else str(value)
 
 
 def _run_all(jobs: list[Job], count: int | None, ray: str | None) -> Iterator[tuple[Path, str]]:
