@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from uno_env.agents.neural.agent import NetworkAgent
     from uno_env.agents.search.move_values import MoveValue, move_values
     from uno_env.agents.text.agent import TextAgent
+    from uno_env.agents.text.env import TextEnv
+    from uno_env.agents.text.reply import read_move
 
 __all__ = [
     "Agent",
@@ -31,12 +33,14 @@ __all__ = [
     "Standing",
     "SuiteResult",
     "TextAgent",
+    "TextEnv",
     "TournamentResult",
     "compare",
     "evaluate",
     "evaluate_suite",
     "load",
     "move_values",
+    "read_move",
     "tournament",
 ]
 
@@ -50,6 +54,8 @@ __getattr__, __dir__ = lazy_exports(
         "SeatEnv": "envs.seats",
         "SeatVectorEnv": "envs.vector_env",
         "TextAgent": "text.agent",
+        "TextEnv": "text.env",
+        "read_move": "text.reply",
         "load": "loading",
         "MoveValue": "search.move_values",
         "move_values": "search.move_values",

@@ -10,8 +10,8 @@ from uno_env._support import checks
 from uno_env._support.files import PathLike, errors_prefixed_with
 from uno_env.agents.base import choices_in
 from uno_env.agents.scripted.agent import ScriptedAgent
-from uno_env.agents.text.prompt import PROMPT_VERSION, ask_again, write_prompt
-from uno_env.agents.text.reply import read_reply
+from uno_env.agents.text.prompt import MAX_RETRIES, PROMPT_VERSION, ask_again, write_prompt
+from uno_env.agents.text.reply import read_move
 from uno_env.cards import ACTION_NAMES
 from uno_env.errors import UnoError, short_repr
 from uno_env.game.view import View
@@ -19,7 +19,6 @@ from uno_env.game.view import View
 __all__ = ["TextAgent"]
 
 _TRANSCRIPT_HEADER = {"format": "uno-env transcript", "version": 1}
-_MAX_RETRIES = 100
 
 
 class TextAgent:
@@ -47,7 +46,7 @@ class TextAgent:
         self.name = name
         self.counters = {"moves": 0, "retries": 0, "fallbacks": 0}
         self._function = function
-        self._retries = checks.whole_number("retries", retries, 0, _MAX_RETRIES)
+        self._retries = checks.whole_number("retries", retries, 0, MAX_RETRIES)
         self._fallback = ScriptedAgent("random")
         self.reset(seed)
         self._transcript = None if transcript is None else Path(transcript).absolute()
@@ -74,7 +73,7 @@ class TextAgent:
             self.counters["retries"] += attempt > 0
             reply = self._ask(prompt)
             try:
-                action, fault = read_reply(reply, view), None
+                action, fault = read_move(reply, view), None
             except UnoError as error:
                 action, fault = None, str(error)
             move = None if action is None else ACTION_NAMES[action]

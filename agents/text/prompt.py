@@ -4,6 +4,7 @@ from uno_env.game import words
 from uno_env.game.view import View
 
 PROMPT_VERSION = 1
+MAX_RETRIES = 100
 
 _EVENTS_TOLD = 20
 _BASICS = """\
