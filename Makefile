@@ -1,7 +1,7 @@
 PYTHON ?= $(shell command -v python3.11 || command -v python3)
 BIN := .venv/bin
 
-.PHONY: train test test-bounds fuzz promises lint bench examples notebooks test-oldest
+.PHONY: train test test-bounds fuzz promises reference lint bench examples notebooks test-oldest
 
 train: .venv/.has-train
 	$(BIN)/uno train quickstart
@@ -22,6 +22,10 @@ fuzz: .venv/.has-dev
 # Adds new public names, flags and encodings to the lists that tests/test_promises.py holds.
 promises: .venv/.has-dev
 	$(BIN)/python tests/support/promises.py
+
+# Writes docs/reference.md from the docstrings.
+reference: .venv/.has-dev
+	$(BIN)/python tests/support/reference.py
 
 lint: .venv/.has-dev
 	$(BIN)/ruff check

@@ -32,6 +32,8 @@ MODULES = [
     ".events",
     ".record",
 ]
+# Users are handed views and networks, so the arguments that make them aren't promised.
+NOT_MADE_BY_USERS = ("View", "NetworkAgent", "Agent")
 BASELINES = ["random", "greedy", "uniform", *FROZEN]
 
 
@@ -53,7 +55,7 @@ def _parameters(function):
     return written
 
 
-def _members(kind):
+def members(kind):
     ours = [base for base in kind.__mro__ if base.__module__.startswith("uno_env")]
     return sorted({name for base in ours for name in vars(base) if not name.startswith("_")})
 
@@ -65,10 +67,9 @@ def _python_names():
             thing, path = getattr(module, name), f"{module.__name__}.{name}"
             is_new = id(thing) not in seen
             seen.add(id(thing))
-            # Users are handed views and networks, and don't make them.
-            is_made = is_new and name not in ("View", "NetworkAgent", "Agent")
+            is_made = is_new and name not in NOT_MADE_BY_USERS
             yield path, _parameters(thing) if is_made and callable(thing) else []
-            for member in _members(thing) if is_new and inspect.isclass(thing) else ():
+            for member in members(thing) if is_new and inspect.isclass(thing) else ():
                 method = getattr(thing, member, None)
                 yield f"{path}.{member}", _parameters(method) if inspect.isroutine(method) else []
 
