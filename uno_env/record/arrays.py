@@ -1,5 +1,7 @@
 """Recorded games as arrays, for imitation and offline learning."""
 
+import hashlib
+import logging
 import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -17,6 +19,8 @@ from uno_env.game.game import make_encoder
 from uno_env.record.record import Record
 
 __all__ = ["RecordArrays", "record_arrays"]
+
+_logger = logging.getLogger("uno_env")
 
 
 class RecordArrays(NamedTuple):
@@ -46,19 +50,48 @@ def record_arrays(
     """What each seat saw, could do, did and earned, from records, their files or their folders.
 
     `reward` replaces the recorded one. `skip_forced` leaves out decisions with one legal action.
-    Fines, forfeits and wrong cards aren't actions, so they have no row.
+    Fines, forfeits and wrong cards aren't actions, so they have no row. A warning is logged if
+    records repeat a game or a deal, since a random split of such data leaks.
     """
     fewest_options = 2 if checks.flag("skip_forced", skip_forced) else 1
-    encoder, parts = None, []
-    for number, record in enumerate(_each_record(records)):
+    encoder, parts, deals, games = None, [], set(), set()
+    for number, record in enumerate(each_record(records)):
         encoder = encoder or make_encoder(encoding, record.rules)
         parts.append(_arrays_of(record, number, encoding, encoder, reward, fewest_options))
+        deals.add(deal := deal_digest(record))
+        games.add((deal, _digest([move.name for move in record.moves])))
     if not parts:
         raise UnoError("There are no records. Give records, their files, or a folder of them.")
+    _warn_of_repeats(len(parts), len(deals), len(games))
     return RecordArrays(*map(np.concatenate, zip(*parts, strict=True)))
 
 
-def _each_record(records: Any) -> Iterator[Record]:
+def deal_digest(record: Record) -> bytes:
+    """Equal for records whose cards lay alike at the start, whoever sat where."""
+    stored = record._stored
+    is_dealt = isinstance(stored.origin, int)
+    return _digest((record.rules, stored.origin, stored.orders[:is_dealt]))
+
+
+def _digest(value: object) -> bytes:
+    return hashlib.sha256(repr(value).encode()).digest()
+
+
+def _warn_of_repeats(records: int, deals: int, games: int) -> None:
+    if games < records:
+        repeats = f"{records - games:,} of the {records:,} records repeat an earlier game"
+    elif deals < records:
+        repeats = f"{records - deals:,} of the {records:,} records repeat an earlier game's deal"
+    else:
+        return
+    _logger.warning(
+        f"{repeats}, so a random split into training and test data would leak. An evaluation "
+        "plays each deal from every seat; agents.generate gives each game a deal of its own."
+    )
+
+
+def each_record(records: Any) -> Iterator[Record]:
+    """The records that were given as objects, files or folders of files."""
     is_one = isinstance(records, Record | str | os.PathLike) or not isinstance(records, Iterable)
     for item in [records] if is_one else records:
         if isinstance(item, Record):

@@ -59,3 +59,17 @@ def test_records_files_and_folders_mix_and_fines_have_no_row(tmp_path):
 def test_what_is_no_record_is_refused(records, message):
     with pytest.raises(UnoError, match=message):
         record_arrays(records)
+
+
+def test_repeated_games_and_deals_are_warned_of(caplog):
+    def record(seed, moves, names=None):
+        game = Game("simple", seed)
+        list(play_randomly(game, random.Random(moves)))
+        return Record.from_game(game, names)
+
+    record_arrays([record(0, 0), record(1, 0)])
+    assert not caplog.text
+    record_arrays([record(0, 0), record(1, 0), record(0, 0, ["Ann", "Bob"])])
+    assert "1 of the 3 records repeat an earlier game," in caplog.text
+    record_arrays([record(0, 0), record(0, 1)])
+    assert "1 of the 2 records repeat an earlier game's deal," in caplog.text

@@ -1,0 +1,1 @@
+"""Training data from agents' games: generating it, and storing it in shards."""

@@ -1,0 +1,106 @@
+"""`generate`: agents' decisions with the hidden hands as labels, in memory or in shards."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from rich.console import Console
+from rich.progress import MofNCompleteColumn, Progress
+from threadpoolctl import threadpool_limits
+
+from uno_env._support import checks
+from uno_env._support.files import PathLike, as_path
+from uno_env.agents.base import name_of
+from uno_env.agents.datasets.decisions import Decisions, blank_decisions, first_rows
+from uno_env.agents.datasets.labelling import Labeller
+from uno_env.agents.datasets.shards import MAX_DECISIONS, MAX_SHARD_BYTES, new_folder, write_shard
+from uno_env.agents.loading import load_all
+from uno_env.agents.neural.weights_file import encoding_header
+from uno_env.encodings.observe import LAYOUTS, EncodingLike
+from uno_env.engine.state import reward_name
+from uno_env.envs.pool import MAX_BATCH_BYTES
+from uno_env.errors import UnoError
+from uno_env.game.game import make_encoder
+from uno_env.rules import Rules, resolve_rules
+
+__all__ = ["generate"]
+
+# A shard ends with the first game that takes it past this size. Only a game that would take it
+# past `_ROOM` times the size is split.
+_SHARD_BYTES, _ROOM = 32 * 2**20, 4
+
+
+def generate(
+    agent: Any,
+    rules: Rules | str = "official",
+    players: int | None = None,
+    decisions: int = 100_000,
+    seed: int | None = 0,
+    *,
+    encoding: EncodingLike = "standard",
+    reward: str | None = None,
+    skip_forced: bool = False,
+    out: PathLike | None = None,
+    progress: bool = False,
+) -> Any:
+    """Exactly `decisions` rows of every seat's play, as `Decisions`. Each game has its own deal.
+
+    `agent` is whatever `load` takes, or a list, which fills the seats in order and moves on by one
+    in each game. `encoding`, `reward` and `skip_forced` are as in `record_arrays`. With `out`, a
+    new folder, the rows go there in shards for `load_shards`, and their paths are returned.
+    """
+    rules, seed = resolve_rules(rules, players), checks.checked_seed(seed)
+    decisions = checks.whole_number("decisions", decisions, 1, MAX_DECISIONS)
+    reward, skip_forced = reward_name(rules, reward), checks.flag("skip_forced", skip_forced)
+    folder, encoder = None if out is None else as_path(out), make_encoder(encoding, rules)
+    row_bytes = sum(array.nbytes for array in blank_decisions(1, encoder.shape, rules.players))
+    if folder is None and decisions * row_bytes > MAX_BATCH_BYTES:
+        raise UnoError(
+            f"{decisions:,} decisions take {decisions * row_bytes / 2**30:,.0f} GiB, and the limit "
+            f"in memory is {MAX_BATCH_BYTES >> 30} GiB. Give a folder as out, to write shards."
+        )
+    if folder is not None and _ROOM * row_bytes > MAX_SHARD_BYTES // 2:
+        raise UnoError("One observation is too large for a shard. Use a smaller encoding.")
+    agents = load_all(agent, seed)
+    if len(agents) > rules.players:
+        raise UnoError(
+            f"{len(agents)} agents need more seats than players={rules.players}. Raise --players."
+        )
+    labeller = Labeller(rules, agents, seed, encoder, reward, skip_forced, decisions)
+    console = Console(stderr=True)
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    is_shown = checks.flag("progress", progress) and console.is_terminal
+    bar = Progress(*columns, console=console, transient=True, disable=not is_shown)
+    task = bar.add_task("Generating", total=decisions)
+
+    def fill(rows: Decisions, enough: int) -> Decisions:
+        return labeller.fill(rows, enough, lambda done: bar.update(task, completed=done))
+
+    with bar, threadpool_limits(1):
+        if folder is None:
+            return fill(blank_decisions(decisions, encoder.shape, rules.players), decisions)
+        setup = {
+            "rules": rules.to_dict(),
+            "agents": [name_of(each) for each in agents],
+            "seed": seed,
+            **encoding_header("custom" if encoder.function else list(LAYOUTS)[encoder.code]),
+            "reward": reward,
+            "skip_forced": skip_forced,
+            "decisions": decisions,
+        }
+        shard_rows = max(_SHARD_BYTES // row_bytes, 1)
+        room = blank_decisions(_ROOM * shard_rows, encoder.shape, rules.players)
+        return _write_shards(folder, setup, lambda most: fill(first_rows(room, most), shard_rows))
+
+
+def _write_shards(
+    folder: Path, setup: dict[str, Any], next_shard: Callable[[int], Decisions]
+) -> list[Path]:
+    paths: list[Path] = []
+    written = 0
+    with new_folder(folder):
+        while written < setup["decisions"]:
+            shard = next_shard(setup["decisions"] - written)
+            paths.append(write_shard(folder, len(paths), written, shard, setup))
+            written += len(shard.actions)
+    return paths

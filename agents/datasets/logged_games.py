@@ -1,0 +1,110 @@
+"""Playing a batch of games, and keeping just enough to play them again without the agents."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from uno_env.agents.base import Agent, BatchAgent, probabilities_of
+from uno_env.agents.envs.seated_games import SeatedGames, plays_in_batches
+from uno_env.agents.external.asking import as_fault_of
+from uno_env.agents.neural.agent import NetworkAgent
+from uno_env.agents.scripted.agent import ScriptedAgent
+from uno_env.cards import ACTION_NAMES, NUM_ACTIONS
+from uno_env.encodings.layout import Floats
+from uno_env.envs.pool import Indices
+from uno_env.errors import UnoError, short_repr
+from uno_env.rules import Rules
+
+_ROUNDING = 1e-3  # how far from 1 an agent's probabilities may add up
+
+
+class Answers(NamedTuple):
+    """What the agents answered, game after game. Scripts aren't asked, as they can be run again.
+
+    Each action has as many `probabilities` as there were legal actions.
+    """
+
+    actions: Indices
+    probabilities: Floats
+
+
+class _Listener:
+    """Stands in for a batch agent's function, so that a network runs once for each decision."""
+
+    def __init__(self, agent: BatchAgent) -> None:
+        self._answer = agent._function
+
+    def __call__(self, observations: Floats, masks: NDArray[np.bool_], *rest: Any) -> Any:
+        self.masks = masks.copy()
+        self.answer = np.asarray(self._answer(observations, masks, *rest))
+        return self.answer
+
+
+def _listened_to(agent: Agent) -> Agent:
+    if not (isinstance(agent, BatchAgent) and plays_in_batches(agent)):
+        return agent
+    twin = agent._twin()
+    twin._function = _Listener(agent)
+    return twin
+
+
+class LoggedGames(SeatedGames):
+    """Games between agents, which log each answer with its probabilities."""
+
+    def __init__(self, rules: Rules, size: int, agents: Sequence[Agent], reward: str) -> None:
+        super().__init__([rules], size, [_listened_to(each) for each in agents], reward=reward)
+        self._log: list[tuple[Indices, Indices, Indices, Floats]] = []
+
+    def play(self, seeds: Indices, seating: Indices) -> Answers:
+        """Play one game to its end for each seed."""
+        nothing = np.empty(0, np.int64)
+        self._log = [(nothing, nothing, nothing, np.empty(0, np.float32))]
+        self.deal(np.arange(len(seeds), dtype=np.int64), seeds, seating)
+        self.play_on()
+        games, actions, counts, probabilities = map(np.concatenate, zip(*self._log, strict=True))
+        games = games.astype(np.int16)  # which NumPy sorts in linear time
+        return Answers(
+            actions[np.argsort(games, kind="stable")],
+            probabilities[np.argsort(np.repeat(games, counts), kind="stable")],
+        )
+
+    def _ask_batch(self, index: int, games: Indices) -> Indices:
+        actions = super()._ask_batch(index, games)
+        agent: Any = self.agents[index]
+        masks, answer = agent._function.masks, agent._function.answer
+        if answer.ndim == 2 and (agent._sample or isinstance(agent, NetworkAgent)):
+            probabilities = probabilities_of(answer, masks)
+        else:
+            probabilities = np.arange(NUM_ACTIONS) == actions[:, None]
+        counts = np.count_nonzero(masks, axis=1)
+        self._log.append((games, actions, counts, probabilities[masks].astype(np.float32)))
+        return actions
+
+    def _ask_one(self, index: int, game: int) -> int:
+        seat = int(self.players[game])
+        agent, view = (
+            self._copies.get((index, game, seat), self.agents[index]),
+            self.view(game, seat),
+        )
+        legal, stated = view.legal_actions, None
+        # A subclass of ours that overrides `act` inherits probabilities that it doesn't follow.
+        if hasattr(agent, "probabilities") and not isinstance(agent, ScriptedAgent | BatchAgent):
+            with as_fault_of(agent, self.seeds[game]):
+                stated = _checked_probabilities(agent.probabilities(view), legal)
+        action = super()._ask_one(index, game)
+        probabilities = np.equal(legal, action).astype(np.float32) if stated is None else stated
+        self._log.append((*np.array([[game], [action], [len(legal)]], np.int64), probabilities))
+        return action
+
+
+def _checked_probabilities(stated: Any, legal: list[int]) -> Floats:
+    if isinstance(stated, dict):
+        found = np.array([stated.get(ACTION_NAMES[action], 0) for action in legal], np.float32)
+        if found.min() >= 0 and abs(found.sum() - 1) < _ROUNDING:
+            return found
+    raise UnoError(
+        "probabilities(view) must give a dict from the names of legal actions to numbers that add "
+        f"up to 1, not {short_repr(stated)}"
+    )

@@ -1,0 +1,93 @@
+"""A data set on disk: a folder of safetensors files, each of which describes itself."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from uno_env._support import checks
+from uno_env._support.files import PathLike, as_path, errors_prefixed_with
+from uno_env._support.locking import locked
+from uno_env.agents.datasets.decisions import Decisions, blank_decisions
+from uno_env.agents.neural.weights_file import Tensors, read_tensors, write_tensors
+from uno_env.errors import UnoError, printable
+
+__all__ = ["load_shards"]
+
+FORMAT, VERSION = "uno-env decisions", 1
+MAX_DECISIONS = 10**10
+MAX_SHARD_BYTES = 2**30
+_SHARDS = "shard-*.safetensors"
+
+_logger = logging.getLogger("uno_env")
+
+
+@contextmanager
+def new_folder(folder: Path) -> Iterator[None]:
+    """Make an empty folder for shards, and keep other processes from writing to it."""
+    with errors_prefixed_with(folder):
+        if folder.exists() and not folder.is_dir():
+            raise UnoError("This is a file. Give a folder for the shards.")
+        folder.mkdir(parents=True, exist_ok=True)
+    with locked(folder):
+        if any(not each.name.startswith(".") for each in folder.iterdir()):
+            raise UnoError(f"{folder}: This holds other files. Use a new or empty folder.")
+        yield
+
+
+def write_shard(
+    folder: Path, number: int, first_row: int, rows: Decisions, setup: dict[str, Any]
+) -> Path:
+    """Write one shard, whole or not at all. `setup` says what made the data set."""
+    path = folder / _SHARDS.replace("*", f"{number:07}")
+    header = {"format": FORMAT, "version": VERSION, **setup, "first_row": first_row}
+    write_tensors(path, rows._asdict(), header)
+    return path
+
+
+def load_shards(path: PathLike) -> Iterator[Decisions]:
+    """The shards of a folder that `generate` wrote, one at a time and in order, or one shard."""
+    path = as_path(path)
+    if not path.is_dir():
+        return iter([_read_shard(path)[0]])
+    if not (files := sorted(path.glob(_SHARDS))):
+        raise UnoError(f"{path}: This folder has no shards. Give one that uno generate wrote.")
+    return _read_in_order(path, files)
+
+
+def _read_in_order(folder: Path, files: list[Path]) -> Iterator[Decisions]:
+    rows, first_setup = 0, None
+    for file in files:
+        shard, setup = _read_shard(file)
+        del setup["first_row"]
+        first_setup = first_setup or setup
+        if setup != first_setup:
+            raise UnoError(
+                f"{file}: This shard is of another data set than {files[0].name}. "
+                "Give each data set a folder of its own."
+            )
+        rows += len(shard.actions)
+        yield shard
+    if rows != setup["decisions"]:
+        _logger.warning(
+            f"{printable(str(folder))} holds {rows:,} decisions, and {setup['decisions']:,} were "
+            "asked for: the run was stopped, or shards were moved or copied."
+        )
+
+
+def _read_shard(file: Path) -> tuple[Decisions, dict[str, Any]]:
+    arrays, header = read_tensors(file, FORMAT, VERSION, MAX_SHARD_BYTES)
+    with errors_prefixed_with(file):
+        for key in ("decisions", "first_row"):
+            checks.whole_number(key, header.get(key), 0, MAX_DECISIONS)
+        return _checked_arrays(arrays), header
+
+
+def _checked_arrays(arrays: Tensors) -> Decisions:
+    rows = arrays["actions"].shape[:1] if "actions" in arrays else ()
+    for name, blank in blank_decisions(0, (), 0)._asdict().items():
+        found = arrays.get(name)
+        if found is None or found.dtype != blank.dtype or not rows or found.shape[:1] != rows:
+            raise UnoError(f"The array {name!r} is missing or doesn't fit: the shard is damaged.")
+    return Decisions(*(arrays[name] for name in Decisions._fields))

@@ -1,0 +1,113 @@
+import itertools
+
+import numpy as np
+import pytest
+
+from uno_env import Game, Record, Rules, UnoError, action_name, agents, record_arrays
+from uno_env.cards import CARD_NAMES
+
+
+class Cautious:
+    """Remembers its game, and states its probabilities."""
+
+    def reset(self, seed):
+        self.moves = 0
+
+    def probabilities(self, view):
+        return {action_name(view.legal_actions[0]): 1.0}
+
+    def act(self, view):
+        self.moves += 1
+        return view.legal_actions[0]
+
+
+def replayed(data, rules, **options):
+    """The records of the data's whole games, and each row's game before its action."""
+    records, positions = [], []
+    for _, rows in itertools.groupby(range(len(data.games)), data.games.__getitem__):
+        rows = list(rows)
+        game = Game(rules, data.seeds[rows[0]], **options)
+        for row in rows:
+            positions.append(game.copy())
+            game.step(data.actions[row])
+        records.append(Record.from_game(game))
+    return records[:-1], positions
+
+
+@pytest.mark.parametrize(
+    ("names", "rules", "options"),
+    [
+        (["champion", "heuristic", "random"], Rules.preset("party", players=3), {}),
+        (["heuristic", Cautious], Rules(scoring="collect", target_score=60), {"reward": "points"}),
+        (["uniform"], Rules(players=10, max_steps=90), {}),
+    ],
+)
+def test_rows_are_those_of_record_arrays_with_the_true_hands_and_the_policy(names, rules, options):
+    data = agents.generate(names, rules, decisions=700, seed=3, **options)
+    records, positions = replayed(data, rules, **options)
+    expected = record_arrays(records)
+    assert len(data.actions) == 700 and len(records) > 1
+    for name, array in expected._asdict().items():
+        assert getattr(data, name).dtype == array.dtype
+        assert np.array_equal(getattr(data, name)[: len(array)], array), name
+    players = [agents.load(name) for name in names]
+    for row, game in enumerate(positions):
+        seat = game.current_player
+        for distance, counts in enumerate(data.hands[row]):
+            holder = (seat + distance * game.direction) % rules.players
+            assert sorted(np.repeat(CARD_NAMES, counts)) == sorted(game.hand(holder))
+        assert data.agents[row] == (data.games[row] + seat) % len(names)
+        stated = players[data.agents[row]].probabilities(game.view(seat))
+        policy = [stated.get(action_name(action), 0) for action in range(82)]
+        assert np.allclose(data.probabilities[row], policy, atol=1e-4)
+        assert data.probabilities[row, data.actions[row]] > 0
+
+
+def test_an_agent_that_states_no_probabilities_gets_one_for_its_action():
+    first_legal = agents.BatchAgent(lambda observations, masks: masks.argmax(axis=1))
+    data = agents.generate([first_legal, lambda view: view.legal_actions[0]], decisions=200)
+    assert np.array_equal(data.probabilities, np.eye(82)[data.actions])
+
+
+def test_skip_forced_and_a_function_of_the_view_as_the_encoding():
+    everything = agents.generate("heuristic", "simple", decisions=900)
+    choices = agents.generate(
+        "heuristic", "simple", decisions=300, skip_forced=True, encoding=lambda v: v.observation()
+    )
+    rows = np.flatnonzero(everything.masks.sum(axis=1) > 1)[:300]
+    assert all(np.array_equal(a, b[rows]) for a, b in zip(choices, everything, strict=True))
+
+
+def test_no_deal_repeats_within_a_seed_across_seeds_or_in_an_evaluation(tmp_path):
+    deals = []
+    for seed in (0, 1):
+        data = agents.generate("greedy", "simple", decisions=20_000, seed=seed, encoding="planes")
+        starts = np.flatnonzero(np.diff(data.games, prepend=-1))
+        assert data.games[starts].tolist() == list(range(len(starts)))
+        deals += [hands.tobytes() for hands in data.hands[starts]]
+        evaluated = Game("simple", seed)  # an evaluation's first deal
+        own = sorted(np.repeat(CARD_NAMES, data.hands[0, 0]))
+        assert own != sorted(evaluated.hand(evaluated.current_player))
+    assert len(set(deals)) == len(deals) > 400
+
+
+class Boastful(Cautious):
+    def probabilities(self, view):
+        return {"draw": 2.0}
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"decisions": 0}, "decisions must be"),
+        ({"decisions": 10**7}, "Give a folder as out"),
+        ({"agent": "random,greedy,heuristic"}, "more seats"),
+        ({"agent": Boastful}, "add up to 1"),
+        ({"agent": lambda view: "catch"}, "isn't legal"),
+        ({"encoding": "plain"}, "Unknown encoding"),
+        ({"reward": "cards"}, "Unknown reward"),
+    ],
+)
+def test_bad_input_is_refused(options, message):
+    with pytest.raises(UnoError, match=message):
+        agents.generate(**{"agent": "random", "decisions": 10, **options})

@@ -1,0 +1,68 @@
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from uno_env import Rules, UnoError, agents
+from uno_env.agents.datasets import generation
+from uno_env.agents.neural.weights_file import write_tensors
+from uno_env.cli import main
+
+STORED = Path(__file__).parents[2] / "fixtures" / "decisions"
+
+
+@pytest.fixture(autouse=True)
+def small_shards(monkeypatch):
+    monkeypatch.setattr(generation, "_SHARD_BYTES", 400_000)
+
+
+def joined(folder):
+    return [np.concatenate(parts) for parts in zip(*agents.load_shards(folder), strict=True)]
+
+
+def test_the_command_writes_whole_games_that_equal_the_data_in_memory(tmp_path, capsys):
+    flags = ["--rules", "simple", "--decisions", "1e3", "--out", str(tmp_path / "data")]
+    assert main(["generate", "heuristic", "greedy", *flags]) == 0
+    assert "Wrote 1,000 decisions" in capsys.readouterr().out
+    expected = agents.generate(["heuristic", "greedy"], "simple", decisions=1000)
+    assert all(map(np.array_equal, joined(tmp_path / "data"), expected))
+    games = [set(shard.games.tolist()) for shard in agents.load_shards(tmp_path / "data")]
+    assert len(games) > 3 and sum(map(len, games)) == len(set.union(*games))
+
+    assert main(["generate", "random", *flags]) == 2
+    assert "holds other files" in capsys.readouterr().err
+    assert all(map(np.array_equal, joined(tmp_path / "data"), expected))
+
+
+def test_a_game_longer_than_a_shard_is_split(tmp_path):
+    options = {"rules": Rules(scoring="collect"), "decisions": 1200, "reward": "points"}
+    paths = agents.generate("uniform", out=tmp_path, **options)
+    assert max(path.stat().st_size for path in paths) < 4.1 * 400_000
+    assert all(map(np.array_equal, joined(tmp_path), agents.generate("uniform", **options)))
+
+
+def test_missing_foreign_and_damaged_shards_are_named(tmp_path, caplog):
+    with pytest.raises(UnoError, match="no shards"):
+        agents.load_shards(tmp_path)
+    paths = agents.generate("random", decisions=600, out=tmp_path)
+    paths[-1].unlink()
+    joined(tmp_path)
+    assert "600 were asked for" in caplog.text
+    shutil.copy(next(STORED.iterdir()), paths[-1])
+    with pytest.raises(UnoError, match="another data set"):
+        joined(tmp_path)
+    paths[0].write_bytes(paths[0].read_bytes()[:-1])
+    with pytest.raises(UnoError, match="cut off"):
+        agents.load_shards(paths[0])
+    header = {"format": "uno-env decisions", "version": 1, "decisions": 1, "first_row": 0}
+    for version, message in [(1, "damaged"), (2, "Upgrade")]:
+        write_tensors(paths[0], {"actions": np.zeros(1, np.int64)}, header | {"version": version})
+        with pytest.raises(UnoError, match=message):
+            agents.load_shards(paths[0])
+
+
+def test_version_1_opens():
+    [shard] = agents.load_shards(STORED)
+    expected = agents.generate("heuristic_v1", "simple", decisions=6)
+    assert all(map(np.array_equal, shard, expected))
