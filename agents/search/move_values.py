@@ -69,8 +69,10 @@ class MoveValuer:
 
     def wins(self, view: View, seed: int) -> Numbers:
         """The seat's share of the win in each playout: deals × legal actions."""
-        actions = np.array(choices_in(view))
-        return self._games.wins(view._states, actions, self._dealing, seed, self.playouts)
+        actions = np.array(choices_in(view), np.int64)
+        return self._games.wins(
+            view._states, actions, self._dealing, seed, self.playouts, view.seat
+        )
 
 
 def standard_errors(samples: Numbers) -> Numbers:

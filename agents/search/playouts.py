@@ -86,19 +86,21 @@ class Playouts(SeatedGames):
         self, start: States, actions: Indices, dealing: int, seed: int, deals: range
     ) -> Indices:
         """Take each action in each of the numbered deals. Returns those games, deal by deal."""
-        games = np.arange(len(deals) * len(actions))
+        games = np.arange(len(deals) * len(actions), dtype=np.int64)
         states = self.states[: len(games)]
         _branch(start, dealing, seed, deals.start, len(actions), states, self._streams)
         self.step(games, np.tile(actions, len(deals)))
         return games
 
-    def wins(self, start: States, actions: Indices, dealing: int, seed: int, deals: int) -> Numbers:
-        """The acting seat's share of the win in games played to their end: deals × actions."""
+    def wins(
+        self, start: States, actions: Indices, dealing: int, seed: int, deals: int, seat: int
+    ) -> Numbers:
+        """The seat's share of the win in games played to their end: deals × actions."""
         wins, batch = np.empty((deals, len(actions))), CAPACITY // len(actions)
         for first in range(0, deals, batch):
             self.branch(start, actions, dealing, seed, range(deals)[first : first + batch])
             self.play_on()
-            win_shares(self.states, start["player"].item(), wins[first : first + batch].ravel())
+            win_shares(self.states, seat, wins[first : first + batch].ravel())
         return wins
 
 
