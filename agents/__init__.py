@@ -10,10 +10,14 @@ if TYPE_CHECKING:
     from uno_env.agents.arena.suite import SuiteResult, evaluate_suite
     from uno_env.agents.arena.tournaments import tournament
     from uno_env.agents.base import Agent, AgentError, BatchAgent
+    from uno_env.agents.datasets.decisions import Decisions
+    from uno_env.agents.datasets.generation import generate
+    from uno_env.agents.datasets.shards import load_shards
     from uno_env.agents.envs.seats import SeatEnv
     from uno_env.agents.envs.vector_env import SeatVectorEnv
     from uno_env.agents.loading import load
     from uno_env.agents.neural.agent import NetworkAgent
+    from uno_env.agents.search.luck import WinRate, reduce_luck
     from uno_env.agents.search.move_values import MoveValue, move_values
     from uno_env.agents.text.agent import TextAgent
     from uno_env.agents.text.env import TextEnv
@@ -24,6 +28,7 @@ __all__ = [
     "AgentError",
     "BatchAgent",
     "Comparison",
+    "Decisions",
     "Matchup",
     "MoveValue",
     "NetworkAgent",
@@ -35,12 +40,16 @@ __all__ = [
     "TextAgent",
     "TextEnv",
     "TournamentResult",
+    "WinRate",
     "compare",
     "evaluate",
     "evaluate_suite",
+    "generate",
     "load",
+    "load_shards",
     "move_values",
     "read_move",
+    "reduce_luck",
     "tournament",
 ]
 
@@ -57,6 +66,11 @@ __getattr__, __dir__ = lazy_exports(
         "TextEnv": "text.env",
         "read_move": "text.reply",
         "load": "loading",
+        "Decisions": "datasets.decisions",
+        "generate": "datasets.generation",
+        "load_shards": "datasets.shards",
+        "WinRate": "search.luck",
+        "reduce_luck": "search.luck",
         "MoveValue": "search.move_values",
         "move_values": "search.move_values",
         "Matchup": "arena.standings",

@@ -30,7 +30,7 @@ ORDER = [
     "agents.external agents.scripted agents.neural",
     "agents.loading",
     "agents.envs",
-    "agents.search",
+    "agents.search agents.datasets",
     "agents.text agents.exact",
     "agents.arena",
     "agents.play",

@@ -23,6 +23,7 @@ _COMMANDS = {
     "replay": "uno_env.agents.play.replay.command:replay",
     "results": "uno_env.agents.play.results_command:results",
     "review": "uno_env.agents.play.review_command:review",
+    "generate": "uno_env.agents.datasets.command:generate",
     "rules": "uno_env.cli.rules:rules",
 }
 
