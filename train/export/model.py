@@ -1,0 +1,73 @@
+"""Any trained network as an ONNX model that is checked against it."""
+
+from typing import Any
+
+import numpy as np
+import onnx
+from numpy.typing import NDArray
+from onnx.reference import ReferenceEvaluator
+
+from uno_env.agents.base import Agent, name_of, probabilities_of
+from uno_env.agents.external.user_code import reporting
+from uno_env.agents.neural.agent import NetworkAgent, for_all_actions
+from uno_env.agents.neural.numpy_network import NumpyNetwork
+from uno_env.agents.neural.onnx_model import color_sharing_model, make_player
+from uno_env.cards import NUM_ACTIONS
+from uno_env.encodings import LAYOUTS
+from uno_env.errors import UnoError, require_extra, short_repr
+
+_CHECKED_ROWS = 16
+
+Inputs = dict[str, NDArray[Any]]
+
+
+def onnx_model(agent: Agent) -> onnx.ModelProto:
+    """The model from `observation` and `action_mask` to `probabilities` and `value`."""
+    if not isinstance(agent, NetworkAgent):
+        raise UnoError(
+            f"{short_repr(name_of(agent))} is no trained network. Name champion, a run folder, a "
+            "weights file or a Stable-Baselines3 .zip."
+        )
+    network: Any = agent._network
+    encoding = agent.encoding if isinstance(agent.encoding, str) else "custom"
+    shape = LAYOUTS[encoding].shape if encoding in LAYOUTS else agent.metadata["observation_shape"]
+    inputs = _random_inputs(shape, getattr(network, "memory_size", 0))
+    with reporting("Exporting the network"):
+        if isinstance(network, NumpyNetwork):
+            model = color_sharing_model(network.tensors)
+        else:
+            require_extra("onnx", "Writing a torch network as an ONNX model", "onnxscript")
+            from uno_env.train.export.tracing import traced_model
+
+            model = traced_model(network.module, inputs)
+        make_player(model, encoding)
+        _check(model, network, inputs)
+    return model
+
+
+def _random_inputs(shape: tuple[int, ...], memory_size: int) -> Inputs:
+    random = np.random.default_rng(0)
+    inputs: Inputs = {
+        "observation": (random.random((_CHECKED_ROWS, *shape)) < 0.1).astype(np.float32),
+        "action_mask": (random.random((_CHECKED_ROWS, NUM_ACTIONS)) < 0.5).astype(np.int8),
+    }
+    if memory_size:
+        inputs["memory"] = random.random((_CHECKED_ROWS, memory_size), np.float32)
+    return inputs
+
+
+def _check(model: onnx.ModelProto, network: Any, inputs: Inputs) -> None:
+    """Tracing can lose a branch of the code, or fix the batch size, and say nothing."""
+    observations, masks = inputs["observation"], inputs["action_mask"].astype(np.bool_)
+    if "memory" in inputs:
+        logits, *others = network.step(observations, masks, inputs["memory"])
+    else:
+        logits, *others = network.evaluate(observations, masks)
+    expected = [probabilities_of(for_all_actions(logits), masks), *others]
+    found: Any = ReferenceEvaluator(model).run(None, inputs)
+    for ours, theirs in zip(expected, found, strict=True):
+        if not np.allclose(ours, theirs, rtol=1e-2, atol=1e-3):
+            raise UnoError(
+                "The ONNX model gives other numbers than the network, so it wasn't written. Take "
+                "randomness, and Python branches on the inputs, out of the network's forward."
+            )
