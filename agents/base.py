@@ -1,4 +1,4 @@
-"""What an agent is, and the two kinds that play many games at once."""
+"""What an agent is, and the base of those that play many games at once."""
 
 import copy
 from collections.abc import Callable
@@ -51,7 +51,7 @@ def draw_uniforms(streams: Stream, which: NDArray[np.int64], out: NDArray[np.flo
 
 
 class SeededAgent(OwnsArrays):
-    """An agent whose chance follows from its last `reset`, as it does for a seat of a batch."""
+    """An agent whose random choices follow from its last `reset`, alone or in a batch."""
 
     def __init__(self, name: str, seed: int | None = 0) -> None:
         self.name = name
@@ -59,11 +59,11 @@ class SeededAgent(OwnsArrays):
         self.reset(seed)
 
     def reset(self, seed: int | None = None) -> None:
-        """Start the agent's own stream of chance again."""
+        """Seed the agent's own random stream."""
         _seed(self._stream, checks.checked_seed(seed))
 
     def _twin(self) -> Self:
-        """A copy that has its own chance, and shares all else, such as weights."""
+        """A copy that has its own random stream, and shares all else, such as weights."""
         twin = copy.copy(self)
         twin._stream = self._stream.copy()
         return twin
@@ -88,6 +88,11 @@ class BatchAgent(SeededAgent):
     the best legal one is taken. With `sample`, scores are logits to draw from. It is only asked
     where there is a choice.
     """
+
+    # A recurrent network carries this many numbers from each choice of a seat to its next. `act`
+    # keeps them in `_memory`, and `SeatedGames` keeps them for each seat of each game.
+    _memory_size = 0
+    _memory: Floats | None = None
 
     def __init__(
         self,
@@ -116,13 +121,24 @@ class BatchAgent(SeededAgent):
         masks, uniforms = np.zeros((1, NUM_ACTIONS), bool), np.empty(1)
         masks[0, legal] = True
         draw_uniforms(self._stream, np.zeros(1, np.int64), uniforms)
-        return self._choose(view.observation(self.encoding)[None], masks, uniforms)[0].item()
+        observations = view.observation(self.encoding)[None]
+        return self._choose(observations, masks, uniforms, self._memory)[0].item()
+
+    def _answer(
+        self, observations: Floats, masks: NDArray[np.bool_], memory: Floats | None
+    ) -> ArrayLike:
+        """The function's answer. A recurrent network also updates each row of `memory`."""
+        return self._function(observations, masks.copy())
 
     def _choose(
-        self, observations: Floats, masks: NDArray[np.bool_], uniforms: NDArray[np.float64]
+        self,
+        observations: Floats,
+        masks: NDArray[np.bool_],
+        uniforms: NDArray[np.float64],
+        memory: Floats | None = None,
     ) -> NDArray[Any]:
         """An action for each row, not yet checked. `uniforms` holds one sample for each row."""
-        answer = np.asarray(self._function(observations, masks.copy()))
+        answer = np.asarray(self._answer(observations, masks, memory))
         if answer.shape == masks.shape[:1]:
             return answer
         if answer.shape != masks.shape or np.isnan(answer[masks]).any():
@@ -134,6 +150,11 @@ class BatchAgent(SeededAgent):
             return _legal_scores(answer, masks).argmax(axis=1)
         totals = probabilities_of(answer, masks).cumsum(axis=1)
         return (totals > uniforms[:, None] * totals[:, -1:]).argmax(axis=1)
+
+
+def memory_size_of(agent: object) -> int:
+    """How many numbers a recurrent network carries through a game, or 0 for any other agent."""
+    return agent._memory_size if isinstance(agent, BatchAgent) else 0
 
 
 def _legal_scores(scores: NDArray[Any], masks: NDArray[np.bool_]) -> NDArray[Any]:

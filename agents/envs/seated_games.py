@@ -6,7 +6,14 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from uno_env.agents.base import Agent, AgentError, BatchAgent, draw_uniforms, name_of
+from uno_env.agents.base import (
+    Agent,
+    AgentError,
+    BatchAgent,
+    draw_uniforms,
+    memory_size_of,
+    name_of,
+)
 from uno_env.agents.envs.play_statistics import PLAY_STATISTICS, tally
 from uno_env.agents.external.asking import as_fault_of, ask_agent, checked_action, reset_agent
 from uno_env.agents.scripted.agent import ScriptedAgent, scripted_action
@@ -79,6 +86,15 @@ def _play_on(
         players[game] = state.player
 
 
+@kernel
+def _ask_script(
+    games: Indices, states: States, script: int, streams: NDArray[np.uint64], out: Indices
+) -> None:
+    for row in range(len(games)):
+        state = states[games[row]]
+        out[row] = scripted_action(state, script, streams[games[row], state.player :])
+
+
 def _script_of(agent: Agent) -> int:
     # A subclass that overrides `act` must be asked through it.
     if isinstance(agent, ScriptedAgent) and type(agent).act is ScriptedAgent.act:
@@ -108,6 +124,8 @@ class SeatedGames(Pool):
     `seating[game, seat]` is an index into `agents`, or CALLER. `waiting[game]` is the same for the
     seat to act, `players[game]`, or else OVER. A game goes just as a `Game` with its seed would,
     with each agent reset to its `seat_seed`. Methods that take `games` take distinct indices.
+
+    `adviser` is the index of an agent that follows the caller's seats, for `advice`.
     """
 
     def __init__(
@@ -121,8 +139,9 @@ class SeatedGames(Pool):
         skip_forced: bool = True,
         count_habits: bool = False,
         positions: Sequence[Position] = (),
+        adviser: int | None = None,
     ) -> None:
-        self.agents = list(agents)
+        self.agents, self._adviser = list(agents), adviser
         scripts = [_script_of(agent) for agent in agents]
         self._encoders = {
             index: make_encoder(agent.encoding, rule_sets[0])  # type: ignore[attr-defined]
@@ -154,6 +173,11 @@ class SeatedGames(Pool):
             if scripts[index] == _ASK_ALWAYS and hasattr(agent, "reset")
         ]
         self._copies: dict[tuple[int, int, int], Agent] = {}
+        self._memories = {
+            index: np.zeros((self.size, self.seats, memory_size_of(agents[index])), np.float32)
+            for index in self._encoders
+            if memory_size_of(agents[index])
+        }
 
     def deal(
         self, games: Indices, seeds: Indices, seating: Indices, shifts: Indices | int = 0
@@ -166,8 +190,11 @@ class SeatedGames(Pool):
         self.seating[games, : seating.shape[1]] = seating
         if len(self.habits):
             self.habits[games] = 0
+        for memory in self._memories.values():
+            memory[games] = 0
         for index in self._remembering:
-            for row, seat in np.argwhere(seating == index).tolist():
+            occupant = CALLER if index == self._adviser else index
+            for row, seat in np.argwhere(seating == occupant).tolist():
                 if seat < self.rules(games[row]).players:
                     self._reset_copy(index, int(games[row]), seat)
         self.step(games, np.full(len(games), NONE))
@@ -208,10 +235,7 @@ class SeatedGames(Pool):
         asked, actions = self.waiting[games], np.empty_like(games)
         for index in np.flatnonzero(np.bincount(asked)).tolist():
             rows = asked == index
-            if index in self._encoders:
-                actions[rows] = self._ask_batch(index, games[rows])
-            else:
-                actions[rows] = [self._ask_one(index, game) for game in games[rows].tolist()]
+            actions[rows] = self._ask(index, games[rows])
         self.step(games, actions)
         return len(games) > 0
 
@@ -219,6 +243,21 @@ class SeatedGames(Pool):
         """Let the agents play until every game is over or waits for the caller."""
         while self.ask_agents():
             pass
+
+    def advice(self, games: Indices) -> Indices:
+        """What the adviser would do in each of `games`, which wait for the caller."""
+        assert self._adviser is not None
+        return self._ask(self._adviser, games)
+
+    def _ask(self, index: int, games: Indices) -> Indices:
+        if index in self._encoders:
+            return self._ask_batch(index, games)
+        actions = np.empty_like(games)
+        if (script := self._scripts[index]) >= 0:
+            _ask_script(games, self.states, script, self._streams, actions)
+        else:
+            actions[:] = [self._ask_one(index, game) for game in games.tolist()]
+        return actions
 
     def _reset_copy(self, index: int, game: int, seat: int) -> None:
         place = (seat - self._shifts[game]) % self.rules(game).players
@@ -235,10 +274,14 @@ class SeatedGames(Pool):
     def _ask_batch(self, index: int, games: Indices) -> Indices:
         agent, uniforms = self.agents[index], np.empty(len(games))
         draw_uniforms(self._streams.ravel(), games * MAX_PLAYERS + self.players[games], uniforms)
+        seats = (games, self.players[games])
+        memory = self._memories[index][seats] if index in self._memories else None
         with as_fault_of(agent, self.seeds[games[0]]):
             observations, masks = self.observe_players(games, self._encoders[index])
-            answer = agent._choose(observations, masks.view(bool), uniforms)  # type: ignore[attr-defined]
+            answer = agent._choose(observations, masks.view(bool), uniforms, memory)  # type: ignore[attr-defined]
             actions = read_actions(answer, len(games))
+        if memory is not None:
+            self._memories[index][seats] = memory
         legal = masks[np.arange(len(games)), actions % masks.shape[1]]
         for row in np.flatnonzero((legal == 0) | (actions // masks.shape[1] != 0)).tolist():
             with as_fault_of(agent, self.seeds[games[row]]):
