@@ -52,12 +52,14 @@ def train(config: str | None, resume: str | None, options: dict[str, Any], **fla
     if resume is None:
         chosen = TrainConfig.load(config, **given) if config else TrainConfig.from_dict(given)
         run = training.train(chosen)
-    elif config or given:
+    elif config or given.keys() - {"workers"}:
         raise UnoError(
-            "--resume takes no other settings. To change one, edit the run's config.toml."
+            "--resume takes no other settings than --workers. To change one, edit the run's "
+            "config.toml."
         )
     else:
-        run = training.resume(resume)
+        workers = settings_of(TrainConfig)["workers"].read(given["workers"]) if given else None
+        run = training.resume(resume, workers=workers)
     _print_results(run)
 
 
@@ -80,11 +82,16 @@ def exploit(agent: str, options: dict[str, Any], **flags: Any) -> None:
 
 def _print_results(run: "Run", exploited: str | None = None) -> None:
     from uno_env.agents.arena.terminal import FIGURES, figures, print_table, say, span
+    from uno_env.train.run.workers import torchrun_group
 
+    if (group := torchrun_group()) and group.rank:
+        return
     say("", f"Trained for {run.steps:,} steps in {run.seconds:,.0f} s, into {run.folder}")
     if run.results:
         first = run.results[0]
-        say(f"{first.games:,} games against each ({first.rules}):", "")
+        counts = dict.fromkeys(f"{result.games:,}" for result in run.results)
+        each = " against each" if len(counts) == 1 else ""
+        say(f"{' and '.join(counts)} games{each} ({first.rules}):", "")
         rows = ([result.against[0], *figures(result)] for result in run.results)
         print_table(["against", *FIGURES], rows)
         if exploited:
@@ -93,6 +100,7 @@ def _print_results(run: "Run", exploited: str | None = None) -> None:
                 f"A fair share is {first.fair_share:.1%}. The best response to {exploited} wins "
                 f"at least as much as this one: {span(first.interval)}.",
             )
-    command = ["uno", "eval", str(run.folder), "--against", "champion"]
+    player = str(run.folder) if run.config.network is None else f"{run.folder}:trust=true"
+    command = ["uno", "eval", player, "--against", "champion"]
     command += rule_arguments(run.config.rules[0])
     say("", f"Next: {shlex.join(command)}")

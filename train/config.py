@@ -1,5 +1,8 @@
 """Everything that sets a training run, as one checked dataclass. Imports no torch."""
 
+# `setting` declares a field, and its default is never mutable.
+# ruff: noqa: RUF009
+
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -11,6 +14,7 @@ from uno_env._support.files import PathLike, check_format, errors_prefixed_with,
 from uno_env._support.settings import check_settings, read_keys, setting, settings_of
 from uno_env.errors import UnoError, short_repr
 from uno_env.rules import Rules, nearest_preset, resolve_rules
+from uno_env.train.user_code import names_code, spec_of
 
 __all__ = ["TrainConfig"]
 
@@ -19,6 +23,10 @@ SELF = "self"
 DEFAULT_STEPS = 4_000_000
 SHIPPED_CONFIGS = Path(__file__).parent / "configs"
 MAX_LIST = 1000
+MAX_WORKERS = 256
+MAX_KEPT_PLAYERS = 10_000
+CODE_SETTINGS = {"network": "Net", "encoding": "encode", "shaping": "bonus"}  # with examples
+_OUR_ENCODINGS = ("standard", "standard_no_rules")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,6 +37,7 @@ class TrainConfig:
     opponents: tuple[Any, ...] = setting(
         ("heuristic", SELF), "Agents to train against; self is the learner and its past selves."
     )
+    positions: Any = setting(None, "Start games from the positions in this JSON file.")
     steps: int | None = setting(
         None,
         f"Stop after this many learner decisions; {DEFAULT_STEPS:,} if there is no limit at all.",
@@ -39,16 +48,31 @@ class TrainConfig:
     seed: int = setting(0, "Fixes the weights, deals and choices.", high=checks.MAX_SEED)
     out: str | None = setting(None, "The new run folder; by default one under runs/.")
     init: str | None = setting(None, "Start from this network: champion, a run or a weights file.")
+    workers: int = setting(
+        1, "Processes that share the games; 0 for as many as the cores allow.", high=MAX_WORKERS
+    )
     device: str = setting("cpu", "The torch device, such as cpu, cuda, mps or auto.")
-    threads: int = setting(1, "Threads for torch on the CPU.", low=1, high=256)
+    threads: int = setting(1, "Threads for torch on the CPU, in each worker.", low=1, high=256)
     precision: Literal["auto", "float32", "bfloat16"] = setting(
-        "auto", "Of the layers; auto takes bfloat16 on a CPU that has instructions for it."
+        "auto", "Of the layers. auto is float32; bfloat16 can be faster on a GPU."
     )
     reward: Literal["win", "rank", "points"] | None = setting(
         None, "What is learned; by default rank under last_left, and else win."
     )
-    encoding: Literal["standard", "standard_no_rules"] = setting(
-        "standard", "Whether the network sees the rules."
+    shaping: Any = setting(None, "Your own reward, such as my_net.py:bonus.")
+    teacher: Any = setting(None, "An agent whose moves the learner is pulled towards, at first.")
+    teacher_weight: float = setting(0.2, "The strength of that pull at the start.", high=100)
+    teacher_share: float = setting(
+        1.0, "The share of the run over which the pull fades out.", low=1e-3, high=1
+    )
+    network: Any = setting(None, "Your own torch module, such as my_net.py:Net.")
+    encoding: Any = setting(
+        "standard",
+        "standard or standard_no_rules; for your own network also planes, history, or a function "
+        "of the view, such as my_net.py:encode.",
+    )
+    memory_steps: int = setting(
+        32, "Decisions through which a network with memory learns.", low=1, high=4096
     )
     width: int = setting(64, "Features for each colour, unless init sets it.", low=1, high=1024)
     depth: int = setting(2, "Layers that mix the colours, unless init sets it.", high=16)
@@ -66,11 +90,24 @@ class TrainConfig:
     )
     snapshots: int = setting(20, "Past selves that the league keeps.", low=1, high=100)
     snapshot_every: int = setting(10, "Updates between past selves.", low=1, high=10**6)
+    cut_after: int | None = setting(
+        None,
+        "Moves after which a training round is cut and counts as lost; by default far more than "
+        "random play needs.",
+        low=1,
+        high=10**8,
+    )
+    keep_every: int | None = setting(
+        None, "Store a player in players/ every so many steps.", low=1, high=10**13
+    )
     checkpoint_seconds: float = setting(20.0, "Time between checkpoints.", high=1e6)
     eval_against: tuple[Any, ...] = setting(
         ("random", "heuristic"), "Opponents of the final evaluation, under the first rule set."
     )
     eval_games: int = setting(20_000, "Games against each; 0 for none.", high=10**9)
+    eval_seconds: float = setting(
+        120.0, "Fewer games are played against an opponent if they would take longer.", high=1e6
+    )
 
     def __post_init__(self) -> None:
         for name in ("out", "init"):
@@ -82,7 +119,36 @@ class TrainConfig:
             object.__setattr__(self, name, _agents(name, getattr(self, name)))
         if self.steps is None and self.minutes is None:
             object.__setattr__(self, "steps", DEFAULT_STEPS)
-        # A seat's last decision of a rollout can't be learned from, as its outcome is still open.
+        if self.teacher is not None:
+            (teacher,) = _agents("teacher", [self.teacher])
+            if teacher == SELF:
+                raise UnoError("teacher must be a fixed agent, such as heuristic, not self.")
+            object.__setattr__(self, "teacher", teacher)
+        if self.positions is not None:
+            object.__setattr__(self, "positions", _read_positions(self.positions))
+        self._check_code()
+        self._check_sizes()
+
+    def _check_code(self) -> None:
+        """Check the settings that may name the user's code, without importing it."""
+        if isinstance(self.encoding, str) and not names_code(self.encoding):
+            object.__setattr__(self, "encoding", _built_in_encoding(self.encoding))
+        for name, example in CODE_SETTINGS.items():
+            given = getattr(self, name)
+            is_ours = isinstance(given, str) if name == "encoding" else given is None
+            if not (is_ours or callable(given) or names_code(given)):
+                raise UnoError(
+                    f"{name} must name a file and what is in it, like my_net.py:{example}, "
+                    f"not {short_repr(given)}."
+                )
+        if self.network is None and self.init is None and self.encoding not in _OUR_ENCODINGS:
+            raise UnoError(
+                f"The built-in network can't read the encoding {short_repr(self.encoding)}. Set "
+                "network as well, to my_net.py:Net or sb3_contrib.ppo_mask:MlpPolicy."
+            )
+
+    def _check_sizes(self) -> None:
+        # Each seat's last decision waits for the next rollout, and most shouldn't have to.
         seats = self.games * max(rules.players for rules in self.rules)
         if self.rollout_size < 2 * seats:
             raise UnoError(
@@ -91,6 +157,19 @@ class TrainConfig:
             )
         if self.games < len(self.rules):
             raise UnoError(f"{len(self.rules)} rule sets need as many games, not {self.games}.")
+        self._check_workers(self.workers)
+        if self.keep_every and self.steps:
+            kept = self.steps // max(self.keep_every, self.rollout_size)
+            if kept > MAX_KEPT_PLAYERS:
+                raise UnoError(
+                    f"keep_every={self.keep_every:,} would store {kept:,} players, and the limit "
+                    f"is {MAX_KEPT_PLAYERS:,}. Raise it."
+                )
+
+    def _check_workers(self, count: int) -> None:
+        for name, least in (("games", count), ("batch_size", 2 * count)):
+            if getattr(self, name) < least:
+                raise UnoError(f"{count} workers share {name}, so it must be at least {least}.")
 
     @classmethod
     def from_dict(cls, values: Mapping[str, Any]) -> "TrainConfig":
@@ -103,7 +182,11 @@ class TrainConfig:
         check_format(values, FORMAT, VERSION, optional=True)
         given = config_keys(values)
         options = {key: given.pop(key) for key in settings_of(Rules) if key in given}
-        rules = _rule_sets(given.pop("rules", "official"), options)
+        tables = _rule_tables(given.pop("rules", "official"))
+        needs_size = "players" not in options and any("players" not in each for each in tables)
+        if needs_size and given.get("positions") is not None:
+            options["players"] = len(_read_positions(given["positions"])[0]["hands"])
+        rules = _rule_sets(tables, options)
         return cls(rules=rules, **{key: declared[key].read(value) for key, value in given.items()})
 
     @classmethod
@@ -114,6 +197,9 @@ class TrainConfig:
         with errors_prefixed_with(path):
             check_format(values, FORMAT, VERSION, optional=True)
             values, overrides = config_keys(values), config_keys(overrides)
+            beside = Path(path).parent / str(values.get("positions"))
+            if isinstance(values.get("positions"), str) and os.path.isfile(beside):  # noqa: PTH113
+                values["positions"] = beside
             if "steps" in overrides or "minutes" in overrides:
                 values = {key: values[key] for key in values if key not in ("steps", "minutes")}
             if options := overrides.keys() & settings_of(Rules).keys():
@@ -129,10 +215,12 @@ class TrainConfig:
         presets = map(nearest_preset, self.rules)
         values["rules"] = [{"preset": preset, **changes} for preset, changes in presets]
         for name in ("opponents", "eval_against"):
-            values[name] = [
-                agent if isinstance(agent, str) else f"<{type(agent).__name__} object>"
-                for agent in values[name]
-            ]
+            values[name] = [_agent_text(agent) for agent in values[name]]
+        if self.teacher is not None:
+            values["teacher"] = _agent_text(self.teacher)
+        for name in CODE_SETTINGS:
+            if callable(values[name]):
+                values[name] = spec_of(values[name])
         settings = {name: value for name, value in values.items() if value is not None}
         return {"format": FORMAT, "version": VERSION, **settings}
 
@@ -169,6 +257,24 @@ def _agents(name: str, value: Any) -> tuple[Any, ...]:
     return tuple(SELF if str(agent).strip().lower() == SELF else agent for agent in agents)
 
 
+def _agent_text(agent: Any) -> str:
+    return agent if isinstance(agent, str) else f"<{type(agent).__name__} object>"
+
+
+def _built_in_encoding(name: str) -> str:
+    if name in _OUR_ENCODINGS:
+        return name
+    from uno_env.encodings import LAYOUTS  # It imports numba, which the usual configs don't need.
+
+    return checks.choice("encoding", name, LAYOUTS)
+
+
+def _read_positions(positions: Any) -> list[dict[str, Any]]:
+    from uno_env.envs.positions import read_positions  # It imports numba too.
+
+    return read_positions(positions)
+
+
 def _rule_tables(entries: Any) -> list[dict[str, Any]]:
     tables = []
     for entry in _listed("rules", entries):
@@ -178,10 +284,10 @@ def _rule_tables(entries: Any) -> list[dict[str, Any]]:
     return tables
 
 
-def _rule_sets(entries: Any, options: dict[str, Any]) -> tuple[Rules, ...]:
+def _rule_sets(tables: list[dict[str, Any]], options: dict[str, Any]) -> tuple[Rules, ...]:
     sized = [
         {**options, **table, "players": players}
-        for table in _rule_tables(entries)
+        for table in tables
         for players in _listed("players", table.get("players", options.get("players", 2)))
     ]
     return tuple(map(Rules.from_dict, _listed("rules", sized)))

@@ -1,32 +1,35 @@
 """Whom the learner meets: named agents, its present self, and a pool of past selves."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from uno_env.agents.base import Agent, BatchAgent
+from uno_env.agents.base import Agent
 from uno_env.agents.envs.seated_games import CALLER
 from uno_env.agents.loading import load
-from uno_env.agents.neural.agent import NumpyNetwork
-from uno_env.agents.neural.weights_file import Tensors
 from uno_env.cards import MAX_PLAYERS
 from uno_env.envs.pool import Indices
-from uno_env.train.config import SELF, TrainConfig
+from uno_env.train.config import SELF
 
 # Only a few past selves play at a time, as each costs a forward pass of its own at every step.
-_ACTIVE_SNAPSHOTS = 2
-_MEMORY_IN_GAMES = 2000
+ACTIVE_SNAPSHOTS = 2
+_GAMES_REMEMBERED = 2000
 _LEAST_PRIORITY = 0.01
 
 
 @dataclass
 class Member:
-    """An opponent, and the learner's recent results against it, weighted so that par is even."""
+    """An opponent, and the learner's recent results against it.
 
+    The results are weighted so that winning a fair share makes `wins` and `losses` equal.
+    """
+
+    agent: Agent
     wins: float = 1.0
     losses: float = 1.0
-    tensors: Tensors | None = None  # of a past self
 
     @property
     def priority(self) -> float:
@@ -34,58 +37,67 @@ class Member:
         return max((self.losses / (self.wins + self.losses)) ** 2, _LEAST_PRIORITY)
 
     def record(self, won: NDArray[np.float64], fair_share: NDArray[np.float64]) -> None:
-        kept = np.exp(-len(won) / _MEMORY_IN_GAMES)
+        kept = np.exp(-len(won) / _GAMES_REMEMBERED)
         self.wins = float(self.wins * kept + (won * (1 - fair_share)).sum())
         self.losses = float(self.losses * kept + ((1 - won) * fair_share).sum())
 
 
 class League:
-    """Seats the games of a run. `agents` are the named opponents, then the active past selves."""
+    """Chooses the opponent of each new game.
 
-    def __init__(self, config: TrainConfig, random: np.random.Generator) -> None:
-        self._config, self._random = config, random
-        self._has_self = SELF in config.opponents
-        self.agents: list[Agent] = [load(agent) for agent in config.opponents if agent != SELF]
-        self.named = [Member() for _ in self.agents]
+    `opponents` are whatever `agents.load` takes, and "self". If "self" is among them, add a first
+    snapshot before any game is seated. `agents` lists the named opponents and then the snapshots
+    in play. It is changed in place, so `SeatedGames` can share it.
+    """
+
+    def __init__(
+        self,
+        opponents: Sequence[Any],
+        random: np.random.Generator,
+        *,
+        max_snapshots: int = 20,
+        mirror_share: float = 0.0,
+    ) -> None:
+        self._random, self._max_snapshots, self._mirror_share = random, max_snapshots, mirror_share
+        self.has_self = SELF in opponents
+        self.named = [Member(load(agent)) for agent in opponents if agent != SELF]
         self.snapshots: list[Member] = []
         self._active: list[Member] = []
+        self.agents = [member.agent for member in self.named]
 
-    def add_snapshot(self, tensors: Tensors) -> None:
-        """Freeze the learner as an opponent. A full pool drops the one that is easiest to beat."""
-        if self._has_self:
-            if len(self.snapshots) >= self._config.snapshots:
-                del self.snapshots[np.argmin([member.priority for member in self.snapshots])]
-            self.snapshots.append(Member(tensors=tensors))
-            self.choose_snapshots()
+    def add_snapshot(self, agent: Agent) -> None:
+        """Add a frozen copy of the learner. A full pool drops the one that is easiest to beat."""
+        if len(self.snapshots) >= self._max_snapshots:
+            del self.snapshots[np.argmin([member.priority for member in self.snapshots])]
+        self.snapshots.append(Member(agent))
+        self.choose_snapshots()
 
     def choose_snapshots(self) -> None:
-        """Draw the past selves that play next. They take over the games under way."""
-        if not self.snapshots:
-            return
+        """Draw the snapshots that play next. They take over the games under way."""
         priorities = np.array([member.priority for member in self.snapshots])
         picks = self._random.choice(
-            len(priorities), _ACTIVE_SNAPSHOTS, p=priorities / priorities.sum()
+            len(priorities), ACTIVE_SNAPSHOTS, p=priorities / priorities.sum()
         )
         self._active = [self.snapshots[pick] for pick in picks]
-        self.agents[len(self.named) :] = [
-            BatchAgent(NumpyNetwork(member.tensors or {}), self._config.encoding, name=SELF)
-            for member in self._active
-        ]
+        self.agents[len(self.named) :] = [member.agent for member in self._active]
 
-    def seat(self, sides: Indices) -> tuple[Indices, Indices]:
-        """For new games with so many sides each: the opponent (CALLER for none) and the seating."""
+    def choose_opponents(self, count: int, random: np.random.Generator) -> Indices:
+        """An index into `agents` for each of `count` games, or CALLER for the learner itself."""
         shares = [member.priority for member in self.named]
-        if self._has_self:  # all the selves together count as one opponent
-            past = np.array([member.priority for member in self._active]) / _ACTIVE_SNAPSHOTS
-            mirror = self._config.mirror_share
-            shares += [*past * (1 - mirror), past.sum() * mirror]
+        if self.has_self:  # All the selves together count as one opponent.
+            past = np.array([member.priority for member in self._active]) / ACTIVE_SNAPSHOTS
+            shares += [*past * (1 - self._mirror_share), past.sum() * self._mirror_share]
         bounds = np.cumsum(shares)
-        opponents = bounds.searchsorted(self._random.random(len(sides)) * bounds[-1])
+        opponents = bounds.searchsorted(random.random(count) * bounds[-1])
         opponents[opponents == len(self.agents)] = CALLER
+        return opponents
 
-        # The learner takes one side against a named agent, and half against a past self.
+    def seat(self, sides: Indices, random: np.random.Generator) -> tuple[Indices, Indices]:
+        """The opponent and the seating of new games, which have so many `sides` each."""
+        opponents = self.choose_opponents(len(sides), random)
+        # The learner takes one side against a named agent, and half of them against a snapshot.
         taken = np.where(opponents < len(self.named), 1, sides // 2)
-        first = self._random.integers(sides)
+        first = random.integers(sides)
         is_learner = (np.arange(MAX_PLAYERS) - first[:, None]) % sides[:, None] < taken[:, None]
         return opponents, np.where(is_learner, CALLER, opponents[:, None])
 

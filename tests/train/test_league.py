@@ -1,23 +1,25 @@
 import numpy as np
 import pytest
-from tiny_run import tiny_config
 
+from uno_env import agents
 from uno_env.agents.envs.seated_games import CALLER
 from uno_env.train.league import League
-from uno_env.train.ppo.learner import LeaguePPO
 
 
 def test_an_opponent_that_is_hard_to_beat_gets_more_games():
-    league = League(tiny_config(opponents="random,heuristic"), np.random.default_rng(0))
+    random = np.random.default_rng(0)
+    league = League(["random", "heuristic"], random)
     opponents = np.repeat([0, 1], 1000)
     league.record(opponents, np.where(opponents == 0, 0.8, 0.4), np.full(2000, 0.5))
-    chosen, _ = league.seat(np.full(20_000, 2))
+    chosen = league.choose_opponents(200_000, random)
     assert chosen.mean() == pytest.approx(0.6**2 / (0.6**2 + 0.2**2), abs=0.01)
 
 
 def test_partners_sit_together_and_the_learner_visits_every_seat():
-    league = LeaguePPO(tiny_config()).league
-    opponents, seating = league.seat(np.full(6000, 3))  # three pairs
+    random = np.random.default_rng(0)
+    league = League(["heuristic", "self"], random, mirror_share=0.7)
+    league.add_snapshot(agents.load("greedy"))
+    opponents, seating = league.seat(np.full(60_000, 3), random)  # three pairs
     learner = seating[:, :6] == CALLER
     assert (learner[:, :3] == learner[:, 3:]).all()
     assert learner[opponents == CALLER].all()
@@ -27,11 +29,10 @@ def test_partners_sit_together_and_the_learner_visits_every_seat():
 
 
 def test_a_full_pool_drops_the_past_self_that_is_easiest_to_beat():
-    learner = LeaguePPO(tiny_config(snapshots=2))
-    league, tensors = learner.league, learner.policy._tensors()
-    league.add_snapshot(tensors)
-    hard, easy = league.snapshots
-    easy.wins = 50
-    league.add_snapshot(tensors)
-    assert [member is hard for member in league.snapshots] == [True, False]
-    assert league.snapshots[1] is not easy
+    league = League(["self"], np.random.default_rng(0), max_snapshots=2)
+    hard, easy, new = (agents.load("greedy") for _ in range(3))
+    league.add_snapshot(hard)
+    league.add_snapshot(easy)
+    league.snapshots[1].wins = 50
+    league.add_snapshot(new)
+    assert [member.agent for member in league.snapshots] == [hard, new]

@@ -1,93 +1,155 @@
-"""One rollout of the learner's decisions, from every seat that it holds."""
+"""The learner's decisions, each linked to the next one of the same seat in the same game."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from sb3_contrib.common.maskable.buffers import MaskableRolloutBufferSamples
+from torch import Tensor
 
 from uno_env.cards import NUM_ACTIONS
+from uno_env.encodings.layout import Floats
+from uno_env.engine.compiler.jit import kernel
 from uno_env.envs.pool import Indices
-from uno_env.envs.trajectories import seat_trajectories
-from uno_env.train.config import TrainConfig
 
-# Kernels are made anew for each shape in bfloat16, so batches are padded to a multiple of this.
-ROW_MULTIPLE = 32
+# In `next_rows`: the seat hasn't decided again yet, or its game has ended.
+OPEN, ENDED = -1, -2
+NO_ROW = -1
+
+
+class Batch(NamedTuple):
+    """A minibatch of sequences: the first decision of each, then the second of each, and so on.
+
+    The longest sequences come first, and `counts` tells how many reach each step. Without memory,
+    a sequence is one decision.
+    """
+
+    inputs: Tensor
+    masks: Tensor
+    actions: Tensor
+    log_probs: Tensor  # of the actions, when they were chosen
+    advantages: Tensor
+    returns: Tensor
+    advice: Tensor  # the teacher's actions
+    memory: Tensor  # at the start of each sequence
+    counts: list[int]
+
+
+@kernel
+def _estimate_advantages(
+    next_rows: Indices,
+    rewards: Floats,
+    values: Floats,
+    gamma: float,
+    gae_lambda: float,
+    out: Floats,
+) -> None:
+    for row in range(len(out) - 1, -1, -1):
+        following = next_rows[row]
+        if following == OPEN:
+            out[row] = 0
+        elif following == ENDED:
+            out[row] = rewards[row] - values[row]
+        else:
+            future = values[following] + gae_lambda * out[following]
+            out[row] = rewards[row] + gamma * future - values[row]
 
 
 class Rollout:
-    """Stands in for MaskablePPO's buffer, which can't link a seat's decisions across other seats'.
+    """A row for each decision, in the order in which they were made.
 
-    Decisions fill rows in order. At each step, every game makes one move, the learner's or not.
+    A decision is complete once its seat has decided again or its game has ended. Only complete ones
+    are learned from. The others stay for the next rollout.
     """
 
-    def __init__(
-        self,
-        config: TrainConfig,
-        random: np.random.Generator,
-        observations: torch.Tensor,
-    ) -> None:
-        self._config, self._random = config, random
-        self.observations = observations
-        capacity = len(observations)
-        self.masks = np.ones((capacity, NUM_ACTIONS), bool)
-        self.actions = np.zeros(capacity, np.int64)
-        self.log_probs = np.zeros(capacity, np.float32)
-        self.estimates = np.zeros(capacity, np.float32)
-        self.clear()
+    def __init__(self, target: int, games: int, seats: int, columns: int, memory_size: int) -> None:
+        self.capacity = target + games * (seats + 1)
+        self.inputs = np.zeros((self.capacity, columns), np.float32)
+        self.masks = np.zeros((self.capacity, NUM_ACTIONS), np.bool_)
+        self.memory = np.zeros((self.capacity, memory_size), np.float32)
+        self.actions, self.advice, self.next_rows = np.zeros((3, self.capacity), np.int64)
+        self.log_probs, self.values, self.rewards = np.zeros((3, self.capacity), np.float32)
+        self.advantages = np.zeros(self.capacity, np.float32)
+        self.size = self.complete = 0
+        self.open_rows = np.full((games, seats), NO_ROW)
 
-    def clear(self) -> None:
-        self.size = 0
-        self._steps: list[tuple[NDArray[Any], ...]] = []
+    def add(self, games: Indices, seats: Indices, rewards: Floats) -> slice:
+        """New rows for these seats' decisions. `rewards` were paid since their last ones."""
+        rows = slice(self.size, self.size + len(games))
+        new, earlier = np.arange(rows.start, rows.stop), self.open_rows[games, seats]
+        has_earlier = earlier != NO_ROW
+        self._complete(earlier[has_earlier], new[has_earlier], rewards[has_earlier])
+        self.open_rows[games, seats], self.next_rows[rows] = new, OPEN
+        self.size = rows.stop
+        return rows
 
-    def end_step(
-        self,
-        games: Indices,
-        players: Indices,
-        rewards: NDArray[np.float32],
-        dones: NDArray[np.bool_],
-    ) -> None:
-        """Close a step at which the learner filled the next rows by acting in `games`."""
-        rows = np.full(len(players), -1)
-        rows[games] = np.arange(self.size, self.size + len(games))
-        self.size += len(games)
-        self._steps.append((rows, players, rewards, dones))
+    def end(self, games: Indices, seats: Indices, rewards: Floats) -> Indices:
+        """Complete the open decisions of seats whose games have ended. Returns their rows."""
+        rows = self.open_rows[games, seats]
+        self._complete(rows, ENDED, rewards)
+        self.open_rows[games, seats] = NO_ROW
+        return rows
 
-    def finish(self) -> None:
-        """Work out the advantages (GAE) along each seat's own trajectory."""
-        rows, players, rewards, dones = map(np.array, zip(*self._steps, strict=True))
-        ahead = seat_trajectories(players, rewards, dones)
-        usable = ahead.complete & (rows >= 0)
-        advantages = np.zeros(self.size, np.float32)
-        for step in reversed(range(len(rows))):
-            games = np.flatnonzero(usable[step])
-            now, then = rows[step, games], rows[ahead.next_step[step, games], games]
-            future = self.estimates[then] + self._config.gae_lambda * advantages[then]
-            future = np.where(ahead.done[step, games], 0, self._config.gamma * future)
-            advantages[now] = ahead.reward[step, games] + future - self.estimates[now]
-        self._rows = rows[usable]
-        self.advantages, self.values = advantages[self._rows], self.estimates[self._rows]
-        self.returns = self.advantages + self.values
+    def _complete(self, rows: Indices, next_rows: Indices | int, rewards: Floats) -> None:
+        self.next_rows[rows], self.rewards[rows] = next_rows, rewards
+        self.complete += len(rows)
 
-    def get(self, batch_size: int) -> Iterator[MaskableRolloutBufferSamples]:
-        """Shuffled minibatches of one size: a remainder is dropped, or filled up with repeats."""
-        order = self._random.permutation(len(self._rows))
-        batch_size = min(batch_size, len(order))
-        batches = np.resize(order, (round(len(order) / batch_size), batch_size))
-        device = self.observations.device
-        for batch in batches:
-            rows = self._rows[batch]
-            columns = (
-                self.actions[rows],
-                self.values[batch],
-                self.log_probs[rows],
-                self.advantages[batch],
-                self.returns[batch],
-                self.masks[rows],
-            )
-            yield MaskableRolloutBufferSamples(
-                self.observations.index_select(0, torch.from_numpy(rows).to(device)),
-                *(torch.from_numpy(column).to(device) for column in columns),
+    def complete_rows(self) -> Indices:
+        return np.flatnonzero(self.next_rows[: self.size] != OPEN)
+
+    def drop_complete_rows(self) -> None:
+        """Begin the next rollout, with the open decisions in its first rows."""
+        is_open = self.open_rows != NO_ROW
+        rows = self.open_rows[is_open]
+        self.size, self.complete = len(rows), 0
+        kept = (self.inputs, self.masks, self.memory, self.actions, self.advice, self.next_rows)
+        for column in (*kept, self.log_probs, self.values):
+            column[: self.size] = column[rows]
+        self.open_rows[is_open] = np.arange(self.size)
+
+    def estimate_advantages(self, gamma: float, gae_lambda: float) -> None:
+        """Generalised advantage estimation, along each seat's own decisions."""
+        out = self.advantages[: self.size]
+        _estimate_advantages(self.next_rows, self.rewards, self.values, gamma, gae_lambda, out)
+
+    def sequences(self, length: int) -> Indices:
+        """Each seat's complete decisions in one game, in pieces of `length` padded with NO_ROW."""
+        rows = self.complete_rows()
+        if length == 1:
+            return rows[:, None]
+        # NO_ROW indexes the last entry, so padding is followed by padding.
+        following = np.full(self.size + 1, NO_ROW)
+        linked = rows[np.isin(self.next_rows[rows], rows)]
+        following[linked] = self.next_rows[linked]
+        pieces, current = [], np.setdiff1d(rows, following)
+        while len(current):
+            pieces.append(piece := np.empty((len(current), length), np.int64))
+            for step in range(length):
+                piece[:, step], current = current, following[current]
+            current = current[current != NO_ROW]
+        return np.concatenate(pieces)
+
+    def batches(
+        self, sequences: Indices, count: int, random: np.random.Generator, device: torch.device
+    ) -> Iterator[Batch]:
+        """The sequences, shuffled into `count` minibatches."""
+
+        def tensor(array: NDArray[np.generic]) -> Tensor:
+            return torch.from_numpy(array).to(device)
+
+        for picks in np.array_split(random.permutation(len(sequences)), count):
+            lengths = (sequences[picks] != NO_ROW).sum(1)
+            by_step = sequences[picks[np.argsort(-lengths, kind="stable")], : lengths.max()].T
+            rows = by_step[by_step != NO_ROW]
+            yield Batch(
+                inputs=tensor(self.inputs.take(rows, 0)),
+                masks=tensor(self.masks.take(rows, 0)),
+                actions=tensor(self.actions[rows]),
+                log_probs=tensor(self.log_probs[rows]),
+                advantages=tensor(self.advantages[rows]),
+                returns=tensor(self.advantages[rows] + self.values[rows]),
+                advice=tensor(self.advice[rows]),
+                memory=tensor(self.memory[by_step[0]]),
+                counts=(by_step != NO_ROW).sum(1).tolist(),
             )

@@ -1,7 +1,7 @@
-"""The learner's whole state in one atomic file: weights, optimiser, league, schedule and chance."""
+"""The learner's whole state in one atomic file: weights, optimiser, league and schedule."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -17,10 +17,13 @@ from uno_env.agents.neural.weights_file import (
     shape_of,
     write_tensors,
 )
-from uno_env.errors import UnoError
-from uno_env.train.config import TrainConfig
+from uno_env.encodings import LAYOUTS
+from uno_env.errors import UnoError, short_repr
+from uno_env.train.config import SELF, TrainConfig
 from uno_env.train.league import Member
+from uno_env.train.networks.base import copy_weights, set_weights
 from uno_env.train.networks.critic import without_critic
+from uno_env.train.ppo.group import ALONE, WorkerGroup
 from uno_env.train.ppo.learner import LeaguePPO
 
 FORMAT, VERSION = "uno-env checkpoint", 1
@@ -29,23 +32,23 @@ _MOMENTS = ("exp_avg", "exp_avg_sq")  # Adam's
 
 
 def save_checkpoint(path: Path, learner: LeaguePPO) -> None:
-    league, policy = learner.league, learner.policy
-    parameters = dict(policy._layers.named_parameters())
-    states = {name: policy.optimizer.state[each] for name, each in parameters.items()}
+    league, updater = learner.league, learner.updater
+    states = {name: updater.optimizer.state[each] for name, each in updater.parameters.items()}
+    snapshots: list[Any] = [member.agent for member in league.snapshots]
     groups = {
-        "policy": {name: each.detach().cpu().numpy() for name, each in parameters.items()},
+        "policy": copy_weights(learner.network.module),
         **{key: {name: states[name][key].cpu().numpy() for name in states} for key in _MOMENTS},
-        **{f"snapshot_{i}": member.tensors or {} for i, member in enumerate(league.snapshots)},
+        **{f"snapshot_{index}": agent._network.tensors for index, agent in enumerate(snapshots)},
     }
     header = {
         "format": FORMAT,
         "version": VERSION,
-        **encoding_header(learner.config.encoding),
+        **encoding_header(learner.config.to_dict()["encoding"]),
         "updates": learner.updates,
-        "steps": learner.num_timesteps,
+        "steps": learner.steps,
         "seconds": learner.seconds,
-        "gradient_steps": int(states["summary.bias"]["step"]),
-        "random": learner.random.bit_generator.state,
+        "gradient_steps": int(next(iter(states.values()))["step"]),
+        "random": learner.league_random.bit_generator.state,
         "named": [[member.wins, member.losses] for member in league.named],
         "snapshots": [[member.wins, member.losses] for member in league.snapshots],
     }
@@ -53,61 +56,82 @@ def save_checkpoint(path: Path, learner: LeaguePPO) -> None:
     write_tensors(path, tensors, header)
 
 
+class Checkpoint(NamedTuple):
+    """A checkpoint's content, which can be sent to other workers."""
+
+    path: Path
+    groups: dict[str, Tensors]
+    header: dict[str, Any]
+
+    @classmethod
+    def read(cls, path: Path) -> "Checkpoint":
+        tensors, header = read_tensors(path, FORMAT, VERSION, MAX_CHECKPOINT_BYTES)
+        groups: dict[str, Tensors] = {}
+        for key, tensor in tensors.items():
+            group, _, name = key.partition("/")
+            groups.setdefault(group, {})[name] = tensor
+        return cls(path, groups, header)
+
+    def learner(self, config: TrainConfig, group: WorkerGroup = ALONE) -> LeaguePPO:
+        """The learner as it was saved. The games that were under way are dealt afresh."""
+        damaged = UnoError(
+            f"{self.path}: The checkpoint is damaged, or doesn't fit the run's config.toml."
+        )
+        try:
+            with errors_prefixed_with(self.path):
+                weights = self._player_weights(config)
+        except (KeyError, TypeError):
+            raise damaged from None
+        learner = LeaguePPO(config, weights, group)
+        try:
+            self._restore(learner)
+        except (KeyError, TypeError, ValueError, ArithmeticError):
+            raise damaged from None
+        return learner
+
+    def _player_weights(self, config: TrainConfig) -> Tensors:
+        stored, weights = self.header["encoding"], self.groups["policy"]
+        # A function may have been moved or renamed, so only built-in encodings are compared.
+        if stored != config.encoding and (stored in LAYOUTS or config.encoding in LAYOUTS):
+            raise UnoError(
+                f"It is for the encoding {short_repr(stored)}. Put that back in config.toml."
+            )
+        if config.network is not None:
+            return weights
+        check_encoding(self.header)
+        for layers in self.groups.values():
+            check_layers(without_critic(layers), *shape_of(weights))
+        return without_critic(weights)
+
+    def _restore(self, learner: LeaguePPO) -> None:
+        groups, header, league = self.groups, self.header, learner.league
+
+        def count(name: str) -> int:
+            return checks.whole_number(name, header[name], 1, 2**62)
+
+        def member(agent: Any, results: Any) -> Member:
+            wins, losses = (checks.real_number("A result", each, 0, np.inf) for each in results)
+            return Member(agent, wins, losses)
+
+        learner.updates, learner.steps = count("updates"), count("steps")
+        learner.seconds = checks.real_number("seconds", header["seconds"], 0, np.inf)
+        learner.league_random.bit_generator.state = header["random"]
+        set_weights(learner.network.module, groups["policy"])
+        for name, weight in learner.updater.parameters.items():
+            moments = {key: torch.tensor(groups[key][name]).to(weight) for key in _MOMENTS}
+            if any(m.shape != weight.shape or not m.isfinite().all() for m in moments.values()):
+                raise ValueError
+            step = torch.tensor(float(count("gradient_steps")), device=weight.device)
+            learner.updater.optimizer.state[weight] = {"step": step, **moments}
+        named = zip(league.named, header["named"], strict=True)
+        league.named = [member(each.agent, results) for each, results in named]
+        if league.has_self and header["snapshots"]:
+            league.snapshots = [
+                member(learner.network.player(groups[f"snapshot_{index}"], SELF), results)
+                for index, results in enumerate(header["snapshots"])
+            ]
+            league.choose_snapshots()
+
+
 def load_checkpoint(path: Path, config: TrainConfig) -> LeaguePPO:
-    """The learner as it was saved. The games that were under way are dealt afresh."""
-    tensors, header = read_tensors(path, FORMAT, VERSION, MAX_CHECKPOINT_BYTES)
-    groups: dict[str, Tensors] = {}
-    for key, tensor in tensors.items():
-        group, _, name = key.partition("/")
-        groups.setdefault(group, {})[name] = tensor
-    damaged = UnoError(f"{path}: The checkpoint is damaged, or doesn't fit the run's config.toml.")
-    try:
-        with errors_prefixed_with(path):
-            check_encoding(header)
-            if header["encoding"] != config.encoding:
-                raise UnoError(
-                    f"It is for the encoding {header['encoding']!r}. Put that back in config.toml."
-                )
-            for layers in groups.values():
-                check_layers(without_critic(layers), *shape_of(groups["policy"]))
-        first_weights = without_critic(groups["policy"])
-    except (KeyError, TypeError):
-        raise damaged from None
-    learner = LeaguePPO(config, first_weights)
-    try:
-        _restore(learner, groups, header)
-    except (KeyError, TypeError, ValueError, ArithmeticError):
-        raise damaged from None
-    return learner
-
-
-def _restore(learner: LeaguePPO, groups: dict[str, Tensors], header: dict[str, Any]) -> None:
-    def count(name: str) -> int:
-        return checks.whole_number(name, header[name], 1, 2**62)
-
-    def member(results: Any, tensors: Tensors | None = None) -> Member:
-        wins, losses = (checks.real_number("A result", each, 0, np.inf) for each in results)
-        return Member(wins, losses, tensors)
-
-    learner.updates, learner.num_timesteps = count("updates"), count("steps")
-    learner.seconds = checks.real_number("seconds", header["seconds"], 0, np.inf)
-    learner.random.bit_generator.state = header["random"]
-    for name, parameter in learner.policy._layers.named_parameters():
-        stored = {
-            key: torch.tensor(groups[key][name]).to(parameter) for key in ("policy", *_MOMENTS)
-        }
-        if any(
-            each.shape != parameter.shape or not each.isfinite().all() for each in stored.values()
-        ):
-            raise ValueError
-        parameter.data.copy_(stored.pop("policy"))
-        learner.policy.optimizer.state[parameter] = {
-            "step": torch.tensor(float(count("gradient_steps"))),
-            **stored,
-        }
-    league = learner.league
-    league.named = [member(each) for each, _ in zip(header["named"], league.named, strict=True)]
-    if league.snapshots:
-        past = enumerate(header["snapshots"])
-        league.snapshots = [member(each, groups[f"snapshot_{index}"]) for index, each in past]
-        league.choose_snapshots()
+    return Checkpoint.read(path).learner(config)

@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import math
+import operator
 import os
 import platform
 import time
@@ -28,12 +29,14 @@ from uno_env._support.files import (
     write_atomically,
 )
 from uno_env._support.locking import LOCK_NAME, locked
+from uno_env.envs.positions import POSITIONS_FORMAT, POSITIONS_VERSION
 from uno_env.errors import UnoError
 from uno_env.train.config import TrainConfig
 
 CONFIG, RUN, METRICS = "config.toml", "run.json", "metrics.csv"
 CHECKPOINT, EVALUATION = "checkpoint.safetensors", "evaluation.json"
 CURVE, TENSORBOARD = "learning_curve.png", "tensorboard"
+PLAYERS, POSITIONS = "players", "positions.json"
 FORMAT, VERSION = "uno-env run", 1
 MAX_METRICS_BYTES = 2**30
 
@@ -83,6 +86,10 @@ def new_run(config: TrainConfig) -> Iterator[Path]:
         folder.mkdir(parents=True, exist_ok=True)
     with locked(folder):
         _refuse_used(folder)
+        if config.positions:
+            header = {"format": POSITIONS_FORMAT, "version": POSITIONS_VERSION}
+            text = json.dumps({**header, "positions": config.positions}, default=operator.index)
+            write_atomically(folder / POSITIONS, text + "\n")
         write_atomically(folder / CONFIG, tomli_w.dumps(portable_settings(config)))
         _describe(folder, config)
         yield folder
@@ -94,7 +101,7 @@ def existing_run(folder: Path) -> Iterator[TrainConfig]:
     if not (folder / CONFIG).is_file():
         raise UnoError(f"{folder} isn't a run folder: it has no {CONFIG}. Start one with --out.")
     # A run that was killed at once has only its config. Among other files, that is somebody else's.
-    if len(names := _visible_files(folder)) > 1 and not names & {RUN, CHECKPOINT}:
+    if len(names := _visible_files(folder) - {POSITIONS}) > 1 and not names & {RUN, CHECKPOINT}:
         raise UnoError(f"{folder} isn't a run folder: it has no {RUN}. Start one with --out.")
     with locked(folder):
         if (folder / RUN).exists():
@@ -102,7 +109,7 @@ def existing_run(folder: Path) -> Iterator[TrainConfig]:
             with errors_prefixed_with(folder / RUN):
                 check_format(description, FORMAT, VERSION)
         config = TrainConfig.load(folder / CONFIG)
-        for partial in _partial_files(folder):
+        for partial in _partial_files(folder) | _partial_files(folder / PLAYERS):
             partial.unlink()
         if not (folder / RUN).exists():
             _describe(folder, config)
@@ -111,7 +118,8 @@ def existing_run(folder: Path) -> Iterator[TrainConfig]:
 
 def portable_settings(config: TrainConfig) -> dict[str, Any]:
     """The settings that start the same run again, anywhere."""
-    return {name: value for name, value in config.to_dict().items() if name != "out"}
+    settings = {name: value for name, value in config.to_dict().items() if name != "out"}
+    return settings | ({"positions": POSITIONS} if config.positions else {})
 
 
 def _describe(folder: Path, config: TrainConfig) -> None:

@@ -6,24 +6,43 @@ import signal
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-import torch
-from threadpoolctl import threadpool_limits
+from stable_baselines3.common.callbacks import BaseCallback
 
 from uno_env._support.files import PathLike, as_path, errors_prefixed_with
-from uno_env.agents.arena.evaluation import Result, evaluate
+from uno_env.agents.arena.evaluation import Result
 from uno_env.agents.loading import load
-from uno_env.agents.neural.weights_file import WEIGHTS_NAME, save_weights, shape_of
+from uno_env.agents.neural.weights_file import WEIGHTS_NAME
 from uno_env.errors import UnoError, printable, short_repr
 from uno_env.train.config import SELF, TrainConfig
-from uno_env.train.ppo.learner import LeaguePPO, starting_weights
+from uno_env.train.networks.choice import starting_point
+from uno_env.train.ppo.group import WorkerGroup
+from uno_env.train.ppo.learner import LeaguePPO
 from uno_env.train.run import folder as files
-from uno_env.train.run.checkpoint import load_checkpoint, save_checkpoint
-from uno_env.train.run.report import draw_learning_curve, progress_bar, tensorboard_log
+from uno_env.train.run.callbacks import Callbacks, checked_callbacks
+from uno_env.train.run.checkpoint import Checkpoint, save_checkpoint
+from uno_env.train.run.evaluation import final_evaluation, final_opponents
+from uno_env.train.run.report import (
+    StallWarning,
+    draw_learning_curve,
+    progress_bar,
+    tensorboard_log,
+)
+from uno_env.train.run.workers import (
+    MakeLearner,
+    follow,
+    following,
+    leading,
+    start_update,
+    stop_workers,
+    torchrun_group,
+    using_threads,
+)
 
 __all__ = ["Run", "resume", "train"]
 
@@ -32,7 +51,11 @@ _logger = logging.getLogger("uno_env")
 
 @dataclass(frozen=True)
 class Run:
-    """A finished run. `agents.load(run.folder)` plays it, and `results` is its final evaluation."""
+    """A finished run. `agents.load(run.folder)` plays it, and `results` is its final evaluation.
+
+    With a network of your own, that is `agents.load(f"{run.folder}:trust=true")`. Under torchrun,
+    only the process of rank 0 has `results`.
+    """
 
     folder: Path
     config: TrainConfig
@@ -41,132 +64,172 @@ class Run:
     results: list[Result]
 
 
-def train(config: TrainConfig, *, progress: bool = True) -> Run:
-    """Train a player into a new run folder. Ctrl-C saves a checkpoint that `resume` takes up."""
+def train(config: TrainConfig, *, progress: bool = True, callback: Any = None) -> Run:
+    """Train a player into a new run folder. Ctrl-C saves a checkpoint that `resume` takes up.
+
+    `callback` is a Stable-Baselines3 callback, or a list of them. One that returns False ends the
+    run after the update under way.
+    """
     if not isinstance(config, TrainConfig):
         raise UnoError(f"train takes a TrainConfig, not {short_repr(config)}.")
+    if (group := torchrun_group()) and group.rank:
+        return _follow(group)
     # Whatever can be refused is, before a folder is made.
-    for opponent in _final_opponents(config):
+    callbacks = checked_callbacks(callback)
+    for opponent in final_opponents(config):
         load(opponent)
-    with _threads(config.threads):
-        if weights := starting_weights(config):
-            width, depth = shape_of(weights)
-            config = replace(config, width=width, depth=depth)
-        learner = LeaguePPO(config, weights)
-        with files.new_run(config) as folder:
-            return _finish(folder, learner, progress)
-
-
-def resume(folder: PathLike, *, progress: bool = True) -> Run:
-    """Go on from a run's last checkpoint, up to the limit in its config.toml."""
-    folder = as_path(folder)
-    with files.existing_run(folder) as config, _threads(config.threads):
-        with errors_prefixed_with(folder / files.CONFIG):
-            for opponent in (*config.opponents, *_final_opponents(config)):
-                _check_findable(opponent)
-        if (folder / files.CHECKPOINT).exists():
-            learner = load_checkpoint(folder / files.CHECKPOINT, config)
-        elif (folder / WEIGHTS_NAME).exists():
-            raise UnoError(
-                f"{folder} has weights but no {files.CHECKPOINT}. "
-                f"Start a new run from them with --init {folder}."
-            )
-        else:
-            learner = LeaguePPO(config, starting_weights(config))
-        files.rewind_metrics(folder, learner.updates)
+    config, weights = starting_point(config)
+    with using_threads(config.threads), ExitStack() as stack:
+        with leading(config, partial(LeaguePPO, config, weights)) as learner:
+            folder = stack.enter_context(files.new_run(config))
+            stack.enter_context(_resumable(folder, learner))
+            _learn(folder, learner, progress, callbacks)
         return _finish(folder, learner, progress)
 
 
-def _final_opponents(config: TrainConfig) -> tuple[Any, ...]:
-    return config.eval_against if config.eval_games else ()
+def resume(
+    folder: PathLike, *, progress: bool = True, callback: Any = None, workers: int | None = None
+) -> Run:
+    """Go on from a run's last checkpoint, up to the limit in its config.toml.
+
+    `workers` replaces the config's count for this time.
+    """
+    if (group := torchrun_group()) and group.rank:
+        return _follow(group)
+    folder, callbacks = as_path(folder), checked_callbacks(callback)
+    with files.existing_run(folder) as config, using_threads(config.threads), ExitStack() as stack:
+        with errors_prefixed_with(folder / files.CONFIG):
+            for agent in (*config.opponents, *final_opponents(config), config.teacher):
+                _check_findable(agent)
+        on_these_workers = config if workers is None else replace(config, workers=workers)
+        with leading(on_these_workers, _stored_learner(folder, config)) as learner:
+            files.rewind_metrics(folder, learner.updates)
+            stack.enter_context(_resumable(folder, learner))
+            _learn(folder, learner, progress, callbacks)
+        return _finish(folder, learner, progress)
 
 
-def _check_findable(opponent: str) -> None:
-    if opponent.startswith("<"):
+def _check_findable(agent: str | None) -> None:
+    if agent and agent.startswith("<"):
         raise UnoError(
-            f"The run was given {short_repr(opponent)}, which a file can't hold. Write where "
+            f"The run was given {short_repr(agent)}, which a file can't hold. Write where "
             "the agent is in its place, like my_bot.py:Bot."
         )
-    if opponent != SELF:
-        load(opponent)
+    if agent not in (SELF, None):
+        load(agent)
 
 
-def _finish(folder: Path, learner: LeaguePPO, progress: bool) -> Run:
-    config = learner.config
+def _stored_learner(folder: Path, config: TrainConfig) -> MakeLearner:
+    if (folder / files.CHECKPOINT).exists():
+        return partial(Checkpoint.read(folder / files.CHECKPOINT).learner, config)
+    if (folder / WEIGHTS_NAME).exists():
+        raise UnoError(
+            f"{folder} has weights but no {files.CHECKPOINT}. "
+            f"Start a new run from them with --init {folder}."
+        )
+    return partial(LeaguePPO, *starting_point(config))
+
+
+def _learn(folder: Path, learner: LeaguePPO, progress: bool, given: list[BaseCallback]) -> None:
+    """The leader's loop."""
+    config, group = learner.config, learner.group
     if progress:
-        _logger.info(printable(f"Training into {folder}"))
-    if learner.progress < 1:
-        _learn(folder, learner, progress)
-    _save_weights(folder, learner)
-    draw_learning_curve(folder, config)
-    agent = load(folder.absolute())
-    agent.name = str(folder)  # type: ignore[attr-defined]
-    results = [
-        evaluate(agent, opponent, config.rules[0], games=config.eval_games, progress=progress)
-        for opponent in _final_opponents(config)
-    ]
-    files.write_json(folder / files.EVALUATION, [result.to_dict() for result in results])
-    return Run(folder, config, learner.num_timesteps, learner.seconds, results)
-
-
-def _learn(folder: Path, learner: LeaguePPO, progress: bool) -> None:
+        on_workers = f", on {group.size} workers" if group.size > 1 else ""
+        taught = "" if config.teacher is None else f", taught by {config.to_dict()['teacher']}"
+        _logger.info(printable(f"Training into {folder}{on_workers}{taught}"))
+    if learner.progress == 1:
+        stop_workers(group, folder)
+        return
     # A finished run that was given more steps is unfinished again.
     (folder / files.EVALUATION).unlink(missing_ok=True)
-    saved_at, log = time.monotonic(), tensorboard_log(folder, learner.num_timesteps)
-    with _deferred_stop(folder) as stop, progress_bar(progress) as show:
-        while learner.progress < 1 and not stop:
-            try:
-                metrics = learner.improve()
-            except FloatingPointError:
-                kept = "The last good checkpoint is kept. " if learner.updates else ""
-                raise UnoError(
-                    f"The loss stopped being finite in update {learner.updates + 1}. {kept}"
-                    f"Lower learning_rate in {folder / files.CONFIG}, and resume."
-                ) from None
+    saved_at, log = time.monotonic(), tensorboard_log(folder, learner.steps)
+    callbacks = Callbacks(given, learner, log, partial(_save_player, learner))
+    stall_warning = StallWarning()
+    with _deferred_stop(folder) as signals, progress_bar(progress) as show:
+        callbacks.start()
+        while learner.progress < 1 and not signals and not callbacks.stopped:
+            start_update(group)
+            steps_before = learner.steps
+            metrics = callbacks.improve()
             # Metrics come first: a resumed run can drop rows, but can't make up missing ones.
             files.append_metrics(folder, metrics)
             log(metrics)
             show(metrics, learner.progress)
-            is_due = time.monotonic() - saved_at >= learner.config.checkpoint_seconds
-            if is_due or learner.updates == 1:
+            stall_warning.add(metrics)
+            _keep_player(folder, learner, steps_before)
+            if time.monotonic() - saved_at >= config.checkpoint_seconds or learner.updates == 1:
                 _checkpoint(folder, learner)
                 saved_at = time.monotonic()
         if learner.updates:
             _checkpoint(folder, learner)
+        stop_workers(group, folder)
+        callbacks.end()
+
+
+def _follow(group: WorkerGroup) -> Run:
+    """The loop of a process that torchrun started beside the leader."""
+    # torchrun signals every process, and the leader needs this one to finish the update.
+    with following(group) as learner, _deferred_stop(None):
+        folder = follow(learner)
+    return Run(folder, learner.config, learner.steps, learner.seconds, [])
+
+
+def _finish(folder: Path, learner: LeaguePPO, progress: bool) -> Run:
+    _save_player(learner, folder / WEIGHTS_NAME)
+    draw_learning_curve(folder, learner.config)
+    results = final_evaluation(learner.player(str(folder)), learner.config, progress)
+    files.write_json(folder / files.EVALUATION, [result.to_dict() for result in results])
+    return Run(folder, learner.config, learner.steps, learner.seconds, results)
 
 
 def _checkpoint(folder: Path, learner: LeaguePPO) -> None:
     save_checkpoint(folder / files.CHECKPOINT, learner)
-    _save_weights(folder, learner)
+    _save_player(learner, folder / WEIGHTS_NAME)
 
 
-def _save_weights(folder: Path, learner: LeaguePPO) -> None:
-    training = {"steps": learner.num_timesteps, "config": files.portable_settings(learner.config)}
-    save_weights(
-        folder / WEIGHTS_NAME, learner.policy._tensors(), learner.config.encoding, training
-    )
+def _keep_player(folder: Path, learner: LeaguePPO, steps_before: int) -> None:
+    """A kept player is named by the multiple of `keep_every` that its update passed."""
+    every = learner.config.keep_every
+    if every and learner.steps // every > steps_before // every:
+        with errors_prefixed_with(players := folder / files.PLAYERS):
+            players.mkdir(exist_ok=True)
+        _save_player(learner, players / f"{learner.steps // every * every}.safetensors")
+
+
+def _save_player(learner: LeaguePPO, path: Path) -> None:
+    training = {"steps": learner.steps, "config": files.portable_settings(learner.config)}
+    learner.network.save_player(path, training)
+
+
+def _resume_command(folder: Path) -> str:
+    return f"uno train --resume {shlex.quote(str(folder))}"
 
 
 @contextmanager
-def _threads(count: int) -> Iterator[None]:
-    """Set torch's threads for the run. NumPy keeps to one, or the two pools would fight."""
-    before = torch.get_num_threads()
-    torch.set_num_threads(count)
+def _resumable(folder: Path, learner: LeaguePPO) -> Iterator[None]:
+    """Add to the message of a failure how to go on."""
     try:
-        with threadpool_limits(1, "blas"):
-            yield
-    finally:
-        torch.set_num_threads(before)
+        yield
+    except FloatingPointError:
+        kept = "The last good checkpoint is kept. " if learner.updates else ""
+        raise UnoError(
+            f"The loss stopped being finite in update {learner.updates + 1}. {kept}"
+            f"Lower learning_rate in {folder / files.CONFIG}, and resume."
+        ) from None
+    except UnoError as error:
+        error.args = (f"{error} To go on from the last checkpoint: {_resume_command(folder)}",)
+        raise
 
 
 @contextmanager
-def _deferred_stop(folder: Path) -> Iterator[list[int]]:
+def _deferred_stop(folder: Path | None) -> Iterator[list[int]]:
     """Hold Ctrl-C and SIGTERM, in the list given, until the block ends. A second one isn't held."""
     received: list[int] = []
     in_main_thread = threading.current_thread() is threading.main_thread()
 
     def leave(number: int) -> None:
-        _logger.info(printable(f"Stopped. To go on: uno train --resume {shlex.quote(str(folder))}"))
+        if folder:
+            _logger.info(printable(f"Stopped. To go on: {_resume_command(folder)}"))
         raise KeyboardInterrupt if number == signal.SIGINT else SystemExit(128 + number)
 
     def hold(number: int, frame: object) -> None:

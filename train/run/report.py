@@ -1,10 +1,11 @@
 """What a run shows of itself: a progress bar, TensorBoard's scalars and the learning curve."""
 
 import io
+import logging
 import math
 import time
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -22,38 +23,72 @@ from uno_env._support.files import errors_prefixed_with, write_atomically
 from uno_env.agents.base import name_of
 from uno_env.errors import printable
 from uno_env.train.config import SELF, TrainConfig
+from uno_env.train.ppo.learner import Metrics
 from uno_env.train.run.folder import CURVE, TENSORBOARD, read_metrics
-
-Metrics = dict[str, float]
 
 _CURVE_POINTS = 60
 _RECENT_UPDATES = 12
 _LINES_WITHOUT_A_TERMINAL = 10
+_WORRYING_TRUNCATIONS = 0.1
+_GAMES_TO_JUDGE_BY = 200
+
+_logger = logging.getLogger("uno_env")
+
+
+def _mean(rows: Iterable[Metrics], name: str, weight: str, spec: str) -> str:
+    """The weighted mean of a metric over some updates, as text."""
+    counted = [row for row in rows if row[weight]]
+    total = sum(row[name] * row[weight] for row in counted)
+    return format(total / sum(row[weight] for row in counted), spec) if counted else "-"
+
+
+class StallWarning:
+    """Warns once if many of the recent games had to be cut."""
+
+    def __init__(self) -> None:
+        self._games = self._truncated = 0.0
+        self._given = False
+
+    def add(self, metrics: Metrics) -> None:
+        self._games += metrics["games"]
+        self._truncated += metrics["truncated"]
+        if self._given or self._games < _GAMES_TO_JUDGE_BY:
+            return
+        share = self._truncated / self._games
+        self._games = self._truncated = 0
+        if share > _WORRYING_TRUNCATIONS:
+            self._given = True
+            _logger.warning(
+                f"Games have stopped ending: at step {metrics['steps']:,}, {share:.0%} were cut "
+                "short and counted as lost. If long rounds are normal here, raise cut_after or "
+                "max_steps. Otherwise, look for a shaping or an opponent that favours stalling."
+            )
 
 
 @contextmanager
 def progress_bar(shown: bool) -> Iterator[Callable[[Metrics, float], None]]:
     """Gives a function that takes each update's metrics and the share done. Writes to stderr."""
     console = Console(stderr=True, highlight=False)
-    columns = (BarColumn(20), TaskProgressColumn(), TextColumn("{task.description}"))
+    columns = (BarColumn(10), TaskProgressColumn(), TextColumn("{task.description}"))
     recent: deque[Metrics] = deque(maxlen=_RECENT_UPDATES)
     lines_shown = 0
 
     def show(metrics: Metrics, done: float) -> None:
         nonlocal lines_shown
         recent.append(metrics)
-        rated = [row for row in recent if row["rated_games"]]
-        wins = sum(row["win_rate"] * row["rated_games"] for row in rated)
-        rate = f"{wins / sum(row['rated_games'] for row in rated):.1%}" if rated else "-"
+        games, truncated = (sum(row[name] for row in recent) for name in ("games", "truncated"))
         left = round(metrics["seconds"] * (1 - done) / done)
         status = (
             f"{metrics['steps']:,} steps, {metrics['steps'] / metrics['seconds']:,.0f}/s, "
-            f"{left // 60}:{left % 60:02} left, win rate {rate}"
+            f"{left // 60}:{left % 60:02} left, "
+            f"win rate {_mean(recent, 'win_rate', 'rated_games', '.1%')}, "
+            f"{_mean(recent, 'game_length', 'games', '.0f')} moves, "
+            f"{truncated / max(games, 1):.0%} cut"
         )
         bar.update(task, completed=done, description=status)
         if shown and not console.is_terminal and done * _LINES_WITHOUT_A_TERMINAL >= lines_shown:
             lines_shown = math.floor(done * _LINES_WITHOUT_A_TERMINAL) + 1
-            console.print(f"{done:4.0%} {status}")
+            console.print(f"{done:4.0%} {status}", soft_wrap=True)
 
     with Progress(*columns, console=console, disable=not (shown and console.is_terminal)) as bar:
         task = bar.add_task("starting", total=1)
@@ -81,7 +116,7 @@ def tensorboard_log(folder: Path, steps_done: int) -> Callable[[Metrics], None]:
             for name, value in metrics.items()
             if name not in ("update", "steps") and math.isfinite(value)
         ]
-        write(step=metrics["steps"], summary=Summary(value=scalars))
+        write(step=int(metrics["steps"]), summary=Summary(value=scalars))
 
     write(file_version="brain.Event:2")
     write(step=steps_done + 1, session_log=SessionLog(status=SessionLog.START))

@@ -2,14 +2,12 @@ import pytest
 from tiny_run import tiny_config
 
 from uno_env import Rules, UnoError, agents
-from uno_env.agents.neural.agent import NumpyNetwork
 from uno_env.rules import PRESETS
 from uno_env.train.ppo.learner import LeaguePPO
 
 
 def wins(learner, rules):
-    player = agents.BatchAgent(NumpyNetwork(learner.policy._tensors()))
-    return agents.evaluate(player, "random", rules, games=2000, workers=1)
+    return agents.evaluate(learner.player(), "random", rules, games=2000, workers=1)
 
 
 @pytest.mark.parametrize(
@@ -56,6 +54,6 @@ def test_a_users_agent_can_be_the_opponent(opponent):
 def test_rules_that_never_ask_the_learner_are_refused_instead_of_hanging():
     config = tiny_config(hand_size=1, max_steps=1, voluntary_draw=False, opponents="random")
     learner = LeaguePPO(config)
-    learner.league.seat = lambda sides: (0 * sides, 0 * sides[:, None].repeat(2, 1))
+    learner.league.seat = lambda sides, _: (0 * sides, 0 * sides[:, None].repeat(2, 1))
     with pytest.raises(UnoError, match="Raise max_steps"):
         learner.improve()

@@ -1,28 +1,67 @@
 import numpy as np
 import torch
-from tiny_run import tiny_config
 
-from uno_env.train.ppo.rollout import Rollout
+from uno_env.train.ppo.rollout import NO_ROW, Rollout
+
+GAME = np.array([0])
+
+
+def decide(rollout, seat, value, reward=0.0):
+    """One decision in the only game. Its input and its memory are its value."""
+    rows = rollout.add(GAME, np.array([seat]), np.array([reward]))
+    rollout.values[rows] = rollout.inputs[rows] = rollout.memory[rows] = value
+
+
+def batches(rollout, length, count=1):
+    random = np.random.default_rng(0)
+    return rollout.batches(rollout.sequences(length), count, random, torch.device("cpu"))
 
 
 def test_advantages_follow_each_seat_past_the_others_moves():
-    config = tiny_config(gamma=0.9, gae_lambda=0.5)
-    rollout = Rollout(config, np.random.default_rng(0), torch.arange(8.0)[:, None])
-    rollout.estimates[:4] = [0.1, 0.2, 0.4, 0.7]
-    # Seat 0, seat 1, an opponent in seat 2, seat 0 going out, and a new game's first move.
-    moves = [(0, True), (1, True), (2, False), (0, True), (1, True)]
-    for step, (seat, is_learner) in enumerate(moves):
-        rewards = np.array([[1, -0.5, -0.5]]) * (step == 3)
-        rollout.end_step(
-            np.arange(int(is_learner)), np.array([seat]), rewards, np.array([step == 3])
-        )
-    rollout.finish()
+    rollout = Rollout(target=8, games=1, seats=3, columns=1, memory_size=0)
+    decide(rollout, 0, 0.1)
+    decide(rollout, 1, 0.2)
+    decide(rollout, 0, 0.4, reward=0.25)
+    rollout.end(np.array([0, 0]), np.array([0, 1]), np.array([1, -0.5]))
+    decide(rollout, 1, 0.7)  # in the next game
+    rollout.estimate_advantages(gamma=0.9, gae_lambda=0.5)
 
     last = 1 - 0.4
+    expected = np.array([0.25 + 0.9 * (0.4 + 0.5 * last) - 0.1, -0.5 - 0.2, last])
+    (batch,) = batches(rollout, 1)
+    order = batch.inputs[:, 0].argsort()
+    np.testing.assert_allclose(batch.advantages[order], expected, rtol=1e-6)
     np.testing.assert_allclose(
-        rollout.advantages, [0.9 * (0.4 + 0.5 * last) - 0.1, -0.5 - 0.2, last], rtol=1e-6
+        batch.returns[order], expected + np.array([0.1, 0.2, 0.4]), rtol=1e-6
     )
-    (batch,) = rollout.get(100)
-    rows = batch.observations[:, 0].long()
-    assert sorted(rows.tolist()) == [0, 1, 2]
-    np.testing.assert_allclose(batch.returns, rollout.returns[rows])
+
+
+def test_a_decision_whose_outcome_is_open_is_learned_from_in_the_next_rollout():
+    rollout = Rollout(target=8, games=1, seats=2, columns=1, memory_size=0)
+    for seat, value in [(1, 1), (0, 2), (1, 3)]:
+        decide(rollout, seat, value)
+    assert [batch.inputs.tolist() for batch in batches(rollout, 1)] == [[[1]]]
+    rollout.drop_complete_rows()
+    rollout.end(np.array([0, 0]), np.array([0, 1]), np.array([20, 30]))
+    rollout.estimate_advantages(gamma=1, gae_lambda=1)
+    (batch,) = batches(rollout, 1)
+    assert dict(zip(batch.inputs[:, 0].tolist(), batch.returns.tolist(), strict=True)) == {
+        2: 20,
+        3: 30,
+    }
+
+
+def test_a_sequence_stays_within_one_seat_of_one_game():
+    rollout = Rollout(target=16, games=1, seats=2, columns=1, memory_size=1)
+    for row, seat in enumerate([0, 1, 0, 0, 1, 0]):
+        decide(rollout, seat, row)
+    rollout.end(np.array([0, 0]), np.array([0, 1]), np.zeros(2))
+    decide(rollout, 0, 6)
+    decide(rollout, 0, 7)
+    pieces = [[row for row in piece if row != NO_ROW] for piece in rollout.sequences(3).tolist()]
+    assert sorted(pieces) == [[0, 2, 3], [1, 4], [5], [6]]
+
+    (batch,) = batches(rollout, 3)
+    first, second, third = (each.tolist() for each in batch.inputs[:, 0].split(batch.counts))
+    assert (first[:2], sorted(first[2:]), second, third) == ([0, 1], [5, 6], [2, 4], [3])
+    assert batch.memory[:, 0].tolist() == first

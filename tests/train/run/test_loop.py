@@ -17,6 +17,8 @@ from tiny_run import tiny_config, tiny_flags
 
 from uno_env import UnoError, agents
 from uno_env.train import TrainConfig, resume, train
+from uno_env.train.ppo.collector import Collector
+from uno_env.train.ppo.group import ALONE
 from uno_env.train.ppo.learner import LeaguePPO
 from uno_env.train.run import folder as files
 from uno_env.train.run.checkpoint import load_checkpoint, save_checkpoint
@@ -46,11 +48,11 @@ def interfere(monkeypatch, update, action):
     """Call `action(learner)` once, before an update."""
     improve = LeaguePPO.improve
 
-    def improve_after(learner):
+    def improve_after(learner, *hook):
         if learner.updates + 1 == update:
             monkeypatch.setattr(LeaguePPO, "improve", improve)
             action(learner)
-        return improve(learner)
+        return improve(learner, *hook)
 
     monkeypatch.setattr(LeaguePPO, "improve", improve_after)
 
@@ -122,8 +124,14 @@ def test_a_checkpoint_holds_optimiser_league_schedule_and_chance(tmp_path):
     restored = load_checkpoint(tmp_path / "first", learner.config)
     # Given the same fresh deals, the two go on alike.
     learner.league.choose_snapshots()
-    learner._tables.waiting[:] = restored._tables.waiting
-    assert learner.improve()["learning_rate"] == restored.improve()["learning_rate"] < 2e-3
+    learner.collector = Collector(
+        learner.config, learner.network, learner.league, ALONE, learner.device
+    )
+    assert (
+        learner.improve()["learning_rate"]
+        == restored.improve()["learning_rate"]
+        < learner.config.learning_rate
+    )
     learner.seconds = restored.seconds
     save_checkpoint(tmp_path / "first", learner)
     save_checkpoint(tmp_path / "second", restored)
@@ -181,7 +189,7 @@ def test_a_full_disk_keeps_the_last_checkpoint(tmp_path, monkeypatch):
 def test_a_loss_that_is_not_finite_stops_with_the_last_good_checkpoint(
     tmp_path, monkeypatch, layer
 ):
-    interfere(monkeypatch, 3, lambda learner: learner.policy._layers[layer].bias.data.fill_(np.nan))
+    interfere(monkeypatch, 3, lambda learner: learner.network.module[layer].bias.data.fill_(np.nan))
     with pytest.raises(UnoError, match="finite in update 3"):
         train(tiny_config(tmp_path), progress=False)
     assert load_checkpoint(tmp_path / files.CHECKPOINT, tiny_config()).updates == 2

@@ -1,0 +1,81 @@
+"""What the algorithm needs from a network, whoever wrote it."""
+
+from abc import ABC, abstractmethod
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from uno_env.agents.neural.agent import NetworkAgent
+from uno_env.agents.neural.weights_file import Tensors
+from uno_env.encodings.layout import Floats
+from uno_env.encodings.observe import Encoder
+from uno_env.engine.state import States
+from uno_env.envs.pool import Indices
+
+
+class Network(ABC):
+    """A policy and a value function that can be trained.
+
+    A row of its inputs is a flattened observation, followed by `hidden_columns` numbers that the
+    player can't see. `module` holds the weights.
+    """
+
+    module: nn.Module
+    policy: nn.Module  # what callbacks see as `model.policy`
+    encoder: Encoder
+    hidden_columns = 0
+    memory_size = 0
+
+    @abstractmethod
+    def __call__(
+        self, inputs: Tensor, masks: Tensor, memory: Tensor
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        """For each row: every action's log probability, the value, and the next memory."""
+
+    @abstractmethod
+    def player_weights(self) -> Tensors:
+        """A copy of the weights that playing needs."""
+
+    @abstractmethod
+    def player(self, weights: Tensors, name: str) -> NetworkAgent:
+        """An agent with these `player_weights`, which stays as it is while training goes on."""
+
+    @abstractmethod
+    def save_player(self, path: Path, training: dict[str, Any]) -> None:
+        """Write a weights file. `training` tells what made it."""
+
+    def write_hidden_inputs(self, states: States, games: Indices, inputs: Floats) -> None:  # noqa: B027
+        """Fill the `hidden_columns` of `inputs`, for the seat to act in each of `games`."""
+
+    def backward(self, loss: Tensor) -> None:
+        """Add the loss's gradients to the module's."""
+        loss.backward()
+
+    def divergence_error(self) -> Exception:
+        """What to raise when the loss or the weights are no longer finite."""
+        return FloatingPointError()
+
+
+def copy_weights(module: nn.Module) -> Tensors:
+    """The module's parameters and buffers as arrays that share no memory with it."""
+    state = module.state_dict()
+    return {name: np.array(each.cpu().numpy(), order="C") for name, each in state.items()}
+
+
+def set_weights(module: nn.Module, weights: Tensors) -> None:
+    """The inverse of `copy_weights`. It raises ValueError, with the cause, unless they all fit."""
+    state = module.state_dict()
+    for name in sorted(state.keys() | weights.keys()):
+        if name not in state or name not in weights:
+            raise ValueError(f"{name!r} is only in the {'network' if name in state else 'file'}")
+        if (shape := tuple(state[name].shape)) != weights[name].shape:
+            raise ValueError(
+                f"{name!r} has the shape {shape}, and {weights[name].shape} in the file"
+            )
+    for name, _ in module.named_parameters():
+        if not np.isfinite(weights[name]).all():
+            raise ValueError(f"{name!r} has numbers that aren't finite")
+    module.load_state_dict({name: torch.tensor(each) for name, each in weights.items()})

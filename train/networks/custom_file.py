@@ -1,0 +1,165 @@
+"""The weights file of a user's own network, which names the code that it needs but holds none.
+
+Opening one imports nothing, not even torch, until the caller says that the code is trusted.
+"""
+
+import hashlib
+import logging
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from uno_env._support import checks
+from uno_env._support.files import read_bytes
+from uno_env.agents.external.user_code import MAX_SOURCE_BYTES
+from uno_env.agents.neural.agent import NetworkAgent
+from uno_env.agents.neural.weights_file import Tensors, write_weights
+from uno_env.encodings import LAYOUTS
+from uno_env.encodings.observe import built_in_encoder
+from uno_env.errors import UnoError, printable, require_extra, short_repr
+from uno_env.train.user_code import find_code, names_code, source_of
+
+ARCHITECTURE = "custom"
+MAX_OBSERVATION_SIZE = 2**20
+
+_logger = logging.getLogger("uno_env")
+
+
+class StoredCode(NamedTuple):
+    """The specs of a network and its encoding, and the path and hash of each file they name."""
+
+    network: str
+    encoding: str
+    files: dict[str, dict[str, str]]
+
+    @classmethod
+    def of(cls, network: str, encoding: str) -> "StoredCode":
+        sources = {source_of(spec) or "" for spec in (network, encoding)}
+        paths = {source: Path(source).expanduser() for source in sorted(sources)}
+        files = {
+            source: {"path": str(path.absolute()), "sha256": _hash(path)}
+            for source, path in paths.items()
+            if source.endswith(".py") and path.is_file()
+        }
+        return cls(network, encoding, files)
+
+    @classmethod
+    def read(cls, header: dict[str, Any]) -> "StoredCode":
+        """The code that a weights file names, with each file's path as it is on this machine."""
+        network, encoding, files = (header.get(key) for key in cls._fields)
+        try:
+            if not (names_code(network) and isinstance(encoding, str) and isinstance(files, dict)):
+                raise TypeError
+            return cls(*(_located(str(spec), files) for spec in (network, encoding)), files)
+        except (TypeError, KeyError, ValueError):
+            raise UnoError("The header doesn't say which network this is: it is damaged.") from None
+
+
+def _hash(path: Path) -> str:
+    return hashlib.sha256(read_bytes(path, MAX_SOURCE_BYTES)).hexdigest()
+
+
+def _located(spec: str, files: dict[str, dict[str, str]]) -> str:
+    """The spec, with its file sought where it was, as it was typed, and in the working folder."""
+    source = source_of(spec)
+    if source is None or source not in files:
+        return spec
+    stored = Path(files[source]["path"])
+    places = (stored, Path(source).expanduser(), Path(stored.name))
+    present = [path for path in places if path.suffix == ".py" and _is_source_file(path)]
+    unchanged = [path for path in present if _hash(path) == files[source]["sha256"]]
+    return f"{[*unchanged, *present, Path(source)][0].absolute()}{spec.removeprefix(source)}"
+
+
+def _is_source_file(path: Path) -> bool:
+    try:
+        return path.is_file() and 0 < path.stat().st_size <= MAX_SOURCE_BYTES
+    except OSError:
+        return False
+
+
+def write_custom_weights(
+    path: Path, weights: Tensors, code: StoredCode, shape: tuple[int, ...], training: dict[str, Any]
+) -> None:
+    details = {"network": code.network, "files": code.files, "observation_shape": shape}
+    write_weights(path, weights, ARCHITECTURE, code.encoding, {**details, "training": training})
+
+
+def custom_agent(
+    tensors: Tensors,
+    header: dict[str, Any],
+    trust: bool = False,
+    sample: bool = False,
+    seed: int = 0,
+) -> NetworkAgent:
+    """The player in a weights file of a user's own network."""
+    code = StoredCode.read(header)
+    specs = [spec for spec in (code.network, code.encoding) if names_code(spec)]
+    sources = [source for source in dict.fromkeys(map(source_of, specs)) if source]
+    if not checks.flag("trust", trust) and all(map(source_of, specs)):
+        raise UnoError(
+            f"This player needs its own code, and loading it would import {' and '.join(sources)}. "
+            "If you trust that code, add :trust=true after the player's path."
+        )
+    if unnamed := [spec for spec in specs if not source_of(spec)]:
+        raise UnoError(
+            f"This player was trained with {short_repr(unnamed[0])}, which no file holds. Write "
+            "where it is in the run's config.toml, like my_net.py:Name, and resume the run."
+        )
+    _check_files(sources, code)
+    require_extra("train", "A network of your own", "torch", "stable_baselines3", "sb3_contrib")
+    import torch
+    from gymnasium import spaces
+
+    from uno_env.train.networks.base import set_weights
+    from uno_env.train.networks.custom import CustomAgent, FrozenModule, make_module
+
+    encoding: Any = code.encoding
+    if names_code(encoding):
+        encoding, space = (
+            find_code("encoding", encoding),
+            spaces.Box(-np.inf, np.inf, _shape(header)),
+        )
+    else:
+        _check_version(encoding, header.get("encoding_version"))
+        space = spaces.Box(built_in_encoder(encoding).low, built_in_encoder(encoding).high)
+    with torch.random.fork_rng(devices=[]):  # Making a module draws its first weights.
+        module = make_module(find_code("network", code.network), space, header["actions"])
+    try:
+        set_weights(module, tensors)
+    except ValueError as error:
+        raise UnoError(
+            f"The weights don't fit {code.network}: {error}. Use the code that trained them."
+        ) from None
+    network = FrozenModule(module, header["actions"])
+    return CustomAgent(network, encoding, header, name="network", sample=sample, seed=seed)
+
+
+def _check_files(sources: list[str], code: StoredCode) -> None:
+    hashes = [file.get("sha256") for file in code.files.values() if isinstance(file, dict)]
+    for path in (Path(source) for source in sources if source.endswith(".py")):
+        if not path.is_file():
+            raise UnoError(f"This player needs {path.name}. Put that file in the working folder.")
+        if hashes and _hash(path) not in hashes:
+            _logger.warning(
+                printable(f"{path} has changed since these weights were saved, so play may differ.")
+            )
+
+
+def _shape(header: dict[str, Any]) -> tuple[int, ...]:
+    given = header.get("observation_shape")
+    axes = given if isinstance(given, list) and 1 <= len(given) <= 16 else [given]
+    shape = tuple(checks.whole_number("An axis", each, 1, MAX_OBSERVATION_SIZE) for each in axes)
+    checks.whole_number(
+        "The observation's size", int(np.prod(shape, dtype=object)), 1, MAX_OBSERVATION_SIZE
+    )
+    return shape
+
+
+def _check_version(encoding: str, version: object) -> None:
+    if encoding not in LAYOUTS or version != LAYOUTS[encoding].version:
+        raise UnoError(
+            f"These weights are for version {short_repr(version)} of the encoding "
+            f"{short_repr(encoding)}, which this release doesn't have. Upgrade uno-env."
+        )

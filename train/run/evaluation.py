@@ -1,0 +1,67 @@
+"""The evaluation that ends a run, within a limit on its time."""
+
+import logging
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from uno_env.agents.arena.evaluation import Result, evaluate
+from uno_env.agents.base import Agent
+from uno_env.errors import printable
+from uno_env.train.config import TrainConfig
+
+_FIRST_TRIAL = 16
+_GROWTH = 4
+
+_logger = logging.getLogger("uno_env")
+
+
+def final_opponents(config: TrainConfig) -> tuple[Any, ...]:
+    return config.eval_against if config.eval_games else ()
+
+
+def final_evaluation(player: Agent, config: TrainConfig, progress: bool) -> list[Result]:
+    results = [_in_time(player, each, config, progress) for each in final_opponents(config)]
+    for result in results:
+        if result.games < config.eval_games:
+            _logger.warning(
+                printable(
+                    f"Only {result.games:,} games against {result.against[0]} fitted in "
+                    f"eval_seconds={config.eval_seconds:g}, and {result.truncated:,} of them were "
+                    "truncated. For more, use uno eval."
+                )
+            )
+    return results
+
+
+def _in_time(player: Agent, opponent: Any, config: TrainConfig, progress: bool) -> Result:
+    """Play ever larger trials, until all the games would fit in the time, or no more would."""
+    deadline = time.monotonic() + config.eval_seconds
+    games = _FIRST_TRIAL
+    while games < config.eval_games:
+        started = time.monotonic()
+        with _without_notices():
+            trial = evaluate(player, opponent, config.rules[0], games=games)
+        now = time.monotonic()
+        affordable = trial.games * (deadline - now) / max(now - started, 1e-9)
+        if affordable >= config.eval_games:
+            break
+        if affordable < 2 * games:
+            return trial
+        games = min(_GROWTH * games, int(affordable))
+    return evaluate(player, opponent, config.rules[0], games=config.eval_games, progress=progress)
+
+
+@contextmanager
+def _without_notices() -> Iterator[None]:
+    """The arena would remark on each trial's small size."""
+
+    def is_error(record: logging.LogRecord) -> bool:
+        return record.levelno >= logging.ERROR
+
+    _logger.addFilter(is_error)
+    try:
+        yield
+    finally:
+        _logger.removeFilter(is_error)

@@ -1,0 +1,135 @@
+"""The user's network, encoding and shaping: finding them, naming them, and reporting their faults.
+
+Each is given as an object or as a spec, such as `my_net.py:Net:hidden=64`. Nothing here imports
+torch or numba until the user's code does.
+"""
+
+import functools
+import inspect
+import re
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from uno_env._support.settings import read_number
+from uno_env.agents.external.user_code import describe, import_source, reporting
+from uno_env.errors import UnoError, short_repr, unknown
+
+_SPEC = re.compile(
+    r"(?P<source>.+?\.py|\w+(\.\w+)*):(?P<name>\w+(\.\w+)*)(?P<options>(:[A-Za-z_][\w-]*=.*)?)"
+)
+_OPTION_START = re.compile(r":(?=[A-Za-z_][\w-]*=)")
+_NOT_IN_A_FILE = re.compile(r"<.* object>")
+_MAX_SPEC_LENGTH = 4096
+
+_stand_ins: dict[str, Callable[..., Any]] = {}
+
+
+class UserCodeError(UnoError):
+    """The user's network, encoding or shaping raised an exception, or gave a wrong result."""
+
+
+def names_code(text: object) -> bool:
+    """Whether this is a spec, or what `spec_of` writes in place of one."""
+    if not isinstance(text, str) or len(text) > _MAX_SPEC_LENGTH:
+        return False
+    return bool(_SPEC.fullmatch(text) or _NOT_IN_A_FILE.fullmatch(text))
+
+
+def source_of(spec: str) -> str | None:
+    """The file or module that a spec imports. It is None for an object that no file holds."""
+    parts = _SPEC.fullmatch(spec)
+    return parts["source"] if parts else None
+
+
+def spec_of(code: Any) -> str:
+    """The spec that finds a class or function again, or `<NAME object>` if there is none."""
+    name = getattr(code, "__qualname__", type(code).__name__)
+    module = sys.modules.get(getattr(code, "__module__", None) or "")
+    if module is None or functools.reduce(_attribute, name.split("."), module) is not code:
+        return f"<{name.rpartition('.')[2].strip('<>')} object>"
+    file = getattr(module, "__file__", None) or ""
+    # Importing a script again would run it again, so `__main__` is only found while it runs.
+    is_loose_file = file.endswith(".py") and not module.__package__ and "-packages" not in file
+    return f"{file if is_loose_file and module.__name__ != '__main__' else module.__name__}:{name}"
+
+
+def _attribute(owner: object, name: str) -> object:
+    return getattr(owner, name, None)
+
+
+@contextmanager
+def standing_in(code: dict[str, Callable[..., Any]]) -> Iterator[None]:
+    """Have these specs give these objects, in a process that can't import them."""
+    _stand_ins.update(code)
+    try:
+        yield
+    finally:
+        _stand_ins.clear()
+
+
+def find_code(role: str, given: Any) -> Callable[..., Any]:
+    """The class or function that a setting stands for, with a spec's options bound to it."""
+    if not isinstance(given, str):
+        return given
+    if given in _stand_ins:
+        return _stand_ins[given]
+    if not (parts := _SPEC.fullmatch(given)):
+        raise UnoError(
+            f"The {role} was {short_repr(given)}, which no file holds. Define it at the top of a "
+            "file, and name it like my_net.py:Name."
+        )
+    with reporting(f"Importing {parts['source']}"):
+        found: Any = import_source(parts["source"])
+    for name in parts["name"].split("."):
+        if not hasattr(found, name):
+            remedy = f"Name the {role} that {parts['source']} defines."
+            raise UnoError(unknown("name", name, dir(found), remedy))
+        found = getattr(found, name)
+    if not callable(found):
+        raise UnoError(f"The {role} {given} must be a class or function, not {short_repr(found)}.")
+    options: dict[str, Any] = {}
+    for option in _OPTION_START.split(parts["options"])[1:]:
+        key, _, text = option.partition("=")
+        if (key := key.replace("-", "_")) in options:
+            raise UnoError(f"The option {key} is given twice in {short_repr(given)}. Remove one.")
+        words = {"true": True, "false": False, "none": None}
+        options[key] = words.get(text.lower(), read_number(text))
+    return functools.partial(found, **options) if options else found
+
+
+def unwrapped(code: Any) -> Any:
+    """The class or function itself, without the options that are bound to it."""
+    while isinstance(code, functools.partial):
+        code = code.func
+    return code
+
+
+@contextmanager
+def reporting_faults(role: str, code: Any = None) -> Iterator[None]:
+    """Turn whatever the user's code raises, even by `sys.exit()`, into one message."""
+    try:
+        yield
+    except (KeyboardInterrupt, MemoryError, UserCodeError):
+        raise
+    except BaseException as error:
+        raise UserCodeError(f"{_subject(role, code)} failed with {describe(error)}.") from error
+
+
+def wrong_result(role: str, code: Any, problem: str) -> UserCodeError:
+    """The error for code that ran, but gave something that can't be used."""
+    return UserCodeError(f"{_subject(role, code)} {problem}")
+
+
+def _subject(role: str, code: Any) -> str:
+    """The start of a message: what the code is for, its name, and where it is defined."""
+    if code is None:
+        return f"The {role}"
+    code = unwrapped(code)
+    name = getattr(code, "__name__", type(code).__name__)
+    function = code if inspect.isroutine(code) else getattr(code, "forward", code.__call__)
+    if (body := getattr(inspect.unwrap(function), "__code__", None)) is None:
+        return f"The {role} {name}"
+    return f"The {role} {name} ({Path(body.co_filename).name}, line {body.co_firstlineno})"
