@@ -55,7 +55,7 @@ def starting_point(config: TrainConfig) -> tuple[TrainConfig, Tensors | None]:
         return config, None
     agent, named = load(config.init), f"init={short_repr(config.init)}"
     weights = getattr(agent._network, "tensors", None) if isinstance(agent, NetworkAgent) else None
-    if not isinstance(agent, NetworkAgent) or weights is None:
+    if not isinstance(agent, NetworkAgent) or not weights or "architecture" not in agent.metadata:
         raise UnoError(f"{named} has no weights. Name a run or a weights file.")
     if agent.metadata["architecture"] == custom_file.ARCHITECTURE:
         if config.network is None:

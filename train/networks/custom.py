@@ -238,6 +238,11 @@ class CustomAgent(NetworkAgent):
         self._memory_size = network.memory_size
         super().__init__(network, encoding, metadata, **options)
 
+    @property
+    def memory_size(self) -> int:
+        """How many numbers it carries from each of its seat's choices to the next."""
+        return self._memory_size
+
     def reset(self, seed: int | None = None) -> None:
         """Seed the agent's random stream, and clear its memory for a new game."""
         super().reset(seed)
