@@ -29,7 +29,10 @@ SHIPPED_WEIGHTS = {"champion": CHAMPION, "champion_v1": CHAMPION}
 BUILT_IN = tuple(dict.fromkeys([*SCRIPTS, *FROZEN, "search", *SHIPPED_WEIGHTS]))
 # For each architecture, the function that makes an agent from a weights file's arrays and header.
 # Its other parameters are the agent's options.
-ARCHITECTURES = {"color_sharing": "uno_env.agents.neural.agent:color_sharing_agent"}
+ARCHITECTURES = {
+    "color_sharing": "uno_env.agents.neural.agent:color_sharing_agent",
+    "custom": "uno_env.train.networks.custom_file:custom_agent",
+}
 MAX_SPEC_LENGTH = 4096
 
 _OPTION_START = re.compile(r":(?=[A-Za-z_][\w-]*=)")

@@ -1,4 +1,4 @@
-"""Training of players with MaskablePPO. Needs the `train` extra."""
+"""Training of players with PPO. Needs the `train` extra."""
 
 from typing import TYPE_CHECKING, Any
 
