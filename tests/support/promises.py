@@ -94,7 +94,7 @@ def public_names():
         **dict(_python_names()),
         **dict(_commands()),
         **{f"values of {name}": list(s.choices) for name, s in settings.items() if s.choices},
-        "values of encoding": list(LAYOUTS),
+        "values of encoding": list(encodings.LAYOUTS),
         **{f"preset {name}": _pairs(Rules.preset(name).to_dict()) for name in PRESETS},
         "action ids": _pairs(dict(enumerate(cards.ACTION_NAMES))),
         "card names": list(cards.CARD_NAMES),
