@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from uno_env.agents.base import Agent, BatchAgent, probabilities_of
+from uno_env.agents.base import Agent, BatchAgent
 from uno_env.agents.envs.seated_games import SeatedGames, plays_in_batches
 from uno_env.agents.external.asking import as_fault_of
 from uno_env.agents.neural.agent import NetworkAgent
@@ -74,12 +74,12 @@ class LoggedGames(SeatedGames):
         actions = super()._ask_batch(index, games)
         agent: Any = self.agents[index]
         masks, answer = agent._function.masks, agent._function.answer
+        rows, legal = np.divmod(np.flatnonzero(masks), NUM_ACTIONS)
         if answer.ndim == 2 and (agent._sample or isinstance(agent, NetworkAgent)):
-            probabilities = probabilities_of(answer, masks)
+            probabilities = _softmax_by_row(answer[rows, legal], rows)
         else:
-            probabilities = np.arange(NUM_ACTIONS) == actions[:, None]
-        counts = np.count_nonzero(masks, axis=1)
-        self._log.append((games, actions, counts, probabilities[masks].astype(np.float32)))
+            probabilities = legal == actions[rows]
+        self._log.append((games, actions, np.bincount(rows), probabilities.astype(np.float32)))
         return actions
 
     def _ask_one(self, index: int, game: int) -> int:
@@ -97,6 +97,14 @@ class LoggedGames(SeatedGames):
         probabilities = np.equal(legal, action).astype(np.float32) if stated is None else stated
         self._log.append((*np.array([[game], [action], [len(legal)]], np.int64), probabilities))
         return action
+
+
+def _softmax_by_row(logits: NDArray[Any], rows: Indices) -> NDArray[Any]:
+    """The softmax of a flat list of logits. Few actions are legal, so this beats a full table."""
+    logits = np.clip(logits.astype(np.float64), -1e30, 1e30)
+    starts = np.flatnonzero(np.diff(rows, prepend=-1))
+    weights = np.exp(logits - np.maximum.reduceat(logits, starts)[rows])
+    return weights / np.add.reduceat(weights, starts)[rows]
 
 
 def _checked_probabilities(stated: Any, legal: list[int]) -> Floats:

@@ -1,5 +1,6 @@
 """A data set on disk: a folder of safetensors files, each of which describes itself."""
 
+import json
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -7,10 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from uno_env._support import checks
-from uno_env._support.files import PathLike, as_path, errors_prefixed_with
+from uno_env._support.files import PathLike, as_path, errors_prefixed_with, write_atomically
 from uno_env._support.locking import locked
 from uno_env.agents.datasets.decisions import Decisions, blank_decisions
-from uno_env.agents.neural.weights_file import Tensors, read_tensors, write_tensors
+from uno_env.agents.neural.weights_file import Tensors, read_tensors
 from uno_env.errors import UnoError, printable
 
 __all__ = ["load_shards"]
@@ -19,6 +20,7 @@ FORMAT, VERSION = "uno-env decisions", 1
 MAX_DECISIONS = 10**10
 MAX_SHARD_BYTES = 2**30
 _SHARDS = "shard-*.safetensors"
+_TYPE_NAMES = {"int64": "I64", "float32": "F32", "int8": "I8", "bool": "BOOL"}
 
 _logger = logging.getLogger("uno_env")
 
@@ -42,8 +44,23 @@ def write_shard(
     """Write one shard, whole or not at all. `setup` says what made the data set."""
     path = folder / _SHARDS.replace("*", f"{number:07}")
     header = {"format": FORMAT, "version": VERSION, **setup, "first_row": first_row}
-    write_tensors(path, rows._asdict(), header)
+    write_atomically(path, _as_safetensors(rows, header))
     return path
+
+
+def _as_safetensors(rows: Decisions, header: dict[str, Any]) -> list[memoryview]:
+    """The parts of the file. The library would copy them, which takes as long as playing did."""
+    table: dict[str, Any] = {"__metadata__": {"uno_env": json.dumps(header)}}
+    parts, end = [], 0
+    # The widest types go first, so that every array is aligned.
+    for name, array in sorted(rows._asdict().items(), key=lambda pair: -pair[1].itemsize):
+        start, end = end, end + array.nbytes
+        kind = _TYPE_NAMES[array.dtype.name]
+        table[name] = {"dtype": kind, "shape": array.shape, "data_offsets": [start, end]}
+        parts.append(array.data)
+    text = json.dumps(table).encode()
+    text += b" " * (-len(text) % 8)
+    return [memoryview(len(text).to_bytes(8, "little") + text), *parts]
 
 
 def load_shards(path: PathLike) -> Iterator[Decisions]:
