@@ -201,13 +201,17 @@ def check_format(table: object, name: str, newest: int, *, optional: bool = Fals
     return version
 
 
-def write_atomically(path: PathLike, content: bytes | str) -> None:
-    """Replace the file whole, or leave it as it was, even through a crash or a full disk."""
+def write_atomically(path: PathLike, content: bytes | str | list[memoryview]) -> None:
+    """Replace the file whole, or leave it as it was, even through a crash or a full disk.
+
+    A list's parts are written one after another, which saves joining them.
+    """
     data = content.encode(errors="backslashreplace") if isinstance(content, str) else content
+    parts = data if isinstance(data, list) else [memoryview(data)]
     target = as_path(path)
     with errors_prefixed_with(path):
         if target.exists() and not target.is_file():  # Don't replace a pipe or a device.
-            target.write_bytes(data)
+            target.write_bytes(b"".join(parts))
             return
         # Resolve symlinks, so that their target is replaced.
         target = Path(os.path.realpath(target))
@@ -216,7 +220,7 @@ def write_atomically(path: PathLike, content: bytes | str) -> None:
             with partial.open("xb") as file:
                 with suppress(OSError):  # The file is new, or the disk has no permissions.
                     partial.chmod(target.stat().st_mode)
-                file.write(data)
+                file.writelines(parts)
                 file.flush()
                 os.fsync(file.fileno())
             replace_file(partial, target)
