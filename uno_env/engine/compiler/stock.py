@@ -1,18 +1,21 @@
-"""The fallback build: numba through its documented options alone."""
+"""The fallback build: numba through its documented interface alone."""
 
 from collections.abc import Callable
 from typing import Any
 
 import numba
+from numba.extending import register_jitable
 
 from uno_env.engine.compiler.cache_folder import build_settings, folder_for
 from uno_env.engine.compiler.sources import short_hash
 
 
 def build(function: Callable[..., Any], is_kernel: bool) -> Any:
+    if not is_kernel:
+        # Unlike `njit`, this doesn't compile a copy for each literal that callers pass.
+        return register_jitable(error_model="numpy")(function)
     # numba's cache misses edits to other files, so it gets a folder that changes with them.
-    folder = folder_for(function) if is_kernel else None
-    users_folder = numba.config.CACHE_DIR
+    folder, users_folder = folder_for(function), numba.config.CACHE_DIR
     if folder:
         numba.config.CACHE_DIR = str(folder / short_hash(build_settings()))
     try:
