@@ -4,10 +4,13 @@ import copy
 import multiprocessing
 import pickle
 import random
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import numpy as np
 import pytest
 from drivers import DRIVERS, Batch, choose, hand_and_table, mask_of, play_beside_a_game, play_out
+from positions import all_cards, full_deck
 from random_play import REWARDS, random_rules
 
 from uno_env import Game, IllegalActionError, Rules, UnoError
@@ -299,3 +302,41 @@ def test_games_go_on_in_another_process(method):
     with multiprocessing.get_context(method).Pool(1) as pool:
         stories = pool.map_async(play_out, drivers).get(timeout=300)
     assert stories == [play_out(driver) for driver in drivers]
+
+
+@batched
+def test_two_threads_take_turns_on_one_batch(make):
+    def play():
+        for _ in range(60):
+            with suppress(IllegalActionError):  # The other thread has stepped since.
+                driver.step(driver.masks.argmax(axis=1))
+            copies.append(driver.env.game(size - 1))
+
+    size, copies = 1024, []
+    driver = make("party", size, **({"opponents": "random"} if make.has_opponents else {}))
+    driver.reset(0)
+    with ThreadPoolExecutor(2) as pool:
+        for job in [pool.submit(play) for _ in range(2)]:
+            job.result()
+    deck = full_deck(copies[0].rules)
+    assert all(all_cards(game) == deck for game in [*copies, *map(driver.env.game, range(size))])
+
+
+@every_driver
+def test_other_threads_wait_while_an_environment_is_in_mid_call(make):
+    def encoding(view):
+        if intrusions:
+            started.append(job := pool.submit(intrusions.pop()))
+            with pytest.raises(TimeoutError):
+                job.result(timeout=0.03)
+        return [len(view.hand)]
+
+    intrusions, started = [], []
+    driver = make(encoding=encoding)
+    driver.reset(0)
+    with ThreadPoolExecutor(1) as pool:
+        for intrusion in (driver.env.reset, lambda: driver.game().copy()):
+            intrusions.append(intrusion)
+            driver.reset(0)
+            driver.look()
+            started.pop().result(timeout=60)

@@ -112,6 +112,7 @@ class raw_env(OneVersionOnly, AECEnv):  # type: ignore[misc]
         """
         first = (self._seed, self._episode) if seed is None else (checks.checked_seed(seed), 0)
         self._game = game = self._next_game(*first, position_option(options))
+        game._lock = self._lock  # A thread that reads `env.game` takes turns with the steps.
         self.agents = agents = self.possible_agents.copy()
         self.agent_selection = agents[game._player]
         self.rewards = dict.fromkeys(agents, 0.0)
@@ -191,6 +192,11 @@ class raw_env(OneVersionOnly, AECEnv):  # type: ignore[misc]
 
     def close(self) -> None:
         """There is nothing to release."""
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        if self._game is not None:
+            self._game._lock = self._lock
 
     def _known(self, agent: object) -> str:
         if isinstance(agent, str) and agent in self._seats:

@@ -2,6 +2,7 @@ import warnings
 from collections import Counter
 
 import gymnasium
+import moviepy
 import numpy as np
 import pytest
 from drivers import choose
@@ -109,7 +110,6 @@ def test_it_shows_the_learners_view_alone(capsys):
 
 
 def test_record_video(tmp_path):
-    moviepy = pytest.importorskip("moviepy")
     env = gymnasium.make("uno_env:Uno-v0", rules=Rules(max_steps=6), render_mode="rgb_array")
     with gymnasium.wrappers.RecordVideo(env, str(tmp_path / "videos")) as recorder:
         play(recorder)

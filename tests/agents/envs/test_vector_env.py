@@ -2,7 +2,7 @@ import gymnasium
 import numpy as np
 import pytest
 from drivers import choose
-from gymnasium.vector import AutoresetMode
+from gymnasium.vector import AutoresetMode, SyncVectorEnv
 from gymnasium.wrappers.vector import DictInfoToList, RecordEpisodeStatistics
 
 from uno_env import IllegalActionError, Rules, UnoError
@@ -21,10 +21,12 @@ def test_make_vec_gives_the_native_form():
     assert [envs.game(index).rules.jump_in for index in range(3)] == [False, True, False]
 
 
+@pytest.mark.parametrize("max_episode_steps", [None, 6])
 @pytest.mark.parametrize("mode", [AutoresetMode.NEXT_STEP, AutoresetMode.SAME_STEP])
-def test_it_reports_all_that_gymnasiums_own_vector_of_one_would(mode):
-    theirs = gymnasium.vector.SyncVectorEnv([lambda: SeatEnv(RULES)], autoreset_mode=mode)
-    ours = SeatVectorEnv(1, RULES, autoreset_mode=mode)
+def test_it_reports_all_that_gymnasiums_own_vector_of_one_would(mode, max_episode_steps):
+    options = {"id": "uno_env:Uno-v0", "rules": RULES, "max_episode_steps": max_episode_steps}
+    theirs = SyncVectorEnv([lambda: gymnasium.make(**options)], autoreset_mode=mode)
+    ours = gymnasium.make_vec(num_envs=1, autoreset_mode=mode, **options)
     assert ours.metadata["autoreset_mode"] == mode
     np.testing.assert_equal(first := ours.reset(seed=1), theirs.reset(seed=1))
     info, endings = first[1], set()
@@ -34,12 +36,12 @@ def test_it_reports_all_that_gymnasiums_own_vector_of_one_would(mode):
         *expected, expected_info = theirs.step(actions)
         np.testing.assert_equal(outcome, expected)
         if "final_info" in expected_info:
-            final = expected_info["final_info"]
+            final = expected_info.pop("final_info")
             np.testing.assert_equal(info["final_obs"][0], expected_info.pop("final_obs")[0])
-            np.testing.assert_equal(info["final_info"], final)
+            np.testing.assert_equal({key: info["final_info"][key] for key in final}, final)
         np.testing.assert_equal({key: info[key] for key in expected_info}, expected_info)
         endings.add((outcome[2].item(), outcome[3].item()))
-    assert endings == {(False, False), (True, False), (False, True)}
+    assert endings >= {(False, False), (True, False), (False, True)}
 
 
 def test_an_ended_game_ignores_its_action_even_where_illegal_ones_raise():
@@ -78,3 +80,30 @@ def test_resetting_by_hand_is_refused():
         SeatVectorEnv(2, autoreset_mode=AutoresetMode.DISABLED)
     with pytest.raises(UnoError, match="reset_mask"):
         SeatVectorEnv(2).reset(options={"reset_mask": np.ones(2, bool)})
+
+
+@pytest.mark.parametrize("limit", [0, -2, 2.5, "10", True])
+def test_a_bad_limit_on_steps_is_refused(limit):
+    with pytest.raises(UnoError, match="max_episode_steps must be a whole number from 1"):
+        SeatVectorEnv(2, max_episode_steps=limit)
+
+
+@pytest.mark.parametrize("make", [SeatEnv, lambda: SeatVectorEnv(3)])
+def test_np_random_seed_replays_the_games_of_an_unseeded_environment(make):
+    env = make()
+    first = env.reset()
+    env.reset()
+    np.testing.assert_equal(env.reset(seed=env.np_random_seed), first)
+    env.reset(seed=5)
+    assert env.np_random_seed == 5
+
+
+@pytest.mark.parametrize("make", [SeatEnv, lambda: SeatVectorEnv(3)])
+def test_a_generator_assigned_to_np_random_decides_the_games_until_a_seed_is_given(make):
+    def deals(generator_seed):
+        env = make()
+        env.np_random = np.random.default_rng(generator_seed)
+        return [env.reset(seed=seed)[0].tobytes() for seed in (None, None, 7, None)]
+
+    assert deals(0) == deals(0) and len(set(deals(0))) == 4
+    assert [a == b for a, b in zip(deals(0), deals(1), strict=True)] == [False, False, True, True]

@@ -1,10 +1,12 @@
 import errno
 import os
 import threading
+from pathlib import Path
 
 import pytest
 
 from uno_env import Game, Record, UnoError
+from uno_env._support import files
 from uno_env._support.files import (
     MAX_NESTING,
     check_format,
@@ -185,3 +187,23 @@ def test_a_link_and_the_permissions_are_kept(path, tmp_path):
     write_atomically(link, "new")
     assert link.is_symlink() and path.read_text() == "new"
     assert path.stat().st_mode & 0o777 == 0o600
+
+
+def test_a_file_that_a_reader_holds_on_windows_is_replaced_once_it_lets_go(tmp_path, monkeypatch):
+    def replace_as_windows_does(source, target):
+        if refusals:
+            error = PermissionError(errno.EACCES, "Access is denied")
+            error.winerror = refusals.pop()
+            raise error
+        return replace(source, target)
+
+    replace, refusals, file = Path.replace, [5, 32], tmp_path / "weights"
+    monkeypatch.setattr(Path, "replace", replace_as_windows_does)
+    write_atomically(file, "old")
+    assert not refusals
+
+    refusals.append(5)
+    monkeypatch.setattr(files, "_SECONDS_FOR_READERS", -1)
+    with pytest.raises(UnoError, match=r"weights.* another program has it open"):
+        write_atomically(file, "new")
+    assert file.read_text() == "old" and list(tmp_path.iterdir()) == [file]

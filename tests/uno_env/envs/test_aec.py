@@ -2,6 +2,7 @@ import subprocess
 import sys
 
 import numpy as np
+import pettingzoo
 import pytest
 from drivers import choose, hand_and_table
 from pettingzoo.test import api_test, render_test, seed_test
@@ -164,3 +165,10 @@ def test_a_first_step_imports_no_agents_or_drawing():
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert "uno_env.envs.aec" in loaded
     assert not {"torch", "uno_env.agents", "uno_env.render", "rich"} & set(loaded)
+
+
+@pytest.mark.skipif(not hasattr(pettingzoo, "make"), reason="This PettingZoo has no registry.")
+def test_pettingzoos_registry_makes_it():
+    env = pettingzoo.make("aec", "uno_env/uno-v0", rules="party", players=3)
+    env.reset(seed=4)
+    assert env.game.hand(2) == Game("party", 4, players=3).hand(2)

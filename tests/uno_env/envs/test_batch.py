@@ -63,6 +63,20 @@ def test_results_do_not_depend_on_the_threads(threads):
     )
 
 
+@pytest.mark.parametrize("encoding", ["standard", "history", hand_and_table])
+def test_without_copies_the_same_arrays_hold_the_same_results(encoding):
+    expected = rollout(BatchEnv(MIXED, 9, encoding=encoding), 60)
+    batch = BatchEnv(MIXED, 9, encoding=encoding, copy=False)
+    first = step = batch.reset()
+    for fresh in expected:
+        np.testing.assert_equal(step, fresh)
+        assert all(map(np.shares_memory, step[:6], first[:6]))
+        actions = [choose(mask) for mask in step.action_mask]
+        for array in step[:6]:
+            array[...] = 1  # What the caller leaves there doesn't matter.
+        step = batch.step(actions)
+
+
 def test_shapes_and_types():
     batch = BatchEnv(players=3, num_games=5, encoding="planes")
     assert (batch.num_games, batch.observation_shape) == (5, (4, 4, 15))
