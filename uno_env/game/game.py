@@ -1,12 +1,13 @@
 """One game, as the checked Python face of the engine."""
 
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from uno_env._support import checks
+from uno_env._support.threads import CopyableLock, holding_the_lock
 from uno_env.cards import ACTION_NAMES, NONE, action_id
 from uno_env.encodings.observe import Encoder, EncodingLike, built_in_encoder, custom_encoder
 from uno_env.engine import single
@@ -34,6 +35,7 @@ class Game(PublicState):
     __slots__ = (
         "_closing_events",
         "_forced",
+        "_lock",
         "_moves",
         "_orders",
         "_origin",
@@ -106,18 +108,21 @@ class Game(PublicState):
         """The events of the last step, including those of a round that it closed."""
         return [*self._closing_events, *self._events_from(self._step_start)]
 
+    @holding_the_lock
     def hand(self, seat: int) -> list[str]:
         """A seat's cards, sorted."""
         return self._cards_of(self._checked_seat(seat))
 
     def legal_actions(self) -> list[int]:
         """The ids of the current player's actions, in order; none after the end."""
-        return self._legal_actions()
+        with self._lock:
+            return self._legal_actions()
 
     def view(self, seat: int) -> View:
         """A snapshot of what the seat may know, with no way back to the game."""
-        events = self._log[: self._event_count]
-        return View(self._rules, self._states, events, self._checked_seat(seat))
+        with self._lock:
+            events = self._log[: self._event_count]
+            return View(self._rules, self._states, events, self._checked_seat(seat))
 
     def step(self, action: int | str | np.integer, *, illegal_action: str = "raise") -> None:
         """Take an action, by id or name, for the current player.
@@ -128,15 +133,17 @@ class Game(PublicState):
         if type(illegal_action) is not str or illegal_action not in ILLEGAL_ACTION_MODES:
             illegal_action = checks.choice("illegal_action", illegal_action, ILLEGAL_ACTION_MODES)
         move = action_id(action)
-        if self._play(move):
-            return
-        if self.is_over:
-            raise IllegalActionError("The game is over. Start a new one.")
-        if illegal_action == "raise":
-            raise IllegalActionError(refusal(move, self._player, self.legal_actions()))
-        forfeit = single.FIRST_FORFEIT + self._player
-        self._play(forfeit if illegal_action == "forfeit" else single.WRONG_CARD)
+        with self._lock:
+            if self._play(move):
+                return
+            if self.is_over:
+                raise IllegalActionError("The game is over. Start a new one.")
+            if illegal_action == "raise":
+                raise IllegalActionError(refusal(move, self._player, self.legal_actions()))
+            forfeit = single.FIRST_FORFEIT + self._player
+            self._play(forfeit if illegal_action == "forfeit" else single.WRONG_CARD)
 
+    @holding_the_lock
     def penalize(self, seat: int) -> None:
         """Fine a seat two cards, as for talking a player into a move. The turn does not pass."""
         seat = self._live_seat(seat)
@@ -144,6 +151,7 @@ class Game(PublicState):
             raise UnoError(f"Seat {seat} is out of the round. Fine a player who holds cards.")
         self._play(single.FIRST_FINE + seat)
 
+    @holding_the_lock
     def forfeit(self, seat: int) -> None:
         """End the game with the seat's side last, and all others tied first."""
         self._play(single.FIRST_FORFEIT + self._live_seat(seat))
@@ -151,23 +159,35 @@ class Game(PublicState):
     def copy(self) -> Self:
         """An independent game that plays on as this one would, future shuffles included."""
         twin = object.__new__(type(self))
-        twin._states, twin._log = copy_states(self._states), self._log.copy()
-        twin._moves = self._moves.copy()
-        twin._rules, twin._origin = self._rules, self._origin
-        twin._orders, twin._script = self._orders, self._script
-        twin._phase, twin._player, twin._forced = self._phase, self._player, self._forced
-        twin._event_count, twin._step_start = self._event_count, self._step_start
-        twin._closing_events = self._closing_events
+        twin._lock = CopyableLock()
+        with self._lock:
+            twin._states, twin._log = copy_states(self._states), self._log.copy()
+            twin._moves = self._moves.copy()
+            twin._rules, twin._origin = self._rules, self._origin
+            twin._orders, twin._script = self._orders, self._script
+            twin._phase, twin._player, twin._forced = self._phase, self._player, self._forced
+            twin._event_count, twin._step_start = self._event_count, self._step_start
+            twin._closing_events = self._closing_events
         return twin
 
     __copy__ = copy
+
+    def __getstate__(self) -> tuple[Any, dict[str, Any]]:
+        # A copy holds still while it is pickled, whatever other threads do to this game.
+        _, slots = cast(tuple[Any, dict[str, Any]], object.__getstate__(self.copy()))
+        del slots["_lock"]
+        return getattr(self, "__dict__", None), slots
+
+    def __setstate__(self, state: Any) -> None:
+        super().__setstate__(state)
+        self._lock = CopyableLock()
 
     def __repr__(self) -> str:
         now = "over" if self.is_over else f"seat {self._player} to act on {self.top_card!r}"
         return f"<Game ({self._rules}): {now}, hand sizes {self.hand_sizes}>"
 
     def _begin(self, rules: Rules, states: States, log_size: int = _FIRST_LOG_SIZE) -> None:
-        self._rules, self._states = rules, states
+        self._rules, self._states, self._lock = rules, states, CopyableLock()
         self._log = np.zeros(log_size, np.int32)
         self._event_count = self._step_start = 0
         self._closing_events: Sequence[Event] = ()

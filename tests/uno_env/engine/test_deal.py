@@ -82,6 +82,7 @@ def are_unrelated(first, second):
 COPIES = np.bincount([card_id(card) for card in DECK])
 
 
+@pytest.mark.many_games
 @pytest.mark.parametrize("players", [2, 7])
 def test_every_seat_deals_and_begins_as_often(players):
     dealers, first_players, _ = deals(players)
@@ -89,6 +90,7 @@ def test_every_seat_deals_and_begins_as_often(players):
     assert is_uniform(first_players, players)
 
 
+@pytest.mark.many_games
 @pytest.mark.parametrize("players", [2, 7])
 def test_any_card_is_as_likely_anywhere_but_that_a_draw_four_never_opens(players):
     orders, opening = deals(players)[2], 7 * players
@@ -99,6 +101,7 @@ def test_any_card_is_as_likely_anywhere_but_that_a_draw_four_never_opens(players
         assert follows(orders[:, position], COPIES), position
 
 
+@pytest.mark.many_games
 @pytest.mark.parametrize("gap", [1, 2, 256])
 def test_neighbouring_seeds_give_unrelated_games(gap):
     dealers, _, orders = deals(7)
@@ -111,6 +114,7 @@ def test_neighbouring_seeds_give_unrelated_games(gap):
     assert agreement == pytest.approx(((COPIES / 108) ** 2).sum(), rel=0.03)
 
 
+@pytest.mark.many_games
 def test_every_order_of_the_discards_is_as_likely():
     discards = "yellow 1, yellow 2, yellow 3"
     hoard = all_but(BLUE, discards, "red 5")
