@@ -31,14 +31,16 @@ class Answers(NamedTuple):
 
 
 class _Listener:
-    """Stands in for a batch agent's function, so that a network runs once for each decision."""
+    """Stands in for a batch agent's `_answer`, so that a network runs once for each decision."""
 
     def __init__(self, agent: BatchAgent) -> None:
-        self._answer = agent._function
+        self._answer = agent._answer
 
-    def __call__(self, observations: Floats, masks: NDArray[np.bool_], *rest: Any) -> Any:
-        self.masks = masks.copy()
-        self.answer = np.asarray(self._answer(observations, masks, *rest))
+    def __call__(
+        self, observations: Floats, masks: NDArray[np.bool_], memory: Floats | None
+    ) -> Any:
+        self.masks = masks
+        self.answer = np.asarray(self._answer(observations, masks, memory))
         return self.answer
 
 
@@ -46,7 +48,7 @@ def _listened_to(agent: Agent) -> Agent:
     if not (isinstance(agent, BatchAgent) and plays_in_batches(agent)):
         return agent
     twin = agent._twin()
-    twin._function = _Listener(agent)
+    twin._answer = _Listener(agent)  # type: ignore[method-assign]
     return twin
 
 
@@ -73,7 +75,7 @@ class LoggedGames(SeatedGames):
     def _ask_batch(self, index: int, games: Indices) -> Indices:
         actions = super()._ask_batch(index, games)
         agent: Any = self.agents[index]
-        masks, answer = agent._function.masks, agent._function.answer
+        masks, answer = agent._answer.masks, agent._answer.answer
         rows, legal = np.divmod(np.flatnonzero(masks), NUM_ACTIONS)
         if answer.ndim == 2 and (agent._sample or isinstance(agent, NetworkAgent)):
             probabilities = _softmax_by_row(answer[rows, legal], rows)

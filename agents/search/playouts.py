@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from uno_env.agents.base import Agent
+from uno_env.agents.base import Agent, memory_size_of
 from uno_env.agents.envs.seated_games import SeatedGames, plays_in_batches
 from uno_env.agents.search.belief import deal_likely
 from uno_env.engine.chance import Stream, game_seed, seat_seed, seed_stream, shuffle
@@ -106,4 +106,5 @@ class Playouts(SeatedGames):
 
 def can_play_out(agent: Agent) -> bool:
     """Whether the agent plays in batches, and needs nothing of a game but its present state."""
-    return plays_in_batches(agent) and isinstance(getattr(agent, "encoding", ""), str)
+    is_built_in = isinstance(getattr(agent, "encoding", ""), str)
+    return plays_in_batches(agent) and is_built_in and not memory_size_of(agent)
