@@ -49,19 +49,28 @@ PRESETS: Mapping[str, Mapping[str, Any]] = {
     },
     "party": {"stacking": "same", "seven_zero": True, "jump_in": True},
 }
+# The first three keep the game's tree small. The others make a bluff worth trying: with so few
+# cards, the official rules would make it right to challenge every +4.
+_SMALL_GAME_OPTIONS = {
+    "reshuffle": "never",
+    "voluntary_draw": False,
+    "drawn_card": "forced",
+    "last_card": "no_wild",
+    "draw_four_test": "no_playable",
+    "bluff_penalty": 1,
+}
 # These go by name wherever a preset does. They stand apart from PRESETS because they seat only two,
 # and programs loop over the presets at any table size.
 SMALL_GAMES: Mapping[str, Mapping[str, Any]] = {
     "tiny": {
-        "deck": ("red 1", "red 2", "green 1", "green 2", "wild", "+4"),
+        "deck": ("red 1", "red 1", "red 2", "green 2", "green 2", "wild", "+4"),
         "hand_size": 2,
-        "voluntary_draw": False,
-        "reshuffle": "never",
+        **_SMALL_GAME_OPTIONS,
     },
     "small": {
-        "deck": ("red 1", "red 2", "red 3", "green 1", "green 2", "green 3", "wild", "+4"),
-        "hand_size": 2,
-        "reshuffle": "never",
+        "deck": (*["red 1"] * 2, *["red 2"] * 2, *["green 1"] * 2, *["green 2"] * 2, "wild", "+4"),
+        "hand_size": 3,
+        **_SMALL_GAME_OPTIONS,
     },
 }
 NAMED_RULES = {**PRESETS, **SMALL_GAMES}
