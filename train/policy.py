@@ -35,6 +35,8 @@ __all__ = ["ColorSharingPolicy"]
 
 # Drawing at random makes a game last 1,000 steps instead of 50, and hides who played well.
 _FIRST_DRAW_LOGIT = -3.0
+# For a wider network, torch's dense products are faster than the compiled kernels.
+_WIDEST_COMPILED = 128
 # Stable-Baselines3 builds its own layers from these options, and this policy doesn't.
 _IGNORED_OPTIONS = (
     "net_arch",
@@ -134,7 +136,7 @@ class ColorSharingPolicy(MaskableActorCriticPolicy):
         self._build_layers()
         layers: Any = self._layers.items()
         shapes = {name: (layer.out_features, layer.in_features) for name, layer in layers}
-        self._program = Program(self._network, shapes)
+        self._program = Program(self._network, shapes) if self._width <= _WIDEST_COMPILED else None
         options = {"lr": lr_schedule(1), **self.optimizer_kwargs}
         self.optimizer = self.optimizer_class(self.parameters(), **options)
 

@@ -5,7 +5,8 @@ are legal. Skipping all of that beats a dense matrix product. Each row is worked
 result doesn't depend on the batch that it is in.
 
 A *frame* holds every layer's outputs for one row. A *group* is one colour's part of an output, or
-all of an output that has no colours. Groups are filled up with zeros to a multiple of LANES.
+all of an output that has no colours. Groups are filled up with zeros to a multiple of LANES. A
+*tile* is a square of LANES × LANES weights, which fits the processor's fastest cache.
 """
 
 from typing import Any
@@ -29,8 +30,8 @@ from uno_env.engine.compiler.simd import (
 )
 from uno_env.engine.sets import lowest
 
-# So many rows go through one step before the next, while its weights are in the fastest cache.
-BLOCK = 32
+# This many rows go through one tile before the next is used.
+BLOCK = 16
 NO_PLACE = -1
 
 STEP = np.dtype(
@@ -75,27 +76,25 @@ def read_tiles(tiles: Floats, transpose: bool, rows: int, matrix: Floats) -> Non
 
 
 @compiled
-def _add_product(total: Vector, sparse: Floats, weights: Floats, tile: int) -> Vector:
-    """`total + sparse @ matrix`, for the slice of a matrix that starts at `weights[tile]`."""
-    for first in range(0, len(sparse), LANES):
-        lanes = nonzero_lanes(load(sparse, first))
-        while lanes:
-            index = first + lowest(lanes)
-            lanes &= lanes - 1
-            total = add_scaled(total, sparse[index], load(weights, tile + index * LANES))
+def _add_product(total: Vector, row: Floats, first: int, weights: Floats, tile: int) -> Vector:
+    """`total + row[first : first + LANES] @ matrix`, for the tile at `weights[tile]`."""
+    lanes = nonzero_lanes(load(row, first))
+    while lanes:
+        lane = lowest(lanes)
+        lanes &= lanes - 1
+        # With an unsigned index, numba doesn't test for a negative one.
+        total = add_scaled(total, row[np.uint64(first + lane)], load(weights, tile + lane * LANES))
     return total
 
 
 @compiled
-def _add_outer_product(sparse: Floats, vector: Vector, weights: Floats, tile: int) -> None:
-    """`matrix += sparse[:, None] * vector`, for the slice that starts at `weights[tile]`."""
-    for first in range(0, len(sparse), LANES):
-        lanes = nonzero_lanes(load(sparse, first))
-        while lanes:
-            index = first + lowest(lanes)
-            lanes &= lanes - 1
-            start = tile + index * LANES
-            store(weights, start, add_scaled(load(weights, start), sparse[index], vector))
+def _add_outer_product(row: Floats, first: int, vector: Vector, weights: Floats, tile: int) -> None:
+    """`matrix += row[first : first + LANES, None] * vector`, for the tile at `weights[tile]`."""
+    lanes = nonzero_lanes(load(row, first))
+    while lanes:
+        lane = lowest(lanes)
+        lanes &= lanes - 1
+        _add_to(weights, tile + lane * LANES, row[np.uint64(first + lane)], vector)
 
 
 @compiled
@@ -143,21 +142,30 @@ def _pool_backward(step: Step, gradients: Floats) -> None:
 @compiled
 def _layer(step: Step, weights: Floats, frames: Floats) -> None:
     for start in range(0, step.target_size, LANES):
-        tile = step.matrix + start * step.source_size
-        for row in range(len(frames)):
-            frame = frames[row]
-            for group in range(step.groups):
-                source = step.source + group * step.source_size
-                total = load(weights, step.bias + start)
-                if step.offset != NO_PLACE:
-                    offset = step.offset + group * step.offset_stride
-                    total = add_scaled(total, 1, load(frame, offset + start))
-                total = _add_product(total, frame[source:][: step.source_size], weights, tile)
-                if step.relu:
-                    total = where_positive(total, total)
-                if step.residual:
-                    total = add_scaled(total, 1, load(frame, source + start))
-                store(frame, step.target + group * step.target_size + start, total)
+        for first in range(0, step.source_size, LANES):
+            tile = step.matrix + start * step.source_size + first * LANES
+            for row in range(len(frames)):
+                frame = frames[row]
+                for group in range(step.groups):
+                    source = step.source + group * step.source_size
+                    target = step.target + group * step.target_size + start
+                    total = load(frame, target) if first else load(weights, step.bias + start)
+                    total = _add_product(total, frame, source + first, weights, tile)
+                    if first + LANES == step.source_size:
+                        total = _activation(step, total, frame, group, start)
+                    store(frame, target, total)
+
+
+@compiled
+def _activation(step: Step, total: Vector, frame: Floats, group: int, start: int) -> Vector:
+    """Finish one vector of a layer's output with its offset, ReLU and residual."""
+    if step.offset != NO_PLACE:
+        total = add_scaled(total, 1, load(frame, step.offset + group * step.offset_stride + start))
+    if step.relu:
+        total = where_positive(total, total)
+    if step.residual:
+        total = add_scaled(total, 1, load(frame, step.source + group * step.source_size + start))
+    return total
 
 
 @compiled
@@ -189,12 +197,13 @@ def _first_matrix_backward(
 ) -> None:
     """The observation is sparser than the gradient, and needs no gradient of its own."""
     for start in range(0, step.target_size, LANES):
-        tile = step.matrix + start * step.source_size
-        for row in range(len(frames)):
-            for group in range(step.groups):
-                inputs = frames[row, step.source + group * step.source_size :][: step.source_size]
-                passed = load(gradients[row], step.target + group * step.target_size + start)
-                _add_outer_product(inputs, passed, of_weights, tile)
+        for first in range(0, step.source_size, LANES):
+            tile = step.matrix + start * step.source_size + first * LANES
+            for row in range(len(frames)):
+                for group in range(step.groups):
+                    source = step.source + group * step.source_size + first
+                    passed = load(gradients[row], step.target + group * step.target_size + start)
+                    _add_outer_product(frames[row], source, passed, of_weights, tile)
 
 
 @compiled
@@ -203,22 +212,20 @@ def _matrix_backward(
 ) -> None:
     """Both products run over the gradient, which a ReLU or the mask has made sparse."""
     for start in range(0, step.source_size, LANES):
-        tile = step.matrix + start * step.target_size
-        for row in range(len(frames)):
-            for group in range(step.groups):
-                passed = gradients[row, step.target + group * step.target_size :][
-                    : step.target_size
-                ]
-                source = step.source + group * step.source_size + start
-                total = _add_product(load(gradients[row], source), passed, transposed, tile)
-                store(gradients[row], source, total)
-        for row in range(len(frames)):
-            for group in range(step.groups):
-                passed = gradients[row, step.target + group * step.target_size :][
-                    : step.target_size
-                ]
-                inputs = load(frames[row], step.source + group * step.source_size + start)
-                _add_outer_product(passed, inputs, of_weights, tile)
+        for first in range(0, step.target_size, LANES):
+            tile = step.matrix + start * step.target_size + first * LANES
+            for row in range(len(frames)):
+                gradient = gradients[row]
+                for group in range(step.groups):
+                    source = step.source + group * step.source_size + start
+                    target = step.target + group * step.target_size + first
+                    total = _add_product(load(gradient, source), gradient, target, transposed, tile)
+                    store(gradient, source, total)
+            for row in range(len(frames)):
+                for group in range(step.groups):
+                    inputs = load(frames[row], step.source + group * step.source_size + start)
+                    target = step.target + group * step.target_size + first
+                    _add_outer_product(gradients[row], target, inputs, of_weights, tile)
 
 
 @compiled
@@ -303,11 +310,8 @@ def backward(
         for row in range(first, first + len(block)):
             gradient = gradients[row - first]
             for step in steps:
-                clear(
-                    gradient[step.target :][
-                        : (1 if step.is_pool else step.groups) * step.target_size
-                    ]
-                )
+                groups = 1 if step.is_pool else step.groups
+                clear(gradient[step.target :][: groups * step.target_size])
             for action in range(len(terms)):
                 if masks[row, action]:
                     of_logit = of_logits[row, action]

@@ -18,7 +18,7 @@ Parameters = dict[str, Tensor]
 
 def run_network(
     network: Network,
-    program: Program,
+    program: Program | None,
     parameters: Parameters,
     observations: Tensor,
     masks: Tensor | None,
@@ -33,7 +33,7 @@ def run_network(
     is_traced = torch.jit.is_tracing() or torch.compiler.is_compiling()
     is_ordinary = type(observations) is Tensor and not observations.requires_grad
     fits = observations.is_cpu and weight.is_cpu and dtype == weight.dtype == torch.float32
-    if is_traced or not (is_ordinary and fits):
+    if program is None or is_traced or not (is_ordinary and fits):
         return _run_in_torch(network, parameters, observations, masks, dtype)
     if masks is None:
         masks = torch.ones((len(observations), ACTIONS), dtype=torch.bool)
