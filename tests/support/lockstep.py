@@ -12,10 +12,10 @@ ACTION_IDS = {name: action for action, name in enumerate(ACTIONS)}
 class Lockstep:
     """The engine moves first, and the twin is then told how each of its shuffles came out."""
 
-    def __init__(self, game, reward):
+    def __init__(self, game, reward, twin_class=Twin):
         self.game = game
         self.shuffles = 0
-        self.twin = Twin(game.rules, game.dealer, self.shuffle, reward)
+        self.twin = twin_class(game.rules, game.dealer, self.shuffle, reward)
         self.compare()
 
     def shuffle(self, cards):

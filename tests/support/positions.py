@@ -91,7 +91,7 @@ def snapshot(thing):
     """Every public property of a game or a view, and the cards of a game."""
     kind = type(thing)
     names = [name for name in dir(kind) if isinstance(getattr(kind, name), property)]
-    facts = {name: getattr(thing, name) for name in names}
+    facts = {name: getattr(thing, name) for name in names if name != "draws"}
     if kind is Game:
         facts |= {"hands": hands(thing), "pile": draw_pile(thing), "legal": legal(thing)}
     return facts

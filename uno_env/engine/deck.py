@@ -3,7 +3,7 @@
 import numpy as np
 
 from uno_env import events
-from uno_env.cards import COPIES, NONE, NUM_CARDS
+from uno_env.cards import COPIES, MAX_DECK, NONE, NUM_CARDS
 from uno_env.engine.chance import scramble, shuffle
 from uno_env.engine.compiler.intrinsics import clear
 from uno_env.engine.compiler.jit import compiled
@@ -62,6 +62,9 @@ def shuffle_pile(state: State, start: int) -> None:
 
 @compiled
 def _rebuild_pile(state: State) -> None:
+    # The log may still need the last cards of the old pile. They fit above the discards.
+    for index in range(MAX_DECK - state.discard_size):
+        state.discards[MAX_DECK - 1 - index] = state.draw_pile[index]
     count = state.discard_size - 1
     for index in range(count):
         state.draw_pile[count - 1 - index] = state.discards[index]

@@ -19,8 +19,8 @@ def _add_copy(state: State, holder: int, card: int) -> None:
 
 
 @compiled
-def hide(state: State, seat: int) -> None:
-    """Erase all that `seat` can't know. Other hands keep their size and the cards it knows."""
+def hide_hands(state: State, seat: int) -> None:
+    """Leave the other hands with only their size and the cards that `seat` knows."""
     for holder in range(state.rules.players):
         while holder != seat and state.hand_sets[holder]:
             state.hands[holder, lowest(state.hand_sets[holder])] = 0
@@ -36,7 +36,15 @@ def hide(state: State, seat: int) -> None:
         for holder in range(state.rules.players):
             if holder != seat:
                 show_hand(state, holder, seat)
+
+
+@compiled
+def hide(state: State, seat: int) -> None:
+    """Erase all that `seat` can't know."""
+    hide_hands(state, seat)
     clear(state.draw_pile)
+    for index in range(state.discard_size, MAX_DECK):  # A reshuffle leaves drawn cards here.
+        state.discards[index] = 0
     clear(state.order)
     state.stream[0] = state.steps = state.order_size = state.supplied_size = 0
     state.bluffed = state.bluffed and state.last_player == seat

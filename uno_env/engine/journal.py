@@ -1,8 +1,6 @@
-"""The public events of the round: a short ring in the state, and longer logs outside it."""
+"""The public events of the round. The state keeps the latest in a ring, and `log.py` keeps all."""
 
-import numpy as np
 from numba.extending import register_jitable
-from numpy.typing import NDArray
 
 from uno_env.cards import NONE
 from uno_env.engine.compiler.jit import compiled
@@ -16,13 +14,13 @@ register_jitable(event_part)
 def announce_fully(
     state: State, kind: int, seat: int, card: int, color: int, count: int, target: int
 ) -> None:
-    state.events[state.event_count & RECENT_EVENTS - 1] = (
-        kind + 1
-        | seat + 1 << SEAT_BIT
-        | card + 1 << CARD_BIT
-        | color + 1 << COLOR_BIT
-        | count + 1 << COUNT_BIT
-        | target + 1 << TARGET_BIT
+    state.events[state.event_count & (RECENT_EVENTS - 1)] = (
+        (kind + 1)
+        | ((seat + 1) << SEAT_BIT)
+        | ((card + 1) << CARD_BIT)
+        | ((color + 1) << COLOR_BIT)
+        | ((count + 1) << COUNT_BIT)
+        | ((target + 1) << TARGET_BIT)
     )
     state.event_count += 1
 
@@ -40,8 +38,6 @@ def announce_on_top(state: State, kind: int, seat: int, count: int) -> None:
 
 
 @compiled
-def extend_log(state: State, log: NDArray[np.int32], logged: int) -> None:
-    """Copy the events after the first `logged` to a ring whose length is a power of two."""
-    if len(log):
-        for index in range(logged, state.event_count):
-            log[index & len(log) - 1] = state.events[index & RECENT_EVENTS - 1]
+def event_at(state: State, index: int) -> int:
+    """The round's event with that index, which must be one of the latest."""
+    return state.events[index & (RECENT_EVENTS - 1)]

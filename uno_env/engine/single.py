@@ -8,14 +8,14 @@ from uno_env.engine import state as engine
 from uno_env.engine.chance import seed_stream
 from uno_env.engine.compiler.intrinsics import clear
 from uno_env.engine.compiler.jit import compiled, kernel
-from uno_env.engine.deal import deal, next_dealer, start_game
+from uno_env.engine.deal import deal, start_game
 from uno_env.engine.deck import discard, give_card
 from uno_env.engine.hand_clues import note_unknown_cards
 from uno_env.engine.hidden import hide, pile_unseen, redeal
-from uno_env.engine.journal import extend_log
 from uno_env.engine.legal import forced_action, is_legal, update_legal
+from uno_env.engine.log import COUNTERS, GAME_NUMBER, NOTE, SIZE, Log, copy_seen, start_log
 from uno_env.engine.state import State, States
-from uno_env.engine.step import fine, fine_wrong_card, forfeit, step_in_round
+from uno_env.engine.step import deal_next_round, fine, fine_wrong_card, forfeit, step_and_log
 
 # A move is an action, or one of these. Those that name a seat add it to the first of their kind.
 WRONG_CARD, NEXT_DEAL = 128, 129
@@ -24,32 +24,33 @@ REFUSED = -1
 
 
 @kernel
-def make_move(states: States, log: NDArray[np.int32], move: int) -> tuple[int, ...]:
+def make_move(states: States, log: Log, move: int) -> tuple[int, ...]:
     """Make a move, which shuffles once at most.
 
-    Returns the phase (REFUSED for an illegal action), the player, the number of events, the size
+    Returns the phase (REFUSED for an illegal action), the player, the size of the log, the size
     of the shuffle, the only legal action, and the action that must follow a wrong card. The last
     two may be NONE.
     """
     state = states[0]
-    logged, imposed = state.event_count, NONE
+    imposed = NONE
     state.order_size = 0
     if move < NUM_ACTIONS:
         if not is_legal(state, move):
-            return REFUSED, state.player, logged, 0, NONE, NONE
-        step_in_round(state, move)
+            return REFUSED, state.player, log[SIZE], 0, NONE, NONE
+        step_and_log(state, move, log)
     elif move == WRONG_CARD:
-        imposed = fine_wrong_card(state)
-    elif move == NEXT_DEAL or move >= FIRST_DEAL:
-        deal(state, next_dealer(state) if move == NEXT_DEAL else move - FIRST_DEAL)
-        logged = 0
+        imposed = fine_wrong_card(state, log)
+    elif move == NEXT_DEAL:
+        deal_next_round(state, log)
+    elif move >= FIRST_DEAL:
+        deal(state, move - FIRST_DEAL)
+        start_log(state, log)
     elif move >= FIRST_FORFEIT:
-        forfeit(state, move - FIRST_FORFEIT)
+        forfeit(state, move - FIRST_FORFEIT, log)
     else:
-        fine(state, move - FIRST_FINE)
-    extend_log(state, log, logged)
+        fine(state, move - FIRST_FINE, log)
     forced = forced_action(state) if imposed == NONE else NONE
-    return state.phase, state.player, state.event_count, state.order_size, forced, imposed
+    return state.phase, state.player, log[SIZE], state.order_size, forced, imposed
 
 
 @kernel
@@ -58,13 +59,26 @@ def cut_for_dealer(states: States, seed: int) -> int:
 
 
 @kernel
-def resume(states: States, log: NDArray[np.int32], count: int) -> tuple[int, int, int]:
-    """Make the log's `count` events the round's. Return the phase, player and forced action."""
-    state = states[0]
-    state.event_count = count
-    for index in range(max(count - engine.RECENT_EVENTS, 0), count):
-        state.events[index & engine.RECENT_EVENTS - 1] = log[index]
-    return state.phase, state.player, forced_action(state)
+def whose_move(states: States) -> tuple[int, int, int]:
+    """The phase, the player, and the only legal action or NONE."""
+    return states[0].phase, states[0].player, forced_action(states[0])
+
+
+@kernel
+def log_position(states: States, log: Log) -> int:
+    """Begin the log of a game that was laid out, and return its size."""
+    start_log(states[0], log)
+    return log[SIZE]
+
+
+@kernel
+def last_events_start(entries: Log, count: int) -> int:
+    """The index from which the entries hold their last `count` events, with their notes."""
+    start = len(entries)
+    while start and (count or entries[start - 1] & NOTE):
+        start -= 1
+        count -= not entries[start] & NOTE
+    return start
 
 
 @kernel
@@ -78,8 +92,19 @@ def list_legal(states: States, out: NDArray[np.int8]) -> int:
 
 
 @kernel
-def hide_from(states: States, seat: int) -> None:
+def look(
+    states: States, seat: int, log: Log, seen: Log, size: int, read: int, game: int
+) -> tuple[int, int]:
+    """Hide the state from a seat, and add its new entries of the log to `seen[:size]`.
+
+    Returns the new `size` and `read`. If `seen` is too small or out of date, nothing is done and
+    both are NONE.
+    """
+    unread = log[SIZE] - read
+    if game != log[GAME_NUMBER] or unread > min(len(seen) - size, len(log) - COUNTERS):
+        return NONE, NONE
     hide(states[0], seat)
+    return copy_seen(log, read, seat, seen, size), log[SIZE]
 
 
 @kernel

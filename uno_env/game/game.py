@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import Any, Self, cast
 
 import numpy as np
-from numpy.typing import NDArray
 
 from uno_env._support import checks
 from uno_env._support.threads import CopyableLock, holding_the_lock
@@ -12,9 +11,11 @@ from uno_env.cards import ACTION_NAMES, NONE, action_id
 from uno_env.encodings.observe import Encoder, EncodingLike, built_in_encoder, custom_encoder
 from uno_env.engine import single
 from uno_env.engine import state as engine
-from uno_env.engine.state import RECENT_EVENTS, States, blank_state, copy_states
+from uno_env.engine.log import COUNTERS, GAME_NUMBER, MOST_ENTRIES_IN_A_MOVE, Log, log_of
+from uno_env.engine.state import States, blank_state, copy_states
 from uno_env.errors import IllegalActionError, UnoError
 from uno_env.events import Event
+from uno_env.game.history import SeatLogs
 from uno_env.game.position import read_position, set_position
 from uno_env.game.public_state import PublicState
 from uno_env.game.view import View
@@ -23,7 +24,7 @@ from uno_env.rules import Rules, resolve_rules
 __all__ = ["Game"]
 
 ILLEGAL_ACTION_MODES = ("raise", "forfeit", "penalty")
-_FIRST_LOG_SIZE = 128
+_EMPTY_LOG = log_of(np.empty(0, np.int32))
 
 
 class Game(PublicState):
@@ -33,7 +34,6 @@ class Game(PublicState):
     """
 
     __slots__ = (
-        "_closing_events",
         "_forced",
         "_lock",
         "_moves",
@@ -42,6 +42,7 @@ class Game(PublicState):
         "_phase",
         "_player",
         "_script",
+        "_seat_logs",
         "_step_start",
     )
 
@@ -84,7 +85,8 @@ class Game(PublicState):
         states = blank_state(rules, reward)
         layout = (hands, top, color, draw_pile, discards, rest, current_player, direction)
         set_position(states, rules, *layout, checks.checked_seed(seed))
-        game = cls._resume(rules, states, np.empty(0, np.int32))
+        game = cls._resume(rules, states, _EMPTY_LOG[:0])
+        game._log_size = game._step_start = single.log_position(states, game._log)
         game._origin = read_position(states, rules)
         return game
 
@@ -106,7 +108,7 @@ class Game(PublicState):
     @property
     def last_events(self) -> list[Event]:
         """The events of the last step, including those of a round that it closed."""
-        return [*self._closing_events, *self._events_from(self._step_start)]
+        return self._logged_events(self._step_start)
 
     @holding_the_lock
     def hand(self, seat: int) -> list[str]:
@@ -121,8 +123,8 @@ class Game(PublicState):
     def view(self, seat: int) -> View:
         """A snapshot of what the seat may know, with no way back to the game."""
         with self._lock:
-            events = self._log[: self._event_count]
-            return View(self._rules, self._states, events, self._checked_seat(seat))
+            seat = self._checked_seat(seat)
+            return View(self._rules, self._states, seat, self._log, self._seat_logs)
 
     def step(self, action: int | str | np.integer, *, illegal_action: str = "raise") -> None:
         """Take an action, by id or name, for the current player.
@@ -159,15 +161,14 @@ class Game(PublicState):
     def copy(self) -> Self:
         """An independent game that plays on as this one would, future shuffles included."""
         twin = object.__new__(type(self))
-        twin._lock = CopyableLock()
+        twin._lock, twin._seat_logs = CopyableLock(), SeatLogs()
         with self._lock:
             twin._states, twin._log = copy_states(self._states), self._log.copy()
             twin._moves = self._moves.copy()
             twin._rules, twin._origin = self._rules, self._origin
             twin._orders, twin._script = self._orders, self._script
             twin._phase, twin._player, twin._forced = self._phase, self._player, self._forced
-            twin._event_count, twin._step_start = self._event_count, self._step_start
-            twin._closing_events = self._closing_events
+            twin._log_size, twin._step_start = self._log_size, self._step_start
         return twin
 
     __copy__ = copy
@@ -175,22 +176,33 @@ class Game(PublicState):
     def __getstate__(self) -> tuple[Any, dict[str, Any]]:
         # A copy holds still while it is pickled, whatever other threads do to this game.
         _, slots = cast(tuple[Any, dict[str, Any]], object.__getstate__(self.copy()))
-        del slots["_lock"]
+        del slots["_lock"], slots["_seat_logs"]
         return getattr(self, "__dict__", None), slots
 
     def __setstate__(self, state: Any) -> None:
         super().__setstate__(state)
-        self._lock = CopyableLock()
+        self._lock, self._seat_logs = CopyableLock(), SeatLogs()
+        if "_event_count" in state[1]:
+            self._rebuild_log()
 
     def __repr__(self) -> str:
         now = "over" if self.is_over else f"seat {self._player} to act on {self.top_card!r}"
         return f"<Game ({self._rules}): {now}, hand sizes {self.hand_sizes}>"
 
-    def _begin(self, rules: Rules, states: States, log_size: int = _FIRST_LOG_SIZE) -> None:
+    def _rebuild_log(self) -> None:
+        """Give a game of release 1.0 today's log, by playing it again if its start is known."""
+        if self._origin is None:
+            self._log = log_of(self._entries())
+            return
+        again = Game._scripted(self._rules, self._origin, self._orders)
+        for move in self._moves:
+            again._play(move)
+        self._log, self._log_size, self._step_start = again._log, again._log_size, again._step_start
+
+    def _begin(self, rules: Rules, states: States) -> None:
         self._rules, self._states, self._lock = rules, states, CopyableLock()
-        self._log = np.zeros(log_size, np.int32)
-        self._event_count = self._step_start = 0
-        self._closing_events: Sequence[Event] = ()
+        self._log, self._seat_logs = _EMPTY_LOG.copy(), SeatLogs()
+        self._log_size = self._step_start = 0
         # Enough to play the game again: the first dealer or position, every move, and the order
         # of every shuffle as card ids, first drawn first. `_script` supplies such orders.
         self._origin: int | dict[str, Any] | None = None
@@ -216,13 +228,13 @@ class Game(PublicState):
         return game
 
     @classmethod
-    def _resume(cls, rules: Rules, states: States, events: NDArray[np.int32]) -> Self:
-        """A game that takes over a state, with as many of the round's last events as are known."""
-        game, count = object.__new__(cls), len(events)
-        game._begin(rules, states, max(_FIRST_LOG_SIZE, 1 << (count + RECENT_EVENTS).bit_length()))
-        game._log[:count] = events
-        game._event_count = game._step_start = count
-        game._phase, game._player, game._forced = single.resume(states, game._log, count)
+    def _resume(cls, rules: Rules, states: States, entries: Log) -> Self:
+        """A game that takes over a state, with as much of its log as is known."""
+        game = object.__new__(cls)
+        game._begin(rules, states)
+        game._log = log_of(entries)
+        game._log_size = game._step_start = len(entries)
+        game._phase, game._player, game._forced = single.whose_move(states)
         return game
 
     def _live_seat(self, seat: object) -> int:
@@ -232,13 +244,12 @@ class Game(PublicState):
 
     def _play(self, move: int) -> bool:
         """Make a move with all that follows from it, unless it is an illegal action."""
-        start = self._event_count
+        start = self._log_size
         if not self._move(move):
             return False
         self._moves.append(move)
-        self._step_start, self._closing_events = start, ()
+        self._step_start = start
         if self._phase == engine.ROUND_OVER:
-            self._step_start, self._closing_events = 0, self._events_from(start)
             self._move(single.NEXT_DEAL)
         return True
 
@@ -247,16 +258,16 @@ class Game(PublicState):
             order = np.frombuffer(self._script[len(self._orders)], np.int8)
             self._states["order"][0, : len(order)] = order[::-1]
             self._states["supplied_size"] = len(order)
-        phase, player, count, shuffled, forced, imposed = single.make_move(
+        phase, player, logged, shuffled, forced, imposed = single.make_move(
             self._states, self._log, move
         )
         if phase == single.REFUSED:
             return False
-        self._phase, self._player, self._event_count, self._forced = phase, player, count, forced
+        self._phase, self._player, self._log_size, self._forced = phase, player, logged, forced
         if shuffled:
             self._orders += (self._states["order"][0, :shuffled].tobytes()[::-1],)
-        if count + RECENT_EVENTS > len(self._log):
-            self._log = np.concatenate([self._log, self._log])
+        if logged + MOST_ENTRIES_IN_A_MOVE + COUNTERS > len(self._log):
+            self._log = log_of(self._entries(), self._log[GAME_NUMBER])
         return imposed == NONE or self._move(imposed)
 
 

@@ -4,13 +4,13 @@ import io
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from uno_env._support import checks
 from uno_env._support.pickling import OwnsArrays
 from uno_env.cards import CARD_NAMES, COLORS, NONE, NUM_ACTIONS
 from uno_env.engine import state as engine
-from uno_env.engine.single import list_legal
+from uno_env.engine.log import NOTE, Log
+from uno_env.engine.single import last_events_start, list_legal
 from uno_env.engine.state import States
 from uno_env.events import Event, unpack_event
 from uno_env.rules import Rules
@@ -23,12 +23,12 @@ _NOTEBOOK_WIDTH = 800
 class PublicState(OwnsArrays):
     """The public side of a game."""
 
-    __slots__ = ("_event_count", "_log", "_rules", "_states")
+    __slots__ = ("_log", "_log_size", "_rules", "_states")
 
     _rules: Rules
     _states: States
-    _log: NDArray[np.int32]
-    _event_count: int
+    _log: Log  # Its first `_log_size` entries count.
+    _log_size: int
 
     @property
     def rules(self) -> Rules:
@@ -104,7 +104,7 @@ class PublicState(OwnsArrays):
 
     @property
     def is_truncated(self) -> bool:
-        """Whether a round reached `max_steps`, so that nobody won."""
+        """Whether the game was cut short, as by `max_steps`, so that nobody won."""
         return self._field("phase") == engine.TRUNCATED
 
     @property
@@ -113,7 +113,11 @@ class PublicState(OwnsArrays):
         return self._events_from(0)
 
     def __setstate__(self, state: Any) -> None:
-        super().__setstate__(state)
+        slots = dict(state[1])
+        if "_event_count" in slots:  # Release 1.0 logged only the round's events.
+            slots["_log_size"] = slots.pop("_event_count")
+            slots.pop("_closing_events", None)
+        super().__setstate__((state[0], slots))
         if self._states.dtype != engine.STATE_DTYPE:
             self._states = engine.upgraded_states(self._states, self._rules)
 
@@ -130,8 +134,21 @@ class PublicState(OwnsArrays):
         render_image(self).save(file, "PNG")
         return file.getvalue(), {"width": _NOTEBOOK_WIDTH}
 
-    def _events_from(self, start: int) -> list[Event]:
-        return list(map(unpack_event, self._log[start : self._event_count].tolist()))
+    @property
+    def _event_count(self) -> int:
+        """How many events this round has had."""
+        return self._field("event_count")
+
+    def _entries(self, start: int = 0) -> Log:
+        return self._log[start : self._log_size]
+
+    def _events_from(self, index: int) -> list[Event]:
+        """The round's events from that index on."""
+        return self._logged_events(last_events_start(self._entries(), self._event_count - index))
+
+    def _logged_events(self, start: int) -> list[Event]:
+        """The events among the log's entries from `start` on."""
+        return [unpack_event(entry) for entry in self._entries(start).tolist() if entry < NOTE]
 
     def _field(self, name: str) -> Any:
         return self._states[name].item()

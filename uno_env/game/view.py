@@ -1,18 +1,19 @@
 """One seat's view of a game."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from uno_env._support import checks
 from uno_env.cards import NUM_ACTIONS
 from uno_env.encodings.layout import Floats
 from uno_env.encodings.observe import EncodingLike, built_in_encoder, call_encoding, observe_one
 from uno_env.engine import state as engine
-from uno_env.engine.single import hide_from, redeal_for
+from uno_env.engine.log import Log
+from uno_env.engine.single import last_events_start, redeal_for
 from uno_env.engine.state import States, copy_states
 from uno_env.errors import UnoError
+from uno_env.game import history
 from uno_env.game.public_state import PublicState
 from uno_env.rules import Rules
 
@@ -27,11 +28,12 @@ class View(PublicState):
 
     __slots__ = ("_seat",)
 
-    def __init__(self, rules: Rules, states: States, events: NDArray[np.int32], seat: int) -> None:
+    def __init__(
+        self, rules: Rules, states: States, seat: int, log: Log, seat_logs: history.SeatLogs
+    ) -> None:
         self._rules, self._seat = rules, seat
         self._states = copy_states(states)
-        hide_from(self._states, seat)
-        self._log, self._event_count = events.copy(), len(events)
+        self._log, self._log_size = seat_logs.hide_and_read(self._states, log, seat)
 
     @property
     def seat(self) -> int:
@@ -52,6 +54,28 @@ class View(PublicState):
     def legal_actions(self) -> list[int]:
         """The ids of the actions that the seat may take; none if it isn't the one to act."""
         return self._legal_actions()
+
+    @property
+    def draws(self) -> list[str]:
+        """The cards that the seat has drawn in this round, oldest first, penalties included.
+
+        The cards of one penalty are taken at once, so they are listed in the order of `CARD_NAMES`.
+        """
+        seen = self._whole_history()
+        return history.draws_in(seen[last_events_start(seen, self._event_count) :])
+
+    def information_state(self) -> str:
+        """All that the seat has seen and done in the game, as text with a line for each step.
+
+        Under the same rules, two views give the same text exactly when the seat can't tell their
+        histories apart.
+        """
+        now = self.decision
+        if now is None:
+            now = "truncated" if self.is_truncated else "over" if self.is_over else "waiting"
+            now += f" direction={self.direction} penalty={self.penalty} places={self.places}"
+        lines = history.lines_in(self._whole_history())
+        return "\n".join([f"seat {self._seat}", *lines, f"now {now}"])
 
     def observation(self, encoding: EncodingLike = "standard") -> Floats:
         """The view as an array, by the name of an encoding or by a function of the view."""
@@ -74,7 +98,21 @@ class View(PublicState):
             raise UnoError(f"Seat {self._seat} isn't to act. Sample the current player's view.")
         states = copy_states(self._states)
         redeal_for(states, self._seat, checks.checked_seed(seed))
-        return Game._resume(self._rules, states, self._log)
+        return Game._resume(self._rules, states, self._entries())
+
+    def __getstate__(self) -> Any:
+        # The array is shared with the seat's later views, whose entries must stay out of this one.
+        attributes, slots = super().__getstate__()  # type: ignore[misc]
+        return attributes, {**slots, "_log": self._entries().copy()}
 
     def __repr__(self) -> str:
         return f"<View of seat {self._seat}: {self.hand} on {self.top_card!r}>"
+
+    def _whole_history(self) -> Log:
+        if not history.is_complete(seen := self._entries()):
+            raise UnoError(
+                f"Seat {self._seat}'s own history isn't known in this game, which was taken up in "
+                "the middle: from a batch, or from another seat's view. Use a view of a game that "
+                "was followed from its start, such as a Game."
+            )
+        return seen

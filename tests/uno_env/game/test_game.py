@@ -164,7 +164,7 @@ def test_a_bad_game_is_refused(arguments, remedy):
         ({"hands": [["red 1"]]}, "from 2 to 10"),
         ({"hands": [["red 1"], []]}, "seat 1 is empty"),
         ({"hands": ["red 1", "blue 1"]}, "must be a list"),
-        ({"hands": [["red 1"], ["wild blue"]]}, "Unknown card"),
+        ({"hands": [["red 1"], ["swap 1"]]}, "Unknown card"),
         ({"hands": [["red 5"], ["red 5"]]}, "3 of 'red 5', but the deck has 2"),
         ({"hands": [["red 1"], ["blank"]]}, "Raise blank_cards"),
         ({"draw_pile": iter(lambda: "wild", None)}, "longer than the deck"),

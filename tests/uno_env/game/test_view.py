@@ -94,6 +94,7 @@ def test_a_sample_fits_its_view_and_plays_on():
             sample = view.sample(rng.getrandbits(63))
             again = sample.view(view.seat)
             assert snapshot(again) == snapshot(view)
+            assert again.information_state() == view.information_state()
             for name in LAYOUTS:
                 assert np.array_equal(again.observation(name), view.observation(name))
             for known, hand in zip(view.known_cards, hands(sample), strict=True):
