@@ -18,7 +18,6 @@ from uno_env.encodings.observe import EncodingLike
 from uno_env.engine import state as engine
 from uno_env.engine.chance import game_seed, seat_seed
 from uno_env.engine.compiler.jit import kernel
-from uno_env.engine.journal import extend_log
 from uno_env.engine.legal import is_legal
 from uno_env.engine.state import States
 from uno_env.engine.step import fine_wrong_card, forfeit
@@ -100,12 +99,11 @@ def _punish_illegal(
         illegal[game] = not is_legal(state, actions[row])
         if mode == _RAISE or not illegal[game]:
             continue
-        logged, imposed = state.event_count, NONE
+        imposed = NONE
         if mode == _FORFEIT:
-            forfeit(state, state.player)
+            forfeit(state, state.player, logs[game])
         else:
-            imposed = fine_wrong_card(state)
-        extend_log(state, logs[game], logged)
+            imposed = fine_wrong_card(state, logs[game])
         actions[row] = RESUME if imposed == NONE else imposed
 
 

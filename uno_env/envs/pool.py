@@ -1,5 +1,6 @@
 """The states of many games side by side, and the checks that every batch interface shares."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
@@ -14,10 +15,12 @@ from uno_env.encodings.layout import Floats
 from uno_env.encodings.observe import Encoder, observe_many
 from uno_env.engine.compiler.jit import kernel
 from uno_env.engine.legal import is_legal
+from uno_env.engine.log import Log, entries_of, log_of, new_logs
 from uno_env.engine.state import STATE_DTYPE, States, blank_state, copy_states
 from uno_env.envs.positions import Position, make_starts, players_in
 from uno_env.errors import IllegalActionError, UnoError, short_repr
 from uno_env.game.game import Game, refusal
+from uno_env.game.history import SeatLogs
 from uno_env.game.view import View
 from uno_env.rules import Rules, resolve_rules
 
@@ -53,9 +56,9 @@ def _first_illegal(states: States, actions: Indices) -> int:
 class Pool(OwnsArrays):
     """Games that take the rule sets in turn. They have no cards until compiled code deals.
 
-    A state remembers 32 events. With `long_logs`, for code that reads views, each game has 4,096.
-    `starts` holds the `positions` as `begin_game` takes them. An environment holds `lock` while it
-    uses the pool.
+    A state remembers 32 events. With `long_logs`, for code that reads views, each game has a log of
+    4,096 entries, from which each seat's history is kept up. `starts` holds the `positions` as
+    `begin_game` takes them. An environment holds `lock` while it uses the pool.
     """
 
     def __init__(
@@ -76,7 +79,8 @@ class Pool(OwnsArrays):
         self.states: States = (
             blanks[np.arange(self.size) % len(blanks)].reshape(-1).view(STATE_DTYPE)
         )
-        self.logs = np.zeros((self.size, log_size), np.int32)
+        self.logs = new_logs(self.size, log_size)
+        self._seat_logs: dict[int, SeatLogs] = defaultdict(SeatLogs)
         self.starts = make_starts(positions, rule_sets, reward)
         self.lock = CopyableLock()
 
@@ -91,19 +95,24 @@ class Pool(OwnsArrays):
     def rules(self, game: int) -> Rules:
         return self.rule_sets[game % len(self.rule_sets)]
 
-    def _events(self, game: int) -> NDArray[np.int32]:
-        ring = self.logs[game] if self.logs.size else self.states["events"][game]
-        count = self.states["event_count"][game]
+    def _entries(self, game: int) -> Log:
+        if self.logs.size:
+            return entries_of(self.logs[game])
+        ring, count = self.states["events"][game], self.states["event_count"][game]
         return ring[:count] if count <= len(ring) else np.roll(ring, -count)
 
     def game(self, game: int) -> Game:
         """An independent copy of one game."""
         game = checks.whole_number("The game's index", game, 0, self.size - 1)
         states = copy_states(self.states[game : game + 1])
-        return Game._resume(self.rules(game), states, self._events(game))
+        return Game._resume(self.rules(game), states, self._entries(game))
 
     def view(self, game: int, seat: int) -> View:
-        return View(self.rules(game), self.states[game : game + 1], self._events(game), seat)
+        if self.logs.size:
+            log, seat_logs = self.logs[game], self._seat_logs[game]
+        else:
+            log, seat_logs = log_of(self._entries(game)), SeatLogs()
+        return View(self.rules(game), self.states[game : game + 1], seat, log, seat_logs)
 
     def observe(self, games: Indices, seats: Indices, encoder: Encoder) -> tuple[Floats, Masks]:
         """The observation and mask of one seat in each of `games`."""

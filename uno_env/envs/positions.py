@@ -18,7 +18,7 @@ from uno_env._support.settings import read_keys
 from uno_env.cards import MAX_PLAYERS, NONE
 from uno_env.engine.chance import seat_seed, seed_stream, shuffle
 from uno_env.engine.compiler.jit import compiled, kernel
-from uno_env.engine.journal import extend_log
+from uno_env.engine.log import start_log
 from uno_env.engine.state import STATE_DTYPE, States
 from uno_env.engine.step import restart
 from uno_env.errors import UnoError, short_repr
@@ -182,4 +182,4 @@ def begin_game(
         shuffle(
             state.stream, state.discards if start.in_discards else state.draw_pile, start.unlisted
         )
-    extend_log(state, log, 0)
+    start_log(state, log)

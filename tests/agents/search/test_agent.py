@@ -22,7 +22,7 @@ def likely_games(view, count):
     for seed in range(count):
         states = copy_states(view._states)
         deal(states, view.seat, seed)
-        yield Game._resume(view.rules, states, view._log)
+        yield Game._resume(view.rules, states, view._entries())
 
 
 def test_it_finds_a_forced_win():
