@@ -1,7 +1,7 @@
 """The rules in force, as numbers. The field is frozen: a later option or value sets no flag."""
 
 from uno_env._support.settings import settings_of
-from uno_env.encodings.layout import Field, Fields
+from uno_env.encodings.layout import Field, Fields, Floats
 from uno_env.engine import state as engine
 from uno_env.engine.compiler.jit import compiled
 from uno_env.engine.state import State
@@ -29,34 +29,41 @@ _COLLECT, _NO_PLAYABLE, _STACK_DRAW_TWO, _CATCH = (
 
 
 @compiled
+def _flag(field: Floats, index: int, holds: bool) -> None:
+    # Without the branch, LLVM packs the flags with an instruction that stalls some AMD processors.
+    if holds:
+        field[index] = 1
+
+
+@compiled
 def write_rules(state: State, out: Fields) -> None:
-    # One line each: numba would index a tuple of them through a jump table, which is slow.
+    """Fill `out.rules`, which holds zeros."""
     rules, field = state.rules, out.rules
     stacks_draw_fours = (rules.stacking == engine.STACK_SAME) | (
         rules.stacking == engine.STACK_MIXED
     )
-    field[0] = rules.ending == engine.LAST_LEFT
-    field[1] = (rules.scoring == _COLLECT) | (rules.scoring == engine.LOWEST)
-    field[2] = rules.scoring == engine.LOWEST
-    field[3] = rules.teams
-    field[4] = not rules.voluntary_draw
-    field[5] = rules.drawn_card == engine.FORCED
-    field[6] = rules.draw_until_playable
-    field[7] = rules.reshuffle == engine.FLIP
-    field[8] = rules.draw_four == engine.FREE
-    field[9] = rules.draw_four == engine.ENFORCED
-    field[10] = rules.draw_four_test == _NO_PLAYABLE
-    field[11] = rules.challenger == engine.ANYONE
-    field[12] = (rules.stacking == _STACK_DRAW_TWO) | stacks_draw_fours
-    field[13] = stacks_draw_fours
-    field[14] = rules.stacking == engine.STACK_MIXED
-    field[15] = rules.multi_play
-    field[16] = (rules.uno_call == _CATCH) | (rules.uno_call == engine.STRICT)
-    field[17] = rules.uno_call == engine.STRICT
-    field[18] = rules.seven_zero
-    field[19] = rules.jump_in
-    field[20] = rules.blank_effect == engine.SWAP_HANDS
-    field[21] = rules.blank_effect == engine.SHUFFLE_HANDS
+    _flag(field, 0, rules.ending == engine.LAST_LEFT)
+    _flag(field, 1, (rules.scoring == _COLLECT) | (rules.scoring == engine.LOWEST))
+    _flag(field, 2, rules.scoring == engine.LOWEST)
+    _flag(field, 3, rules.teams)
+    _flag(field, 4, not rules.voluntary_draw)
+    _flag(field, 5, rules.drawn_card == engine.FORCED)
+    _flag(field, 6, rules.draw_until_playable)
+    _flag(field, 7, rules.reshuffle == engine.FLIP)
+    _flag(field, 8, rules.draw_four == engine.FREE)
+    _flag(field, 9, rules.draw_four == engine.ENFORCED)
+    _flag(field, 10, rules.draw_four_test == _NO_PLAYABLE)
+    _flag(field, 11, rules.challenger == engine.ANYONE)
+    _flag(field, 12, (rules.stacking == _STACK_DRAW_TWO) | stacks_draw_fours)
+    _flag(field, 13, stacks_draw_fours)
+    _flag(field, 14, rules.stacking == engine.STACK_MIXED)
+    _flag(field, 15, rules.multi_play)
+    _flag(field, 16, (rules.uno_call == _CATCH) | (rules.uno_call == engine.STRICT))
+    _flag(field, 17, rules.uno_call == engine.STRICT)
+    _flag(field, 18, rules.seven_zero)
+    _flag(field, 19, rules.jump_in)
+    _flag(field, 20, rules.blank_effect == engine.SWAP_HANDS)
+    _flag(field, 21, rules.blank_effect == engine.SHUFFLE_HANDS)
     field[22] = rules.blank_cards * 0.25
     field[23] = min(rules.bluff_penalty * 0.1, 1.0)
     field[24] = min(rules.challenge_penalty * 0.1, 1.0)
