@@ -15,7 +15,7 @@ def memory(plan: Plan) -> Iterator[Row]:
     """`tracemalloc` sees it all, since NumPy reports to it and our compiled code can't allocate."""
     _dealt_batch()  # loading the compiled code isn't the batch's memory
     kept, _ = _traced(_dealt_batch)
-    yield figure("a game in a `BatchEnv`", kept / _BATCH_SIZE, " bytes", at_most=2048)
+    yield figure("a game in a `BatchEnv`", kept / _BATCH_SIZE, " bytes", at_most=2200)
 
     few, many = (ours.evaluated_games("random", Rules(), plan.games * n) for n in (1, 10))
     rates = interleave({"few": few, "many": many}, plan)

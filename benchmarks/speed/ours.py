@@ -1,4 +1,7 @@
-"""Our workloads. Cards have the lowest action ids, so the first legal action plays if it can."""
+"""Our workloads. Cards have the lowest action ids, so the first legal action plays if it can.
+
+Release 1.0 runs them too, so this module imports only the public names that it has.
+"""
 
 import itertools
 from collections.abc import Callable
@@ -8,17 +11,16 @@ import gymnasium
 import numpy as np
 
 import uno_env
+from benchmarks.speed.startup import first_steps as first_steps
 from benchmarks.speed.timing import Workload
-from uno_env import BatchEnv, Game, Rules, agents
-from uno_env.agents.envs.play_statistics import MOVES
-from uno_env.agents.envs.seated_games import SeatedGames
+from uno_env import BatchEnv, Game, Rules, View, agents
 
 BATCH_SIZE = 1024
 _STEPS_TO_MIX = 100  # until then, a batch's games are all young and none needs dealing
 _POSITIONS = 200
 
 
-def pettingzoo_steps(rules: Rules) -> Workload:
+def pettingzoo_steps(rules: Rules | str) -> Workload:
     env = uno_env.env(rules)
     env.reset(seed=0)
     while True:
@@ -34,23 +36,43 @@ def pettingzoo_steps(rules: Rules) -> Workload:
         yield steps
 
 
-def batch_steps(rules: Rules, threads: int = 1) -> Workload:
-    batch = BatchEnv(rules, BATCH_SIZE, threads=threads)
+def game_steps() -> Workload:
+    for seed in itertools.count():
+        game, steps = Game(seed=seed), 0
+        while not game.is_over:
+            game.step(game.legal_actions()[0])
+            steps += 1
+        yield steps
+
+
+def batch_steps(
+    rules: Rules | str, threads: int = 1, size: int = BATCH_SIZE, **options: bool
+) -> Workload:
+    batch = BatchEnv(rules, size, threads=threads, **options)
     step = batch.reset()
     for count in itertools.count():
         step = batch.step(step.action_mask.view(bool).argmax(axis=1))
         if count >= _STEPS_TO_MIX:
-            yield BATCH_SIZE
+            yield size
 
 
 def batch_outputs() -> Workload:
-    """Only make fresh arrays like those of a batch's step, and write zeros over them."""
+    """Only write zeros over the arrays of a batch's step."""
     *arrays, _ = BatchEnv(num_games=BATCH_SIZE).reset()
     while True:
-        arrays = [np.empty_like(array) for array in arrays]
         for array in arrays:
             array.view(np.uint8).fill(0)
         yield BATCH_SIZE
+
+
+def gymnasium_steps() -> Workload:
+    env = gymnasium.make("uno_env:Uno-v0")
+    for seed in itertools.count():
+        (_, info), steps, is_over = env.reset(seed=seed), 0, False
+        while not is_over:
+            _, _, terminated, truncated, info = env.step(info["action_mask"].argmax())
+            steps, is_over = steps + 1, terminated or truncated
+        yield steps
 
 
 def vector_steps() -> Workload:
@@ -63,24 +85,20 @@ def vector_steps() -> Workload:
             yield BATCH_SIZE
 
 
-def evaluated_games(name: str, rules: Rules, games: int, workers: int = 1) -> Workload:
+def evaluated_games(agent: object, rules: Rules | str, games: int, workers: int = 1) -> Workload:
     """Whole games against `random`, with all the bookkeeping of `agents.evaluate`."""
-    agent = agents.load(name)
+    agent = agents.load(agent)
     for seed in itertools.count():
         yield agents.evaluate(agent, "random", rules, games=games, seed=seed, workers=workers).games
 
 
-def playout_steps(rules: Rules, games: int, workers: int = 1) -> Workload:
-    length = _mean_length(rules, games)
-    return (length * played for played in evaluated_games("random", rules, games, workers))
+class _FirstLegal:
+    def act(self, view: View) -> int:
+        return view.legal_actions[0]
 
 
-def _mean_length(rules: Rules, games: int) -> float:
-    """The steps of a game between `random` agents. Counting would slow the timed games."""
-    tables = SeatedGames([rules], games, [agents.load("random")], count_habits=True)
-    every = np.arange(games)
-    tables.deal(every, seeds=every, seating=np.zeros((games, rules.players), np.int64))
-    return tables.habits[..., MOVES].sum() / games
+def games_in_python(games: int) -> Workload:
+    return evaluated_games(_FirstLegal(), "official", games)
 
 
 def copies() -> Workload:

@@ -32,12 +32,8 @@ successor(1)
 
 
 def start(plan: Plan) -> Iterator[Row]:
-    with tempfile.TemporaryDirectory() as folder:
-        scripts = {
-            "first PettingZoo step": _runs(Path(folder, "first_step.py"), _FIRST_STEP),
-            "a trivial numba script": _runs(Path(folder, "trivial.py"), _TRIVIAL),
-        }
-        seconds = {name: 1 / rate for name, rate in interleave(scripts, plan).items()}
+    scripts = {"first PettingZoo step": first_steps(), "a trivial numba script": _runs(_TRIVIAL)}
+    seconds = {name: 1 / rate for name, rate in interleave(scripts, plan).items()}
     yield from (figure(name, taken, " s") for name, taken in seconds.items())
     ours, trivial = seconds.values()
     yield figure("first step ÷ the trivial script", ours / trivial, "×", at_most=1.5)
@@ -68,11 +64,17 @@ def run_python(*arguments: object, **variables: str) -> str:
     return done.stderr
 
 
-def _runs(script: Path, source: str) -> Workload:
-    script.write_text(source)
-    while True:
-        run_python(script)
-        yield 1
+def first_steps() -> Workload:
+    """New processes, each up to its first PettingZoo step."""
+    return _runs(_FIRST_STEP)
+
+
+def _runs(source: str) -> Workload:
+    with tempfile.TemporaryDirectory() as folder:
+        (script := Path(folder, "script.py")).write_text(source)
+        while True:
+            run_python(script)
+            yield 1
 
 
 def _timed(cache: str, *arguments: str) -> tuple[float, str]:

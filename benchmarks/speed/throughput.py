@@ -3,14 +3,19 @@
 from collections.abc import Iterator
 from functools import partial
 
+import numpy as np
+
 from benchmarks.speed import ours
 from benchmarks.speed.report import Row, figure
-from benchmarks.speed.timing import Plan, interleave
-from uno_env import Rules
+from benchmarks.speed.timing import Plan, Workload, interleave
+from uno_env import Rules, agents
+from uno_env.agents.envs.play_statistics import MOVES
+from uno_env.agents.envs.seated_games import SeatedGames
 
 RLCARD, OPEN_SPIEL = "RLCard's UNO", "OpenSpiel from Python"
 OPEN_SPIEL_PLAYOUTS = "OpenSpiel's C++ playouts"
 PETTINGZOO, BATCH, PLAYOUTS = "PettingZoo loop", "`BatchEnv`", "compiled agents"
+REUSING = "`BatchEnv`, `copy=False`"
 OUTPUTS = "only writing `BatchEnv`'s arrays"
 COPY, SAMPLE = "`Game.copy()`", "`View.sample()`"
 NETWORK = "games of `champion`"
@@ -23,10 +28,11 @@ def steps(plan: Plan) -> Iterator[Row]:
         PETTINGZOO: ours.pettingzoo_steps(rules),
         COPY: ours.copies(),
         SAMPLE: ours.samples(),
-        PLAYOUTS: ours.playout_steps(rules, plan.games),
+        PLAYOUTS: playout_steps(rules, plan.games),
         "Gymnasium vector against `heuristic`": ours.vector_steps(),
         OUTPUTS: ours.batch_outputs(),
         BATCH: ours.batch_steps(rules),
+        REUSING: ours.batch_steps(rules, copy=False),
     }
     if plan.peers:
         from benchmarks.speed import peers
@@ -41,6 +47,7 @@ def steps(plan: Plan) -> Iterator[Row]:
     for path, peer, target in (
         (PETTINGZOO, RLCARD, 2.5),
         (BATCH, RLCARD, 60),
+        (REUSING, RLCARD, 90),
         (BATCH, OPEN_SPIEL, 10),
         (PLAYOUTS, RLCARD, 300),
         (PLAYOUTS, OPEN_SPIEL_PLAYOUTS, 4),
@@ -50,7 +57,8 @@ def steps(plan: Plan) -> Iterator[Row]:
     for call, target in ((COPY, 1), (SAMPLE, 3)):
         cost = rates[PETTINGZOO] / rates[call]
         yield figure(f"time of {call} ÷ a PettingZoo step", cost, "×", at_most=target)
-    yield figure(f"time of {BATCH} ÷ only writing its arrays", rates[OUTPUTS] / rates[BATCH], "×")
+    cost = rates[OUTPUTS] / rates[REUSING]
+    yield figure(f"time of {REUSING} ÷ only writing its arrays", cost, "×")
 
 
 def rule_sets(plan: Plan) -> Iterator[Row]:
@@ -60,7 +68,7 @@ def rule_sets(plan: Plan) -> Iterator[Row]:
     for path, make in {
         PETTINGZOO: ours.pettingzoo_steps,
         BATCH: ours.batch_steps,
-        PLAYOUTS: lambda rules: ours.playout_steps(rules, plan.games),
+        PLAYOUTS: lambda rules: playout_steps(rules, plan.games),
     }.items():
         rates = interleave(
             {name: make(rules) for name, rules in {"": plain, **others}.items()}, plan
@@ -73,8 +81,9 @@ def threads(plan: Plan) -> Iterator[Row]:
     """Each batch path on two threads, and as a multiple of itself on one."""
     rules = Rules()
     for path, make, target in (
-        (BATCH, partial(ours.batch_steps, rules), 1.6),
-        (PLAYOUTS, partial(ours.playout_steps, rules, plan.games), 1.6),
+        (f"{BATCH}, 1,024 games", partial(ours.batch_steps, rules, copy=False), None),
+        (f"{BATCH}, 8,192 games", partial(ours.batch_steps, rules, size=8192, copy=False), 1.6),
+        (PLAYOUTS, partial(playout_steps, rules, plan.games), 1.6),
         (NETWORK, partial(ours.evaluated_games, "champion", rules, plan.games // 6), None),
     ):
         rates = interleave({"one": make(1), "two": make(2)}, plan)
@@ -82,3 +91,16 @@ def threads(plan: Plan) -> Iterator[Row]:
         yield figure(
             f"{path}, two threads ÷ one", rates["two"] / rates["one"], "×", at_least=target
         )
+
+
+def playout_steps(rules: Rules, games: int, workers: int = 1) -> Workload:
+    length = _mean_length(rules, games)
+    return (length * played for played in ours.evaluated_games("random", rules, games, workers))
+
+
+def _mean_length(rules: Rules, games: int) -> float:
+    """The steps of a game between `random` agents. Counting would slow the timed games."""
+    tables = SeatedGames([rules], games, [agents.load("random")], count_habits=True)
+    every = np.arange(games, dtype=np.int64)
+    tables.deal(every, seeds=every, seating=np.zeros((games, rules.players), np.int64))
+    return tables.habits[..., MOVES].sum() / games

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from operator import truediv
 from time import perf_counter
 
 import numpy as np
 from numpy.typing import NDArray
 
-# Works for ever, and after each short burst yields how many steps, or other units, it has done.
+# A workload runs for ever. After each short burst it yields the steps, or other units, done.
 Workload = Iterator[float]
 Samples = NDArray[np.float64]
 
@@ -17,6 +18,7 @@ class Plan:
     """How much to measure."""
 
     peers: bool = True
+    release: bool = True  # whether to time release 1.0 too
     rounds: int = 9
     seconds_a_turn: float = 0.2
     games: int = 50_000  # of one evaluation between compiled agents
@@ -32,15 +34,16 @@ def interleave(workloads: Mapping[str, Workload], plan: Plan) -> dict[str, Sampl
     for workload in workloads.values():
         next(workload)
     rounds = [
-        [_rate(workload, plan.seconds_a_turn) for workload in workloads.values()]
+        [truediv(*work_for(workload, plan.seconds_a_turn)) for workload in workloads.values()]
         for _ in range(plan.rounds)
     ]
     return dict(zip(workloads, np.transpose(rounds), strict=True))
 
 
-def _rate(workload: Workload, seconds: float) -> float:
+def work_for(workload: Workload, seconds: float) -> tuple[float, float]:
+    """Run bursts for at least that long. Return the units done, and the seconds that they took."""
     started = perf_counter()
     units = next(workload)
     while (elapsed := perf_counter() - started) < seconds:
         units += next(workload)
-    return units / elapsed
+    return units, elapsed

@@ -15,7 +15,9 @@ def importable(monkeypatch):
 
 def cells_of(*parts):
     main = runpy.run_module("benchmarks.speed")["main"]
-    result = CliRunner().invoke(main, [*parts, "--no-peers", "--quick"], catch_exceptions=False)
+    result = CliRunner().invoke(
+        main, [*parts, "--no-peers", "--no-release", "--quick"], catch_exceptions=False
+    )
     assert result.exit_code == 0, result.output
     lines = [line.split("|")[1:-1] for line in result.stdout.splitlines() if line.startswith("|")]
     return {measure.strip(): [cell.strip() for cell in cells] for measure, *cells in lines}
@@ -25,7 +27,7 @@ def test_each_path_is_timed_and_set_beside_its_target():
     cells = cells_of("steps", "rules", "threads")
     assert cells["`BatchEnv`"][0].endswith("/s")
     assert cells["compiled agents, ten players"][2] == "≥ 0.5×"
-    assert cells["`BatchEnv`, two threads ÷ one"][2] == "≥ 1.6×"
+    assert cells["`BatchEnv`, 8,192 games, two threads ÷ one"][2] == "≥ 1.6×"
     assert not any("RLCard" in measure for measure in cells)
 
 
@@ -41,6 +43,26 @@ def test_the_shares_of_training_time_come_from_a_real_run():
     shares = [float(row[0][:-1]) for measure, row in cells.items() if "share" in measure]
     assert len(shares) == 4
     assert 0 < sum(shares) < 101
+
+
+def test_a_worker_imports_the_release_and_not_the_checkout(tmp_path, monkeypatch):
+    from benchmarks.speed import release, timing
+
+    # In this stand-in for the release, every game is over after three steps.
+    (tmp_path / "uno_env.py").write_text(
+        """
+BatchEnv = Rules = View = agents = int
+
+class Game:
+    def __init__(self, seed): self.steps = []
+    def legal_actions(self): return [0]
+    def step(self, action): self.steps.append(action)
+    is_over = property(lambda self: len(self.steps) == 3)
+"""
+    )
+    monkeypatch.setattr(release, "folder", lambda: tmp_path)
+    with release.worker(release.variables()) as process:
+        assert next(release.in_worker(process, ("game_steps",), timing.QUICK)) == 3
 
 
 def test_workloads_take_turns_and_a_first_burst_is_not_counted(monkeypatch):
