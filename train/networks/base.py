@@ -1,11 +1,13 @@
 """What the algorithm needs from a network, whoever wrote it."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from uno_env.agents.neural.agent import NetworkAgent
@@ -14,6 +16,8 @@ from uno_env.encodings.layout import Floats
 from uno_env.encodings.observe import Encoder
 from uno_env.engine.state import States
 from uno_env.envs.pool import Indices
+
+Forward = Callable[[Floats, NDArray[np.bool_], Floats], tuple[Floats, ...]]
 
 
 class Network(ABC):
@@ -34,6 +38,16 @@ class Network(ABC):
         self, inputs: Tensor, masks: Tensor, memory: Tensor
     ) -> tuple[Tensor, Tensor, Tensor]:
         """For each row: every action's log probability, the value, and the next memory."""
+
+    def for_rollout(self, device: torch.device) -> Forward:
+        """The network on NumPy arrays, giving logits. It holds until the weights change."""
+
+        def forward(*arrays: NDArray[Any]) -> tuple[Floats, ...]:
+            with torch.no_grad():
+                outputs = self(*(torch.from_numpy(each).to(device) for each in arrays))
+            return tuple(np.ascontiguousarray(each.numpy(force=True)) for each in outputs)
+
+        return forward
 
     @abstractmethod
     def player_weights(self) -> Tensors:

@@ -3,11 +3,14 @@
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 from gymnasium import spaces
+from numpy.typing import NDArray
 from torch import Tensor
 
 from uno_env.agents.neural.agent import NetworkAgent
+from uno_env.agents.neural.network import ACTIONS
 from uno_env.agents.neural.numpy_network import NumpyNetwork
 from uno_env.agents.neural.weights_file import Tensors, check_layers, save_weights
 from uno_env.cards import NUM_ACTIONS
@@ -15,7 +18,7 @@ from uno_env.encodings.layout import Floats
 from uno_env.encodings.observe import built_in_encoder
 from uno_env.engine.state import States
 from uno_env.envs.pool import Indices
-from uno_env.train.networks.base import Network
+from uno_env.train.networks.base import Forward, Network, copy_weights
 from uno_env.train.networks.critic import HAND_COLUMNS, PeekingPolicy, write_next_hands
 
 
@@ -40,6 +43,20 @@ class BuiltInNetwork(Network):
         self, inputs: Tensor, masks: Tensor, memory: Tensor
     ) -> tuple[Tensor, Tensor, Tensor]:
         return *self.policy._log_probs_and_value(inputs, masks), memory
+
+    def for_rollout(self, device: torch.device) -> Forward:
+        policy = self.policy
+        if device.type != "cpu" or policy._dtype != torch.float32 or NUM_ACTIONS > ACTIONS:
+            return super().for_rollout(device)
+        # Going through torch would lay out the weights for the kernels again at every step.
+        weights = policy._program.pack(copy_weights(self.module))
+
+        def forward(inputs: Floats, masks: NDArray[np.bool_], memory: Floats) -> tuple[Floats, ...]:
+            logits, values, _ = policy._program.forward(weights, inputs, masks, -np.inf)
+            with torch.no_grad():
+                return logits, policy._combined_value(torch.from_numpy(values)).numpy(), memory
+
+        return forward
 
     def write_hidden_inputs(self, states: States, games: Indices, inputs: Floats) -> None:
         write_next_hands(states, games, inputs[:, -HAND_COLUMNS:])

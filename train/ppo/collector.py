@@ -44,17 +44,27 @@ class EndedGames(NamedTuple):
 
 @kernel
 def _sample(
-    log_probs: Floats, masks: NDArray[np.bool_], uniforms: NDArray[np.float64], out: Indices
+    logits: Floats,
+    masks: NDArray[np.bool_],
+    uniforms: NDArray[np.float64],
+    actions: Indices,
+    log_probs: Floats,
 ) -> None:
-    """Draw a legal action for each row. The last one takes up any rounding error."""
-    for row in range(len(out)):
-        left = uniforms[row]
+    """Draw an action for each row, from the softmax over its legal ones."""
+    for row in range(len(actions)):
+        highest, total = -np.inf, 0.0
         for action in range(masks.shape[1]):
             if masks[row, action]:
-                out[row] = action
-                left -= np.exp(log_probs[row, action])
-                if left < 0:
-                    break
+                highest = max(highest, logits[row, action])
+        for action in range(masks.shape[1]):
+            if masks[row, action]:
+                total += np.exp(logits[row, action] - highest)
+        left = uniforms[row] * total
+        for action in range(masks.shape[1]):
+            if masks[row, action] and not left < 0:
+                actions[row] = action
+                left -= np.exp(logits[row, action] - highest)
+        log_probs[row] = logits[row, actions[row]] - highest - np.log(total)
 
 
 class Collector:
@@ -104,6 +114,7 @@ class Collector:
         """Fill the rollout. Returns how many decisions the learner made, and how games ended."""
         games, rollout = self.games, self.rollout
         games.agents[: len(self._league.agents)] = self._league.agents
+        self._forward = self._network.for_rollout(self._device)
         rollout.drop_complete_rows()
         self._penalties[:] = 0
         self.seconds.clear()
@@ -153,13 +164,11 @@ class Collector:
         if with_advice:
             with self._timing("opponents"):
                 rollout.advice[rows] = self.games.advice(acting)
-        with self._timing("rollout"), torch.no_grad():
+        with self._timing("rollout"):
             memory = rollout.memory[rows] = self._memory[acting, seats]
-            given = (torch.from_numpy(each).to(self._device) for each in (inputs, masks, memory))
-            outputs = (each.numpy(force=True) for each in self._network(*given))
-            log_probs, rollout.values[rows], self._memory[acting, seats] = outputs
-            _sample(np.ascontiguousarray(log_probs), masks, random.random(len(acting)), actions)
-            rollout.log_probs[rows] = log_probs[np.arange(len(acting)), actions]
+            logits, rollout.values[rows], memory = self._forward(inputs, masks, memory)
+            self._memory[acting, seats] = memory
+            _sample(logits, masks, random.random(len(acting)), actions, rollout.log_probs[rows])
         return actions
 
     def _observe(
