@@ -1,8 +1,15 @@
-"""Settings for a training run that takes a moment."""
+"""Settings for a training run that takes a moment.
+
+To try the tests on another seed or in bfloat16, set UNO_SEED or UNO_PRECISION.
+"""
+
+import os
 
 from uno_env.train import TrainConfig
 
 TINY = {
+    "seed": int(os.environ.get("UNO_SEED", 0)),
+    "precision": os.environ.get("UNO_PRECISION", "auto"),
     "steps": 1000,
     "games": 16,
     "rollout_size": 256,
@@ -23,3 +30,13 @@ def tiny_config(out=None, **changes):
 def tiny_flags(**changes):
     settings = {**TINY, **changes}
     return [word for key in settings for word in (f"--{key.replace('_', '-')}", str(settings[key]))]
+
+
+def trained(**changes):
+    """A learner at the end of its run, without a run folder."""
+    from uno_env.train.ppo.learner import LeaguePPO
+
+    learner = LeaguePPO(tiny_config(**changes))
+    while learner.progress < 1:
+        learner.improve()
+    return learner

@@ -3,6 +3,7 @@
 import math
 
 import torch
+from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from torch import nn
 
 
@@ -30,3 +31,13 @@ class Remembering(Plain):
         memory = self.cell(seen, memory)
         features = torch.cat([seen[:, self.memory_size :], memory], 1)
         return self.logits(features), self.value(features), memory
+
+
+class Extractor(BaseFeaturesExtractor):
+    def __init__(self, observation_space):
+        super().__init__(observation_space, features_dim=8)
+        linear = nn.Linear(math.prod(observation_space.shape), 8)
+        self.layers = nn.Sequential(nn.Flatten(), linear, nn.BatchNorm1d(8), nn.Dropout(0.1))
+
+    def forward(self, observations):
+        return self.layers(observations)

@@ -84,7 +84,7 @@ def _construct(maker: Callable[..., Any], space: spaces.Box, actions: int) -> An
         extractor: Any = maker
         return MaskableActorCriticPolicy(*policy_arguments, features_extractor_class=extractor)
     is_policy = isinstance(kind, type) and issubclass(kind, BasePolicy)
-    if is_policy or "lr_schedule" in inspect.signature(maker).parameters:
+    if is_policy or "lr_schedule" in inspect.signature(kind).parameters:
         return maker(*policy_arguments)
     return maker(space.shape, actions)
 

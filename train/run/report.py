@@ -59,7 +59,7 @@ class StallWarning:
         if share > _WORRYING_TRUNCATIONS:
             self._given = True
             _logger.warning(
-                f"Games have stopped ending: at step {metrics['steps']:,}, {share:.0%} were cut "
+                f"Games aren't ending: at step {metrics['steps']:,}, {share:.0%} were cut "
                 "short and counted as lost. If long rounds are normal here, raise cut_after or "
                 "max_steps. Otherwise, look for a shaping or an opponent that favours stalling."
             )

@@ -16,6 +16,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from tiny_run import tiny_config, tiny_flags
 
 from uno_env import UnoError, agents
+from uno_env.cli import main
 from uno_env.train import TrainConfig, resume, train
 from uno_env.train.ppo.collector import Collector
 from uno_env.train.ppo.group import ALONE
@@ -77,7 +78,7 @@ def test_the_seed_alone_fixes_the_weights(finished, tmp_path):
     same = train(tiny_config(tmp_path / "same"), progress=False)
     assert global_chance() == before
     assert weights(same.folder) == weights(finished.folder)
-    other = train(tiny_config(tmp_path / "other", seed=1), progress=False)
+    other = train(tiny_config(tmp_path / "other", seed=finished.config.seed + 1), progress=False)
     biases = (agents.load(run.folder)._network.tensors["summary.bias"] for run in (same, other))
     assert not np.allclose(*biases)
 
@@ -261,3 +262,25 @@ def test_a_run_that_the_first_release_stored_plays_and_resumes(tmp_path):
     steps = resume(folder, progress=False).steps
     assert files.read_metrics(folder)["steps"][: len(stored)] == stored
     assert steps > stored[-1]
+
+
+def test_kept_players_are_named_by_step_and_one_tournament_rates_them(tmp_path):
+    run = train(tiny_config(tmp_path, keep_every=400, steps=1200, eval_games=0), progress=False)
+    players = [tmp_path / "players" / f"{step}.safetensors" for step in (400, 800, 1200)]
+    assert set((tmp_path / "players").iterdir()) == set(players)
+    steps = [agents.load(player).metadata["training"]["steps"] for player in players]
+    assert 400 <= steps[0] < 800 <= steps[1] < 1200 <= steps[2] == run.steps
+    assert main(["tournament", *map(str, players), "--games", "30", "--workers", "1"]) == 0
+
+
+def test_a_run_keeps_its_positions_and_is_evaluated_on_them(tmp_path):
+    endgame = {"hands": [["red 1"], ["red 2"], ["red 3"]], "top": "red 5"}
+    (file := tmp_path / "endgames.json").write_text(json.dumps([endgame]))
+    config = tiny_config(tmp_path / "run", rules="simple", positions=file, steps=300, eval_games=30)
+    run = train(config, progress=False)
+    assert max(files.read_metrics(run.folder)["game_length"]) < 2
+    assert run.results[0].mean_points == pytest.approx((2 + 3) / 3, abs=0.5)
+
+    file.unlink()
+    moved = run.folder.rename(tmp_path / "moved")
+    assert resume(moved, progress=False).config.positions == [endgame]

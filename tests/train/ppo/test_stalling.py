@@ -1,0 +1,53 @@
+import numpy as np
+import pytest
+from tiny_run import tiny_config
+
+from uno_env import Rules, agents
+from uno_env.train import train
+from uno_env.train.ppo.learner import LeaguePPO
+from uno_env.train.ppo.rollout import ENDED
+from uno_env.train.ppo.stalling import with_round_limit
+
+
+def last_rewards(**changes):
+    """What the learner's seats get as their games end, when it holds every seat."""
+    config = tiny_config(opponents="self", mirror_share=1, rollout_size=2048, **changes)
+    collector = LeaguePPO(config).collector
+    _, ended = collector.collect(np.random.default_rng(0), with_advice=False)
+    rollout = collector.rollout
+    return ended, rollout.rewards[: rollout.size][rollout.next_rows[: rollout.size] == ENDED]
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {"rules": "party"},
+        {"rules": "spanish", "players": 4},
+        {"players": 4, "teams": True},
+        {"reward": "points", "target_score": 20},
+        {"shaping": lambda steps: -steps.reward},
+    ],
+    ids=lambda changes: next(iter(changes)),
+)
+def test_a_cut_game_pays_no_more_than_the_worst_loss(changes):
+    ended, played_out = last_rewards(**changes)
+    assert ended.truncated.mean() < 0.2 and played_out.min() < 0
+    ended, cut = last_rewards(cut_after=5, **changes)
+    assert ended.truncated.all() and (ended.moves == 5).all()
+    assert cut.max() <= (-1 if "reward" in changes else played_out.min())
+    assert cut.mean() <= played_out[played_out < 0].mean()
+
+
+def test_the_limit_follows_the_rules_and_spares_ordinary_games():
+    short, long = (
+        with_round_limit(Rules.preset("spanish", players=count), None) for count in (2, 10)
+    )
+    assert 2 * short.max_steps < long.max_steps < Rules().max_steps
+    assert agents.evaluate("random", "heuristic", short, games=2000, workers=1).truncated < 5
+    assert with_round_limit(Rules(max_steps=50), None).max_steps == 50
+
+
+def test_a_run_warns_once_when_games_stop_ending(tmp_path, caplog, capsys):
+    train(tiny_config(tmp_path, cut_after=4, eval_games=0, steps=2000, checkpoint_seconds=1000))
+    assert caplog.text.count("Games aren't ending") == 1
+    assert "4 moves, 100% cut" in capsys.readouterr().err
