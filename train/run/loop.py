@@ -74,6 +74,7 @@ def train(config: TrainConfig, *, progress: bool = True, callback: Any = None) -
         raise UnoError(f"train takes a TrainConfig, not {short_repr(config)}.")
     if (group := torchrun_group()) and group.rank:
         return _follow(group)
+    home = Path.cwd()  # The user's code may change the working folder.
     # Whatever can be refused is, before a folder is made.
     callbacks = checked_callbacks(callback)
     for opponent in final_opponents(config):
@@ -81,10 +82,10 @@ def train(config: TrainConfig, *, progress: bool = True, callback: Any = None) -
     config, weights = starting_point(config)
     with using_threads(config.threads), ExitStack() as stack:
         with leading(config, partial(LeaguePPO, config, weights)) as learner:
-            folder = stack.enter_context(files.new_run(config))
+            folder = stack.enter_context(files.new_run(config, home))
             stack.enter_context(_resumable(folder, learner))
             _learn(folder, learner, progress, callbacks)
-        return _finish(folder, learner, progress)
+        return _finish(folder, _as_typed(folder, config.out), learner, progress)
 
 
 def resume(
@@ -96,7 +97,8 @@ def resume(
     """
     if (group := torchrun_group()) and group.rank:
         return _follow(group)
-    folder, callbacks = as_path(folder), checked_callbacks(callback)
+    typed, callbacks = as_path(folder), checked_callbacks(callback)
+    folder = typed.absolute()  # The user's code may change the working folder.
     with files.existing_run(folder) as config, using_threads(config.threads), ExitStack() as stack:
         with errors_prefixed_with(folder / files.CONFIG):
             for agent in (*config.opponents, *final_opponents(config), config.teacher):
@@ -106,7 +108,14 @@ def resume(
             files.rewind_metrics(folder, learner.updates)
             stack.enter_context(_resumable(folder, learner))
             _learn(folder, learner, progress, callbacks)
-        return _finish(folder, learner, progress)
+        return _finish(folder, _as_typed(folder, typed), learner, progress)
+
+
+def _as_typed(folder: Path, typed: PathLike | None = None) -> Path:
+    """The folder's path for the user: relative if they gave it so, and if that still finds it."""
+    if typed is not None and as_path(typed).absolute() == folder:
+        return as_path(typed)
+    return folder.relative_to(Path.cwd()) if folder.is_relative_to(Path.cwd()) else folder
 
 
 def _check_findable(agent: str | None) -> None:
@@ -136,7 +145,7 @@ def _learn(folder: Path, learner: LeaguePPO, progress: bool, given: list[BaseCal
     if progress:
         on_workers = f", on {group.size} workers" if group.size > 1 else ""
         taught = "" if config.teacher is None else f", taught by {config.to_dict()['teacher']}"
-        _logger.info(printable(f"Training into {folder}{on_workers}{taught}"))
+        _logger.info(printable(f"Training into {_as_typed(folder)}{on_workers}{taught}"))
     if learner.progress == 1:
         stop_workers(group, folder)
         return
@@ -174,12 +183,12 @@ def _follow(group: WorkerGroup) -> Run:
     return Run(folder, learner.config, learner.steps, learner.seconds, [])
 
 
-def _finish(folder: Path, learner: LeaguePPO, progress: bool) -> Run:
+def _finish(folder: Path, name: Path, learner: LeaguePPO, progress: bool) -> Run:
     _save_player(learner, folder / WEIGHTS_NAME)
     draw_learning_curve(folder, learner.config)
-    results = final_evaluation(learner.player(str(folder)), learner.config, progress)
+    results = final_evaluation(learner.player(str(name)), learner.config, progress)
     files.write_json(folder / files.EVALUATION, [result.to_dict() for result in results])
-    return Run(folder, learner.config, learner.steps, learner.seconds, results)
+    return Run(name, learner.config, learner.steps, learner.seconds, results)
 
 
 def _checkpoint(folder: Path, learner: LeaguePPO) -> None:
@@ -202,7 +211,7 @@ def _save_player(learner: LeaguePPO, path: Path) -> None:
 
 
 def _resume_command(folder: Path) -> str:
-    return f"uno train --resume {shlex.quote(str(folder))}"
+    return f"uno train --resume {shlex.quote(str(_as_typed(folder)))}"
 
 
 @contextmanager

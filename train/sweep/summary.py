@@ -56,7 +56,7 @@ def _evaluations(run: Path) -> list[tuple[str, int, float]]:
 
 
 def _row(label: str, results: tuple[tuple[str, int, float], ...]) -> dict[str, Any]:
-    against, games, _ = results[0]
+    against, games = results[0][0], min(count for _, count, _ in results)
     rates = [rate for _, _, rate in results]
     mean, interval = float(np.mean(rates)), None
     if len(rates) > 1:  # Student's, since each seed is one draw and there are few

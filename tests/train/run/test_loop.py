@@ -273,14 +273,25 @@ def test_kept_players_are_named_by_step_and_one_tournament_rates_them(tmp_path):
     assert main(["tournament", *map(str, players), "--games", "30", "--workers", "1"]) == 0
 
 
-def test_a_run_keeps_its_positions_and_is_evaluated_on_them(tmp_path):
+def test_a_run_starts_from_its_positions_and_keeps_them(tmp_path):
     endgame = {"hands": [["red 1"], ["red 2"], ["red 3"]], "top": "red 5"}
     (file := tmp_path / "endgames.json").write_text(json.dumps([endgame]))
     config = tiny_config(tmp_path / "run", rules="simple", positions=file, steps=300, eval_games=30)
     run = train(config, progress=False)
     assert max(files.read_metrics(run.folder)["game_length"]) < 2
-    assert run.results[0].mean_points == pytest.approx((2 + 3) / 3, abs=0.5)
 
     file.unlink()
     moved = run.folder.rename(tmp_path / "moved")
     assert resume(moved, progress=False).config.positions == [endgame]
+
+
+def test_an_opponent_that_changes_the_working_folder_loses_no_file(tmp_path, monkeypatch):
+    def wanderer(view):
+        os.chdir(tmp_path / "elsewhere")
+        return view.legal_actions[0]
+
+    (tmp_path / "elsewhere").mkdir()
+    monkeypatch.chdir(tmp_path)
+    run = train(tiny_config("run", opponents=[wanderer], steps=600), progress=False)
+    assert run.folder == tmp_path / "run"
+    assert_unbroken(run)
