@@ -11,7 +11,7 @@ from uno_env.agents.base import Agent, AgentError, name_of
 from uno_env.agents.external.user_code import describe
 from uno_env.cards import action_id
 from uno_env.errors import IllegalActionError
-from uno_env.game.game import refusal
+from uno_env.game.game import Game, refusal
 from uno_env.game.view import View
 
 
@@ -31,6 +31,12 @@ def ask_agent(agent: Agent, view: View, game_seed: int | None = None) -> int:
         raise
     except BaseException as error:
         raise _fault(agent, error, game_seed) from error
+
+
+def end_game(agent: Agent, game: Game, seat: int) -> None:
+    """Give the result of a game to an agent that passes it on to another program."""
+    if (tell := getattr(type(agent), "_end_game", None)) is not None:
+        tell(agent, game.view(seat))
 
 
 def checked_action(answer: object, seat: int, legal: Sequence[int]) -> int:

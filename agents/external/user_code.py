@@ -3,12 +3,13 @@
 import functools
 import hashlib
 import importlib.util
+import os
 import pkgutil
 import sys
 import sysconfig
 import traceback
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib.machinery import SourceFileLoader
 from pathlib import Path
 from types import ModuleType
@@ -61,6 +62,45 @@ def reporting(doing: str) -> Iterator[None]:
         raise
     except (Exception, SystemExit) as error:
         raise UnoError(f"{doing} failed with {describe(error)}.") from error
+
+
+def working_folder() -> Path | None:
+    """The current folder, unless it has been deleted."""
+    try:
+        return Path.cwd()
+    except OSError:
+        return None
+
+
+@contextmanager
+def returning_to_this_folder() -> Iterator[None]:
+    """Undo any `os.chdir` of the block, so that the caller's relative paths keep their meaning."""
+    folder = working_folder()
+    try:
+        yield
+    finally:
+        _go_to(folder)
+
+
+@contextmanager
+def loading_from(folder: Path | None) -> Iterator[None]:
+    """Find an agent in the folder where it was named, though another has called `os.chdir` since.
+
+    Afterwards that other agent has its folder back, unless the new one chose a folder too.
+    """
+    before = working_folder()
+    _go_to(folder)
+    try:
+        yield
+    finally:
+        if working_folder() == folder:
+            _go_to(before)
+
+
+def _go_to(folder: Path | None) -> None:
+    if folder is not None and folder != working_folder():
+        with suppress(OSError):
+            os.chdir(folder)
 
 
 def file_of(source: str) -> Path | None:
