@@ -2,6 +2,7 @@
 
 import inspect
 import re
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from importlib import import_module
@@ -41,6 +42,13 @@ _ACCEPTED = (
     f"Give one of {', '.join(BUILT_IN)}, a run folder, a weights file, a Stable-Baselines3 .zip, "
     "my_bot.py:Bot or module:Bot"
 )
+
+# Python 3.14 would evaluate annotations, whose names may be imported only for a type checker.
+_LAZY_ANNOTATIONS: dict[str, Any] = {}
+if sys.version_info >= (3, 14):
+    from annotationlib import Format
+
+    _LAZY_ANNOTATIONS = {"annotation_format": Format.FORWARDREF}
 
 _stand_ins: dict[Any, Agent] = {}
 _own_names: dict[int, tuple[Agent, object]] = {}  # of objects in users' modules, by their ids
@@ -110,7 +118,11 @@ def listed(agents: Any) -> list[Any]:
 
 def load_all(agents: Any, seed: int | None = 0) -> list[Agent]:
     """`load` for one agent, a list, or names with commas between them."""
-    return [load(agent, seed) for agent in listed(agents)]
+    folder, loaded = user_code.working_folder(), []
+    for agent in listed(agents):
+        with user_code.loading_from(folder):
+            loaded.append(load(agent, seed))
+    return loaded
 
 
 @contextmanager
@@ -131,6 +143,20 @@ def source_file(spec: Spec) -> Path | None:
         return weights_path(spec.target)
     code = _CODE.fullmatch(spec.target)
     return user_code.file_of(code["source"]) if code else None
+
+
+def import_root(spec: Spec) -> Path:
+    """The folder from which an agent's Python file imports the modules that come with it."""
+    file, code = source_file(spec), _CODE.fullmatch(spec.target)
+    assert file is not None
+    if code is None or code["source"].endswith(".py"):
+        return file.resolve().parent
+    return file.resolve().parents[code["source"].count(".") + (file.name == "__init__.py")]
+
+
+def runs_users_files(spec: Spec) -> bool:
+    """Whether `load` would bring a user's code or weights into this process."""
+    return spec.target not in BUILT_IN
 
 
 def option_files(spec: Spec) -> dict[str, Path]:
@@ -156,7 +182,7 @@ def _from_spec(spec: Spec, seed: int) -> Agent:
     code = _CODE.fullmatch(target)
     if code and (target.endswith(".py") or not _exists(target)):
         found = user_code.find(code["source"], code["attribute"])
-        if isinstance(found, Agent) and not isinstance(found, type):
+        if _is_agent(found) and not isinstance(found, type):
             _restore_name(found)
         agent = _from_object(found, spec.options, seed)
         if inspect.isroutine(found) and name_of(agent) == found.__name__:
@@ -186,6 +212,11 @@ def _from_weights(path: Path, spec: Spec, seed: int) -> Agent:
     return agent
 
 
+def _is_agent(found: object) -> bool:
+    """From Python 3.12, `isinstance(found, Agent)` misses an `act` that `__getattr__` supplies."""
+    return callable(getattr(found, "act", None))
+
+
 def _restore_name(agent: Agent) -> None:
     """A module's object is the same at each `load`, but mustn't keep the name that one gave it."""
     _, name = _own_names.setdefault(id(agent), (agent, getattr(agent, "name", None)))
@@ -207,7 +238,7 @@ def _from_object(found: Any, options: dict[str, str], seed: int) -> Agent:
     label = getattr(found, "__name__", type(found).__name__)
     if isinstance(found, type):
         return _make(found, label, options, seed)
-    if isinstance(found, Agent):
+    if _is_agent(found):
         return _make(lambda: found, label, options, seed)
     if hasattr(found, "policy") and hasattr(found, "predict"):
         return _make(_saved_models().model_agent, label, options, seed, found)
@@ -226,7 +257,7 @@ def _from_object(found: Any, options: dict[str, str], seed: int) -> Agent:
 
 def _parameters(function: Callable[..., Any]) -> list[inspect.Parameter]:
     try:
-        return list(inspect.signature(function).parameters.values())
+        return list(inspect.signature(function, **_LAZY_ANNOTATIONS).parameters.values())
     except ValueError:  # a compiled class may have no signature
         return []
 
@@ -257,7 +288,7 @@ def _make(
         raise UnoError(f"{label} needs a value for {key}. Add :{key}=VALUE after its name.")
     with user_code.reporting(f"Making the agent {label}"):
         agent = maker(*first, **values)
-    if not isinstance(agent, Agent):
+    if not _is_agent(agent):
         raise UnoError(f"{label} isn't an agent. Give it a method act(self, view).")
     return agent
 

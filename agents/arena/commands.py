@@ -1,9 +1,9 @@
 """`uno eval` and `uno tournament`."""
 
-import json
-import sys
-from collections.abc import Callable
-from contextlib import redirect_stdout
+import dataclasses
+import signal
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +11,7 @@ import click
 from click.core import ParameterSource
 
 from uno_env._support.settings import read_number
+from uno_env.agents.external.output import is_whole_process, print_json, results_only
 from uno_env.cli.flags import COUNT, Command, rule_flags
 from uno_env.errors import UnoError, short_repr
 
@@ -37,6 +38,7 @@ def _play_flags(command: Command) -> Command:
         click.option(
             "--time-limit", type=float, metavar="SECONDS", help="The longest a move takes."
         ),
+        click.option("--positions", metavar="FILE", help="Start from these positions, in turn."),
         worker_flags,
         rule_flags,
     )(command)
@@ -74,6 +76,7 @@ def _read_precision(text: str | None) -> float | None:
 @click.option("--compare", "rival", metavar="AGENT", help="Give this one the same deals too.")
 @click.option("--games", type=COUNT, help="With --precision, the most.  [default: 10000]")
 @click.option("--precision", metavar="X", help="Play until the interval is ± this: 0.01 or 1%.")
+@click.option("--reduce-luck", is_flag=True, help="Add a narrower estimate, for dear games.")
 @click.option("--suite", is_flag=True, help="Play the fixed set of tables and opponents.")
 @_play_flags
 def evaluate(
@@ -90,7 +93,7 @@ def evaluate(
     from uno_env.agents.arena.suite import evaluate_suite
 
     result: Any
-    with redirect_stdout(sys.stderr):  # whatever agents print
+    with _running_agents():
         if suite:
             _refuse_beside_suite()
             given = {name: options[name] for name in _SUITE_OPTIONS}
@@ -99,11 +102,38 @@ def evaluate(
             options |= {"against": against or "random", "precision": _read_precision(precision)}
             candidates = [agent] if rival is None else [agent, rival]
             run: Any = evaluation.evaluate if rival is None else evaluation.compare
-            result = run(*candidates, progress=True, **options)
-    if as_json:
-        click.echo(json.dumps(result.to_dict()))
-    else:
-        (terminal.print_suite if suite else terminal.print_evaluation)(result)
+            result = run(*candidates, progress=True, **_sized_by_positions(options))
+        if as_json:
+            print_json(result.to_dict())
+            return
+    (terminal.print_suite if suite else terminal.print_evaluation)(result)
+
+
+@contextmanager
+def _running_agents() -> Iterator[None]:
+    """Keep agents from printing into the results, exiting for us, and outlasting two Ctrl-Cs."""
+
+    def interrupt(*_: object) -> None:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)  # An agent may catch the first.
+        raise KeyboardInterrupt
+
+    if is_whole_process() and signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, interrupt)
+    try:
+        with results_only():
+            yield
+    except SystemExit as error:
+        raise UnoError(f"An agent's code called sys.exit({error.code!r}).") from error
+
+
+def _sized_by_positions(options: dict[str, Any]) -> dict[str, Any]:
+    """The options, for as many players as the positions have hands, unless --players is given."""
+    from uno_env.envs.positions import read_positions
+
+    if options["positions"] is None or click.get_current_context().params["players"] is not None:
+        return options
+    players = len(read_positions(options["positions"])[0]["hands"])
+    return options | {"rules": dataclasses.replace(options["rules"], players=players)}
 
 
 def _refuse_beside_suite() -> None:
@@ -125,11 +155,11 @@ def tournament(agents: tuple[str, ...], as_json: bool, **options: Any) -> None:
     """Rate agents against each other. With --out, write JSON, CSV and an HTML report."""
     from uno_env.agents.arena import report, terminal, tournaments
 
-    with redirect_stdout(sys.stderr):
-        result = tournaments.tournament(agents, progress=True, **options)
-    if as_json:
-        click.echo(json.dumps(result.to_dict()))
-        return
+    with _running_agents():
+        result = tournaments.tournament(agents, progress=True, **_sized_by_positions(options))
+        if as_json:
+            print_json(result.to_dict())
+            return
     terminal.print_tournament(result)
     if options["out"]:
         terminal.say("", f"The report is {Path(options['out'], report.REPORT_NAME)}")

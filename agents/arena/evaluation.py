@@ -9,20 +9,31 @@ from dataclasses import dataclass, field, fields
 from typing import Any, Unpack
 
 import numpy as np
+from numpy.typing import NDArray
 
 from uno_env._support import checks
-from uno_env.agents.arena.entrants import Entrant
 from uno_env.agents.arena.played_games import WHOLE_WIN, PlayedGames, count_games
-from uno_env.agents.arena.schedule import MAX_GAMES, Schedule, count_sides
-from uno_env.agents.arena.session import RunOptions, RunSettings, open_session
+from uno_env.agents.arena.schedule import (
+    MAX_GAMES,
+    NO_POSITIONS,
+    Schedule,
+    ScheduledGames,
+    StartingPositions,
+    count_sides,
+    rules_and_positions,
+)
+from uno_env.agents.arena.session import RunOptions, RunSettings, open_session, run_settings
 from uno_env.agents.arena.statistics import Z_95, DealSums, Estimate, half_width, wilson
 from uno_env.agents.loading import listed
-from uno_env.errors import UnoError
-from uno_env.rules import Rules, resolve_rules
+from uno_env.agents.search import luck
+from uno_env.envs.pool import Indices
+from uno_env.envs.positions import PositionsLike
+from uno_env.errors import UnoError, printable
+from uno_env.rules import Rules
 
 __all__ = ["Comparison", "Result", "compare", "evaluate"]
 
-DEFAULT_GAMES = 10_000
+DEFAULT_GAMES, DEFAULT_GAMES_WITH_LESS_LUCK = 10_000, 1000
 RESULT_NAME = "results.json"
 FINEST_PRECISION, COARSEST_PRECISION = 1e-4, 0.25
 _WIDE_ENOUGH_TO_MENTION = 0.025
@@ -38,6 +49,8 @@ def stored(kind: str, result: Any) -> dict[str, Any]:
 def _plain(value: Any) -> Any:
     if isinstance(value, Rules):
         return value.to_dict()
+    if isinstance(value, luck.WinRate):
+        return _plain(value._asdict())
     if isinstance(value, list | tuple):
         return [_plain(each) for each in value]
     if isinstance(value, dict):
@@ -53,11 +66,26 @@ def percent(rate: float, interval: tuple[float, float]) -> str:
 
 
 @dataclass(frozen=True)
+class PositionResults:
+    """How the agent fared in the games in which it had the position's first move.
+
+    `win_rates` has an entry for each position, which is None where it played no such game.
+    """
+
+    win_rate: float
+    interval: tuple[float, float]
+    win_rates: list[float | None]
+
+
+@dataclass(frozen=True)
 class Result:
     """How an agent fared. A tie splits the win, and a truncated game is nobody's win.
 
     `interval` holds the true win rate 95% of the time, and `fair_share` is the rate among equals.
     `counters` sums the agent's own `counters` dict, and `other_counters` the others', by name.
+    Likewise, `stalled` and `others_stalled` count the truncated games that each one dragged out by
+    refusing to play. `to_act` is there if the games started from positions, and `luck_reduced`,
+    a second estimate of the win rate, if `reduce_luck` asked for it.
     """
 
     agent: str
@@ -73,6 +101,10 @@ class Result:
     truncated: int
     counters: dict[str, int] = field(default_factory=dict)
     other_counters: dict[str, dict[str, int]] = field(default_factory=dict)
+    stalled: int = 0
+    others_stalled: dict[str, int] = field(default_factory=dict)
+    to_act: PositionResults | None = None
+    luck_reduced: luck.WinRate | None = None
 
     def to_dict(self) -> dict[str, Any]:
         """The fields, fit for JSON."""
@@ -82,27 +114,37 @@ class Result:
         return (
             f"{self.agent} wins {percent(self.win_rate, self.interval)} of "
             f"{count_games(self.games)} against {', '.join(self.against)} ({self.rules})"
+            + (f"; with less luck, {percent(*self.luck_reduced)}" if self.luck_reduced else "")
         )
 
 
 @dataclass(frozen=True)
 class Comparison:
-    """`difference` is the first win rate less the second, and `interval` its 95% interval."""
+    """`difference` is the first win rate less the second, and `interval` its 95% interval.
+
+    `luck_reduced` is a second estimate of the difference, if `reduce_luck` asked for it.
+    """
 
     first: Result
     second: Result
     difference: float
     interval: tuple[float, float]
+    luck_reduced: luck.WinRate | None = None
 
     def to_dict(self) -> dict[str, Any]:
         """The fields, fit for JSON."""
         return stored("comparison", self)
 
     def __str__(self) -> str:
-        low, high = (f"{100 * end:+.1f}" for end in self.interval)
+        def points(difference: float, interval: tuple[float, float], unit: str = "") -> str:
+            low, high = (f"{100 * end:+.1f}" for end in interval)
+            return f"{100 * difference:+.1f}{unit} ({low} to {high})"
+
         return (
-            f"{self.first.agent} less {self.second.agent}: {100 * self.difference:+.1f} points "
-            f"of win rate ({low} to {high}) over {count_games(self.first.games)} each"
+            f"{self.first.agent} less {self.second.agent}: "
+            f"{points(self.difference, self.interval, ' points of win rate')} "
+            f"over {count_games(self.first.games)} each"
+            + (f"; with less luck, {points(*self.luck_reduced)}" if self.luck_reduced else "")
         )
 
 
@@ -116,6 +158,8 @@ def evaluate(
     *,
     partner: Any = None,
     precision: float | None = None,
+    positions: PositionsLike = None,
+    reduce_luck: bool = False,
     **options: Unpack[RunOptions],
 ) -> Result:
     """Play each deal from every seat, and measure how often `agent` wins.
@@ -123,13 +167,17 @@ def evaluate(
     Agents are whatever `load` takes. `against` may be a list, which fills the other seats in order,
     over and over. In pairs, `partner` is by default the agent itself. `games` is 10,000, unless
     `precision` is given: then play stops once the interval is ± that fraction, or at `games`.
+    With `positions`, a list or a JSON file, the deals start from those in turn. `reduce_luck`
+    adds a narrower estimate, to which `precision` then applies, and makes `games` 1,000.
 
     Options: `workers` (by default, every core where that helps); `ray`, a cluster's address; `out`,
     a folder for a log to go on from and the result; `records`, how many games to save there;
     `time_limit`, in seconds a move; and `progress`, for a bar. A faulty agent raises `AgentError`.
     """
-    evaluation = Evaluation([agent], against, partner, resolve_rules(rules, players), seed)
-    return evaluation.run(games, precision, RunSettings.of(options))
+    rules, starts = rules_and_positions(rules, players, positions)
+    with run_settings(options) as settings:
+        evaluation = Evaluation([agent], against, partner, rules, seed, settings, starts)
+        return evaluation.run(games, precision, reduce_luck)
 
 
 def compare(
@@ -143,11 +191,15 @@ def compare(
     *,
     partner: Any = None,
     precision: float | None = None,
+    positions: PositionsLike = None,
+    reduce_luck: bool = False,
     **options: Unpack[RunOptions],
 ) -> Comparison:
     """`evaluate` two agents on the same deals and seats. `precision` is that of the difference."""
-    evaluation = Evaluation([first, second], against, partner, resolve_rules(rules, players), seed)
-    return evaluation.run(games, precision, RunSettings.of(options))
+    rules, starts = rules_and_positions(rules, players, positions)
+    with run_settings(options) as settings:
+        evaluation = Evaluation([first, second], against, partner, rules, seed, settings, starts)
+        return evaluation.run(games, precision, reduce_luck)
 
 
 def mention_width(what: str, games: int, rate: float, variance: float = 1) -> None:
@@ -163,12 +215,73 @@ def mention_width(what: str, games: int, rate: float, variance: float = 1) -> No
         )
 
 
+def mention_unplayed_positions(schedule: Schedule, games_a_lineup: int) -> None:
+    if games_a_lineup < schedule.games_a_pass and (count := len(schedule.positions.listed)):
+        played = math.ceil(games_a_lineup / schedule.rotations)
+        _logger.warning(
+            f"So few games start from only {played:,} of the {count:,} positions. "
+            f"All of them take {schedule.games_a_pass / games_a_lineup:,.1f} times as many."
+        )
+
+
+def _rounded_up(number: float, step: int) -> int:
+    return math.ceil(number / step) * step
+
+
+def _warn_of_truncations(result: Result | Comparison) -> None:
+    """Say so if the games that nobody won could turn the verdict."""
+    if isinstance(result, Result):
+        behind, goal, rate = result, "its fair share", result.fair_share
+    else:
+        behind, ahead = sorted([result.first, result.second], key=lambda each: each.win_rate)
+        goal, rate = f"that of {ahead.agent}", ahead.win_rate
+    at_best = behind.win_rate + behind.truncated / behind.games
+    if behind.truncated and behind.win_rate <= rate <= at_best:
+        _logger.warning(
+            printable(
+                f"Truncations could change the order. Had {behind.agent} won its "
+                f"{count_games(behind.truncated)} that nobody won, its win rate would be "
+                f"{at_best:.1%}, which reaches {goal}, {rate:.1%} ({behind.rules})."
+            )
+        )
+
+
+class _PositionTally:
+    """One candidate's wins in the games in which it moved first."""
+
+    def __init__(self, positions: StartingPositions) -> None:
+        self._positions, self._sums = positions, DealSums(1, 2)
+        self._first_seats = np.array([each.get("current_player", 0) for each in positions.listed])
+        self._totals = np.zeros((len(positions.listed), 2), np.int64)
+
+    def add(self, candidate: int, scheduled: ScheduledGames, wins: Indices) -> None:
+        indices = self._positions.indices(scheduled.seeds)
+        first_seats = scheduled.seating[np.arange(len(wins)), self._first_seats[indices]]
+        if (chosen := first_seats == candidate).any():
+            rows = np.stack([wins[chosen], np.full(chosen.sum(), WHOLE_WIN, np.int64)], axis=1)
+            self._sums.add(scheduled.deals[chosen], np.zeros(len(rows), np.int64), rows)
+            np.add.at(self._totals, indices[chosen], rows)
+
+    def results(self) -> PositionResults | None:
+        rates = [wins / games if games else None for wins, games in self._totals.tolist()]
+        overall = self._sums.rate([1, 0], [0, 1])
+        return None if overall is None else PositionResults(*overall, rates)
+
+
 class Evaluation:
     """Each candidate has a lineup, and sits in its first slot."""
 
     def __init__(
-        self, candidates: Sequence[Any], against: Any, partner: Any, rules: Rules, seed: int | None
+        self,
+        candidates: Sequence[Any],
+        against: Any,
+        partner: Any,
+        rules: Rules,
+        seed: int | None,
+        settings: RunSettings,
+        positions: StartingPositions = NO_POSITIONS,
     ) -> None:
+        self._settings = settings
         opponents, self._count = listed(against), len(candidates)
         seats = rules.players - 1 - rules.teams
         if len(opponents) > seats:
@@ -179,7 +292,7 @@ class Evaluation:
         if partner is not None and not rules.teams:
             raise UnoError("A partner needs rules with teams (--teams --players 4).")
         given = [*candidates, *opponents, *([] if partner is None else [partner])]
-        self._entrants = [Entrant.of(each) for each in given]
+        self._entrants = [settings.enter(each) for each in given]
         self._opponents = range(self._count, self._count + len(opponents))
         self._has_partner = partner is not None
         lineups = []
@@ -190,49 +303,72 @@ class Evaluation:
                     rules.players // 2, len(given) - 1 if self._has_partner else candidate
                 )
             lineups.append(lineup)
-        self._schedule = Schedule(rules, checks.checked_seed(seed), np.array(lineups), self._count)
+        seed, seated = checks.checked_seed(seed), np.array(lineups, np.int64)
+        self._schedule = Schedule(rules, seed, seated, self._count, positions=positions)
         # For each deal: the candidates' wins, then their games.
         self._sums = DealSums(1, 2 * self._count)
         self._points, self._truncated = np.zeros((2, self._count), np.int64)
         self._counters = [Counter[str]() for _ in given]
+        self._stalled = [0] * len(given)
+        self._by_position = [_PositionTally(positions) for _ in candidates if positions.listed]
+        # For each run of games, if luck is reduced: their deals, wins and scores.
+        self._luck: list[NDArray[np.float64]] = []
 
     def run(
-        self, games: int | None, precision: float | None, settings: RunSettings, quiet: bool = False
+        self,
+        games: int | None,
+        precision: float | None,
+        reduce_luck: bool = False,
+        quiet: bool = False,
     ) -> Any:
-        rotations = self._schedule.rotations
+        settings, step = self._settings, self._schedule.games_a_pass
+        if checks.flag("reduce_luck", reduce_luck) and self._by_position:
+            raise UnoError(
+                "A position's draw pile may not be in random order, so taking its luck out could "
+                "bring a bias. Leave out --reduce-luck or --positions."
+            )
+        limit = (luck.MAX_GAMES if reduce_luck else MAX_GAMES) // self._count
         if games is None:
-            games = DEFAULT_GAMES if precision is None else MAX_GAMES // self._count
-        most = checks.whole_number("games", games, 1, MAX_GAMES // self._count)
+            usual = DEFAULT_GAMES_WITH_LESS_LUCK if reduce_luck else DEFAULT_GAMES
+            usual = _rounded_up(usual, step) if self._by_position else usual
+            games = usual if precision is None else limit
+        most = checks.whole_number("games", games, 1, limit)
         if precision is not None:
             label = "precision, a fraction such as 0.01 for ±1 point,"
             precision = checks.real_number(label, precision, FINEST_PRECISION, COARSEST_PRECISION)
-        if not quiet:
+        if not quiet and not reduce_luck:
             what = "the win rate" if self._count == 1 else "the difference"
             mention_width(what, most, 1 / count_sides(self._schedule.rules), self._count)
-        goal = most if precision is None else math.ceil(2 / precision / rotations) * rotations
-        with open_session(self._schedule, self._entrants, settings, most * self._count) as session:
+        mention_unplayed_positions(self._schedule, most)
+        goal = most if precision is None else _rounded_up(2 / precision, step)
+        with open_session(
+            self._schedule, self._entrants, settings, most * self._count, reduce_luck=reduce_luck
+        ) as session:
             while True:
                 for played in session.play_to(min(goal, most) * self._count):
                     self._add(played)
                 games_each = session.games_played // self._count
-                reach = half_width(self._headline().interval) if games_each else 1.0
+                reach = half_width((self._with_less_luck() or self._headline()).interval)
                 if precision is None or reach <= precision or games_each >= most:
                     break
                 # Few and growing steps, so that stopping on a lucky dip in the variance is rare.
                 growth = min(max((reach / precision) ** 2 * 1.01, 1.02), 8)
-                goal = math.ceil(games_each * growth / rotations) * rotations
+                goal = _rounded_up(games_each * growth, step)
             results = [self._result(candidate) for candidate in range(self._count)]
             result: Result | Comparison = results[0]
             if self._count == 2:
-                result = Comparison(results[0], results[1], *self._headline())
+                result = Comparison(
+                    results[0], results[1], *self._headline(), self._with_less_luck()
+                )
             session.save(RESULT_NAME, result.to_dict())
+        _warn_of_truncations(result)
         return result
 
     def _add(self, played: PlayedGames) -> None:
         scheduled = self._schedule.games(played.first, len(played))
         games, seats, candidates = np.arange(len(played)), scheduled.shifts, scheduled.lineups
         rows = np.zeros((len(games), 2 * self._count), np.int64)
-        rows[games, candidates] = played.wins(self._schedule.rules.teams)[games, seats]
+        rows[games, candidates] = wins = played.wins(self._schedule.rules.teams)[games, seats]
         rows[games, self._count + candidates] = WHOLE_WIN
         self._sums.add(scheduled.deals, np.zeros_like(games), rows)
         points = np.bincount(candidates, played.scores[games, seats], self._count)
@@ -240,6 +376,25 @@ class Evaluation:
         self._truncated += np.bincount(candidates[played.truncated], minlength=self._count)
         for total, more in zip(self._counters, played.counters, strict=True):
             total.update(more)
+        for entrant in played.stallers(scheduled.seating):
+            self._stalled[entrant] += 1
+        for candidate, tally in enumerate(self._by_position):
+            tally.add(candidate, scheduled, wins)
+        if played.luck_scores:
+            self._luck.append(np.array([scheduled.deals, wins / WHOLE_WIN, played.luck_scores]))
+
+    def _with_less_luck(self, candidate: int | None = None) -> luck.WinRate | None:
+        """A candidate's win rate. By default, the only one's, or the difference between two."""
+        if not self._luck:
+            return None
+        # The candidates take the games in turn.
+        games = np.hstack(self._luck)
+        whole_turns = games.shape[1] // self._count
+        by_candidate = games[:, : whole_turns * self._count].reshape(3, whole_turns, self._count)
+        if candidate is not None or self._count == 1:
+            return luck.blend(*by_candidate[..., candidate or 0])
+        deals, wins, scores = by_candidate
+        return luck.blend(deals[:, 0], wins @ [1, -1], scores @ [1, -1], lowest=-1)
 
     def _rate(self, part: Any, whole: Any) -> Estimate:
         estimate = self._sums.rate(part, whole)
@@ -260,8 +415,10 @@ class Evaluation:
         win_rate, interval = self._rate(wins, games_played)
         games = int(self._sums.sums[0, self._count + candidate]) // WHOLE_WIN
         others: dict[str, Counter[str]] = {}
-        for name, counters in list(zip(names, self._counters, strict=True))[self._count :]:
-            others.setdefault(name, Counter()).update(counters)
+        stalled = Counter[str]()
+        for index in range(self._count, len(names)):
+            others.setdefault(names[index], Counter()).update(self._counters[index])
+            stalled[names[index]] += self._stalled[index]
         return Result(
             agent=names[candidate],
             against=[names[index] for index in self._opponents],
@@ -276,4 +433,8 @@ class Evaluation:
             truncated=int(self._truncated[candidate]),
             counters=dict(sorted(self._counters[candidate].items())),
             other_counters={name: dict(sorted(n.items())) for name, n in others.items() if n},
+            stalled=self._stalled[candidate],
+            others_stalled=dict(+stalled),
+            to_act=self._by_position[candidate].results() if self._by_position else None,
+            luck_reduced=self._with_less_luck(candidate),
         )

@@ -1,12 +1,11 @@
 """Telling whose fault stopped a game, and the command that plays it again."""
 
-import shlex
 from collections.abc import Sequence
 
 from uno_env.agents.arena.entrants import Entrant
 from uno_env.agents.arena.played_games import Fault
 from uno_env.agents.arena.referee import Contest
-from uno_env.cli.flags import rule_arguments
+from uno_env.cli.flags import command_line, rule_arguments
 
 REPLAY = " To replay it: "
 
@@ -27,9 +26,13 @@ def explain(fault: Fault, contest: Contest, entrants: Sequence[Entrant]) -> str:
             command += ["--partner", partner]
     command += ["--against", ",".join(others[:1] if len(set(others)) == 1 else others)]
     command += [*rule_arguments(rules), "--seed", str(seed), "--games", str(shift + 1)]
+    game, positions = f"the game with seed {seed}", contest.schedule.positions
+    if positions.listed:
+        game += f", from position {positions.indices(seed)}"
+        command += ["--positions", positions.file or "FILE"]
     if contest.time_limit is not None:
         command += ["--time-limit", f"{contest.time_limit:g}"]
     return (
-        f"The agent {entrants[seating[fault.seat]].name!r} failed in seat {fault.seat} of the game "
-        f"with seed {seed}: {fault.reason}.{REPLAY}{shlex.join(command)}"
+        f"The agent {entrants[seating[fault.seat]].name!r} failed in seat {fault.seat} of {game}: "
+        f"{fault.reason}.{REPLAY}{command_line(command)}"
     )

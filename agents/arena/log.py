@@ -5,7 +5,7 @@ import os
 import time
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
@@ -14,6 +14,7 @@ import numpy as np
 from uno_env._support import checks
 from uno_env._support.files import check_format, errors_prefixed_with, parse_json, write_atomically
 from uno_env._support.locking import locked
+from uno_env.agents.arena.identity import OBJECT, as_written_today, shipped_name
 from uno_env.agents.arena.played_games import Fault, PlayedGames
 from uno_env.agents.arena.schedule import MAX_GAMES
 from uno_env.errors import UnoError, short_repr
@@ -23,6 +24,7 @@ FORMAT, VERSION = "uno-env game log", 1
 LOG_NAME = "games.jsonl"
 MAX_LINE_BYTES = 16 * 2**20
 _SECONDS_BETWEEN_SYNCS = 1.0
+_AGENT_KEYS = ("agents", "names", "details")
 
 
 class Span(NamedTuple):
@@ -57,8 +59,14 @@ def open_log(folder: Path, setup: dict[str, Any]) -> Iterator["GameLog"]:
             write_atomically(
                 path, json.dumps({"format": FORMAT, "version": VERSION, **setup}) + "\n"
             )
-        with path.open("r+b") as file:
+        with errors_prefixed_with(path):
+            file = path.open("r+b")
+        try:
             yield GameLog(path, file, setup)
+        finally:
+            # On a full disk, closing fails again on the bytes that `append` has reported already.
+            with suppress(OSError):
+                file.close()
 
 
 class GameLog:
@@ -70,6 +78,7 @@ class GameLog:
     def __init__(self, path: Path, file: BinaryIO, setup: dict[str, Any]) -> None:
         self._path, self._file, self._synced = path, file, 0.0
         self._players, self._entrants = setup["rules"]["players"], len(setup["agents"])
+        self._reduces_luck = bool(setup["reduce_luck"])
         with errors_prefixed_with(path):
             self._check_setup(file.readline(MAX_LINE_BYTES), setup)
             self.spans = sorted(self._scan())
@@ -90,6 +99,10 @@ class GameLog:
             "habits": played.play_statistics,
             "counters": played.counters,
         }
+        if played.stalls:
+            line["stalls"] = played.stalls
+        if played.luck_scores:
+            line["luck_scores"] = played.luck_scores
         with errors_prefixed_with(self._path):
             self._file.seek(0, os.SEEK_END)
             self._file.write(json.dumps(line, separators=(",", ":")).encode() + b"\n")
@@ -105,12 +118,13 @@ class GameLog:
         check_format(stored, FORMAT, VERSION)
         # An option that is newer than the log had its default there.
         stored["rules"] = Rules.from_dict(stored.get("rules")).to_dict()
-        for key, wanted in setup.items():
-            if difference := _difference(key, stored.get(key), wanted):
-                raise UnoError(
-                    f"This is the log of another experiment, where {difference}. "
-                    "Repeat its command to go on with it, or use another folder."
-                )
+        keys = [key for key in setup | stored if key not in ("format", "version", *_AGENT_KEYS)]
+        differences = [_difference(key, stored.get(key), setup.get(key)) for key in keys]
+        if difference := next(filter(None, [*differences, _other_agent(stored, setup)]), None):
+            raise UnoError(
+                f"This is the log of another experiment, where {difference}. "
+                "Repeat its command to go on with it, or use another folder."
+            )
 
     def _scan(self) -> Iterator[Span]:
         number, offset = 2, self._file.tell()
@@ -135,23 +149,43 @@ class GameLog:
             fits = array.shape == (len(places), self._players) and array.dtype.kind == "i"
             if not fits or array.min() < 0 or array.max() > most:
                 raise ValueError
-        forfeits = [
-            Fault(
-                checks.whole_number("game", game, first, first + len(places) - 1),
-                checks.whole_number("seat", seat, 0, self._players - 1),
-                str(reason),
-            )
-            for game, seat, reason in stored["forfeits"]
-        ]
+
+        def located(game: object, seat: object) -> tuple[int, int]:
+            game = checks.whole_number("game", game, first, first + len(places) - 1)
+            return game, checks.whole_number("seat", seat, 0, self._players - 1)
+
+        forfeits = [Fault(*located(game, seat), str(why)) for game, seat, why in stored["forfeits"]]
+        stalls = [located(*each) for each in stored.get("stalls", [])]
+        luck = [checks.real_number("score", x, -1e9, 1e9) for x in stored.get("luck_scores", [])]
+        if len(luck) != len(places) * self._reduces_luck:
+            raise ValueError
         habits, counters = (self._decode_sums(stored[key]) for key in ("habits", "counters"))
         places, scores = places.astype(np.int8), scores.astype(np.int32)
-        return PlayedGames(first, places, scores, habits, counters, forfeits)
+        return PlayedGames(first, places, scores, habits, counters, forfeits, stalls, luck)
 
     def _decode_sums(self, stored: list[dict[str, int]]) -> list[Counter[str]]:
         numbers = (number for each in stored for number in each.values())
         if len(stored) != self._entrants or not all(map(checks.is_whole, numbers)):
             raise ValueError
         return [Counter(each) for each in stored]
+
+
+def _other_agent(stored: dict[str, Any], setup: dict[str, Any]) -> str | None:
+    """Words for the first agent that isn't the logged one."""
+    logged = [stored.get(key, setup[key] if key == "details" else None) for key in _AGENT_KEYS]
+    if not all(isinstance(each, list) and len(each) == len(setup["agents"]) for each in logged):
+        return f"agents is {short_repr(stored.get('agents'))}, not {short_repr(setup['agents'])}"
+    for index, (player, name, details) in enumerate(zip(*logged, strict=True)):
+        player, wanted = as_written_today(player), setup["agents"][index]
+        if difference := _difference("an agent", player, wanted):
+            kept_as = shipped_name(player)
+            return difference + (f" (name it {kept_as})" if kept_as not in (None, name) else "")
+        # Text says who plays under any display name, but a name is all that tells objects apart.
+        if wanted.startswith(OBJECT) and name != setup["names"][index]:
+            return _difference("an agent", name, setup["names"][index])
+        if difference := _difference("details", details, setup["details"][index]):
+            return f"the agent {short_repr(name)} is another: {difference}"
+    return None
 
 
 def _difference(key: str, stored: Any, wanted: Any) -> str | None:
@@ -161,7 +195,4 @@ def _difference(key: str, stored: Any, wanted: Any) -> str | None:
     if isinstance(stored, dict) and isinstance(wanted, dict):
         inner = (_difference(each, stored.get(each), wanted.get(each)) for each in wanted | stored)
         return next(filter(None, inner), None)
-    if key == "agents" and isinstance(stored, list) and len(stored) == len(wanted):
-        pairs = zip(stored, wanted, strict=True)
-        return next(filter(None, (_difference("an agent", *pair) for pair in pairs)), None)
     return f"{key} is {short_repr(stored)}, not {short_repr(wanted)}"

@@ -28,8 +28,10 @@ class Fault(NamedTuple):
 class PlayedGames:
     """Games from number `first` on. Arrays are by game and seat; place 0 means truncated.
 
-    `play_statistics` and `counters` are sums for each entrant. `halt` is a fault that ended the
-    run early.
+    `play_statistics` and `counters` are sums for each entrant. `stalls` has the game and seat
+    of each player who stalled a truncated game. `luck_scores` has each game's score from a
+    `LuckRemover`, if one was asked for. `halt` is a fault that ended the run early.
+    `records` has each game's record, or the reason why it has none.
     """
 
     first: int
@@ -38,8 +40,10 @@ class PlayedGames:
     play_statistics: list[Counter[str]]
     counters: list[Counter[str]]
     forfeits: list[Fault] = field(default_factory=list)
+    stalls: list[tuple[int, int]] = field(default_factory=list)
+    luck_scores: list[float] = field(default_factory=list)
     halt: Fault | None = None
-    records: dict[int, dict[str, Any]] = field(default_factory=dict)
+    records: dict[int, dict[str, Any] | str] = field(default_factory=dict)
     seconds: float = 0.0
 
     @classmethod
@@ -56,6 +60,11 @@ class PlayedGames:
     @property
     def truncated(self) -> NDArray[np.bool_]:
         return self.places[:, 0] == 0
+
+    def stallers(self, seating: Indices) -> list[int]:
+        """Each entrant that stalled, once for each such game."""
+        pairs = {(game, int(seating[game - self.first, seat])) for game, seat in self.stalls}
+        return [entrant for _, entrant in pairs]
 
     def wins(self, teams: bool) -> Indices:
         """Each seat's share of `WHOLE_WIN`. Partners both get their side's."""

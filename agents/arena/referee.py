@@ -5,20 +5,23 @@ import traceback
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
-from typing import Any, TypeVar
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from uno_env.agents.arena.entrants import Entrant
-from uno_env.agents.arena.execution.clock import call_within, nanoseconds
 from uno_env.agents.arena.played_games import NANOSECONDS, Fault, PlayedGames
 from uno_env.agents.arena.schedule import Schedule, ScheduledGames
 from uno_env.agents.base import Agent, AgentError
-from uno_env.agents.envs.play_statistics import MOVES, PLAY_STATISTICS, tally
+from uno_env.agents.envs.play_statistics import MOVES, PLAY_STATISTICS, is_late_refusal, tally
 from uno_env.agents.envs.seated_games import SeatedGames, plays_in_batches
-from uno_env.agents.external.asking import ask_agent, reset_agent
+from uno_env.agents.external.asking import ask_agent, end_game, reset_agent
+from uno_env.agents.external.clock import nanoseconds
+from uno_env.agents.external.counters import CounterReader, Reading
+from uno_env.agents.external.process_agent import ProcessAgent
+from uno_env.agents.external.time_limit import call_within
 from uno_env.agents.external.user_code import describe
 from uno_env.agents.scripted.agent import ScriptedAgent, scripted_action
 from uno_env.cards import NONE
@@ -27,27 +30,39 @@ from uno_env.engine.compiler.jit import kernel
 from uno_env.engine.legal import forced_action
 from uno_env.engine.state import GAME_OVER, States
 from uno_env.envs.pool import Indices
+from uno_env.envs.positions import game_from
+from uno_env.errors import UnoError
 from uno_env.game.game import Game
+from uno_env.game.words import MAX_NAME_LENGTH
 from uno_env.record.record import Record
+
+if TYPE_CHECKING:
+    from uno_env.agents.search.luck import LuckRemover
 
 T = TypeVar("T")
 
 # A network's last digits depend on what else is in its batch, so batches never vary with workers.
 BATCH_GAMES = 2048
+# A seat stalled a truncated round if, in its second half, it refused to play this often.
+_STALLING_SHARE_OF_TURNS, _FEWEST_STALLING_REFUSALS = 0.1, 3
 
 
 @dataclass(frozen=True)
 class Contest:
-    """In a tournament, a fault is a forfeit and habits are counted. `records` counts games."""
+    """In a tournament, a fault is a forfeit and play statistics are kept.
+
+    `records` is how many games are recorded, from the first on.
+    """
 
     schedule: Schedule
     is_tournament: bool = False
     time_limit: float | None = None
     records: int = 0
+    reduce_luck: bool = False
 
     def is_batched(self, entrants: Sequence[Entrant]) -> bool:
         agents = [entrant.agent for entrant in entrants]
-        return all(
+        return not self.reduce_luck and all(
             plays_in_batches(agent) and not (hasattr(agent, "counters") or self.is_timed(agent))
             for agent in agents
         )
@@ -67,10 +82,20 @@ def _follow_script(states: States, script: int, stream: Stream) -> int:
     return scripted_action(states[0], script, stream) if forced == NONE else forced
 
 
-class _TimedGames(SeatedGames):
-    """SeatedGames that add the nanoseconds in each network to `spent`."""
+@kernel
+def _is_late_refusal(states: States, action: int) -> bool:
+    return is_late_refusal(states[0], action)
+
+
+class _Batch(SeatedGames):
+    """Games that add the nanoseconds in each network to `spent`, and can be stopped."""
 
     spent: Indices
+    stopped: threading.Event
+
+    def _pause(self) -> None:
+        if self.stopped.is_set():
+            raise KeyboardInterrupt
 
     def _ask_batch(self, index: int, games: Indices) -> Indices:
         start = nanoseconds()
@@ -80,23 +105,32 @@ class _TimedGames(SeatedGames):
 
 
 class Referee:
-    """Plays games for one thread. With `originals`, it seats the entrants' own agent objects."""
+    """Plays games for one thread. With `originals`, it seats the entrants' own agent objects.
+
+    The referees of one process must share `readings`, as their agents may share a dict of counters.
+    """
 
     def __init__(
         self,
         contest: Contest,
         entrants: Sequence[Entrant],
+        readings: dict[int, Reading],
         originals: bool = True,
         stopped: threading.Event | None = None,
     ) -> None:
         self._contest, self._entrants, self._rules = contest, entrants, contest.schedule.rules
+        self._positions, self._readings = contest.schedule.positions, readings
         self._stopped = stopped or threading.Event()
         self._is_batched = contest.is_batched(entrants)
-        self._tables: _TimedGames | None = None
+        self._batch: _Batch | None = None
         # The agents that stand ready for each object. It may have entered more than once.
         self._benches: dict[int, list[Agent]] = {
             id(each.agent): [each.agent] * originals for each in entrants
         }
+        self._readers: dict[int, CounterReader] = {}  # by the id of each agent that was seated
+        for entrant in entrants:
+            if contest.time_limit is not None and isinstance(entrant.agent, ProcessAgent):
+                entrant.agent.time_limit = contest.time_limit
 
     def play(self, first: int, count: int) -> PlayedGames:
         start = nanoseconds()
@@ -116,7 +150,7 @@ class Referee:
             played = self._play_batch(first, scheduled)
         except AgentError as error:
             # A batch fails as a whole. Single games show which of them were at fault.
-            self._tables = None
+            self._batch = None
             played = self._play_singly(first, scheduled)
             if not self._contest.is_tournament and played.halt is None:
                 raise AgentError(f"{error} It fails only on a batch of several games.") from error
@@ -128,86 +162,141 @@ class Referee:
 
     def _play_batch(self, first: int, scheduled: ScheduledGames) -> PlayedGames:
         count, players = scheduled.seating.shape
-        if self._tables is None or self._tables.size != count:
-            agents = [entrant.agent for entrant in self._entrants]
-            habits = self._contest.is_tournament
-            self._tables = _TimedGames([self._rules], count, agents, count_habits=habits)
-        tables, start = self._tables, nanoseconds()
-        tables.spent = np.zeros(len(self._entrants), np.int64)
-        tables.deal(np.arange(count), scheduled.seeds, scheduled.seating, scheduled.shifts)
-        while tables.ask_agents():
+        if self._batch is None or self._batch.size != count:
+            self._batch = _Batch(
+                [self._rules],
+                count,
+                [entrant.agent for entrant in self._entrants],
+                count_habits=self._contest.is_tournament,
+                positions=self._positions.listed,
+            )
+        batch, start = self._batch, nanoseconds()
+        batch.spent, batch.stopped = np.zeros(len(self._entrants), np.int64), self._stopped
+        if self._positions.listed:
+            batch.position_index[:] = self._positions.indices(scheduled.seeds)
+        games = np.arange(count, dtype=np.int64)
+        batch.deal(games, scheduled.seeds, scheduled.seating, scheduled.shifts)
+        while batch.ask_agents():
             self._check_stop()
-        elsewhere = nanoseconds() - start - tables.spent.sum()
+        elsewhere = nanoseconds() - start - batch.spent.sum()
 
         played = self._blank(first, scheduled)
-        played.places[:] = tables.states["places"][:, :players]
-        played.places[tables.states["phase"] != GAME_OVER] = 0
-        played.scores[:] = tables.states["scores"][:, :players]
+        truncated = np.flatnonzero(batch.states["phase"] != GAME_OVER)
+        played.places[:] = batch.states["places"][:, :players]
+        played.places[truncated] = 0
+        played.scores[:] = batch.states["scores"][:, :players]
+        for row in truncated.tolist():
+            played.stalls += self._stalls(first + row, batch.late_refusals[row].tolist())
         if self._contest.is_tournament:
-            by_seat = tables.habits[:, :players].reshape(-1, len(PLAY_STATISTICS))
+            by_seat = batch.habits[:, :players].reshape(-1, len(PLAY_STATISTICS))
             seated = scheduled.seating.ravel()
             sums = np.array([np.bincount(seated, each, len(self._entrants)) for each in by_seat.T])
             # A script can't be timed apart from the engine, so it gets its share of their time.
             shares = elsewhere * sums[MOVES] / sums[MOVES].sum()
-            spent = np.where(tables.spent, tables.spent, shares)
-            for habits_of_one, counts, taken in zip(
-                played.play_statistics, sums.T, spent, strict=True
-            ):
-                _add_habits(habits_of_one, counts, taken)
+            spent = np.where(batch.spent, batch.spent, shares)
+            for totals, counts, taken in zip(played.play_statistics, sums.T, spent, strict=True):
+                _add_statistics(totals, counts, taken)
         return played
 
     def _play_singly(self, first: int, scheduled: ScheduledGames) -> PlayedGames:
         played = self._blank(first, scheduled)
-        for row, seating in enumerate(scheduled.seating.tolist()):
-            game = Game(self._rules, int(scheduled.seeds[row]))
+        for row, seed in enumerate(scheduled.seeds.tolist()):
+            game = game_from(self._positions.of_game(seed), self._rules, seed, None)
             fault = self._play_one(game, scheduled, row, played)
-            if fault and self._contest.is_tournament:
-                game.forfeit(fault.seat)
-                played.forfeits.append(fault)
             if first + row < self._contest.records:
-                names = [self._entrants[index].name for index in seating]
-                played.records[first + row] = Record.from_game(game, names).to_dict()
+                played.records[first + row] = self._record(game, scheduled.seating[row])
             if not game.is_over:
                 played.places, played.scores = played.places[:row], played.scores[:row]
                 played.halt = fault
                 break
             played.places[row], played.scores[row] = game.places or 0, game.scores
+            if self._contest.reduce_luck:
+                played.luck_scores.append(self._luck_score(game, scheduled, row))
         return played
+
+    @cached_property
+    def _luck_remover(self) -> "LuckRemover":
+        from uno_env.agents.search.luck import LuckRemover
+
+        candidates = self._contest.schedule.lineups[:, 0].tolist()
+        known = [None if i in candidates else each.agent for i, each in enumerate(self._entrants)]
+        return LuckRemover(self._rules, known)
+
+    def _luck_score(self, game: Game, scheduled: ScheduledGames, row: int) -> float:
+        try:
+            record = Record.from_game(game)
+        except UnoError as error:
+            raise UnoError(
+                f"A game is too long to take the luck out of, and leaving it out would bring a "
+                f"bias. {error} Lower max_steps or target_score."
+            ) from None
+        seat, seed = int(scheduled.shifts[row]), int(scheduled.seeds[row])
+        return self._luck_remover.score(record, seat, scheduled.seating[row].tolist(), seed)
+
+    def _record(self, game: Game, seating: Indices) -> dict[str, Any] | str:
+        names = [self._entrants[index].name[:MAX_NAME_LENGTH] for index in seating.tolist()]
+        try:
+            return Record.from_game(game, names).to_dict()
+        except UnoError as error:  # The game is too long.
+            return str(error)
 
     def _play_one(
         self, game: Game, scheduled: ScheduledGames, row: int, out: PlayedGames
     ) -> Fault | None:
-        """Play to the end or to a fault, and add to the habits and counters in `out`."""
+        """Play to the end or to a fault, and add all but the game's result to `out`."""
+        self._check_stop()
         seating, players = scheduled.seating[row].tolist(), self._rules.players
-        agents = self._seat(seating)
-        habits, spent = np.zeros((players, len(PLAY_STATISTICS)), np.int64), [0] * players
-        counted: dict[int, Counter[str]] = {}
-        seat, fault, counts_habits = 0, None, self._contest.is_tournament
+        agents, totals = self._seat(seating), [out.counters[index] for index in seating]
+        readers = [self._readers[id(agent)] for agent in agents]
+        # Where two entrants share a dict of counters, only the time of a count tells whose it is.
+        owners = {id(reader.shared): index for reader, index in zip(readers, seating, strict=True)}
+        reads_each_move = any(
+            owners[id(reader.shared)] != index and reader.shared.counters is not None
+            for reader, index in zip(readers, seating, strict=True)
+        )
+        statistics = np.zeros((players, len(PLAY_STATISTICS)), np.int64)
+        spent, late_refusals = [0] * players, [0] * players
+        keeps_statistics, early_moves = self._contest.is_tournament, self._rules.max_steps // 2
+        seat, fault = 0, None
         try:
             for seat, agent in enumerate(agents):
                 place = (seat - scheduled.shifts[row]) % players
                 self._call(reset_agent, agent, seat_seed(scheduled.seeds[row], place))
-                counted[seat] = _counters(agent)
+                readers[seat].add_to(totals[seat], after_reset=True)
             while not game.is_over:
                 self._check_stop()
                 seat = game.current_player
-                start = nanoseconds() if counts_habits else 0
+                start = nanoseconds() if keeps_statistics else 0
                 action = self._ask(agents[seat], game)
-                if counts_habits:
+                if keeps_statistics:
                     spent[seat] += nanoseconds() - start
-                    _tally(game._states, action, habits[seat])
+                    _tally(game._states, action, statistics[seat])
+                if reads_each_move:
+                    readers[seat].add_to(totals[seat])
+                if (early_moves := early_moves - 1) < 0:
+                    late_refusals[seat] += _is_late_refusal(game._states, action)
                 game.step(action)
         except (AgentError, TimeoutError) as error:
             cause = error.__cause__ or error
             details = "".join(traceback.format_exception(cause))
             fault = Fault(out.first + row, seat, describe(cause), details)
-        for each, index in enumerate(seating):
-            if counts_habits:
-                _add_habits(out.play_statistics[index], habits[each], spent[each])
-            if each in counted and all(other is not agents[each] for other in agents[:each]):
-                out.counters[index].update(_counters(agents[each]))
-                out.counters[index].subtract(counted[each])
+            readers[seat].add_to(totals[seat])
+            if self._contest.is_tournament:
+                game.forfeit(seat)
+                out.forfeits.append(fault)
+        if early_moves <= 0 and game.is_truncated:
+            out.stalls += self._stalls(out.first + row, late_refusals)
+        for seat, index in enumerate(seating):
+            end_game(agents[seat], game, seat)
+            readers[seat].add_to(totals[seat])
+            if keeps_statistics:
+                _add_statistics(out.play_statistics[index], statistics[seat], spent[seat])
         return fault
+
+    def _stalls(self, game: int, late_refusals: list[int]) -> list[tuple[int, int]]:
+        turns = self._rules.max_steps / 2 / self._rules.players
+        enough = max(_STALLING_SHARE_OF_TURNS * turns, _FEWEST_STALLING_REFUSALS)
+        return [(game, seat) for seat, count in enumerate(late_refusals) if count >= enough]
 
     def _ask(self, agent: Agent, game: Game) -> int:
         if type(agent) is ScriptedAgent:  # a view would cost more than its move
@@ -215,20 +304,23 @@ class Referee:
         return self._call(ask_agent, agent, game.view(game.current_player))
 
     def _call(self, function: Callable[[Agent, Any], T], agent: Agent, argument: Any) -> T:
-        if self._contest.time_limit is None or not self._contest.is_timed(agent):
+        limit = self._contest.time_limit
+        if limit is None or not self._contest.is_timed(agent) or isinstance(agent, ProcessAgent):
             return function(agent, argument)
-        return call_within(self._contest.time_limit, partial(function, agent, argument))
+        return call_within(limit, partial(function, agent, argument))
 
     def _seat(self, seating: list[int]) -> list[Agent]:
-        """An agent for each seat. One that has `reset` may remember its game, so it sits once."""
+        """An agent for each seat. One that may remember its game sits only once."""
         taken = Counter[int]()
         agents = []
         for entrant in (self._entrants[index] for index in seating):
             bench, next_free = self._benches[id(entrant.agent)], taken[id(entrant.agent)]
             if next_free == len(bench):
                 bench.append(entrant.copy())
-            agents.append(bench[next_free])
-            taken[id(entrant.agent)] += hasattr(entrant.agent, "reset")
+            agents.append(agent := bench[next_free])
+            taken[id(entrant.agent)] += entrant.needs_a_copy_for_each_seat
+            if id(agent) not in self._readers:
+                self._readers[id(agent)] = CounterReader(agent, self._readings)
         return agents
 
     def _check_stop(self) -> None:
@@ -236,13 +328,6 @@ class Referee:
             raise KeyboardInterrupt
 
 
-def _add_habits(habits: Counter[str], counts: NDArray[Any], spent: float) -> None:
-    habits.update(
-        dict(zip([*PLAY_STATISTICS, NANOSECONDS], map(int, [*counts, spent]), strict=True))
-    )
-
-
-def _counters(agent: Agent) -> Counter[str]:
-    counters = getattr(agent, "counters", None)
-    pairs = counters.items() if isinstance(counters, dict) else ()
-    return Counter({str(key): int(n) for key, n in pairs if isinstance(n, int | np.integer)})
+def _add_statistics(totals: Counter[str], counts: NDArray[Any], spent: float) -> None:
+    keys = [*PLAY_STATISTICS, NANOSECONDS]
+    totals.update(dict(zip(keys, map(int, [*counts, spent]), strict=True)))

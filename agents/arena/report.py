@@ -13,6 +13,7 @@ from uno_env.errors import printable
 
 REPORT_NAME = "report.html"
 _FORMULA_STARTS = ("=", "+", "-", "@")
+_MOST_DOUBTS = 8
 _FULL_COLOR_AT = 0.25  # away from an even share
 
 
@@ -34,10 +35,11 @@ def to_csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
 def leaderboard_csv(result: TournamentResult) -> str:
     header = ["agent", "rating", "rating_low", "rating_high", "games", "win_rate", "win_rate_low"]
     header += ["win_rate_high", "mean_points", "truncated", "forfeits", *result.standings[0].habits]
+    header += ["stalled"]
     rows = (
         [
             *(one.name, one.rating, *one.rating_interval, one.games, one.win_rate, *one.interval),
-            *(one.mean_points, one.truncated, one.forfeits, *one.habits.values()),
+            *(one.mean_points, one.truncated, one.forfeits, *one.habits.values(), one.stalled),
         ]
         for one in result.standings
     )
@@ -63,6 +65,21 @@ def rating_span(standing: Standing, anchor: str) -> str:
     )
 
 
+def doubt(result: TournamentResult) -> str:
+    """The warning for a tournament whose `in_doubt` isn't empty."""
+    pairs = [f"{lower} could pass {higher}" for higher, lower in result.in_doubt[:_MOST_DOUBTS]]
+    more = len(result.in_doubt) - len(pairs)
+    return (
+        f"Truncations could change the order. Had the games that nobody won been decided, "
+        f"{'; '.join(pairs)}{f'; and {more:,} more could change places' if more else ''}."
+    )
+
+
+def starts(result: TournamentResult) -> str:
+    plural = "s" * (result.positions > 1)
+    return f", from {result.positions:,} starting position{plural}" if result.positions else ""
+
+
 def embedded_report(result: TournamentResult) -> str:
     """The report in a frame, so that its styles stay out of the page around it."""
     page = escape(html_report(result))
@@ -80,12 +97,14 @@ def html_report(result: TournamentResult) -> str:
 <style>{style}</style>
 <h1>UNO tournament</h1>
 <p>{len(result.standings)} agents played {result.games:,} games under <b>{_text(result.rules)}</b>,
-with seed {result.seed}. Truncated games: {result.truncated:,}. All intervals are at 95%.</p>
+with seed {result.seed}{starts(result)}. Truncated games: {result.truncated:,}.
+All intervals are at 95%.</p>
 <details><summary>The rules in words</summary><p>{escape(result.rules.describe())}</p></details>
 <h2>Leaderboard</h2>
 <p>Ratings are on Elo's scale, with {_text(result.anchor)} at 0: a lead of 100 points wins 64% of
 two-player games. A fair share of wins is {result.fair_share:.1%}.</p>
 {_leaderboard(result)}
+{_truncations(result)}
 <h2>Who beats whom</h2>
 <p>The row's share of the games that the row or the column won while both were at the table.
 It is in bold where its interval leaves out 50%.</p>
@@ -132,11 +151,24 @@ def _leaderboard(result: TournamentResult) -> str:
             f"{one.win_rate:.1%}<small>{one.interval[0]:.1%} to {one.interval[1]:.1%}</small>",
             f"{one.mean_points:.1f}",
             f"{one.games:,}",
-            *(f"<mark>{n:,}</mark>" if n else "0" for n in (one.truncated, one.forfeits)),
+            *(
+                f"<mark>{n:,}</mark>" if n else "0"
+                for n in (one.truncated, one.stalled, one.forfeits)
+            ),
         )
 
-    headers = ["rating", "", "wins", "mean points", "games", "truncated", "forfeits"]
+    headers = ["rating", "", "wins", "mean points", "games", "truncated", "stalled", "forfeits"]
     return _table("leaderboard", headers, ((one.name, cells(one)) for one in result.standings))
+
+
+def _truncations(result: TournamentResult) -> str:
+    if not result.truncated:
+        return ""
+    warning = f'<p id="doubt"><mark>{_text(doubt(result))}</mark></p>' if result.in_doubt else ""
+    return (
+        "<p>A truncated game reached <code>max_steps</code>, and is nobody's win. An agent stalled "
+        f"it if it kept drawing or passing when it could have played.</p>{warning}"
+    )
 
 
 def _heat_map(standings: list[Standing]) -> str:

@@ -2,17 +2,21 @@
 
 import itertools
 import math
+import os
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from uno_env._support.checks import MAX_SEED
 from uno_env.cards import MAX_PLAYERS
 from uno_env.engine.chance import Stream, game_seed, seat_seed, seed_stream, shuffle
 from uno_env.engine.compiler.jit import kernel
 from uno_env.envs.pool import Indices
-from uno_env.rules import Rules
+from uno_env.envs.positions import Position, PositionsLike, make_starts, players_in, read_positions
+from uno_env.rules import Rules, resolve_rules
 
 MAX_GAMES = 10**9
 MAX_LINEUPS = 512
@@ -20,6 +24,34 @@ MAX_LINEUPS = 512
 
 def count_sides(rules: Rules) -> int:
     return rules.players // 2 if rules.teams else rules.players
+
+
+class StartingPositions(NamedTuple):
+    """The positions that games start from, and the file that they came from, if any."""
+
+    listed: Sequence[Position] = ()
+    file: str | None = None
+
+    def indices(self, seeds: Any) -> Any:
+        """Which position the game with each seed starts from."""
+        return seeds % len(self.listed)
+
+    def of_game(self, seed: int) -> Position | None:
+        return self.listed[self.indices(seed)] if self.listed else None
+
+
+NO_POSITIONS = StartingPositions()
+
+
+def rules_and_positions(
+    rules: Rules | str, players: int | None, positions: PositionsLike
+) -> tuple[Rules, StartingPositions]:
+    """The arguments of an experiment, with every position checked against the rules."""
+    listed = read_positions(positions)
+    rules = resolve_rules(rules, players_in(listed, rules, players))
+    make_starts(listed, [rules], None)
+    file = os.fspath(positions) if isinstance(positions, str | os.PathLike) else None
+    return rules, StartingPositions(listed, file)
 
 
 class ScheduledGames(NamedTuple):
@@ -67,7 +99,7 @@ class Schedule:
     """A lineup is a row of entrants. Lineups take the deals in turn, and play each from every seat.
 
     `sharing` lineups in a row get the same deal. With `shuffled`, a lineup's sides sit in a new
-    order for each deal.
+    order for each deal. With `positions`, each lineup starts its deals from those in turn.
     """
 
     rules: Rules
@@ -75,6 +107,7 @@ class Schedule:
     lineups: Indices
     sharing: int = 1
     shuffled: bool = False
+    positions: StartingPositions = NO_POSITIONS
 
     @property
     def rotations(self) -> int:
@@ -90,7 +123,17 @@ class Schedule:
         shuffled = count_sides(self.rules) * self.shuffled
         room = (np.zeros(1, np.uint64), np.zeros(MAX_PLAYERS, np.int8))
         _lay_out(first, self.seed, self.lineups, self.rotations, self.sharing, shuffled, *room, out)
+        if count := len(self.positions.listed):
+            # A seed also tells its game's position, so the seed alone is enough to replay a fault.
+            turns = out.deals * self.sharing // len(self.lineups)
+            multiples = np.minimum(out.seeds // count, MAX_SEED // count - 1)
+            out.seeds[:] = multiples * count + (self.seed % count + turns) % count
         return out
+
+    @property
+    def games_a_pass(self) -> int:
+        """How many games of one lineup play every position once from every seat."""
+        return self.rotations * max(len(self.positions.listed), 1)
 
 
 def balanced_lineups(entrants: int, sides: int) -> tuple[list[list[int]], int]:

@@ -8,7 +8,8 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any, TypedDict
 
@@ -22,11 +23,15 @@ from uno_env._support.settings import read_keys
 from uno_env.agents.arena import faults
 from uno_env.agents.arena.entrants import Entrant
 from uno_env.agents.arena.execution import workers
+from uno_env.agents.arena.identity import identify
 from uno_env.agents.arena.log import GameLog, Span, open_log
 from uno_env.agents.arena.played_games import Fault, PlayedGames, count_games
 from uno_env.agents.arena.referee import BATCH_GAMES, Contest, Referee
 from uno_env.agents.arena.schedule import Schedule
 from uno_env.agents.base import AgentError, BatchAgent
+from uno_env.agents.external.counters import Reading
+from uno_env.agents.external.time_limit import checked_time_limit
+from uno_env.agents.external.user_code import returning_to_this_folder, working_folder
 from uno_env.agents.neural.agent import NetworkAgent
 from uno_env.agents.scripted.agent import ScriptedAgent
 from uno_env.errors import UnoError, printable
@@ -53,7 +58,7 @@ class RunOptions(TypedDict, total=False):
 
 @dataclass
 class RunSettings:
-    """`RunOptions`, checked."""
+    """`RunOptions`, checked, and the working folder that they were given in."""
 
     workers: int | None = None
     ray: str | None = None
@@ -61,34 +66,43 @@ class RunSettings:
     records: int = 0
     time_limit: float | None = None
     progress: bool = False
+    folder: Path | None = field(default_factory=working_folder)
 
-    @classmethod
-    def of(cls, options: RunOptions) -> "RunSettings":
-        settings = cls(**read_keys(options, list(RunOptions.__annotations__), "argument"))
-        settings.workers = workers.checked_workers(settings.workers)
-        settings.records = checks.whole_number("records", settings.records, 0, MAX_RECORDS)
-        if settings.time_limit is not None:
-            settings.time_limit = checks.real_number("time_limit", settings.time_limit, 1e-3, 1e6)
-        if settings.out is not None:
-            settings.out = as_path(settings.out)
-        elif settings.records:
-            raise UnoError("Records are saved with the results. Give a folder as out (--out DIR).")
-        return settings
+    def enter(self, agent: Any) -> Entrant:
+        return Entrant.of(agent, self.time_limit, self.folder)
 
 
-class _Player:
+@contextmanager
+def run_settings(options: RunOptions) -> Iterator[RunSettings]:
+    """The settings of an experiment. Its agents are to be loaded and played inside the block."""
+    settings = RunSettings(**read_keys(options, list(RunOptions.__annotations__), "argument"))
+    settings.workers = workers.checked_workers(settings.workers)
+    settings.records = checks.whole_number("records", settings.records, 0, MAX_RECORDS)
+    if settings.time_limit is not None:
+        settings.time_limit = checked_time_limit("time_limit", settings.time_limit)
+    if settings.out is not None:
+        settings.out = as_path(settings.out).absolute()  # An agent may call `os.chdir`.
+    elif settings.records:
+        raise UnoError("Records are saved with the results. Give a folder as out (--out DIR).")
+    with returning_to_this_folder():
+        yield settings
+
+
+class _GamePlayer:
     """The function that workers call. Each thread gets a referee of its own."""
 
     def __init__(self, contest: Contest, recipes: Sequence[Callable[[], Entrant]]) -> None:
         self._contest, self._recipes = contest, recipes
         self._referees: dict[int, Referee] = {}
+        self._readings: dict[int, Reading] = {}
         self.stopped: threading.Event | None = None  # set up only for threads, which share agents
 
     def __call__(self, first: int, count: int) -> PlayedGames:
         if (thread := threading.get_ident()) not in self._referees:
-            entrants = [recipe() for recipe in self._recipes]
-            originals = self.stopped is None
-            self._referees[thread] = Referee(self._contest, entrants, originals, self.stopped)
+            entrants, originals = [recipe() for recipe in self._recipes], self.stopped is None
+            self._referees[thread] = Referee(
+                self._contest, entrants, self._readings, originals, self.stopped
+            )
         return self._referees[thread].play(first, count)
 
 
@@ -99,9 +113,10 @@ def open_session(
     settings: RunSettings,
     most_games: int,
     is_tournament: bool = False,
+    reduce_luck: bool = False,
 ) -> Iterator["Session"]:
-    contest = Contest(schedule, is_tournament, settings.time_limit, settings.records)
-    with ExitStack() as stack:
+    contest = Contest(schedule, is_tournament, settings.time_limit, settings.records, reduce_luck)
+    with _ending_processes(entrants), ExitStack() as stack:
         log = None
         if settings.out is not None:
             log = stack.enter_context(open_log(settings.out, _setup(contest, entrants)))
@@ -111,17 +126,38 @@ def open_session(
         yield Session(contest, entrants, settings, log, stack, most_games)
 
 
+@contextmanager
+def _ending_processes(entrants: Sequence[Entrant]) -> Iterator[None]:
+    try:
+        yield
+        for entrant in entrants:
+            entrant.close()
+    finally:
+        for entrant in entrants:
+            entrant.close(at_once=True)
+
+
 def _setup(contest: Contest, entrants: Sequence[Entrant]) -> dict[str, Any]:
-    schedule = contest.schedule
+    schedule, positions = contest.schedule, contest.schedule.positions.listed
+    identities = [entrant.inspect(partial(identify, schedule.rules)) for entrant in entrants]
     return {
         "kind": "tournament" if contest.is_tournament else "evaluation",
         "rules": schedule.rules.to_dict(),
         "seed": schedule.seed,
-        "agents": [entrant.identity() for entrant in entrants],
+        "agents": [each.player for each in identities],
+        "details": [each.details for each in identities],
         "names": [entrant.name for entrant in entrants],
-        "seating": hashlib.sha256(str(schedule.lineups.tolist()).encode()).hexdigest()[:16],
+        "seating": _digest(str(schedule.lineups.tolist())),
+        "positions": _digest(json.dumps(positions, sort_keys=True, default=str))
+        if positions
+        else None,
         "time_limit": contest.time_limit,
+        "reduce_luck": contest.reduce_luck or None,
     }
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
 
 
 def _announce_resuming(log: GameLog, folder: Path, most_games: int, records: int) -> None:
@@ -227,7 +263,8 @@ class Session:
                 return
 
     def _collect(self) -> None:
-        done, self._pending = wait(self._pending, return_when=FIRST_COMPLETED)
+        # On Windows, Ctrl-C doesn't end a wait that has no timeout.
+        done, self._pending = wait(self._pending, 0.5, FIRST_COMPLETED)
         for future in done:
             played = self._ready[future.result().first] = future.result()
             self._halted |= played.halt is not None
@@ -241,12 +278,18 @@ class Session:
             self._task_size = max(1, min(fitting, 2 * len(played)))
 
     def _save_records(self, played: PlayedGames) -> None:
+        """A game that can't be recorded still counts."""
         for game, record in played.records.items():
             assert self._settings.out is not None
             path = _record_path(self._settings.out, game)
-            with errors_prefixed_with(path.parent):
-                path.parent.mkdir(exist_ok=True)
-            Record.from_dict(record).save(path)
+            try:
+                if isinstance(record, str):
+                    raise UnoError(record)
+                with errors_prefixed_with(path.parent):
+                    path.parent.mkdir(exist_ok=True)
+                Record.from_dict(record).save(path)
+            except UnoError as error:
+                _logger.warning(printable(f"Game {game} counts, but has no record. {error}"))
 
     def _team(self, stop: int) -> workers.Workers:
         """The workers, who start when there is first a game for them."""
@@ -263,9 +306,9 @@ class Session:
     def _first_team(self) -> AbstractContextManager[workers.Workers]:
         asked, cores = self._settings.workers, workers.count_cores()
         if self._settings.ray is not None:
-            recipes = [entrant.recipe(shared_disk=False) for entrant in self._entrants]
-            return workers.on_ray(_Player(self._contest, recipes), asked, self._settings.ray)
-        player = _Player(self._contest, [lambda each=each: each for each in self._entrants])
+            recipes = self._recipes(shared_disk=False)
+            return workers.on_ray(_GamePlayer(self._contest, recipes), asked, self._settings.ray)
+        player = _GamePlayer(self._contest, [lambda each=each: each for each in self._entrants])
         # Threads share a user's batched function, which may not bear it: SB3's `predict` doesn't.
         all_ours = all(type(each.agent) in (ScriptedAgent, NetworkAgent) for each in self._entrants)
         is_shareable = self._is_batched and all_ours
@@ -279,10 +322,36 @@ class Session:
             with suppress(UnoError):  # an object that can't be pickled may still be copied
                 return self._processes(count)
         # Batches release the GIL, and so do agents that wait on a service.
+        return self._threads(player, count)
+
+    @contextmanager
+    def _threads(self, player: _GamePlayer, count: int) -> Iterator[workers.Workers]:
+        counters = [getattr(entrant.agent, "counters", None) for entrant in self._entrants]
+        # A dict on an instance is copied with it. One on a class stays shared between threads.
+        on_classes = [
+            id(each)
+            for each, entrant in zip(counters, self._entrants, strict=True)
+            if each is not None and each is getattr(type(entrant.agent), "counters", None)
+        ]
+        if len(set(on_classes)) < len(on_classes):
+            _logger.warning(
+                "Two agents share the counters of their class. On threads, the sum of their counts "
+                "is right, but not whose they are. Make the dict in __init__."
+            )
         player.stopped = threading.Event()
-        self._stack.callback(player.stopped.set)
-        return workers.on_threads(player, count)
+        with workers.on_threads(player, count) as team:
+            try:
+                yield team
+            finally:
+                player.stopped.set()
 
     def _processes(self, count: int) -> AbstractContextManager[workers.Workers]:
-        recipes = [entrant.recipe(shared_disk=True) for entrant in self._entrants]
-        return workers.in_processes(_Player(self._contest, recipes), count)
+        recipes = self._recipes(shared_disk=True)
+        player = _GamePlayer(self._contest, recipes)
+        return workers.in_processes(player, count, self._settings.folder)
+
+    def _recipes(self, shared_disk: bool) -> list[Callable[[], Entrant]]:
+        recipes = [entrant.recipe(shared_disk) for entrant in self._entrants]
+        for entrant in self._entrants:
+            entrant.close()  # The workers start processes of their own.
+        return recipes

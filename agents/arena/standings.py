@@ -23,6 +23,7 @@ class Standing:
 
     `habits` has `draws` and `wilds_held` for each turn, `bluffs` for each +4 and `challenges` for
     each chance, or None where there was no occasion. `beats` is by the other agent's name.
+    `stalled` counts the truncated games that it dragged out by refusing to play.
     """
 
     name: str
@@ -39,11 +40,16 @@ class Standing:
     habits: dict[str, float | None]
     counters: dict[str, int]
     seconds_a_move: float | None = field(compare=False)
+    stalled: int = 0
 
 
 @dataclass(frozen=True)
 class TournamentResult:
-    """`standings` has the best rating first. The rating of `anchor` is 0."""
+    """`standings` has the best rating first. The rating of `anchor` is 0.
+
+    `in_doubt` has each two agents, the better rated first, whose order would be the reverse if one
+    agent had won its truncated games. `positions` is how many starting positions there were.
+    """
 
     rules: Rules
     seed: int
@@ -52,6 +58,8 @@ class TournamentResult:
     fair_share: float
     anchor: str
     standings: list[Standing]
+    in_doubt: list[tuple[str, str]] = field(default_factory=list)
+    positions: int = 0
 
     def to_dict(self) -> dict[str, Any]:
         """The fields, fit for JSON. Timings are left out, so that a seed gives one result."""

@@ -9,10 +9,9 @@ from typing import Any, Unpack
 
 from uno_env._support import checks
 from uno_env._support.files import write_atomically
-from uno_env.agents.arena.entrants import Entrant
 from uno_env.agents.arena.evaluation import RESULT_NAME, Evaluation, Result, mention_width, stored
 from uno_env.agents.arena.log import owning
-from uno_env.agents.arena.session import RunOptions, RunSettings
+from uno_env.agents.arena.session import RunOptions, RunSettings, run_settings
 from uno_env.agents.arena.statistics import Estimate, mean_of
 from uno_env.rules import Rules
 
@@ -58,15 +57,20 @@ def evaluate_suite(
 
     `games`, for each of the 18, is only for a quick look. Options are those of `evaluate`.
     """
-    settings, entrant, results = RunSettings.of(options), Entrant.of(agent), []
     games = GAMES if games is None else checks.whole_number("games", games, 1, GAMES * 1000)
+    with run_settings(options) as settings:
+        return _play_suite(agent, games, settings)
+
+
+def _play_suite(agent: Any, games: int, settings: RunSettings) -> SuiteResult:
+    entrant, results = settings.enter(agent), []
     mention_width("each row", games, 0.5)
     out = settings.out
     with owning(out, f"{next(iter(TABLES))}-{OPPONENTS[0]}") if out else nullcontext():
         for seed, (table, opponent) in enumerate(product(TABLES, OPPONENTS), FIRST_SEED):
             here = dataclasses.replace(settings, out=out and out / f"{table}-{opponent}")
-            evaluation = Evaluation([entrant], opponent, None, TABLES[table], seed)
-            results.append(evaluation.run(games, None, here, quiet=True))
+            evaluation = Evaluation([entrant], opponent, None, TABLES[table], seed, here)
+            results.append(evaluation.run(games, None, quiet=True))
         win_rate, interval = mean_of([Estimate(each.win_rate, each.interval) for each in results])
         fair_share = sum(each.fair_share for each in results) / len(results)
         name = NAME if games == GAMES else None

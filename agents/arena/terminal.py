@@ -1,36 +1,50 @@
 """Results as tables for a terminal. Names stay text: no markup and no control codes."""
 
+import sys
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
+from rich.cells import cell_len
 from rich.console import Console
-from rich.table import Table
 from rich.text import Text
 
 from uno_env.agents.arena.evaluation import Comparison, Result, percent
 from uno_env.agents.arena.played_games import count_games
-from uno_env.agents.arena.report import rating_span, signed
+from uno_env.agents.arena.report import rating_span, signed, starts
 from uno_env.agents.arena.standings import Matchup, TournamentResult
 from uno_env.agents.arena.suite import SuiteResult
 from uno_env.errors import printable
 
 FIGURES = ("wins", "95% interval", "mean points", "truncated")
 _MOST_COLUMNS = 8
+_GAP = "  "
 
 
 def print_table(headers: Sequence[str], rows: Iterable[Sequence[str]], words: int = 1) -> None:
-    """The first `words` columns are aligned as words, and the rest as numbers."""
-    table = Table(box=None, pad_edge=False)
-    for column, header in enumerate(headers):
-        if column < words:
-            table.add_column(Text(printable(header)), overflow="fold")
-        else:
-            table.add_column(Text(printable(header)), justify="right", no_wrap=True)
-    for row in rows:
-        table.add_row(*(Text(printable(cell)) for cell in row))
-    console = Console()
+    """The first `words` columns are aligned as words, and the rest as numbers.
+
+    In a terminal that is too narrow for that, a row's words get a line of their own.
+    """
+    lines = [[_encodable(printable(cell)) for cell in row] for row in [headers, *rows]]
+    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
+    console = Console(highlight=False, soft_wrap=True)
     # A file or a pipe has no width to wrap at.
-    (console if console.is_terminal else Console(width=10_000)).print(table)
+    fits = (
+        not console.is_terminal or cell_len(_GAP) * (len(widths) - 1) + sum(widths) <= console.width
+    )
+    for number, line in enumerate(lines):
+        gaps = [" " * (width - cell_len(cell)) for cell, width in zip(line, widths, strict=True)]
+        names = [cell + gap for cell, gap in zip(line[:words], gaps, strict=False)]
+        figures = [gap + cell for cell, gap in zip(line, gaps, strict=True)][words:]
+        parts = [names + figures] if fits else [line[:words], ["", *figures]]
+        for part in parts:
+            console.print(Text(_GAP.join(part).rstrip(), "" if number else "bold"))
+
+
+def _encodable(text: str) -> str:
+    """The text as it will be shown, with escapes for letters that the output's encoding lacks."""
+    encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
+    return text.encode(encoding, "backslashreplace").decode(encoding)
 
 
 def say(*lines: str) -> None:
@@ -56,6 +70,22 @@ def say_counters(name: str, counters: dict[str, int]) -> None:
         say(f"{name} counted: {', '.join(f'{key} {n:,}' for key, n in counters.items())}")
 
 
+def _say_stalled(name: str, games: int) -> None:
+    if games:
+        say(f"{name} stalled {count_games(games)} into truncation, by refusing to play.")
+
+
+def _say_who_stalled(results: Sequence[Result], shared_opponents: bool) -> None:
+    """The results of a comparison each hold the opponents' counts for all of its games."""
+    own, others = Counter[str](), Counter[str]()
+    for number, result in enumerate(results):
+        own[result.agent] += result.stalled
+        if not (shared_opponents and number):
+            others.update(result.others_stalled)
+    for name, games in [*own.items(), *others.items()]:
+        _say_stalled(name, games)
+
+
 def print_evaluation(outcome: Result | Comparison) -> None:
     results = [outcome] if isinstance(outcome, Result) else [outcome.first, outcome.second]
     first = results[0]
@@ -68,12 +98,21 @@ def print_evaluation(outcome: Result | Comparison) -> None:
         "",
     )
     print_table(["agent", *FIGURES], ([result.agent, *figures(result)] for result in results))
+    _say_who_stalled(results, shared_opponents=True)
     for result in results:
+        if result.luck_reduced:
+            say(f"With less luck in it, {result.agent} wins {percent(*result.luck_reduced)}.")
+        if to_act := result.to_act:
+            say(
+                f"With the first move of a position, {result.agent} wins "
+                f"{percent(to_act.win_rate, to_act.interval)}."
+            )
         say_counters(result.agent, result.counters)
     for name, counters in first.other_counters.items():
         say_counters(name, counters)
     if isinstance(outcome, Comparison):
-        is_clear = outcome.interval[0] > 0 or outcome.interval[1] < 0
+        low, high = (outcome.luck_reduced or outcome).interval
+        is_clear = low > 0 or high < 0
         say("", f"{outcome}." + ("" if is_clear else " That could be chance."))
 
 
@@ -86,6 +125,7 @@ def print_suite(outcome: SuiteResult) -> None:
         for each in outcome.results
     )
     print_table(["rules", "against", "fair", *FIGURES], rows, words=2)
+    _say_who_stalled(outcome.results, shared_opponents=False)
     counters = Counter[str]()
     for each in outcome.results:
         counters.update(each.counters)
@@ -97,8 +137,8 @@ def print_suite(outcome: SuiteResult) -> None:
 def print_tournament(result: TournamentResult) -> None:
     standings = result.standings
     say(
-        f"{result.games:,} games ({result.rules}), seed {result.seed}, {result.truncated:,} "
-        f"truncated. A fair share is {result.fair_share:.1%}.",
+        f"{result.games:,} games ({result.rules}), seed {result.seed}{starts(result)}, "
+        f"{result.truncated:,} truncated. A fair share is {result.fair_share:.1%}.",
         "",
     )
     labels = [f"{rank}. {one.name}" for rank, one in enumerate(standings, 1)]
@@ -118,6 +158,7 @@ def print_tournament(result: TournamentResult) -> None:
         )
         print_table(["agent", *(f"{rank}." for rank in range(1, len(labels) + 1))], shares)
     for one in standings:
+        _say_stalled(one.name, one.stalled)
         say_counters(one.name, one.counters)
         if one.first_fault:
             say("", one.first_fault)

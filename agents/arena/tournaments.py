@@ -1,6 +1,7 @@
 """Many agents against each other, at tables that treat them all alike."""
 
 import dataclasses
+import itertools
 import logging
 import math
 from collections import Counter
@@ -12,16 +13,29 @@ import numpy as np
 from uno_env._support import checks
 from uno_env.agents.arena import report
 from uno_env.agents.arena.entrants import Entrant
-from uno_env.agents.arena.evaluation import RESULT_NAME, mention_width
+from uno_env.agents.arena.evaluation import RESULT_NAME, mention_unplayed_positions, mention_width
 from uno_env.agents.arena.played_games import NANOSECONDS, WHOLE_WIN, PlayedGames
-from uno_env.agents.arena.ratings import fit_ratings
-from uno_env.agents.arena.schedule import MAX_GAMES, Schedule, balanced_lineups, count_sides
-from uno_env.agents.arena.session import RunOptions, RunSettings, Session, open_session
+from uno_env.agents.arena.ratings import Reals, fit_ratings
+from uno_env.agents.arena.schedule import (
+    MAX_GAMES,
+    Schedule,
+    balanced_lineups,
+    count_sides,
+    rules_and_positions,
+)
+from uno_env.agents.arena.session import (
+    RunOptions,
+    RunSettings,
+    Session,
+    open_session,
+    run_settings,
+)
 from uno_env.agents.arena.standings import Matchup, Standing, TournamentResult
 from uno_env.agents.arena.statistics import DealSums, Estimate
 from uno_env.agents.loading import listed
-from uno_env.errors import UnoError, unknown
-from uno_env.rules import Rules, resolve_rules
+from uno_env.envs.positions import PositionsLike
+from uno_env.errors import UnoError, printable, unknown
+from uno_env.rules import Rules
 
 __all__ = ["tournament"]
 
@@ -44,43 +58,54 @@ def tournament(
     seed: int | None = 0,
     *,
     anchor: str = "random",
+    positions: PositionsLike = None,
     **options: Unpack[RunOptions],
 ) -> TournamentResult:
     """Rate a list of agents. Every two of them meet in at least `games` games, on average.
 
     `anchor` names the entrant whose rating is 0; `random` joins for that if it is missing. A fault
-    forfeits the game. Options are those of `evaluate`, and `out` also gets CSV files and a report.
+    forfeits the game. `positions` and the options are those of `evaluate`, and `out` also gets CSV
+    files and a report.
     """
-    rules, settings = resolve_rules(rules, players), RunSettings.of(options)
+    rules, starts = rules_and_positions(rules, players, positions)
     games = checks.whole_number("games", games, 1, MAX_GAMES)
-    entrants, anchor_index = _enter(listed(agents), anchor)
-    sides = count_sides(rules)
-    lineups, cycle = balanced_lineups(len(entrants), sides)
-    seated = np.tile(lineups, rules.players // sides)
-    schedule = Schedule(rules, checks.checked_seed(seed), seated, shuffled=sides > 2)
-    needed = games * math.comb(len(entrants), 2) / math.comb(min(sides, len(entrants)), 2)
-    total = math.ceil(needed / (cycle * sides)) * cycle * sides
-    if total > MAX_GAMES:
-        raise UnoError(f"That makes {total:,} games, and the limit is {MAX_GAMES:,}. Lower games.")
-    mention_width("who beats whom", games, 0.5, min(sides, len(entrants)) / 2)
-    with open_session(schedule, entrants, settings, total, is_tournament=True) as session:
-        scorer = _Scorer(schedule, [entrant.name for entrant in entrants])
-        for played in session.play_to(total):
-            scorer.add(played, session)
-        result = scorer.result(anchor_index)
-        session.save(RESULT_NAME, result.to_dict())
-        session.save("leaderboard.csv", report.leaderboard_csv(result))
-        session.save("head_to_head.csv", report.head_to_head_csv(result))
-        session.save(report.REPORT_NAME, report.html_report(result))
+    with run_settings(options) as settings:
+        entrants, anchor_index = _enter(listed(agents), anchor, settings)
+        sides = count_sides(rules)
+        lineups, cycle = balanced_lineups(len(entrants), sides)
+        seed, seated = (
+            checks.checked_seed(seed),
+            np.tile(np.array(lineups, np.int64), rules.players // sides),
+        )
+        schedule = Schedule(rules, seed, seated, shuffled=sides > 2, positions=starts)
+        needed = games * math.comb(len(entrants), 2) / math.comb(min(sides, len(entrants)), 2)
+        total = math.ceil(needed / (cycle * sides)) * cycle * sides
+        if total > MAX_GAMES:
+            raise UnoError(
+                f"That makes {total:,} games, and the limit is {MAX_GAMES:,}. Lower games."
+            )
+        mention_width("who beats whom", games, 0.5, min(sides, len(entrants)) / 2)
+        mention_unplayed_positions(schedule, math.ceil(total / len(lineups)))
+        with open_session(schedule, entrants, settings, total, is_tournament=True) as session:
+            scorer = _Scorer(schedule, [entrant.name for entrant in entrants])
+            for played in session.play_to(total):
+                scorer.add(played, session)
+            result = scorer.result(anchor_index)
+            session.save(RESULT_NAME, result.to_dict())
+            session.save("leaderboard.csv", report.leaderboard_csv(result))
+            session.save("head_to_head.csv", report.head_to_head_csv(result))
+            session.save(report.REPORT_NAME, report.html_report(result))
+    if result.in_doubt:
+        _logger.warning(printable(report.doubt(result)))
     return result
 
 
-def _enter(given: Sequence[Any], anchor: str) -> tuple[list[Entrant], int]:
+def _enter(given: Sequence[Any], anchor: str, settings: RunSettings) -> tuple[list[Entrant], int]:
     """The entrants, each under a name of its own, and the anchor's index."""
     if len(given) > MAX_ENTRANTS:
         raise UnoError(f"A tournament takes at most {MAX_ENTRANTS} agents, not {len(given)}.")
     entrants: list[Entrant] = []
-    for entrant in map(Entrant.of, given):
+    for entrant in map(settings.enter, given):
         name, repeats = entrant.name, 1
         while any(other.name == name for other in entrants):
             name = f"{entrant.name} ({(repeats := repeats + 1)})"
@@ -103,7 +128,8 @@ class _Scorer:
         self._lineups = schedule.lineups[:, : self._sides]
         # For each deal: each side's wins, then the games.
         self._sums = DealSums(len(self._lineups), self._sides + 1)
-        self._points, self._truncated, self._forfeits = np.zeros((3, len(names)), np.int64)
+        counts = np.zeros((4, len(names)), np.int64)
+        self._points, self._truncated, self._stalled, self._forfeits = counts
         self._first_faults: dict[int, str] = {}
         self._habits = [Counter[str]() for _ in names]
         self._counters = [Counter[str]() for _ in names]
@@ -113,12 +139,14 @@ class _Scorer:
         scheduled = self._schedule.games(played.first, len(played))
         # In pairs, the first half of the seats has one player of each side.
         slots, seating = scheduled.slots[:, :sides] % sides, scheduled.seating[:, :sides]
-        rows = np.full((len(played), sides + 1), WHOLE_WIN)
+        rows = np.full((len(played), sides + 1), WHOLE_WIN, np.int64)
         np.put_along_axis(rows, slots, played.wins(self._schedule.rules.teams)[:, :sides], 1)
         self._sums.add(scheduled.deals, scheduled.lineups, rows)
         scores = played.scores[:, :sides].ravel()
         self._points += np.bincount(seating.ravel(), scores, count).astype(np.int64)
         self._truncated += np.bincount(seating[played.truncated].ravel(), minlength=count)
+        for entrant in played.stallers(scheduled.seating):
+            self._stalled[entrant] += 1
         for fault in played.forfeits:
             offender = scheduled.seating[fault.game - played.first, fault.seat]
             self._forfeits[offender] += 1
@@ -130,11 +158,8 @@ class _Scorer:
 
     def result(self, anchor: int) -> TournamentResult:
         sums = self._sums
-        wins, products = (
-            sums.sums[:, :-1] / WHOLE_WIN,
-            sums.products[:, :-1, :-1] / WHOLE_WIN**2,
-        )
-        ratings = fit_ratings(self._lineups, wins, products, sums.deals.sum(), anchor)
+        wins = sums.sums[:, :-1] / WHOLE_WIN
+        ratings = self._ratings(wins, anchor)
         standings = [self._standing(index, rating) for index, rating in enumerate(ratings)]
         return TournamentResult(
             rules=self._schedule.rules,
@@ -144,7 +169,26 @@ class _Scorer:
             fair_share=1 / self._sides,
             anchor=self._names[anchor],
             standings=sorted(standings, key=lambda standing: -standing.rating),
+            in_doubt=self._in_doubt(wins, np.array([each.rating for each in standings]), anchor),
+            positions=len(self._schedule.positions.listed),
         )
+
+    def _ratings(self, wins: Reals, anchor: int) -> list[Estimate]:
+        products = self._sums.products[:, :-1, :-1] / WHOLE_WIN**2
+        return fit_ratings(self._lineups, wins, products, self._sums.deals.sum(), anchor)
+
+    def _in_doubt(self, wins: Reals, ratings: Reals, anchor: int) -> list[tuple[str, str]]:
+        """The pairs that change places when the ratings are fitted with truncated games as wins."""
+        undecided = self._sums.sums[:, -1] / WHOLE_WIN - wins.sum(axis=1)
+        is_passed = np.zeros((len(ratings), len(ratings)), bool)
+        for entrant in np.flatnonzero(self._truncated):
+            seats = self._lineups == entrant
+            given = seats * (undecided / np.maximum(seats.sum(axis=1), 1))[:, None]
+            refitted = np.round([each.value for each in self._ratings(wins + given, anchor)], 3)
+            is_passed |= refitted[:, None] < refitted
+        order = np.argsort(-ratings, kind="stable").tolist()
+        pairs = itertools.combinations(order, 2)
+        return [(self._names[a], self._names[b]) for a, b in pairs if is_passed[a, b]]
 
     def _wins_of(self, entrant: int) -> Any:
         """Weights that pick the entrant's wins out of each table's vector."""
@@ -178,6 +222,7 @@ class _Scorer:
             habits={key: _ratio(habits[key], habits[per]) for key, per in _HABITS.items()},
             counters=dict(sorted(self._counters[index].items())),
             seconds_a_move=_ratio(habits[NANOSECONDS] / 1e9, habits["moves"]),
+            stalled=int(self._stalled[index]),
         )
 
     def _share(self, ours: Any, theirs: Any) -> Estimate | None:

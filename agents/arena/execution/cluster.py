@@ -4,9 +4,10 @@ import logging
 import os
 import secrets
 import socket
+import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
-from contextlib import contextmanager, redirect_stdout
+from contextlib import contextmanager, redirect_stdout, suppress
 from io import StringIO
 from typing import Any
 from urllib.parse import urlsplit
@@ -16,13 +17,14 @@ import ray
 from ray.exceptions import RayError, RayTaskError
 
 from uno_env import __version__
-from uno_env.agents.arena.execution.workers import ONE_CORE
+from uno_env.agents.arena.execution.workers import ONE_CORE, Workers
 from uno_env.errors import UnoError, short_repr
 
 _RETRIES = 5  # of a task whose worker died
 _SECONDS_TO_CONNECT = 10
+_SECONDS_BETWEEN_COUNTS = 5
 
-_our_address: str | None = None  # kept open, since a suite holds many sessions
+_our_connection: tuple[str, str] | None = None  # kept open, since a suite holds many sessions
 _functions: dict[str, Callable[..., Any]] = {}  # on a worker
 
 
@@ -54,10 +56,38 @@ def _check_reachable(address: str) -> None:
         raise UnoError(f"No Ray cluster answers at {address}: {reason}. Start one.") from None
 
 
+def _connection() -> tuple[str, str]:
+    """The address that this process is connected to, and its job there."""
+    context, client = ray.get_runtime_context(), ray.util.client.ray
+    if client.is_connected():
+        return f"ray://{client.get_context().client_worker._conn_str}", context.get_job_id()
+    return context.gcs_address, context.get_job_id()
+
+
+def _is_same_place(asked: str, connected: str) -> bool:
+    def place(address: str) -> tuple[str, str]:
+        host, _, port = address.removeprefix("ray://").rpartition(":")
+        with suppress(OSError, UnicodeError):
+            host = socket.gethostbyname(host)
+        return host, port
+
+    (host, port), (our_host, our_port) = place(asked), place(connected)
+    # Ray knows a cluster on this machine by the machine's address, even if it was given loopback.
+    is_here = host == "127.0.0.1" and our_host == ray.util.get_node_ip_address()
+    return port == our_port and (host == our_host or is_here)
+
+
 def _connect(address: str) -> None:
-    global _our_address
-    if ray.is_initialized() and _our_address in (None, address):
-        return  # ours, or one that the user made
+    global _our_connection
+    if ray.is_initialized():
+        connected, _ = connection = _connection()
+        if address == "auto" or _is_same_place(str(address), connected):
+            return
+        if connection != _our_connection:
+            raise UnoError(
+                f"This process is connected to the Ray cluster at {connected}, not to "
+                f"{short_repr(address)}. Give that address or auto, or call ray.shutdown() first."
+            )
     if address != "auto":
         _check_reachable(str(address))
     ray.shutdown()
@@ -67,32 +97,37 @@ def _connect(address: str) -> None:
             ray.init(address, log_to_driver=False, logging_level=logging.ERROR)
     except (ConnectionError, RuntimeError, ValueError, RayError) as error:
         raise UnoError(f"Ray couldn't join the cluster at {address}: {error}") from error
-    _our_address = address
+    _our_connection = _connection()
+
+
+def _capacity() -> int:
+    """More tasks than today's cores: a cluster that scales itself grows for those that wait."""
+    return 2 * max(1, int(ray.cluster_resources().get("CPU", 0)))
 
 
 @contextmanager
 def cluster_workers(
     function: Callable[..., Any], count: int | None, address: str
-) -> Iterator[tuple[Callable[..., Future[Any]], int]]:
-    """A way to have `function` called on the cluster, and how many calls run at once."""
+) -> Iterator[Workers]:
+    """Tasks of one core each, and at most `count` at once."""
     _connect(address)
-    cores = max(1, int(ray.cluster_resources().get("CPU", 0)))
-    count = count or cores
-    # More workers than cores each reserve a fraction of one.
-    share = max(min(1, cores * 1000 // count / 1000), 0.001)
-    remote = ray.remote(num_cpus=share, max_retries=_RETRIES)(_work)
+    remote = ray.remote(num_cpus=1, max_retries=_RETRIES)(_work)
     # Inside a list, Ray leaves the parcel in its store until a worker asks for it.
     constant = (__version__, secrets.token_hex(8), [ray.put(cloudpickle.dumps(function))])
     running: dict[Future[Any], Any] = {}
 
     def submit(*arguments: Any) -> Future[Any]:
+        nonlocal counted_at
+        if count is None and time.monotonic() - counted_at > _SECONDS_BETWEEN_COUNTS:
+            team.capacity, counted_at = _capacity(), time.monotonic()
         reference = remote.remote(*constant, *arguments)
         running[future := reference.future()] = reference
         future.add_done_callback(running.pop)
         return future
 
+    team, counted_at = Workers(submit, count or _capacity()), time.monotonic()
     try:
-        yield submit, count
+        yield team
     except RayError as error:
         if isinstance(error, RayTaskError) and isinstance(error.cause, UnoError):
             raise error.cause from None

@@ -57,11 +57,9 @@ def pack_sources(spec: loading.Spec) -> Sources:
     """Of the agent's folder, only its own file and the modules imported from there are taken."""
     paths = {}
     if (file := loading.source_file(spec)) and file.suffix == ".py":
+        root = loading.import_root(spec)
         if _IN_A_FILE.fullmatch(spec.target):
-            root, paths[file.name] = file.resolve().parent, file
-        else:
-            depth = spec.target.partition(":")[0].count(".") + (file.name == "__init__.py")
-            root = file.resolve().parents[depth]
+            paths[file.name] = file
         beside = (path for path in _users_modules().values() if path.is_relative_to(root))
         paths |= {path.relative_to(root).as_posix(): path for path in beside if path.exists()}
     named = loading.option_files(spec)

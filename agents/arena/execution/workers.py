@@ -1,27 +1,39 @@
 """Where work runs: here, on threads, in other processes or on a Ray cluster."""
 
-import os
+import queue
 import threading
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from contextlib import contextmanager
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
 
 from uno_env._support import checks
+from uno_env.agents.external.child_process import ChildEndedError, close_all
+from uno_env.agents.external.python_child import PythonChild
+from uno_env.agents.external.user_code import RemoteError
 from uno_env.errors import UnoError, require_extra
 
 MAX_WORKERS = 1024
+_SECONDS_TO_STOP = 1.0
 # A worker has one core, so neither its libraries nor its own evaluations should spread.
 ONE_CORE = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "LOKY_MAX_CPU_COUNT"), "1"
 )
 
 
-class Workers(NamedTuple):
+class WorkerDiedError(UnoError):
+    """A worker process ended in the middle of a call."""
+
+
+@dataclass
+class Workers:
     """`submit(*arguments)` has a worker call the function that they were given.
 
-    `capacity` is how many calls may be unfinished at once, queued ones included.
+    `capacity` is how many calls may be unfinished at once, queued ones included. It grows with
+    a cluster.
     """
 
     submit: Callable[..., Future[Any]]
@@ -51,53 +63,76 @@ def here(function: Callable[..., Any]) -> Iterator[Workers]:
 
 @contextmanager
 def on_threads(function: Callable[..., Any], count: int) -> Iterator[Workers]:
-    pool = ThreadPoolExecutor(count)
+    """Calls that are under way at the end are left behind, and don't keep Python from exiting."""
+    # A ThreadPoolExecutor waits for its threads at exit, even after Ctrl-C.
+    calls: queue.SimpleQueue[tuple[Future[Any], tuple[Any, ...]] | None] = queue.SimpleQueue()
+    threads: list[threading.Thread] = []
+    has_ended = threading.Event()
+
+    def work() -> None:
+        while (call := calls.get()) and not has_ended.is_set():
+            future, arguments = call
+            try:
+                future.set_result(function(*arguments))
+            except BaseException as error:
+                future.set_exception(error)
+
+    def submit(*arguments: Any) -> Future[Any]:
+        future: Future[Any] = Future()
+        calls.put((future, arguments))
+        if len(threads) < count:
+            threads.append(threading.Thread(target=work, daemon=True))
+            threads[-1].start()
+        return future
+
     try:
-        yield Workers(lambda *arguments: pool.submit(function, *arguments), 2 * count)
+        yield Workers(submit, 2 * count)
     finally:
-        pool.shutdown(wait=False, cancel_futures=True)
-
-
-_function: Callable[..., Any]  # in a worker process
-
-
-def _begin(function: Callable[..., Any], parent: int) -> None:
-    global _function
-    _function = function
-    os.dup2(2, 1)  # standard output is for results
-    _exit_with(parent)
-
-
-def _exit_with(parent: int) -> None:
-    """End this process when its parent is gone, which after `kill -9` nobody else would do."""
-
-    def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.5)
-        os._exit(1)
-
-    threading.Thread(target=watch, daemon=True).start()
-
-
-def _call(*arguments: Any) -> Any:
-    return _function(*arguments)
+        has_ended.set()
+        for _ in threads:
+            calls.put(None)
+        # A thread that is in compiled code as Python exits could find its arrays freed.
+        deadline = time.monotonic() + _SECONDS_TO_STOP
+        for thread in threads:
+            thread.join(max(deadline - time.monotonic(), 0))
 
 
 @contextmanager
-def in_processes(function: Callable[..., Any], count: int) -> Iterator[Workers]:
-    # Unlike multiprocessing, loky doesn't run the user's script again in each worker.
-    from loky import ProcessPoolExecutor
+def in_processes(
+    function: Callable[..., Any], count: int, folder: Path | None = None
+) -> Iterator[Workers]:
+    """A process that dies fails its own call with `WorkerDiedError`, and is replaced."""
+    children: dict[int, PythonChild] = {}  # by the thread that waits for each
+    busy: set[PythonChild] = set()
+    lock, has_ended = threading.Lock(), threading.Event()
 
-    begin = {"initializer": _begin, "initargs": (function, os.getpid())}
-    pool = ProcessPoolExecutor(count, env=ONE_CORE, **begin)
-    try:
-        yield Workers(lambda *arguments: pool.submit(_call, *arguments), 2 * count)
-    except BrokenExecutor as error:
-        raise UnoError(
-            "A worker process died, by a crash or for want of memory. Try one worker."
-        ) from error
-    finally:
-        pool.shutdown(kill_workers=True)
+    def call(*arguments: Any) -> Any:
+        with lock:
+            if has_ended.is_set():
+                return None
+            child = children.get(threading.get_ident())
+            if child is None or not child.process.is_usable:
+                child = children[threading.get_ident()] = PythonChild(function, ONE_CORE, folder)
+            busy.add(child)
+        try:
+            return child.call(*arguments)
+        except ChildEndedError as ended:
+            raise WorkerDiedError(
+                f"A worker process {ended}. It crashed, or was out of memory: try fewer workers."
+            ) from None
+        except RemoteError as error:
+            raise UnoError(f"A worker process failed with {error}.") from error
+        finally:
+            busy.discard(child)
+
+    with on_threads(call, count) as threads:
+        try:
+            yield threads
+        finally:
+            with lock:
+                has_ended.set()
+            close_all([child.process for child in busy.copy()], at_once=True)
+            close_all(child.process for child in children.values())
 
 
 @contextmanager
@@ -105,5 +140,5 @@ def on_ray(function: Callable[..., Any], count: int | None, address: str) -> Ite
     require_extra("ray", "Running on a cluster", "ray")
     from uno_env.agents.arena.execution.cluster import cluster_workers
 
-    with cluster_workers(function, count, address) as (submit, size):
-        yield Workers(submit, size)
+    with cluster_workers(function, count, address) as team:
+        yield team

@@ -1,3 +1,4 @@
+import io
 import json
 import subprocess
 import sys
@@ -61,6 +62,23 @@ def test_a_mistake_is_one_line(command, expected, capsys):
     assert main(command.split()) == 2
     out, error = capsys.readouterr()
     assert not out and error.count("\n") == 1 and expected in error
+
+
+@pytest.mark.parametrize("command", ["eval", "tournament"])
+def test_a_name_that_the_output_cannot_encode_is_escaped(command, monkeypatch):
+    monkeypatch.setattr(sys, "stdout", out := io.TextIOWrapper(io.BytesIO(), "cp1252"))
+    assert main([command, "bots:Dice:name=Łukasz é", "--games", "2"]) == 0
+    out.flush()
+    assert "\\u0141ukasz é counted" in out.buffer.getvalue().decode("cp1252")
+
+
+def test_a_narrow_terminal_gets_whole_words_and_figures(monkeypatch, capsys):
+    monkeypatch.setenv("FORCE_COLOR", "1")
+    monkeypatch.setenv("COLUMNS", "60")
+    assert main(["eval", "greedy", "--suite", "--games", "12"]) == 0
+    table = capsys.readouterr().out.split("\n\n")[1].splitlines()
+    assert table[2] == "simple, players=2  random" and table[3].count("%") == 4
+    assert len(table) == 2 * 19 and max(map(len, table[2:])) <= 60
 
 
 def test_the_arena_works_without_torch(tmp_path):

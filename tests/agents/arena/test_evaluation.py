@@ -309,3 +309,71 @@ def test_playing_to_a_precision_uses_the_cores(monkeypatch):
     monkeypatch.setattr(session.workers, "count_cores", lambda: 2)
     monkeypatch.delattr(session.workers, "here")
     assert agents.evaluate("greedy", precision=0.02).games > 2000
+
+
+WINS_AT_ONCE = {"hands": [["red 1"], ["blue 3"]], "top": "red 5"}
+LOSES_AT_ONCE = {
+    **{"hands": [["red 1"], ["blue 3", "blue 4"]], "top": "red 5"},
+    **{"current_player": 1, "draw_pile": ["green 9"]},
+}
+OPEN = {"hands": [["wild", "green 2", "green 4"], ["blue 3", "green 7"]], "top": "green 9"}
+
+
+def test_each_position_is_played_in_turn_from_every_seat(tmp_path):
+    options = {"positions": [WINS_AT_ONCE, LOSES_AT_ONCE, OPEN], "games": 60, "seed": 4}
+    result = agents.evaluate("greedy", "heuristic", **options)
+    assert result.to_act.win_rates[:2] == [1, 0] and 0 < result.to_act.win_rates[2] <= 1
+    assert result.to_act.win_rate == pytest.approx(np.mean(result.to_act.win_rates))
+    single = agents.evaluate(Viewed("greedy"), "heuristic", **options, out=tmp_path, records=6)
+    assert single == result == agents.compare("random", "greedy", "heuristic", **options).second
+    records = [Record.load(path) for path in sorted(tmp_path.glob("records/*"))]
+    assert [len(each.replay(0).hand(1)) for each in records] == [2, 2, 2, 2, 1, 1]
+    with pytest.raises(UnoError, match="another experiment, where positions is"):
+        agents.evaluate(Viewed("greedy"), "heuristic", positions=[OPEN], seed=4, out=tmp_path)
+
+
+def test_positions_get_equal_shares_of_the_games_or_a_warning(caplog):
+    assert agents.evaluate("greedy", positions=[WINS_AT_ONCE] * 3).games == 10_002
+    assert agents.evaluate("greedy", positions=[OPEN] * 7, precision=0.05).games % 14 == 0
+    assert not caplog.text
+    few = agents.evaluate("greedy", positions=[WINS_AT_ONCE] * 3, games=4)
+    assert few.to_act.win_rates == [1, 1, None] and "only 2 of the 3 positions" in caplog.text
+
+
+def test_a_fault_in_a_position_can_be_replayed(tmp_path, capsys):
+    many = [f"blue {rank}" for rank in range(10)]
+    listed = [{"hands": [hand, ["red 1"], ["red 2"]], "top": "red 5"} for hand in (["red 3"], many)]
+    (file := tmp_path / "three players.json").write_text(json.dumps(listed))
+    flags = ["--positions", str(file), "--games", "40", "--json"]
+    assert main(["tournament", "bots:Faulty", "greedy", *flags]) == 0
+    result = json.loads(capsys.readouterr().out)
+    assert (result["positions"], result["rules"]["players"]) == (2, 3)
+    (fault,) = filter(None, (each["first_fault"] for each in result["standings"]))
+    assert main(shlex.split(fault.partition("To replay it: uno ")[2])) == 2
+    assert "from position 1" in fault and fault in capsys.readouterr().err
+
+
+def test_a_deck_is_in_the_log_the_result_and_the_command_that_replays_a_fault(tmp_path, capsys):
+    rules = Rules(deck=[f"{color} {n}" for color in ("red", "blue") for n in range(1, 10)] * 2)
+    result = agents.tournament(["bots:Faulty"], rules, games=60, out=tmp_path)
+    assert Rules.from_dict(result.to_dict()["rules"]) == rules
+    assert "red 9" in (tmp_path / "report.html").read_text()
+    fault = result.standings[-1].first_fault or result.standings[0].first_fault
+    assert main(shlex.split(fault.partition("To replay it: uno ")[2])) == 2
+    assert fault in capsys.readouterr().err
+    with pytest.raises(UnoError, match="another experiment, where deck is"):
+        agents.tournament(["bots:Faulty"], games=60, out=tmp_path)
+
+
+def test_luck_is_reduced_beside_the_plain_figure_and_goes_on_from_a_log(tmp_path):
+    options = {"against": "heuristic", "rules": Rules(hand_size=2), "games": 6}
+    plain = agents.compare("greedy", "heuristic", **options)
+    agents.compare("greedy", "heuristic", **options | {"games": 3}, reduce_luck=True, out=tmp_path)
+    both = agents.compare("greedy", "heuristic", **options, reduce_luck=True, out=tmp_path)
+    assert (both.difference, both.interval) == (plain.difference, plain.interval)
+    assert both.first == agents.evaluate("greedy", **options, reduce_luck=True)
+    assert both.to_dict()["luck_reduced"].keys() == {"value", "interval"}
+    with pytest.raises(UnoError, match="reduce_luck is True"):
+        agents.compare("greedy", "heuristic", **options, out=tmp_path)
+    with pytest.raises(UnoError, match="bias"):
+        agents.evaluate("greedy", positions=[OPEN], reduce_luck=True)

@@ -1,3 +1,4 @@
+import csv
 import json
 import re
 import shutil
@@ -151,11 +152,24 @@ def test_stored_samples_open_and_come_out_again(sample, play, logged_games, tmp_
     play(tmp_path)
     for path in (SAMPLES / sample).iterdir():
         if logged_games or path.name != log.LOG_NAME:  # a log has timings
-            assert _rounded(tmp_path / path.name) == _rounded(path)
+            stored = _content(path)
+            assert _only_keys_of(stored, _content(tmp_path / path.name)) == stored
 
 
-def _rounded(path):
-    return re.sub(r"\d+\.\d+", lambda number: f"{float(number[0]):.6f}", path.read_text())
+def _content(path):
+    text = re.sub(r"\d+\.\d+", lambda number: f"{float(number[0]):.6f}", path.read_text())
+    if path.suffix == ".csv":
+        return list(csv.DictReader(text.splitlines()))
+    return json.loads(text) if path.suffix == ".json" else text
+
+
+def _only_keys_of(stored, now):
+    """A release may add keys and columns."""
+    if isinstance(stored, dict):
+        return {key: _only_keys_of(value, now[key]) for key, value in stored.items()}
+    if isinstance(stored, list):
+        return [_only_keys_of(*pair) for pair in zip(stored, now, strict=True)]
+    return now
 
 
 def test_a_log_from_before_an_option_existed_goes_on(logged):

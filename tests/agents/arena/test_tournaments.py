@@ -128,7 +128,7 @@ def test_the_anchor_can_be_chosen():
             agents.tournament(field, anchor=anchor)
 
 
-@pytest.scheduled
+@pytest.fixture
 def awkward(tmp_path, capsys, monkeypatch):
     monkeypatch.setenv("FORCE_COLOR", "1")
     monkeypatch.setenv("COLUMNS", "120")
