@@ -3,6 +3,7 @@
 import difflib
 import importlib.util
 import reprlib
+import unicodedata
 from collections.abc import Iterable
 
 __all__ = ["IllegalActionError", "UnoError"]
@@ -53,4 +54,9 @@ def require_extra(extra: str, purpose: str, *modules: str) -> None:
 
 def printable(text: str) -> str:
     """A user's text with control codes spelled out, so that it can't steer a terminal."""
-    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+    return "".join(char if _is_harmless(char) else ascii(char)[1:-1] for char in text)
+
+
+def _is_harmless(char: str) -> bool:
+    # Python counts only the plain space as printable. The joiners hold emoji and words together.
+    return char.isprintable() or unicodedata.category(char) == "Zs" or char in "\u200c\u200d"

@@ -14,7 +14,7 @@ from uno_env.agents.base import (
     memory_size_of,
     name_of,
 )
-from uno_env.agents.envs.play_statistics import PLAY_STATISTICS, tally
+from uno_env.agents.envs.play_statistics import PLAY_STATISTICS, is_late_refusal, tally
 from uno_env.agents.external.asking import as_fault_of, ask_agent, checked_action, reset_agent
 from uno_env.agents.scripted.agent import ScriptedAgent, scripted_action
 from uno_env.cards import MAX_PLAYERS, NONE
@@ -37,6 +37,8 @@ CALLER, OVER = -1, -2
 RESUME = -2
 # How an agent without a script is asked: only where it has a choice, or at every decision.
 _ASK_CHOICES, _ASK_ALWAYS = -1, -2
+# Compiled code can't see Ctrl-C, so it returns to Python after about a tenth of a second.
+_STEPS_A_CALL = 2**20
 
 
 @kernel
@@ -53,10 +55,15 @@ def _play_on(
     scripts: Indices,
     streams: NDArray[np.uint64],
     habits: NDArray[np.int64],
+    late_refusals: Indices,
     waiting: Indices,
     players: Indices,
-) -> None:
-    """Take each action, or deal for NONE, and let scripts play until another agent must choose."""
+) -> int:
+    """Take each action, or deal for NONE, and let scripts play until another agent must choose.
+
+    Returns how many rows are done. If not all are, the next one is to go on with RESUME.
+    """
+    steps_left = _STEPS_A_CALL
     for row in range(len(games)):
         if row + 1 < len(games):
             prefetch(states[games[row + 1] :], BUSY_BYTES)
@@ -67,11 +74,17 @@ def _play_on(
             for seat in range(state.rules.players):
                 place = (seat - shifts[game]) % state.rules.players
                 seed_stream(streams[game, seat:], seat_seed(seeds[game], place))
+                late_refusals[game, seat] = 0
         while True:
             if action >= 0:
                 if len(habits):
                     tally(state, action, habits[game, state.player])
+                if is_late_refusal(state, action):
+                    late_refusals[game, state.player] += 1
                 step(state, action, log)
+                steps_left -= 1
+                if steps_left == 0:
+                    return row
             if is_over(state):
                 waiting[game] = OVER
                 break
@@ -84,6 +97,7 @@ def _play_on(
                     break
                 action = scripted_action(state, script, streams[game, state.player :])
         players[game] = state.player
+    return len(games)
 
 
 @kernel
@@ -165,6 +179,7 @@ class SeatedGames(Pool):
         self.habits = np.zeros(
             (self.size * count_habits, MAX_PLAYERS, len(PLAY_STATISTICS)), np.int64
         )
+        self.late_refusals = np.zeros((self.size, self.seats), np.int64)
         self._streams = np.zeros((self.size, MAX_PLAYERS), np.uint64)
         # An agent that has `reset` may remember its game, so each of its seats gets a copy.
         self._remembering = [
@@ -201,7 +216,15 @@ class SeatedGames(Pool):
 
     def step(self, games: Indices, actions: Indices) -> None:
         """Take an action, known to be legal, in each of `games`. Scripts then play on."""
-        _play_on(
+        while (done := self._play_for_a_while(games, actions)) < len(games):
+            games, actions = games[done:], np.append(RESUME, actions[done + 1 :])
+            self._pause()
+
+    def _pause(self) -> None:
+        """Called now and then in a long `step`, where a subclass may raise to end it."""
+
+    def _play_for_a_while(self, games: Indices, actions: Indices) -> int:
+        return _play_on(
             games,
             actions,
             self.states,
@@ -214,6 +237,7 @@ class SeatedGames(Pool):
             self._scripts,
             self._streams,
             self.habits,
+            self.late_refusals,
             self.waiting,
             self.players,
         )

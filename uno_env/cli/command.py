@@ -1,5 +1,6 @@
 """Finding a subcommand, running it, and reporting a failure in one line."""
 
+import io
 import logging
 import os
 import sys
@@ -60,8 +61,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
     logger, notices = logging.getLogger("uno_env"), logging.StreamHandler()
     logger.setLevel(logging.INFO)
     logger.addHandler(notices)
+    if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.errors == "strict":
+        sys.stdout.reconfigure(errors="backslashreplace")  # for a name that its encoding lacks
     try:
-        return uno.main(arguments, "uno", standalone_mode=False) or 0
+        about = {"is_whole_process": arguments is None}
+        return uno.main(arguments, "uno", standalone_mode=False, obj=about) or 0
     except click.exceptions.NoArgsIsHelpError as error:
         click.echo(error.format_message())
         return 0
