@@ -1,15 +1,15 @@
-"""Train a player with plain Stable-Baselines3: python examples/ppo.py [DECISIONS]"""
+"""Train a player by self-play with plain Stable-Baselines3: python examples/ppo.py [DECISIONS]"""
 
 import sys
 
 from sb3_contrib import MaskablePPO
 
 from uno_env import agents
-from uno_env.train import ColorSharingPolicy, UnoVecEnv
+from uno_env.train import ColorSharingPolicy, SelfPlayCallback, UnoVecEnv
 
 DECISIONS = int(sys.argv[1]) if len(sys.argv) > 1 else 1_000_000
 
-env = UnoVecEnv("simple", num_envs=512, opponents="heuristic", skip_forced=True)
+env = UnoVecEnv("simple", num_envs=512, opponents=["heuristic", "self"], skip_forced=True)
 model = MaskablePPO(
     ColorSharingPolicy,
     env,
@@ -24,13 +24,7 @@ model = MaskablePPO(
     verbose=1,
 )
 
-
-def ppo(observations, masks):
-    return model.predict(observations, action_masks=masks, deterministic=True)[0]
-
-
-player = agents.BatchAgent(ppo)
-print("Before:", agents.evaluate(player, "random", rules="simple", games=10_000, seed=1))
-model.learn(DECISIONS, log_interval=10)
+print("Before:", agents.evaluate(model, "random", rules="simple", games=10_000, seed=1))
+model.learn(DECISIONS, callback=SelfPlayCallback(), log_interval=10)
 model.policy.save_weights("ppo.safetensors")  # for `uno eval`, `uno play` and `agents.load`
-print("After:", agents.evaluate(player, "random", rules="simple", games=10_000, seed=1))
+print("After:", agents.evaluate(model, "random", rules="simple", games=10_000, seed=1))

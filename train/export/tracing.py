@@ -1,15 +1,21 @@
 """A torch module as an ONNX model, by torch's own exporter."""
 
+import io
 import logging
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stderr
 from typing import Any
 
 import onnx
 import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
+from torch.distributions import Distribution
 
+from uno_env.agents.external.user_code import describe
 from uno_env.agents.neural.onnx_model import BATCH, OPSET
+from uno_env.errors import UnoError
 
 # Fewer than the model is then checked on, so that a fixed batch size shows.
 _TRACED_ROWS = 3
@@ -30,9 +36,7 @@ class _FlatValues(nn.Module):
 def traced_model(module: nn.Module, examples: dict[str, NDArray[Any]]) -> onnx.ModelProto:
     """A model from `observation` to `logits` and `value`, and from any `memory` to the next."""
     names = [name for name in ("observation", "memory") if name in examples]
-    # The exporter's remarks on its own workings mean nothing to the user. Its result is checked.
-    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
-    with warnings.catch_warnings(action="ignore"):
+    with _exporting():
         program: Any = torch.onnx.export(
             _FlatValues(module).eval(),
             tuple(torch.tensor(examples[name][:_TRACED_ROWS]) for name in names),
@@ -44,3 +48,28 @@ def traced_model(module: nn.Module, examples: dict[str, NDArray[Any]]) -> onnx.M
             verbose=False,
         )
     return program.model_proto
+
+
+@contextmanager
+def _exporting() -> Iterator[None]:
+    """Keep the exporter's pages of remarks from the user, and give a failure's first cause."""
+    disabled_level = logging.root.manager.disable
+    logging.disable(logging.WARNING)
+    # A distribution's check of its arguments is a branch on their values, which can't be traced.
+    was_validating = Distribution._validate_args
+    Distribution.set_default_validate_args(False)
+    try:
+        with warnings.catch_warnings(action="ignore"), redirect_stderr(io.StringIO()):
+            yield
+    except torch.onnx.OnnxExporterError as error:
+        cause: BaseException = error
+        while cause.__cause__:
+            cause = cause.__cause__
+        cause.args = (str(cause).partition("\n")[0],)
+        raise UnoError(
+            f"torch can't export this network: {describe(cause)}. Its forward must use "
+            "operations that ONNX has, and no branch on a tensor's values."
+        ) from error
+    finally:
+        Distribution.set_default_validate_args(was_validating)
+        logging.disable(disabled_level)

@@ -12,14 +12,17 @@ from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
 from uno_env._support import checks
+from uno_env._support.threads import CopyableLock, holding_the_lock
 from uno_env.agents.envs.learner import LearnerGames, LearnerStep
 from uno_env.cards import NUM_ACTIONS
 from uno_env.encodings.layout import Floats
 from uno_env.encodings.observe import EncodingLike
 from uno_env.envs.pool import Indices, RulesLike
-from uno_env.envs.render_modes import checked_render_mode, render_frame
+from uno_env.envs.positions import PositionsLike
+from uno_env.envs.render_modes import RENDER_METADATA, checked_render_mode, render_frame
 from uno_env.errors import UnoError, short_repr
 from uno_env.game.game import Game
+from uno_env.train.sb3.self_play import LeagueGames, includes_self
 
 __all__ = ["UnoVecEnv"]
 
@@ -28,8 +31,11 @@ class UnoVecEnv(VecEnv):
     """One learner's seat in each of many games, all stepped by the same compiled calls.
 
     The arguments are those of Gymnasium's `Uno-v0`, and `rules` may be a list, given to the games
-    in turn. The info of a game that ends has what a `Monitor` would add, so none is needed, and
-    `place`, `is_success` (first place) and `illegal_action`.
+    in turn. `"self"` among the `opponents` needs a `SelfPlayCallback`. The info of a game that ends
+    has `place`, `is_success` (first place), `illegal_action` and what a `Monitor` would add.
+
+    `seed` is 0 by default, so two of these deal the same games. Give one that is for evaluation a
+    seed of its own, or None for a random one.
     """
 
     def __init__(
@@ -45,45 +51,71 @@ class UnoVecEnv(VecEnv):
         skip_forced: bool = False,
         illegal_action: str = "forfeit",
         render_mode: str | None = None,
+        positions: PositionsLike = None,
     ) -> None:
         self.render_mode = checked_render_mode(render_mode)
-        self._learner = learner = LearnerGames(
-            rules, num_envs, opponents, seed, players, encoding, reward, skip_forced, illegal_action
+        kind: Any = LeagueGames if includes_self(opponents) else LearnerGames
+        self._learner: LearnerGames = kind(
+            rules=rules,
+            num_envs=num_envs,
+            opponents=opponents,
+            seed=seed,
+            players=players,
+            encoding=encoding,
+            reward=reward,
+            skip_forced=skip_forced,
+            illegal_action=illegal_action,
+            positions=positions,
         )
         self._actions: object = None
         self._start_time = time.time()
         actions = spaces.Discrete(NUM_ACTIONS)
-        super().__init__(len(learner.games), learner.observation_space(), actions)
+        super().__init__(len(self._learner.games), self._learner.observation_space(), actions)
+        self.metadata["render_fps"] = RENDER_METADATA["render_fps"]
+
+    @property
+    def _lock(self) -> CopyableLock:
+        return self._learner._lock
 
     def seed(self, seed: int | None = None) -> Sequence[int | None]:
         """Have the next `reset` deal the first games of `seed`. Seeds 0 and 1 share no game."""
         self._seeds = [checks.checked_seed(seed)] * self.num_envs
         return self._seeds
 
+    @holding_the_lock
     def reset(self) -> Floats:
         """Deal new games, and play each up to the learner's first decision."""
         self._learner.reset(self._seeds[0])
         self._reset_seeds()
         self._reset_options()
+        self._show(self._learner.games)
         return self._learner.observe_all()[0]
 
     def step_async(self, actions: NDArray[Any]) -> None:
         """Keep the actions for `step_wait`, which does the work."""
         self._actions = actions
 
-    def step_wait(self) -> VecEnvStepReturn:
+    @holding_the_lock
+    def step(self, actions: NDArray[Any]) -> VecEnvStepReturn:
         """Take the actions. A game that ends starts again within the same step."""
+        return super().step(actions)
+
+    @holding_the_lock
+    def step_wait(self) -> VecEnvStepReturn:
+        """Take the actions that `step_async` kept."""
         actions, self._actions = self._actions, None
         outcome = self._learner.step(actions)
+        self._show(self._learner.games)
         dones = outcome.terminated | outcome.truncated
         infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
         if len(ended := np.flatnonzero(dones)):
             self._describe_endings(ended, outcome, infos)
             self._learner.restart(ended)
+            self._show(ended)
         return self._learner.observe_all()[0], outcome.rewards, dones, infos
 
     def action_masks(self) -> NDArray[np.bool_]:
-        """The legal actions, games × 82."""
+        """The legal actions, games × actions."""
         return self._learner.action_masks()
 
     def game(self, index: int) -> Game:
@@ -122,6 +154,10 @@ class UnoVecEnv(VecEnv):
 
     def close(self) -> None:
         """There is nothing to release."""
+
+    def _show(self, games: Indices) -> None:
+        if self.render_mode == "human":
+            self.env_method("render", indices=games.tolist())
 
     def _chosen(self, indices: VecEnvIndices) -> Indices:
         games = self._learner.games

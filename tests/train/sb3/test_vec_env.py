@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import gymnasium
 import numpy as np
@@ -88,3 +89,35 @@ def test_without_the_extra_one_line_says_what_to_install():
     script = "import sys; sys.modules['torch'] = None; from uno_env.train import UnoVecEnv"
     errors = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stderr
     assert "Install the train extra" in errors.splitlines()[-1]
+
+
+def test_human_mode_prints_what_a_dummy_vec_env_would(capsys):
+    ours = UnoVecEnv(RULES, 1, seed=1, render_mode="human")
+    theirs = DummyVecEnv([lambda: SeatEnv(RULES, render_mode="human")])
+    theirs.seed(1)
+    printed = []
+    for env in (ours, theirs):
+        env.reset()
+        endings = sum(env.step(get_action_masks(env).argmax(1))[2][0] for _ in range(30))
+        printed.append(capsys.readouterr().out)
+    assert endings and printed[0] and printed[0] == printed[1]
+    assert ours.metadata["render_fps"] == theirs.metadata["render_fps"]
+
+
+def test_only_the_default_seed_deals_the_same_games_twice():
+    first, second, other = (
+        UnoVecEnv(num_envs=4, **each).reset() for each in ({}, {}, {"seed": None})
+    )
+    assert np.array_equal(first, second) and not np.array_equal(first, other)
+
+
+def test_threads_take_turns():
+    env = UnoVecEnv("party", 256, "random", illegal_action="penalty")
+    env.reset()
+    with ThreadPoolExecutor(2) as threads:
+        list(threads.map(lambda _: env.step(np.full(256, 60)), range(60)))
+    alone = UnoVecEnv("party", 256, "random", illegal_action="penalty")
+    alone.reset()
+    for _ in range(60):
+        alone.step(np.full(256, 60))
+    np.testing.assert_equal(env._learner.observe_all(), alone._learner.observe_all())

@@ -1,0 +1,93 @@
+import numpy as np
+import pytest
+from sb3_contrib import MaskablePPO, RecurrentPPO
+from stable_baselines3 import DQN
+from stable_baselines3.common.vec_env import VecFrameStack, VecNormalize
+
+from uno_env import Rules, UnoError, agents
+from uno_env.agents.envs.seated_games import CALLER
+from uno_env.train import ColorSharingPolicy, SelfPlayCallback, UnoVecEnv
+
+RULES = Rules(hand_size=2, voluntary_draw=False, max_steps=60)
+SHORT = {"n_steps": 8, "batch_size": 128, "n_epochs": 1, "seed": 0}
+SMALL = {"policy_kwargs": {"net_arch": [8]}}
+
+
+def make_env(rules=RULES, opponents=("heuristic", "self"), **options):
+    return UnoVecEnv(rules, 16, opponents, illegal_action="penalty", **options)
+
+
+def opinion(agent, env):
+    return agent.predict(*env.unwrapped._learner.observe_all())[0]
+
+
+@pytest.mark.parametrize(
+    ("policy", "options", "wrap"),
+    [
+        ("MlpPolicy", SMALL, VecNormalize),
+        (ColorSharingPolicy, {"policy_kwargs": {"width": 8}}, lambda env: env),
+    ],
+)
+def test_snapshots_are_the_model_as_it_was(policy, options, wrap):
+    env = wrap(make_env())
+    model = MaskablePPO(policy, env, learning_rate=0.01, **SHORT, **options)
+    model.learn(128, SelfPlayCallback())
+    league = env.unwrapped._learner.league
+    (first,) = league.snapshots
+    assert np.abs(opinion(first.agent, env) - opinion(agents.load(model), env)).max() > 1e-3
+
+    callback = SelfPlayCallback(steps_per_snapshot=128)
+    model.learn(128, callback)
+    callback.on_rollout_start()
+    assert league.snapshots[0] is first and len(league.snapshots) == 2
+    newest = league.snapshots[1].agent
+    np.testing.assert_allclose(opinion(newest, env), opinion(agents.load(model), env), atol=1e-5)
+
+    observations, masks = env.unwrapped._learner.observe_all()
+    before = newest.predict(observations, masks)
+    model.learn(128, SelfPlayCallback())
+    np.testing.assert_equal(newest.predict(observations, masks), before)
+
+
+@pytest.mark.parametrize(
+    "rules", [RULES, Rules.preset("party", players=4, teams=True, max_steps=40)]
+)
+def test_the_league_seats_every_opponent_and_hears_the_results(rules):
+    env = make_env(rules, "heuristic,self")
+    model = MaskablePPO("MlpPolicy", env, **SHORT, **SMALL)
+    model.learn(640, SelfPlayCallback(steps_per_snapshot=128, snapshots=3))
+    league, seating = env._learner.league, env._learner.tables.seating[:, : rules.players]
+    assert len(league.snapshots) == 3
+    assert league.named[0].losses != 1 and any(each.losses != 1 for each in league.snapshots)
+    assert ((seating == CALLER).sum(1) == 1).all()
+    assert all(len(set(row)) == 2 for row in seating.tolist())
+
+
+def test_one_seed_gives_one_result():
+    def final_observation():
+        model = MaskablePPO("MlpPolicy", make_env(seed=None), **SHORT, **SMALL)
+        return model.learn(384, SelfPlayCallback(128))._last_obs
+
+    np.testing.assert_array_equal(final_observation(), final_observation())
+
+
+def test_other_algorithms_and_encodings_play_themselves_too():
+    lstm = {"policy_kwargs": {"net_arch": [], "lstm_hidden_size": 4}}
+    env = make_env(opponents="self", encoding=lambda view: view.observation()[:60])
+    RecurrentPPO("MlpLstmPolicy", env, **SHORT, **lstm).learn(256, SelfPlayCallback(128))
+    assert env._learner.tables._memories[0].any() or env._learner.tables._memories[1].any()
+    DQN("MlpPolicy", env, buffer_size=256, **SMALL).learn(256, SelfPlayCallback(64))
+    assert len(env._learner.league.snapshots) == 4
+
+
+@pytest.mark.parametrize(
+    ("make", "callback", "message"),
+    [
+        (make_env, None, r"callback=SelfPlayCallback\(\)"),
+        (lambda: make_env(opponents="heuristic"), SelfPlayCallback(), 'with "self" among'),
+        (lambda: VecFrameStack(make_env(), 2), SelfPlayCallback(), "A wrapper changes"),
+    ],
+)
+def test_a_mistake_is_named(make, callback, message):
+    with pytest.raises(UnoError, match=message):
+        MaskablePPO("MlpPolicy", make(), **SHORT, **SMALL).learn(128, callback)

@@ -1,0 +1,215 @@
+"""A user's own Stable-Baselines3 model as an agent. `agents.load` leads here."""
+
+import copy
+import logging
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from gymnasium import spaces
+from numpy.typing import ArrayLike, NDArray
+
+from uno_env._support import checks
+from uno_env._support.files import as_path, errors_prefixed_with
+from uno_env.agents.envs.learner import SPACE_ORIGIN
+from uno_env.agents.external.user_code import reporting
+from uno_env.agents.neural.agent import NetworkAgent, for_all_actions
+from uno_env.agents.neural.network import ACTIONS, ARCHITECTURE
+from uno_env.agents.neural.numpy_network import NumpyNetwork
+from uno_env.agents.neural.weights_file import check_action_count
+from uno_env.encodings import LAYOUTS
+from uno_env.encodings.layout import Floats
+from uno_env.encodings.observe import EncodingLike, built_in_encoder
+from uno_env.errors import UnoError, printable, short_repr
+from uno_env.train.networks.custom import CustomAgent, FrozenModule
+from uno_env.train.policy import ColorSharingPolicy
+from uno_env.train.sb3.normalization import Normalization, likely_statistics
+from uno_env.train.sb3.policy_module import PolicyModule, has_action_values
+from uno_env.train.sb3.zip_file import Archive
+
+_logger = logging.getLogger("uno_env")
+
+
+class _ModelAgent(CustomAgent):
+    def _answer(
+        self, observations: Floats, masks: NDArray[np.bool_], memory: Floats | None
+    ) -> ArrayLike:
+        module: Any = self._network.module
+        module.policy.set_training_mode(False)  # Its model may have trained since the last move.
+        if self.memory_size:
+            return super()._answer(observations, masks, memory)
+        with torch.no_grad():
+            logits = module.logits(torch.as_tensor(observations))
+        return for_all_actions(logits.float().cpu().numpy())
+
+
+class _LastObservations(NamedTuple):
+    """What a model kept of its training. Either may be None."""
+
+    seen: Any  # by the policy, at the last step
+    original: Any  # before any `VecNormalize`, at an earlier step
+
+
+def model_agent(
+    model: Any,
+    encoding: str | None = None,
+    sample: bool = False,
+    seed: int = 0,
+    skip_forced: bool | None = None,
+) -> NetworkAgent:
+    """A model in memory. The agent follows it, and its `VecNormalize`, as it goes on learning."""
+    encoding = _encoding_of(model.observation_space, model.action_space, encoding)
+    wrapper = model.get_vec_normalize_env()
+    module = PolicyModule(model.policy, Normalization.of(wrapper))
+    _check_observations(
+        module,
+        encoding,
+        _LastObservations(model._last_obs, model._last_original_obs),
+        has_statistics=wrapper is not None,
+        remedy="Load the model with env=VecNormalize.load(FILE, env).",
+    )
+    options = {"name": type(model).__name__, "sample": sample, "seed": seed}
+    return _following(module, encoding, skip_forced, **options)
+
+
+def load_model(
+    path: Path,
+    encoding: str | None = None,
+    sample: bool = False,
+    seed: int = 0,
+    skip_forced: bool | None = None,
+    vec_normalize: str | None = None,
+) -> NetworkAgent:
+    """The model in a file from `model.save`. `vec_normalize` names the file of its statistics."""
+    with errors_prefixed_with(path):
+        archive = Archive.read(path)
+    _logger.warning(f"Loading {printable(str(path))} runs pickle. Load only models you trust.")
+    statistics = Normalization.load(as_path(vec_normalize)) if vec_normalize else None
+    with errors_prefixed_with(path), reporting("Loading the model"):
+        model_spaces = map(archive.setting, ("observation_space", "action_space"))
+        encoding = _encoding_of(*model_spaces, named=encoding)
+        module = PolicyModule(archive.policy(), statistics)
+        _check_observations(
+            module,
+            encoding,
+            _LastObservations(*map(archive.setting, ("_last_obs", "_last_original_obs"))),
+            has_statistics=statistics is not None,
+            remedy=f"Add :vec_normalize={likely_statistics(path)} after its path, to name the "
+            "file from VecNormalize.save.",
+        )
+        agent = _fixed(module, encoding, skip_forced, sample=sample, seed=seed)
+    agent.name = ""  # Without a name of its own, it goes by its path.
+    return agent
+
+
+def snapshot(model: Any, encoding: EncodingLike, skip_forced: bool, name: str) -> NetworkAgent:
+    """A copy of the model that stays as it is. It draws its moves as the learner does."""
+    policy = model.policy
+    # The optimiser is large, and the last distribution can't be copied.
+    last_distribution = getattr(getattr(policy, "action_dist", None), "distribution", None)
+    left_out = dict.fromkeys(map(id, (policy.optimizer, last_distribution)))
+    module = PolicyModule(policy, Normalization.of(model.get_vec_normalize_env()))
+    with reporting("Copying the policy for self-play"):
+        module = copy.deepcopy(module, left_out)
+    return _fixed(module, encoding, skip_forced, name=name, sample=not has_action_values(policy))
+
+
+def _fixed(
+    module: PolicyModule, encoding: EncodingLike, skip_forced: bool | None, **options: Any
+) -> NetworkAgent:
+    """The agent of a policy that won't change. Our own policy then plays without torch."""
+    policy = module.policy
+    is_ours = type(policy) is ColorSharingPolicy and policy._dtype == torch.float32
+    if is_ours and module.normalization == Normalization():
+        metadata = {"architecture": ARCHITECTURE, "width": policy._width, "depth": policy._depth}
+        return NetworkAgent(NumpyNetwork(policy._tensors()), encoding, metadata, **options)
+    return _following(module, encoding, skip_forced, **options)
+
+
+def _following(
+    module: PolicyModule, encoding: EncodingLike, skip_forced: bool | None, **options: Any
+) -> NetworkAgent:
+    policy = module.policy
+    if not (has_action_values(policy) or hasattr(policy, "get_distribution")):
+        raise UnoError(
+            f"{type(policy).__name__} has neither a distribution nor action values. Wrap its "
+            "predict in agents.BatchAgent."
+        )
+    policy.set_training_mode(False)
+    agent = _ModelAgent(FrozenModule(module, int(policy.action_space.n)), encoding, {}, **options)
+    if module.memory_size:
+        if skip_forced is None:
+            skip_forced = _origin(policy.observation_space).get("skip_forced")
+        if skip_forced is None:
+            _logger.info("Taking skip_forced to have been off. If not, add :skip_forced=true.")
+        # Its memory must move on at the same decisions as it did in training.
+        agent._sees_forced_moves = not checks.flag("skip_forced", skip_forced or False)
+    return agent
+
+
+def _origin(space: spaces.Space[Any]) -> dict[str, Any]:
+    """What our environment noted on its observation space. Release 1.0 noted nothing."""
+    return getattr(space, SPACE_ORIGIN, {})
+
+
+def _encoding_of(space: Any, actions: Any, named: str | None) -> str:
+    """The encoding that is named, or else the one that the observation space tells."""
+    is_discrete = isinstance(actions, spaces.Discrete) and actions.start == 0
+    if not isinstance(space, spaces.Box) or not is_discrete or actions.n < ACTIONS:
+        raise UnoError(
+            f"This model wasn't trained on Uno-v0: it takes {type(space).__name__} observations "
+            f"and {actions} actions. Wrap it in agents.BatchAgent to adapt it."
+        )
+    check_action_count(int(actions.n))
+    if named is None and (origin := _origin(space)):
+        named = origin["encoding"]
+        if named not in LAYOUTS:
+            raise UnoError(
+                f"This model reads {short_repr(named) if named else 'a function of the view'}, "
+                "which is no built-in encoding. Wrap it in agents.BatchAgent with its own."
+            )
+    names = list(LAYOUTS) if named is None else [checks.choice("encoding", named, LAYOUTS)]
+    fitting = [name for name in names if built_in_encoder(name).shape == space.shape]
+    if not fitting:
+        raise UnoError(
+            f"This model's observations have the shape {space.shape}, which isn't that of "
+            f"{' or '.join(names)}. Wrap it in agents.BatchAgent with its own encoding."
+        )
+    if len(fitting) > 1:
+        _logger.info(f"Taking the encoding to be {fitting[0]}. If not, add :encoding={fitting[1]}.")
+    return fitting[0]
+
+
+def _check_observations(
+    module: PolicyModule, encoding: str, last: _LastObservations, has_statistics: bool, remedy: str
+) -> None:
+    """Refuse a model that learned from other observations than it would be given."""
+    encoder = built_in_encoder(encoding)
+
+    def is_changed(observations: Any) -> bool:
+        if observations is None:
+            return False
+        return not ((encoder.low <= observations) & (observations <= encoder.high)).all()
+
+    statistics = module.normalization.observations
+    if is_changed(last.seen if last.original is None else last.original):
+        raise UnoError(
+            "This model was trained through a wrapper that changes observations. Wrap it in "
+            "agents.BatchAgent, with a function that changes them in the same way."
+        )
+    if statistics is not None:
+        had_no_wrapper = last.seen is not None and last.original is None
+        if had_no_wrapper or statistics.mean.shape != encoder.shape:
+            raise UnoError("These statistics aren't this model's. Give its own, or none.")
+        return
+    # An original observation shows that there was a VecNormalize, but DQN keeps one regardless.
+    lacks_statistics = not (
+        has_statistics or last.original is None or has_action_values(module.policy)
+    )
+    if is_changed(last.seen) or (lacks_statistics and last.seen is None):
+        raise UnoError(f"This model needs the VecNormalize statistics of its training. {remedy}")
+    if lacks_statistics:
+        _logger.warning(
+            f"VecNormalize may have scaled this model's values (not its moves). {remedy}"
+        )

@@ -1,0 +1,146 @@
+"""Self-play for stock Stable-Baselines3, on the league that `uno train` uses."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from stable_baselines3.common.callbacks import BaseCallback
+
+from uno_env._support import checks
+from uno_env._support.threads import holding_the_lock
+from uno_env.agents.base import BatchAgent
+from uno_env.agents.envs.learner import LearnerGames, LearnerStep
+from uno_env.agents.envs.seated_games import CALLER
+from uno_env.agents.loading import listed, load_all
+from uno_env.cards import NONE
+from uno_env.encodings.layout import Floats
+from uno_env.encodings.observe import EncodingLike
+from uno_env.envs.pool import Indices
+from uno_env.errors import UnoError
+from uno_env.train.config import SELF
+from uno_env.train.league import ACTIVE_SNAPSHOTS, League
+from uno_env.train.sb3.agent import snapshot
+from uno_env.train.sb3.normalization import Normalization
+
+__all__ = ["SelfPlayCallback"]
+
+MAX_SNAPSHOTS = 100
+
+
+def includes_self(opponents: Any) -> bool:
+    return any(map(_is_self, listed(opponents)))
+
+
+def _is_self(opponent: Any) -> bool:
+    return isinstance(opponent, str) and checks.plain_name(opponent) == SELF
+
+
+def _equal_logits(observations: Floats, masks: NDArray[np.bool_]) -> Floats:
+    return np.zeros(masks.shape, np.float32)
+
+
+class LeagueGames(LearnerGames):
+    """Games whose opponent a league chooses. That one opponent has all the other seats."""
+
+    def __init__(self, *, opponents: Any, encoding: EncodingLike, **settings: Any) -> None:
+        others = [each for each in listed(opponents) if not _is_self(each)]
+        self._named = load_all(others, 0) if others else []
+        # Stable-Baselines3 resets before it starts a callback. Until then, "self" moves at random.
+        stand_ins = [BatchAgent(_equal_logits, encoding, name=SELF, sample=True)] * ACTIVE_SNAPSHOTS
+        super().__init__(opponents=[*self._named, *stand_ins], encoding=encoding, **settings)
+        self.league: League | None = None
+        self.model_id: int | None = None  # that of the model whose snapshots the league holds
+        self._random = np.random.default_rng(self.seed)
+        # Each game's index into the league's agents, or NONE if the league didn't choose it.
+        self._opponents = np.full_like(self.games, NONE)
+
+    @holding_the_lock
+    def start_league(self, first: BatchAgent, max_snapshots: int) -> None:
+        """Begin again with `first` as the only snapshot."""
+        self.league = League([*self._named, SELF], self._random, max_snapshots=max_snapshots)
+        self.league.add_snapshot(first)
+        for index in range(len(self._named), len(self.league.agents)):
+            self.tables.replace_batch_agent(index, first)
+        self.tables.agents = self.league.agents
+
+    @holding_the_lock
+    def reset(self, seed: int | None, position: Any = None) -> None:
+        if seed is not None:
+            self._random.bit_generator.state = np.random.default_rng(seed).bit_generator.state
+        super().reset(seed, position)
+
+    def _deal(self, games: Indices, seeds: Indices, seating: Indices) -> None:
+        if self.league:
+            self._opponents[games] = self.league.choose_opponents(len(games), self._random)
+            seating = np.where(seating == CALLER, CALLER, self._opponents[games, None])
+        super()._deal(games, seeds, seating)
+
+    def _step(self, actions: Indices, mode: int) -> LearnerStep:
+        if self.league is None:
+            raise UnoError(
+                '"self" is among the opponents, and nothing has said who that is. Train with '
+                "model.learn(steps, callback=SelfPlayCallback())."
+            )
+        outcome = super()._step(actions, mode)
+        if len(ended := np.flatnonzero(outcome.terminated | outcome.truncated)):
+            states = self.tables.states
+            winners = np.maximum((states["places"][ended] == 1).sum(1), 1)
+            won, players = (self.places(ended) == 1) / winners, states["rules"]["players"][ended]
+            self.league.record(self._opponents[ended], won, 1 / players)
+        return outcome
+
+
+class SelfPlayCallback(BaseCallback):
+    """Supplies the opponent "self" of a `UnoVecEnv`: frozen copies of the model that it trains.
+
+    It takes a copy at the start, and then between updates once `steps_per_snapshot` steps have
+    passed. Beyond `snapshots` copies, the one that the learner beats most is removed.
+    """
+
+    def __init__(self, steps_per_snapshot: int = 50_000, snapshots: int = 20) -> None:
+        super().__init__()
+        self._interval = checks.whole_number("steps_per_snapshot", steps_per_snapshot, 1, 2**62)
+        self._max_snapshots = checks.whole_number("snapshots", snapshots, 1, MAX_SNAPSHOTS)
+        self._steps_since_snapshot = 0
+
+    def _on_training_start(self) -> None:
+        games = getattr(self.training_env.unwrapped, "_learner", None)
+        if not isinstance(games, LeagueGames):
+            raise UnoError(
+                'SelfPlayCallback needs a UnoVecEnv with "self" among its opponents, such as '
+                'UnoVecEnv(opponents=["heuristic", "self"]).'
+            )
+        self._games = games
+        # When the same model learns again, it keeps its league.
+        if games.model_id != id(self.model):
+            self._check_wrappers()
+            games.start_league(self._snapshot(), self._max_snapshots)
+            games.model_id = id(self.model)
+
+    def _on_step(self) -> bool:
+        self._steps_since_snapshot += self.training_env.num_envs
+        return True
+
+    def _on_rollout_start(self) -> None:
+        league = self._games.league
+        assert league is not None
+        if self._steps_since_snapshot >= self._interval:
+            self._steps_since_snapshot = 0
+            league.add_snapshot(self._snapshot())
+        self.logger.record("league/snapshots", len(league.snapshots))
+
+    def _snapshot(self) -> BatchAgent:
+        return snapshot(self.model, self._games.encoding, self._games.skip_forced, SELF)
+
+    def _check_wrappers(self) -> None:
+        """A snapshot's observations pass through no wrapper, but it does apply `VecNormalize`."""
+        given = torch.from_numpy(self._games.observe(self._games.games)[0])
+        expected = Normalization.of(self.model.get_vec_normalize_env()).normalize(given).numpy()
+        seen: Any = self.model._last_obs
+        if np.shape(seen) != expected.shape or not np.allclose(seen, expected, atol=1e-5):
+            raise UnoError(
+                "A wrapper changes the observations, so the model's copies would see others than "
+                "it does. Make that change in the features extractor, or in a function given as "
+                "the encoding."
+            )
