@@ -93,6 +93,8 @@ class BatchAgent(SeededAgent):
     # keeps them in `_memory`, and `SeatedGames` keeps them for each seat of each game.
     _memory_size = 0
     _memory: Floats | None = None
+    # Whether it is also asked where only one action is legal, so that its memory moves on there.
+    _sees_forced_moves = False
 
     def __init__(
         self,
@@ -116,7 +118,7 @@ class BatchAgent(SeededAgent):
     def act(self, view: View) -> int:
         """The function's action for one view."""
         legal = choices_in(view)
-        if len(legal) == 1:
+        if len(legal) == 1 and not self._sees_forced_moves:
             return legal[0]
         masks, uniforms = np.zeros((1, NUM_ACTIONS), bool), np.empty(1)
         masks[0, legal] = True

@@ -226,7 +226,7 @@ def _restore_name(agent: Agent) -> None:
 
 def _saved_models() -> Any:
     require_extra("train", "A Stable-Baselines3 model", "torch", "stable_baselines3", "sb3_contrib")
-    return import_module("uno_env.train.saved_model")
+    return import_module("uno_env.train.sb3.agent")
 
 
 class _ViewFunction:

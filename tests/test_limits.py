@@ -155,7 +155,7 @@ def loaded():
     agents.tournament(["greedy", "random"], games=2, workers=1)
     agents.SeatVectorEnv(1)
     agents.load("search")
-    import_module("uno_env.train.saved_model")
+    import_module("uno_env.train.sb3.agent")
     BatchEnv(num_games=1, encoding=lambda view: [0])
 
 

@@ -9,11 +9,13 @@ if TYPE_CHECKING:
     from uno_env.train.config import TrainConfig
     from uno_env.train.policy import ColorSharingPolicy
     from uno_env.train.run.loop import Run, resume, train
-    from uno_env.train.vec_env import UnoVecEnv
+    from uno_env.train.sb3.self_play import SelfPlayCallback
+    from uno_env.train.sb3.vec_env import UnoVecEnv
 
 __all__ = [
     "ColorSharingPolicy",
     "Run",
+    "SelfPlayCallback",
     "TrainConfig",
     "UnoVecEnv",
     "resume",
@@ -25,8 +27,9 @@ _load, __dir__ = lazy_exports(
     {
         "ColorSharingPolicy": "policy",
         "Run": "run.loop",
+        "SelfPlayCallback": "sb3.self_play",
         "TrainConfig": "config",
-        "UnoVecEnv": "vec_env",
+        "UnoVecEnv": "sb3.vec_env",
         "resume": "run.loop",
         "train": "run.loop",
     },

@@ -15,6 +15,7 @@ MOVED_MODULES = {
     "uno_env.agents.vector_env": "uno_env.agents.envs.vector_env",
     "uno_env.batch": "uno_env.envs.batch",
     "uno_env.demonstrations": "uno_env.record.arrays",
+    "uno_env.train.vec_env": "uno_env.train.sb3.vec_env",
     "uno_env.trajectories": "uno_env.envs.trajectories",
     "uno_env.view": "uno_env.game.view",
 }

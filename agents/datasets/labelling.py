@@ -119,7 +119,7 @@ def _write_rows(
 
 
 def _script_of(agent: Agent) -> int:
-    if not plays_in_batches(agent):
+    if not plays_in_batches(agent) or getattr(agent, "_sees_forced_moves", False):
         return _LOGGED_ALWAYS
     return agent._script if isinstance(agent, ScriptedAgent) else _LOGGED_CHOICES
 

@@ -14,7 +14,7 @@ from uno_env.agents.envs.seated_games import CALLER, OVER, RESUME, SeatedGames
 from uno_env.agents.loading import load_all
 from uno_env.cards import MAX_PLAYERS, NONE, PASS
 from uno_env.encodings.layout import Floats
-from uno_env.encodings.observe import EncodingLike
+from uno_env.encodings.observe import LAYOUTS, EncodingLike
 from uno_env.engine import state as engine
 from uno_env.engine.chance import game_seed, seat_seed
 from uno_env.engine.compiler.jit import kernel
@@ -36,6 +36,10 @@ from uno_env.game.game import ILLEGAL_ACTION_MODES, Game, make_encoder
 from uno_env.game.view import View
 
 Flags = NDArray[np.bool_]
+
+# Stable-Baselines3 saves the observation space with a model. This attribute of the space tells
+# `agents.load` how the model is to be asked.
+SPACE_ORIGIN = "uno_env_1"
 
 _RAISE, _FORFEIT = map(ILLEGAL_ACTION_MODES.index, ("raise", "forfeit"))
 
@@ -132,6 +136,7 @@ class LearnerGames(OneVersionOnly):
         self._reward = reward
         self.seed = checks.checked_seed(seed)
         self._illegal_action = checks.choice("illegal_action", illegal_action, ILLEGAL_ACTION_MODES)
+        self.encoding, self.skip_forced = encoding, checks.flag("skip_forced", skip_forced)
         self._encoder = make_encoder(encoding, rule_sets[0])
         self.tables = SeatedGames(
             rule_sets,
@@ -139,7 +144,7 @@ class LearnerGames(OneVersionOnly):
             load_all(opponents, 0),
             reward=reward,
             encoder=self._encoder,
-            skip_forced=checks.flag("skip_forced", skip_forced),
+            skip_forced=self.skip_forced,
             positions=positions,
         )
         self.games = np.arange(self.tables.size, dtype=np.int64)
@@ -157,7 +162,12 @@ class LearnerGames(OneVersionOnly):
         return self.tables.lock
 
     def observation_space(self) -> spaces.Space[Any]:
-        return spaces.Box(self._encoder.low, self._encoder.high, dtype=np.float32)
+        space = spaces.Box(self._encoder.low, self._encoder.high, dtype=np.float32)
+        name = (
+            None if callable(self.encoding) else checks.choice("encoding", self.encoding, LAYOUTS)
+        )
+        setattr(space, SPACE_ORIGIN, {"encoding": name, "skip_forced": self.skip_forced})
+        return space
 
     @holding_the_lock
     def reset(self, seed: int | None, position: Position | None = None) -> None:
@@ -190,10 +200,14 @@ class LearnerGames(OneVersionOnly):
             seating = np.full((len(games), tables.seats), CALLER, np.int64)
             given = (tables.states, tables.starts, self.seed, self._episodes, len(tables.agents))
             _choose_seats(games, *given, self.seats, tables.position_index, seeds, seating)
-            tables.deal(games, seeds, seating)
+            self._deal(games, seeds, seating)
             tables.play_on()
             games = games[tables.waiting[games] == OVER]
         raise no_choice_error(tables.rules(games[0]))
+
+    def _deal(self, games: Indices, seeds: Indices, seating: Indices) -> None:
+        """A league overrides this, to seat other opponents."""
+        self.tables.deal(games, seeds, seating)
 
     @holding_the_lock
     def step(self, actions: object) -> LearnerStep:

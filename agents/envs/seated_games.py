@@ -36,7 +36,7 @@ CALLER, OVER = -1, -2
 # In place of an action: play on from where the game stands.
 RESUME = -2
 # How an agent without a script is asked: only where it has a choice, or at every decision.
-_ASK_CHOICES, _ASK_ALWAYS = -1, -2
+_ASK_CHOICES, _ASK_ALWAYS, _ASK_ALWAYS_IN_BATCHES = -1, -2, -3
 # Compiled code can't see Ctrl-C, so it returns to Python after about a tenth of a second.
 _STEPS_A_CALL = 2**20
 
@@ -90,7 +90,7 @@ def _play_on(
                 break
             agent = seating[game, state.player]
             script = scripts[agent]
-            action = NONE if script == _ASK_ALWAYS else forced_action(state)
+            action = NONE if script <= _ASK_ALWAYS else forced_action(state)
             if action == NONE:
                 if script < 0:
                     waiting[game] = agent
@@ -113,8 +113,9 @@ def _script_of(agent: Agent) -> int:
     # A subclass that overrides `act` must be asked through it.
     if isinstance(agent, ScriptedAgent) and type(agent).act is ScriptedAgent.act:
         return agent._script
-    is_batched = isinstance(agent, BatchAgent) and type(agent).act is BatchAgent.act
-    return _ASK_CHOICES if is_batched else _ASK_ALWAYS
+    if isinstance(agent, BatchAgent) and type(agent).act is BatchAgent.act:
+        return _ASK_ALWAYS_IN_BATCHES if agent._sees_forced_moves else _ASK_CHOICES
+    return _ASK_ALWAYS
 
 
 def plays_in_batches(agent: Agent) -> bool:
@@ -160,7 +161,7 @@ class SeatedGames(Pool):
         self._encoders = {
             index: make_encoder(agent.encoding, rule_sets[0])  # type: ignore[attr-defined]
             for index, agent in enumerate(agents)
-            if scripts[index] == _ASK_CHOICES
+            if scripts[index] in (_ASK_CHOICES, _ASK_ALWAYS_IN_BATCHES)
         }
         encoders = [*self._encoders.values(), *filter(None, [encoder])]
         reads_views = _ASK_ALWAYS in scripts or any(each.function for each in encoders)
@@ -193,6 +194,13 @@ class SeatedGames(Pool):
             for index in self._encoders
             if memory_size_of(agents[index])
         }
+
+    def replace_batch_agent(self, index: int, agent: BatchAgent) -> None:
+        """Put in one that reads the same encoding. Any memory of its own starts empty."""
+        self.agents[index], self._scripts[index] = agent, _script_of(agent)
+        self._memories.pop(index, None)
+        if size := memory_size_of(agent):
+            self._memories[index] = np.zeros((self.size, self.seats, size), np.float32)
 
     def deal(
         self, games: Indices, seeds: Indices, seating: Indices, shifts: Indices | int = 0

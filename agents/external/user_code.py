@@ -137,7 +137,7 @@ def find(source: str, attribute: str | None) -> Any:
 
 def _import(module: str) -> ModuleType:
     # `python -m uno_env` finds modules in the current folder, so `uno` should too.
-    with _searching(Path.cwd()):
+    with searching(Path.cwd()):
         return importlib.import_module(module)
 
 
@@ -154,7 +154,7 @@ def _run(path: Path, content: bytes) -> ModuleType:
     assert spec is not None
     module = sys.modules[name] = importlib.util.module_from_spec(spec)
     _forget_namesakes(path.parent)
-    with _searching(path.parent):
+    with searching(path.parent):
         exec(compile(content, str(path), "exec", dont_inherit=True), vars(module))
     return module
 
@@ -173,7 +173,7 @@ def _forget_namesakes(folder: Path) -> None:
 
 
 @contextmanager
-def _searching(folder: Path) -> Iterator[None]:
+def searching(folder: Path) -> Iterator[None]:
     """Search the folder first for now, and last from then on, for imports inside functions."""
     sys.path.insert(0, str(folder))
     try:

@@ -3,7 +3,6 @@
 import copy
 import inspect
 import math
-import threading
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Self
@@ -28,29 +27,12 @@ from uno_env.errors import UnoError, short_repr
 from uno_env.game.view import View
 from uno_env.train.networks.base import Network, copy_weights, set_weights
 from uno_env.train.networks.custom_file import StoredCode, write_custom_weights
+from uno_env.train.sb3.policy_module import PolicyModule
 from uno_env.train.user_code import reporting_faults, unwrapped, wrong_result
 
 MAX_MEMORY_SIZE = 65_536
 _ILLEGAL_LOGIT = -1e8
 _TRIAL_ROWS = 3
-
-_policy_lock = threading.Lock()
-
-
-class _PolicyModule(nn.Module):
-    """A maskable Stable-Baselines3 policy, with the `forward` of a user's own module."""
-
-    def __init__(self, policy: MaskableActorCriticPolicy) -> None:
-        super().__init__()
-        self.policy = policy
-
-    def forward(self, observations: Tensor) -> tuple[Tensor, Tensor]:
-        # A policy keeps its last distribution in an attribute, so threads must take turns.
-        with _policy_lock:
-            holder: Any = self.policy.get_distribution(observations)
-            # Left there, it would keep the policy from being copied.
-            distribution, holder.distribution = holder.distribution, None
-        return distribution.logits, self.policy.predict_values(observations)
 
 
 def make_module(maker: Callable[..., Any], space: spaces.Box, actions: int) -> nn.Module:
@@ -61,7 +43,7 @@ def make_module(maker: Callable[..., Any], space: spaces.Box, actions: int) -> n
     with reporting_faults("network", maker):
         module = _construct(maker, space, actions)
     if isinstance(module, MaskableActorCriticPolicy):
-        module = _PolicyModule(module)
+        module = PolicyModule(module)
     if isinstance(module, BasePolicy):
         raise wrong_result("network", maker, "has no masks. Subclass MaskableActorCriticPolicy.")
     if not isinstance(module, nn.Module):
@@ -95,7 +77,7 @@ def _memory_size(module: nn.Module) -> int:
 
 def _as_written(module: nn.Module) -> nn.Module:
     """The object that the user wrote, for messages."""
-    return module.policy if isinstance(module, _PolicyModule) else module
+    return module.policy if isinstance(module, PolicyModule) else module
 
 
 def _call(
