@@ -1,6 +1,6 @@
-"""Play every built-in agent under every preset, and write docs/strength.md.
+"""Play the built-in agents under every preset, and write docs/strength.md.
 
-Run `python benchmarks/strength.py`. It takes about an hour of one core, half of it for `search`.
+Run `python benchmarks/strength.py`. It takes about half an hour of one core.
 Games are logged in --logs, so a second run goes on from the first.
 """
 
@@ -17,7 +17,6 @@ from uno_env.rules import PRESETS
 PAGE = Path(__file__).parents[1] / "docs" / "strength.md"
 SEED = 31_415_926  # used for nothing else
 GAMES = 100_000
-QUICK_SEARCH, GUIDED_SEARCH = "search:simulations=1000", "search:guide=champion"
 
 TABLES = [
     *(Rules.preset(name, players=players) for name, players in product(PRESETS, (2, 4, 10))),
@@ -27,7 +26,6 @@ TABLES = [
 GRIDS = {
     "heuristic": {
         "champion": (GAMES, 20_000),
-        QUICK_SEARCH: (400, 100),
         "greedy": (20_000, 4000),
         "random": (20_000, 4000),
         "uniform": (4000, 1000),
@@ -37,9 +35,6 @@ GRIDS = {
 HEADLINES = [
     *((agent, "random", n, GAMES) for agent in ("champion", "heuristic") for n in (2, 6)),
     ("champion", "heuristic", 2, GAMES),
-    ("search", "heuristic", 2, 20_000),
-    (GUIDED_SEARCH, "heuristic", 2, 5000),
-    ("search", "champion", 2, 2000),
 ]
 
 INTRODUCTION = """\
@@ -52,8 +47,8 @@ is played from every seat, on seed {seed}, which had no part in training or tuni
 they can be exploited.
 
 `champion` trained for {steps:,} decisions against {opponents}.
-It never met `random`, `greedy` or `search`. The heuristic's weights were tuned against itself,
-`random` and `greedy`, and `search` plays its deals out with the heuristic, which flatters it there.
+It never met `random` or `greedy`. The heuristic's weights were tuned against itself, `random` and
+`greedy`. [Search](search.md#strength) has a page of its own.
 """
 
 

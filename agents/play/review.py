@@ -12,9 +12,8 @@ from uno_env._support import checks
 from uno_env.agents.arena.schedule import count_sides
 from uno_env.agents.arena.statistics import Z_95
 from uno_env.agents.base import name_of
-from uno_env.agents.scripted.agent import ScriptedAgent
 from uno_env.agents.search.move_values import MoveValue, MoveValuer, standard_errors, values_by_name
-from uno_env.agents.search.playouts import Numbers, win_shares
+from uno_env.agents.search.playouts import Numbers, policy_of, win_shares
 from uno_env.cards import ACTION_NAMES, action_id
 from uno_env.engine.chance import game_seed
 from uno_env.errors import UnoError, short_repr
@@ -116,7 +115,7 @@ def review_game(
         wins = valuer.wins(view, game_seed(seed, index, 0))
         moves.append(_reviewed(index, view, move.name, wins))
         played = wins[:, view.legal_actions.index(action_id(move.name))]
-        gains = played - wins @ _policy_probabilities(valuer, view)
+        gains = played - wins @ policy_of(valuer.policy, view)
         skill += float(gains.mean())
         variance += float(gains.var(ddof=1)) / len(gains)
     reach, end, result = Z_95 * math.sqrt(variance), record.replay(), np.zeros(1)
@@ -141,12 +140,6 @@ def review_move(
     """The cost of one legal move. It has no place in a record, so its `index` is 0."""
     valuer = MoveValuer(view.rules, playouts, "heuristic", "likely")
     return _reviewed(0, view, played, valuer.wins(view, checks.checked_seed(seed)))
-
-
-def _policy_probabilities(valuer: MoveValuer, view: View) -> Numbers:
-    if isinstance(valuer.policy, ScriptedAgent):
-        return np.array([*valuer.policy.probabilities(view).values()])
-    return np.equal(view.legal_actions, valuer.policy.act(view)).astype(np.float64)
 
 
 def _reviewed(index: int, view: View, played: str, wins: Numbers) -> ReviewedMove:

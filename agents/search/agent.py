@@ -1,139 +1,119 @@
-"""The `search` agent: it plays each action out on many deals that fit its view."""
+"""The `search` agent: it checks a network's choice by playing on in deals that fit its view."""
+
+import hashlib
+from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
 from uno_env._support import checks
-from uno_env.agents.base import SeededAgent, choices_in
-from uno_env.agents.loading import load
+from uno_env.agents.base import SeededAgent, choices_in, draw_uniforms, memory_size_of
+from uno_env.agents.loading import load, read_spec, source_file
 from uno_env.agents.neural.agent import NetworkAgent
 from uno_env.agents.scripted.agent import HEURISTIC, ask_script
-from uno_env.agents.scripted.heuristic_v1.policy import heuristic_v1_action
-from uno_env.agents.search.belief import deal_likely
-from uno_env.cards import NONE
-from uno_env.engine import state as engine
-from uno_env.engine.chance import Stream, random_below
-from uno_env.engine.compiler.intrinsics import clear
-from uno_env.engine.compiler.jit import compiled, kernel
-from uno_env.engine.hidden import hide
-from uno_env.engine.legal import forced_action
-from uno_env.engine.state import STATE_DTYPE, State, States
-from uno_env.engine.step import step_in_round
+from uno_env.agents.search.leaves import DEPTH, leaf_values
+from uno_env.agents.search.playouts import Numbers, can_play_out
+from uno_env.agents.search.race import DROPPED, VIEWED, race
+from uno_env.engine.state import STATE_DTYPE, States
 from uno_env.envs.pool import Indices
 from uno_env.errors import UnoError, short_repr
 from uno_env.game.view import View
+from uno_env.rules import CLASSIC, Rules
 
 MAX_SIMULATIONS = 10**8
+_VERSION = 2  # Raise it whenever the same options and seed would play differently.
 
-# Playouts are noisy, so the heuristic's own choice starts ahead, and a guide's choices by their log
-# probability. The head start is this much reward over the whole budget: a small one trusts advice.
+# Without a guide, the heuristic's choice starts ahead by this much reward over the whole budget.
 _HEAD_START = 80
-_LEAST_PROBABILITY = 0.05  # of a guide's likeliest action's; the rest aren't searched
-# Every so many deals, actions that trail by so many standard errors drop out.
-_DEALS_BETWEEN_CUTS, _STANDARD_ERRORS = 32, 2.0
-_POINTS_FOR_A_WIN = 50  # makes rewards in a match about as large as in a single round
-_DROPPED = -np.inf
-_SEEDS = 2**31
-_VIEWED, _DEALT, _PLAYED = range(3)  # rows of the states
-
-Numbers = NDArray[np.float64]
-
-
-@compiled
-def _play_out(state: State, action: int) -> float:
-    """The player's reward if the heuristic plays every seat from `action` to the round's end."""
-    seat = state.player
-    step_in_round(state, action)
-    while state.phase < engine.ROUND_OVER:
-        action = forced_action(state)
-        step_in_round(state, heuristic_v1_action(state, state.stream) if action == NONE else action)
-    return state.rewards[seat]
-
-
-@compiled
-def _drop_losers(totals: Numbers, margin: float) -> int:
-    """Drop the actions that trail the leader by more than `margin`. Returns how many are left."""
-    best, left = _DROPPED, 0
-    for total in totals:
-        best = max(best, total)
-    for index in range(len(totals)):
-        if totals[index] < best - margin:
-            totals[index] = _DROPPED
-        left += totals[index] != _DROPPED
-    return left
-
-
-@kernel
-def _race(
-    states: States,
-    actions: Indices,
-    head_starts: Numbers,
-    totals: Numbers,
-    simulations: int,
-    stream: Stream,
-) -> None:
-    """Add up each action's rewards. All meet the same deals and draws, so much luck cancels."""
-    viewed = states[_VIEWED]
-    hide(viewed, viewed.player)
-    clear(viewed.rewards)
-    # The choice mustn't depend on the reward that the game happens to pay its learner.
-    is_last_left = viewed.rules.ending == engine.LAST_LEFT
-    viewed.reward = engine.RANK_REWARD if is_last_left else engine.WIN_REWARD
-    if viewed.rules.scoring != engine.SINGLE_ROUND:
-        # A playout stops with the round, so it counts points.
-        viewed.reward, viewed.rules.target_score = engine.POINTS_REWARD, _POINTS_FOR_A_WIN
-    left, deals, variance = len(actions), 0, 0.0
-    while 1 < left <= simulations:
-        states[_DEALT] = viewed
-        deal_likely(states[_DEALT], viewed.player, random_below(stream, _SEEDS))
-        rewards = squares = 0.0
-        for index in range(len(actions)):
-            if totals[index] != _DROPPED:
-                states[_PLAYED] = states[_DEALT]
-                reward = _play_out(states[_PLAYED], actions[index])
-                totals[index] += reward + head_starts[index]
-                rewards, squares = rewards + reward, squares + reward * reward
-        variance += 2 * max(squares - rewards * rewards / left, 0.0) / (left - 1)  # of a lead
-        simulations, deals = simulations - left, deals + 1
-        if deals % _DEALS_BETWEEN_CUTS == 0:
-            left = _drop_losers(totals, _STANDARD_ERRORS * np.sqrt(variance))
+# With one, an action's score gains its log probability times this much reward: a part that always
+# holds, and a part over the whole budget, since fewer playouts are noisier.
+_PULL, _PULL_OVER_BUDGET = 0.003, 10
+# A log probability counts as at most this far below the best. Lower ones are mostly not searched.
+_WIDEST_GAP = 8.0
+# The best few of the race are then played on by the network, which runs once for about this many
+# simulations. Its values count as much as the playouts' at `_DEALS_FOR_PARITY` deals.
+_FINALISTS, _SIMULATIONS_AN_EVALUATION, _DEALS_FOR_PARITY = 3, 3, 96
+_MOST_LEAVES = 2**14  # bounds the memory
 
 
 class SearchAgent(SeededAgent):
-    """Plays at most `simulations` rounds out for a move. `guide` names a network that advises."""
+    """Plays at most `simulations` rounds out for a move. `guide` names a network, or is None."""
 
     def __init__(
-        self, simulations: int = 4000, guide: str | None = None, seed: int | None = 0
+        self, simulations: int = 4000, guide: str | None = "champion", seed: int | None = 0
     ) -> None:
         super().__init__("search", seed)
         self._simulations = checks.whole_number("simulations", simulations, 1, MAX_SIMULATIONS)
         network = None if guide is None else load(guide)
-        if not isinstance(network, NetworkAgent | None):
+        if not isinstance(network, NetworkAgent | None) or memory_size_of(network):
             raise UnoError(
-                f"guide={short_repr(guide)} is no network. Name champion, or a run folder."
+                f"guide={short_repr(guide)} is no network, or one with a memory. Name champion, "
+                "a run folder, or none."
             )
         self._guide = network
+        self.version = f"{_VERSION} {_digest_of(guide)}".strip()
 
     def act(self, view: View) -> int:
         """The action that does best over the deals."""
-        legal = np.array(choices_in(view))
+        legal = np.array(choices_in(view), np.int64)
         if len(legal) == 1:
             return legal.item()
-        actions, advice = self._candidates(view, legal)
-        head_starts = advice * (_HEAD_START / self._simulations)
+        actions, head_starts = self._candidates(view, legal)
         states = np.frombuffer(bytearray(view._states.tobytes() * 3), STATE_DTYPE)
-        totals = head_starts.copy()
-        _race(states, actions, head_starts, totals, self._simulations, self._stream)
-        return actions[totals.argmax()].item()
+        scores = np.empty(len(actions))
+        race(states, actions, head_starts, self._simulations, self._stream, scores)
+        if self._guide is not None and _suits_a_network(view.rules) and can_play_out(self._guide):
+            scores = self._with_leaves(view, states[VIEWED:][:1], actions, scores, head_starts)
+        return actions[scores.argmax()].item()
 
     def __deepcopy__(self, memo: object) -> "SearchAgent":
         """Each seat of a batch gets a copy, and they share the guide's weights."""
         return self._twin()
 
     def _candidates(self, view: View, legal: Indices) -> tuple[Indices, Numbers]:
-        """The actions worth searching, and how strongly each is advised."""
+        """The actions worth searching, and the reward by which each starts ahead."""
         if self._guide is None:
-            return legal, 1.0 * (legal == ask_script(view._states, HEURISTIC, self._stream))
+            advised = ask_script(view._states, HEURISTIC, self._stream)
+            return legal, (legal == advised) * (_HEAD_START / self._simulations)
         shares = np.array([*self._guide.probabilities(view).values()])
-        likely = shares >= _LEAST_PROBABILITY * shares.max()
-        return legal[likely], np.log(shares[likely])
+        gaps = -np.log(np.maximum(shares / shares.max(), 1e-30))
+        kept = gaps < (_WIDEST_GAP if _may_prune(view.rules) else np.inf)
+        pull = _PULL + _PULL_OVER_BUDGET / self._simulations
+        return legal[kept], -pull * np.minimum(gaps[kept], _WIDEST_GAP)
+
+    def _with_leaves(
+        self, view: View, start: States, actions: Indices, scores: Numbers, head_starts: Numbers
+    ) -> Numbers:
+        """The scores of the race's finalists, with the network's values mixed in."""
+        assert self._guide is not None
+        count = min(_FINALISTS, int(np.count_nonzero(scores != DROPPED)))
+        deals = (
+            min(self._simulations // (_SIMULATIONS_AN_EVALUATION * DEPTH), _MOST_LEAVES) // count
+        )
+        if count == 1 or not deals:
+            return scores
+        finalists, uniform = np.argsort(-scores, kind="stable")[:count], np.empty(1)
+        draw_uniforms(self._stream, np.zeros(1, np.int64), uniform)
+        seed = int(uniform.item() * 2**53)
+        values = leaf_values(self._guide, view.rules, start, actions[finalists], deals, seed)
+        weight = 2 * deals / (deals + _DEALS_FOR_PARITY)
+        mixed = np.full(len(actions), DROPPED)
+        mixed[finalists] = scores[finalists] + weight * (values + head_starts[finalists])
+        return mixed
+
+
+def _suits_a_network(rules: Rules) -> bool:
+    """A match's values aren't on the playouts' scale, and few networks have met another deck."""
+    return rules.scoring == "none" and rules.deck == CLASSIC
+
+
+def _may_prune(rules: Rules) -> bool:
+    """Where hands move or change quickly, the best action is often one that a network rules out."""
+    is_volatile = (
+        rules.seven_zero or rules.blank_cards or rules.multi_play or rules.draw_until_playable
+    )
+    return _suits_a_network(rules) and not is_volatile
+
+
+def _digest_of(guide: object) -> str:
+    file = source_file(read_spec(guide)) if isinstance(guide, str | Path) else None
+    return "" if file is None else f"sha256:{hashlib.sha256(file.read_bytes()).hexdigest()[:16]}"

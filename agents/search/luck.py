@@ -29,6 +29,7 @@ from uno_env.agents.search.playouts import (
     Numbers,
     Playouts,
     can_play_out,
+    policy_of,
     win_shares,
 )
 from uno_env.cards import ACTION_NAMES, action_id
@@ -42,8 +43,7 @@ from uno_env.rules import Rules
 __all__ = ["WinRate", "reduce_luck"]
 
 MAX_GAMES = 1_000_000
-_PLAYOUTS = 512  # for each move that is valued
-_FRESH_DEALS = 1024  # for the models' own win rate, in each game
+_PLAYOUTS = 512
 _EPISODE = 2**61  # keeps the playouts' seeds apart from those of any real game
 _REFERENCE = 0  # the index of the model that stands in for whoever has no better one
 # Until there are deals to go by, this share of the luck is taken out. The guess counts for as much
@@ -66,14 +66,18 @@ class LuckRemover:
     """Scores finished games by their moves, where a plain win rate scores them by their result.
 
     `agents` are those who sit at the table. None stands for the one that is measured, and for
-    anybody who is unknown.
+    anybody who is unknown. The nearer `reference` plays to those, the less luck is left.
     """
 
-    def __init__(self, rules: Rules, agents: Sequence[Agent | None]) -> None:
-        reference = load("heuristic")
-        assert isinstance(reference, ScriptedAgent)
-        self._rules, self._reference = rules, reference
-        models: list[Agent] = [reference]
+    def __init__(
+        self,
+        rules: Rules,
+        agents: Sequence[Agent | None],
+        reference: Any = "heuristic",
+        playouts: int = _PLAYOUTS,
+    ) -> None:
+        self._rules, self._reference, self._playouts = rules, load(reference), playouts
+        models = [self._reference]
         self._model_of = [_REFERENCE] * len(agents)
         for index, agent in enumerate(agents):
             if type(agent) in (ScriptedAgent, NetworkAgent) and agent and can_play_out(agent):
@@ -96,10 +100,9 @@ class LuckRemover:
         return score
 
     def _value_of_a_deal(self, seat: int, seed: int) -> float:
-        games, wins = np.arange(_FRESH_DEALS, dtype=np.int64), np.empty(_FRESH_DEALS)
-        seeds = np.random.default_rng(seed).integers(
-            checks.MAX_SEED, size=_FRESH_DEALS, dtype=np.int64
-        )
+        deals = min(2 * self._playouts, self._games.size)
+        games, wins = np.arange(deals, dtype=np.int64), np.empty(deals)
+        seeds = np.random.default_rng(seed).integers(checks.MAX_SEED, size=deals, dtype=np.int64)
         self._games.deal(games, seeds, self._games.seating[games])
         self._games.play_on()
         win_shares(self._games.states, seat, wins)
@@ -110,22 +113,22 @@ class LuckRemover:
 
     def _gain(self, game: Game, played: str, seat: int, seed: int) -> float:
         """What the move was worth to `seat`, beside the reference's choice."""
-        policy = self._reference.probabilities(game.view(game.current_player))
-        weights = {name: (name == played) - share for name, share in policy.items()}
-        weights = {name: weight for name, weight in weights.items() if abs(weight) > 1e-12}
-        if not weights:
+        view = game.view(game.current_player)
+        legal = np.array(view.legal_actions)
+        weights = (legal == action_id(played)) - policy_of(self._reference, view)
+        differs = abs(weights) > 1e-12
+        if not differs.any():
             return 0.0
-        wins = self._wins(game, [*map(action_id, weights)], seat, seed)
-        return float(wins.mean(axis=0) @ [*weights.values()])
+        return float(self._wins(game, legal[differs], seat, seed).mean(axis=0) @ weights[differs])
 
-    def _wins(self, game: Game, actions: list[int], seat: int, seed: int) -> Numbers:
+    def _wins(self, game: Game, actions: ArrayLike, seat: int, seed: int) -> Numbers:
         # Anybody can tell the order of discards that were turned over, so those stay as they lie.
         is_known = self._rules.reshuffle == "flip" and any(
             event.kind == "reshuffle" for event in game.events
         )
         dealing = TRUE_CARDS if is_known else TRUE_HANDS
         return self._games.wins(
-            game._states, np.array(actions, np.int64), dealing, seed, _PLAYOUTS, seat
+            game._states, np.array(actions, np.int64), dealing, seed, self._playouts, seat
         )
 
 
@@ -177,7 +180,9 @@ def reduce_luck(records: Any, player: str | int, seed: int | None = 0) -> WinRat
     results, scores = np.empty((2, len(games)))
     # A record's names may be anybody's, and a wrong model would bring a bias. The reference needs
     # no such trust, as every move that differs from its own is valued.
-    remover_for = functools.lru_cache(1)(lambda rules: LuckRemover(rules, [None]))
+    remover_for = functools.lru_cache(1)(
+        lambda rules: LuckRemover(rules, [None], playouts=_PLAYOUTS)
+    )
     for number, (record, seat, _) in enumerate(games):
         seating, own_seed = [0] * record.rules.players, game_seed(seed, number, 1)
         scores[number] = remover_for(record.rules).score(record, seat, seating, own_seed)

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from uno_env.agents.base import Agent, memory_size_of
 from uno_env.agents.envs.seated_games import SeatedGames, plays_in_batches
+from uno_env.agents.scripted.agent import ScriptedAgent
 from uno_env.agents.search.belief import deal_likely
 from uno_env.engine.chance import Stream, game_seed, seat_seed, seed_stream, shuffle
 from uno_env.engine.compiler.intrinsics import clear
@@ -15,6 +16,7 @@ from uno_env.engine.hidden import hide, redeal
 from uno_env.engine.seating import same_side
 from uno_env.engine.state import GAME_OVER, States
 from uno_env.envs.pool import Indices
+from uno_env.game.view import View
 from uno_env.rules import Rules
 
 Numbers = NDArray[np.float64]
@@ -78,8 +80,10 @@ class Playouts(SeatedGames):
     deals and the same later chance, so much of the luck cancels in a difference between two.
     """
 
-    def __init__(self, rules: Rules, agents: Sequence[Agent], seating: Sequence[int]) -> None:
-        super().__init__([rules], CAPACITY, agents)
+    def __init__(
+        self, rules: Rules, agents: Sequence[Agent], seating: Sequence[int], size: int = CAPACITY
+    ) -> None:
+        super().__init__([rules], size, agents)
         self.seating[:, : len(seating)] = seating
 
     def branch(
@@ -96,7 +100,7 @@ class Playouts(SeatedGames):
         self, start: States, actions: Indices, dealing: int, seed: int, deals: int, seat: int
     ) -> Numbers:
         """The seat's share of the win in games played to their end: deals × actions."""
-        wins, batch = np.empty((deals, len(actions))), CAPACITY // len(actions)
+        wins, batch = np.empty((deals, len(actions))), self.size // len(actions)
         for first in range(0, deals, batch):
             self.branch(start, actions, dealing, seed, range(deals)[first : first + batch])
             self.play_on()
@@ -108,3 +112,10 @@ def can_play_out(agent: Agent) -> bool:
     """Whether the agent plays in batches, and needs nothing of a game but its present state."""
     is_built_in = isinstance(getattr(agent, "encoding", ""), str)
     return plays_in_batches(agent) and is_built_in and not memory_size_of(agent)
+
+
+def policy_of(agent: Agent, view: View) -> Numbers:
+    """The probability of each legal action in the agent's playouts, or one sample of them."""
+    if isinstance(agent, ScriptedAgent):
+        return np.array([*agent.probabilities(view).values()])
+    return np.equal(view.legal_actions, agent.act(view)).astype(np.float64)

@@ -10,7 +10,8 @@ from uno_env import agents
     [
         ("champion", "random", "simple", 1000, 0.73),
         ("champion", "heuristic_v1", "official", 4000, 0.525),
-        ("search:simulations=300", "heuristic_v1", "party", 120, 0.55),
+        ("search:simulations=100", "random", "simple", 100, 0.6),
+        ("search:simulations=300:guide=none", "heuristic_v1", "party", 120, 0.55),
     ],
 )
 def test_it_wins_by_a_wide_margin(agent, opponent, rules, games, bound):

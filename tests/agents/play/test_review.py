@@ -93,3 +93,15 @@ def test_the_command_refuses_bad_input(arguments, message, capsys, monkeypatch):
     monkeypatch.chdir(FIXTURES / "records")
     assert main(["review", *arguments]) == 2
     assert message in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("deck", ["tiny", "small"])
+def test_it_follows_a_custom_deck(deck):
+    reviews = []
+    for seed in range(6):
+        game, player = Game(deck, seed), agents.load("uniform", seed)
+        while not game.is_over:
+            game.step(player.act(game.view(game.current_player)))
+        reviews.append(review_game(Record.from_game(game), 0, playouts=50))
+    assert any(review.moves for review in reviews)
+    assert all(review.result in (0, 0.5, 1) for review in reviews)

@@ -6,8 +6,10 @@ import numpy as np
 import pytest
 from random_play import random_rules
 
-from uno_env import Game, Rules, UnoError, action_name, agents
+from uno_env import Game, Rules, UnoError, action_id, action_name, agents
+from uno_env.agents.search.agent import SearchAgent
 from uno_env.agents.search.belief import deal_likely
+from uno_env.agents.search.leaves import leaf_values
 from uno_env.engine.compiler.jit import kernel
 from uno_env.engine.knowledge import show_hand
 from uno_env.engine.state import copy_states
@@ -70,7 +72,7 @@ def test_its_choices_do_not_depend_on_the_games_reward(rules):
 
 
 def test_without_a_budget_it_takes_the_advice():
-    game, pairs = Game("simple", 4), [("", "heuristic"), (":guide=champion", "champion")]
+    game, pairs = Game("simple", 4), [(":guide=none", "heuristic"), ("", "champion")]
     pairs = [(agents.load(f"search:simulations=1{a}"), agents.load(b)) for a, b in pairs]
     while not game.is_over:
         view = game.view(game.current_player)
@@ -110,6 +112,50 @@ def test_a_plus_four_is_mostly_trusted():
         outcomes[holds_red] += 1
         assert (dealt.current_player == 1) == holds_red
     assert 30 < outcomes[True] < 130
+
+
+def test_it_overrules_its_guide_where_playing_on_shows_better():
+    """The guide is all but sure of drawing, and any other move goes out in two."""
+
+    class Hoarder:
+        def evaluate(self, observations, masks):
+            logits = np.where(np.arange(82) == action_id("draw"), 5.0, 0.0) * masks
+            return logits.astype(np.float32), np.zeros(len(masks), np.float32)
+
+    guide = agents.NetworkAgent(Hoarder(), "standard", {})
+    view = Game.from_position("simple", [["red skip", "red 3"], ["wild"]], "red 5").view(0)
+    for simulations, expected in [(1, "draw"), (600, "red skip")]:
+        assert action_name(SearchAgent(simulations, guide).act(view)) == expected
+
+
+@pytest.mark.parametrize("players", [2, 4])
+def test_leaves_are_valued_for_the_seat_that_acts(players):
+    game = Game.from_position("simple", [["red 3"], *[["wild"]] * (players - 1)], "red 5")
+    actions = np.array([action_id("red 3"), action_id("draw")])
+    guide, view = agents.load("champion"), game.view(0)
+    going_out, drawing = leaf_values(guide, game.rules, view._states, actions, 200, seed=0)
+    assert going_out == 1 and -1 < drawing < 0.6
+
+
+def test_its_version_names_the_guides_weights():
+    versions = [agents.load(f"search{guide}").version for guide in ("", ":guide=none")]
+    assert "sha256:" in versions[0] and versions[0].startswith(versions[1])
+
+
+@pytest.mark.parametrize("deck", ["tiny", "small"])
+def test_deals_hold_exactly_the_cards_of_a_custom_deck(deck):
+    agent = agents.load("search:simulations=20")
+    for seed in range(10):
+        game = Game(deck, seed)
+        while not game.is_over:
+            view = game.view(game.current_player)
+            [dealt] = likely_games(view, 1)
+            [state] = dealt._states
+            pile = np.bincount(
+                state["draw_pile"][: state["draw_size"]], minlength=len(state["deck"])
+            )
+            assert np.array_equal(state["hands"].sum(0) + state["discarded"] + pile, state["deck"])
+            game.step(agent.act(view))
 
 
 def test_a_guide_must_be_a_network():

@@ -10,7 +10,6 @@ SHORT = Rules.preset("simple", hand_size=3)
 @pytest.fixture(autouse=True)
 def few_playouts(monkeypatch):
     monkeypatch.setattr(luck, "_PLAYOUTS", 32)
-    monkeypatch.setattr(luck, "_FRESH_DEALS", 64)
 
 
 def play(rules, seed, names, interfere=lambda game: None):
@@ -34,14 +33,14 @@ def test_the_rate_is_the_true_one_whoever_the_opponent_is():
 def test_scores_average_to_the_win_rate_with_less_variance_than_results():
     names = ["greedy", "heuristic"]
     truth = agents.evaluate(*names, SHORT, games=20_000, workers=1).win_rate
-    remover = luck.LuckRemover(SHORT, [None, agents.load("heuristic")])
+    remover = luck.LuckRemover(SHORT, [None, agents.load("heuristic")], playouts=32)
     scores = [remover.score(play(SHORT, seed, names), 0, [0, 1], seed) for seed in range(300)]
     assert truth < 0.42 and np.var(scores) < 0.7 * truth * (1 - truth)
     assert np.mean(scores) == pytest.approx(truth, abs=4 * np.std(scores) / 300**0.5)
 
 
 def test_a_forfeit_costs_what_the_position_was_worth():
-    remover, names = luck.LuckRemover(SHORT, [None]), ["heuristic"] * 2
+    remover, names = luck.LuckRemover(SHORT, [None], playouts=32), ["heuristic"] * 2
     records = [play(SHORT, seed, names, lambda game: game.forfeit(0)) for seed in range(100)]
     for seat, rate in enumerate([0, 1]):
         scores = [remover.score(each, seat, [0, 0], n) for n, each in enumerate(records)]

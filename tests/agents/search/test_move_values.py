@@ -1,3 +1,4 @@
+from collections import defaultdict
 from itertools import permutations
 
 import pytest
@@ -70,3 +71,41 @@ def test_going_out_is_a_sure_win_for_a_pair_but_not_yet_for_a_match():
 def test_bad_input_is_refused(options, message):
     with pytest.raises(UnoError, match=message):
         agents.move_values(**{"view": endgame().view(0), **options})
+
+
+def exact_value(game, policy, seat):
+    """The seat's share of the win, over all that the policy may do. No card is left to chance."""
+    if game.is_over:
+        return (game.places[seat] == 1) / game.places.count(1)
+    value = 0.0
+    for name, probability in policy.probabilities(game.view(game.current_player)).items():
+        if probability:
+            branch = game.copy()
+            branch.step(name)
+            value += probability * exact_value(branch, policy, seat)
+    return value
+
+
+@pytest.mark.parametrize("name", ["heuristic", "uniform"])
+def test_on_tiny_values_are_the_exact_ones(name):
+    """Every first turn with a choice, where each way that the hidden cards can lie is as likely."""
+    rules, policy, checked = Rules.preset("tiny"), agents.load(name), []
+    deals = defaultdict(list)
+    for cards in set(permutations(rules.cards)):
+        top, own, other, pile = cards[0], list(cards[1:3]), list(cards[3:5]), list(cards[5:])
+        if top.startswith("red") and own == sorted(own) and other == sorted(other):
+            deals[top, *own].append(Game.from_position(rules, [own, other], top, draw_pile=pile))
+    for games in deals.values():
+        view = games[0].view(0)
+        if len(view.legal_actions) < 2:
+            continue
+        values = agents.move_values(view, playouts=2000, policy=policy, belief="uniform")
+        for move, (value, (low, high)) in values.items():
+            branches = [game.copy() for game in games]
+            for branch in branches:
+                branch.step(move)
+            exact = sum(exact_value(branch, policy, 0) for branch in branches) / len(games)
+            assert value == pytest.approx(exact, abs=0.05)
+            checked.append((exact, low <= exact <= high))
+    assert len(checked) > 30 and len({exact for exact, _ in checked}) > 2
+    assert sum(is_held for _, is_held in checked) > 0.8 * len(checked)
