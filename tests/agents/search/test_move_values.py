@@ -93,7 +93,7 @@ def test_on_tiny_values_are_the_exact_ones(name):
     deals = defaultdict(list)
     for cards in set(permutations(rules.cards)):
         top, own, other, pile = cards[0], list(cards[1:3]), list(cards[3:5]), list(cards[5:])
-        if top.startswith("red") and own == sorted(own) and other == sorted(other):
+        if top.startswith("red") and own == sorted(own):
             deals[top, *own].append(Game.from_position(rules, [own, other], top, draw_pile=pile))
     for games in deals.values():
         view = games[0].view(0)
