@@ -9,12 +9,14 @@ import numpy as np
 from uno_env.cards import COLOR_OF, NONE, NUM_CARDS, NUM_COLORS, RANK_OF, WILD
 from uno_env.engine.compiler.jit import compiled
 from uno_env.engine.state import (
+    ANY_LAST_CARD,
     DREW_ON,
     FRESH_CLUE,
     LEFT,
     MAY_HOLD_RANK,
     MAY_HOLD_WILD,
     NAMED,
+    NUMBER_LAST_CARD,
     PLAYED,
     State,
 )
@@ -30,7 +32,7 @@ _COUNTS_IN[WILD:, MAY_HOLD_WILD] = 1
 def _fade(state: State, seat: int) -> None:
     for clue in range(NAMED + 1):
         for color in range(NUM_COLORS):
-            state.hand_clues[seat, clue, color] = state.hand_clues[seat, clue, color] * 3 >> 2
+            state.hand_clues[seat, clue, color] = (state.hand_clues[seat, clue, color] * 3) >> 2
 
 
 @compiled
@@ -41,14 +43,18 @@ def note_unknown_cards(state: State, seat: int, count: int) -> None:
 
 
 @compiled
-def note_draw(state: State, seat: int) -> None:
-    """The holder drew instead of playing."""
+def note_draw(state: State, seat: int, count: int) -> None:
+    """The holder drew `count` cards instead of playing."""
     _fade(state, seat)
     state.hand_clues[seat, DREW_ON, state.color] = FRESH_CLUE
-    state.may_hold[seat, state.color] = 0
-    state.may_hold[seat, MAY_HOLD_WILD] = 0
-    if state.top < WILD:
-        state.may_hold[seat, MAY_HOLD_RANK + RANK_OF[state.top]] = 0
+    # A last card that the rules forbid may match, and still be held.
+    limit = state.rules.last_card if state.hand_sizes[seat] - count == 1 else ANY_LAST_CARD
+    if limit == ANY_LAST_CARD:
+        state.may_hold[seat, MAY_HOLD_WILD] = 0
+    if limit != NUMBER_LAST_CARD:
+        state.may_hold[seat, state.color] = 0
+        if COLOR_OF[state.top] != NONE:
+            state.may_hold[seat, MAY_HOLD_RANK + RANK_OF[state.top]] = 0
 
 
 @compiled

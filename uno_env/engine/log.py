@@ -47,12 +47,21 @@ def new_logs(games: int, capacity: int) -> Log:
     return np.zeros((games, capacity + COUNTERS if capacity else 0), np.int32)
 
 
-def log_of(entries: Log, game_number: int = 0) -> Log:
+def log_of(entries: Log) -> Log:
     """A log that holds these entries, with room for as many again and for a move more."""
-    size = len(entries)
-    log = np.zeros(2 * (size + MOST_ENTRIES_IN_A_MOVE) + COUNTERS, np.int32)
-    log[:size], log[SIZE], log[GAME_NUMBER] = entries, size, game_number
+    log = np.zeros(2 * (len(entries) + MOST_ENTRIES_IN_A_MOVE) + COUNTERS, np.int32)
+    log[: len(entries)], log[SIZE] = entries, len(entries)
     return log
+
+
+def with_room(log: Log, size: int) -> Log:
+    """The log with its first `size` entries, or a larger copy if a move could wrap round it."""
+    if size + MOST_ENTRIES_IN_A_MOVE + COUNTERS <= len(log):
+        log[SIZE] = size
+        return log
+    larger = log_of(log[:size])
+    larger[GAME_NUMBER] = log[GAME_NUMBER]
+    return larger
 
 
 def entries_of(log: Log) -> Log:
@@ -202,8 +211,12 @@ def log_action(state: State, log: Log, action: int) -> None:
 
 @compiled
 def log_lost_turn(log: Log) -> None:
+    """Note that the fine just logged ended its player's turn."""
     if len(log):
+        log[SIZE] -= 1
+        fine = log[log[SIZE] % (len(log) - COUNTERS)]
         _note(log, ENDS_TURN, NONE, NONE)
+        _append(log, fine)
 
 
 @compiled

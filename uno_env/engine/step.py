@@ -75,10 +75,9 @@ def fine(state: State, seat: int, log: Log) -> None:
 @compiled
 def fine_wrong_card(state: State, log: Log) -> int:
     """Fine the player. Return the action then taken for them, or NONE if the turn ended."""
-    if state.phase == engine.ASK_TURN:
-        log_lost_turn(log)
     fine(state, state.player, log)
     if state.phase == engine.ASK_TURN:
+        log_lost_turn(log)
         end_turn(state, state.player)
         _count_decision(state)
         return NONE

@@ -158,7 +158,7 @@ def _draw(state: State, seat: int) -> None:
         playable = permitted(state, seat, matching_cards(state) & (1 << card)) != 0
         state.drawn = card
     note_unknown_cards(state, seat, count)
-    note_draw(state, seat)
+    note_draw(state, seat, count)
     announce_on_top(state, events.DRAW, seat, count)
     if playable:
         state.phase = engine.ASK_DRAWN

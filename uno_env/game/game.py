@@ -11,7 +11,7 @@ from uno_env.cards import ACTION_NAMES, NONE, action_id
 from uno_env.encodings.observe import Encoder, EncodingLike, built_in_encoder, custom_encoder
 from uno_env.engine import single
 from uno_env.engine import state as engine
-from uno_env.engine.log import COUNTERS, GAME_NUMBER, MOST_ENTRIES_IN_A_MOVE, Log, log_of
+from uno_env.engine.log import COUNTERS, MOST_ENTRIES_IN_A_MOVE, Log, log_of, with_room
 from uno_env.engine.state import States, blank_state, copy_states
 from uno_env.errors import IllegalActionError, UnoError
 from uno_env.events import Event
@@ -267,7 +267,7 @@ class Game(PublicState):
         if shuffled:
             self._orders += (self._states["order"][0, :shuffled].tobytes()[::-1],)
         if logged + MOST_ENTRIES_IN_A_MOVE + COUNTERS > len(self._log):
-            self._log = log_of(self._entries(), self._log[GAME_NUMBER])
+            self._log = with_room(self._log, logged)
         return imposed == NONE or self._move(imposed)
 
 

@@ -100,7 +100,7 @@ def _entry(group: tuple[int, ...]) -> Entry:
             "discards": discards,
         }
     else:
-        entry = dict(_event_parts(group[-1]))
+        entry = dict(event_parts(group[-1]))
     if cards := values[notes.HELD] or values[notes.DREW] or values[notes.SHOWN]:
         entry["cards"] = [CARD_NAMES[card] for card in cards]
     if notes.SCORE in values:
@@ -111,7 +111,8 @@ def _entry(group: tuple[int, ...]) -> Entry:
 
 
 @functools.cache
-def _event_parts(packed: int) -> Entry:
+def event_parts(packed: int) -> Entry:
+    """The parts that an event has. The dict is shared, so it must not be changed."""
     parts = unpack_event(packed)._asdict()
     return {name: value for name, value in parts.items() if value is not None}
 
@@ -124,8 +125,7 @@ def draws_in(seen: Log) -> list[str]:
 def entries_in(seen: Log) -> list[Entry]:
     """A seat's part of the log as dicts."""
     return [
-        _entry(group) if group[0] & NOTE else dict(_event_parts(group[0]))
-        for group in _groups(seen)
+        _entry(group) if group[0] & NOTE else dict(event_parts(group[0])) for group in _groups(seen)
     ]
 
 

@@ -1,5 +1,6 @@
 """One seat's view of a game."""
 
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,9 +12,9 @@ from uno_env.encodings.observe import EncodingLike, built_in_encoder, call_encod
 from uno_env.engine import state as engine
 from uno_env.engine.log import Log
 from uno_env.engine.single import last_events_start, redeal_for
-from uno_env.engine.state import States, copy_states
+from uno_env.engine.state import REWARDS, States, copy_states
 from uno_env.errors import UnoError
-from uno_env.game import history
+from uno_env.game import history, view_format
 from uno_env.game.public_state import PublicState
 from uno_env.rules import Rules
 
@@ -34,6 +35,17 @@ class View(PublicState):
         self._rules, self._seat = rules, seat
         self._states = copy_states(states)
         self._log, self._log_size = seat_logs.hide_and_read(self._states, log, seat)
+
+    @staticmethod
+    def from_dict(data: Mapping[str, Any]) -> "View":
+        """The view in a table like `to_dict`'s, which may come from another engine or a real table.
+
+        Only `rules`, `seat` and `events` are needed. The events are played through, and one that
+        the rules or the cards don't allow raises `UnoError` with its index.
+        """
+        from uno_env.game.view_reader import read_view
+
+        return read_view(data)
 
     @property
     def seat(self) -> int:
@@ -77,6 +89,17 @@ class View(PublicState):
         lines = history.lines_in(self._whole_history())
         return "\n".join([f"seat {self._seat}", *lines, f"now {now}"])
 
+    def to_dict(self) -> dict[str, Any]:
+        """All that the seat has seen in the game, and nothing else, fit for JSON."""
+        return {
+            "format": view_format.FORMAT,
+            "version": view_format.VERSION,
+            "rules": self._rules.to_dict(),
+            "reward": REWARDS[self._field("reward")],
+            "seat": self._seat,
+            **self._dict_since(0)[0],
+        }
+
     def observation(self, encoding: EncodingLike = "standard") -> Floats:
         """The view as an array, by the name of an encoding or by a function of the view."""
         if callable(encoding):
@@ -107,6 +130,11 @@ class View(PublicState):
 
     def __repr__(self) -> str:
         return f"<View of seat {self._seat}: {self.hand} on {self.top_card!r}>"
+
+    def _dict_since(self, mark: int) -> tuple[dict[str, Any], int]:
+        """What `ViewReader.read` takes, with the events after an earlier view's mark; and ours."""
+        events = history.entries_in(self._whole_history()[mark:])
+        return {**view_format.present_of(self), "events": events}, self._log_size
 
     def _whole_history(self) -> Log:
         if not history.is_complete(seen := self._entries()):

@@ -34,7 +34,7 @@ _ACCOUNTS = {
     "blocked": "Nobody could play or draw, so the round ended.",
 }
 
-_QUESTIONS = {
+QUESTIONS = {
     "turn": "play or draw",
     "drawn": "decide on the card just drawn",
     "penalty": "answer the penalty",
@@ -101,7 +101,7 @@ def status(table: PublicState, actor: int | None, names: Sequence[str]) -> str:
     if actor is None or table.decision is None:
         return "Another player is to act."
     subject = f"{YOU} are" if names[actor] == YOU else names[actor]
-    return f"{subject} to {_QUESTIONS[table.decision]}."
+    return f"{subject} to {QUESTIONS[table.decision]}."
 
 
 def menu(view: View, names: Sequence[str]) -> list[str]:

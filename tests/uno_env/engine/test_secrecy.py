@@ -29,6 +29,7 @@ def appearance(game, seat):
     """All that reaches a seat, down to the bytes of its view."""
     view = game.view(seat)
     looks = {**snapshot(view), "text": str(view), "bytes": pickle.dumps(view)}
+    looks["history"] = view.to_dict(), view.information_state()
     looks["sample"] = snapshot(view.sample(0))
     for name, layout in LAYOUTS.items():
         # The environments encode the whole state, not a view with the secrets already erased.

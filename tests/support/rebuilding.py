@@ -1,0 +1,59 @@
+"""Random games whose views are rebuilt from their dictionaries, and compared."""
+
+import json
+from collections import Counter
+
+import numpy as np
+from positions import snapshot
+from random_play import REWARDS, random_move
+
+from uno_env import Game, View
+from uno_env.encodings import LAYOUTS
+from uno_env.game.view_reader import ViewReader
+
+
+def assert_same(rebuilt, view):
+    assert rebuilt.to_dict() == view.to_dict()
+    assert snapshot(rebuilt) == snapshot(view)
+    assert (rebuilt.information_state(), rebuilt.draws) == (view.information_state(), view.draws)
+    for name in LAYOUTS:
+        assert np.array_equal(rebuilt.observation(name), view.observation(name)), name
+    if view.legal_actions:
+        assert snapshot(rebuilt.sample(0)) == snapshot(view.sample(0))
+
+
+def misbehave(game, rng):
+    seat = rng.choice([seat for seat, size in enumerate(game.hand_sizes) if size])
+    kind = rng.random()
+    if kind < 0.5:
+        game.step(min(set(range(82)) - set(game.legal_actions())), illegal_action="penalty")
+    elif kind < 0.97:
+        game.penalize(seat)
+    else:
+        game.forfeit(seat)
+
+
+def play_and_rebuild(rules, rng, most_moves, mischief=0.03):
+    """Follow one seat at each of its decisions, and rebuild any seat's view now and then.
+
+    Returns how many views were compared, and the kinds of the entries in the last.
+    """
+    game = Game(rules, rng.getrandbits(63), reward=(reward := rng.choice(REWARDS)))
+    seat, mark, found = rng.randrange(rules.players), 0, Counter()
+    reader, reluctance = ViewReader(rules, seat, reward), rng.choice([0.05, 0.3])
+    for move in range(most_moves + 1):
+        is_last = game.is_over or move == most_moves
+        if is_last or game.current_player == seat:
+            part, mark = game.view(seat)._dict_since(mark)
+            assert_same(reader.read(part), game.view(seat))
+            found["views"] += 1
+        if is_last or rng.random() < 0.05:
+            view = game.view(rng.randrange(rules.players))
+            assert_same(View.from_dict(json.loads(json.dumps(view.to_dict()))), view)
+            found["views"] += 1
+        if is_last:
+            return found + Counter(entry["kind"] for entry in game.view(seat).to_dict()["events"])
+        if rng.random() < mischief:
+            misbehave(game, rng)
+        else:
+            game.step(random_move(rng, game.legal_actions(), reluctance))

@@ -1,0 +1,206 @@
+"""`View.to_dict` and `View.from_dict`. engine/test_secrecy.py checks what the dictionary hides."""
+
+import copy
+import random
+from collections import Counter
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from positions import BLUE, GREEN, YELLOW, play, table
+from promises import FIXTURES, read
+from properties import ANYTHING, examples
+from random_play import play_randomly, random_rules
+from rebuilding import assert_same, play_and_rebuild
+
+from uno_env import Game, Rules, UnoError, View, action_name, agents
+from uno_env.events import EVENT_KINDS
+from uno_env.game.view_reader import ViewReader
+from uno_env.rules import PRESETS
+
+
+def test_a_rebuilt_view_is_the_same_under_random_rules():
+    rng, found = random.Random(0), Counter()
+    for _ in range(100):
+        rules = random_rules(rng, rng.choice([2, 3, 4, None]), max_steps=rng.choice([20, 300]))
+        found += play_and_rebuild(rules, rng, 30, rng.choice([0, 0.1]))
+    assert set(found) >= {*EVENT_KINDS, "pass"} - {"blocked"}
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+def test_a_whole_game_of_each_preset(preset):
+    game = Game(preset, seed=0, players=4)
+    list(play_randomly(game, random.Random(0), 0.05))
+    assert_same(View.from_dict(game.view(1).to_dict()), game.view(1))
+
+
+@pytest.mark.parametrize(
+    "game",
+    [
+        lambda: play(table("red 1", "blue 9", BLUE), "red 1"),
+        lambda: play(table(BLUE, GREEN, rest="discards", reshuffle="never"), "draw, draw"),
+        lambda: play(table("red reverse, red 1", BLUE, "red reverse", jump_in=True), "red reverse"),
+        lambda: play(table("red 1, red 2", BLUE, max_steps=1, direction=-1), "red 1"),
+    ],
+    ids=["places by hidden cards", "blocked", "an offer that is still open", "truncated"],
+)
+def test_the_end_of_a_game_from_a_position(game):
+    view = game().view(0)
+    assert_same(View.from_dict(view.to_dict()), view)
+
+
+def test_a_stored_view_opens():
+    stored = read(FIXTURES / "view.json")
+    assert View.from_dict(stored).to_dict() == stored
+
+
+HAND = ["red 1", "red skip", "blue 3", "+4"]
+DEAL = {"kind": "deal", "seat": 2, "card": "red 5", "cards": HAND}
+
+
+def seen(*events, **options):
+    """Seat 0's view at a table of three, as somebody would write it down."""
+    rules = {"players": 3, "hand_size": 4, **options}
+    return {"rules": rules, "seat": 0, "events": [DEAL, *events]}
+
+
+def event(kind, seat, card=None, **more):
+    return {"kind": kind, "seat": seat, **({"card": card} if card else {}), **more}
+
+
+def test_a_real_table_needs_only_what_was_seen():
+    events = event("play", 0, "RS"), event("draw", 2), event("play", 2, "wild azul")
+    view = View.from_dict(seen(*events))
+    assert (view.hand, view.hand_sizes, view.color) == (
+        ["+4", "blue 3", "red 1"],
+        [3, 4, 4],
+        "blue",
+    )
+    assert [each.kind for each in view.events] == ["deal", "play", "skip", "draw", "play"]
+    assert action_name(agents.load("heuristic").act(view)) == "blue 3"
+
+
+def test_offers_to_the_others_are_taken_as_declined():
+    events = event("play", 0, "red 1"), event("draw", 1), event("play", 2, "red 9")
+    assert View.from_dict(seen(*events, jump_in=True, multi_play=True)).decision == "turn"
+
+
+def test_a_game_can_be_joined_in_the_middle():
+    position = event("position", 1, "green 3", cards=HAND, hand_sizes=[4, 9, 1], direction=-1)
+    view = View.from_dict({**seen(), "events": [position, event("play", 1, "blue 3")]})
+    assert (view.decision, view.hand_sizes) == ("turn", [4, 8, 1])
+
+
+RED_1, PLUS_4 = event("play", 0, "red 1"), event("play", 2, "+4 blue")
+BEFORE_PLUS_4 = RED_1, event("play", 1, "red 2"), PLUS_4
+
+
+@pytest.mark.parametrize(
+    ("events", "options", "message"),
+    [
+        ([event("play", 0, "blue 3")], {}, r"events\[1\] .*'blue 3' isn't legal .* 'red 5'"),
+        ([event("play", 0, "red 9")], {}, "'red 9' isn't legal"),
+        ([RED_1, event("play", 2, "red 2")], {}, r"events\[2\] .*Seat 1 is to play or draw"),
+        ([RED_1, event("play", 1, "green 2")], {}, "'green 2' isn't legal"),
+        ([RED_1, event("draw", 1), event("play", 1, "green 2")], {}, "'green 2' isn't legal"),
+        (
+            [RED_1, event("play", 1, "red 0"), event("play", 2, "red 0")],
+            {},
+            r"events\[3\] .*2 of 'red 0'",
+        ),
+        ([event("draw", 0)], {}, "'cards' must list the 1 card"),
+        ([event("draw", 0, cards=["blank"])], {}, "The deck has no 'blank'"),
+        ([event("draw", 0, cards=["red 9"]), event("draw", 1)], {}, "add {'kind': 'pass'"),
+        ([event("draw", 0, cards=["green 9"])], {"voluntary_draw": False}, "'draw' isn't legal"),
+        ([RED_1, event("draw", 1, count=3)], {}, "By the rules, it would be"),
+        ([RED_1, event("draw", 1, cards=["red 9"])], {}, "sees no 'cards' here"),
+        ([RED_1, event("draw", 1), event("pass", 1)], {}, "only its own passes"),
+        ([RED_1, event("play", 1, "red +2")], {}, "After the last event: .*'penalty'"),
+        ([RED_1, event("skip", 1)], {}, r"events\[2\]"),
+        ([RED_1, event("jump_in", 2, "red 1")], {}, "Seat 1 is to play"),
+        ([DEAL], {}, r"events\[1\] .*Seat 0 is to play"),
+        (
+            [*BEFORE_PLUS_4, event("bluff_caught", 0, cards=["blue 1", "blue 2", "green 1"])],
+            {},
+            "holds no card that makes its",
+        ),
+        (
+            [*BEFORE_PLUS_4, event("challenge_failed", 0, cards=["red 9", "blue 2", "green 1"])],
+            {},
+            "holds a card that makes its",
+        ),
+        ([event("forfeit", 1), RED_1], {}, r"events\[2\] .*The game is over"),
+        ([event("play", 0, "+4")], {}, r"events\[1\]: Give the color"),
+        ([event("play", 3, "red 1")], {}, "seat must be a whole number from 0 to 2"),
+        ([event("plya", 0)], {}, "Did you mean 'play'"),
+    ],
+)
+def test_an_impossible_history_is_refused_with_the_event_at_fault(events, options, message):
+    with pytest.raises(UnoError, match=message):
+        View.from_dict(seen(*events, **options))
+
+
+def test_a_card_that_is_known_to_be_elsewhere_cannot_be_played():
+    game = table("red 7, blue 1", "red 2, green 1", YELLOW, seven_zero=True)
+    stored = play(game, "red 7, swap 1").view(0).to_dict()
+    with pytest.raises(UnoError, match="Seat 1 is known to hold no red 9"):
+        View.from_dict({**stored, "events": [*stored["events"], event("play", 1, "red 9")]})
+
+
+def test_scores_and_places_must_fit_the_cards():
+    stored = play(table("red 1", "blue 9", BLUE), "red 1").view(0).to_dict()
+    with pytest.raises(UnoError, match="Give 'places'"):
+        View.from_dict({key: stored[key] for key in ("rules", "seat", "events")})
+    stored["events"][-1]["scores"] = [151, 0, 0]
+    with pytest.raises(UnoError, match=r"scores from \[0, 0, 0\] to \[150, 0, 0\]"):
+        View.from_dict(stored)
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"hand": ["red 1"]}, "The events lead to hand="),
+        ({"decision": "drawn"}, "The events lead to decision='turn'"),
+        ({"events": []}, "starts with a 'deal' or a 'position'"),
+        ({"version": 2}, "Upgrade uno-env"),
+        ({"format": "uno-env record"}, "isn't a file of the format"),
+        ({"hnad": []}, "Did you mean 'hand'"),
+    ],
+)
+def test_the_rest_of_the_dictionary_is_checked(changes, message):
+    with pytest.raises(UnoError, match=message):
+        View.from_dict(seen() | changes)
+
+
+def test_a_reader_goes_on_after_a_refusal():
+    reader = ViewReader(Rules(players=3, hand_size=4), 0)
+    first = reader.read({"events": [DEAL]})
+    with pytest.raises(UnoError, match=r"events\[2\]"):
+        reader.read({"events": [event("play", 0, "red skip"), event("draw", 1)]})
+    assert_same(reader.read({"events": [RED_1]}), View.from_dict(seen(RED_1)))
+    assert len(first.events) == 1
+
+
+def test_many_fines_do_not_make_the_search_long():
+    fines = [event("fine", 1 + number % 2, count=2) for number in range(40)]
+    options = {"jump_in": True, "multi_play": True}
+    with pytest.raises(UnoError, match=r"events\[43\]"):
+        View.from_dict(seen(RED_1, event("play", 1, "red 2"), *fines, DEAL, **options))
+
+
+STORED = read(FIXTURES / "view.json")
+KEYS = sorted({key for entry in STORED["events"] for key in entry} | {"direction", "ends_turn"})
+VALUES = st.sampled_from([value for entry in STORED["events"] for value in entry.values()])
+
+
+@examples(100)
+@given(st.integers(0, len(STORED["events"]) - 1), st.sampled_from(KEYS), VALUES | ANYTHING)
+def test_a_damaged_history_gives_a_sound_view_or_a_message(index, key, value):
+    damaged = copy.deepcopy(STORED)
+    damaged["events"][index][key] = value
+    try:
+        view = View.from_dict(damaged)
+    except UnoError as error:
+        assert "\n" not in str(error)
+    else:
+        assert_same(View.from_dict(view.to_dict()), view)
