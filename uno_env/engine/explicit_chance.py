@@ -19,9 +19,10 @@ from uno_env.cards import DRAW_FOUR, MAX_DECK, NONE, NUM_CARDS
 from uno_env.engine.compiler.intrinsics import clear
 from uno_env.engine.compiler.jit import compiled
 from uno_env.engine.deal import deal, next_dealer
+from uno_env.engine.journal import event_at
 from uno_env.engine.sets import size_of
 from uno_env.engine.single import FIRST_DEAL, NEXT_DEAL
-from uno_env.engine.state import FLIP, RECENT_EVENTS, State, States
+from uno_env.engine.state import FLIP, State, States
 from uno_env.engine.step import step_in_round
 from uno_env.events import COUNT_BIT, KIND_BIT, SEAT_BIT, TARGET_BIT, event_part
 
@@ -108,7 +109,7 @@ def _try_move(state: State, pending: PendingMove, trial: States) -> int:
 
 @compiled
 def _event_part(state: State, index: int, start: int, stop: int) -> int:
-    return event_part(state.events[index & RECENT_EVENTS - 1], start, stop)
+    return event_part(event_at(state, index), start, stop)
 
 
 @compiled

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from uno_env.cards import NONE, NUM_CARDS
-from uno_env.engine.compiler.jit import kernel
+from uno_env.engine.chance import game_seed, random_below
+from uno_env.engine.compiler.jit import compiled, kernel
 from uno_env.engine.explicit_chance import (
     PENDING_MOVE_DTYPE,
     Odds,
@@ -16,8 +17,19 @@ from uno_env.engine.explicit_chance import (
     stack_cards,
     start_move,
 )
+from uno_env.engine.hidden import redeal
+from uno_env.engine.legal import matching_cards, update_legal
 from uno_env.engine.single import FIRST_DEAL, NEXT_DEAL
-from uno_env.engine.state import ROUND_OVER, STATE_DTYPE, States, blank_state
+from uno_env.engine.state import (
+    ASK_DRAWN,
+    ASK_JUMP_IN,
+    ASK_RUN,
+    ROUND_OVER,
+    STATE_DTYPE,
+    State,
+    States,
+    blank_state,
+)
 from uno_env.game.game import Game
 from uno_env.rules import Rules
 
@@ -40,6 +52,35 @@ def _advance(
 @kernel
 def _stack(states: States, pending_moves: NDArray[Any]) -> None:
     stack_cards(states[0], pending_moves[0])
+
+
+@kernel
+def _resample(hidden: States, seat: int, seed: int, true: States, out: States) -> None:
+    """Deal a seat's hidden state afresh, until the true player can be asked the true question."""
+    phase, attempt = true[0].phase, 0
+    while True:
+        out[0] = hidden[0]
+        state = out[0]
+        redeal(state, seat, game_seed(seed, attempt, 0))
+        state.player, state.phase = true[0].player, phase
+        is_possible = True
+        if phase == ASK_DRAWN:
+            state.drawn = _random_card(state, state.player)
+            is_possible = (matching_cards(state) >> state.drawn) & 1 != 0
+        update_legal(state)
+        needs_a_card = phase == ASK_DRAWN or phase == ASK_RUN or phase == ASK_JUMP_IN
+        if is_possible and (state.playable or not needs_a_card):
+            return
+        attempt += 1
+
+
+@compiled
+def _random_card(state: State, seat: int) -> int:
+    card, skipped = 0, random_below(state.stream, state.hand_sizes[seat])
+    while skipped >= state.hands[seat, card]:
+        skipped -= state.hands[seat, card]
+        card += 1
+    return card
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -74,6 +115,15 @@ class ExplicitGame:
             return self._advanced(FIRST_DEAL + step - FIRST_DEALER, NONE)
         return self._advanced(NONE, step)
 
+    def resampled(self, seat: int, seed: int) -> Self:
+        """A history that the seat can't tell from this one, where a player is to act."""
+        view = self.game.view(seat)
+        if seat == self.game.current_player:
+            return type(self)(view.sample(seed), {})
+        states = np.empty(1, STATE_DTYPE)
+        _resample(view._states, seat, seed, self.game._states, states)
+        return type(self)(Game._resume(view.rules, states, view._entries()), {})
+
     def _advanced(self, move: int, card: int) -> Self:
         pending = np.frombuffer(bytearray(self._pending), PENDING_MOVE_DTYPE)
         trial, odds = np.empty(1, STATE_DTYPE), np.empty(NUM_CARDS)
@@ -85,6 +135,3 @@ class ExplicitGame:
         game._move(pending["move"].item())
         history = type(self)(game, {}, pending.tobytes())
         return history._advanced(NEXT_DEAL, NONE) if game._phase == ROUND_OVER else history
-
-    def __deepcopy__(self, memo: object) -> Self:
-        return self

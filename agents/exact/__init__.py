@@ -1,0 +1,1 @@
+"""Small games solved exactly: their trees, the solver, exploitability and best responses."""

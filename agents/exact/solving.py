@@ -1,0 +1,130 @@
+"""Solving a small game: when to stop, and showing progress."""
+
+import math
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+
+from uno_env._support import checks
+from uno_env.agents.exact.cfr import Solver
+from uno_env.agents.exact.policies import Policies, dealer_value, exploitability_of
+from uno_env.agents.exact.table import TableAgent
+from uno_env.agents.exact.tabulating import as_table
+from uno_env.agents.exact.tree import game_tree
+from uno_env.rules import Rules
+
+__all__ = ["solve"]
+
+MAX_ITERATIONS = 1_000_000_000
+MAX_MINUTES = 1_000_000
+# Measuring costs about as much as an iteration.
+_ITERATIONS_BETWEEN_MEASURES = 10
+_LINES_WITHOUT_A_TERMINAL = 10
+
+
+def solve(
+    rules: Rules | str,
+    *,
+    target: float = 1e-5,
+    iterations: int | None = None,
+    minutes: float = 10,
+    progress: bool = False,
+) -> TableAgent:
+    """An equilibrium of a small game, by predictive CFR+.
+
+    It stops once the exploitability is at most `target`, or after `iterations` or `minutes` of
+    solving. The agent's `metadata` has the `exploitability` that it reached, and the game's value:
+    `dealer_value` is the reward that the dealer expects.
+    """
+    return solve_until(rules, target, iterations, minutes, progress, ())
+
+
+def solve_until(
+    rules: Rules | str,
+    target: float,
+    iterations: int | None,
+    minutes: float,
+    progress: bool,
+    interruptions: tuple[type[BaseException], ...],
+) -> TableAgent:
+    """As `solve`, but one of the `interruptions` ends it with the policies last measured."""
+    target = checks.real_number("target", target, 0, 1)
+    seconds = 60 * checks.real_number("minutes", minutes, 0, MAX_MINUTES)
+    most = MAX_ITERATIONS if iterations is None else iterations
+    most = checks.whole_number("iterations", most, 1, MAX_ITERATIONS)
+    with _progress_bar(checks.flag("progress", progress)) as show:
+        tree = game_tree(rules)
+        solver, start = Solver(tree), time.monotonic()
+        reached = _advance(solver, most)
+        try:
+            while True:
+                shares_done = {
+                    "target": _share_of_digits(reached.exploitability, target),
+                    "iterations": reached.iterations / most,
+                    "minutes": (time.monotonic() - start) / seconds if seconds else 1,
+                }
+                stopped_by = max(shares_done, key=lambda limit: min(shares_done[limit], 1))
+                show(shares_done[stopped_by], str(reached))
+                if shares_done[stopped_by] >= 1:
+                    break
+                reached = _advance(solver, most)
+        except interruptions:
+            stopped_by = "interruption"
+        show(1, f"making a table of {tree.information_states:,} information states")
+        metadata = {
+            "exploitability": reached.exploitability,
+            "dealer_value": dealer_value(tree, reached.policies),
+            "iterations": reached.iterations,
+            "stopped_by": stopped_by,
+            "information_states": tree.information_states,
+            "histories": tree.histories,
+        }
+        return as_table(tree, reached.policies, "equilibrium", metadata)
+
+
+class _Measured(NamedTuple):
+    iterations: int
+    policies: Policies
+    exploitability: float
+
+    def __str__(self) -> str:
+        return f"{self.iterations:,} iterations, exploitability {self.exploitability:.2g}"
+
+
+def _advance(solver: Solver, most: int) -> _Measured:
+    for _ in range(min(_ITERATIONS_BETWEEN_MEASURES, most - solver.iterations)):
+        solver.iterate()
+    policies = solver.average_policies()
+    return _Measured(solver.iterations, policies, exploitability_of(solver.tree, policies))
+
+
+def _share_of_digits(reached: float, target: float) -> float:
+    """How far the exploitability has come from 1 to the target, on a logarithmic scale."""
+    if reached <= target:
+        return 1
+    return max(math.log(reached) / math.log(target), 0) if 0 < target < 1 else 0
+
+
+@contextmanager
+def _progress_bar(shown: bool) -> Iterator[Callable[[float, str], None]]:
+    """Gives a function that takes the share done and a status. Writes to stderr."""
+    console = Console(stderr=True, highlight=False)
+    columns = (BarColumn(20), TimeElapsedColumn(), TextColumn("{task.description}"))
+    lines_shown = 0
+
+    def show(done: float, status: str) -> None:
+        nonlocal lines_shown
+        bar.update(task, completed=min(done, 0.999), description=status)
+        line = min(math.floor(done * _LINES_WITHOUT_A_TERMINAL) + 1, _LINES_WITHOUT_A_TERMINAL)
+        if shown and not console.is_terminal and (line > lines_shown or done >= 1):
+            lines_shown = line
+            console.print(status)
+
+    is_live = shown and console.is_terminal
+    with Progress(*columns, console=console, disable=not is_live, transient=True) as bar:
+        task = bar.add_task("listing the game's histories", total=1)
+        yield show

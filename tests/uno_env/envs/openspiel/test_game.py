@@ -1,0 +1,131 @@
+import pickle
+import random
+
+import numpy as np
+import pyspiel
+import pytest
+from mini_game import MINI
+from open_spiel.python import policy, rl_environment
+from open_spiel.python.algorithms import cfr, expected_game_score, exploitability, ismcts, mcts
+from random_play import random_move
+
+from uno_env import Game, IllegalActionError, Rules, UnoError, action_id, agents
+from uno_env.game.explicit_game import FIRST_DEALER
+from uno_env.openspiel import BotAgent, PolicyAgent, load_game
+from uno_env.rules import NAMED_RULES
+
+
+def decisions(game, rng):
+    """The states of one random game in which a player is to act."""
+    state = game.new_initial_state()
+    while not state.is_terminal():
+        if state.is_chance_node():
+            state.apply_action(*rng.choices(*zip(*state.chance_outcomes(), strict=True)))
+        else:
+            yield state
+            state.apply_action(random_move(rng, state.legal_actions()))
+
+
+@pytest.mark.parametrize("rules", NAMED_RULES)
+def test_openspiels_own_test_passes(rules):
+    """benchmarks/openspiel_agreement.py runs it on games of full length."""
+    game = pyspiel.load_game("python_uno", {"rules": rules, "hand_size": 2, "max_steps": 25})
+    pyspiel.random_sim_test(game, num_sims=2, serialize=True, verbose=False)
+
+
+@pytest.mark.parametrize(
+    "rules", [MINI, Rules(players=4, teams=True, deck="classic without 0, red")]
+)
+def test_any_rules_survive_the_games_string_and_a_pickle(rules):
+    game = load_game(rules, encoding="planes")
+    state = next(decisions(game, random.Random(0)))
+    for twin in (pyspiel.load_game(str(game)), pickle.loads(pickle.dumps(game))):
+        assert (twin.rules, twin.encoding) == (rules, "planes")
+    assert pickle.loads(pickle.dumps(state)).information_state_string() == (
+        state.view().information_state()
+    )
+    assert state.observation_tensor() == state.view().observation("planes").ravel().tolist()
+
+
+def test_a_resampled_state_looks_the_same_to_its_seat_and_plays_on():
+    rng, asked, changed = random.Random(0), set(), []
+    rules = Rules.preset("party", players=3, multi_play=True, deck="classic without red, blue")
+    for state in (each for _ in range(2) for each in decisions(load_game(rules), rng)):
+        seat, actor = rng.randrange(3), state.current_player()
+        other = state.resample_from_infostate(seat, rng.random)
+        assert other.information_state_string(seat) == state.information_state_string(seat)
+        assert other.observation_tensor(seat) == state.observation_tensor(seat)
+        assert (other.current_player(), other.view().decision) == (actor, state.view().decision)
+        changed.append(other.view((seat + 1) % 3).hand != state.view((seat + 1) % 3).hand)
+        if seat != actor:
+            asked.add(other.view().decision)
+            assert other.information_state_string(actor) != state.information_state_string(actor)
+        other.apply_action(other.legal_actions()[0])
+    assert np.mean(changed) > 0.3 and {"turn", "drawn", "run", "jump_in"} <= asked
+
+
+def test_a_mistake_is_refused_and_changes_nothing():
+    state = load_game("tiny").new_initial_state()
+    with pytest.raises(IllegalActionError, match="Chance can't give 3"):
+        state.apply_action(3)
+    with pytest.raises(UnoError, match="before the deal"):
+        state.view(0)
+    state = next(decisions(load_game("tiny"), random.Random(0)))
+    before = state.history()
+    with pytest.raises(IllegalActionError, match="'blue 9'"):
+        state.apply_action(action_id("blue 9"))
+    assert state.history() == before
+    with pytest.raises(UnoError, match="Did you mean 'tiny'"):
+        pyspiel.load_game("python_uno", {"rules": "tinny"})
+
+
+@pytest.mark.parametrize("name", ["uniform", "heuristic", "champion:sample=true"])
+def test_our_exploitability_is_openspiels(name):
+    game, agent = load_game(MINI), agents.load(name)
+
+    class Ours(policy.Policy):
+        def action_probabilities(self, state, player_id=None):
+            return {action_id(name): p for name, p in agent.probabilities(state.view()).items()}
+
+    theirs = exploitability.exploitability(game, Ours(game, [0, 1]))
+    # A network's single precision rounds differently in a batch.
+    tolerance = 1e-6 if "champion" in name else 1e-12
+    assert agents.exploitability(agent, MINI) == pytest.approx(theirs, abs=tolerance)
+
+
+def test_openspiels_cfr_finds_our_value_and_its_policy_is_an_agent():
+    rules = Rules.preset("tiny", deck="r1 r1 g1 g2 g2")
+    game = load_game(rules)
+    solver = cfr.CFRPlusSolver(game)
+    for _ in range(8):
+        solver.evaluate_and_update_policy()
+    average = solver.average_policy()
+    error = agents.exploitability(PolicyAgent(average), rules)
+    assert error == pytest.approx(exploitability.exploitability(game, average), abs=1e-12)
+    seat_0_deals = game.new_initial_state().child(FIRST_DEALER)
+    theirs = expected_game_score.policy_value(seat_0_deals, [average, average])[0]
+    ours = agents.solve(rules).metadata["dealer_value"]
+    assert abs(theirs - ours) <= 2 * error < abs(ours) / 5
+    assert agents.evaluate(PolicyAgent(average), "uniform", rules, games=20, workers=1).games == 20
+    with pytest.raises(UnoError, match="is for the rules"):
+        agents.evaluate(PolicyAgent(average), "uniform", "tiny", games=20, workers=1)
+
+
+def test_ismcts_finds_the_winning_move_through_a_view():
+    def make_bot(game, seat, seed):
+        chance = np.random.RandomState(seed)
+        return ismcts.ISMCTSBot(game, mcts.RandomRolloutEvaluator(1, chance), 1.0, 60, -1, chance)
+
+    rules = Rules(voluntary_draw=False, max_steps=12)
+    game = Game.from_position(rules, [["red skip", "red 3"], ["wild"]], "red 5")
+    assert BotAgent(make_bot).act(game.view(0)) == action_id("red skip")
+    assert agents.evaluate(BotAgent(make_bot), "uniform", MINI, games=4, workers=1).games == 4
+
+
+def test_openspiels_learning_environment_steps_it():
+    env, rng = rl_environment.Environment(load_game("small")), random.Random(0)
+    step = env.reset()
+    while not step.last():
+        seat = step.observations["current_player"]
+        step = env.step([rng.choice(step.observations["legal_actions"][seat])])
+    assert sum(step.rewards) == 0 and any(step.observations["info_state"][0])

@@ -1,0 +1,217 @@
+"""The engine as the OpenSpiel game `python_uno`."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+import pyspiel
+
+from uno_env._support.settings import settings_of
+from uno_env.cards import CARD_NAMES, MAX_PLAYERS, NUM_ACTIONS, action_id, action_name
+from uno_env.encodings.observe import built_in_encoder
+from uno_env.envs.openspiel.node import CHANCE, TERMINAL, Node
+from uno_env.errors import IllegalActionError, UnoError
+from uno_env.game.explicit_game import FIRST_DEALER, ExplicitGame
+from uno_env.game.game import refusal
+from uno_env.game.view import View
+from uno_env.rules import Rules, nearest_preset, resolve_rules
+
+NAME = "python_uno"
+# A match has no longest game. OpenSpiel needs a number, and doubles it in 32 bits.
+_LONGEST_MATCH = 10**9
+_SEEDS = 2**53
+_STEPS_SHOWN = 20
+# OpenSpiel fills in every parameter that isn't given, so each rule option needs a default that
+# means "as in the preset". A boolean has no room for one, so switches are text.
+_UNSET_OPTIONS = {
+    name: -1 if option.kind is int else ""
+    for name, option in settings_of(Rules).items()
+    if name != "players"
+}
+_DEFAULTS = {"rules": "official", "players": 2, "encoding": "standard"}
+
+_GAME_TYPE = pyspiel.GameType(
+    short_name=NAME,
+    long_name="Python UNO",
+    dynamics=pyspiel.GameType.Dynamics.SEQUENTIAL,
+    chance_mode=pyspiel.GameType.ChanceMode.EXPLICIT_STOCHASTIC,
+    information=pyspiel.GameType.Information.IMPERFECT_INFORMATION,
+    utility=pyspiel.GameType.Utility.ZERO_SUM,
+    reward_model=pyspiel.GameType.RewardModel.TERMINAL,
+    max_num_players=MAX_PLAYERS,
+    min_num_players=2,
+    provides_information_state_string=True,
+    provides_information_state_tensor=False,
+    provides_observation_string=True,
+    provides_observation_tensor=True,
+    parameter_specification=_DEFAULTS | _UNSET_OPTIONS,
+)
+
+
+class UnoGame(pyspiel.Game):  # type: ignore[misc]
+    """`python_uno`. Its parameters are `rules` (a preset), any rule option, and `encoding`."""
+
+    def __init__(self, params: Mapping[str, Any] | None = None) -> None:
+        given = {
+            name: value
+            for name, value in (_DEFAULTS | dict(params or {})).items()
+            if value != _UNSET_OPTIONS.get(name)
+        }
+        options = given.copy()
+        self.encoding = options.pop("encoding")
+        built_in_encoder(self.encoding)
+        if isinstance(options.get("deck"), str):
+            options["deck"] = options["deck"].replace(";", ",")
+        self.rules = rules = Rules.from_dict({"preset": options.pop("rules"), **options})
+        self._root = Node.root(rules)
+        info = pyspiel.GameInfo(
+            num_distinct_actions=NUM_ACTIONS,
+            max_chance_outcomes=FIRST_DEALER + rules.players,
+            num_players=rules.players,
+            min_utility=1.0 - rules.players,  # when all others tie for first place
+            max_utility=1.0,
+            utility_sum=0.0,
+            max_game_length=rules.max_steps if rules.scoring == "none" else _LONGEST_MATCH,
+        )
+        super().__init__(_GAME_TYPE, info, given)
+
+    def new_initial_state(self) -> "UnoState":
+        """The state before the cut, where chance picks the dealer."""
+        return UnoState(self, self._root)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # OpenSpiel's own pickle would bring back a game without its Python attributes.
+        return UnoGame, (self.get_parameters(),)
+
+    def make_py_observer(self, iig_obs_type: Any = None, params: Any = None) -> "_Observer":
+        """The observer of a seat's view, or with perfect recall of its information state."""
+        if params or (
+            iig_obs_type is not None
+            and not (
+                iig_obs_type.public_info
+                and iig_obs_type.private_info == pyspiel.PrivateInfoType.SINGLE_PLAYER
+            )
+        ):
+            raise UnoError(
+                f"{NAME} observes what one seat knows. Ask for public_info with the private "
+                "information of a single player, and give no parameters."
+            )
+        recalls = iig_obs_type is not None and iig_obs_type.perfect_recall
+        return _Observer(None if recalls else self.encoding)
+
+
+class UnoState(pyspiel.State):  # type: ignore[misc]
+    """A history of `python_uno`. Actions have the ids that they have everywhere in uno-env.
+
+    A chance outcome is the id of a card, or 55 plus the seat that deals first.
+    """
+
+    def __init__(self, game: UnoGame, node: Node) -> None:
+        super().__init__(game)
+        self._node = node
+
+    def view(self, player: int | None = None) -> View:
+        """What a seat may know, by default the one to act. Any agent of uno-env acts on it."""
+        if not self._node.history.is_dealt:
+            raise UnoError("There is no view before the deal. Apply chance outcomes first.")
+        if player is None and self._node.player < 0:
+            raise UnoError("No player is to act in this state. Say whose view you want.")
+        return self._node.history.game.view(self._node.player if player is None else player)
+
+    def current_player(self) -> int:
+        """The seat to act, or OpenSpiel's number for chance or for the end."""
+        return self._node.player
+
+    def chance_outcomes(self) -> list[tuple[int, float]]:
+        """Each outcome with its probability. Cards that are taken at once come in order of id."""
+        return list(self._node.history.outcomes.items())
+
+    def is_terminal(self) -> bool:
+        """Whether the game has ended or been truncated."""
+        return self._node.player == TERMINAL
+
+    def returns(self) -> list[float]:
+        """Each seat's reward, which is the rules' default one and is paid at the end."""
+        return self._node.history.game.rewards
+
+    def resample_from_infostate(self, player: int, sampler: Callable[[], float]) -> "UnoState":
+        """A state that the seat can't tell from this one, dealt as by `View.sample`."""
+        if self._node.player < 0:
+            raise UnoError("No player is to act in this state. Resample where one is.")
+        history = self._node.history.resampled(player, int(sampler() * _SEEDS))
+        return UnoState(self.get_game(), Node(history))
+
+    def _legal_actions(self, player: int) -> list[int]:
+        return self._node.legal
+
+    def _apply_action(self, action: int) -> None:
+        node = self._node
+        if action in node.legal:
+            self._node = node.after(action)
+        elif node.player == CHANCE:
+            raise IllegalActionError(f"Chance can't give {action} now. See chance_outcomes().")
+        elif node.player == TERMINAL:
+            raise IllegalActionError("The game is over. Start a new one.")
+        else:
+            raise IllegalActionError(refusal(action_id(action), node.player, node.legal))
+
+    def _action_to_string(self, player: int, action: int) -> str:
+        if player != CHANCE:
+            return action_name(action)
+        return (
+            f"seat {action - FIRST_DEALER} deals" if action >= FIRST_DEALER else CARD_NAMES[action]
+        )
+
+    def __str__(self) -> str:
+        history = self._node.history
+        parts = [str(history.game)] if history.is_dealt else []
+        if history.outcomes:
+            parts.append(f"Chance is to act, after the steps {self.history()[-_STEPS_SHOWN:]}.")
+        return "\n".join(parts)
+
+
+class _Observer:
+    """OpenSpiel's PyObserver. Without an encoding it gives the information state, as text only."""
+
+    def __init__(self, encoding: str | None) -> None:
+        self._encoding = encoding
+        self.tensor, self.dict = None, {}
+        if encoding:
+            encoder = built_in_encoder(encoding)
+            self.tensor = np.zeros(encoder.size, np.float32)
+            self.dict["observation"] = self.tensor.reshape(encoder.shape)
+
+    def set_from(self, state: UnoState, player: int) -> None:
+        if self._encoding:
+            is_dealt = state._node.history.is_dealt
+            observation = state.view(player).observation(self._encoding) if is_dealt else 0
+            self.dict["observation"][...] = observation
+
+    def string_from(self, state: UnoState, player: int) -> str:
+        if self._encoding and state._node.history.is_dealt:
+            return str(state.view(player))
+        return state._node.information_state(player)
+
+
+def state_like(game: UnoGame, view: View, seed: int) -> UnoState:
+    """A state that fits the view of the seat to act. Its `history()` starts here."""
+    return UnoState(game, Node(ExplicitGame(view.sample(seed), {})))
+
+
+def load_game(
+    rules: Rules | str = "official", *, players: int | None = None, encoding: str = "standard"
+) -> UnoGame:
+    """`pyspiel.load_game("python_uno", ...)` for a `Rules` or a preset's name."""
+    preset, options = nearest_preset(resolve_rules(rules, players))
+    parameters = {name: _as_parameter(value) for name, value in options.items()}
+    return pyspiel.load_game(NAME, {"rules": preset, "encoding": encoding, **parameters})
+
+
+def _as_parameter(value: Any) -> Any:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    # A comma would end the parameter in OpenSpiel's game strings.
+    return ";".join(value) if isinstance(value, list | tuple) else value
+
+
+pyspiel.register_game(_GAME_TYPE, UnoGame)
