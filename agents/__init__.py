@@ -15,6 +15,14 @@ if TYPE_CHECKING:
     from uno_env.agents.datasets.shards import load_shards
     from uno_env.agents.envs.seats import SeatEnv
     from uno_env.agents.envs.vector_env import SeatVectorEnv
+    from uno_env.agents.exact.measuring import (
+        ExactValues,
+        best_response,
+        exact_values,
+        exploitability,
+    )
+    from uno_env.agents.exact.solving import solve
+    from uno_env.agents.exact.table import TableAgent
     from uno_env.agents.loading import load
     from uno_env.agents.neural.agent import NetworkAgent
     from uno_env.agents.search.luck import WinRate, reduce_luck
@@ -29,6 +37,7 @@ __all__ = [
     "BatchAgent",
     "Comparison",
     "Decisions",
+    "ExactValues",
     "Matchup",
     "MoveValue",
     "NetworkAgent",
@@ -37,19 +46,24 @@ __all__ = [
     "SeatVectorEnv",
     "Standing",
     "SuiteResult",
+    "TableAgent",
     "TextAgent",
     "TextEnv",
     "TournamentResult",
     "WinRate",
+    "best_response",
     "compare",
     "evaluate",
     "evaluate_suite",
+    "exact_values",
+    "exploitability",
     "generate",
     "load",
     "load_shards",
     "move_values",
     "read_move",
     "reduce_luck",
+    "solve",
     "tournament",
 ]
 
@@ -66,6 +80,12 @@ __getattr__, __dir__ = lazy_exports(
         "TextEnv": "text.env",
         "read_move": "text.reply",
         "load": "loading",
+        "ExactValues": "exact.measuring",
+        "best_response": "exact.measuring",
+        "exact_values": "exact.measuring",
+        "exploitability": "exact.measuring",
+        "solve": "exact.solving",
+        "TableAgent": "exact.table",
         "Decisions": "datasets.decisions",
         "generate": "datasets.generation",
         "load_shards": "datasets.shards",

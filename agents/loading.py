@@ -32,6 +32,7 @@ BUILT_IN = tuple(dict.fromkeys([*SCRIPTS, *FROZEN, "search", *SHIPPED_WEIGHTS]))
 # Its other parameters are the agent's options.
 ARCHITECTURES = {
     "color_sharing": "uno_env.agents.neural.agent:color_sharing_agent",
+    "table": "uno_env.agents.exact.table:table_agent",
     "custom": "uno_env.train.networks.custom_file:custom_agent",
 }
 MAX_SPEC_LENGTH = 4096

@@ -8,6 +8,7 @@ import click
 
 from uno_env import train as training
 from uno_env._support.settings import settings_of
+from uno_env.agents.exact.commands import exploit_exactly
 from uno_env.cli.flags import Command, option_flags, rule_arguments, setting_option
 from uno_env.errors import UnoError
 from uno_env.train.config import TrainConfig
@@ -65,13 +66,20 @@ def train(config: str | None, resume: str | None, options: dict[str, Any], **fla
 
 @click.command()
 @click.argument("agent")
+@click.option("--exact", is_flag=True, help="Work it out exactly, in a small game such as tiny.")
+@click.option("--json", "as_json", is_flag=True, help="With --exact, print only JSON.")
 @_config_flags("opponents", "eval_against", "mirror_share", "snapshots", "snapshot_every")
-def exploit(agent: str, options: dict[str, Any], **flags: Any) -> None:
+def exploit(agent: str, exact: bool, as_json: bool, options: dict[str, Any], **flags: Any) -> None:
     """Train a best response to an agent, to see how exploitable it is.
 
     The default is 10 million steps from scratch. --init AGENT is a harder test of a network.
+    --exact trains nothing and needs no torch. Its --out is a file for the best response.
     """
     given = _given(flags, options)
+    if exact:
+        return exploit_exactly(agent, given, as_json)
+    if as_json:
+        raise UnoError("--json goes with --exact. A trained response's results are in its folder.")
     limit = {} if "minutes" in given else {"steps": EXPLOIT_STEPS}
     target = {"opponents": [agent], "eval_against": [agent], "eval_games": 100_000}
     config = TrainConfig.from_dict(limit | target | given)

@@ -31,9 +31,10 @@ MODULES = [
     ".rules",
     ".events",
     ".record",
+    ".openspiel",
 ]
 # Users are handed views and networks, so the arguments that make them aren't promised.
-NOT_MADE_BY_USERS = ("View", "NetworkAgent", "Agent")
+NOT_MADE_BY_USERS = ("View", "NetworkAgent", "TableAgent", "UnoState", "Agent")
 BASELINES = ["random", "greedy", "uniform", *FROZEN]
 
 

@@ -21,6 +21,7 @@ _COMMANDS = {
     "tournament": "uno_env.agents.arena.commands:tournament",
     "exploit": "uno_env.train.commands:exploit",
     "export": "uno_env.train.export.command:export",
+    "solve": "uno_env.agents.exact.commands:solve",
     "play": "uno_env.agents.play.command:play",
     "replay": "uno_env.agents.play.replay.command:replay",
     "results": "uno_env.agents.play.results_command:results",
