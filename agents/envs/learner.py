@@ -111,6 +111,27 @@ def _punish_illegal(
         actions[row] = RESUME if imposed == NONE else imposed
 
 
+@kernel
+def _settle(
+    states: States,
+    seats: Indices,
+    live: Flags,
+    returns: NDArray[np.float64],
+    lengths: Indices,
+    rewards: Floats,
+    terminated: Flags,
+    truncated: Flags,
+) -> None:
+    """Write what a step did to each learner, and add it to `returns` and `lengths`."""
+    for game in range(len(states)):
+        state = states[game]
+        total = state.rewards[seats[game]]
+        rewards[game], returns[game] = total - returns[game], total
+        lengths[game] += live[game]
+        terminated[game] = live[game] and state.phase == engine.GAME_OVER
+        truncated[game] = live[game] and state.phase == engine.TRUNCATED
+
+
 class LearnerGames(OneVersionOnly):
     """Games in which agents play every seat but `seats[game]`. The caller restarts those that end.
 
@@ -244,11 +265,11 @@ class LearnerGames(OneVersionOnly):
         tables.play_on()
         self._ready = True
 
-        returns = tables.states["rewards"][self.games, self.seats]
-        rewards, self.returns = (returns - self.returns).astype(np.float32), returns
-        self.lengths += live
-        phases = tables.states["phase"] * live
-        return LearnerStep(rewards, phases == engine.GAME_OVER, phases == engine.TRUNCATED, illegal)
+        rewards = np.empty(tables.size, np.float32)
+        terminated, truncated = np.empty_like(live), np.empty_like(live)
+        totals = (self.returns, self.lengths)
+        _settle(tables.states, self.seats, live, *totals, rewards, terminated, truncated)
+        return LearnerStep(rewards, terminated, truncated, illegal)
 
     @holding_the_lock
     def cut_short(self, max_steps: int) -> Flags:

@@ -14,7 +14,7 @@ from uno_env.encodings.layout import Floats
 from uno_env.encodings.planes import PLANES, PLANES_RECORD, write_planes
 from uno_env.encodings.standard import STANDARD, STANDARD_NO_RULES, STANDARD_RECORD, write_standard
 from uno_env.engine.compiler.intrinsics import as_record, clear, prefetch
-from uno_env.engine.compiler.jit import compiled, kernel
+from uno_env.engine.compiler.jit import atomic_kernel, compiled, kernel
 from uno_env.engine.legal import write_mask
 from uno_env.engine.state import BUSY_BYTES, State, States
 from uno_env.errors import UnoError, short_repr
@@ -93,7 +93,7 @@ def observe(state: State, seat: int, code: int, out: Floats, mask: NDArray[np.in
         write_history(state, seat, as_record(out, HISTORY_RECORD))
 
 
-@kernel
+@atomic_kernel
 def observe_one(states: States, seat: int, code: int, out: Floats, mask: NDArray[np.int8]) -> None:
     observe(states[0], seat, code, out, mask)
 

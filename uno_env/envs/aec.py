@@ -34,6 +34,7 @@ from uno_env.rules import Rules, resolve_rules
 
 __all__ = ["env", "raw_env"]
 
+_FLOAT32, _INT8 = np.dtype(np.float32), np.dtype(np.int8)  # NumPy would look them up at each step.
 _NOT_STARTED = "No game is under way. Call reset() first."
 
 
@@ -127,7 +128,8 @@ class raw_env(OneVersionOnly, AECEnv):  # type: ignore[misc]
 
     def step(self, action: int | str | np.integer | None) -> None:
         """Take the selected agent's action, by id or name. After the end, each agent gives None."""
-        with self._lock:  # The decorator would add a tenth to the time of a step.
+        self._lock.acquire()  # `with` takes twice as long, which would show in so short a call.
+        try:
             game = self._game
             if game is None or self._has_ended:
                 self._leave(action)
@@ -142,6 +144,8 @@ class raw_env(OneVersionOnly, AECEnv):  # type: ignore[misc]
             self.agent_selection = self.possible_agents[game._player]
             if self.render_mode == "human":
                 self.render()
+        finally:
+            self._lock.release()
 
     def observe(self, agent: str) -> dict[str, Any]:
         """What the agent may know, in fresh arrays. The mask is empty unless it is to act."""
@@ -150,11 +154,12 @@ class raw_env(OneVersionOnly, AECEnv):  # type: ignore[misc]
             seat = self._seats[agent]
         except (KeyError, TypeError):
             raise UnoError(unknown("agent", agent, self._seats)) from None
-        observation, mask = np.empty(self._size, np.float32), np.empty(NUM_ACTIONS, np.int8)
-        with self._lock:
-            observe_one(game._states, seat, encoder.code, observation, mask)
-            if encoder.function:
+        observation, mask = np.empty(self._size, _FLOAT32), np.empty(NUM_ACTIONS, _INT8)
+        if encoder.function:
+            with self._lock:  # The mask and the view are of one moment.
+                observe_one(game._states, seat, encoder.code, observation, mask)
                 return {"observation": encoder.call(game.view(seat)), "action_mask": mask}
+        observe_one(game._states, seat, encoder.code, observation, mask)
         if len(self._shape) > 1:
             return {"observation": observation.reshape(self._shape), "action_mask": mask}
         return {"observation": observation, "action_mask": mask}

@@ -87,10 +87,12 @@ class Pool(OwnsArrays):
     def __getstate__(self) -> dict[str, Any]:
         # The arrays are copied now, because another thread may step while they are being pickled.
         with self.lock:
-            return {
-                name: value.copy() if isinstance(value, np.ndarray) else value
+            plain = {
+                name: value.copy()
                 for name, value in vars(self).items()
+                if isinstance(value, np.ndarray) and not value.dtype.names
             }
+            return vars(self) | plain | {"states": copy_states(self.states)}
 
     def rules(self, game: int) -> Rules:
         return self.rule_sets[game % len(self.rule_sets)]

@@ -8,8 +8,6 @@ CALLS = {
     "step": lambda game: game.step("draw"),
     "penalize": lambda game: game.penalize(0),
     "forfeit": lambda game: game.forfeit(0),
-    "hand": lambda game: game.hand(0),
-    "legal_actions": Game.legal_actions,
     "view": lambda game: game.view(0),
     "copy": Game.copy,
     "pickle": lambda game: game.__reduce_ex__(4),

@@ -1,4 +1,4 @@
-"""The two decorators of compiled code, and the choice among the three builds behind them."""
+"""The decorators of compiled code, and the choice among the three builds behind them."""
 
 import logging
 import warnings
@@ -16,7 +16,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _logger = logging.getLogger("uno_env")
 
 
-def _choose_build() -> Callable[[Any, bool], Any]:
+def _choose_build() -> Callable[..., Any]:
     if numba.config.DISABLE_JIT:
         return plain.build
     try:
@@ -41,12 +41,17 @@ _build = _choose_build()
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls. It releases the GIL and can't allocate."""
-    return _build(function, True)
+    return _build(function, is_kernel=True, nogil=True)
+
+
+def atomic_kernel(function: Function) -> Function:
+    """As `kernel`, for brief work. It keeps the GIL, so no other thread sees it half done."""
+    return _build(function, is_kernel=True, nogil=False)
 
 
 def compiled(function: Function) -> Function:
     """Compile a function that only compiled code calls. Python must not: it has no entry point."""
-    return _build(function, False)
+    return _build(function, is_kernel=False)
 
 
 class _FirstCompilation(event.Listener):  # type: ignore[misc]

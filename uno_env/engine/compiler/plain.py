@@ -17,7 +17,7 @@ _originals: dict[Any, FunctionType] = {}
 _rebuilt: dict[FunctionType, FunctionType] = {}
 
 
-def build(function: Any, is_kernel: bool) -> Any:
+def build(function: Any, is_kernel: bool, nogil: bool = False) -> Any:
     @functools.wraps(function)
     def call(*arguments: Any) -> Any:
         with np.errstate(all="ignore"):

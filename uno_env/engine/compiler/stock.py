@@ -10,7 +10,7 @@ from uno_env.engine.compiler.cache_folder import build_settings, folder_for
 from uno_env.engine.compiler.sources import short_hash
 
 
-def build(function: Callable[..., Any], is_kernel: bool) -> Any:
+def build(function: Callable[..., Any], is_kernel: bool, nogil: bool = False) -> Any:
     if not is_kernel:
         # Unlike `njit`, this doesn't compile a copy for each literal that callers pass.
         return register_jitable(error_model="numpy")(function)
@@ -19,6 +19,6 @@ def build(function: Callable[..., Any], is_kernel: bool) -> Any:
     if folder:
         numba.config.CACHE_DIR = str(folder / short_hash(build_settings()))
     try:
-        return numba.njit(nogil=True, error_model="numpy", cache=folder is not None)(function)
+        return numba.njit(nogil=nogil, error_model="numpy", cache=folder is not None)(function)
     finally:
         numba.config.CACHE_DIR = users_folder

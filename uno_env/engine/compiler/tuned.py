@@ -33,9 +33,9 @@ _PRIVATE_PARTS = {
 }
 
 
-def build(function: Callable[..., Any], is_kernel: bool) -> Any:
+def build(function: Callable[..., Any], is_kernel: bool, nogil: bool = False) -> Any:
     dispatcher = numba.njit(
-        nogil=True,
+        nogil=nogil,
         error_model="numpy",
         no_cpython_wrapper=not is_kernel,
         no_cfunc_wrapper=True,
