@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from uno_env.agents.base import Agent, AgentError, name_of
 from uno_env.agents.external.user_code import describe
 from uno_env.cards import action_id
+from uno_env.engine.single import allows
 from uno_env.errors import IllegalActionError
 from uno_env.game.game import Game, refusal
 from uno_env.game.view import View
@@ -26,7 +27,9 @@ def ask_agent(agent: Agent, view: View, game_seed: int | None = None) -> int:
     """The id of the legal action that the agent chooses. Anything else raises `AgentError`."""
     # This runs for every move, and entering `as_fault_of` would cost a tenth of a quick one.
     try:
-        return checked_action(agent.act(view), view.seat, view.legal_actions)
+        if allows(view._states, action := action_id(agent.act(view))):
+            return action
+        raise IllegalActionError(refusal(action, view.seat, view.legal_actions))
     except KeyboardInterrupt:
         raise
     except BaseException as error:

@@ -7,7 +7,7 @@ from uno_env.cards import MAX_PLAYERS, NONE, NUM_ACTIONS, NUM_CARDS
 from uno_env.engine import state as engine
 from uno_env.engine.chance import seed_stream
 from uno_env.engine.compiler.intrinsics import clear
-from uno_env.engine.compiler.jit import compiled, kernel
+from uno_env.engine.compiler.jit import atomic_kernel, compiled
 from uno_env.engine.deal import deal, start_game
 from uno_env.engine.deck import discard, give_card
 from uno_env.engine.hand_clues import note_unknown_cards
@@ -21,9 +21,10 @@ from uno_env.engine.step import deal_next_round, fine, fine_wrong_card, forfeit,
 WRONG_CARD, NEXT_DEAL = 128, 129
 FIRST_FINE, FIRST_FORFEIT, FIRST_DEAL = range(130, 130 + 3 * MAX_PLAYERS, MAX_PLAYERS)
 REFUSED = -1
+PACKED_ACTIONS = 7  # So many bytes fit in a positive integer.
 
 
-@kernel
+@atomic_kernel
 def make_move(states: States, log: Log, move: int) -> tuple[int, ...]:
     """Make a move, which shuffles once at most.
 
@@ -53,25 +54,25 @@ def make_move(states: States, log: Log, move: int) -> tuple[int, ...]:
     return state.phase, state.player, log[SIZE], state.order_size, forced, imposed
 
 
-@kernel
+@atomic_kernel
 def cut_for_dealer(states: States, seed: int) -> int:
     return start_game(states[0], seed)
 
 
-@kernel
+@atomic_kernel
 def whose_move(states: States) -> tuple[int, int, int]:
     """The phase, the player, and the only legal action or NONE."""
     return states[0].phase, states[0].player, forced_action(states[0])
 
 
-@kernel
+@atomic_kernel
 def log_position(states: States, log: Log) -> int:
     """Begin the log of a game that was laid out, and return its size."""
     start_log(states[0], log)
     return log[SIZE]
 
 
-@kernel
+@atomic_kernel
 def last_events_start(entries: Log, count: int) -> int:
     """The index from which the entries hold their last `count` events, with their notes."""
     start = len(entries)
@@ -81,7 +82,22 @@ def last_events_start(entries: Log, count: int) -> int:
     return start
 
 
-@kernel
+@atomic_kernel
+def allows(states: States, action: int) -> bool:
+    return is_legal(states[0], action)
+
+
+@atomic_kernel
+def pack_legal(states: States) -> tuple[int, int]:
+    """The number of legal actions, and their ids as the bytes of an integer, if they fit."""
+    count = packed = 0
+    for action in range(NUM_ACTIONS):
+        if is_legal(states[0], action):
+            count, packed = count + 1, packed << 8 | action
+    return count, packed
+
+
+@atomic_kernel
 def list_legal(states: States, out: NDArray[np.int8]) -> int:
     """Write the legal actions in order, and return how many they are."""
     count = 0
@@ -91,7 +107,7 @@ def list_legal(states: States, out: NDArray[np.int8]) -> int:
     return count
 
 
-@kernel
+@atomic_kernel
 def look(
     states: States, seat: int, log: Log, seen: Log, size: int, read: int, game: int
 ) -> tuple[int, int]:
@@ -107,7 +123,7 @@ def look(
     return copy_seen(log, read, seat, seen, size), log[SIZE]
 
 
-@kernel
+@atomic_kernel
 def redeal_for(states: States, seat: int, seed: int) -> None:
     redeal(states[0], seat, seed)
 
@@ -118,7 +134,7 @@ def _lay_discards(state: State, cards: NDArray[np.int8]) -> None:
         discard(state, card)
 
 
-@kernel
+@atomic_kernel
 def lay_out(
     states: States,
     hands: NDArray[np.int8],

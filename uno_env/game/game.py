@@ -110,15 +110,13 @@ class Game(PublicState):
         """The events of the last step, including those of a round that it closed."""
         return self._logged_events(self._step_start)
 
-    @holding_the_lock
     def hand(self, seat: int) -> list[str]:
         """A seat's cards, sorted."""
         return self._cards_of(self._checked_seat(seat))
 
     def legal_actions(self) -> list[int]:
         """The ids of the current player's actions, in order; none after the end."""
-        with self._lock:
-            return self._legal_actions()
+        return self._legal_actions()
 
     def view(self, seat: int) -> View:
         """A snapshot of what the seat may know, with no way back to the game."""
@@ -135,7 +133,8 @@ class Game(PublicState):
         if type(illegal_action) is not str or illegal_action not in ILLEGAL_ACTION_MODES:
             illegal_action = checks.choice("illegal_action", illegal_action, ILLEGAL_ACTION_MODES)
         move = action_id(action)
-        with self._lock:
+        self._lock.acquire()  # `with` takes twice as long, which would show in so short a call.
+        try:
             if self._play(move):
                 return
             if self.is_over:
@@ -144,6 +143,8 @@ class Game(PublicState):
                 raise IllegalActionError(refusal(move, self._player, self.legal_actions()))
             forfeit = single.FIRST_FORFEIT + self._player
             self._play(forfeit if illegal_action == "forfeit" else single.WRONG_CARD)
+        finally:
+            self._lock.release()
 
     @holding_the_lock
     def penalize(self, seat: int) -> None:
@@ -199,9 +200,9 @@ class Game(PublicState):
             again._play(move)
         self._log, self._log_size, self._step_start = again._log, again._log_size, again._step_start
 
-    def _begin(self, rules: Rules, states: States) -> None:
+    def _begin(self, rules: Rules, states: States, log: Log | None = None) -> None:
         self._rules, self._states, self._lock = rules, states, CopyableLock()
-        self._log, self._seat_logs = _EMPTY_LOG.copy(), SeatLogs()
+        self._log, self._seat_logs = _EMPTY_LOG.copy() if log is None else log, SeatLogs()
         self._log_size = self._step_start = 0
         # Enough to play the game again: the first dealer or position, every move, and the order
         # of every shuffle as card ids, first drawn first. `_script` supplies such orders.
@@ -231,8 +232,7 @@ class Game(PublicState):
     def _resume(cls, rules: Rules, states: States, entries: Log) -> Self:
         """A game that takes over a state, with as much of its log as is known."""
         game = object.__new__(cls)
-        game._begin(rules, states)
-        game._log = log_of(entries)
+        game._begin(rules, states, log_of(entries))
         game._log_size = game._step_start = len(entries)
         game._phase, game._player, game._forced = single.whose_move(states)
         return game

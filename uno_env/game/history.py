@@ -21,29 +21,26 @@ _FIRST_CAPACITY = 256
 _NOTHING_READ = (np.empty(0, np.int32), 0, 0, -1)
 
 
-class SeatLogs:
+class SeatLogs(dict[int, tuple[Log, int, int, int]]):
     """Each seat's part of one log, kept up to date as views are made.
 
     Views share these arrays, which are only appended to, so a view costs the same at any length.
+    A seat's part is its entries, how many they are, how far it has read, and in which game.
     """
 
-    __slots__ = ("_parts",)
-
-    def __init__(self) -> None:
-        # For each seat: its entries, how many they are, how far it has read, and in which game.
-        self._parts: dict[int, tuple[Log, int, int, int]] = {}
+    __slots__ = ()
 
     def __reduce__(self) -> tuple[Any, ...]:
         return SeatLogs, ()
 
     def hide_and_read(self, states: States, log: Log, seat: int) -> tuple[Log, int]:
         """Erase from `states` what the seat can't know. Return its entries and their number."""
-        part = self._parts.get(seat, _NOTHING_READ)
+        part = self.get(seat, _NOTHING_READ)
         size, read = look(states, seat, log, *part)
         if size < 0:
             part = _with_room(log, *part)
             size, read = look(states, seat, log, *part)
-        self._parts[seat] = part[0], size, read, part[3]
+        self[seat] = part[0], size, read, part[3]
         return part[0], size
 
 

@@ -10,7 +10,7 @@ from uno_env._support.pickling import OwnsArrays
 from uno_env.cards import CARD_NAMES, COLORS, NONE, NUM_ACTIONS
 from uno_env.engine import state as engine
 from uno_env.engine.log import NOTE, Log
-from uno_env.engine.single import last_events_start, list_legal
+from uno_env.engine.single import PACKED_ACTIONS, last_events_start, list_legal, pack_legal
 from uno_env.engine.state import States
 from uno_env.events import Event, unpack_event
 from uno_env.rules import Rules
@@ -160,6 +160,9 @@ class PublicState(OwnsArrays):
         return _SORTED_NAMES.repeat(self._states["hands"][0, seat].take(_BY_NAME)).tolist()
 
     def _legal_actions(self) -> list[int]:
+        count, packed = pack_legal(self._states)
+        if count <= PACKED_ACTIONS:  # This is twice as fast as going through an array.
+            return list(packed.to_bytes(count))
         actions = np.empty(NUM_ACTIONS, np.int8)
         return actions[: list_legal(self._states, actions)].tolist()
 
