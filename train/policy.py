@@ -1,5 +1,6 @@
 """The colour-sharing network as a policy for sb3-contrib's MaskablePPO."""
 
+import functools
 import inspect
 import warnings
 from typing import Any, Self
@@ -67,8 +68,7 @@ class ColorSharingPolicy(MaskableActorCriticPolicy):
     ) -> None:
         if observation_space.shape != STANDARD.shape:
             raise UnoError("ColorSharingPolicy reads the standard encoding. Use that one.")
-        self._actions = int(action_space.n) if isinstance(action_space, spaces.Discrete) else 0
-        if self._actions < network.ACTIONS:
+        if not isinstance(action_space, spaces.Discrete) or action_space.n < network.ACTIONS:
             raise UnoError(f"ColorSharingPolicy chooses among UNO's actions, not {action_space}.")
         self._width = checks.whole_number("width", width, 1, MAX_WIDTH)
         self._depth = checks.whole_number("depth", depth, 0, MAX_DEPTH)
@@ -134,9 +134,6 @@ class ColorSharingPolicy(MaskableActorCriticPolicy):
 
     def _build(self, lr_schedule: Schedule) -> None:
         self._build_layers()
-        layers: Any = self._layers.items()
-        shapes = {name: (layer.out_features, layer.in_features) for name, layer in layers}
-        self._program = Program(self._network, shapes) if self._width <= _WIDEST_COMPILED else None
         options = {"lr": lr_schedule(1), **self.optimizer_kwargs}
         self.optimizer = self.optimizer_class(self.parameters(), **options)
 
@@ -151,6 +148,14 @@ class ColorSharingPolicy(MaskableActorCriticPolicy):
                     parameter.mul_(0.01)
             self._layers.get_parameter("table_out.bias")[0] = _FIRST_DRAW_LOGIT
 
+    @functools.cached_property
+    def _program(self) -> Program | None:
+        if self._width > _WIDEST_COMPILED:
+            return None
+        layers: Any = self._layers.items()
+        shapes = {name: (layer.out_features, layer.in_features) for name, layer in layers}
+        return Program(self._network, shapes)
+
     def _get_constructor_parameters(self) -> dict[str, Any]:
         inherited = super()._get_constructor_parameters()
         return {name: each for name, each in inherited.items() if name not in _IGNORED_OPTIONS} | {
@@ -161,15 +166,16 @@ class ColorSharingPolicy(MaskableActorCriticPolicy):
 
     def _log_probs_and_value(self, observations: Tensor, masks: Any) -> tuple[Tensor, Tensor]:
         """Every action's log probability, and the value."""
+        actions = int(self.action_space.n)  # type: ignore[attr-defined]
         if masks is not None:
             if not isinstance(masks, Tensor):
                 masks = torch.tensor(np.asarray(masks))
-            masks = masks.to(observations.device, torch.bool).reshape(-1, self._actions)
+            masks = masks.to(observations.device, torch.bool).reshape(-1, actions)
         parameters: dict[str, Tensor] = dict(self._layers.named_parameters())
         logits, values = run_network(
             self._network, self._program, parameters, observations, masks, self._dtype
         )
-        if newer := self._actions - network.ACTIONS:
+        if newer := actions - network.ACTIONS:
             logits = _with_newer_actions(logits, newer, masks)
         return logits.log_softmax(1), self._combined_value(values)
 
@@ -193,10 +199,12 @@ class ColorSharingPolicy(MaskableActorCriticPolicy):
 
 def _ignored_among(options: dict[str, Any]) -> list[str]:
     defaults = inspect.signature(MaskableActorCriticPolicy).parameters
+    # In release 1.0, `policy.save` stored these in place of the defaults.
+    filled_in = ({}, {"pi": [64, 64], "vf": [64, 64]})
     return [
         name
         for name in _IGNORED_OPTIONS
-        if name in options and options[name] not in (defaults[name].default, {})
+        if name in options and options[name] not in (defaults[name].default, *filled_in)
     ]
 
 

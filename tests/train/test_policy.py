@@ -134,3 +134,14 @@ def test_bfloat16_is_kept_through_save_and_load(step, tmp_path):
 def test_it_warns_of_an_option_that_it_ignores(option):
     with pytest.warns(UserWarning, match=f"ignores {next(iter(option))}"):
         ColorSharingPolicy(spaces.Box(0, STANDARD.high), spaces.Discrete(82), abs, **option)
+
+
+def test_torch_func_gives_the_same_gradients(policy, step):
+    observations, parameters = torch.tensor(step.observation), dict(policy.named_parameters())
+
+    def value(weights):
+        return torch.func.functional_call(policy, weights, (observations, True))[1].mean()
+
+    name = "_layers.color_in.weight"
+    (expected,) = torch.autograd.grad(value(parameters), parameters[name])
+    torch.testing.assert_close(torch.func.grad(value)(parameters)[name], expected)

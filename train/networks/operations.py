@@ -32,6 +32,7 @@ def run_network(
     weight = next(iter(parameters.values()))
     is_traced = torch.jit.is_tracing() or torch.compiler.is_compiling()
     is_ordinary = type(observations) is Tensor and not observations.requires_grad
+    is_ordinary &= type(weight) is nn.Parameter  # `torch.func` puts in tensors of its own.
     fits = observations.is_cpu and weight.is_cpu and dtype == weight.dtype == torch.float32
     if program is None or is_traced or not (is_ordinary and fits):
         return _run_in_torch(network, parameters, observations, masks, dtype)

@@ -31,17 +31,34 @@ from uno_env.train.sb3.zip_file import Archive
 _logger = logging.getLogger("uno_env")
 
 
+class _PolicyNetwork(FrozenModule):
+    """Each call leaves training mode, as the model may have learned since the last one."""
+
+    module: PolicyModule
+
+    def step(
+        self, observations: Floats, masks: NDArray[np.bool_], memory: Floats
+    ) -> tuple[Floats, Floats, Floats]:
+        self.module.policy.set_training_mode(False)
+        return super().step(observations, masks, memory)
+
+    def logits(self, observations: Floats) -> Floats:
+        self.module.policy.set_training_mode(False)
+        with torch.no_grad():
+            return self.module.logits(torch.as_tensor(observations)).float().cpu().numpy()
+
+
 class _ModelAgent(CustomAgent):
+    """It leaves out the critic when it only has to choose."""
+
+    _network: _PolicyNetwork
+
     def _answer(
         self, observations: Floats, masks: NDArray[np.bool_], memory: Floats | None
     ) -> ArrayLike:
-        module: Any = self._network.module
-        module.policy.set_training_mode(False)  # Its model may have trained since the last move.
         if self.memory_size:
             return super()._answer(observations, masks, memory)
-        with torch.no_grad():
-            logits = module.logits(torch.as_tensor(observations))
-        return for_all_actions(logits.float().cpu().numpy())
+        return for_all_actions(self._network.logits(observations))
 
 
 class _LastObservations(NamedTuple):
@@ -70,7 +87,7 @@ def model_agent(
         remedy="Load the model with env=VecNormalize.load(FILE, env).",
     )
     options = {"name": type(model).__name__, "sample": sample, "seed": seed}
-    return _following(module, encoding, skip_forced, **options)
+    return _torch_agent(module, encoding, skip_forced, **options)
 
 
 def load_model(
@@ -98,7 +115,7 @@ def load_model(
             remedy=f"Add :vec_normalize={likely_statistics(path)} after its path, to name the "
             "file from VecNormalize.save.",
         )
-        agent = _fixed(module, encoding, skip_forced, sample=sample, seed=seed)
+        agent = _unchanging_agent(module, encoding, skip_forced, sample=sample, seed=seed)
     agent.name = ""  # Without a name of its own, it goes by its path.
     return agent
 
@@ -112,10 +129,12 @@ def snapshot(model: Any, encoding: EncodingLike, skip_forced: bool, name: str) -
     module = PolicyModule(policy, Normalization.of(model.get_vec_normalize_env()))
     with reporting("Copying the policy for self-play"):
         module = copy.deepcopy(module, left_out)
-    return _fixed(module, encoding, skip_forced, name=name, sample=not has_action_values(policy))
+    return _unchanging_agent(
+        module, encoding, skip_forced, name=name, sample=not has_action_values(policy)
+    )
 
 
-def _fixed(
+def _unchanging_agent(
     module: PolicyModule, encoding: EncodingLike, skip_forced: bool | None, **options: Any
 ) -> NetworkAgent:
     """The agent of a policy that won't change. Our own policy then plays without torch."""
@@ -124,10 +143,10 @@ def _fixed(
     if is_ours and module.normalization == Normalization():
         metadata = {"architecture": ARCHITECTURE, "width": policy._width, "depth": policy._depth}
         return NetworkAgent(NumpyNetwork(policy._tensors()), encoding, metadata, **options)
-    return _following(module, encoding, skip_forced, **options)
+    return _torch_agent(module, encoding, skip_forced, **options)
 
 
-def _following(
+def _torch_agent(
     module: PolicyModule, encoding: EncodingLike, skip_forced: bool | None, **options: Any
 ) -> NetworkAgent:
     policy = module.policy
@@ -136,8 +155,8 @@ def _following(
             f"{type(policy).__name__} has neither a distribution nor action values. Wrap its "
             "predict in agents.BatchAgent."
         )
-    policy.set_training_mode(False)
-    agent = _ModelAgent(FrozenModule(module, int(policy.action_space.n)), encoding, {}, **options)
+    network = _PolicyNetwork(module, int(policy.action_space.n))
+    agent = _ModelAgent(network, encoding, {}, **options)
     if module.memory_size:
         if skip_forced is None:
             skip_forced = _origin(policy.observation_space).get("skip_forced")
