@@ -82,7 +82,7 @@ class TerminalGame:
         self.game.step(action)
         move = Move(before.current_player, ACTION_NAMES[action])
         for step in self._narrator.follow(before, move, self.game):
-            for line in step.lines:
+            for line in step.lines + step.tally:
                 click.echo(line)
             if step.ends_round or step.table.is_over:
                 self._show(step.table, step.status if step.table.is_over else f"{step.status}\n")

@@ -15,6 +15,9 @@ _FLAGS = [
     "--disable-component-update",
     "--disable-sync",
 ]
+# Tests read the layout and never the pixels, which are slow to paint without a GPU.
+_NO_PAINTING = """document.adoptedStyleSheets.push(new CSSStyleSheet());
+document.adoptedStyleSheets[0].replaceSync("body, dialog, ::backdrop { opacity: 0 }");"""
 SCREENS = [(390, 720), (1366, 657), (1280, 800)]
 _LAYOUT_FAULTS = """async () => {
   await new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)));
@@ -49,25 +52,28 @@ def browser():
     api = pytest.importorskip("playwright.sync_api", reason="playwright is in the dev extra.")
     with api.sync_playwright() as playwright:
         chromium = playwright.chromium.launch(executable_path=executable, args=_FLAGS)
-        yield chromium
+        # A context takes three times as long to open as a tab, so the tests share one.
+        context = chromium.new_context(viewport={"width": 1280, "height": 800}, has_touch=True)
+        context.add_init_script(_NO_PAINTING)
+        yield context
         chromium.close()
 
 
 @pytest.fixture
 def open_page(browser):
-    """Opens a file, or an address on loopback. Options are those of a browser's context.
+    """Opens a file, or an address on loopback, in a new tab.
 
     The test fails if the page logs an error or asks for anything from elsewhere.
     """
-    contexts, faults = [], []
+    pages, faults = [], []
 
-    def open_address(place, **options):
+    def open_address(place, size=None):
         is_file = isinstance(place, Path)
         address = place.as_uri() if is_file else place
-        options = {"viewport": {"width": 1400, "height": 860}, "offline": is_file, **options}
-        contexts.append(browser.new_context(**options))
-        page = contexts[-1].new_page()
-        page.set_default_timeout(120_000)
+        pages.append(page := browser.new_page())
+        if size:
+            page.set_viewport_size({"width": size[0], "height": size[1]})
+        page.set_default_timeout(120_000)  # enough for a first compilation
         own = (address if is_file else urljoin(address, "/"), "data:")
         page.on("pageerror", lambda error: faults.append(error.message))
         page.on("console", lambda line: line.type == "error" and faults.append(line.text))
@@ -76,9 +82,9 @@ def open_page(browser):
         return page
 
     yield open_address
-    for context in contexts:
-        context.close()
-    assert faults == []
+    for page in pages:
+        page.close()
+    assert not faults, faults
 
 
 def layout_faults(page):

@@ -4,7 +4,6 @@ import random
 from collections import Counter
 
 from uno_env import Game, Rules, action_name
-from uno_env.cards import CARD_NAMES, COPIES
 
 _OWN = ["red 1", "red 2", "red 3", "red 4", "red 5", "+4"]
 _SHOWN, _TOP = "red 8", "red 9"
@@ -39,8 +38,7 @@ def own_move(legal):
 def deal(rules, seed):
     rng = random.Random(seed)
     pile = _UNPLAYABLE if rules.drawn_card == "forced" else []
-    left = Counter(dict(zip(CARD_NAMES[:-1], COPIES.tolist(), strict=False)))
-    left -= Counter([*_OWN, _SHOWN, _TOP, *pile, *_TELLING])
+    left = Counter(rules.cards) - Counter([*_OWN, _SHOWN, _TOP, *pile, *_TELLING])
     hidden = [*rng.sample(_TELLING, 3), *rng.sample(list(left.elements()), 6)]
     rng.shuffle(hidden)
     hands = [_OWN, [_SHOWN, *hidden[:4]], hidden[4:]]

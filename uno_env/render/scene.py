@@ -46,7 +46,7 @@ def _shortened(name: str, names: Sequence[str]) -> str:
     if not alike:
         return f"{start}...{end}"
     shared = max(n for n in range(len(name) + 1) if any(each[:n] == name[:n] for each in alike))
-    return f"{start[:10]}...{name[shared - 4 : shared + 8]}..."
+    return f"{start[:10]}...{name[shared - 6 : shared + 6]}..."
 
 
 def scene_of(table: PublicState, names: Sequence[str] | None = None) -> Scene:

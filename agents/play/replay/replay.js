@@ -1,6 +1,7 @@
 // Stepping through a recorded game. A seat's view shows nothing of what is still to come.
 
 const MILLISECONDS_A_MOVE = 1000;
+const ROWS_IN_SIGHT = 5;
 const CHART = { left: 36, width: 240, top: 6, height: 64 };
 
 let { seat, showsAll } = DATA;
@@ -14,6 +15,7 @@ async function unpack(text) {
   return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
 }
 
+const possessive = (each) => (DATA.names[each] === "You" ? "Your" : `${DATA.names[each]}'s`);
 const points = (share) => (100 * share).toFixed(1);
 
 function moveLine(index, text) {
@@ -33,7 +35,7 @@ function drawLog() {
   const length = showsAll ? frames.length : current + 1;
   while (log.children.length > length) log.lastChild.remove();
   for (let index = log.childElementCount; index < length; index++) {
-    log.append((lines[index] ??= moveLine(index, frames[index].lines.join(" ") || "The start.")));
+    log.append((lines[index] ??= moveLine(index, logText(frames[index]) || "The start.")));
   }
   log.querySelector(".current")?.classList.remove("current");
   lines[current].classList.add("current");
@@ -55,40 +57,47 @@ function drawChance() {
   const [x, y] = dots.at(-1) ?? [-10, -10];
   byId("curve").setAttribute("points", dots.join(" "));
   byId("latest").setAttribute("transform", `translate(${x} ${y})`);
-  const chance = estimates.length ? percent(estimates.at(-1)[1]) : "no estimate yet";
-  byId("win").textContent = `Chance to win, ${DATA.names[seat]}: ${chance}`;
+  const chance = estimates.length ? percent(estimates.at(-1)[1]) : "–";
+  byId("win").textContent = `${possessive(seat)} chance to win: ${chance}`;
 }
+
+const topOf = ({ top, color }) => (!color || top.startsWith(color) ? top : `${top} (${color})`);
 
 // The odds are those of the move that led to the table on show.
 function drawChoice() {
   const move = frames[current].move;
   const odds = new Map(move?.odds);
   const values = move?.review?.values ?? {};
-  const names = odds.size ? [...odds.keys()] : Object.keys(values).sort((a, b) => values[b] - values[a]);
+  const names = move?.review ? Object.keys(values).sort((a, b) => values[b] - values[a]) : [...odds.keys()];
+  // The move that was made stays in sight, however low it ranks.
+  const rank = names.indexOf(move?.name);
+  if (rank >= ROWS_IN_SIGHT) names.splice(ROWS_IN_SIGHT - 1, 0, ...names.splice(rank, 1));
   const rows = names.map((name) => {
     const isPlayed = name === move.name;
     const cells = [isPlayed ? `${name} (played)` : name];
-    if (odds.size) cells.push(percent(odds.get(name)));
+    if (odds.size) cells.push(percent(odds.get(name) ?? 0));
     if (move.review) cells.push(`${points(values[name])}%`);
     const row = element("tr", isPlayed ? "played" : "", ...cells.map((text) => element("td", "", text)));
     row.style.setProperty("--share", percent(odds.get(name) ?? 0));
     return row;
   });
-  const headers = ["move", ...(odds.size ? ["odds"] : []), ...(move?.review ? ["wins"] : [])];
+  const headers = ["move", ...(odds.size ? [DATA.network] : []), ...(move?.review ? ["wins"] : [])];
   if (rows.length) rows.unshift(element("tr", "", ...headers.map((text) => element("th", "", text))));
   byId("choice").hidden = !DATA.network && !DATA.review;
   byId("odds").replaceChildren(...rows);
-  byId("chooser").textContent = rows.length ? `The choice of ${DATA.names[move.seat]}` : "No open hand made this move.";
-  if (odds.size) byId("chooser").append(element("small", "", ` (odds by ${DATA.network})`));
+  byId("odds-frame").scrollTop = 0;
+  byId("chooser").textContent = rows.length ? `${possessive(move.seat)} choice on ${topOf(frames[current - 1])}` : "";
+  const hasNone = current && !move ? "This move came from a hidden hand, so it has no odds." : "No choice led here.";
+  Object.assign(byId("no-odds"), { hidden: rows.length > 0, textContent: hasNone });
 }
 
 function remarkOn(move) {
   if (!move?.review) return "";
   const { best, cost, interval, isMistake } = move.review;
-  if (best === move.name) return `${move.name} was the best move.`;
+  if (best === move.name) return "That was the best move.";
   const range = `${points(interval[0])} to ${points(interval[1])}`;
   return isMistake
-    ? `A mistake: ${best} wins ${points(cost)} more games in 100 (${range}).`
+    ? `Better: ${best}, by ${points(cost)} points of the chance to win (${range}).`
     : `Too close to call against ${best}.`;
 }
 
@@ -103,13 +112,13 @@ function drawReview() {
   const signed = (share) => (share < 0 ? "−" : "+") + points(Math.abs(share));
   const { policy, skill, skillInterval, luck } = DATA.review;
   byId("verdict").replaceChildren(
-    element("b", "", `${DATA.names[DATA.seat]}: ${count(mistakes.length, "mistake")} in ${count(reviewed.length, "choice")}. `),
-    `In games won of 100, these moves were worth ${signed(skill)} (${skillInterval.map(signed).join(" to ")}) `,
-    `beside those of ${policy}${luck === null ? "" : `, and luck ${signed(luck)}`}. `,
-    "Each move's cost is against the best move.",
+    element("b", "", `${DATA.names[DATA.seat]} made ${count(mistakes.length, "mistake")} in ${count(reviewed.length, "choice")}.`),
+    element("p", "", `Moves, compared with ${policy}'s: ${signed(skill)} (${skillInterval.map(signed).join(" to ")})`),
+    element("p", "", luck === null ? "" : `Luck: ${signed(luck)}`),
+    element("p", "note", "Figures are percentage points of the chance to win."),
   );
   byId("mistakes").replaceChildren(
-    ...mistakes.map((index) => moveLine(index, `${frames[index].move.name}; better: ${reviewOf(index).best}`)),
+    ...mistakes.map((index) => moveLine(index, `${frames[index].move.name}, instead of ${reviewOf(index).best}`)),
   );
 }
 
@@ -190,8 +199,9 @@ async function start() {
   byId("seat").hidden = byId("hands").hidden = !DATA.views.all;
   if (DATA.back) Object.assign(byId("return"), { href: DATA.back, hidden: false });
   await changeView(seat, showsAll);
+  // After a live game, the page opens on the worst mistake.
   if (DATA.back && !byId("review-tab").hidden) {
-    controls.last();
+    (byId("mistakes").querySelector("button")?.onclick ?? controls.last)();
     showTab("review");
     showPanel(true);
   }

@@ -52,7 +52,7 @@ class _Replay:
         return describe_table(scene_of(step.table, self._record.names), wants_color())
 
     def screen(self, step: Step, seat: int | None, *, looks_ahead: bool = False) -> str:
-        lines = [" ".join(step.lines), step.status]
+        lines = [" ".join(step.lines), *step.tally, step.status]
         is_open = step.actor is not None and seat in (None, step.actor)
         if looks_ahead and is_open and step.moves_made < len(self._moves):
             move = self._moves[step.moves_made]
@@ -98,7 +98,7 @@ def print_all(record: Record, network: Entrant | None, seat: int | None) -> None
         if step.own_move is not None and (advice := replay.advice_on(step.own_move)):
             click.echo(f"        ({advice})")
         if step.ends_round and not step.table.is_over:
-            click.echo(f"\n{replay.table(step)}\n")
+            click.echo("\n".join(["", replay.table(step), "", *step.tally, ""]))
     click.echo(f"\n{replay.screen(step, seat)}")
 
 

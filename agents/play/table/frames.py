@@ -32,6 +32,7 @@ def frame_of(step: Step) -> Json:
         "actor": step.actor,
         "status": step.status,
         "lines": step.lines,
+        "tally": step.tally,
         "events": [[event.kind, event.seat, event.card, event.count] for event in step.events],
         "endsRound": step.ends_round,
         "isOver": table.is_over,

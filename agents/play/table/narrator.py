@@ -36,6 +36,7 @@ class Step(NamedTuple):
     actor: int | None  # the seat that the table waits for
     status: str
     lines: list[str]  # what happened since the last step
+    tally: list[str]  # at a round's end, every seat's points and score
     events: list[Event]
     ends_round: bool
     # These two count hidden passes, so they must not reach a seat.
@@ -109,6 +110,7 @@ class Narrator:
             actor=actor,
             status=words.status(game, actor, self._names),
             lines=self._lines,
+            tally=[],
             events=self._events,
             ends_round=False,
             moves_made=self._moves_made,
@@ -119,9 +121,15 @@ class Narrator:
 
     def _round_end(self, game: Game) -> Step:
         """The hands are laid open to be counted, as at a real table."""
-        self._lines += _scoring(game, self._names)
-        step = self._step(game)._replace(table=game, ends_round=True)
-        return step if game.is_over else step._replace(status="The round is over.")
+        self._lines += _who_scored(game, self._names)
+        step = self._step(game)
+        going_on = f"The round is over. The match goes to {game.rules.target_score:,}."
+        return step._replace(
+            table=game,
+            status=step.status if game.is_over else going_on,
+            tally=_tally(game, self._names),
+            ends_round=True,
+        )
 
 
 def points_in(hand: Sequence[str]) -> int:
@@ -140,7 +148,18 @@ def _before_next_deal(before: Game, after: Game) -> Game:
     return ended
 
 
-def _scoring(game: Game, names: Sequence[str]) -> list[str]:
+def _who_scored(game: Game, names: Sequence[str]) -> list[str]:
+    if game.rules.scoring == "lowest":
+        return ["The cards left count against their holders."]
+    if game.rules.scoring == "none" or not any(gains := round_scores(game)):
+        return []
+    if game.rules.ending == "last_left" and len(names) > 2:
+        return ["Each player scored the cards that the others held when they went out."]
+    scorers = " and ".join(name for name, gain in zip(names, gains, strict=True) if gain)
+    return [f"{scorers} scored {max(gains)} for the opponents' cards."]
+
+
+def _tally(game: Game, names: Sequence[str]) -> list[str]:
     hands = [game.hand(seat) for seat in range(len(names))]
     held = [f"{name} {points_in(hand)}" for name, hand in zip(names, hands, strict=True) if hand]
     lines = [f"Points left in hand: {', '.join(held)}."]

@@ -7,9 +7,10 @@ const SIDES = JSON.parse(byId("table").dataset.sides);
 const MOST_BACKS = 12;
 const FLIGHT_MILLISECONDS = 320;
 // Widths in pixels. A card is never narrower than its least: the table scrolls instead.
-const OWN_CARD = { most: 92, least: 30, rowOf: 12 };
+const OWN_CARD = { most: 92, least: 27, rowOf: 12 };
 const OTHER_CARD = { most: 64, least: 21, rowOf: 8 };
 const BOLD_DESIGN_BELOW = 54;
+const NARROW_BELOW = 690;
 
 function element(tag, className, ...children) {
   const made = Object.assign(document.createElement(tag), { className });
@@ -22,6 +23,8 @@ function button(className, onclick, ...children) {
 }
 
 const percent = (share) => `${Math.round(100 * share)}%`;
+// The sums of a round's end are too long for the table, where the plates show them.
+const logText = ({ lines, tally }) => [lines.join(" "), ...tally].join("\n");
 const seatElement = (seat) => document.querySelector(`.seat[data-seat="${seat}"]`);
 
 function drawSeat(frame, seat, name) {
@@ -31,8 +34,11 @@ function drawSeat(frame, seat, name) {
     const backs = Array.from({ length: Math.min(hidden, MOST_BACKS) }, () => element("div", "slot", card(BACK)));
     hand.append(element("div", "backs", ...backs));
   }
-  const plate = element("div", "plate", element("bdi", "name", name), " ", element("small", "", notes.join(", ")));
-  if (gain) plate.append(" ", element("b", "gain", `+${gain}`));
+  // A long name breaks after its punctuation, and the notes only between each other.
+  const parts = name.split(/(?<=[/:=_])/).flatMap((part) => [part, element("wbr", "")]);
+  const spans = notes.flatMap((note, index) => [element("span", "", index < notes.length - 1 ? `${note},` : note), " "]);
+  if (gain) spans.push(element("b", "gain", `(+${gain})`));
+  const plate = element("div", "plate", element("bdi", "name", ...parts), " ", element("small", "", ...spans));
   const made = element("div", "seat", plate, hand);
   made.classList.toggle("acting", seat === frame.actor);
   made.classList.toggle("winner", frame.winners.includes(seat));
@@ -64,27 +70,58 @@ function drawTable(frame, names, nearest) {
   byId("status").textContent = frame.status;
 }
 
+function setCardWidth(holder, width) {
+  holder.style.setProperty("--card", `${Math.floor(width)}px`);
+  holder.classList.toggle("small", width < BOLD_DESIGN_BELOW);
+}
+
+const sizesOf = (seat) => (seat.parentNode.id === "near" ? OWN_CARD : OTHER_CARD);
+
+// Shrinks the cards a little if that saves a row, and then makes the rows equally long.
+function evenRows(seat, room) {
+  const hand = seat.querySelector(".hand");
+  if (!hand.childElementCount || hand.querySelector(".backs")) return;
+  const count = hand.childElementCount;
+  const pitch = (width) => width + Math.max(2, 0.05 * width);
+  let width = parseInt(seat.style.getPropertyValue("--card"));
+  let rows = Math.ceil(count / Math.floor(room / pitch(width)));
+  const share = room / Math.ceil(count / (rows - 1));
+  const squeezed = Math.floor(Math.min(share - 2, share / 1.05));
+  if (rows > 1 && squeezed >= Math.max(0.7 * width, sizesOf(seat).least)) [width, rows] = [squeezed, rows - 1];
+  setCardWidth(seat, width);
+  hand.style.maxWidth = `${Math.ceil(count / rows) * pitch(width) + 1}px`;
+  hand.classList.toggle("one-row", rows === 1);
+}
+
 // Open cards never cover each other. They wrap, and shrink until the whole table fits.
 function fitTable() {
   const table = byId("table");
-  const setWidth = (holder, width) => {
-    holder.style.setProperty("--card", `${Math.round(width)}px`);
-    holder.classList.toggle("small", width < BOLD_DESIGN_BELOW);
-  };
-  const isNarrow = table.clientWidth < 600;
+  const seats = [...table.querySelectorAll(".seat")];
+  if (!seats.length || !table.clientWidth) return;
+  const isNarrow = table.clientWidth < NARROW_BELOW;
   const largest = Math.min(Math.max(table.clientHeight / 720, 1), 1.5) * (isNarrow ? 0.75 : 1);
-  for (let scale = largest; scale > 0.2; scale *= 0.94) {
-    for (const seat of table.querySelectorAll(".seat")) {
-      const isNear = seat.parentNode.id === "near";
-      const { most, least, rowOf } = isNear ? OWN_CARD : OTHER_CARD;
+  for (const hand of table.querySelectorAll(".hand")) hand.style.maxWidth = "";
+
+  const fits = (share, isDense) => {
+    table.classList.toggle("in-rows", isNarrow || isDense);
+    table.classList.toggle("tight", isDense || share < 0.65);
+    table.classList.toggle("dense", isDense);
+    for (const seat of seats) {
+      const { most, least, rowOf } = sizesOf(seat);
       const crowding = Math.sqrt(Math.min(rowOf / seat.style.getPropertyValue("--open"), 1));
       // The nearest hand has to be touched, so it gives way more slowly.
-      setWidth(seat, Math.max(most * crowding * (isNear ? Math.sqrt(scale * largest) : scale), least));
+      const scale = largest * (most === OWN_CARD.most ? Math.sqrt(share) : share);
+      setCardWidth(seat, Math.max(most * crowding * scale, least));
     }
-    setWidth(byId("piles"), Math.max(80 * Math.sqrt(scale * largest), 36));
-    table.classList.toggle("tight", scale < 0.62 * largest);
-    if (table.scrollHeight <= table.clientHeight) return;
-  }
+    setCardWidth(byId("piles"), Math.max(80 * largest * Math.sqrt(share), 30));
+    return table.scrollHeight <= table.clientHeight;
+  };
+  const isRoomy = [1, 0.9, 0.8, 0.7, 0.6, 0.5, 0.4].some((share) => fits(share, false));
+  if (!isRoomy) [1, 0.8, 0.6, 0.4, 0.2, 0.1].some((share) => fits(share, true));
+  const evened = seats.filter((seat) => isRoomy || sizesOf(seat) === OWN_CARD);
+  // All are measured before any is changed, which saves laying the page out for each.
+  const rooms = evened.map((seat) => seat.clientWidth - 1);
+  evened.forEach((seat, index) => evenRows(seat, rooms[index]));
 }
 
 const boxOf = (target) => target.getBoundingClientRect();

@@ -1,6 +1,8 @@
 // Live play. The server sends frames as soon as they happen, and they are shown here at a human pace.
 
 const RETRY_MILLISECONDS = 1000;
+const LATE_DRAW_MILLISECONDS = 100;
+const SILENCE_MILLISECONDS = 8000;
 // The server closes a connection with a code from here on when trying again wouldn't help.
 const FIRST_FINAL_CODE = 4000;
 const REPLACED = 4001;
@@ -10,9 +12,12 @@ let game = null; // the server's `game` message
 let room = null; // its latest `room` message
 let frame = null; // the frame on show
 let waiting = []; // messages that haven't been shown yet
-let timer = null;
+let timer = null; // runs while a frame is being read
+let lateDraw = null;
+let silence = null; // runs from a move to the next message
 let isCatchingUp = false;
 let isAtRoundEnd = false;
+let isLogScrolled = true;
 let usesKeyboard = false;
 // What has happened since the frame on show.
 let turn = {};
@@ -38,10 +43,12 @@ function notify(...parts) {
 function connect() {
   socket = new WebSocket(`${location.origin.replace("http", "ws")}${seatPath()}/socket${location.search}`);
   socket.onmessage = (event) => {
+    clearTimeout(silence);
     const message = JSON.parse(event.data);
     (handlers[message.type] ?? enqueue)({ ...message, arrived: performance.now() });
   };
   socket.onclose = ({ code, reason }) => {
+    clearTimeout(silence);
     if (code < FIRST_FINAL_CODE) {
       notify("The connection is lost. Trying again…");
       return setTimeout(connect, RETRY_MILLISECONDS);
@@ -53,6 +60,13 @@ function connect() {
       ...(offersNewTable ? [" ", Object.assign(element("a", "", "Open a new table."), { href: "/" })] : []),
     );
   };
+}
+
+// A connection can die without closing, as when a phone changes networks.
+function reconnect() {
+  const lost = socket.onclose;
+  Object.assign(socket, { onmessage: null, onclose: null }).close();
+  lost({ code: 0 });
 }
 
 // These messages act at once. The others wait their turn.
@@ -67,7 +81,7 @@ const handlers = {
     isCatchingUp = false;
     updateSetup(room);
     if (!room.gamesStarted) openSetup(room);
-    if (frame) draw();
+    draw();
   },
   game(message) {
     if (game?.number !== message.number) byId("setup").close();
@@ -85,7 +99,7 @@ const handlers = {
   refused({ reason }) {
     if (byId("setup").open) return showSetupNotice(reason);
     Object.assign(turn, { remark: reason, played: turn.isConfirmed ? turn.played : null });
-    if (frame) draw();
+    draw();
   },
 };
 
@@ -101,7 +115,12 @@ function showWaiting() {
       showFrame(message);
       continue;
     }
-    if (message.type === "answered") Object.assign(turn, { played: message.action, isConfirmed: true, remark: "" });
+    if (message.type === "answered") {
+      turn.isConfirmed = true;
+      if (turn.played === message.action) continue;
+      // Another page of this seat made the move.
+      Object.assign(turn, { played: message.action, remark: "" });
+    }
     if (message.type === "hint") Object.assign(turn, { hinted: message.action, remark: message.text });
     if (message.type === "stopped") Object.assign(turn, { isStopped: true, remark: message.reason });
     draw();
@@ -115,12 +134,16 @@ function showFrame(message) {
   frame = message.frame;
   turn = { delay: (performance.now() - message.arrived) / 1000 };
   const isSilent = !frame.lines.length;
-  if (isSilent && previous) frame.lines = previous.lines;
-  else addToLog(frame);
+  if (!isSilent) addToLog(frame);
+  else if (previous) frame.lines = previous.lines;
   isAtRoundEnd = frame.endsRound && !frame.isOver;
-  draw();
-
   const pace = Number(byId("pace").value);
+  if (!pace && previous && !frame.question && !frame.endsRound) {
+    // More frames are likely on their way, and then this one needn't be drawn.
+    lateDraw ??= setTimeout(draw, LATE_DRAW_MILLISECONDS);
+    return;
+  }
+  draw();
   if (!pace || isCatchingUp) return;
   if (previous) animate(frame.events.slice(ownCard ? 1 : 0), ownCard ?? previous.top);
   if (frame.question || frame.endsRound) return;
@@ -131,11 +154,11 @@ function showFrame(message) {
   }, pace * reading);
 }
 
-function addToLog({ lines, endsRound }) {
+function addToLog(entry) {
   const log = byId("log");
   log.querySelector(".current")?.classList.remove("current");
-  log.append(element("li", endsRound ? "current ends-round" : "current", lines.join(" ")));
-  log.scrollTop = log.scrollHeight;
+  log.append(element("li", entry.endsRound ? "current ends-round" : "current", logText(entry)));
+  isLogScrolled = false;
 }
 
 const playedChoice = () => frame?.question?.choices.find((choice) => choice.action === turn.played);
@@ -156,11 +179,13 @@ function frameAfterOwnMove() {
 }
 
 function draw() {
+  clearTimeout(lateDraw);
+  lateDraw = null;
+  if (!frame) return;
   const question = openQuestion();
   const focused = document.activeElement.dataset.key;
   drawTable(turn.played ? frameAfterOwnMove() : frame, game.names, game.seat);
-  for (const seat of room?.away ?? []) seatElement(seat)?.classList.add("away");
-  for (const notes of document.querySelectorAll(".away small")) notes.append(", away");
+  for (const seat of room?.away ?? []) seatElement(seat)?.querySelector("small").append(element("i", "away", " away"));
   byId("table").classList.toggle("asked", Boolean(question));
   byId("remark").textContent = turn.remark ?? "";
   byId("hint").disabled = !question;
@@ -169,19 +194,26 @@ function draw() {
   else if (isAtRoundEnd) addButton("Next round", nextRound, "primary");
   else if (frame.isOver || turn.isStopped) offerAnotherGame();
   if (room?.ready && !turn.remark) byId("remark").textContent = readiness(room);
-  document.title = question ? "Your move · UNO" : "UNO";
+  showTitle();
   fitTable();
+  if (!isLogScrolled) byId("log").scrollTop = byId("log").scrollHeight;
+  isLogScrolled = true;
 
   const targets = choiceButtons();
-  const isElsewhere = document.activeElement.closest("header :not(#hint), dialog");
+  const isElsewhere = document.activeElement.closest("header :not(#hint, #new-game), dialog[open]");
   if (usesKeyboard && !isElsewhere) {
     const kept = targets.find((each) => each.dataset.key === focused);
     (targets.find((each) => each.matches(".hinted")) ?? kept ?? targets[0])?.focus();
   }
 }
 
+const showTitle = () => (document.title = document.hidden && openQuestion() ? "Your move · UNO" : "UNO");
+
+// The second half of a double click would press whatever has taken the button's place.
+const once = (action) => (event) => event.detail > 1 || action();
+
 function addButton(label, onclick, className = "") {
-  const made = button(className, onclick, label);
+  const made = button(className, once(onclick), label);
   byId("choices").append(made);
   return made;
 }
@@ -189,7 +221,7 @@ function addButton(label, onclick, className = "") {
 // Makes a button stand for some choices. Several that share a wild card still need a colour.
 function bind(target, choices) {
   const [{ action, card: name }] = choices;
-  target.onclick = () => (choices.length > 1 ? pick(name) : play(action, target));
+  target.onclick = once(() => (choices.length > 1 ? pick(name) : play(action, target)));
   target.dataset.key = `${frame.question.name} ${choices.length > 1 ? name : action}`;
   if (choices.length === 1) target.dataset.action = action;
   target.classList.toggle("hinted", choices.some((choice) => choice.action === turn.hinted));
@@ -219,7 +251,7 @@ function offerChoices({ prompt, choices }) {
     if (choice.action === "draw") {
       const pile = Object.assign(card(BACK, "button"), { title: choice.label, tabIndex: -1 });
       pile.setAttribute("aria-label", "Draw pile");
-      pile.onclick = () => play("draw");
+      pile.onclick = once(() => play("draw"));
       byId("back").replaceChildren(pile);
     }
   }
@@ -237,8 +269,9 @@ function play(action, pressed) {
   const question = openQuestion();
   if (!question || socket.readyState !== WebSocket.OPEN) return;
   send({ type: "move", question: question.name, action, delay: turn.delay });
+  silence = setTimeout(reconnect, SILENCE_MILLISECONDS);
   const from = (document.querySelector("#near .picked") ?? pressed)?.getBoundingClientRect();
-  Object.assign(turn, { played: action, remark: "" });
+  Object.assign(turn, { played: action, picked: undefined, remark: "" });
   draw();
   const name = playedChoice().card;
   if (name && from && Number(byId("pace").value)) {
@@ -258,7 +291,7 @@ function nextRound() {
 }
 
 function offerAnotherGame() {
-  if (room.isReady) addButton("Not yet", () => send({ type: "unready" }));
+  if (room?.isReady) addButton("Not yet", () => send({ type: "unready" }));
   else addButton("Play again", () => send({ type: "ready", after: room.gamesStarted }), "primary");
   if (!frame.isOver) return;
   const review = addButton(game.hasReview ? "Review" : "Replay", () => {
@@ -276,7 +309,9 @@ function moveFocus(step) {
 }
 
 function askForHint() {
-  if (game?.hasHints && openQuestion()) send({ type: "hint", question: frame.question.name });
+  if (!game?.hasHints || !openQuestion() || turn.hinted) return;
+  send({ type: "hint", question: frame.question.name });
+  byId("remark").textContent = "Thinking…";
 }
 
 function start() {
@@ -303,6 +338,7 @@ function start() {
     if (event.repeat && event.key === "Enter") event.preventDefault();
   }, true);
   document.addEventListener("pointerdown", () => (usesKeyboard = false), true);
+  document.addEventListener("visibilitychange", showTitle);
   byId("hint").onclick = askForHint;
   byId("new-game").onclick = () => openSetup(room);
   byId("pace").value = remembered("pace") ?? byId("pace").value;

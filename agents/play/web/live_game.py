@@ -76,7 +76,7 @@ class PersonSeat:
             self.question = _Question(f"{self._game_number}.{self._questions_asked}", step.table)
             frame["question"] = {"name": self.question.name, **question_of(step.table)}
         if self._latest and (last := self._latest[0]["frame"])["lines"]:
-            self._log.append({"lines": last["lines"], "endsRound": last["endsRound"]})
+            self._log.append({key: last[key] for key in ("lines", "tally", "endsRound")})
         self._latest = []
         self.tell({"type": "frame", "frame": frame})
 

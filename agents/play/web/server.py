@@ -38,6 +38,7 @@ from uno_env.agents.play.web.room import CLOSED, FULL, Connection, Person, Room
 from uno_env.agents.play.web.setup import ServerOptions
 from uno_env.agents.play.web.worker import Worker
 from uno_env.errors import UnoError, printable
+from uno_env.game.game import Game
 
 MAX_ROOMS = 200
 MAX_CONNECTIONS = 500
@@ -207,6 +208,9 @@ def serve(
     port = None if port is None else checks.whole_number("--port", port, 0, 65535)
     with listen(host, port) as listener:
         _prepare_folder(options)
+        # A first use compiles the engine. A page would look dead if that came with its first deal.
+        game = Game(options.first_setup.rules)
+        game.step(game.view(game.current_player).legal_actions[0])
         lobby = Lobby(options, humans, "" if is_loopback(listener) else secrets.token_urlsafe(18))
         links = [url_of(listener, host) + link for link in lobby.links]
         _greet(options, links, listener, is_personal=humans is not None)

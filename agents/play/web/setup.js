@@ -1,6 +1,6 @@
 // The dialog that starts a game. The server describes the form, so a new rule option needs nothing here.
 
-const MOST_PLAYERS = 10;
+const FAN = ["red 7", "yellow reverse", "+4", "green +2", "blue skip"];
 
 let form = null; // null for a person who doesn't choose the game
 let people = 1;
@@ -32,16 +32,26 @@ function offerSetup(described) {
   byId("chosen-setup").hidden = !form;
   byId("fixed-setup").hidden = Boolean(form);
   if (!form) return;
-  const [samples] = Object.values(form.presets);
+  const [{ values: samples }] = Object.values(form.presets);
   const options = form.options.filter(({ name }) => name !== "players");
-  byId("preset").append(...Object.keys(form.presets).map((name) => new Option(inWords(name), name)));
   byId("options").append(...options.map((option) => optionRow(option, samples[option.name])));
 }
 
-function setOptions(values) {
-  for (const [name, value] of Object.entries(values)) {
+function setOptions({ players, ...values }) {
+  const sizes = form.presets[byId("preset").value].sizes.filter((size) => size >= people);
+  if (!sizes.includes(players)) players = sizes.findLast((size) => size < players) ?? sizes[0];
+  byId("players").replaceChildren(...sizes.map((size) => new Option(size)));
+  for (const [name, value] of Object.entries({ players, ...values })) {
     optionField(name)[typeof value === "boolean" ? "checked" : "value"] = value;
   }
+  summarise();
+}
+
+function summarise() {
+  const { values, summary } = form.presets[byId("preset").value];
+  const { players, ...chosen } = chosenSetup().options;
+  const changed = Object.keys(chosen).filter((name) => chosen[name] !== values[name]);
+  byId("preset-summary").textContent = changed.length ? `With house rules: ${changed.map(inWords).join(", ")}.` : summary;
 }
 
 const chosenOpponents = () => [...byId("opponents").querySelectorAll("select")].map((field) => Number(field.value));
@@ -70,9 +80,8 @@ function openSetup(room) {
   byId("name").placeholder = room.name;
   byId("name").value = (room.gamesStarted ? byId("name").value : remembered("name")) ?? "";
   if (form) {
-    const fewest = Math.max(people, 2);
-    const sizes = Array.from({ length: MOST_PLAYERS + 1 - fewest }, (_, more) => new Option(fewest + more));
-    byId("players").replaceChildren(...sizes);
+    const roomy = Object.keys(form.presets).filter((name) => form.presets[name].sizes.at(-1) >= people);
+    byId("preset").replaceChildren(...roomy.map((name) => new Option(inWords(name), name)));
     byId("preset").value = room.setup.preset;
     setOptions(room.setup.options);
     setOpponents(room.setup.opponents);
@@ -93,9 +102,11 @@ function chosenSetup() {
 function listenToSetup(send) {
   byId("players").onchange = () => setOpponents(chosenOpponents());
   byId("preset").onchange = () => {
-    const { players, ...options } = form.presets[byId("preset").value];
-    setOptions(options);
+    setOptions({ ...form.presets[byId("preset").value].values, players: Number(byId("players").value) });
+    setOpponents(chosenOpponents());
   };
+  byId("options").onchange = summarise;
+  for (const [index, name] of FAN.entries()) byId("fan").appendChild(card(name)).style.setProperty("--place", index - 2);
   // The server checks the numbers, and its message shows even if "House rules" is folded.
   byId("setup-form").noValidate = true;
   byId("setup-form").onsubmit = (event) => {

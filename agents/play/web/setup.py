@@ -1,5 +1,8 @@
 """What the command line fixed, and what a browser may choose within that."""
 
+from contextlib import suppress
+from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -7,11 +10,12 @@ from uno_env._support import checks
 from uno_env._support.settings import settings_of
 from uno_env.agents.arena.entrants import Entrant
 from uno_env.agents.play.table.frames import Json
+from uno_env.cards import MAX_PLAYERS
 from uno_env.errors import UnoError, short_repr
 from uno_env.render.scene import labels
-from uno_env.rules import PRESETS, Rules, nearest_preset
+from uno_env.rules import NAMED_RULES, Rules, nearest_preset
 
-_FROM_COMMAND_LINE = "as started"
+_FROM_COMMAND_LINE = "custom"
 # A browser gives only switches, numbers and listed choices, so it can never name a file.
 _OPTIONS = {
     name: setting
@@ -40,7 +44,7 @@ class ServerOptions(NamedTuple):
 def describe_form(options: ServerOptions) -> Json:
     """All that the page needs to offer the choice of a game."""
     return {
-        "presets": {name: _values(rules) for name, rules in _presets(options).items()},
+        "presets": {name: _describe_preset(rules) for name, rules in _presets(options).items()},
         "agents": labels([agent.name for agent in options.agents], len(options.agents)),
         "options": [
             {
@@ -56,10 +60,10 @@ def describe_form(options: ServerOptions) -> Json:
 
 def describe_setup(setup: Setup, options: ServerOptions) -> Json:
     """A setup as the form sends it, under the preset that it differs least from."""
-    wanted, presets = setup.rules.to_dict(), _presets(options)
+    wanted, presets = vars(setup.rules), _presets(options)
 
     def distance(name: str) -> tuple[int, int]:
-        differing = [key for key, value in presets[name].to_dict().items() if wanted[key] != value]
+        differing = [key for key, value in vars(presets[name]).items() if wanted[key] != value]
         fixed = sum(key not in _OPTIONS for key in differing)
         return fixed, sum(key != "players" for key in differing)
 
@@ -87,9 +91,27 @@ def read_setup(given: object, options: ServerOptions, people: int) -> Setup:
 
 
 def _presets(options: ServerOptions) -> dict[str, Rules]:
-    presets, given = {name: Rules.preset(name) for name in PRESETS}, options.first_setup.rules
+    return _presets_with(options.first_setup.rules)
+
+
+@cache
+def _presets_with(given: Rules) -> dict[str, Rules]:
+    """The named rules, and the command line's if they are none of those."""
+    presets = {name: Rules.preset(name) for name in NAMED_RULES}
     is_preset = nearest_preset(given)[1].keys() == {"players"}
     return presets if is_preset else presets | {_FROM_COMMAND_LINE: given}
+
+
+@cache
+def _describe_preset(rules: Rules) -> Json:
+    sizes = []
+    for players in range(2, MAX_PLAYERS + 1):
+        with suppress(UnoError):
+            sizes.append(replace(rules, players=players).players)
+    usual = Rules(players=rules.players).describe().splitlines()
+    unusual = [line for line in rules.describe().splitlines() if line not in usual]
+    summary = " ".join(unusual) or "The standard rules, for a single round."
+    return {"values": _values(rules), "sizes": sizes, "summary": summary}
 
 
 def _values(rules: Rules) -> Json:

@@ -1,0 +1,367 @@
+"""The live page and the replay page, in one Chromium."""
+
+import random
+import re
+import time
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+from browser import SCREENS, browser, cards_in, layout_faults, open_page  # noqa: F401
+from hidden_cards import EVERY_OFFER, played
+from live_server import PATIENCE, serve, serving  # noqa: F401
+from terminal import untrained_weights
+
+from uno_env import Game, Record, Rules, UnoError, action_name, agents
+from uno_env.agents.arena.entrants import Entrant
+from uno_env.agents.play.replay import page as replay_module
+from uno_env.agents.play.web import live_game
+from uno_env.cli import main
+from uno_env.engine.state import DECISIONS
+from uno_env.rules import NAMED_RULES
+
+# ruff: noqa: F811
+
+GAME = Path(__file__).parents[2] / "fixtures" / "records" / "party.json"
+RECORD = Record.load(GAME)
+LAST = len(RECORD.moves)
+CUSTOM = Rules(deck="classic without yellow, green, 0", hand_size=3, last_card="number")
+LONG_NAMES = [f"runs/experiments/august/rate-{rate}/best.safetensors" for rate in range(10)]
+
+# Clicks the first thing that can be pressed, until the game is over or `most` moves are made.
+CLICK_ON = """async (most) => {
+  const made = [];
+  while (made.length < most && !document.querySelector("#choices").innerText.includes("again")) {
+    const [target] = ["#choices [data-paint]", "#near button", "#table button[data-action]", "#choices .primary"]
+      .flatMap((selector) => document.querySelector(selector) ?? []);
+    if (target?.dataset.action) made.push(target.dataset.action);
+    target ? target.click() : await new Promise((done) => setTimeout(done, 10));
+  }
+  return made;
+}"""  # noqa: E501
+ALL_OFFERED = """() => {
+  const shown = () => [...document.querySelectorAll("[data-action]")].map((e) => e.dataset.action);
+  const wilds = [...document.querySelectorAll("#near button:not([data-action])")];
+  const named = [...new Set(wilds.map((wild) => wild.title))].flatMap((name) => {
+    const press = () => document.querySelector(`#near button[title="${name}"]`).click();
+    return [press(), shown(), press()][1];
+  });
+  return [...shown(), ...named];
+}"""
+
+
+@pytest.fixture(scope="module")
+def table(tmp_path_factory):
+    opponent = Entrant(LONG_NAMES[0], agents.load("greedy"))
+    with serving(tmp_path_factory.mktemp("games"), CUSTOM, [opponent], hints="heuristic") as server:
+        yield server
+
+
+@pytest.fixture
+def deal_from(monkeypatch):
+    """Makes the server's next games start as a given game stands."""
+    return lambda game: monkeypatch.setattr(live_game, "Game", lambda *_: game.copy())
+
+
+@pytest.fixture
+def replay_page(open_page, tmp_path):
+    """Writes a replay and opens it, in the same tab each time."""
+    tabs = []
+
+    def write_and_open(record, *flags):
+        if isinstance(record, Record):
+            record.save(tmp_path / "game.json")
+            record = tmp_path / "game.json"
+        path = tmp_path / "replay.html"
+        assert main(["replay", str(record), "--html", str(path), *map(str, flags)]) == 0
+        tabs[0].reload() if tabs else tabs.append(open_page(path))
+        tabs[0].wait_for_selector(".seat")
+        return tabs[0]
+
+    return write_and_open
+
+
+def sit_down(open_page, address):
+    page = open_page(address, SCREENS[0])
+    page.wait_for_selector("#setup[open]")
+    page.evaluate("document.querySelector('#pace').value = 0")
+    return page
+
+
+def wait_until(page, condition):
+    """Playwright's own way needs `eval`, which the page forbids."""
+    give_up = time.monotonic() + PATIENCE
+    while not page.evaluate(f"Boolean({condition})"):
+        assert time.monotonic() < give_up, condition
+        time.sleep(0.02)
+
+
+def deal_again(page, **choices):
+    if not page.is_visible("#setup"):
+        page.dispatch_event("#new-game", "click")
+    for field, value in choices.items():
+        page.select_option(f"#{field}", str(value))
+    page.dispatch_event("#deal", "click")
+    page.wait_for_selector("#setup", state="hidden")
+
+
+def record_of(server, name):
+    records = map(Record.load, server.records())
+    return next(record for record in records if name in record.names)
+
+
+def moves_of(record, seat):
+    return [move.name for move in record.moves if move.seat == seat]
+
+
+def position(hands, **options):
+    return Game.from_position(Rules(players=len(hands), **options), hands, "red 5")
+
+
+def test_whole_games_are_played_by_clicks_under_every_preset(open_page, table):
+    page = sit_down(open_page, table.origin)
+    page.click("summary")
+    for preset in [*NAMED_RULES, "custom"]:
+        rules = CUSTOM if preset == "custom" else Rules.preset(preset)
+        if rules.deck == "classic":
+            rules = replace(rules, players=3, hand_size=3, target_score=60)
+        page.fill("#name", preset)
+        page.select_option("#preset", preset)
+        page.fill("#option-hand_size", str(rules.hand_size))
+        page.fill("#option-target_score", str(rules.target_score))
+        deal_again(page, players=rules.players)
+        clicked = page.evaluate(CLICK_ON, 1000)
+
+        record = record_of(table, preset)
+        assert record.rules == rules
+        assert moves_of(record, 0) == clicked
+        winner = record.replay().places.index(1)
+        assert page.get_attribute(".winner", "data-seat") == str(winner)
+        assert sorted(cards_in(page, "#near")) == record.replay().hand(0)
+        page.dispatch_event("#new-game", "click")
+
+
+def test_every_decision_offers_exactly_its_legal_moves(open_page, table, deal_from):
+    rules = Rules.from_dict(EVERY_OFFER.to_dict() | {"seven_zero": True, "hand_size": 4})
+    rng, found = random.Random(0), {}
+    for seed in range(2000):
+        game = Game(rules, seed)
+        for _ in range(40):
+            if game.current_player == 0 and game.decision:
+                found.setdefault(game.decision, game.copy())
+            game.is_over or game.step(rng.choice(game.legal_actions()))
+        if len(found) == len(DECISIONS):
+            break
+    assert set(found) == set(DECISIONS)
+    page = sit_down(open_page, table.origin)
+    for game in [*found.values(), position([["wild", "+4", "red 1"], ["blue 1"], ["blue 2"]])]:
+        deal_from(game)
+        deal_again(page, players=3)
+        page.wait_for_selector(".asked")
+        assert set(page.evaluate(ALL_OFFERED)) == set(map(action_name, game.legal_actions()))
+
+
+def test_two_people_play_through_a_reload_and_a_lost_connection(open_page, serve):
+    server = serve(Rules(players=3, hand_size=4), humans=2, seed=3)
+    names = ["<img src=x onerror=f()>", "Bo"]
+    pages = [sit_down(open_page, server.origin + link) for link in server.links]
+    assert pages[1].is_hidden("#preset")
+    for page, name in zip(pages, names, strict=True):
+        page.fill("#name", name)
+        page.click("#deal")
+    for page in pages:
+        page.wait_for_selector(".seat")
+        page.evaluate(f"void (window.clicking = ({CLICK_ON})(2))")
+    clicked = [page.evaluate("clicking") for page in pages]
+
+    def sight(page):
+        return cards_in(page, "#table > :not(#middle)"), page.text_content("#log")
+
+    wait_until(pages[1], "frame.actor < 2 && !turn.played")
+    before = sight(pages[1])
+    pages[1].reload()
+    pages[1].wait_for_selector(".seat")
+    assert sight(pages[1]) == before and names[0] in before[1]
+    pages[0].evaluate("socket.close()")
+    pages[0].wait_for_selector("#notice")
+    pages[0].wait_for_selector("#notice", state="hidden")
+
+    for page in pages:
+        page.select_option("#pace", "0")
+        page.evaluate(f"void (window.clicking = ({CLICK_ON})(1000))")
+    for seat, page in enumerate(pages):
+        clicked[seat] += page.evaluate("clicking")
+    record = record_of(server, "Bo")
+    assert record.replay().places and record.names[:2] == names
+    assert [moves_of(record, seat) for seat in (0, 1)] == clicked
+    pages[0].click("text=Play again")
+    pages[1].wait_for_selector("text=1 of 2 people is ready")
+
+
+def test_keys_touch_a_hint_and_then_the_review(open_page, table, deal_from):
+    hands = [["red skip", "red reverse", "wild", "blue skip"], ["green 1", "green 2"]]
+    deal_from(Game.from_position("simple", hands, "red 5", draw_pile=["blue 1", "yellow 9"]))
+    page = sit_down(open_page, table.origin)
+    page.fill("#name", "Keys")
+    page.keyboard.press("Enter")
+    page.wait_for_selector("#near [title='red skip']:focus")
+    page.keyboard.press("h")
+    page.wait_for_selector(".hinted:focus")
+    assert page.inner_text("#remark").startswith("heuristic suggests: red ")
+    page.keyboard.press("d")
+    page.wait_for_selector("#near [title='red skip']:focus")
+    for key in ("ArrowRight", "Space"):
+        page.keyboard.press(key)
+    page.dblclick("#near button[title='red skip']")
+    page.tap("#near button[title='blue skip']")
+    page.tap("#near button[title='wild']")
+    page.keyboard.press("b")
+    page.evaluate(CLICK_ON, 1000)
+    moves = ["draw", "red reverse", "red skip", "blue skip", "wild blue"]
+    assert moves_of(record_of(table, "Keys"), 0)[:5] == moves
+
+    page.click("text=Review")
+    page.wait_for_selector("#verdict b")
+    assert re.match(r"You made \d mistakes? in \d choices", page.inner_text("#verdict"))
+    page.locator("#mistakes button", has_text="draw, instead of").first.click()
+    assert page.inner_text("#remark").startswith("Better: ")
+    assert page.text_content("#odds .played").startswith("draw (played)")
+    assert set(cards_in(page, "#far")) == {"hidden card"} and page.is_hidden("#hands")
+    page.click("#return")
+    page.wait_for_selector("text=Play again")
+
+
+def test_a_round_waits_with_its_score_and_the_others_move_at_a_human_pace(
+    open_page, table, deal_from
+):
+    deal_from(position([["red 1"], ["wild", "blue 7"], ["green 2"]], scoring="collect"))
+    page = sit_down(open_page, table.origin)
+    deal_again(page, players=3)
+    page.click("#near button")
+    page.wait_for_selector("text=Next round")
+    assert "You scored 59" in page.inner_text("#account")
+    assert cards_in(page, "#others") == ["blue 7", "wild", "green 2"]
+    assert cards_in(page, "#top") == ["red 1"] and "You 0 + 59 = 59" in page.text_content("#log")
+
+    deal_from(position([["red 1", "red 2"], ["blue 6", "blue 7"], ["green 3", "green 4"]]))
+    page.evaluate("document.querySelector('#pace').value = 1000")
+    page.evaluate("() => { window.timers = []; setTimeout = (...given) => timers.push(given); }")
+    deal_again(page, players=3)
+    page.dispatch_event("#near button", "click")
+    wait_until(page, "waiting.at(-1)?.frame?.question")
+    for acting in "120":
+        assert page.locator(f".acting[data-seat='{acting}']").count() == 0
+        pause = page.evaluate("() => { const [run, pause] = timers.pop(); run(); return pause; }")
+        assert pause == 1000 or acting == "1"
+        assert page.locator(f".acting[data-seat='{acting}']").count() == 1
+
+
+def test_large_tables_and_hands_fit_every_screen(open_page, replay_page, table, deal_from):
+    live = sit_down(open_page, table.origin)
+    for sizes in [(60, 40), (11, 60, 20, 7), (60, *[5] * 9), (11, 4, 60, 3, 5, 4, 6, 2, 7, 1)]:
+        deck = Rules().cards
+        deck.remove("red 5")
+        random.Random(1).shuffle(deck)
+        game = position([[deck.pop() for _ in range(size)] for size in sizes], scoring="collect")
+        deal_from(game)
+        deal_again(live, players=len(sizes))
+        live.wait_for_selector(".asked")
+        replay = replay_page(
+            Record.from_game(game, LONG_NAMES[: len(sizes)]), "--network", "random"
+        )
+        assert len(cards_in(replay, ".seat")) == sum(sizes)
+        for width, height in SCREENS:
+            for page in (live, replay):
+                page.set_viewport_size({"width": width, "height": height})
+                assert layout_faults(page) == [], (sizes, width, page.url)
+
+
+def test_the_layout_check_sees_cards_that_overlap_or_are_cut_off(replay_page):
+    page = replay_page(GAME, "--network", "none")
+    page.add_style_tag(content="#near .card { margin-left: -9px } #top, #ring { margin: 0 900px }")
+    faults = " ".join(layout_faults(page))
+    assert "overlaps" in faults and "cut off" in faults
+
+
+def assert_shows(page, move):
+    game = RECORD.replay(move)
+    assert page.inner_text("#counter") == f"Move {move} of {LAST}"
+    hands = [sorted(cards_in(page, f"[data-seat='{seat}']")) for seat in range(4)]
+    assert hands == list(map(game.hand, range(4)))
+    assert (cards_in(page, "#top"), page.inner_text("#color")) == ([game.top_card], game.color)
+
+
+def test_keys_buttons_and_the_slider_move_through_a_replay(replay_page):
+    page = replay_page(GAME, "--network", "none")
+    assert_shows(page, 0)
+    assert page.is_hidden("#choice") and page.is_hidden("#chance")
+    for key, move in [("ArrowLeft", 0), ("ArrowRight", 1), ("End", LAST), ("ArrowLeft", LAST - 1)]:
+        page.keyboard.press(key)
+        assert_shows(page, move)
+    page.fill("#slider", "12")
+    page.keyboard.press("ArrowRight")  # once, though the slider has the focus
+    page.click("#next")
+    page.keyboard.press("Space")  # presses the button that has the focus
+    assert_shows(page, 15)
+    page.locator("#log button").nth(LAST - 1).click()
+    page.evaluate("document.activeElement.blur()")
+    page.keyboard.press("Space")
+    page.get_by_text("Seat 0 won.").wait_for()
+    page.wait_for_selector("#top .card + .card", state="detached")
+    assert_shows(page, LAST)
+    assert page.inner_text("#play") == "Play"
+
+
+def test_a_move_shows_its_own_odds_and_the_chart_keeps_to_one_seat(replay_page, tmp_path):
+    weights = untrained_weights(tmp_path)
+    seat, name = RECORD.moves[1]
+    network, view = agents.load(weights), RECORD.replay(1).view(seat)
+    page = replay_page(GAME, "--network", weights, "--seat", seat)
+    assert page.locator("#log li").count() == 1
+    page.keyboard.press("h")
+    page.locator("#log button").nth(2).click()
+
+    rows = [row.split("\t") for row in page.locator("#odds tr").all_inner_texts()[1:]]
+    shown = {move.removesuffix(" (played)"): int(share[:-1]) / 100 for move, share in rows}
+    assert shown == pytest.approx(network.probabilities(view), abs=0.006)
+    assert page.inner_text("#odds .played").startswith(name)
+    subject, estimate = page.inner_text("#win").split(": ")
+    assert subject == f"Seat {seat}'s chance to win"
+    assert int(estimate[:-1]) / 100 == pytest.approx(network.win_estimate(view), abs=0.006)
+
+    page.keyboard.press("h")
+    page.wait_for_selector(".backs")
+    open_cards = [card for card in cards_in(page, ".seat") if card != "hidden card"]
+    assert sorted(open_cards) == RECORD.replay(2).hand(seat)
+
+
+def test_a_seats_replay_shows_the_same_whatever_is_hidden_or_still_to_come(replay_page):
+    every_text = """() => Array.from({ length: Number(slider.max) + 1 }, () => {
+      const cards = [...document.querySelectorAll(".card")].map((card) => card.title);
+      const seen = [document.body.innerText, cards, document.querySelector("#chart").innerHTML];
+      document.querySelector("#next").click();
+      return seen;
+    })"""
+    records = [Record.from_game(played(EVERY_OFFER, seed)) for seed in range(12)]
+    fewest, *_, most = sorted(records, key=lambda record: len(record.moves))
+    assert len(fewest.moves) < len(most.moves)
+    (longer := most.replay()).step("red 5")
+    first, second = (
+        replay_page(record, "--seat", 0, "--network", "heuristic").evaluate(every_text)
+        for record in (fewest, Record.from_game(longer))
+    )
+    assert len(first) > 10 and first == second[: len(first)]
+    assert "Seat 0 went out" in second[len(first)][0]
+
+
+def test_names_stay_text_in_a_replay(replay_page):
+    names = ["</script><b>$data", "<img src=x onerror=f()>"]
+    page = replay_page(Record.from_game(Game(seed=0), names), "--network", "none")
+    assert [page.inner_text(f"[data-seat='{seat}'] .name") for seat in (0, 1)] == names
+    assert page.locator("b, img").count() == 0
+
+
+def test_a_game_too_long_for_a_page_is_refused(monkeypatch):
+    monkeypatch.setattr(replay_module, "MAX_PAGE_MOVES", LAST - 1)
+    with pytest.raises(UnoError, match="Leave out --html"):
+        replay_module.write_page(RECORD, None, None)
