@@ -15,6 +15,7 @@ from uno_env._support.files import errors_prefixed_with
 from uno_env._support.settings import read_number
 from uno_env.agents.base import Agent, BatchAgent, name_of
 from uno_env.agents.external import user_code
+from uno_env.agents.external.command_agent import CommandAgent, split_command
 from uno_env.agents.neural.weights_file import read_weights, weights_path
 from uno_env.agents.scripted.agent import SCRIPTS, ScriptedAgent
 from uno_env.errors import UnoError, require_extra, short_repr, unknown
@@ -36,12 +37,17 @@ ARCHITECTURES = {
     "custom": "uno_env.train.networks.custom_file:custom_agent",
 }
 MAX_SPEC_LENGTH = 4096
+EXEC = "exec:"
 
 _OPTION_START = re.compile(r":(?=[A-Za-z_][\w-]*=)")
+# A command may have colons of its own, as in `exec:uno agent search:simulations=9`.
+_COMMAND_OPTION_START = re.compile(r":(?=(?:name|startup|time[-_]limit)=)")
+_QUOTED = re.compile(r"'[^']*'" + r'|"(?:[^"\\]|\\.)*"')
+_COMMA = re.compile(",")
 _CODE = re.compile(r"(?P<source>.+\.py|\w+(\.\w+)*(?=:))(:(?P<attribute>\w+(\.\w+)*))?", re.DOTALL)
 _ACCEPTED = (
     f"Give one of {', '.join(BUILT_IN)}, a run folder, a weights file, a Stable-Baselines3 .zip, "
-    "my_bot.py:Bot or module:Bot"
+    "my_bot.py:Bot, module:Bot or exec:COMMAND"
 )
 
 # Python 3.14 would evaluate annotations, whose names may be imported only for a type checker.
@@ -71,7 +77,11 @@ def read_spec(agent: str | Path) -> Spec:
     text = str(agent)
     if len(text) > MAX_SPEC_LENGTH:
         raise UnoError(f"An agent's name or path has at most {MAX_SPEC_LENGTH:,} characters.")
-    target, *pairs = [text] if _exists(text) else _OPTION_START.split(text.strip())
+    if isinstance(agent, str) and _is_command(text):
+        target, *rest = _split_outside_quotes(_COMMAND_OPTION_START, text.strip())
+        pairs = _OPTION_START.split(":".join(rest)) if rest else []
+    else:
+        target, *pairs = [text] if _exists(text) else _OPTION_START.split(text.strip())
     options = {}
     for key, _, value in (pair.partition("=") for pair in pairs):
         if (key := key.replace("-", "_")) in options:
@@ -79,19 +89,29 @@ def read_spec(agent: str | Path) -> Spec:
         options[key] = value
     if isinstance(agent, str) and checks.plain_name(target) in BUILT_IN:
         target = checks.plain_name(target)
-    elif target in BUILT_IN:
+    elif isinstance(agent, Path) and (target in BUILT_IN or _is_command(target)):
         target = f"./{target}"
     name = options.pop("name", None)
     return Spec(target, options, name or None)
+
+
+def _is_command(text: str) -> bool:
+    return text.lstrip().startswith(EXEC)
+
+
+def _split_outside_quotes(separator: re.Pattern[str], text: str) -> list[str]:
+    """The parts on either side of the first separator that isn't in quotes, if there is one."""
+    found = separator.search(_QUOTED.sub(lambda quoted: "_" * len(quoted[0]), text))
+    return [text[: found.start()], text[found.end() :]] if found else [text]
 
 
 def load(agent: Any, seed: int | None = 0) -> Agent:
     """The agent that a name, a path or an object stands for.
 
     Text is a built-in name, a run folder, a weights file, a Stable-Baselines3 `.zip` (loading one
-    runs pickle), `my_bot.py:Bot` or `module:Bot`. Options follow after colons, as in
-    `search:simulations=200`, and `name=` gives any agent a display name. An object is an agent, its
-    class, a function of a view or a Stable-Baselines3 model.
+    runs pickle), `my_bot.py:Bot`, `module:Bot`, or `exec:COMMAND` for any program. Options follow
+    after colons, as in `search:simulations=200`, and `name=` gives any agent a display name. An
+    object is an agent, its class, a function of a view or a Stable-Baselines3 model.
     """
     seed = checks.checked_seed(seed)
     if not isinstance(agent, str | Path):
@@ -111,10 +131,22 @@ def listed(agents: Any) -> list[Any]:
     found: list[Any] = []
     for each in agents if isinstance(agents, list | tuple) else [agents]:
         is_several = isinstance(each, str) and not _exists(each)
-        found += each.split(",") if is_several else [each]
+        found += _split_at_commas(each) if is_several else [each]
     if not found:
         raise UnoError(f"The list of agents is empty. {_ACCEPTED}.")
     return [each.strip() if isinstance(each, str) else each for each in found]
+
+
+def _split_at_commas(text: str) -> list[str]:
+    """Only in a command do quotes hold a comma, since a name may have an apostrophe."""
+    parts, rest = [], [text]
+    while rest:
+        (text,) = rest
+        first, *rest = (
+            _split_outside_quotes(_COMMA, text) if _is_command(text) else text.split(",", 1)
+        )
+        parts.append(first)
+    return parts
 
 
 def load_all(agents: Any, seed: int | None = 0) -> list[Agent]:
@@ -140,6 +172,8 @@ def source_file(spec: Spec) -> Path | None:
     """The file that holds the agent's weights or code, if there is one."""
     if spec.target in BUILT_IN:
         return SHIPPED_WEIGHTS.get(spec.target)
+    if _is_command(spec.target):
+        return None
     if _exists(spec.target):
         return weights_path(spec.target)
     code = _CODE.fullmatch(spec.target)
@@ -157,13 +191,22 @@ def import_root(spec: Spec) -> Path:
 
 def runs_users_files(spec: Spec) -> bool:
     """Whether `load` would bring a user's code or weights into this process."""
-    return spec.target not in BUILT_IN
+    return spec.target not in BUILT_IN and not _is_command(spec.target)
 
 
 def option_files(spec: Spec) -> dict[str, Path]:
     """The options that name a file, such as an agent's own weights."""
     paths = {key: Path(text).expanduser() for key, text in spec.options.items() if _exists(text)}
     return {key: path for key, path in paths.items() if path.is_file()}
+
+
+def command_files(spec: Spec) -> list[Path]:
+    """The files that the words of an `exec:` command name, such as a script or `--net=weights`."""
+    if not _is_command(spec.target):
+        return []
+    words = split_command(spec.target.removeprefix(EXEC))
+    paths = (Path(text).expanduser() for word in words if _exists(text := word.split("=")[-1]))
+    return [path for path in paths if path.is_file()]
 
 
 def _exists(text: str) -> bool:
@@ -180,6 +223,9 @@ def _from_spec(spec: Spec, seed: int) -> Agent:
     if target == "search":
         search = import_module("uno_env.agents.search.agent").SearchAgent
         return _make(search, target, spec.options, seed)
+    if _is_command(target):
+        command = target.removeprefix(EXEC)
+        return _make(CommandAgent, "exec", spec.options, seed, command)
     code = _CODE.fullmatch(target)
     if code and (target.endswith(".py") or not _exists(target)):
         found = user_code.find(code["source"], code["attribute"])

@@ -15,9 +15,10 @@ from uno_env.agents.external.output import is_whole_process, print_json, results
 from uno_env.cli.flags import COUNT, Command, rule_flags
 from uno_env.errors import UnoError, short_repr
 
-_AGENTS = """An AGENT is random, greedy, uniform, heuristic, heuristic_v1, search, champion, a run
-folder, a weights file, a Stable-Baselines3 .zip (loading one runs pickle), my_bot.py:Bot or
-module:Bot. Options follow after colons: search:simulations=200:name=Quick."""
+AGENTS_HELP = """An AGENT is random, greedy, uniform, heuristic, heuristic_v1, search, champion,
+champion_v1, a run folder, a weights file, a Stable-Baselines3 .zip (loading one runs pickle),
+my_bot.py:Bot, module:Bot, or "exec:COMMAND" for any program. Options follow after colons:
+search:simulations=200:name=Quick."""
 _SUITE_OPTIONS = ("games", "out", "records", "time_limit", "workers", "ray")
 
 
@@ -64,7 +65,7 @@ def _read_precision(text: str | None) -> float | None:
     return number / 100 if "%" in text else number
 
 
-@click.command("eval", epilog=_AGENTS)
+@click.command("eval", epilog=AGENTS_HELP)
 @click.argument("agent")
 @click.option(
     "--against",
@@ -146,7 +147,7 @@ def _refuse_beside_suite() -> None:
             )
 
 
-@click.command(epilog=_AGENTS)
+@click.command(epilog=AGENTS_HELP)
 @click.argument("agents", metavar="AGENT...", nargs=-1, required=True)
 @click.option("--games", type=COUNT, default=2000, show_default=True, help="For every two agents.")
 @click.option("--anchor", metavar="NAME", default="random", show_default=True, help="Rated 0.")

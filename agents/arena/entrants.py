@@ -37,6 +37,8 @@ class Entrant:
             return given
         if not isinstance(given, str | Path):
             agent = loading.load(given)
+            # The arena sets the time limit of a command, which mustn't stay with its owner's.
+            agent = copy.deepcopy(agent) if isinstance(agent, ProcessAgent) else agent
             return cls(name_of(agent), agent)
         folder = folder or working_folder()
         with loading_from(folder):

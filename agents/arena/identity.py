@@ -2,6 +2,7 @@
 
 import ast
 import hashlib
+import os
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -13,6 +14,7 @@ from uno_env.agents import loading
 from uno_env.agents.arena.entrants import Entrant
 from uno_env.agents.base import Agent, AgentError, BatchAgent
 from uno_env.agents.envs.seated_games import SeatedGames, plays_in_batches
+from uno_env.agents.external.user_code import is_installed
 from uno_env.agents.scripted.agent import SCRIPTS, ScriptedAgent, exact_name
 from uno_env.rules import Rules
 
@@ -85,13 +87,18 @@ def _digest(file: Path) -> str:
 
 
 def _named_files(spec: loading.Spec) -> list[Path]:
-    named = list(loading.option_files(spec).values())
-    return [path for path in named if path.suffix.lower() in _CODE_AND_WEIGHTS]
+    named = [*loading.option_files(spec).values(), *loading.command_files(spec)]
+    return [
+        path
+        for path in named
+        if path.suffix.lower() in _CODE_AND_WEIGHTS
+        or (not path.suffix and os.access(path, os.X_OK))
+    ]
 
 
 def _imported_from_beside(file: Path, root: Path) -> list[Path]:
     """The Python files under `root` that the import statements of `file` lead to, at any depth."""
-    found = [file.resolve()] if file.suffix == ".py" else []
+    found = [file.resolve()] if file.suffix == ".py" and not is_installed(str(file)) else []
     for source in found:
         with suppress(SyntaxError, ValueError):
             for module in _imported_modules(source, root):
@@ -113,7 +120,8 @@ def _imported_modules(source: Path, root: Path) -> Iterator[Path]:
                 package = node.module.split(".") if node.module else []
             for alias in node.names:
                 parts = [*package, *alias.name.split(".")]
-                yield from (start.joinpath(*parts[: end + 1]) for end in range(len(parts)))
+                if parts[0] != "uno_env":  # A bot may lie in a clone of this project.
+                    yield from (start.joinpath(*parts[: end + 1]) for end in range(len(parts)))
 
 
 def _digest_of_choices(agent: Agent, rules: Rules) -> str | None:

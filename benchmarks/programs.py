@@ -1,0 +1,51 @@
+"""Programs as agents: their speed, and that `exec:uno agent champion` plays as `champion` does."""
+
+import shlex
+import tempfile
+import time
+from pathlib import Path
+
+import click
+
+from uno_env import PRESETS, Record, agents
+
+ROOT = Path(__file__).parents[1]
+
+
+def moves_played(agent: str, rules: str, players: int, games: int) -> list[list[object]]:
+    with tempfile.TemporaryDirectory() as out:
+        agents.evaluate(
+            agent, "heuristic", rules, players, games, out=out, records=games, workers=1
+        )
+        return [list(Record.load(path).moves) for path in sorted(Path(out).glob("records/*"))]
+
+
+def seconds_a_move(**options: float) -> float:
+    bot = f"{ROOT / 'tests/support/bots.py'}:First"
+    league = agents.tournament([bot], games=200, workers=1, **options)  # type: ignore[arg-type]
+    return next(one.seconds_a_move or 0 for one in league.standings if one.name == bot)
+
+
+@click.command(help=__doc__)
+@click.option("--games", default=100, show_default=True, help="For each preset and table size.")
+def main(games: int) -> None:
+    bot = f"exec:node {shlex.quote(str(ROOT / 'examples' / 'bot.js'))}:name=bot.js"
+    agents.evaluate(bot, games=2)
+    start = time.perf_counter()
+    print(agents.evaluate(bot, games=10_000, workers=1), end=", ")
+    print(f"in {time.perf_counter() - start:.1f} s with one worker")
+    cost = seconds_a_move(time_limit=10) - seconds_a_move()
+    print(f"A Python agent's child process costs {1000 * cost:.2f} ms a move")
+    for rules in PRESETS if games else ():
+        for players in (2, 4):
+            far, near = (
+                moves_played(agent, rules, players, games)
+                for agent in ("exec:uno agent champion", "champion")
+            )
+            same = sum(one == other for one, other in zip(far, near, strict=True))
+            moves = sum(map(len, near))
+            print(f"{rules}, {players} players: {same} of {games} games the same, {moves:,} moves")
+
+
+if __name__ == "__main__":
+    main()
