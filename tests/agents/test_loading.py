@@ -136,3 +136,19 @@ def test_an_option_that_may_be_text_stays_text(tmp_path):
     code = "class Bot:\n def __init__(self, tag: str | None = None): self.tag = tag\n act = id"
     (bot := tmp_path / "tagged.py").write_text(code)
     assert [agents.load(f"{bot}:Bot:tag={tag}").tag for tag in ("007", "None")] == ["007", None]
+
+
+def test_a_wrapper_that_forwards_and_annotations_for_a_type_checker_are_fine():
+    """These matter from Python 3.12 and 3.14 on, where annotations needn't be in quotes."""
+    view = "View" if sys.version_info >= (3, 14) else "'View'"
+    Path("modern.py").write_text(
+        f"def act(view: {view}):\n    return view.legal_actions[0]\n"
+        "class Inner:\n    act = staticmethod(act)\n"
+        f"class Wrapper:\n"
+        f"    def __init__(self, tag: str = '', seen: {view} = None): self.tag = tag\n"
+        "    def __getattr__(self, name): return getattr(Inner(), name)\n"
+        "wrapped = Wrapper()\n"
+    )
+    for name in ("act", "Wrapper:tag=007", "wrapped"):
+        assert agents.evaluate(f"modern.py:{name}", games=1).games == 1
+    assert agents.load(agents.load("modern.py:Wrapper:tag=007")).tag == "007"

@@ -52,3 +52,14 @@ def save_random_network(path, seed=0):
         tensors[f"{layer}.bias"] = np.zeros(shape[0], np.float32)
     save_weights(path, tensors, "standard", {})
     return path
+
+
+def spread_of_errors(estimates, truth):
+    """The errors' size, in the standard errors that their 95% intervals claim. It should be 1.
+
+    At 0.85 the intervals hold the truth 98% of the time, and at 1.15, 91%. Over n estimates its own
+    standard error is 1 / sqrt(2n), which is far sharper than a count of the intervals that hold.
+    """
+    values, intervals = map(np.array, zip(*estimates, strict=True))
+    claimed = (intervals[:, 1] - intervals[:, 0]) / 2 / 1.96
+    return np.sqrt(np.mean(((values - truth) / claimed) ** 2))

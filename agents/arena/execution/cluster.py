@@ -72,9 +72,11 @@ def _is_same_place(asked: str, connected: str) -> bool:
         return host, port
 
     (host, port), (our_host, our_port) = place(asked), place(connected)
+    if port != our_port or host == our_host:
+        return port == our_port
     # Ray knows a cluster on this machine by the machine's address, even if it was given loopback.
-    is_here = host == "127.0.0.1" and our_host == ray.util.get_node_ip_address()
-    return port == our_port and (host == our_host or is_here)
+    is_direct = not connected.startswith("ray://")
+    return is_direct and host == "127.0.0.1" and our_host == ray.util.get_node_ip_address()
 
 
 def _connect(address: str) -> None:

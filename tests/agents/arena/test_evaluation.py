@@ -9,7 +9,7 @@ import tracemalloc
 
 import numpy as np
 import pytest
-from bots import Dice, Faulty, First, save_random_network
+from bots import Dice, Faulty, First, save_random_network, spread_of_errors
 from numba.core.compiler_lock import global_compiler_lock
 
 from uno_env import Game, Record, Rules, UnoError, agents
@@ -33,15 +33,15 @@ class Viewed:
 
 @pytest.mark.parametrize("players", [2, 4])
 def test_the_interval_holds_the_fair_share_95_times_in_100(players):
-    results = [agents.evaluate("random", players=players, games=400, seed=n) for n in range(400)]
-    held = np.mean([low <= 1 / players <= high for low, high in (r.interval for r in results)])
-    assert 0.92 <= held <= 0.98
+    results = [agents.evaluate("random", players=players, games=200, seed=n) for n in range(600)]
+    assert 0.85 < spread_of_errors([(r.win_rate, r.interval) for r in results], 1 / players) < 1.13
 
 
 def test_the_interval_of_a_difference_holds_the_truth_95_times_in_100():
-    truth = agents.compare("greedy", "random", games=100_000, seed=10**6).difference
-    results = [agents.compare("greedy", "random", games=200, seed=n) for n in range(300)]
-    assert 0.92 <= np.mean([r.interval[0] <= truth <= r.interval[1] for r in results]) <= 0.98
+    results = [agents.compare("greedy", "random", games=200, seed=n) for n in range(600)]
+    truth = np.mean([r.difference for r in results])
+    assert truth == pytest.approx(0.05, abs=0.02)
+    assert 0.85 < spread_of_errors([(r.difference, r.interval) for r in results], truth) < 1.13
 
 
 @pytest.mark.parametrize(

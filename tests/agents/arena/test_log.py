@@ -1,15 +1,20 @@
 import csv
+import errno
+import io
 import json
 import re
 import shutil
+import sys
+from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
-from bots import Dice, save_random_network
+from bots import Dice, First, save_random_network
 
 from uno_env import Rules, UnoError, agents
 from uno_env.agents import loading
 from uno_env.agents.arena import log
+from uno_env.agents.scripted import agent as scripted
 
 SAMPLES = Path(__file__).parents[2] / "fixtures" / "arena"
 
@@ -188,3 +193,86 @@ def test_a_search_with_another_guide_is_another_experiment(tmp_path):
     shutil.copy(loading.CHAMPION, guide)
     with pytest.raises(UnoError, match="another experiment"):
         agents.evaluate(spec, games=2, out=out)
+
+
+def test_a_short_name_that_moves_to_a_new_player_is_refused_and_the_old_name_goes_on(
+    tmp_path, monkeypatch
+):
+    options = {"against": "heuristic", "games": 4, "out": tmp_path / "out"}
+    first = agents.evaluate("champion_v1:name=champion", **options)
+    monkeypatch.setitem(loading.SHIPPED_WEIGHTS, "champion", save_random_network(tmp_path / "new"))
+    with pytest.raises(UnoError, match="name it champion_v1"):
+        agents.evaluate("champion", **options)
+    monkeypatch.setitem(scripted.NEWEST, "heuristic", "greedy")
+    with pytest.raises(UnoError, match="name it heuristic_v1"):
+        agents.evaluate("champion_v1", **options)
+    options["against"] = "heuristic_v1"
+    assert agents.evaluate("champion_v1", **options).interval == first.interval
+
+
+def test_the_first_releases_log_of_its_champion_and_heuristic_goes_on(tmp_path):
+    shutil.copy(SAMPLES / "champion" / log.LOG_NAME, tmp_path)
+    resumed = agents.evaluate("champion_v1", "heuristic_v1", games=12, out=tmp_path)
+    assert resumed == agents.evaluate("champion_v1", "heuristic_v1", games=12)
+    assert len((tmp_path / log.LOG_NAME).read_text().splitlines()) == 3
+
+
+@pytest.mark.parametrize(
+    ("changed", "is_refused"),
+    [("bot.py", True), ("parts/deep.py", True), ("w.npy", True), ("notes.txt", False)],
+)
+def test_a_change_in_what_a_bot_imports_or_loads_is_another_player(
+    changed, is_refused, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", sys.path.copy())
+    Path("parts").mkdir()
+    files = {
+        "parts/__init__.py": "from . import deep",
+        "parts/deep.py": "",
+        "w.npy": "",
+        "notes.txt": "",
+    }
+    files["bot.py"] = (
+        "class Bot:\n    def __init__(self, **files): pass\n"
+        "    def act(self, view): return view.legal_actions[0]\n"
+        "    def unused(self): import parts"
+    )
+    for name, text in files.items():
+        Path(name).write_text(text)
+    agents.evaluate(spec := "bot.py:weights=w.npy:log=notes.txt", games=2, out="out")
+    Path(changed).write_text(files[changed] + "\n")
+    with pytest.raises(UnoError, match=changed) if is_refused else nullcontext():
+        assert agents.evaluate(spec, games=4, out="out").games == 4
+
+
+def test_objects_are_told_apart_by_their_choices_or_their_version(tmp_path):
+    def network(seed):
+        return agents.load(f"{save_random_network(tmp_path / 'net', seed)}:name=mine")
+
+    def versioned(number):
+        return type("Bot", (First,), {"version": number})()
+
+    for make in (network, versioned):
+        options = {"rules": Rules(voluntary_draw=False), "out": tmp_path / make.__name__}
+        agents.evaluate(make(0), games=2, **options)
+        assert agents.evaluate(make(0), games=4, **options).games == 4
+        with pytest.raises(UnoError, match="is another"):
+            agents.evaluate(make(1), games=6, **options)
+
+
+def test_a_full_disk_names_the_log_which_then_goes_on(tmp_path, monkeypatch):
+    class Full(io.FileIO):
+        def write(self, data):
+            if self.tell() > 2000:
+                raise OSError(errno.ENOSPC, "No space left on device")
+            return super().write(data[:700])
+
+    agents.evaluate("greedy", games=2, out=tmp_path)
+    with monkeypatch.context() as patched:
+        patched.setattr(Path, "open", lambda path, mode: io.BufferedRandom(Full(path, mode)))
+        with pytest.raises(UnoError, match=r"games\.jsonl: No space left on device\. Free"):
+            agents.evaluate("greedy", games=300, out=tmp_path)
+    assert agents.evaluate("greedy", games=300, out=tmp_path) == agents.evaluate(
+        "greedy", games=300
+    )

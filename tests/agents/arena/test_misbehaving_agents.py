@@ -30,7 +30,7 @@ def by_name(result):
 
 
 def test_a_sound_bot_among_bad_ones_is_charged_nothing_and_no_process_is_left(tmp_path):
-    """`benchmarks/misbehaving.py` plays every fault, under a tight limit."""
+    """`benchmarks/faulty_agents.py` plays every fault, under a tight limit."""
     reasons = {"in_c": "limit of 1 s", "parent": "limit of 1 s", "hard_exit": "status 0"}
     field = [f"{BOTS}:Bad:how={how}:marks={tmp_path}:name={how}" for how in reasons]
     sound = f"{BOTS}:Sound:name=sound"

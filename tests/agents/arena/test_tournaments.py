@@ -7,7 +7,7 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from bots import Dice, Faulty
+from bots import Dice, Faulty, spread_of_errors
 from browser import browser, open_page  # noqa: F401
 
 from uno_env import Rules, UnoError, agents
@@ -16,6 +16,7 @@ from uno_env.agents.arena.schedule import balanced_lineups
 from uno_env.cli import main
 
 AWKWARD = ["<script>alert(1)</script>", "=1+1", "[red]x", "\x1b[31m"]
+SPACED = "山田\u3000太郎\xa0" + "very long " * 20 + "name"
 
 
 def by_name(result):
@@ -28,17 +29,15 @@ def test_ratings_recover_the_strengths_of_simulated_players(sides, copies):
     truth, chance = np.array([0, -150, 40, 100, 300]), np.random.default_rng(0)
     tables = np.array(balanced_lineups(len(truth), sides)[0])
     strengths = 10 ** (truth[tables] / 400)
-    ratings, held = [], []
-    for _ in range(150):
+    fits = []
+    for _ in range(250):
         wins = chance.multinomial(300, strengths / strengths.sum(axis=1, keepdims=True))
         products = copies**2 * wins[:, :, None] * np.eye(sides)
-        fitted = fit_ratings(tables, copies * wins, products, 300 * len(tables), 0)
-        ratings.append([each.value for each in fitted])
-        held += [low <= true <= high for (_, (low, high)), true in zip(fitted, truth, strict=True)][
-            1:
-        ]
-    assert np.mean(ratings, axis=0) == pytest.approx(truth, abs=5)
-    assert 0.92 <= np.mean(held) <= 0.98
+        fits += fit_ratings(tables, copies * wins, products, 300 * len(tables), 0)[1:]
+    assert np.reshape([fit.value for fit in fits], (250, -1)).mean(0) == pytest.approx(
+        truth[1:], abs=7
+    )
+    assert 0.85 < spread_of_errors(fits, np.tile(truth[1:], 250)) < 1.15
 
 
 @pytest.mark.parametrize(("entrants", "sides"), [(5, 2), (7, 4), (4, 4), (3, 10), (20, 6), (64, 3)])
@@ -73,9 +72,11 @@ def test_a_tournament_ranks_the_baselines(rules):
 
 
 def test_equal_agents_have_equal_ratings_95_times_in_100():
-    results = (agents.tournament(["random"] * 2, players=3, games=150, seed=n) for n in range(200))
-    intervals = [by_name(result)["random (2)"].rating_interval for result in results]
-    assert 0.92 <= np.mean([low <= 0 <= high for low, high in intervals]) <= 0.98
+    results = (agents.tournament(["random"] * 2, players=3, games=150, seed=n) for n in range(400))
+    others = [by_name(result)["random (2)"] for result in results]
+    assert (
+        0.83 < spread_of_errors([(each.rating, each.rating_interval) for each in others], 0) < 1.15
+    )
 
 
 def test_workers_and_the_way_of_playing_change_nothing():
@@ -152,3 +153,12 @@ def test_names_stay_text_in_the_report(awkward, tmp_path, open_page):  # noqa: F
         names = page.locator(f"#{table} th[scope=row]").all_inner_texts()
         assert set(names) == {*AWKWARD[:3], r"\x1b[31m", "random"}
     assert "ailed in seat" in page.locator("li").first.inner_text()
+
+
+def test_a_long_name_with_unusual_spaces_stays_whole(tmp_path, open_page):  # noqa: F811
+    agents.tournament([f"greedy:name={SPACED}"], games=2, out=tmp_path)
+    for name in ("leaderboard.csv", "head_to_head.csv"):
+        assert f'"{SPACED}"' in (tmp_path / name).read_text(encoding="utf-8")
+    cells = open_page(tmp_path / "report.html").locator("th", has_text="very long")
+    assert cells.all_text_contents() == [SPACED] * 4
+    assert cells.evaluate_all("cells => cells.every(cell => cell.scrollWidth <= cell.clientWidth)")

@@ -12,6 +12,7 @@ from bots import save_random_network
 
 from uno_env import Rules, UnoError, agents
 from uno_env.agents.arena.entrants import Entrant
+from uno_env.agents.arena.execution import workers
 from uno_env.cli import main
 
 BOT = """
@@ -80,7 +81,7 @@ def address(ray):
 
 
 def test_two_nodes_give_the_same_results_with_no_shared_disk_and_a_killed_worker(
-    address, tmp_path, monkeypatch, capsys
+    ray, address, tmp_path, monkeypatch, capsys
 ):
     home, marks = tmp_path / "home", tmp_path / "marks"
     home.mkdir()
@@ -108,6 +109,21 @@ def test_two_nodes_give_the_same_results_with_no_shared_disk_and_a_killed_worker
     assert play(ray=address) == play(workers=1)
     assert (marks / "killed").exists()
     assert len(list(marks.iterdir())) == 3  # and each of the two nodes
+
+    # More tasks than cores wait for a whole core each, which is what makes a cluster grow.
+    def reserved():
+        return ray.get_runtime_context().get_assigned_resources()
+
+    for asked, capacity in [(None, 4), (8, 8)]:
+        with workers.on_ray(reserved, asked, address) as team:
+            assert (team.capacity, team.submit().result()) == (capacity, {"CPU": 1})
+
+    ray.shutdown()
+    ray.init(address, log_to_driver=False)
+    with socket.socket() as other:
+        other.bind(("127.0.0.1", 0))
+        with pytest.raises(UnoError, match=f"connected to the Ray cluster at {address}"):
+            agents.evaluate("random", ray=f"127.0.0.1:{other.getsockname()[1]}")
 
     Path("grid.toml").write_text(SWEEP)
     capsys.readouterr()
