@@ -247,6 +247,10 @@ def _listed(name: str, value: Any) -> list[Any]:
 
 
 def _agents(name: str, value: Any) -> tuple[Any, ...]:
+    if isinstance(value, str) and "exec:" in value:  # A command may have commas in quotes.
+        from uno_env.agents.loading import listed
+
+        value = listed(value)
     agents = [os.fspath(a) if isinstance(a, os.PathLike) else a for a in _listed(name, value)]
     for agent in agents:
         can_play = hasattr(agent, "act") or hasattr(agent, "predict") or callable(agent)

@@ -27,6 +27,7 @@ _COMMANDS = {
     "results": "uno_env.agents.play.results_command:results",
     "review": "uno_env.agents.play.review_command:review",
     "generate": "uno_env.agents.datasets.command:generate",
+    "agent": "uno_env.agents.arena.agent_command:agent",
     "rules": "uno_env.cli.rules:rules",
 }
 
