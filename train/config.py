@@ -100,6 +100,12 @@ class TrainConfig:
     keep_every: int | None = setting(
         None, "Store a player in players/ every so many steps.", low=1, high=10**13
     )
+    exploitability_every: int | None = setting(
+        None,
+        "In a small game, plot the exact exploitability every so many steps.",
+        low=1,
+        high=10**13,
+    )
     checkpoint_seconds: float = setting(20.0, "Time between checkpoints.", high=1e6)
     eval_against: tuple[Any, ...] = setting(
         ("random", "heuristic"), "Opponents of the final evaluation, under the first rule set."

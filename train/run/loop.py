@@ -27,6 +27,7 @@ from uno_env.train.run import folder as files
 from uno_env.train.run.callbacks import Callbacks, checked_callbacks
 from uno_env.train.run.checkpoint import Checkpoint, save_checkpoint
 from uno_env.train.run.evaluation import final_evaluation, final_opponents
+from uno_env.train.run.exploitability import check_measurable, exploitability_metrics
 from uno_env.train.run.report import (
     StallWarning,
     draw_learning_curve,
@@ -79,6 +80,7 @@ def train(config: TrainConfig, *, progress: bool = True, callback: Any = None) -
     callbacks = checked_callbacks(callback)
     for opponent in final_opponents(config):
         load(opponent)
+    check_measurable(config)
     config, weights = starting_point(config)
     with using_threads(config.threads), ExitStack() as stack:
         with leading(config, partial(LeaguePPO, config, weights)) as learner:
@@ -103,6 +105,7 @@ def resume(
         with errors_prefixed_with(folder / files.CONFIG):
             for agent in (*config.opponents, *final_opponents(config), config.teacher):
                 _check_findable(agent)
+            check_measurable(config)
         on_these_workers = config if workers is None else replace(config, workers=workers)
         with leading(on_these_workers, _stored_learner(folder, config)) as learner:
             files.rewind_metrics(folder, learner.updates)
@@ -159,7 +162,7 @@ def _learn(folder: Path, learner: LeaguePPO, progress: bool, given: list[BaseCal
         while learner.progress < 1 and not signals and not callbacks.stopped:
             start_update(group)
             steps_before = learner.steps
-            metrics = callbacks.improve()
+            metrics = callbacks.improve() | exploitability_metrics(learner, steps_before)
             # Metrics come first: a resumed run can drop rows, but can't make up missing ones.
             files.append_metrics(folder, metrics)
             log(metrics)
@@ -168,6 +171,8 @@ def _learn(folder: Path, learner: LeaguePPO, progress: bool, given: list[BaseCal
             _keep_player(folder, learner, steps_before)
             if time.monotonic() - saved_at >= config.checkpoint_seconds or learner.updates == 1:
                 _checkpoint(folder, learner)
+                if config.exploitability_every:
+                    draw_learning_curve(folder, config)
                 saved_at = time.monotonic()
         if learner.updates:
             _checkpoint(folder, learner)

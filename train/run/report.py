@@ -11,8 +11,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, PercentFormatter
+from numpy.typing import NDArray
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 from tensorboard.compat.proto.event_pb2 import Event, SessionLog
@@ -24,6 +26,7 @@ from uno_env.agents.base import name_of
 from uno_env.errors import printable
 from uno_env.train.config import SELF, TrainConfig
 from uno_env.train.ppo.learner import Metrics
+from uno_env.train.run.exploitability import LIKELIEST, SAMPLING
 from uno_env.train.run.folder import CURVE, TENSORBOARD, read_metrics
 
 _CURVE_POINTS = 60
@@ -123,6 +126,16 @@ def tensorboard_log(folder: Path, steps_done: int) -> Callable[[Metrics], None]:
     return log
 
 
+def _draw_exploitability(axes: Axes, metrics: dict[str, NDArray[np.float64]]) -> None:
+    measured = np.isfinite(metrics[LIKELIEST])
+    labels = {SAMPLING: "drawing from its probabilities", LIKELIEST: "taking its likeliest action"}
+    for name, label in labels.items():
+        axes.plot(metrics["steps"][measured], metrics[name][measured], ".-", label=label)
+    axes.set(title="Exact exploitability", xlabel="learner decisions", ylim=(0, None))
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.legend(frameon=False)
+
+
 def draw_learning_curve(folder: Path, config: TrainConfig) -> None:
     metrics = {name: np.array(column) for name, column in read_metrics(folder).items()}
     rated = np.flatnonzero(metrics["rated_games"])
@@ -134,8 +147,11 @@ def draw_learning_curve(folder: Path, config: TrainConfig) -> None:
     )
     margin = 1.96 * np.sqrt(wins * (1 - wins) / games)
 
-    figure = Figure(figsize=(7, 4), dpi=130, layout="constrained")
-    axes = figure.subplots()
+    panels = 2 if LIKELIEST in metrics else 1
+    figure = Figure(figsize=(7, 1 + 3 * panels), dpi=130, layout="constrained")
+    axes = figure.add_subplot(panels, 1, 1)
+    if panels == 2:
+        _draw_exploitability(figure.add_subplot(2, 1, 2, sharex=axes), metrics)
     axes.plot(steps, wins, label="win rate while exploring, with its 95% interval")
     axes.fill_between(steps, wins - margin, wins + margin, alpha=0.2)
     axes.plot(steps, fair, "--", color="grey", label="fair share")
