@@ -1,0 +1,219 @@
+"""The recipes of docs/architecture.md, followed on a copy of the package.
+
+The copy gains a rule with an eleventh decision, two actions and an event, an encoding and an agent.
+"""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from uno_env.cards import DRAW, NUM_ACTIONS
+from uno_env.engine.single import WRONG_CARD
+from uno_env.engine.state import DECISIONS, WAITING
+from uno_env.events import EVENT_KINDS, SEAT_BIT
+
+ROOT = Path(__file__).parents[1]
+GAME_OF_THE_FIRST_RELEASE = ROOT / "tests" / "fixtures" / "pickles" / "match.pickle"
+
+# Each edit is a file, a piece of its text, and the code that goes before that piece.
+RULE = [
+    (
+        "rules.py",
+        "    clockwise: bool = setting(",
+        '    gifts: bool = setting(False, "Whether a 1 may give a card.", says={True: "Gifts."})\n',
+    ),
+    ("cards.py", ")\nNUM_ACTIONS = ", '    "give", "spare",\n'),
+    ("cards.py", "FIRST_COLOR, FIRST_SWAP = ", "GIVE, SPARE = NUM_ACTIONS - 2, NUM_ACTIONS - 1\n"),
+    ("events.py", ")\n(\n    DEAL,", '    "gift",\n'),
+    ("events.py", ") = range(len(EVENT_KINDS))", "    GIFT,\n"),
+    ("engine/state.py", ")\n(\n    ASK_TURN,", '    "gift",\n'),
+    ("engine/state.py", ") = range(len(DECISIONS))", "    ASK_GIFT,\n"),
+    ("engine/legal.py", "    NUM_ACTIONS,\n", "    GIVE,\n    SPARE,\n"),
+    (
+        "engine/legal.py",
+        "    elif phase == engine.ASK_COLOR:",
+        "    elif phase == engine.ASK_GIFT:\n"
+        "        options = 1 << (GIVE - DRAW) | 1 << (SPARE - DRAW)\n",
+    ),
+    (
+        "engine/turn.py",
+        "    elif PENALTY_OF[state.top]:",
+        "    elif state.rules.gifts and RANK_OF[state.top] == 1 and is_in(state, seat):\n"
+        "        ask(state, seat, engine.ASK_GIFT)\n",
+    ),
+    (
+        "engine/turn.py",
+        "    elif phase == engine.ASK_COLOR:",
+        "    elif phase == engine.ASK_GIFT:\n"
+        "        announce(state, events.GIFT, seat, NONE)\n"
+        "        if action == cards.GIVE:\n"
+        "            punish(state, next_seat(state, seat), 1, events.PENALTY)\n"
+        "        end_turn(state, seat)\n",
+    ),
+    ("game/words.py", '    "deal": "{Seat} dealt', '    "gift": "{Seat} thought of a gift.",\n'),
+    ("game/words.py", '    "turn": "play or draw"', '    "gift": "give a card, or not",\n'),
+]
+ENCODING_MODULE = """
+from uno_env.encodings.layout import Field, Layout, record_of
+from uno_env.engine.compiler.jit import compiled
+from uno_env.engine.state import ASK_GIFT
+
+GIFTS = Layout("gifts", 1, Field("asked", (), "A gift is asked"), Field("cards", (), "Held", 112))
+GIFTS_RECORD = record_of(GIFTS)
+
+@compiled
+def write_gifts(state, seat, out):
+    out.asked = state.player == seat and state.phase == ASK_GIFT
+    out.cards = state.hand_sizes[seat]
+"""
+ENCODING = [
+    (
+        "encodings/observe.py",
+        "from uno_env.encodings.history",
+        "from uno_env.encodings.gifts import GIFTS, GIFTS_RECORD, write_gifts\n",
+    ),
+    ("encodings/observe.py", ")}\n_STANDARD, ", ", GIFTS"),
+    ("encodings/observe.py", "_CUSTOM = range", "_GIFTS, "),
+    (
+        "encodings/observe.py",
+        "    elif code == _PLANES:",
+        "    elif code == _GIFTS:\n"
+        "        write_gifts(state, seat, as_record(out, GIFTS_RECORD))\n",
+    ),
+]
+AGENT = [
+    ("agents/scripted/agent.py", ")\nRANDOM, ", ', "last"'),
+    ("agents/scripted/agent.py", " = range(len(FROZEN_SCRIPTS))", ", LAST"),
+    (
+        "agents/scripted/agent.py",
+        "    if script == UNIFORM:\n        return",
+        "    if script == LAST:\n"
+        "        action = NUM_ACTIONS - 1\n"
+        "        while not is_legal(state, action):\n"
+        "            action -= 1\n"
+        "        return action\n",
+    ),
+]
+
+OLD_GAMES = """
+import hashlib, pickle
+import numpy as np
+from uno_env import BatchEnv, Rules
+
+def old_games(pickled):
+    digest, rules = hashlib.sha256(), [Rules(hand_size=2), Rules.preset("party", hand_size=2)]
+    for encoding in ("standard", "standard_no_rules", "planes", "history"):
+        batch = BatchEnv(rules, 2, encoding=encoding)
+        step = batch.reset()
+        for _ in range(12):
+            step = batch.step(step.action_mask.argmax(axis=1))
+            for array in (step.observation, step.action_mask[:, :82], batch.state()):
+                digest.update(array.tobytes())
+    with open(pickled, "rb") as file:
+        game = pickle.load(file)
+    for _ in range(12):
+        game.step(game.legal_actions()[0])
+        digest.update(game.view(0).observation().tobytes())
+    return digest.hexdigest()
+"""
+NEW_GAMES = """
+import json, sys
+import gymnasium
+from uno_env import Game, Record, action_name, agents, encodings
+from uno_env.game.words import menu
+
+rules = Rules(gifts=True)
+position = {"hands": [["red 1", "blue 2", "blue 3"], ["green 4", "green 5"]], "top": "red 5"}
+game = Game.from_position(rules, **position)
+game.step("red 1")
+view = game.view(0)
+batch = BatchEnv(rules, 1, positions=[position], encoding="gifts")
+step = batch.step(batch.reset().action_mask.argmax(axis=1))
+fields = [encodings.STATE.split(batch.state())] + [
+    encodings.LAYOUTS[name].split(view.observation(name)) for name in ("standard", "history")
+]
+found = {
+    "old games": old_games(sys.argv[1]),
+    "decision": view.decision,
+    "mask": [step.action_mask.shape[1], *np.flatnonzero(step.action_mask[0]).tolist()],
+    "menu": menu(view, ["Ann", "Bob"]),
+    "old decision fields": [float(each["decision"].sum()) for each in fields],
+    "new encoding": [step.observation[0].tolist(), view.observation("gifts").tolist()],
+    "choices": {
+        name: action_name(agents.load(name).act(view))
+        for name in ("random", "greedy", "heuristic_v1", "champion_v1", "last")
+    },
+    "described": "Gifts." in rules.describe() and "Gifts." not in Rules().describe(),
+}
+game.step("give")
+Record.from_game(game).save("game.json")
+found["replayed"] = Record.load("game.json").replay().hand_sizes
+found["events"] = [event.kind for event in game.last_events]
+
+env = gymnasium.make("uno_env:Uno-v0", rules=rules, opponents="last").unwrapped
+hands = [["red 7", "blue 2"], ["red 4", "red 6"]]
+env.reset(seed=0, options={"position": {"hands": hands, "top": "red 5"}})
+env.step("red 7")
+found["new agent in a batch"] = [event.kind for event in env.game.events][:2]
+print(json.dumps(found))
+"""
+
+
+@pytest.fixture(scope="module")
+def grown(tmp_path_factory):
+    """What the changed copy does. With the JIT off, every index is checked and nothing compiles."""
+    package = tmp_path_factory.mktemp("grown") / "uno_env"
+    skipped = shutil.ignore_patterns("__pycache__", "agents", "train")
+    shutil.copytree(ROOT / "uno_env", package, ignore=skipped)
+    shutil.copytree(ROOT / "agents", package / "agents", ignore=skipped)
+    (package / "encodings" / "gifts.py").write_text(ENCODING_MODULE)
+    for name, place, code in RULE + ENCODING + AGENT:
+        source = (package / name).read_text("utf-8")
+        assert source.count(place) == 1, f"{name} has changed: is its recipe still right?"
+        (package / name).write_text(source.replace(place, code + place), "utf-8")
+    done = subprocess.run(
+        [sys.executable, "-c", OLD_GAMES + NEW_GAMES, GAME_OF_THE_FIRST_RELEASE],
+        cwd=package.parent,
+        env=os.environ | {"NUMBA_DISABLE_JIT": "1"},
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0, done.stderr
+    return json.loads(done.stdout)
+
+
+def test_old_rules_and_old_pickles_give_the_same_observations(grown):
+    exec(OLD_GAMES, here := {})
+    assert grown["old games"] == here["old_games"](GAME_OF_THE_FIRST_RELEASE)
+
+
+def test_a_new_rule_is_asked_played_described_and_recorded(grown):
+    assert grown["decision"] == "gift" and grown["described"]
+    assert grown["mask"] == [NUM_ACTIONS + 2, NUM_ACTIONS, NUM_ACTIONS + 1]
+    assert grown["menu"] == ["1. give", "2. spare"]
+    assert (grown["events"], grown["replayed"]) == (["gift", "penalty"], [2, 3])
+
+
+def test_a_new_decision_shows_in_a_new_encoding_alone(grown):
+    assert grown["old decision fields"] == [0, 0, 0]
+    assert grown["new encoding"] == [[1, 2], [1, 2]]
+
+
+def test_old_agents_answer_a_new_decision_legally(grown):
+    assert set(grown["choices"].values()) <= {"give", "spare"}
+
+
+def test_a_new_agent_plays_through_views_and_in_a_batch(grown):
+    assert grown["choices"]["last"] == "spare"
+    assert grown["new agent in a batch"] == ["play", "draw"]
+
+
+def test_the_numbers_fit_where_the_engine_keeps_them():
+    assert min(DRAW + 63, WRONG_CARD) >= NUM_ACTIONS  # `options` has a bit for each from DRAW on.
+    assert len(DECISIONS) <= WAITING
+    assert len(EVENT_KINDS) < 1 << SEAT_BIT
