@@ -10,7 +10,6 @@ from uno_env.cards import (
     FIRST_COLOR,
     NUM_COLORS,
     NUM_RANKS,
-    PASS,
     POINTS,
     UNO,
     WILD,
@@ -18,7 +17,7 @@ from uno_env.cards import (
 from uno_env.engine import state as engine
 from uno_env.engine.chance import Stream, random_below
 from uno_env.engine.compiler.jit import compiled
-from uno_env.engine.legal import count_legal, honest, is_legal
+from uno_env.engine.legal import count_legal, honest
 from uno_env.engine.sets import WILD_CARDS, lowest, size_of
 from uno_env.engine.state import State
 
@@ -122,7 +121,8 @@ def _eager_answer(state: State) -> int:
         return UNO
     if state.phase == engine.ASK_CATCH:
         return CATCH
-    return DRAW if is_legal(state, DRAW) else PASS
+    # That is `draw` if it is legal, or else `pass`, or the first action of a later decision.
+    return DRAW + lowest(state.options)
 
 
 @compiled

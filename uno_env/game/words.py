@@ -116,7 +116,7 @@ def menu(view: View, names: Sequence[str]) -> list[str]:
 def _explain(action: int, view: View, names: Sequence[str]) -> str:
     """What a legal action would do, where its name doesn't say; else an empty string."""
     name = ACTION_NAMES[action]
-    if action >= FIRST_SWAP:
+    if view.decision == "swap":
         other = (view.seat + (action - FIRST_SWAP + 1) * view.direction) % len(names)
         return f"with {names[other]}, who holds {count_cards(view.hand_sizes[other])}"
     if name == "draw" and view.decision == "penalty":
