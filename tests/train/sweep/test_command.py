@@ -1,5 +1,6 @@
 import csv
 import json
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -7,8 +8,9 @@ import pytest
 from PIL import Image
 
 from uno_env import UnoError, agents
+from uno_env.agents.arena.execution import workers
 from uno_env.cli import main
-from uno_env.train.sweep.command import read_sweep
+from uno_env.train.sweep.grid import read_sweep
 
 SAMPLE = Path(__file__).parents[2] / "fixtures" / "arena" / "sweep.toml"
 
@@ -23,7 +25,9 @@ def sweep(text, *flags):
     return main(["sweep", "grid.toml", "--workers", "1", *flags])
 
 
-def test_a_sweep_trains_summarises_and_goes_on(capsys):
+def test_a_sweep_trains_summarises_and_goes_on(capsys, monkeypatch):
+    # Each new process would import torch.
+    monkeypatch.setattr(workers, "in_processes", lambda function, _: workers.here(function))
     assert sweep(SAMPLE.read_text(), "--json") == 0
     summary, out = json.loads(capsys.readouterr().out), Path("sweeps/grid")
     jobs = read_sweep(SAMPLE, out)
@@ -49,12 +53,60 @@ def test_a_sweep_trains_summarises_and_goes_on(capsys):
     assert "other settings" in capsys.readouterr().err
 
 
-def test_a_failed_run_stops_no_other(capsys):
-    grid = "[grid]\nopponents = ['bots:Faulty', 'random']\n"
+BOTS = """
+import os, signal, sys
+print("imported")
+
+def exits(view): sys.exit()
+def is_killed(view): os.kill(os.getpid(), getattr(signal, "SIGKILL", signal.SIGTERM))
+
+def is_noisy(view):
+    os.write(1, b"noise")
+    os.chdir(os.path.dirname(os.getcwd()))
+    return view.legal_actions[0]
+"""
+
+
+def test_no_failed_run_stops_another_and_no_printing_gets_into_the_json(capfd):
+    Path("mine.py").write_text(BOTS)
+    grid = """[grid]
+    opponents = ["mine.py:is_killed", "mine.py:is_noisy", "mine.py:exits", "random"]
+    """
     shared = SAMPLE.read_text().partition("[grid]")[0].replace('opponents = ["greedy"]', "")
-    assert sweep(shared + grid) == 2
-    printed = capsys.readouterr()
-    assert "1 of 2 runs failed" in printed.err and "needs two seeds" in printed.out
+    assert sweep(shared + grid, "--json") == 2
+    printed = capfd.readouterr()
+    assert "2 of 4 runs failed" in printed.err and "noise" in printed.err
+    assert "SystemExit (mine.py, line 5)" in printed.err and "out of memory" in printed.err
+    settings = [row["settings"] for row in json.loads(printed.out)["rows"]]
+    assert settings == ["opponents=mine.py:is_noisy", "opponents=random"]
+
+
+def test_a_run_that_is_out_of_memory_is_one_failure(monkeypatch, capsys):
+    def too_large(*_):
+        raise MemoryError
+
+    monkeypatch.setattr(workers, "in_processes", lambda function, _: workers.here(function))
+    monkeypatch.setattr("uno_env.train.ppo.collector.Rollout", too_large)
+    assert sweep(SAMPLE.read_text()) == 2
+    assert "4 of 4 runs failed" in capsys.readouterr().err
+
+
+LONG = f"[grid]\nopponents = [{['heuristic'] * 12}, {['heuristic'] * 13}]"
+
+
+def test_long_settings_get_short_folders_of_their_own():
+    Path("grid.toml").write_text(LONG)
+    first, second = (job.folder.parent.name for job in read_sweep("grid.toml", Path()))
+    assert first != second and len(first) == len(second) == 64
+
+
+def test_a_sweep_that_the_first_release_began_keeps_its_folders_and_defaults():
+    Path("grid.toml").write_text(LONG)
+    begun = Path("runs", "opponents=" + "+".join(["heuristic"] * 12), "seed=0")
+    shutil.copytree(SAMPLE.parents[1] / "run", begun)
+    jobs = read_sweep("grid.toml", Path())
+    assert jobs[0].folder == begun
+    assert [job.config.learning_rate for job in jobs] == [2e-3, 2e-3]
 
 
 def test_spelling_changes_nothing():
