@@ -80,7 +80,13 @@ class TrainConfig:
     rollout_size: int = setting(16_384, "Learner decisions for each update.", low=64, high=2**20)
     batch_size: int = setting(1024, "Decisions for each gradient step.", low=2, high=2**16)
     epochs: int = setting(1, "Passes over each rollout.", low=1, high=100)
-    learning_rate: float = setting(2e-3, "At the start; it falls to zero.", low=1e-9, high=1e3)
+    learning_rate: float | None = setting(
+        None,
+        "At the start; it falls to zero. By default 0.004, but 0.002 with init, with your own "
+        "network, or above width 64.",
+        low=1e-9,
+        high=1e3,
+    )
     gamma: float = setting(1.0, "The discount from one decision of a seat to its next.", high=1)
     gae_lambda: float = setting(0.8, "How far advantages trust rewards over the critic.", high=1)
     clip_range: float = setting(0.2, "PPO's limit on a change of policy.", low=1e-3, high=10)
@@ -125,6 +131,9 @@ class TrainConfig:
             object.__setattr__(self, name, _agents(name, getattr(self, name)))
         if self.steps is None and self.minutes is None:
             object.__setattr__(self, "steps", DEFAULT_STEPS)
+        if self.learning_rate is None:
+            is_tuned_for = self.network is None and self.init is None and self.width <= 64
+            object.__setattr__(self, "learning_rate", 4e-3 if is_tuned_for else 2e-3)
         if self.teacher is not None:
             (teacher,) = _agents("teacher", [self.teacher])
             if teacher == SELF:

@@ -61,7 +61,7 @@ def _attribute(owner: object, name: str) -> object:
 
 
 @contextmanager
-def standing_in(code: dict[str, Callable[..., Any]]) -> Iterator[None]:
+def code_standing_in(code: dict[str, Callable[..., Any]]) -> Iterator[None]:
     """Have these specs give these objects, in a process that can't import them."""
     _stand_ins.update(code)
     try:

@@ -1,20 +1,28 @@
-"""`uno train` as it comes, beside a stock MaskablePPO on RLCard, for the same time each."""
+"""`uno train` beside a stock MaskablePPO on RLCard, and beside release 1.0."""
 
 import csv
+import math
 import tempfile
+import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
 
+from benchmarks.speed import release
 from benchmarks.speed.report import Row, figure
 from benchmarks.speed.startup import run_python
-from benchmarks.speed.timing import Plan, Samples
+from benchmarks.speed.timing import QUICK, Plan, Samples, Workload, interleave
 from uno_env import agents
 from uno_env.agents.arena.evaluation import percent
 from uno_env.agents.arena.statistics import wilson
+from uno_env.agents.neural.network import COLORS, layer_shapes
 
-_RATING_SEED = 1_000_000  # training takes seed 0
+_RATING_SEED = 1_000_000  # training takes seeds 0 to 2
+_RELEASE_SIZE = {"width": 64, "depth": 2}
+_RELEASE_FLAGS = ("--rules", "simple", "--precision", "float32")
+_RELEASE_STEPS, _RELEASE_WIN_RATE = 4_000_000, 0.51
+_STEP_LADDER = (1_000_000, 1_500_000, 2_000_000, 3_000_000, 4_000_000, 6_000_000)
 
 
 def training(plan: Plan) -> Iterator[Row]:
@@ -45,9 +53,104 @@ def training(plan: Plan) -> Iterator[Row]:
     yield figure("`uno train` ÷ stock PPO", rates / np.median(stock_rates), "×", at_least=30)
 
 
-def _train(run: Path, *limit: object) -> dict[str, list[float]]:
+def scaling(plan: Plan) -> Iterator[Row]:
+    """Decisions a second at the release's network size, without the start of the process."""
+    steps = 20_000 if _is_quick(plan) else 600_000
+    size = [word for key, value in _RELEASE_SIZE.items() for word in (f"--{key}", value)]
+
+    def rate(*flags: object, **variables: str) -> float:
+        with tempfile.TemporaryDirectory() as run:
+            given = (*_RELEASE_FLAGS, *size, "--steps", steps, *flags)
+            metrics = _train(Path(run), *given, **variables)
+        # The first update loads compiled code.
+        done, seconds = metrics["steps"], metrics["seconds"]
+        return (done[-1] - done[0]) / (seconds[-1] - seconds[0])
+
+    one, two, old = np.transpose(
+        [
+            [rate(), rate("--workers", 2), rate(**release.variables()) if plan.release else 0]
+            for _ in range(min(plan.rounds, 3))
+        ]
+    )
+    yield figure("one worker, decisions", one, "/s")
+    yield figure("two workers ÷ one", two / one, "×", at_least=1.7)
+    if plan.release:
+        yield figure("one worker ÷ 1.0", one / old, "×", at_least=1.5)
+    flops = interleave({"products": _matrix_products()}, plan)["products"]
+    yield figure("one core's matrix products", flops / 1e9, " GFLOP/s")
+    limit = np.median(flops) / _dense_flops_a_decision()
+    yield figure("decisions that those allow for dense layers", limit, "/s")
+    yield figure("one worker's share of that limit", 100 * one / limit, "%")
+
+
+def _matrix_products() -> Workload:
+    import torch
+
+    torch.set_num_threads(1)
+    left, right = torch.rand(2, 512, 512)
+    while True:
+        left @ right
+        yield 2 * 512**3
+
+
+def _dense_flops_a_decision() -> int:
+    """Without the critic. Playing takes one pass, and learning the work of three more."""
+    multiply_adds = sum(
+        math.prod(shape) * (COLORS if name.startswith(("color_", "own_")) else 1)
+        for name, shape in layer_shapes(**_RELEASE_SIZE).items()
+    )
+    return 2 * 4 * multiply_adds
+
+
+def strength(plan: Plan) -> Iterator[Row]:
+    """The whole command's time to train a player as strong as the release's default one.
+
+    The learning rate falls over a run, so that time is the one of the shortest run that ends there.
+    """
+    scale, seeds = (100, [0]) if _is_quick(plan) else (1, [0, 1, 2])
+
+    def seconds_and_wins(steps: int, *flags: object, **variables: str) -> tuple[float, float]:
+        with tempfile.TemporaryDirectory() as run:
+            started = time.perf_counter()
+            _train(Path(run), *_RELEASE_FLAGS, "--steps", steps // scale, *flags, **variables)
+            seconds, games = time.perf_counter() - started, 10 * plan.rating_games
+            result = agents.evaluate(run, "heuristic_v1", "simple", games=games, seed=_RATING_SEED)
+        return seconds, result.win_rate
+
+    def time_to_strength(*flags: object) -> tuple[float, float]:
+        """The steps and the seconds, or infinity."""
+        for steps in _STEP_LADDER[: 1 if _is_quick(plan) else None]:
+            seconds, wins = seconds_and_wins(steps, *flags)
+            if wins >= _RELEASE_WIN_RATE:
+                return steps, seconds
+        return math.inf, math.inf
+
+    seconds_and_wins(scale, "--teacher", "heuristic")  # so that no timed run compiles
+    if plan.release:
+        seconds_and_wins(scale, **release.variables())
+        old_seconds, old_wins = seconds_and_wins(_RELEASE_STEPS, **release.variables())
+        yield figure(f"1.0, {_RELEASE_STEPS:,} steps", old_seconds, " s")
+        yield figure("its wins against `heuristic_v1`", 100 * old_wins, "%")
+    for name, flags, target in (("a teacher", ("--teacher", "heuristic"), 25), ("none", (), 40)):
+        runs = [time_to_strength("--workers", 2, "--seed", seed, *flags) for seed in seeds]
+        label = f"to {_RELEASE_WIN_RATE:.0%}, two workers, with {name}"
+        if not np.isfinite(runs).all():
+            yield Row(label, "not reached", ", ".join(f"{seconds:.0f} s" for _, seconds in runs))
+            continue
+        steps, seconds = np.transpose(runs)
+        yield figure(f"steps {label}", steps)
+        yield figure(f"time {label}", seconds, " s")
+        if plan.release:
+            yield figure("that time ÷ 1.0's", 100 * seconds / old_seconds, "%", at_most=target)
+
+
+def _is_quick(plan: Plan) -> bool:
+    return plan.rounds == QUICK.rounds
+
+
+def _train(run: Path, *flags: object, **variables: str) -> dict[str, list[float]]:
     """Run the command, and return the columns of its metrics."""
-    run_python("-m", "uno_env", "train", *limit, "--eval-games", 0, "--out", run)
+    run_python("-m", "uno_env", "train", *flags, "--eval-games", 0, "--out", run, **variables)
     rows = list(csv.DictReader((run / "metrics.csv").read_text().splitlines()))
     return {column: [float(row[column] or "nan") for row in rows] for column in rows[0]}
 

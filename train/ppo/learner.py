@@ -63,6 +63,7 @@ class LeaguePPO:
     def improve(self, on_step: StepHook | None = None) -> Metrics:
         """Play one rollout and learn from it. Returns that update's metrics."""
         config, started = self.config, time.perf_counter()
+        assert config.learning_rate is not None
         learning_rate = config.learning_rate * (1 - self.progress)
         teaching_left = max(1 - self.progress / config.teacher_share, 0)
         teacher_weight = 0 if config.teacher is None else config.teacher_weight * teaching_left

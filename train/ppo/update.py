@@ -70,7 +70,7 @@ class Updater:
         self.parameters = {name: each for name, each in named if each.requires_grad}
         weights = list(self.parameters.values())
         is_fused = weights[0].device.type in ("cpu", "cuda")
-        self.optimizer = torch.optim.Adam(weights, config.learning_rate, eps=1e-5, fused=is_fused)
+        self.optimizer = torch.optim.Adam(weights, eps=1e-5, fused=is_fused)
         # Each gradient is a view of this one tensor, which is sent and clipped as a whole.
         sizes = [weight.numel() for weight in weights]
         self._gradient = weights[0].new_zeros(sum(sizes))

@@ -4,6 +4,7 @@ import logging
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 from uno_env.agents.arena.evaluation import Result, evaluate
@@ -37,12 +38,13 @@ def final_evaluation(player: Agent, config: TrainConfig, progress: bool) -> list
 
 def _in_time(player: Agent, opponent: Any, config: TrainConfig, progress: bool) -> Result:
     """Play ever larger trials, until all the games would fit in the time, or no more would."""
+    play = partial(evaluate, player, opponent, config.rules[0], positions=config.positions)
     deadline = time.monotonic() + config.eval_seconds
     games = _FIRST_TRIAL
     while games < config.eval_games:
         started = time.monotonic()
         with _without_notices():
-            trial = evaluate(player, opponent, config.rules[0], games=games)
+            trial = play(games=games)
         now = time.monotonic()
         affordable = trial.games * (deadline - now) / max(now - started, 1e-9)
         if affordable >= config.eval_games:
@@ -50,7 +52,7 @@ def _in_time(player: Agent, opponent: Any, config: TrainConfig, progress: bool) 
         if affordable < 2 * games:
             return trial
         games = min(_GROWTH * games, int(affordable))
-    return evaluate(player, opponent, config.rules[0], games=config.eval_games, progress=progress)
+    return play(games=config.eval_games, progress=progress)
 
 
 @contextmanager

@@ -7,7 +7,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -17,6 +17,7 @@ from stable_baselines3.common.callbacks import BaseCallback
 from uno_env._support.files import PathLike, as_path, errors_prefixed_with
 from uno_env.agents.arena.evaluation import Result
 from uno_env.agents.loading import load
+from uno_env.agents.neural.agent import NetworkAgent
 from uno_env.agents.neural.weights_file import WEIGHTS_NAME
 from uno_env.errors import UnoError, printable, short_repr
 from uno_env.train.config import SELF, TrainConfig
@@ -52,10 +53,9 @@ _logger = logging.getLogger("uno_env")
 
 @dataclass(frozen=True)
 class Run:
-    """A finished run. `agents.load(run.folder)` plays it, and `results` is its final evaluation.
+    """A finished run. `player` is the trained agent, and `results` its final evaluation.
 
-    With a network of your own, that is `agents.load(f"{run.folder}:trust=true")`. Under torchrun,
-    only the process of rank 0 has `results`.
+    `agents.load(run.folder)` loads the player again. Under torchrun, only rank 0 has `results`.
     """
 
     folder: Path
@@ -63,6 +63,7 @@ class Run:
     steps: int
     seconds: float
     results: list[Result]
+    player: NetworkAgent | None = field(default=None, compare=False)
 
 
 def train(config: TrainConfig, *, progress: bool = True, callback: Any = None) -> Run:
@@ -185,15 +186,18 @@ def _follow(group: WorkerGroup) -> Run:
     # torchrun signals every process, and the leader needs this one to finish the update.
     with following(group) as learner, _deferred_stop(None):
         folder = follow(learner)
-    return Run(folder, learner.config, learner.steps, learner.seconds, [])
+    return Run(
+        folder, learner.config, learner.steps, learner.seconds, [], learner.player(str(folder))
+    )
 
 
 def _finish(folder: Path, name: Path, learner: LeaguePPO, progress: bool) -> Run:
     _save_player(learner, folder / WEIGHTS_NAME)
     draw_learning_curve(folder, learner.config)
-    results = final_evaluation(learner.player(str(name)), learner.config, progress)
+    player = learner.player(str(name))
+    results = final_evaluation(player, learner.config, progress)
     files.write_json(folder / files.EVALUATION, [result.to_dict() for result in results])
-    return Run(name, learner.config, learner.steps, learner.seconds, results)
+    return Run(name, learner.config, learner.steps, learner.seconds, results, player)
 
 
 def _checkpoint(folder: Path, learner: LeaguePPO) -> None:

@@ -2,16 +2,15 @@
 
 import os
 import pickle
-import shutil
 import signal
 import socket
-import subprocess
 import sys
 import tempfile
-import threading
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import Future, as_completed
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 import torch
@@ -19,7 +18,7 @@ from threadpoolctl import threadpool_limits
 from torch import distributed
 
 from uno_env.agents.arena.execution.packing import pickle_with_code
-from uno_env.agents.arena.execution.workers import count_cores
+from uno_env.agents.arena.execution.workers import count_cores, in_processes
 from uno_env.agents.external.user_code import describe
 from uno_env.errors import UnoError
 from uno_env.train.config import TrainConfig
@@ -31,7 +30,7 @@ MakeLearner = Callable[[WorkerGroup], LeaguePPO]
 # With fewer decisions in its part of a minibatch, one more worker gains next to nothing.
 _LEAST_USEFUL_SHARE = 256
 _POLL_SECONDS = 0.02
-_JOB, _STORE = "job.pickle", "store"
+_SECONDS_TO_REPORT = 5
 
 
 def torchrun_group() -> WorkerGroup | None:
@@ -58,10 +57,13 @@ def leading(config: TrainConfig, make_learner: MakeLearner) -> Iterator[LeaguePP
             group.from_leader(_pickled(config, make_learner))
             yield _synchronised(make_learner(group))
     elif (size := count_workers(config)) > 1:
-        with _Children(size, _pickled(config, make_learner)) as children:
-            learner = make_learner(WorkerGroup(0, size, 0, children.check_alive))
-            children.wait_until_ready()
-            with _connected(learner.group, children.store):
+        with _children(size, _pickled(config, make_learner)) as (store, calls):
+            learner = make_learner(WorkerGroup(0, size, 0, partial(_check_alive, calls)))
+            # Connecting would wait half an hour for a worker that has failed to start.
+            while not store.check([f"ready {rank}" for rank in range(1, size)]):
+                learner.group.check_alive()
+                time.sleep(_POLL_SECONDS)
+            with _connected(learner.group, store):
                 yield _synchronised(learner)
     else:
         yield make_learner(ALONE)
@@ -157,113 +159,41 @@ def _environment(variables: dict[str, str]) -> Iterator[None]:
         os.environ.update(before)
 
 
-class _Children:
-    """The workers of rank 1 and up, as child processes. They meet through a temporary folder."""
-
-    def __init__(self, size: int, job: bytes) -> None:
-        self._size, self._job = size, job
-        self._processes: dict[int, subprocess.Popen[bytes]] = {}
-
-    def __enter__(self) -> "_Children":
-        self._folder = Path(tempfile.mkdtemp(prefix="uno-env-"))
-        try:
-            (self._folder / _JOB).write_bytes(self._job)
-            self.store = distributed.FileStore(str(self._folder / _STORE), -1)
-            for rank in range(1, self._size):
-                self._processes[rank] = self._start(rank)
-        except BaseException:
-            self._end()
-            raise
-        return self
-
-    def _start(self, rank: int) -> subprocess.Popen[bytes]:
-        arguments = map(str, (self._folder, rank, self._size))
-        # Standard output is for results. In a session of its own, a worker gets no Ctrl-C.
-        return subprocess.Popen(
-            [sys.executable, "-P", "-u", "-m", __name__, *arguments],
-            stdin=subprocess.PIPE,
-            stdout=2,
-            env=os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},
-            start_new_session=True,
-        )
-
-    def check_alive(self) -> None:
-        if any(process.poll() is not None for process in self._processes.values()):
-            raise WorkerLostError
-
-    def wait_until_ready(self) -> None:
-        """Connecting would wait half an hour for a worker that has failed to start."""
-        while not self.store.check([f"ready {rank}" for rank in self._processes]):
-            self.check_alive()
-            time.sleep(_POLL_SECONDS)
-
-    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
-        try:
-            if isinstance(error, WorkerLostError) and (cause := self._cause_of_loss()):
-                raise UnoError(cause) from error
-        finally:
-            self._end()
-
-    def _cause_of_loss(self) -> str | None:
-        """Only the worker at fault ends by itself. The others wait for the leader."""
-        for _ in range(round(2 / _POLL_SECONDS)):
-            for rank, process in self._processes.items():
-                if code := process.poll():
-                    with suppress(FileNotFoundError):
-                        return _fault_file(self._folder, rank).read_text("utf-8")
-                    how = f"signal {-code}" if code < 0 else f"exit code {code}"
-                    return f"Worker {rank} died ({how}), by a crash or for want of memory."
-            time.sleep(_POLL_SECONDS)
-        return None
-
-    def _end(self) -> None:
-        for process in self._processes.values():
-            with process:
-                process.kill()
-        vars(self).pop("store", None)
-        shutil.rmtree(self._folder, ignore_errors=True)
+@contextmanager
+def _children(size: int, job: bytes) -> Iterator[tuple["distributed.Store", list[Future[None]]]]:
+    """Start the workers of rank 1 and up as child processes, which meet in a temporary file."""
+    with tempfile.TemporaryDirectory(prefix="uno-env-", ignore_cleanup_errors=True) as folder:
+        meeting = str(Path(folder, "store"))
+        with in_processes(_work, size - 1) as pool:
+            calls = [pool.submit(job, meeting, rank, size) for rank in range(1, size)]
+            try:
+                yield distributed.FileStore(meeting, -1), calls
+            except WorkerLostError:
+                _raise_first_cause(calls)
+                raise
 
 
-def _fault_file(folder: Path, rank: int) -> Path:
-    return folder / f"fault-{rank}.txt"
+def _check_alive(calls: list[Future[None]]) -> None:
+    if any(call.done() for call in calls):
+        raise WorkerLostError
 
 
-def _work(folder: Path, rank: int, size: int) -> None:
+def _raise_first_cause(calls: list[Future[None]]) -> None:
+    """When one worker fails, the others only know that they have lost it."""
+    with suppress(TimeoutError):
+        for call in as_completed(calls, _SECONDS_TO_REPORT):
+            if (error := call.exception()) and not isinstance(error, WorkerLostError):
+                raise error from None
+
+
+def _work(job: bytes, meeting: str, rank: int, size: int) -> None:
     """The life of a child process."""
-    config, make_learner = pickle.loads((folder / _JOB).read_bytes())
-    store = distributed.FileStore(str(folder / _STORE), -1)
+    # A job scheduler signals every process, and the leader needs all to finish the update.
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    config, make_learner = pickle.loads(job)
+    store = distributed.FileStore(meeting, -1)
     with using_threads(config.threads):
         learner = make_learner(WorkerGroup(rank, size, rank))
         store.set(f"ready {rank}", "")
         with _connected(learner.group, store):
             follow(_synchronised(learner))
-
-
-def _exit_with_leader(folder: Path) -> None:
-    """Only the leader holds the other end of standard input, so that closes when it dies."""
-    os.read(0, 1)
-    shutil.rmtree(folder, ignore_errors=True)
-    os._exit(0)
-
-
-def _main(folder: Path, rank: int, size: int) -> None:
-    # A job scheduler signals every process, and the leader needs all to finish the update.
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, signal.SIG_IGN)
-    watcher = threading.Thread(target=_exit_with_leader, args=[folder], daemon=True)
-    watcher.start()
-    try:
-        _work(folder, rank, size)
-    except (WorkerLostError, FloatingPointError):
-        pass  # The leader meets the same error.
-    except BaseException as error:
-        is_ours = isinstance(error, UnoError)
-        message = str(error) if is_ours else f"Worker {rank} failed with {describe(error)}."
-        with suppress(OSError):
-            _fault_file(folder, rank).write_text(message, "utf-8", "replace")
-        os._exit(1)
-    watcher.join()
-
-
-if __name__ == "__main__":
-    _main(Path(sys.argv[1]), int(sys.argv[2]), int(sys.argv[3]))

@@ -279,6 +279,7 @@ def test_a_run_starts_from_its_positions_and_keeps_them(tmp_path):
     config = tiny_config(tmp_path / "run", rules="simple", positions=file, steps=300, eval_games=30)
     run = train(config, progress=False)
     assert max(files.read_metrics(run.folder)["game_length"]) < 2
+    assert run.results[0].to_act is not None
 
     file.unlink()
     moved = run.folder.rename(tmp_path / "moved")
