@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from uno_env.agents.base import Agent
 from uno_env.agents.envs.seated_games import CALLER
+from uno_env.agents.external.user_code import loading_from, working_folder
 from uno_env.agents.loading import load
 from uno_env.cards import MAX_PLAYERS
 from uno_env.envs.pool import Indices
@@ -60,7 +61,11 @@ class League:
     ) -> None:
         self._random, self._max_snapshots, self._mirror_share = random, max_snapshots, mirror_share
         self.has_self = SELF in opponents
-        self.named = [Member(load(agent)) for agent in opponents if agent != SELF]
+        self.named: list[Member] = []
+        home = working_folder()
+        for agent in (each for each in opponents if each != SELF):
+            with loading_from(home):
+                self.named.append(Member(load(agent)))
         self.snapshots: list[Member] = []
         self._active: list[Member] = []
         self.agents = [member.agent for member in self.named]

@@ -45,14 +45,15 @@ class BuiltInNetwork(Network):
         return *self.policy._log_probs_and_value(inputs, masks), memory
 
     def for_rollout(self, device: torch.device) -> Forward:
-        policy = self.policy
-        if device.type != "cpu" or policy._dtype != torch.float32 or NUM_ACTIONS > ACTIONS:
+        policy, program = self.policy, self.policy._program
+        is_plain = device.type == "cpu" and policy._dtype == torch.float32
+        if program is None or not is_plain or NUM_ACTIONS > ACTIONS:
             return super().for_rollout(device)
         # Going through torch would lay out the weights for the kernels again at every step.
-        weights = policy._program.pack(copy_weights(self.module))
+        weights = program.pack(copy_weights(self.module))
 
         def forward(inputs: Floats, masks: NDArray[np.bool_], memory: Floats) -> tuple[Floats, ...]:
-            logits, values, _ = policy._program.forward(weights, inputs, masks, -np.inf)
+            logits, values, _ = program.forward(weights, inputs, masks, -np.inf)
             with torch.no_grad():
                 return logits, policy._combined_value(torch.from_numpy(values)).numpy(), memory
 

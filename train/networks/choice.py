@@ -7,6 +7,7 @@ import torch
 from uno_env._support import checks
 from uno_env.agents.loading import load
 from uno_env.agents.neural.agent import NetworkAgent
+from uno_env.agents.neural.network import ARCHITECTURE
 from uno_env.agents.neural.weights_file import Tensors, shape_of
 from uno_env.errors import UnoError, short_repr
 from uno_env.game.game import make_encoder
@@ -54,9 +55,10 @@ def starting_point(config: TrainConfig) -> tuple[TrainConfig, Tensors | None]:
     if config.init is None:
         return config, None
     agent, named = load(config.init), f"init={short_repr(config.init)}"
-    weights = getattr(agent._network, "tensors", None) if isinstance(agent, NetworkAgent) else None
-    if not isinstance(agent, NetworkAgent) or not weights or "architecture" not in agent.metadata:
+    trainable = (ARCHITECTURE, custom_file.ARCHITECTURE)
+    if not isinstance(agent, NetworkAgent) or agent.metadata.get("architecture") not in trainable:
         raise UnoError(f"{named} has no weights. Name a run or a weights file.")
+    weights: Tensors = agent._network.tensors  # type: ignore[attr-defined]
     if agent.metadata["architecture"] == custom_file.ARCHITECTURE:
         if config.network is None:
             code = StoredCode.read(agent.metadata)

@@ -10,6 +10,7 @@ import torch
 
 from uno_env._support.checks import MAX_SEED
 from uno_env.agents.envs.seated_games import CALLER
+from uno_env.agents.external.user_code import loading_from, working_folder
 from uno_env.agents.neural.agent import NetworkAgent
 from uno_env.agents.neural.weights_file import Tensors
 from uno_env.errors import UnoError, short_repr
@@ -34,7 +35,7 @@ class LeaguePPO:
     def __init__(
         self, config: TrainConfig, weights: Tensors | None = None, group: WorkerGroup = ALONE
     ) -> None:
-        self.config, self.group = config, group
+        self.config, self.group, home = config, group, working_folder()
         self.updates, self.steps, self.seconds = 0, 0, 0.0
         self.device = checked_device(config.device, group.local_rank)
         with _seeded_torch(config.seed, self.device):
@@ -48,7 +49,8 @@ class LeaguePPO:
             mirror_share=config.mirror_share,
         )
         self._add_snapshot()
-        self.collector = Collector(config, self.network, self.league, group, self.device)
+        with loading_from(home):
+            self.collector = Collector(config, self.network, self.league, group, self.device)
 
     @property
     def progress(self) -> float:

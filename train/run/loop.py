@@ -16,6 +16,7 @@ from stable_baselines3.common.callbacks import BaseCallback
 
 from uno_env._support.files import PathLike, as_path, errors_prefixed_with
 from uno_env.agents.arena.evaluation import Result
+from uno_env.agents.external.user_code import returning_to_this_folder
 from uno_env.agents.loading import load
 from uno_env.agents.neural.agent import NetworkAgent
 from uno_env.agents.neural.weights_file import WEIGHTS_NAME
@@ -80,11 +81,13 @@ def train(config: TrainConfig, *, progress: bool = True, callback: Any = None) -
     # Whatever can be refused is, before a folder is made.
     callbacks = checked_callbacks(callback)
     for opponent in final_opponents(config):
-        load(opponent)
+        with returning_to_this_folder():
+            load(opponent)
     check_measurable(config)
     config, weights = starting_point(config)
     with using_threads(config.threads), ExitStack() as stack:
-        with leading(config, partial(LeaguePPO, config, weights)) as learner:
+        make_learner = partial(LeaguePPO, config, weights)
+        with returning_to_this_folder(), leading(config, make_learner) as learner:
             folder = stack.enter_context(files.new_run(config, home))
             stack.enter_context(_resumable(folder, learner))
             _learn(folder, learner, progress, callbacks)
@@ -108,7 +111,8 @@ def resume(
                 _check_findable(agent)
             check_measurable(config)
         on_these_workers = config if workers is None else replace(config, workers=workers)
-        with leading(on_these_workers, _stored_learner(folder, config)) as learner:
+        make_learner = _stored_learner(folder, config)
+        with returning_to_this_folder(), leading(on_these_workers, make_learner) as learner:
             files.rewind_metrics(folder, learner.updates)
             stack.enter_context(_resumable(folder, learner))
             _learn(folder, learner, progress, callbacks)
@@ -129,7 +133,8 @@ def _check_findable(agent: str | None) -> None:
             "the agent is in its place, like my_bot.py:Bot."
         )
     if agent not in (SELF, None):
-        load(agent)
+        with returning_to_this_folder():
+            load(agent)
 
 
 def _stored_learner(folder: Path, config: TrainConfig) -> MakeLearner:

@@ -7,22 +7,22 @@ from uno_env.train.ppo.learner import LeaguePPO
 
 
 def wins(learner, rules):
-    return agents.evaluate(learner.player(), "random", rules, games=2000, workers=1)
+    return agents.evaluate(learner.player(), "random", rules, games=8000, workers=1)
 
 
 @pytest.mark.parametrize(
-    "rules",
+    ("rules", "steps"),
     [
-        Rules.preset("spanish"),
-        Rules.preset("spanish_house", target_score=50),
-        Rules(players=4, teams=True),
+        (Rules.preset("spanish"), 100_000),
+        (Rules.preset("spanish_house", target_score=50), 100_000),
+        (Rules(players=4, teams=True), 250_000),
     ],
     ids=str,
 )
-def test_a_short_run_improves_on_the_untrained_network(rules):
-    sizes = {"games": 256, "rollout_size": 4096, "batch_size": 512, "width": 16}
+def test_a_short_run_improves_on_the_untrained_network(rules, steps):
+    sizes = {"games": 512, "rollout_size": 4096, "batch_size": 512, "width": 16}
     config = tiny_config(
-        rules=[rules], opponents="greedy", steps=150_000, learning_rate=0.01, **sizes
+        rules=[rules], opponents="greedy", steps=steps, learning_rate=0.02, **sizes
     )
     learner = LeaguePPO(config)
     before = wins(learner, rules)
@@ -36,6 +36,13 @@ def test_every_preset_and_table_size_mixes_in_one_run():
     metrics = LeaguePPO(config).improve()
     assert metrics["steps"] >= 2000
     assert metrics["games"] > 0
+
+
+@pytest.mark.parametrize(
+    "changes", [{"width": 136, "depth": 0}, {"precision": "bfloat16"}], ids=str
+)
+def test_a_network_that_runs_in_torch_and_not_in_the_kernels_trains_too(changes):
+    assert 0 < LeaguePPO(tiny_config(**changes)).improve()["value_loss"] < 1
 
 
 class FirstLegal:

@@ -294,5 +294,5 @@ def test_an_opponent_that_changes_the_working_folder_loses_no_file(tmp_path, mon
     (tmp_path / "elsewhere").mkdir()
     monkeypatch.chdir(tmp_path)
     run = train(tiny_config("run", opponents=[wanderer], steps=600), progress=False)
-    assert run.folder == tmp_path / "run"
+    assert run.folder.absolute() == tmp_path / "run"
     assert_unbroken(run)
