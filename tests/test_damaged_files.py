@@ -11,7 +11,7 @@ from properties import examples, is_one_short_line
 from uno_env import Game, Record, UnoError, agents
 from uno_env.train import TrainConfig
 from uno_env.train.run.checkpoint import load_checkpoint
-from uno_env.train.sweep.command import read_sweep
+from uno_env.train.sweep.grid import read_sweep
 
 FIXTURES = Path(__file__).parent / "fixtures"
 WORDS = [

@@ -18,7 +18,7 @@ from uno_env.agents.play.replay.page import write_page
 from uno_env.train import TrainConfig, UnoVecEnv, resume
 from uno_env.train.run.checkpoint import load_checkpoint
 from uno_env.train.run.folder import read_metrics
-from uno_env.train.sweep.command import read_sweep
+from uno_env.train.sweep.grid import read_sweep
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Only Linux enforces the cap.")
 

@@ -21,6 +21,8 @@ PARTS = {
     "start": startup.start,
     "compile": startup.first_compile,
     "training": training.training,
+    "scaling": training.scaling,
+    "strength": training.strength,
 }
 
 
