@@ -93,7 +93,7 @@ class ColorSharingPolicy(MaskableActorCriticPolicy):
                 f"{short_repr(weights)} isn't a colour-sharing network. Name champion, or a run "
                 "folder or weights file that holds one."
             )
-        size = dict(zip(("width", "depth"), shape_of(source.tensors), strict=True))
+        size: dict[str, Any] = dict(zip(("width", "depth"), shape_of(source.tensors), strict=True))
         if any(options.get(name, given) != given for name, given in size.items()):
             raise UnoError(f"These weights have the size {size}. Leave out width and depth.")
         observations, actions = spaces.Box(0, STANDARD.high), spaces.Discrete(NUM_ACTIONS)
@@ -200,7 +200,7 @@ class ColorSharingPolicy(MaskableActorCriticPolicy):
 def _ignored_among(options: dict[str, Any]) -> list[str]:
     defaults = inspect.signature(MaskableActorCriticPolicy).parameters
     # In release 1.0, `policy.save` stored these in place of the defaults.
-    filled_in = ({}, {"pi": [64, 64], "vf": [64, 64]})
+    filled_in: tuple[Any, ...] = ({}, {"pi": [64, 64], "vf": [64, 64]})
     return [
         name
         for name in _IGNORED_OPTIONS

@@ -56,7 +56,8 @@ class _Recorder:
         return step
 
     def take(self, observations: None, places: Places) -> _Span:
-        span = self._new_span(*np.atleast_2d(places).shape, is_observed=True)
+        groups, features = np.atleast_2d(places).shape
+        span = self._new_span(groups, features, is_observed=True)
         self.inputs |= zip(places.ravel().tolist(), span.places().ravel().tolist(), strict=True)
         return span
 

@@ -30,7 +30,7 @@ def run_network(
     for the observations.
     """
     weight = next(iter(parameters.values()))
-    is_traced = torch.jit.is_tracing() or torch.compiler.is_compiling()
+    is_traced = torch.jit.is_tracing() or torch.compiler.is_compiling()  # type: ignore[attr-defined,no-untyped-call]
     is_ordinary = type(observations) is Tensor and not observations.requires_grad
     is_ordinary &= type(weight) is nn.Parameter  # `torch.func` puts in tensors of its own.
     fits = observations.is_cpu and weight.is_cpu and dtype == weight.dtype == torch.float32
@@ -40,7 +40,7 @@ def run_network(
         masks = torch.ones((len(observations), ACTIONS), dtype=torch.bool)
     observations = observations.float()
     if torch.is_grad_enabled():
-        return _Compiled.apply(
+        return _Compiled.apply(  # type: ignore[no-untyped-call]
             network, program, list(parameters), observations, masks, *parameters.values()
         )
     weights = program.pack(_arrays(parameters))

@@ -104,8 +104,8 @@ def load_model(
     _logger.warning(f"Loading {printable(str(path))} runs pickle. Load only models you trust.")
     statistics = Normalization.load(as_path(vec_normalize)) if vec_normalize else None
     with errors_prefixed_with(path), reporting("Loading the model"):
-        model_spaces = map(archive.setting, ("observation_space", "action_space"))
-        encoding = _encoding_of(*model_spaces, named=encoding)
+        observations, actions = map(archive.setting, ("observation_space", "action_space"))
+        encoding = _encoding_of(observations, actions, encoding)
         module = PolicyModule(archive.policy(), statistics)
         _check_observations(
             module,

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import torch
+from sb3_contrib.ars.policies import ARSPolicy
 from stable_baselines3.common.policies import ActorCriticPolicy
 
 from uno_env.agents.external.user_code import searching
@@ -62,8 +63,9 @@ class Archive(NamedTuple):
         if issubclass(kind, ActorCriticPolicy):
             options["use_sde"] = False
         spaces = self.setting("observation_space"), self.setting("action_space")
+        schedules = [] if issubclass(kind, ARSPolicy) else [lambda _: 0.0]
         with torch.random.fork_rng(devices=[]):  # Making a policy draws its first weights.
-            policy = kind(*spaces, lambda _: 0.0, **options)
+            policy = kind(*spaces, *schedules, **options)
         policy.load_state_dict(torch.load(io.BytesIO(self.weights), "cpu", weights_only=True))
         return policy
 

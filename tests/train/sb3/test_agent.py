@@ -12,7 +12,7 @@ import gymnasium
 import numpy as np
 import pytest
 import torch
-from sb3_contrib import QRDQN, MaskablePPO, RecurrentPPO
+from sb3_contrib import ARS, QRDQN, MaskablePPO, RecurrentPPO
 from stable_baselines3 import A2C, DQN, PPO
 from stable_baselines3.common.vec_env import VecNormalize
 from tiny_run import tiny_config
@@ -69,7 +69,9 @@ def test_other_files_and_models_are_refused(tmp_path):
         archive.writestr("data", "[]")
     PPO("MlpPolicy", "CartPole-v1").save(tmp_path / "cart")
     model_of(PPO).save(tmp_path / "model")
+    ARS("LinearPolicy", UnoVecEnv(num_envs=1)).save(tmp_path / "ars")
     for spec, message in [
+        ("ars.zip", "neither a distribution nor action values"),
         ("cut.zip", "cut.zip: This isn't a Stable-Baselines3 model"),
         ("other.zip", "other.zip: This isn't a Stable-Baselines3 model"),
         ("cart.zip", "wasn't trained on Uno-v0"),
