@@ -1,8 +1,6 @@
 """`uno generate`. What it needs is imported on use, so that `uno --help` stays quick."""
 
 import math
-import sys
-from contextlib import redirect_stdout
 from typing import Any
 
 import click
@@ -23,8 +21,9 @@ from uno_env.errors import printable
 def generate(agents: tuple[str, ...], **options: Any) -> None:
     """Write agents' decisions as training data, labelled with the true hidden hands."""
     from uno_env.agents.datasets import generation
+    from uno_env.agents.external.output import results_only
 
-    with redirect_stdout(sys.stderr):  # whatever agents print
+    with results_only():
         shards = generation.generate(agents, progress=True, **options)
     megabytes = sum(shard.stat().st_size for shard in shards) / 1e6
     click.echo(

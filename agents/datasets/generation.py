@@ -1,6 +1,7 @@
 """`generate`: agents' decisions with the hidden hands as labels, in memory or in shards."""
 
-from collections.abc import Callable
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -10,10 +11,11 @@ from threadpoolctl import threadpool_limits
 
 from uno_env._support import checks
 from uno_env._support.files import PathLike, as_path
-from uno_env.agents.base import name_of
+from uno_env.agents.base import Agent, name_of
 from uno_env.agents.datasets.decisions import Decisions, blank_decisions, first_rows
 from uno_env.agents.datasets.labelling import Labeller
 from uno_env.agents.datasets.shards import MAX_DECISIONS, MAX_SHARD_BYTES, new_folder, write_shard
+from uno_env.agents.external.process_agent import ProcessAgent
 from uno_env.agents.loading import load_all
 from uno_env.agents.neural.weights_file import encoding_header
 from uno_env.encodings.observe import LAYOUTS, EncodingLike
@@ -76,7 +78,7 @@ def generate(
     def fill(rows: Decisions, enough: int) -> Decisions:
         return labeller.fill(rows, enough, lambda done: bar.update(task, completed=done))
 
-    with bar, threadpool_limits(1):
+    with bar, threadpool_limits(1), _closing(agents):
         if folder is None:
             return fill(blank_decisions(decisions, encoder.shape, rules.players), decisions)
         setup = {
@@ -90,17 +92,23 @@ def generate(
         }
         shard_rows = max(_SHARD_BYTES // row_bytes, 1)
         room = blank_decisions(_ROOM * shard_rows, encoder.shape, rules.players)
-        return _write_shards(folder, setup, lambda most: fill(first_rows(room, most), shard_rows))
+        paths: list[Path] = []
+        with new_folder(folder):
+            while (first := labeller.rows) < decisions:
+                try:
+                    fill(first_rows(room, decisions - first), shard_rows)
+                finally:  # An agent's fault or Ctrl-C mustn't lose games that may have been dear.
+                    if labeller.rows > first:
+                        shard = first_rows(room, labeller.rows - first)
+                        paths.append(write_shard(folder, len(paths), first, shard, setup))
+        return paths
 
 
-def _write_shards(
-    folder: Path, setup: dict[str, Any], next_shard: Callable[[int], Decisions]
-) -> list[Path]:
-    paths: list[Path] = []
-    written = 0
-    with new_folder(folder):
-        while written < setup["decisions"]:
-            shard = next_shard(setup["decisions"] - written)
-            paths.append(write_shard(folder, len(paths), written, shard, setup))
-            written += len(shard.actions)
-    return paths
+@contextmanager
+def _closing(agents: list[Agent]) -> Iterator[None]:
+    try:
+        yield
+    finally:
+        for agent in agents:
+            if isinstance(agent, ProcessAgent):
+                agent.close()

@@ -36,7 +36,6 @@ _GAME, _IS_DEALT, _ACTION, _PROBABILITY = range(4)
 # may hold the deals that its student is later measured on.
 _EPISODE = 2**62
 _FIRST_GAMES, _MOST_GAMES = 8, 2048
-_MOST_GAMES_OF_VIEWS = 64  # Each seat may need a copy of its agent, and a batch gains it nothing.
 _MOST_BATCH_ROWS = 2**20
 
 Numbers = NDArray[np.float64]
@@ -125,7 +124,10 @@ def _script_of(agent: Agent) -> int:
 
 
 class Labeller:
-    """An endless run of games, handed out as rows. `wanted` rows only guide the batches' sizes."""
+    """An endless run of games, handed out as rows. `wanted` rows only guide the batches' sizes.
+
+    `rows` counts those that are complete.
+    """
 
     def __init__(
         self,
@@ -140,11 +142,12 @@ class Labeller:
         self._rules, self._seed, self._encoder = rules, seed, encoder
         self._skip_forced, self._wanted = skip_forced, wanted
         self._scripts = np.array([_script_of(agent) for agent in agents], np.int64)
-        size = _MOST_GAMES_OF_VIEWS if _LOGGED_ALWAYS in self._scripts else _MOST_GAMES
+        # A batch gains nothing for an agent that reads views, and each seat may need a copy of it.
+        size = _MOST_GAMES if all(map(plays_in_batches, agents)) else 1
         self._games = LoggedGames(rules, size, agents, reward)
         self._states, self._streams = blank_state(rules, reward), np.zeros(rules.players, np.uint64)
         self._cursor, self._seeds = np.zeros(4, np.int64), np.empty(0, np.int64)
-        self._first_game = self._rows = 0
+        self._first_game = self.rows = 0
         self._viewed: tuple[int, Game] | None = None
 
     def fill(self, out: Decisions, enough: int, on_progress: Callable[[int], object]) -> Decisions:
@@ -160,8 +163,8 @@ class Labeller:
             first, row = row, self._write(flat, row, enough)
             if self._encoder.function:
                 self._encode_views(out, range(first, row))
-            self._rows += row - first
-            on_progress(self._rows)
+            self.rows += row - first
+            on_progress(self.rows)
         return first_rows(out, row)
 
     def _play_batch(self) -> None:
@@ -177,14 +180,14 @@ class Labeller:
     def _next_batch_size(self) -> int:
         """About as many games as the missing rows take, since an agent's moves may be dear."""
         if not self._first_game:
-            return 1 if _LOGGED_ALWAYS in self._scripts else _FIRST_GAMES
-        if not self._rows and self._first_game > _MOST_GAMES:
+            return min(_FIRST_GAMES, self._games.size)
+        if not self.rows and self._first_game > _MOST_GAMES:
             raise UnoError(
                 f"No seat had a choice in {self._first_game:,} games under these rules. "
                 "Leave out skip_forced."
             )
-        missing = min(self._wanted - self._rows, _MOST_BATCH_ROWS)
-        games = missing * self._first_game // max(self._rows, 1) + 1
+        missing = min(self._wanted - self.rows, _MOST_BATCH_ROWS)
+        games = missing * self._first_game // max(self.rows, 1) + 1
         return min(games, _FIRST_GAMES * self._first_game, self._games.size)
 
     def _write(self, flat: Decisions, row: int, enough: int) -> int:

@@ -42,6 +42,19 @@ def test_a_game_longer_than_a_shard_is_split(tmp_path):
     assert all(map(np.array_equal, joined(tmp_path), agents.generate("uniform", **options)))
 
 
+def test_an_agents_fault_keeps_the_games_before_it(tmp_path):
+    player, moves = agents.load("heuristic"), iter(range(90))
+
+    def tiring(view):
+        next(moves)
+        return player.act(view)
+
+    with pytest.raises(agents.AgentError):
+        agents.generate(tiring, Rules(hand_size=1, max_steps=20), decisions=500, out=tmp_path)
+    [shard] = agents.load_shards(tmp_path)
+    assert 70 <= len(shard.actions) <= 90
+
+
 def test_missing_foreign_and_damaged_shards_are_named(tmp_path, caplog):
     with pytest.raises(UnoError, match="no shards"):
         agents.load_shards(tmp_path)
