@@ -27,6 +27,7 @@ def rollout(batch, steps):
 
 @pytest.mark.parametrize("encoding", ["standard", hand_and_table])
 @pytest.mark.parametrize("reward", [None, "points"])
+@pytest.mark.many_games
 def test_each_row_is_a_run_of_games_that_restart_within_the_step(encoding, reward):
     batch = BatchEnv(MIXED, 6, seed=9, encoding=encoding, reward=reward)
     assert batch.rules == MIXED + MIXED[:2]
@@ -56,6 +57,7 @@ def test_each_row_is_a_run_of_games_that_restart_within_the_step(encoding, rewar
 
 
 @pytest.mark.parametrize("threads", [2, 3, 20])
+@pytest.mark.many_games
 def test_results_do_not_depend_on_the_threads(threads):
     expected = rollout(BatchEnv(MIXED, 99, skip_forced=True), 40)
     np.testing.assert_equal(
@@ -64,6 +66,7 @@ def test_results_do_not_depend_on_the_threads(threads):
 
 
 @pytest.mark.parametrize("encoding", ["standard", "history", hand_and_table])
+@pytest.mark.many_games
 def test_without_copies_the_same_arrays_hold_the_same_results(encoding):
     expected = rollout(BatchEnv(MIXED, 9, encoding=encoding), 60)
     batch = BatchEnv(MIXED, 9, encoding=encoding, copy=False)
@@ -90,6 +93,7 @@ def test_shapes_and_types():
     ]
 
 
+@pytest.mark.many_games
 def test_skip_forced_asks_only_where_there_is_a_choice():
     steps = rollout(BatchEnv(MIXED, 8, skip_forced=True), 60)
     assert min(step.action_mask.sum(axis=1).min() for step in steps) == 2
