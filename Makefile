@@ -1,7 +1,7 @@
 PYTHON ?= $(shell command -v python3.11 || command -v python3)
 BIN := .venv/bin
 
-.PHONY: train test test-bounds fuzz promises reference lint bench examples notebooks test-oldest
+.PHONY: train test test-bounds test-no-jit fuzz promises reference lint bench examples notebooks test-oldest
 
 train: .venv/.has-train
 	$(BIN)/uno train quickstart
@@ -9,10 +9,23 @@ train: .venv/.has-train
 test: .venv/.has-dev
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4
 
-# The tests of compiled code, with every index checked.
+# The tests of compiled code, with every index checked. Most of the time goes to compiling.
 test-bounds: .venv/.has-dev
-	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest tests/uno_env tests/test_environments.py \
-		tests/agents/envs/test_seated_games.py tests/agents/scripted/test_baselines.py tests/agents/search/test_agent.py
+	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest $(RULE_TESTS) tests/uno_env/engine/test_twin.py \
+		tests/uno_env/encodings tests/uno_env/envs/test_positions.py \
+		$(addprefix tests/agents/,envs/test_seated_games.py neural/test_agent.py \
+		scripted/test_baselines.py search/test_agent.py)
+
+# The tests of the rules as plain Python, with their coverage of the engine.
+test-no-jit: .venv/.has-dev
+	NUMBA_DISABLE_JIT=1 $(BIN)/python -m coverage run --source=uno_env/engine --omit='*/compiler/*' \
+		-m pytest -m "not many_games" $(RULE_TESTS)
+	$(BIN)/python -m coverage report --show-missing --precision=1 --fail-under=98
+
+RULE_TESTS = $(patsubst %,tests/uno_env/engine/test_%.py,deal drawing house_rules own_deck \
+	penalties positions scoring secrecy) \
+	$(addprefix tests/uno_env/,game/test_view.py game/test_view_format.py \
+	envs/openspiel/test_explicit_game.py envs/test_batch.py)
 
 # The property tests, with new examples and FUZZ times as many.
 FUZZ ?= 20
@@ -32,7 +45,7 @@ lint: .venv/.has-dev
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 
-# Times us and the peers. PARTS="steps threads" runs only those.
+# Times us, release 1.0 and the peers. PARTS="steps threads" runs only those.
 bench: .venv/.has-bench
 	$(BIN)/python -m benchmarks.speed $(PARTS)
 

@@ -26,7 +26,7 @@ from uno_env.agents.external.user_code import describe
 from uno_env.agents.scripted.agent import ScriptedAgent, scripted_action
 from uno_env.cards import NONE
 from uno_env.engine.chance import Stream, seat_seed
-from uno_env.engine.compiler.jit import kernel
+from uno_env.engine.compiler.jit import atomic_kernel
 from uno_env.engine.legal import forced_action
 from uno_env.engine.state import GAME_OVER, States
 from uno_env.envs.pool import Indices
@@ -71,18 +71,18 @@ class Contest:
         return self.time_limit is not None and type(agent) is not ScriptedAgent
 
 
-@kernel
+@atomic_kernel
 def _tally(states: States, action: int, counts: NDArray[np.int64]) -> None:
     tally(states[0], action, counts)
 
 
-@kernel
+@atomic_kernel
 def _follow_script(states: States, script: int, stream: Stream) -> int:
     forced = forced_action(states[0])
     return scripted_action(states[0], script, stream) if forced == NONE else forced
 
 
-@kernel
+@atomic_kernel
 def _is_late_refusal(states: States, action: int) -> bool:
     return is_late_refusal(states[0], action)
 

@@ -132,6 +132,7 @@ def test_unseen_counts_and_samples_follow_the_deck():
     assert all_cards(view.sample(0)) == full_deck(TWO_COLORS)
 
 
+@pytest.mark.many_games
 def test_a_batch_never_offers_a_colour_that_the_deck_lacks():
     env, rng = BatchEnv(TWO_COLORS, 64, seed=0), np.random.default_rng(0)
     masks, offered = env.reset().action_mask, set()
@@ -144,6 +145,7 @@ def test_a_batch_never_offers_a_colour_that_the_deck_lacks():
 
 @pytest.mark.parametrize("name", ["random", "greedy", "uniform", "heuristic", "champion"])
 @pytest.mark.parametrize("rules", ["tiny", TWO_COLORS], ids=["tiny", "two colours"])
+@pytest.mark.many_games
 def test_agents_play_it_and_records_keep_it(name, rules):
     agent = agents.load(name)
     for seed in range(5):

@@ -140,6 +140,7 @@ def compare_two_worlds(rules, rng, differences):
         second.step(action)
 
 
+@pytest.mark.many_games
 def test_whole_games_look_the_same_when_unseen_cards_are_mixed():
     rng, differences = random.Random(0), Counter()
     for _ in range(200):

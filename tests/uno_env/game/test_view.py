@@ -82,6 +82,7 @@ def test_pooling_the_hands_wipes_out_what_was_known():
     assert game.view(0).known_cards[1] == []
 
 
+@pytest.mark.many_games
 def test_a_sample_fits_its_view_and_plays_on():
     rng, decisions = random.Random(0), Counter()
     for seed in range(120):
@@ -105,6 +106,7 @@ def test_a_sample_fits_its_view_and_plays_on():
     assert len(decisions) == 10
 
 
+@pytest.mark.many_games
 def test_samples_deal_the_unseen_cards_evenly():
     game = table("wild", "red 1")
     view, unseen = game.view(0), all_cards(game) - Counter(["wild", "red 5"])

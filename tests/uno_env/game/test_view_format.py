@@ -19,6 +19,7 @@ from uno_env.game.view_reader import ViewReader
 from uno_env.rules import PRESETS
 
 
+@pytest.mark.many_games
 def test_a_rebuilt_view_is_the_same_under_random_rules():
     rng, found = random.Random(0), Counter()
     for _ in range(100):
@@ -28,6 +29,7 @@ def test_a_rebuilt_view_is_the_same_under_random_rules():
 
 
 @pytest.mark.parametrize("preset", PRESETS)
+@pytest.mark.many_games
 def test_a_whole_game_of_each_preset(preset):
     game = Game(preset, seed=0, players=4)
     list(play_randomly(game, random.Random(0), 0.05))
@@ -181,6 +183,7 @@ def test_a_reader_goes_on_after_a_refusal():
     assert len(first.events) == 1
 
 
+@pytest.mark.many_games
 def test_many_fines_do_not_make_the_search_long():
     fines = [event("fine", 1 + number % 2, count=2) for number in range(40)]
     options = {"jump_in": True, "multi_play": True}
@@ -195,6 +198,7 @@ VALUES = st.sampled_from([value for entry in STORED["events"] for value in entry
 
 @examples(100)
 @given(st.integers(0, len(STORED["events"]) - 1), st.sampled_from(KEYS), VALUES | ANYTHING)
+@pytest.mark.many_games
 def test_a_damaged_history_gives_a_sound_view_or_a_message(index, key, value):
     damaged = copy.deepcopy(STORED)
     damaged["events"][index][key] = value

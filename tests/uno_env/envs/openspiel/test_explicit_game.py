@@ -43,6 +43,7 @@ def check_frequencies(history, games):
         {"deck": "red 1, red +2, red +2, green 1, green 1, +4", "hand_size": 1, "players": 3},
     ],
 )
+@pytest.mark.many_games
 def test_the_cut_and_the_deal(options):
     rules = Rules(**options)
     games = (Game(rules, seed) for seed in range(2 * SAMPLES))
@@ -65,6 +66,7 @@ def test_the_cut_and_the_deal(options):
         ),
     ],
 )
+@pytest.mark.many_games
 def test_a_move_that_takes_cards(options, hand, discards, move):
     rules = Rules(deck=DECK, hand_size=2, **options)
 
