@@ -48,16 +48,15 @@ def spec_of(code: Any) -> str:
     """The spec that finds a class or function again, or `<NAME object>` if there is none."""
     name = getattr(code, "__qualname__", type(code).__name__)
     module = sys.modules.get(getattr(code, "__module__", None) or "")
-    if module is None or functools.reduce(_attribute, name.split("."), module) is not code:
+    found: object = module
+    for part in name.split("."):
+        found = getattr(found, part, None)
+    if module is None or found is not code:
         return f"<{name.rpartition('.')[2].strip('<>')} object>"
     file = getattr(module, "__file__", None) or ""
     # Importing a script again would run it again, so `__main__` is only found while it runs.
     is_loose_file = file.endswith(".py") and not module.__package__ and "-packages" not in file
     return f"{file if is_loose_file and module.__name__ != '__main__' else module.__name__}:{name}"
-
-
-def _attribute(owner: object, name: str) -> object:
-    return getattr(owner, name, None)
 
 
 @contextmanager

@@ -19,7 +19,7 @@ from torch import Tensor, nn
 from uno_env._support.checks import is_whole
 from uno_env.agents.base import choices_in, probabilities_of
 from uno_env.agents.neural.agent import NetworkAgent, for_all_actions
-from uno_env.agents.neural.weights_file import Tensors
+from uno_env.agents.neural.weights_file import MAX_WEIGHTS_BYTES, Tensors
 from uno_env.cards import NUM_ACTIONS
 from uno_env.encodings.layout import Floats
 from uno_env.encodings.observe import Encoder, EncodingLike
@@ -142,7 +142,10 @@ class CustomNetwork(Network):
         # Players are copied from this. After a backward pass, a module may refuse to be copied.
         with reporting_faults("network", maker):
             self._template = copy.deepcopy(self.module)
-            copy_weights(self.module)
+            size = sum(each.nbytes for each in copy_weights(self.module).values())
+        if size > MAX_WEIGHTS_BYTES - 2**20:  # The header needs room too.
+            limit = f"a weights file holds under {MAX_WEIGHTS_BYTES // 2**20} MiB"
+            raise wrong_result("network", maker, f"takes {size // 2**20} MiB, and {limit}.")
         self.module.to(device)
         self.policy = _as_written(self.module)
         self.memory_size = _memory_size(self.module)

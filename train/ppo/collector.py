@@ -21,7 +21,7 @@ from uno_env.envs.batch import MAX_DEALS_WITHOUT_A_CHOICE, no_choice_error
 from uno_env.envs.pool import Indices
 from uno_env.train.config import TrainConfig
 from uno_env.train.league import League
-from uno_env.train.networks.base import Network
+from uno_env.train.networks.base import Forward, Network
 from uno_env.train.ppo.group import WorkerGroup
 from uno_env.train.ppo.rollout import NO_ROW, Rollout
 from uno_env.train.ppo.shaping import Shaping
@@ -106,6 +106,7 @@ class Collector:
             function = find_code("shaping", config.shaping)
             self._shaping = Shaping(function, self.rollout, network.encoder)
         self._penalties = np.zeros(self.rollout.capacity, np.float32)
+        self._forward: Forward  # made anew for each rollout, from the weights as they then are
         self.seconds: dict[str, float] = defaultdict(float)
 
     def collect(
@@ -154,11 +155,7 @@ class Collector:
         with self._timing("environment"):
             rows = rollout.add(acting, seats, self._paid[acting, seats])
             self._paid[acting, seats] = 0
-            inputs, masks, actions = (
-                rollout.inputs[rows],
-                rollout.masks[rows],
-                rollout.actions[rows],
-            )
+            inputs, masks = rollout.inputs[rows], rollout.masks[rows]
             self._observe(acting, seats, inputs, masks)
             self._network.write_hidden_inputs(self.games.states, acting, inputs)
         if with_advice:
@@ -167,7 +164,7 @@ class Collector:
         with self._timing("rollout"):
             memory = rollout.memory[rows] = self._memory[acting, seats]
             logits, rollout.values[rows], memory = self._forward(inputs, masks, memory)
-            self._memory[acting, seats] = memory
+            self._memory[acting, seats], actions = memory, rollout.actions[rows]
             _sample(logits, masks, random.random(len(acting)), actions, rollout.log_probs[rows])
         return actions
 

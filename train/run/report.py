@@ -32,8 +32,9 @@ from uno_env.train.run.folder import CURVE, TENSORBOARD, read_metrics
 _CURVE_POINTS = 60
 _RECENT_UPDATES = 12
 _LINES_WITHOUT_A_TERMINAL = 10
-_WORRYING_TRUNCATIONS = 0.1
-_GAMES_TO_JUDGE_BY = 200
+_WORRYING_TRUNCATIONS = 0.2
+_WORRYING_SILENCE = 100_000  # steps
+_GAMES_TO_JUDGE_BY = 40
 
 _logger = logging.getLogger("uno_env")
 
@@ -46,26 +47,36 @@ def _mean(rows: Iterable[Metrics], name: str, weight: str, spec: str) -> str:
 
 
 class StallWarning:
-    """Warns once if many of the recent games had to be cut."""
+    """Warns once if many of the recent games had to be cut, or if none ends any more."""
 
     def __init__(self) -> None:
         self._games = self._truncated = 0.0
+        self._steps_at_last_end = 0.0
         self._given = False
 
     def add(self, metrics: Metrics) -> None:
         self._games += metrics["games"]
         self._truncated += metrics["truncated"]
-        if self._given or self._games < _GAMES_TO_JUDGE_BY:
-            return
-        share = self._truncated / self._games
-        self._games = self._truncated = 0
-        if share > _WORRYING_TRUNCATIONS:
-            self._given = True
+        if metrics["games"]:
+            self._steps_at_last_end = metrics["steps"]
+        # The first matches of a run take long to end, so only a later silence counts.
+        elif 0 < self._steps_at_last_end < metrics["steps"] - _WORRYING_SILENCE:
+            self._warn(f"none has since step {self._steps_at_last_end:,}.")
+        if self._games >= _GAMES_TO_JUDGE_BY:
+            if (share := self._truncated / self._games) > _WORRYING_TRUNCATIONS:
+                self._warn(
+                    f"at step {metrics['steps']:,}, {share:.0%} were cut short and counted as "
+                    "lost. If long rounds are normal here, raise cut_after or max_steps."
+                )
+            self._games = self._truncated = 0
+
+    def _warn(self, finding: str) -> None:
+        if not self._given:
             _logger.warning(
-                f"Games aren't ending: at step {metrics['steps']:,}, {share:.0%} were cut "
-                "short and counted as lost. If long rounds are normal here, raise cut_after or "
-                "max_steps. Otherwise, look for a shaping or an opponent that favours stalling."
+                f"Games aren't ending: {finding} A network that draws at random, or a shaping or "
+                "opponent that favours stalling, can cause this."
             )
+        self._given = True
 
 
 @contextmanager

@@ -7,6 +7,7 @@ from uno_env.train import train
 from uno_env.train.ppo.learner import LeaguePPO
 from uno_env.train.ppo.rollout import ENDED
 from uno_env.train.ppo.stalling import with_round_limit
+from uno_env.train.run.report import StallWarning
 
 
 def last_rewards(**changes):
@@ -45,6 +46,15 @@ def test_the_limit_follows_the_rules_and_spares_ordinary_games():
     assert 2 * short.max_steps < long.max_steps < Rules().max_steps
     assert agents.evaluate("random", "heuristic", short, games=2000, workers=1).truncated < 5
     assert with_round_limit(Rules(max_steps=50), None).max_steps == 50
+
+
+def test_a_long_time_without_any_end_is_warned_of_too(caplog):
+    warning = StallWarning()
+    for steps, games in [(500_000, 0), (510_000, 90), (600_000, 0)]:
+        warning.add({"steps": steps, "games": games, "truncated": 0})
+    assert not caplog.text
+    warning.add({"steps": 700_000, "games": 0, "truncated": 0})
+    assert "none has since step 510,000" in caplog.text
 
 
 def test_a_run_warns_once_when_games_stop_ending(tmp_path, caplog, capsys):
