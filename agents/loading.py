@@ -190,8 +190,9 @@ def import_root(spec: Spec) -> Path:
 
 
 def runs_users_files(spec: Spec) -> bool:
-    """Whether `load` would bring a user's code or weights into this process."""
-    return spec.target not in BUILT_IN and not _is_command(spec.target)
+    """Whether `load` reads a user's code or weights, as another process could do in our place."""
+    is_here_only = spec.target.startswith("__main__:")
+    return not (spec.target in BUILT_IN or _is_command(spec.target) or is_here_only)
 
 
 def option_files(spec: Spec) -> dict[str, Path]:

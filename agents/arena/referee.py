@@ -3,10 +3,10 @@
 import threading
 import traceback
 from collections import Counter
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,23 +23,21 @@ from uno_env.agents.external.counters import CounterReader, Reading
 from uno_env.agents.external.process_agent import ProcessAgent
 from uno_env.agents.external.time_limit import call_within
 from uno_env.agents.external.user_code import describe
-from uno_env.agents.scripted.agent import ScriptedAgent, scripted_action
+from uno_env.agents.scripted.agent import ScriptedAgent, ask_script
 from uno_env.cards import NONE
-from uno_env.engine.chance import Stream, seat_seed
+from uno_env.engine.chance import seat_seed
 from uno_env.engine.compiler.jit import atomic_kernel
-from uno_env.engine.legal import forced_action
 from uno_env.engine.state import GAME_OVER, States
 from uno_env.envs.pool import Indices
 from uno_env.envs.positions import game_from
 from uno_env.errors import UnoError
 from uno_env.game.game import Game
+from uno_env.game.view import View
 from uno_env.game.words import MAX_NAME_LENGTH
 from uno_env.record.record import Record
 
 if TYPE_CHECKING:
     from uno_env.agents.search.luck import LuckRemover
-
-T = TypeVar("T")
 
 # A network's last digits depend on what else is in its batch, so batches never vary with workers.
 BATCH_GAMES = 2048
@@ -77,12 +75,6 @@ def _tally(states: States, action: int, counts: NDArray[np.int64]) -> None:
 
 
 @atomic_kernel
-def _follow_script(states: States, script: int, stream: Stream) -> int:
-    forced = forced_action(states[0])
-    return scripted_action(states[0], script, stream) if forced == NONE else forced
-
-
-@atomic_kernel
 def _is_late_refusal(states: States, action: int) -> bool:
     return is_late_refusal(states[0], action)
 
@@ -102,6 +94,44 @@ class _Batch(SeatedGames):
         actions = super()._ask_batch(index, games)
         self.spent[index] += nanoseconds() - start
         return actions
+
+
+@dataclass(slots=True)
+class _Seat:
+    """One agent in one game. Its counts go to `counted`, and `spent` is in nanoseconds."""
+
+    entrant: int
+    agent: Agent
+    time_limit: float | None
+    reader: CounterReader
+    counted: Counter[str]
+    statistics: Indices = field(default_factory=partial(np.zeros, len(PLAY_STATISTICS), np.int64))
+    spent: int = 0
+    late_refusals: int = 0
+
+    def reset(self, seed: int) -> None:
+        if self.time_limit is None:
+            reset_agent(self.agent, seed)
+        else:
+            call_within(self.time_limit, partial(reset_agent, self.agent, seed))
+        self.reader.add_to(self.counted, after_reset=True)
+
+    def ask(self, game: Game) -> int:
+        agent = self.agent
+        if type(agent) is ScriptedAgent:  # A view would cost more than its move.
+            is_forced = game._forced != NONE
+            return (
+                game._forced
+                if is_forced
+                else ask_script(game._states, agent._script, agent._stream)
+            )
+        view = View(game._rules, game._states, game._player, game._log, game._seat_logs)
+        if self.time_limit is None:
+            return ask_agent(agent, view)
+        return call_within(self.time_limit, partial(ask_agent, agent, view))
+
+    def read_counters(self) -> None:
+        self.reader.add_to(self.counted)
 
 
 class Referee:
@@ -245,83 +275,78 @@ class Referee:
     ) -> Fault | None:
         """Play to the end or to a fault, and add all but the game's result to `out`."""
         self._check_stop()
-        seating, players = scheduled.seating[row].tolist(), self._rules.players
-        agents, totals = self._seat(seating), [out.counters[index] for index in seating]
-        readers = [self._readers[id(agent)] for agent in agents]
-        # Where two entrants share a dict of counters, only the time of a count tells whose it is.
-        owners = {id(reader.shared): index for reader, index in zip(readers, seating, strict=True)}
-        reads_each_move = any(
-            owners[id(reader.shared)] != index and reader.shared.counters is not None
-            for reader, index in zip(readers, seating, strict=True)
-        )
-        statistics = np.zeros((players, len(PLAY_STATISTICS)), np.int64)
-        spent, late_refusals = [0] * players, [0] * players
-        keeps_statistics, early_moves = self._contest.is_tournament, self._rules.max_steps // 2
-        seat, fault = 0, None
+        seats, fault = self._seat(scheduled.seating[row].tolist(), out), None
+        seed, shift = int(scheduled.seeds[row]), int(scheduled.shifts[row])
+        resetting: int | None = None
         try:
-            for seat, agent in enumerate(agents):
-                place = (seat - scheduled.shifts[row]) % players
-                self._call(reset_agent, agent, seat_seed(scheduled.seeds[row], place))
-                readers[seat].add_to(totals[seat], after_reset=True)
-            while not game.is_over:
-                self._check_stop()
-                seat = game.current_player
-                start = nanoseconds() if keeps_statistics else 0
-                action = self._ask(agents[seat], game)
-                if keeps_statistics:
-                    spent[seat] += nanoseconds() - start
-                    _tally(game._states, action, statistics[seat])
-                if reads_each_move:
-                    readers[seat].add_to(totals[seat])
-                if (early_moves := early_moves - 1) < 0:
-                    late_refusals[seat] += _is_late_refusal(game._states, action)
-                game.step(action)
+            for resetting, seat in enumerate(seats):
+                seat.reset(seat_seed(seed, (resetting - shift) % len(seats)))
+            resetting = None
+            self._play_moves(game, seats)
         except (AgentError, TimeoutError) as error:
+            offender = game.current_player if resetting is None else resetting
             cause = error.__cause__ or error
             details = "".join(traceback.format_exception(cause))
-            fault = Fault(out.first + row, seat, describe(cause), details)
-            readers[seat].add_to(totals[seat])
+            fault = Fault(out.first + row, offender, describe(cause), details)
+            seats[offender].read_counters()
             if self._contest.is_tournament:
-                game.forfeit(seat)
+                game.forfeit(offender)
                 out.forfeits.append(fault)
-        if early_moves <= 0 and game.is_truncated:
-            out.stalls += self._stalls(out.first + row, late_refusals)
-        for seat, index in enumerate(seating):
-            end_game(agents[seat], game, seat)
-            readers[seat].add_to(totals[seat])
-            if keeps_statistics:
-                _add_statistics(out.play_statistics[index], statistics[seat], spent[seat])
+        if any(refusals := [seat.late_refusals for seat in seats]) and game.is_truncated:
+            out.stalls += self._stalls(out.first + row, refusals)
+        for number, seat in enumerate(seats):
+            end_game(seat.agent, game, number)
+            seat.read_counters()
+            if self._contest.is_tournament:
+                _add_statistics(out.play_statistics[seat.entrant], seat.statistics, seat.spent)
         return fault
+
+    def _play_moves(self, game: Game, seats: list[_Seat]) -> None:
+        # Where two entrants share a dict of counters, only the time of a count tells whose it is.
+        owners = {(id(s.reader.shared), s.entrant) for s in seats if s.reader.has_counters}
+        reads_each_move = len(dict(owners)) < len(owners)
+        keeps_statistics, early_moves = self._contest.is_tournament, self._rules.max_steps // 2
+        # A quick agent's move takes microseconds, so this skips the checks of `Game`'s own methods.
+        while game._phase < GAME_OVER:
+            if self._stopped.is_set():
+                raise KeyboardInterrupt
+            seat = seats[game._player]
+            if keeps_statistics:
+                start = nanoseconds()
+                action = seat.ask(game)
+                seat.spent += nanoseconds() - start
+                _tally(game._states, action, seat.statistics)
+            else:
+                action = seat.ask(game)
+            if reads_each_move:
+                seat.read_counters()
+            if (early_moves := early_moves - 1) < 0:
+                seat.late_refusals += _is_late_refusal(game._states, action)
+            if not game._play(action):
+                game.step(action)  # which raises, with the reason
 
     def _stalls(self, game: int, late_refusals: list[int]) -> list[tuple[int, int]]:
         turns = self._rules.max_steps / 2 / self._rules.players
         enough = max(_STALLING_SHARE_OF_TURNS * turns, _FEWEST_STALLING_REFUSALS)
         return [(game, seat) for seat, count in enumerate(late_refusals) if count >= enough]
 
-    def _ask(self, agent: Agent, game: Game) -> int:
-        if type(agent) is ScriptedAgent:  # a view would cost more than its move
-            return _follow_script(game._states, agent._script, agent._stream)
-        return self._call(ask_agent, agent, game.view(game.current_player))
-
-    def _call(self, function: Callable[[Agent, Any], T], agent: Agent, argument: Any) -> T:
-        limit = self._contest.time_limit
-        if limit is None or not self._contest.is_timed(agent) or isinstance(agent, ProcessAgent):
-            return function(agent, argument)
-        return call_within(limit, partial(function, agent, argument))
-
-    def _seat(self, seating: list[int]) -> list[Agent]:
+    def _seat(self, seating: list[int], out: PlayedGames) -> list[_Seat]:
         """An agent for each seat. One that may remember its game sits only once."""
-        taken = Counter[int]()
-        agents = []
-        for entrant in (self._entrants[index] for index in seating):
-            bench, next_free = self._benches[id(entrant.agent)], taken[id(entrant.agent)]
+        taken: dict[int, int] = {}
+        seats = []
+        for index in seating:
+            entrant = self._entrants[index]
+            bench, next_free = self._benches[id(entrant.agent)], taken.get(id(entrant.agent), 0)
             if next_free == len(bench):
                 bench.append(entrant.copy())
-            agents.append(agent := bench[next_free])
-            taken[id(entrant.agent)] += entrant.needs_a_copy_for_each_seat
+            agent = bench[next_free]
+            taken[id(entrant.agent)] = next_free + entrant.needs_a_copy_for_each_seat
             if id(agent) not in self._readers:
                 self._readers[id(agent)] = CounterReader(agent, self._readings)
-        return agents
+            is_timed_here = self._contest.is_timed(agent) and not isinstance(agent, ProcessAgent)
+            limit = self._contest.time_limit if is_timed_here else None
+            seats.append(_Seat(index, agent, limit, self._readers[id(agent)], out.counters[index]))
+        return seats
 
     def _check_stop(self) -> None:
         if self._stopped.is_set():

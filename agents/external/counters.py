@@ -26,6 +26,7 @@ class CounterReader:
 
     def __init__(self, agent: object, readings: dict[int, Reading]) -> None:
         self._agent, counters = agent, getattr(agent, "counters", None)
+        self.has_counters = isinstance(counters, dict)
         with _lock:
             self.shared = readings.setdefault(id(counters), Reading(counters, _values(counters)))
             # For an agent that replaces its dict, or makes a new one whenever it is read.
