@@ -7,7 +7,8 @@ from pathlib import Path
 
 import click
 
-from uno_env import PRESETS, Record, agents
+from uno_env import Record, agents
+from uno_env.rules import PRESETS
 
 ROOT = Path(__file__).parents[1]
 
