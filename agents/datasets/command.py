@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from uno_env.agents.external.output import results_only
 from uno_env.cli.flags import COUNT, rule_flags
 from uno_env.errors import printable
 

@@ -2,15 +2,14 @@
 
 import json
 import os
-import sys
 from collections.abc import Mapping
-from contextlib import redirect_stdout
 from typing import Any
 
 import click
 
 from uno_env._support.files import as_path, errors_prefixed_with
 from uno_env._support.settings import settings_of
+from uno_env.agents.external.output import results_only
 from uno_env.cli.flags import COUNT, command_line, rule_arguments, rule_flags
 from uno_env.errors import UnoError, printable
 from uno_env.rules import Rules
@@ -78,7 +77,7 @@ def exploit_exactly(agent: str, settings: Mapping[str, Any], as_json: bool) -> N
     if others := [name for name in options if name not in settings_of(Rules)]:
         raise UnoError(f"--exact trains nothing. Leave out --{others[0].replace('_', '-')}.")
     rules = Rules.from_dict({"preset": preset, **options})
-    with redirect_stdout(sys.stderr):  # whatever agents print
+    with results_only():
         loaded = load(agent)
         if out is None:
             value = measuring.exploitability(loaded, rules)

@@ -1,14 +1,13 @@
 """`uno review`. What it needs is imported on use, so that `uno --help` stays quick."""
 
 import json
-import sys
-from contextlib import redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from uno_env._support import checks
+from uno_env.agents.external.output import results_only
 from uno_env.cli.flags import COUNT
 from uno_env.errors import UnoError, printable
 
@@ -48,7 +47,7 @@ def review(file: Path, seat: int, as_json: bool, **options: Any) -> None:
     console = Console(stderr=True)
     bar = Progress(console=console, transient=True, disable=not console.is_terminal)
     task = bar.add_task("Reviewing", total=len(record.moves))
-    with redirect_stdout(sys.stderr), bar:
+    with results_only(), bar:
         outcome = review_game(
             record, seat, on_progress=lambda moves: bar.update(task, completed=moves), **options
         )
