@@ -4,9 +4,10 @@ from collections.abc import Mapping, Sequence
 
 from uno_env.agents.arena.entrants import Entrant
 from uno_env.agents.base import Agent
-from uno_env.agents.external.asking import reset_agent
+from uno_env.agents.external.asking import end_game, reset_agent
 from uno_env.engine.chance import seat_seed
 from uno_env.game import words
+from uno_env.game.game import Game
 from uno_env.render.scene import labels
 
 
@@ -16,6 +17,11 @@ def seat_agents(entrants: Mapping[int, Entrant], seed: int) -> dict[int, Agent]:
     for seat, agent in agents.items():
         reset_agent(agent, seat_seed(seed, seat))
     return agents
+
+
+def tell_result(agents: Mapping[int, Agent], game: Game) -> None:
+    for seat, agent in agents.items():
+        end_game(agent, game, seat)
 
 
 def names_seen_from(seat: int, names: Sequence[str], blind: bool) -> list[str]:

@@ -9,7 +9,7 @@ import click
 from uno_env.agents.arena.entrants import Entrant
 from uno_env.agents.external.asking import ask_agent
 from uno_env.agents.play.advice import Adviser
-from uno_env.agents.play.seating import names_seen_from, seat_agents
+from uno_env.agents.play.seating import names_seen_from, seat_agents, tell_result
 from uno_env.agents.play.table.narrator import Narrator
 from uno_env.cards import ACTION_NAMES, CARD_NAMES, WILD, action_id, card_id
 from uno_env.engine.chance import seat_seed
@@ -71,6 +71,7 @@ class TerminalGame:
                 return
             click.echo()
             self._step(action)
+        tell_result(self._agents, game)
 
     def _show(self, table: Game | View, status: str = "") -> None:
         scene = scene_of(table, self._labels)

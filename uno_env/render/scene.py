@@ -17,7 +17,7 @@ class Player(NamedTuple):
     name: str
     shown: list[str]  # the cards that lie face up
     hidden: int  # how many lie face down
-    notes: list[str]  # the size of the hand, then the pair, the score and the place, if any
+    notes: list[str]
     is_acting: bool
 
 
@@ -52,20 +52,15 @@ def _shortened(name: str, names: Sequence[str]) -> str:
 def scene_of(table: PublicState, names: Sequence[str] | None = None) -> Scene:
     """A game with all hands face up, or a view with only the cards that its seat knows."""
     if isinstance(table, Game):
-        hands = [table.hand(seat) for seat in range(table.rules.players)]
         nearest, actor, legal = 0, table.current_player, table.legal_actions()
     elif isinstance(table, View):
-        hands, nearest, actor, legal = (
-            table.known_cards,
-            table.seat,
-            table.seat,
-            table.legal_actions,
-        )
+        nearest, actor, legal = table.seat, table.seat, table.legal_actions
     else:
         raise UnoError(f"Only a Game or a View can be drawn, not {short_repr(table)}.")
+    hands = open_cards(table)
     names = labels(names, len(hands))
     players = [
-        Player(name, hand, size - len(hand), _notes(table, seat), bool(legal) and seat == actor)
+        Player(name, hand, size - len(hand), notes_on(table, seat), bool(legal) and seat == actor)
         for seat, (name, hand, size) in enumerate(zip(names, hands, table.hand_sizes, strict=True))
     ]
     latest = " ".join(words.account(table._events_from(max(table._event_count - 2, 0)), names))
@@ -78,7 +73,15 @@ def seats_by_side(players: int) -> tuple[int, int]:
     return side, players - 1 - 2 * side
 
 
-def _notes(table: PublicState, seat: int) -> list[str]:
+def open_cards(table: Game | View) -> list[list[str]]:
+    """By seat, the cards that lie face up."""
+    if isinstance(table, View):
+        return table.known_cards
+    return [table.hand(seat) for seat in range(table.rules.players)]
+
+
+def notes_on(table: PublicState, seat: int) -> list[str]:
+    """The size of a seat's hand, and then its pair, score and place, if it has them."""
     rules, size = table.rules, table.hand_sizes[seat]
     notes = [words.count_cards(size) if size else "out"]
     if rules.teams:

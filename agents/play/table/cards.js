@@ -31,10 +31,12 @@ function suit(color) {
   return made;
 }
 
+const isUnderlined = (rank) => rank === "6" || rank === "9";
+
 function face(name, x, y, size, ink) {
   if (name in SHAPES) return shape(name, x, y, 0.46 * size, ink);
   const height = name.length > 1 ? 0.8 * size : size;
-  const underline = name === "6" || name === "9" ? "underline" : "none";
+  const underline = isUnderlined(name) ? "underline" : "none";
   return `<text x="${x}" y="${y + 0.36 * height}" font-size="${height}" fill="${ink}"
     text-decoration="${underline}">${name}</text>`;
 }
@@ -50,7 +52,7 @@ function designs(name) {
   const ink = paint(color === "yellow" || name === "blank" ? "ink" : "paper");
   if (rank) {
     // A triangle's room is near its base.
-    const [y, size] = color === "red" ? [87, 35] : [80, color === "yellow" ? 40 : 46];
+    const [y, size] = color === "red" ? [isUnderlined(rank) ? 84 : 87, 35] : [80, color === "yellow" ? 40 : 46];
     const corner = face(rank, 21, 21, 27, ink);
     const middle = [shape(color, 50, 80, 35, paint("paper")), face(rank, 50, y, size, DEEP[color])];
     return [

@@ -5,7 +5,7 @@ from typing import Any
 from uno_env.agents.play.table.narrator import Step, points_in, round_scores
 from uno_env.cards import card_id
 from uno_env.game.game import Game
-from uno_env.render.scene import scene_of
+from uno_env.render.scene import notes_on, open_cards
 
 Json = dict[str, Any]
 
@@ -13,8 +13,12 @@ Json = dict[str, Any]
 def frame_of(step: Step) -> Json:
     table = step.table
     seats: list[Json] = [
-        {"cards": sorted(player.shown, key=card_id), "hidden": player.hidden, "notes": player.notes}
-        for player in scene_of(table).players
+        {
+            "cards": sorted(cards, key=card_id),
+            "hidden": size - len(cards),
+            "notes": notes_on(table, seat),
+        }
+        for seat, (cards, size) in enumerate(zip(open_cards(table), table.hand_sizes, strict=True))
     ]
     if step.ends_round and isinstance(table, Game):
         for seat, gain in zip(seats, round_scores(table), strict=True):

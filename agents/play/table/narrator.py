@@ -160,13 +160,11 @@ def _who_scored(game: Game, names: Sequence[str]) -> list[str]:
 
 
 def _tally(game: Game, names: Sequence[str]) -> list[str]:
-    hands = [game.hand(seat) for seat in range(len(names))]
-    held = [f"{name} {points_in(hand)}" for name, hand in zip(names, hands, strict=True) if hand]
-    lines = [f"Points left in hand: {', '.join(held)}."]
-    if game.rules.scoring != "none":
-        totals = [
-            f"{name} {total - gain} + {gain} = {total}" if gain else f"{name} {total}"
-            for name, total, gain in zip(names, game.scores, round_scores(game), strict=True)
-        ]
-        lines.append(f"Scores: {', '.join(totals)}.")
+    lines = []
+    for seat, (name, gain) in enumerate(zip(names, round_scores(game), strict=True)):
+        hand, total = game.hand(seat), game.scores[seat]
+        line = f"{name}: {points_in(hand)} in hand" if hand else f"{name}: out"
+        if game.rules.scoring != "none":
+            line += f", score {total - gain} + {gain} = {total}" if gain else f", score {total}"
+        lines.append(line)
     return lines

@@ -235,6 +235,7 @@ function offerChoices({ prompt, choices }) {
     if (!ways.length) continue;
     const playable = bind(card(held.title, "button"), ways);
     playable.classList.toggle("picked", held.title === turn.picked);
+    if (held.previousSibling?.title === held.title) playable.classList.remove("picked", "hinted");
     held.replaceWith(playable);
   }
   for (const choice of choices) {
@@ -243,8 +244,10 @@ function offerChoices({ prompt, choices }) {
       made.prepend(suit(choice.color));
       made.dataset.paint = choice.color;
     } else if ("seat" in choice) {
-      const plate = seatElement(choice.seat).querySelector(".plate");
-      plate.replaceWith(bind(button("plate", null, ...plate.childNodes), [choice]));
+      const [plate, hand] = seatElement(choice.seat).children;
+      const made = bind(button("plate", null, ...plate.childNodes), [choice]);
+      plate.replaceWith(made);
+      hand.onclick = made.onclick;
     } else if (choice.label && !turn.picked) {
       bind(addButton(choice.label, null, choices.length === 1 || choice.action === "uno" ? "primary" : ""), [choice]);
     }

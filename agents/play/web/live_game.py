@@ -16,7 +16,7 @@ from uno_env.agents.play.advice import Advice, Adviser
 from uno_env.agents.play.play_log import TimedMove
 from uno_env.agents.play.replay.page import check_length, write_seat_page
 from uno_env.agents.play.review import review_game
-from uno_env.agents.play.seating import names_seen_from, seat_agents
+from uno_env.agents.play.seating import names_seen_from, seat_agents, tell_result
 from uno_env.agents.play.table.frames import Json, frame_of
 from uno_env.agents.play.table.narrator import Narrator, Step
 from uno_env.agents.play.web.questions import question_of
@@ -188,6 +188,7 @@ class LiveGame:
                     action = ACTION_NAMES[chosen]
                 await self._make(Move(seat, action))
                 moves_made += 1
+            await self._worker.run(tell_result, agents, game)
         except UnoError as error:
             # The reason may list an agent's legal moves, so only the terminal gets it.
             _logger.warning("%s stopped. %s", self._saver.path.name, printable(str(error)))

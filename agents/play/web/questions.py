@@ -25,7 +25,7 @@ def question_of(view: View) -> Json:
     choices = [_choice(action, view) for action in view.legal_actions]
     # The keyboard starts on the first choice, which shouldn't be to stay silent.
     choices.sort(key=lambda choice: choice["action"] == "pass")
-    return {"prompt": _PROMPTS[view.decision or "turn"], "choices": choices}
+    return {"prompt": _PROMPTS.get(view.decision or "", "Your move."), "choices": choices}
 
 
 def _choice(action: int, view: View) -> Json:
@@ -38,7 +38,7 @@ def _choice(action: int, view: View) -> Json:
             choice["color"] = name.split()[-1]
     elif name.startswith("color"):
         choice["color"] = name.split()[-1]
-    elif name.startswith("swap"):
+    elif view.decision == "swap":
         distance = action - FIRST_SWAP + 1
         choice["seat"] = (view.seat + distance * view.direction) % view.rules.players
     elif name == "pass":

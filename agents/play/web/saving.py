@@ -3,7 +3,9 @@
 import asyncio
 import logging
 import secrets
+import time
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -12,11 +14,16 @@ from uno_env.errors import UnoError, printable
 from uno_env.game.game import Game
 from uno_env.record.record import Record
 
+# The agents' answers to a move come within this time as a rule, and then share its write.
+_GATHERING_SECONDS = 0.1
+# A write costs more than a move, so a page that plays very fast isn't saved after each.
+_SECONDS_BETWEEN_WRITES = 1.0
+
 _logger = logging.getLogger(__name__)
 
 
 class Saver:
-    """Keeps a game's record and play log up to date. Moves made during a write share the next."""
+    """Keeps a game's record and play log up to date."""
 
     def __init__(
         self,
@@ -35,6 +42,8 @@ class Saver:
         self._log = PlayLog(now.isoformat(timespec="seconds"), seed, blind, people, [])
         self._logged_moves = -1
         self._is_behind = False
+        self._next_write = 0.0
+        self._is_last = asyncio.Event()
         self._writing: asyncio.Task[None] | None = None
 
     def note(self, move: TimedMove) -> None:
@@ -47,6 +56,7 @@ class Saver:
 
     async def finish(self) -> None:
         """Wait until all is written, with one more try after a failure."""
+        self._is_last.set()
         if self.has_failed:
             self.save_soon()
         if self._writing:
@@ -54,6 +64,10 @@ class Saver:
 
     async def _catch_up(self) -> None:
         while self._is_behind:
+            wait = max(self._next_write - time.monotonic(), _GATHERING_SECONDS)
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._is_last.wait(), wait)
+            self._next_write = time.monotonic() + _SECONDS_BETWEEN_WRITES
             self._is_behind = False
             log = self._log._replace(moves=self._log.moves.copy())
             try:

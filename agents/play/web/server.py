@@ -46,7 +46,7 @@ MAX_MESSAGE_BYTES = 4096
 # When the server is full, a room that has been empty for this long gives way to a new one.
 ROOM_KEPT_SECONDS = 600
 # An agent in plain Python keeps the interpreter for this long at a time. The default is 5 ms.
-_SWITCH_SECONDS = 0.0005
+_SWITCH_SECONDS = 0.0001
 
 _HEADERS = {
     "Cache-Control": "no-store",

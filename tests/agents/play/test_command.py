@@ -107,7 +107,7 @@ def test_the_opponents_set_the_size_of_a_table_of_pairs(play):
 def test_a_match_tells_the_scores_between_rounds(play):
     _, output, _ = play(b"1\n" * 100, "--against", "greedy", "--scoring", "collect")
     first_end = output[output.index("went out.") : output.index("The round is over.")]
-    points = re.search(r"Points left in hand: \w+ (\d+)\.", first_end)[1]
+    points = re.search(r": (\d+) in hand", first_end)[1]
     assert f" 0 + {points} = {points}" in first_end and "[]" not in first_end
 
 

@@ -241,7 +241,9 @@ def test_a_round_waits_with_its_score_and_the_others_move_at_a_human_pace(
     page.wait_for_selector("text=Next round")
     assert "You scored 59" in page.inner_text("#account")
     assert cards_in(page, "#others") == ["blue 7", "wild", "green 2"]
-    assert cards_in(page, "#top") == ["red 1"] and "You 0 + 59 = 59" in page.text_content("#log")
+    assert cards_in(page, "#top") == [
+        "red 1"
+    ] and "You: out, score 0 + 59 = 59" in page.text_content("#log")
 
     deal_from(position([["red 1", "red 2"], ["blue 6", "blue 7"], ["green 3", "green 4"]]))
     page.evaluate("document.querySelector('#pace').value = 1000")

@@ -14,6 +14,7 @@ from live_server import PATIENCE, Server, serve, serving  # noqa: F401
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 
 from uno_env import Record, Rules, UnoError
+from uno_env.agents.arena.entrants import Entrant
 from uno_env.agents.play.play_log import PlayLog, log_beside
 from uno_env.agents.play.web import live_game, room, server
 from uno_env.agents.play.web.addresses import listen
@@ -33,6 +34,13 @@ def closing(client):
     with pytest.raises(ConnectionClosed) as closed:
         client.next()
     return closed.value.rcvd
+
+
+def wait_for(condition):
+    give_up = time.monotonic() + PATIENCE
+    while not condition():
+        assert time.monotonic() < give_up
+        time.sleep(0.02)
 
 
 def setup_of(client, **changes):
@@ -82,6 +90,13 @@ def test_a_game_is_saved_with_thinking_times_and_hints(serve):
     assert [move.move for move in log.moves] == own
     assert [move.hint for move in log.moves] == [True] + [False] * (len(own) - 1)
     assert log.moves[0].seconds >= 0.05 and log.moves[1].seconds == 0
+
+
+def test_a_move_reaches_the_disk_while_the_game_goes_on(serve):
+    table = serve()
+    client = table.client()
+    client.answer(client.deal(), "draw")
+    wait_for(lambda: any((0, "draw") in Record.load(path).moves for path in table.records()))
 
 
 def test_a_stale_doubled_or_illegal_move_changes_nothing(tmp_path):
@@ -228,6 +243,24 @@ def test_a_slow_or_failing_agent_holds_up_only_its_own_table(serve, caplog):
     assert stuck.deal(setup={"preset": "simple", "options": {}, "opponents": [1]})
 
 
+def test_a_program_plays_game_after_game_and_hears_each_result(serve, tmp_path):
+    (bot := tmp_path / "bot.py").write_text(
+        "import json, sys\n"
+        "for message in map(json.loads, sys.stdin):\n"
+        "    if message['type'] == 'act': print(message['legal_actions'][0], flush=True)\n"
+        "    if message['type'] == 'end': open(sys.argv[1], 'a').write(f\"{message['places']}\\n\")"
+    )
+    (heard := tmp_path / "heard").touch()
+    entrant = Entrant.of(f"exec:{sys.executable} {bot} {heard}")
+    client = serve(Rules(hand_size=2), [entrant]).client()
+    for _ in range(2):
+        client.play_on(client.deal())
+    wait_for(lambda: heard.read_text().count("\n") == 2)
+    entrant.close()
+    lines = heard.read_text().splitlines()
+    assert [sorted(json.loads(line)) for line in lines] == [[1, 2], [1, 2]]
+
+
 def test_a_port_in_use_is_explained():
     with listen("127.0.0.1", 0) as taken, pytest.raises(UnoError, match="Give another --port"):
         listen("127.0.0.1", taken.getsockname()[1])
@@ -246,8 +279,8 @@ def test_after_kill_9_every_saved_record_opens(tmp_path):
         table = Server(["/"], port, tmp_path, stack)
         clients = [table.client() for _ in range(20)]
         questions = [client.deal() for client in clients]
-        # The kill comes while moves are on their way, once some of each game are on the disk.
-        while len(table.records()) < 20 or len(Record.load(table.records()[-1]).moves) < 2:
+        # The kill comes in the middle of play, once the games have begun to reach the disk.
+        while len(table.records()) < 20:
             for index, client in enumerate(clients):
                 client.answer(questions[index])
                 questions[index] = client.question() or client.deal()
