@@ -1,8 +1,11 @@
 """Play many random games on both the engine and the tests' twin, comparing them at every move.
 
-Run `python benchmarks/twin.py --games 1000000`. It stops at the first difference.
+Run `python benchmarks/twin.py --games 1000000`. Bounds checking is on, and it stops at the first
+difference.
 """
 
+import functools
+import os
 import random
 import sys
 import time
@@ -11,6 +14,7 @@ from pathlib import Path
 
 import click
 
+os.environ["NUMBA_BOUNDSCHECK"] = "1"  # numba reads it on import
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests" / "support"))
 
 from lockstep import play_in_lockstep
@@ -23,27 +27,29 @@ GAMES_PER_RULE_SET = 5
 SHARES = {"short": 0.93, "any table": 0.06, "long": 0.01}
 
 
-def rules_for(kind: str, short_steps: int, rng: random.Random) -> Rules:
+def rules_for(kind: str, short_steps: int, own_decks: float, rng: random.Random) -> Rules:
+    any_rules = functools.partial(random_rules, rng, own_decks=own_decks)
     if kind == "long":
-        return random_rules(rng, max_steps=rng.choice([300, 1000]))
+        return any_rules(max_steps=rng.choice([300, 1000]))
     if kind == "any table":
-        return random_rules(rng, hand_size=rng.randint(1, 3), max_steps=30, target_score=20)
+        return any_rules(hand_size=rng.randint(1, 3), max_steps=30, target_score=20)
     players, hand_size = rng.choice([(2, 1), (2, 1), (2, 1), (2, 2), (3, 1), (4, 1)])
-    return random_rules(rng, players, hand_size, max_steps=short_steps, target_score=1)
+    return any_rules(players, hand_size, max_steps=short_steps, target_score=1)
 
 
 @click.command(help=__doc__)
 @click.option("--games", default=10_000, type=click.IntRange(1))
 @click.option("--seed", default=0)
 @click.option("--short-steps", default=20, help="`max_steps` in the short games.")
-def main(games: int, seed: int, short_steps: int) -> None:
+@click.option("--own-decks", default=0.5, help="The share of rule sets with a random deck.")
+def main(games: int, seed: int, short_steps: int, own_decks: float) -> None:
     rng = random.Random(seed)
     totals: dict[str, Counter[str]] = {kind: Counter() for kind in SHARES}
     corners: Counter[str] = Counter()
     for game in range(games):
         if game % GAMES_PER_RULE_SET == 0:
             [kind] = rng.choices(list(SHARES), list(SHARES.values()))
-            rules = rules_for(kind, short_steps, rng)
+            rules = rules_for(kind, short_steps, own_decks, rng)
         reluctance = rng.choice([0.05, 0.3]) if kind == "long" else 0.05
         try:
             moves, seen = play_in_lockstep(rules, rng.choice(REWARDS), rng, reluctance, 0.02)

@@ -47,13 +47,21 @@ def random_deck(rng, dealt):
     return deck
 
 
-def random_rules(rng, players=None, hand_size=None, max_steps=300, **fixed):
-    """Any valid rule set. `hand_size="most"` deals all it may, so that the piles soon run out."""
+def random_rules(rng, players=None, hand_size=None, max_steps=300, own_decks=0.5, **fixed):
+    """Any valid rule set. `hand_size="most"` deals all it may, so that the piles soon run out.
+
+    `own_decks` is the chance of a deck other than the classic one.
+    """
     options = {name: rng.choice(values) for name, values in OPTION_VALUES.items()} | fixed
     players = players or rng.randint(2, 10)
     hand_size = hand_size or rng.choice([1, 2, 3, 4, 7, "most"])
     most = (98 + options["blank_cards"]) // players
-    if "deck" not in options and hand_size != "most" and rng.random() < 0.5:
+    if (
+        "deck" not in options
+        and (hand_size != "most" or own_decks == 1)
+        and rng.random() < own_decks
+    ):
+        hand_size = 60 // players if hand_size == "most" else hand_size
         options["deck"] = random_deck(rng, players * hand_size)
     could_pair = players >= 4 and players % 2 == 0 and options["ending"] == "first_out"
     return Rules(
