@@ -1,4 +1,4 @@
-"""Streams of chance (SplitMix64). A stream is an array of one uint64, so it can live anywhere."""
+"""Random number streams (SplitMix64). A stream is an array of one uint64, so it fits in a state."""
 
 from typing import Any
 
@@ -16,9 +16,9 @@ _MULTIPLIERS = (np.uint64(0xBF58476D1CE4E5B9), np.uint64(0x94D049BB133111EB))
 @compiled
 def scramble(bits: Any) -> Any:
     """A one-to-one mix of 64 bits that leaves zero alone."""
-    bits = (bits ^ bits >> np.uint64(30)) * _MULTIPLIERS[0]
-    bits = (bits ^ bits >> np.uint64(27)) * _MULTIPLIERS[1]
-    return bits ^ bits >> np.uint64(31)
+    bits = (bits ^ (bits >> np.uint64(30))) * _MULTIPLIERS[0]
+    bits = (bits ^ (bits >> np.uint64(27))) * _MULTIPLIERS[1]
+    return bits ^ (bits >> np.uint64(31))
 
 
 @compiled
@@ -34,7 +34,7 @@ def random_bits(stream: Stream) -> Any:
 
 @compiled
 def random_below(stream: Stream, bound: int) -> int:
-    return np.int64(random_bits(stream) >> np.uint64(32)) * bound >> 32  # type: ignore[return-value]
+    return (np.int64(random_bits(stream) >> np.uint64(32)) * bound) >> 32  # type: ignore[return-value]
 
 
 @compiled

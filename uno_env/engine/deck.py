@@ -45,6 +45,7 @@ def shuffle_pile(state: State, start: int) -> None:
     """
     cards = state.draw_pile[start : state.draw_size]
     count = len(cards)
+    # Compiled code can't allocate counts, so the two are compared by sums of their cards' hashes.
     difference = np.uint64(state.supplied_size != count)
     if state.supplied_size == count:
         for index in range(count):

@@ -30,6 +30,7 @@ _COUNTS_IN[WILD:, MAY_HOLD_WILD] = 1
 
 @compiled
 def _fade(state: State, seat: int) -> None:
+    """Multiply the hand's clues by three quarters."""
     for clue in range(NAMED + 1):
         for color in range(NUM_COLORS):
             state.hand_clues[seat, clue, color] = (state.hand_clues[seat, clue, color] * 3) >> 2
@@ -64,7 +65,7 @@ def note_play(state: State, seat: int, just_drawn: bool) -> None:
     card, size = state.top, state.hand_sizes[seat]
     if card >= WILD:
         state.hand_clues[seat, NAMED, state.color] = FRESH_CLUE
-    if just_drawn:  # chance chose that card, so it says nothing about the others
+    if just_drawn:  # Chance chose that card, so it says nothing about the others.
         for column in range(MAY_HOLD_WILD + 1):
             state.may_hold[seat, column] = max(state.may_hold[seat, column] - 1, 0)
         return

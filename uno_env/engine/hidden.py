@@ -32,7 +32,7 @@ def hide_hands(state: State, seat: int) -> None:
             state.known[entry] = 0
             if holder != seat:
                 _add_copy(state, holder, FULL_DECK[entry])
-        # Written afresh, because an entry's place would betray what other seats were shown.
+        # Written afresh, because an entry's index would reveal what other seats were shown.
         for holder in range(state.rules.players):
             if holder != seat:
                 show_hand(state, holder, seat)
@@ -82,7 +82,7 @@ def unnamed_cards(state: State, holder: int) -> int:
 def judge_bluff(state: State, seat: int) -> None:
     """Work out whether another's +4 was honest, from the hand that it has been dealt."""
     if state.last_player != seat:
-        state.bluffed = state.hand_sets[state.last_player] & state.bluff_cards != 0
+        state.bluffed = (state.hand_sets[state.last_player] & state.bluff_cards) != 0
 
 
 @compiled

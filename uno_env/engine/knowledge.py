@@ -14,14 +14,20 @@ from uno_env.engine.state import State
 
 # A card's entries run from FIRST_ENTRY[card] up to FIRST_ENTRY[card + 1].
 FIRST_ENTRY = np.concatenate([[0], np.cumsum(COPIES)])
+# An entry has a bit for each seat that knows of the card, and the holder's number above those.
 HOLDER_BIT = MAX_PLAYERS
 KNOWERS = (1 << HOLDER_BIT) - 1
 
 
 @compiled
+def _holder(state: State, entry: int) -> int:
+    return state.known[entry] >> HOLDER_BIT
+
+
+@compiled
 def known_holder(state: State, entry: int, seat: int) -> int:
     """The other player whom `seat` knows to hold the entry's card, or else `seat` itself."""
-    return state.known[entry] >> HOLDER_BIT if state.known[entry] >> seat & 1 else seat
+    return _holder(state, entry) if state.known[entry] & (1 << seat) else seat
 
 
 @compiled
@@ -34,25 +40,25 @@ def show_hand(state: State, holder: int, seat: int) -> None:
         cards &= cards - 1
         missing = state.hands[holder, card]
         for entry in range(FIRST_ENTRY[card], FIRST_ENTRY[card + 1]):
-            if state.known[entry] & KNOWERS and state.known[entry] >> HOLDER_BIT == holder:
+            if state.known[entry] & KNOWERS and _holder(state, entry) == holder:
                 state.known[entry] |= 1 << seat
                 missing -= 1
         for entry in range(FIRST_ENTRY[card], FIRST_ENTRY[card + 1]):
             if missing and not state.known[entry] & KNOWERS:
-                state.known[entry] = holder << HOLDER_BIT | 1 << seat
+                state.known[entry] = (holder << HOLDER_BIT) | (1 << seat)
                 missing -= 1
 
 
 @compiled
 def forget_played(state: State, holder: int, card: int) -> None:
-    """Nobody can tell copies apart, so each seat takes the played one for one that it knew."""
-    if not state.known_cards >> card & 1:
+    """Every seat now knows of one copy fewer, since nobody can tell which copy was played."""
+    if not state.known_cards & (1 << card):
         return
     widest, most_knowers, entries = 0, 0, 0
     for entry in range(FIRST_ENTRY[card], FIRST_ENTRY[card + 1]):
         knowers = state.known[entry] & KNOWERS
         entries += knowers != 0
-        if knowers > most_knowers and state.known[entry] >> HOLDER_BIT == holder:
+        if knowers > most_knowers and _holder(state, entry) == holder:
             widest, most_knowers = entry, knowers
     if most_knowers:
         state.known[widest] = 0
@@ -62,10 +68,11 @@ def forget_played(state: State, holder: int, card: int) -> None:
 
 @compiled
 def swap_known(state: State, seat: int, other: int) -> None:
+    """Two seats have exchanged hands, so their entries change holder."""
     for entry in range(MAX_DECK):
-        holder = state.known[entry] >> HOLDER_BIT
+        holder = _holder(state, entry)
         moves = (holder == seat) | (holder == other)
-        state.known[entry] ^= moves * (seat ^ other) << HOLDER_BIT
+        state.known[entry] ^= (moves * (seat ^ other)) << HOLDER_BIT
 
 
 @compiled

@@ -93,10 +93,16 @@ def permitted(state: State, seat: int, cards: int) -> int:
 
 
 @compiled
+def allowed_last_cards(state: State) -> int:
+    """The cards that a hand may end on."""
+    return _LAST_CARDS[state.rules.last_card]
+
+
+@compiled
 def usable_cards(state: State, seat: int) -> int:
     """The seat's cards, without a last one that `last_card` forbids."""
-    if state.rules.last_card and state.hand_sizes[seat] == 1:
-        return state.hand_sets[seat] & _LAST_CARDS[state.rules.last_card]
+    if state.rules.last_card != engine.ANY_LAST_CARD and state.hand_sizes[seat] == 1:
+        return state.hand_sets[seat] & allowed_last_cards(state)
     return state.hand_sets[seat]
 
 
@@ -144,10 +150,10 @@ def update_legal(state: State) -> None:
 
 @compiled
 def is_legal(state: State, action: int) -> bool:
-    """Safe for any integer."""
+    """Whether the action is legal now. Any integer may be given."""
     if not 0 <= action < NUM_ACTIONS or _COLOR_BIT[action] & ~state.colors:
         return False
-    return (state.playable & _CARD_BIT[action]) | (state.options & _OPTION_BIT[action]) != 0
+    return ((state.playable & _CARD_BIT[action]) | (state.options & _OPTION_BIT[action])) != 0
 
 
 @compiled
@@ -171,7 +177,7 @@ def write_mask(state: State, seat: int, mask: NDArray[np.int8]) -> None:
     """Mark the seat's legal actions: none, unless it is the one to act."""
     cards, options = (state.playable, state.options) if seat == state.player else (0, 0)
     for action in range(NUM_ACTIONS):
-        mask[action] = (cards & _CARD_BIT[action]) | (options & _OPTION_BIT[action]) != 0
+        mask[action] = ((cards & _CARD_BIT[action]) | (options & _OPTION_BIT[action])) != 0
     if state.colors != ALL_COLORS:
         for action in range(NUM_ACTIONS):
             if _COLOR_BIT[action] & ~state.colors:

@@ -67,7 +67,8 @@ def _pay_for_places(state: State) -> None:
         if state.reward == engine.WIN_REWARD:
             state.rewards[seat] += 1 if state.places[seat] == 1 else -winners / (players - winners)
         else:
-            lead = 0  # players behind less players ahead: linear in place, with ties averaged
+            # Players behind less players ahead is linear in place, and averages ties.
+            lead = 0
             for other in range(players):
                 lead += state.places[other] > state.places[seat]
                 lead -= state.places[other] < state.places[seat]

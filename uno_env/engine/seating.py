@@ -6,7 +6,7 @@ from uno_env.engine.state import State
 
 @compiled
 def is_in(state: State, seat: int) -> bool:
-    return state.seats_in >> seat & 1 == 1
+    return (state.seats_in & (1 << seat)) != 0
 
 
 @compiled

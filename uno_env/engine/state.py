@@ -112,7 +112,7 @@ STATE_DTYPE = _record(
     ("options", "i8"),  # the other legal actions, as bits counted from DRAW
     ("bluff_cards", "i8"),  # holding one of these made the top +4 a bluff
     ("known_cards", "i8"),  # the cards that may have an entry in `known`
-    ("steps", "i4"),  # decisions in this round; hidden, as it would betray declined offers
+    ("steps", "i4"),  # decisions in this round; hidden, as it would reveal declined offers
     ("event_count", "i4"),
     ("rules", RULES_DTYPE),
     ("colors", "i1"),  # the set of colours that the deck holds, and so that can be named
@@ -141,7 +141,7 @@ STATE_DTYPE = _record(
     ("places", "i1", MAX_PLAYERS),  # the order of going out, until the game is over
     ("rewards", "f8", MAX_PLAYERS),  # paid since they were last collected
     ("hand_sets", "i8", MAX_PLAYERS),
-    ("events", "i4", RECENT_EVENTS),  # a ring
+    ("events", "i4", RECENT_EVENTS),  # a ring buffer of the latest
     ("deck", "i1", NUM_CARDS),  # copies of each card in play, blanks included
     ("discarded", "i1", NUM_CARDS),  # copies in `discards`
     ("draw_pile", "i1", MAX_DECK),  # drawn from the end
@@ -153,7 +153,7 @@ STATE_DTYPE = _record(
     ("order", "i1", MAX_DECK),  # the last shuffle's result, or one supplied for the next
     ("round_scores", "i2", MAX_PLAYERS),
     ("scores", "i4", MAX_PLAYERS),
-    ("standings", "i4", MAX_PLAYERS),  # room to work out the places
+    ("standings", "i4", MAX_PLAYERS),  # scratch space for working out the places
 )
 # A pickled game has the field names of the release that stored it.
 _RENAMED_FIELDS = {"tells": "hand_clues"}
@@ -163,7 +163,7 @@ BUSY_BYTES = STATE_DTYPE.fields["hands"][1] + 3 * NUM_CARDS  # type: ignore[inde
 
 def copy_states(states: States) -> States:
     """An independent copy, made through bytes: NumPy copies records field by field, slowly."""
-    return np.frombuffer(bytearray(states.tobytes()), STATE_DTYPE)
+    return np.ndarray(len(states), STATE_DTYPE, bytearray(states.tobytes()))
 
 
 def upgraded_states(states: States, rules: Rules) -> States:

@@ -95,7 +95,7 @@ def _answer(state: State, action: int) -> int:
 
 @compiled
 def _decline(state: State, seat: int) -> int:
-    """`pass`. Only silence about UNO is announced: other passes would betray a hand."""
+    """Carry out a `pass`. Only silence about UNO is announced, as other passes reveal cards."""
     if state.phase == engine.ASK_RUN:
         return _GOING_OUT
     if state.phase == engine.ASK_JUMP_IN:
@@ -136,7 +136,7 @@ def _play(state: State, seat: int, card: int, color: int) -> None:
         and state.hand_sizes[seat] > 0
     )
     state.bluff_cards = bluff_cards(state) if state.challengeable else 0
-    state.bluffed = state.hand_sets[seat] & state.bluff_cards != 0
+    state.bluffed = (state.hand_sets[seat] & state.bluff_cards) != 0
     discard(state, card)
     state.last_player, state.color_before, state.color = seat, state.color, color
     just_drawn = state.phase == engine.ASK_DRAWN

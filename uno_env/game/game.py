@@ -1,4 +1,4 @@
-"""One game, as the checked Python face of the engine."""
+"""One game in Python: it checks its arguments, and then calls the engine."""
 
 from collections.abc import Sequence
 from typing import Any, Self, cast
@@ -161,16 +161,16 @@ class Game(PublicState):
 
     def copy(self) -> Self:
         """An independent game that plays on as this one would, future shuffles included."""
-        twin = object.__new__(type(self))
-        twin._lock, twin._seat_logs = CopyableLock(), SeatLogs()
+        other = object.__new__(type(self))
+        other._lock, other._seat_logs = CopyableLock(), SeatLogs()
         with self._lock:
-            twin._states, twin._log = copy_states(self._states), self._log.copy()
-            twin._moves = self._moves.copy()
-            twin._rules, twin._origin = self._rules, self._origin
-            twin._orders, twin._script = self._orders, self._script
-            twin._phase, twin._player, twin._forced = self._phase, self._player, self._forced
-            twin._log_size, twin._step_start = self._log_size, self._step_start
-        return twin
+            other._states, other._log = copy_states(self._states), self._log.copy()
+            other._moves = self._moves.copy()
+            other._rules, other._origin = self._rules, self._origin
+            other._orders, other._script = self._orders, self._script
+            other._phase, other._player, other._forced = self._phase, self._player, self._forced
+            other._log_size, other._step_start = self._log_size, self._step_start
+        return other
 
     __copy__ = copy
 

@@ -14,8 +14,9 @@ from uno_env.engine.single import look
 from uno_env.engine.state import States
 from uno_env.events import CARD_BIT, END_BIT, KIND_BIT, SEAT_BIT, event_part, unpack_event
 
-# An event as a dict, with what the seat alone saw of it. `pass` and `position` are kinds too.
-Entry = dict[str, Any]
+# One step of a history: an event as a dict, with what the seat alone saw of it, or else the seat's
+# own `pass`, or a starting `position`. In the log it takes up one entry or several.
+Item = dict[str, Any]
 
 _FIRST_CAPACITY = 256
 _NOTHING_READ = (np.empty(0, np.int32), 0, 0, -1)
@@ -65,21 +66,21 @@ def is_complete(seen: Log) -> bool:
 
 
 @functools.cache
-def _ends_entry(packed: int) -> bool:
+def _ends_item(packed: int) -> bool:
     return _note_kind(packed) in (None, notes.PASSED, notes.POSITION)
 
 
 def _groups(seen: Log) -> Iterator[tuple[int, ...]]:
-    """Each event, after its notes."""
+    """The entries of each item."""
     group = []
     for packed in seen.tolist():
         group.append(packed)
-        if _ends_entry(packed):
+        if _ends_item(packed):
             yield tuple(group)
             group = []
 
 
-def _entry(group: tuple[int, ...]) -> Entry:
+def _item(group: tuple[int, ...]) -> Item:
     values = defaultdict(list)
     for packed in group:
         values[_note_kind(packed)].append(event_part(packed, CARD_BIT, END_BIT))
@@ -87,7 +88,7 @@ def _entry(group: tuple[int, ...]) -> Entry:
         return {"kind": "pass", "seat": event_part(group[-1], SEAT_BIT, CARD_BIT)}
     if notes.POSITION in values:
         *discards, top = (CARD_NAMES[card] for card in values[notes.DISCARD])
-        entry = {
+        item = {
             "kind": "position",
             "seat": values[notes.POSITION][0],
             "card": top,
@@ -97,18 +98,18 @@ def _entry(group: tuple[int, ...]) -> Entry:
             "discards": discards,
         }
     else:
-        entry = dict(event_parts(group[-1]))
+        item = dict(event_parts(group[-1]))
     if cards := values[notes.HELD] or values[notes.DREW] or values[notes.SHOWN]:
-        entry["cards"] = [CARD_NAMES[card] for card in cards]
+        item["cards"] = [CARD_NAMES[card] for card in cards]
     if notes.SCORE in values:
-        entry["scores"] = values[notes.SCORE]
+        item["scores"] = values[notes.SCORE]
     if notes.ENDS_TURN in values:
-        entry["ends_turn"] = True
-    return entry
+        item["ends_turn"] = True
+    return item
 
 
 @functools.cache
-def event_parts(packed: int) -> Entry:
+def event_parts(packed: int) -> Item:
     """The parts that an event has. The dict is shared, so it must not be changed."""
     parts = unpack_event(packed)._asdict()
     return {name: value for name, value in parts.items() if value is not None}
@@ -119,29 +120,29 @@ def draws_in(seen: Log) -> list[str]:
     return [CARD_NAMES[event_part(entry, CARD_BIT, END_BIT)] for entry in drawn]
 
 
-def entries_in(seen: Log) -> list[Entry]:
+def items_in(seen: Log) -> list[Item]:
     """A seat's part of the log as dicts."""
     return [
-        _entry(group) if group[0] & NOTE else dict(event_parts(group[0])) for group in _groups(seen)
+        _item(group) if group[0] & NOTE else dict(event_parts(group[0])) for group in _groups(seen)
     ]
 
 
 @functools.lru_cache(maxsize=2**16)
 def _line(group: tuple[int, ...]) -> str:
-    entry = _entry(group)
-    kind = entry.pop("kind")
+    item = _item(group)
+    kind = item.pop("kind")
     if kind in ("draw", "penalty", "fine", "color"):  # These only repeat the top card.
-        del entry["card"]
-    if kind != "color" and entry.get("card") not in WILD_NAMES:
-        entry.pop("color", None)
-    words = [str(entry.pop("seat"))] if "seat" in entry else []
-    words += [kind, *(entry.pop(key) for key in ("card", "color") if key in entry)]
-    for key, value in entry.items():
+        del item["card"]
+    if kind != "color" and item.get("card") not in WILD_NAMES:
+        item.pop("color", None)
+    words = [str(item.pop("seat"))] if "seat" in item else []
+    words += [kind, *(item.pop(key) for key in ("card", "color") if key in item)]
+    for key, value in item.items():
         text = f"[{', '.join(map(str, value))}]" if isinstance(value, list) else value
         words.append(f"{key}={text}")
     return " ".join(words)
 
 
 def lines_in(seen: Log) -> list[str]:
-    """A line for each entry. Stored strategies are keyed on this text, so it must never change."""
+    """A line for each item. Stored strategies are keyed on this text, so it must never change."""
     return list(map(_line, _groups(seen)))

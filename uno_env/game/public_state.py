@@ -78,7 +78,7 @@ class PublicState(OwnsArrays):
 
     @property
     def draw_pile_size(self) -> int:
-        """How many cards can be drawn before the discards are reused."""
+        """How many cards are in the draw pile."""
         return self._field("draw_size")
 
     @property
@@ -167,4 +167,6 @@ class PublicState(OwnsArrays):
         return actions[: list_legal(self._states, actions)].tolist()
 
     def _checked_seat(self, seat: object) -> int:
+        if type(seat) is int and 0 <= seat < self._rules.players:  # Views are made in hot loops.
+            return seat
         return checks.whole_number("seat", seat, 0, self._rules.players - 1)

@@ -131,8 +131,11 @@ class View(PublicState):
         return f"<View of seat {self._seat}: {self.hand} on {self.top_card!r}>"
 
     def _dict_since(self, mark: int) -> tuple[dict[str, Any], int]:
-        """What `ViewReader.read` takes, with the events after an earlier view's mark; and ours."""
-        events = history.entries_in(self._whole_history()[mark:])
+        """A part for `ViewReader.read`, and this view's mark.
+
+        The part has only the events since the seat's view that gave `mark`, or all of them for 0.
+        """
+        events = history.items_in(self._whole_history()[mark:])
         return {**view_format.present_of(self), "events": events}, self._log_size
 
     def _whole_history(self) -> Log:

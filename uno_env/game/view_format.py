@@ -9,7 +9,7 @@ from uno_env._support.settings import read_keys, read_number
 from uno_env.engine.state import DECISIONS
 from uno_env.errors import UnoError, short_repr
 from uno_env.events import EVENT_KINDS
-from uno_env.game.history import Entry
+from uno_env.game.history import Item
 
 if TYPE_CHECKING:
     from uno_env.game.view import View
@@ -97,7 +97,7 @@ _READERS: dict[str, Callable[[str, Any, int], Any]] = {
     }.items()
     for key in keys.split()
 }
-_ENTRY_KEYS = list({key: 0 for keys in (_EVENT_KEYS, *_MORE_KEYS.values()) for key in keys})
+_ITEM_KEYS = list({key: 0 for keys in (_EVENT_KEYS, *_MORE_KEYS.values()) for key in keys})
 PRESENT_KEYS = [
     *("hand", "top_card", "color", "direction", "penalty", "hand_sizes", "draw_pile_size"),
     *("scores", "dealer", "decision", "legal_actions", "places", "is_truncated"),
@@ -113,24 +113,24 @@ def read_present(given: dict[str, Any], players: int) -> dict[str, Any]:
     }
 
 
-def read_entry(data: object, players: int) -> Entry:
+def read_item(data: object, players: int) -> Item:
     """One of a view's `events`, in our spelling. Only playing it can tell if it is possible."""
-    given = read_keys(data, _ENTRY_KEYS, "event key")
-    entry = {
+    given = read_keys(data, _ITEM_KEYS, "event key")
+    item = {
         key: _READERS[key](key, value, players) for key, value in given.items() if value is not None
     }
-    if "kind" not in entry:
+    if "kind" not in item:
         raise UnoError(f"An event needs a kind, such as 'play', and {short_repr(data)} has none.")
-    kind = entry["kind"]
-    for key in entry:
+    kind = item["kind"]
+    for key in item:
         if key not in _EVENT_KEYS and key not in _MORE_KEYS.get(kind, ()):
             raise UnoError(f"An event of the kind {kind!r} has no {key!r}. Leave it out.")
     for key in [*([] if kind in _WITHOUT_A_SEAT else ["seat"]), *_NEEDED_KEYS.get(kind, ())]:
-        if key not in entry:
+        if key not in item:
             raise UnoError(f"An event of the kind {kind!r} needs {key!r}.")
-    if kind in ("play", "position") and entry["card"] in cards.WILD_NAMES and "color" not in entry:
-        color = cards.canonical_name(given["card"]).removeprefix(entry["card"]).strip()
+    if kind in ("play", "position") and item["card"] in cards.WILD_NAMES and "color" not in item:
+        color = cards.canonical_name(given["card"]).removeprefix(item["card"]).strip()
         if not color:
-            raise UnoError(f"Give the color that was named with the {entry['card']}.")
-        entry["color"] = color
-    return entry
+            raise UnoError(f"Give the color that was named with the {item['card']}.")
+        item["color"] = color
+    return item

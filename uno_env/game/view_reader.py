@@ -12,15 +12,15 @@ from uno_env.engine import state as engine
 from uno_env.engine.log import log_of, with_room
 from uno_env.engine.state import blank_state, copy_states
 from uno_env.errors import UnoError, short_repr
-from uno_env.game.following import Follower, Impossible, Moment
-from uno_env.game.history import Entry, SeatLogs
+from uno_env.game.follower import Follower, Impossible, Node
+from uno_env.game.history import Item, SeatLogs
 from uno_env.game.view import View
 from uno_env.game.view_format import (
     FORMAT,
     PRESENT_KEYS,
     VERSION,
     present_of,
-    read_entry,
+    read_item,
     read_present,
 )
 from uno_env.game.words import QUESTIONS
@@ -37,7 +37,7 @@ _UNSEEN_OFFERS = (
     engine.ASK_CHALLENGE,
     engine.ASK_CATCH,
 )
-# The decisions at which an entry of each kind is the player's move.
+# The decisions at which an item of each kind is the player's move.
 _ANSWERS = {
     "play": (engine.ASK_TURN, engine.ASK_DRAWN, engine.ASK_PENALTY, engine.ASK_RUN),
     "jump_in": (engine.ASK_JUMP_IN,),
@@ -64,12 +64,12 @@ _ACTIONS = {
 }
 # Declining an offer changes no other fields than these without an event.
 _PROGRESS = ("phase", "player", "direction", "penalty")
-# However the entries before one of these are read, the game is the same after it.
+# However the items before one of these are read, the game is the same after it.
 _SETTLING = ("deal", "play", "jump_in", "draw")
 
 
 class _OutOfTurn(Impossible):
-    """An entry that doesn't answer what is asked. Any other reason for refusing it says more."""
+    """An item that doesn't answer what is asked. Any other reason for refusing it says more."""
 
 
 def read_view(data: object) -> View:
@@ -92,7 +92,7 @@ class ViewReader:
         self._follower, self._seat_logs = Follower(rules, self._seat), SeatLogs()
         states = blank_state(rules, reward)
         states["phase"] = engine.ROUND_OVER
-        self._moment, self._entries_read = Moment(states, 0, 0), 0
+        self._node, self._items_read = Node(states, 0, 0), 0
 
     def read(self, part: object) -> View:
         """The view after a part's `events`. Its other keys, those of `present_of`, are checked."""
@@ -101,39 +101,39 @@ class ViewReader:
         if not isinstance(events, list | tuple):
             raise UnoError(f"events must be a list, not {short_repr(events)}.")
         present = read_present(given, self._rules.players)
-        entries: list[Entry] = []
+        items: list[Item] = []
         try:
             for event in events:
-                entries.append(read_entry(event, self._rules.players))
+                items.append(read_item(event, self._rules.players))
         except UnoError as error:
-            raise UnoError(f"In events[{self._entries_read + len(entries)}]: {error}") from None
+            raise UnoError(f"In events[{self._items_read + len(items)}]: {error}") from None
 
-        self._follower.entries = entries
+        self._follower.items = items
         try:
-            moment = self._search(present)
+            node = self._search(present)
         except Impossible as error:
-            raise UnoError(self._refusal(error, entries)) from None
-        self._moment = moment._replace(index=0)
-        self._entries_read += len(entries)
-        log = self._follower.log = with_room(self._follower.log, moment.log_size)
-        return View(self._rules, moment.states, self._seat, log, self._seat_logs)
+            raise UnoError(self._refusal(error, items)) from None
+        self._node = node._replace(index=0)
+        self._items_read += len(items)
+        log = self._follower.log = with_room(self._follower.log, node.log_size)
+        return View(self._rules, node.states, self._seat, log, self._seat_logs)
 
-    def _refusal(self, error: Impossible, entries: list[Entry]) -> str:
-        if error.index >= len(entries):
+    def _refusal(self, error: Impossible, items: list[Item]) -> str:
+        if error.index >= len(items):
             return f"After the last event: {error}"
-        entry = entries[error.index]
-        words = [f"seat {entry['seat']}"] if "seat" in entry else []
-        words += [entry[key] for key in ("kind", "card") if key in entry]
-        return f"In events[{self._entries_read + error.index}] ({', '.join(words)}): {error}"
+        item = items[error.index]
+        words = [f"seat {item['seat']}"] if "seat" in item else []
+        words += [item[key] for key in ("kind", "card") if key in item]
+        return f"In events[{self._items_read + error.index}] ({', '.join(words)}): {error}"
 
-    def _search(self, present: dict[str, Any]) -> Moment:
-        """The moment after all entries that fits `present`.
+    def _search(self, present: dict[str, Any]) -> Node:
+        """The node after all items that fits `present`.
 
         The history doesn't say when an unseen offer was declined. That matters for a fine, which
         can come at any time, and at the end. So this is a depth-first search over those times.
         """
-        entries = self._follower.entries
-        stack = [(self._moment, self._options(self._moment, present))]
+        items = self._follower.items
+        stack = [(self._node, self._options(self._node, present))]
         tried = set()
         refusal = _OutOfTurn(-1, "")
         while stack:
@@ -145,62 +145,62 @@ class ViewReader:
                     continue
                 if option == "stop":
                     return self._ending(start, present)
-                moment = self._follow(start) if option == "follow" else self._decline(start)
+                node = self._follow(start) if option == "follow" else self._decline(start)
             except Impossible as error:
                 refusal = max(error, refusal, key=lambda e: (e.index, type(e) is not _OutOfTurn))
                 continue
-            if option == "follow" and entries[start.index]["kind"] in _SETTLING:
+            if option == "follow" and items[start.index]["kind"] in _SETTLING:
                 stack.clear()
                 tried.clear()
-            key = moment.index, *(moment.states[field].item() for field in _PROGRESS)
+            key = node.index, *(node.states[field].item() for field in _PROGRESS)
             if key not in tried:
                 tried.add(key)
-                stack.append((moment, self._options(moment, present)))
+                stack.append((node, self._options(node, present)))
         raise refusal
 
-    def _options(self, moment: Moment, present: dict[str, Any]) -> Iterator[str]:
-        options = ["follow" if moment.index < len(self._follower.entries) else "stop"]
-        state = moment.states[0]
+    def _options(self, node: Node, present: dict[str, Any]) -> Iterator[str]:
+        options = ["follow" if node.index < len(self._follower.items) else "stop"]
+        state = node.states[0]
         if state["phase"] in _UNSEEN_OFFERS and state["player"] != self._seat:
             # Unless the view says what is asked, nothing more is taken to have happened.
             is_open_end = options == ["stop"] and "decision" not in present
             options.insert(0 if is_open_end else 1, "decline")
         return iter(options)
 
-    def _decline(self, moment: Moment) -> Moment:
-        return self._follower.move(moment, cards.PASS)  # type: ignore[return-value]
+    def _decline(self, node: Node) -> Node:
+        return self._follower.move(node, cards.PASS)  # type: ignore[return-value]
 
-    def _follow(self, moment: Moment) -> Moment:
-        """Make the move that the next entry shows."""
-        follower, index, state = self._follower, moment.index, moment.states[0]
-        entry = follower.entries[index]
+    def _follow(self, node: Node) -> Node:
+        """Make the move that the next item shows."""
+        follower, index, state = self._follower, node.index, node.states[0]
+        item = follower.items[index]
         if state["phase"] >= engine.GAME_OVER:
             raise Impossible(index, "The game is over before this.")
         if state["phase"] == engine.ROUND_OVER:
-            is_first = moment.log_size == 0
-            if entry["kind"] == "position" and is_first:
-                return follower.lay_out(moment)
-            if entry["kind"] == "deal":
-                return follower.deal(moment, is_first)
-            raise Impossible(index, _needs_a_start(moment))
-        if entry["kind"] == "reshuffle" and index + 1 < len(follower.entries):
-            entry = follower.entries[index + 1]  # The move that needs the cards comes after it.
-        move = self._move_in(entry, state, index)
-        if entry["kind"] == "pass":  # No event stands for it.
-            moment = moment._replace(index=index + 1)
-        if after := follower.move(moment, move, entry):
+            is_first = node.log_size == 0
+            if item["kind"] == "position" and is_first:
+                return follower.lay_out(node)
+            if item["kind"] == "deal":
+                return follower.deal(node, is_first)
+            raise Impossible(index, _needs_a_start(node))
+        if item["kind"] == "reshuffle" and index + 1 < len(follower.items):
+            item = follower.items[index + 1]  # The move that needs the cards comes after it.
+        move = self._move_in(item, state, index)
+        if item["kind"] == "pass":  # No event stands for it.
+            node = node._replace(index=index + 1)
+        if after := follower.move(node, move, item):
             return after
         error = _OutOfTurn if state["phase"] in (engine.ASK_RUN, engine.ASK_JUMP_IN) else Impossible
         top = f"{cards.CARD_NAMES[state['top']]!r}, with {cards.COLORS[state['color']]} in force"
         raise error(index, f"{cards.ACTION_NAMES[move]!r} isn't legal for that seat on {top}.")
 
-    def _move_in(self, entry: Entry, state: Any, index: int) -> int:
-        """The engine's move for an entry, which must answer what is asked."""
-        kind, seat = entry["kind"], entry.get("seat", cards.NONE)
+    def _move_in(self, item: Item, state: Any, index: int) -> int:
+        """The engine's move for an item, which must answer what is asked."""
+        kind, seat = item["kind"], item.get("seat", cards.NONE)
         phase, player = int(state["phase"]), int(state["player"])
         if kind == "forfeit":
             return single.FIRST_FORFEIT + seat
-        if kind == "fine" and not entry.get("ends_turn"):
+        if kind == "fine" and not item.get("ends_turn"):
             if not state["hand_sizes"][seat]:
                 raise Impossible(index, f"Seat {seat} is out of the round.")
             return single.FIRST_FINE + seat
@@ -216,40 +216,40 @@ class ViewReader:
                 reason += f" If it declined, add {{'kind': 'pass', 'seat': {player}}}."
             raise _OutOfTurn(index, reason)
         if kind == "color":
-            return cards.FIRST_COLOR + cards.color_id(entry["color"])
+            return cards.FIRST_COLOR + cards.color_id(item["color"])
         if kind == "swap":
-            distance = (entry["target"] - seat) * int(state["direction"]) % self._rules.players
+            distance = (item["target"] - seat) * int(state["direction"]) % self._rules.players
             if not distance:
                 raise Impossible(index, "A seat can't swap with itself.")
             return cards.FIRST_SWAP + distance - 1
         if kind in _ACTIONS:
             return _ACTIONS[kind]
-        color = cards.color_id(entry.get("color", cards.COLORS[0]))
-        return int(cards.ACTION_OF[cards.card_id(entry["card"]), color])
+        color = cards.color_id(item.get("color", cards.COLORS[0]))
+        return int(cards.ACTION_OF[cards.card_id(item["card"]), color])
 
-    def _ending(self, moment: Moment, present: dict[str, Any]) -> Moment:
-        """The last moment, with what only `present` can tell. The rest of that must fit."""
-        states = copy_states(moment.states)
+    def _ending(self, node: Node, present: dict[str, Any]) -> Node:
+        """The last node, with what only `present` can tell. The rest of that must fit."""
+        states = copy_states(node.states)
         state = states[0]
         if state["phase"] == engine.ROUND_OVER:
-            raise Impossible(moment.index, _needs_a_start(moment))
+            raise Impossible(node.index, _needs_a_start(node))
         if present.get("is_truncated") and state["phase"] < engine.ROUND_OVER:
             state["phase"] = engine.TRUNCATED
             following.refresh_legal(states)
         elif state["phase"] == engine.GAME_OVER:
-            self._place_the_losers(moment, state, present.get("places"))
+            self._place_the_losers(node, state, present.get("places"))
         if present:
             view = View(self._rules, states, self._seat, log_of(self._follower.log[:0]), SeatLogs())
             for key, found in present_of(view).items():
                 if present.get(key, found) != found:
                     reason = f"The events lead to {key}={found!r}, not {short_repr(present[key])}."
-                    raise Impossible(moment.index, reason)
-        return moment._replace(states=states)
+                    raise Impossible(node.index, reason)
+        return node._replace(states=states)
 
-    def _place_the_losers(self, moment: Moment, state: Any, places: list[int] | None) -> None:
+    def _place_the_losers(self, node: Node, state: Any, places: list[int] | None) -> None:
         """After a single round, those still in are placed by cards that the seat can't see."""
-        rules, entries = self._rules, self._follower.entries
-        if not entries or entries[-1]["kind"] == "forfeit" or rules.scoring != "none":
+        rules, items = self._rules, self._follower.items
+        if not items or items[-1]["kind"] == "forfeit" or rules.scoring != "none":
             return
         sizes = state["hand_sizes"][: rules.players].tolist()
         if rules.teams:  # A pair is out with either partner.
@@ -258,13 +258,13 @@ class ViewReader:
         if len(still_in) <= 1 + rules.teams:
             return
         if places is None:
-            raise Impossible(moment.index, "Give 'places', which depend on the hidden cards.")
+            raise Impossible(node.index, "Give 'places', which depend on the hidden cards.")
         best = rules.players - len(still_in) + 1
         if min(places[seat] for seat in still_in) == best:
             state["places"][still_in] = [places[seat] for seat in still_in]
 
 
-def _needs_a_start(moment: Moment) -> str:
-    if moment.log_size:
+def _needs_a_start(node: Node) -> str:
+    if node.log_size:
         return "The round is over, so the next 'deal' comes here."
     return "A history starts with a 'deal' or a 'position'."

@@ -13,7 +13,7 @@ from uno_env.render.scene import Scene, scene_of
 
 WIDTH = 80
 _INDENT = "    "
-# Ink and ground in the 256-colour palette, which terminal themes leave alone.
+# Text and background colours in the 256-colour palette, which terminal themes leave alone.
 _PAINTS = dict(zip(COLORS, [(231, 160), (231, 28), (231, 26), (16, 220)], strict=True))
 _WILD_PAINT = (231, 238)
 

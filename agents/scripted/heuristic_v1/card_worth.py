@@ -15,6 +15,7 @@ from uno_env.cards import (
     MAX_DECK,
     NUM_COLORS,
     NUM_RANKS,
+    PENALTY_OF,
     POINTS,
     RANK_OF,
     REVERSE,
@@ -23,7 +24,7 @@ from uno_env.cards import (
 )
 from uno_env.engine import state as engine
 from uno_env.engine.compiler.jit import compiled
-from uno_env.engine.legal import honest
+from uno_env.engine.legal import allowed_last_cards, honest
 from uno_env.engine.seating import is_in, next_seat, previous_seat, same_side, seat_at
 from uno_env.engine.sets import COLOR_CARDS, DRAW_FOURS, SAME_RANK, WILD_CARDS, size_of
 from uno_env.engine.state import FRESH_CLUE, MAY_HOLD_RANK, NAMED, State
@@ -70,6 +71,7 @@ _USUAL_URGENCY = _URGENCY[5]
 # The chance that so many unknown cards have none of one colour, or of one rank.
 _MISSES_COLOR, _MISSES_RANK = 0.75 ** np.arange(128), 0.92 ** np.arange(128)
 _LONG_ENOUGH = 6
+_DEAD_END = -60.0  # for keeping only cards that `last_card` forbids a hand to end on
 _TURN_KEEPERS = int(SAME_RANK[SKIP] | SAME_RANK[REVERSE] | SAME_RANK[DRAW_TWO] | DRAW_FOURS)
 
 
@@ -146,6 +148,10 @@ def _shedding(state: State, outlook: Outlook, card: int, weights: Weights) -> fl
     worth += weights.sprint * urgency(state, outlook.seat)
     worth += weights.avoid_drawing * (state.phase == engine.ASK_TURN)
     worth += weights.stack * state.penalty
+    if state.rules.last_card != engine.ANY_LAST_CARD:
+        hand, allowed = state.hand_sets[outlook.seat], allowed_last_cards(state)
+        left = _left_after(state, outlook.seat, card)
+        worth += _DEAD_END * (left != 0 and (hand & allowed) != 0 and (left & allowed) == 0)
     if state.rules.scoring != engine.SINGLE_ROUND:
         worth += weights.dump_points * POINTS[card] * urgency(state, outlook.leader)
     return worth
@@ -166,7 +172,7 @@ def _run_goes_on(state: State, seat: int, card: int) -> bool:
     """True if the player will be asked for another card of this number."""
     on_turn = state.phase == engine.ASK_TURN or state.phase == engine.ASK_RUN
     can_run = state.rules.multi_play and on_turn and RANK_OF[card] < SKIP
-    return can_run and _left_after(state, seat, card) & SAME_RANK[card] != 0
+    return can_run and (_left_after(state, seat, card) & SAME_RANK[card]) != 0
 
 
 @compiled
@@ -224,10 +230,9 @@ def _attacking(state: State, outlook: Outlook, card: int, follower: int, weights
     threat = urgency(state, outlook.ahead)
     is_ours = same_side(state, outlook.seat, follower)
     threat_after = _USUAL_URGENCY if is_ours else urgency(state, follower)
-    cards = 4 * (card == DRAW_FOUR) + 2 * (RANK_OF[card] == DRAW_TWO)
     worth = 0.0
     worth += weights.deny_turn * (threat - threat_after)
-    worth += weights.punish * cards * (threat - _USUAL_URGENCY)
+    worth += weights.punish * PENALTY_OF[card] * (threat - _USUAL_URGENCY)
     if state.rules.stacking != engine.STACK_OFF and not state.penalty:
         worth += weights.keep_shield * (RANK_OF[card] == DRAW_TWO)
     return worth
@@ -239,7 +244,7 @@ def _playing_again(
 ) -> float:
     left = _left_after(state, outlook.seat, card)
     suited = left & COLOR_CARDS[color]
-    all_playable = left & ~suited & ~WILD_CARDS == 0
+    all_playable = (left & ~suited & ~WILD_CARDS) == 0
     worth = 0.0
     worth += weights.follow_to_gap * (suited != 0) * chance_lacks_color(state, outlook.ahead, color)
     worth += weights.finish * (all_playable and size_of(left & ~_TURN_KEEPERS) <= 1)

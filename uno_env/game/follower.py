@@ -23,7 +23,7 @@ from uno_env.engine.log import SIZE, Log, log_of, with_room
 from uno_env.engine.sets import SAME_RANK
 from uno_env.engine.state import RECENT_EVENTS, States, copy_states
 from uno_env.errors import UnoError
-from uno_env.game.history import Entry, event_parts
+from uno_env.game.history import Item, event_parts
 from uno_env.game.position import set_position
 from uno_env.game.words import count_cards
 from uno_env.rules import Rules
@@ -37,15 +37,15 @@ _CHEAPEST, _DEAREST = card_id("red 0"), WILD  # in points
 
 
 class Impossible(UnoError):
-    """The history can't go on so. `index` is that of the entry at fault."""
+    """The history can't go on so. `index` is that of the item at fault."""
 
     def __init__(self, index: int, reason: str) -> None:
         super().__init__(reason)
         self.index = index
 
 
-class Moment(NamedTuple):
-    """The game after the history's first `index` entries. Its states are never changed."""
+class Node(NamedTuple):
+    """The game after the history's first `index` items. Its states are never changed."""
 
     states: States
     index: int  # type: ignore[assignment]
@@ -57,87 +57,87 @@ class Follower:
 
     def __init__(self, rules: Rules, seat: int) -> None:
         self.rules, self.seat = rules, seat
-        self.entries: Sequence[Entry] = ()
+        self.items: Sequence[Item] = ()
         self.log: Log = log_of(np.empty(0, np.int32))
 
-    def lay_out(self, moment: Moment) -> Moment:
-        """Start from the position that the next entry describes."""
-        entry, states = self._begin(moment)
-        sizes, discards = entry["hand_sizes"], entry.get("discards", [])
-        self._check_size(moment.index, entry["cards"], sizes[self.seat])
-        rest = self._deck_without(moment.index, [*entry["cards"], *discards, entry["card"]])
+    def lay_out(self, node: Node) -> Node:
+        """Start from the position that the next item describes."""
+        item, states = self._begin(node)
+        sizes, discards = item["hand_sizes"], item.get("discards", [])
+        self._check_size(node.index, item["cards"], sizes[self.seat])
+        rest = self._deck_without(node.index, [*item["cards"], *discards, item["card"]])
         if sum(sizes) - sizes[self.seat] > len(rest):
-            raise Impossible(moment.index, f"Only {len(rest)} cards are left for the other hands.")
+            raise Impossible(node.index, f"Only {len(rest)} cards are left for the other hands.")
         hands = [
-            entry["cards"] if seat == self.seat else [rest.pop() for _ in range(size)]
+            item["cards"] if seat == self.seat else [rest.pop() for _ in range(size)]
             for seat, size in enumerate(sizes)
         ]
-        table = entry["card"], entry.get("color"), (), discards, "draw_pile"
-        turn = entry["seat"], entry.get("direction")
+        table = item["card"], item.get("color"), (), discards, "draw_pile"
+        turn = item["seat"], item.get("direction")
         try:
             set_position(states, self.rules, hands, *table, *turn, 0)
         except UnoError as error:
-            raise Impossible(moment.index, str(error)) from None
+            raise Impossible(node.index, str(error)) from None
         single.log_position(states, self.log)
-        return self._finish(states, moment.index, moment.index + 1)
+        return self._finish(states, node.index, node.index + 1)
 
-    def deal(self, moment: Moment, is_first: bool) -> Moment:
-        """Make the deal that the next entry describes."""
-        entry, states = self._begin(moment)
-        rules, top = self.rules, entry["card"]
-        self._check_size(moment.index, entry["cards"], rules.hand_size)
+    def deal(self, node: Node, is_first: bool) -> Node:
+        """Make the deal that the next item describes."""
+        item, states = self._begin(node)
+        rules, top = self.rules, item["card"]
+        self._check_size(node.index, item["cards"], rules.hand_size)
         if top == "+4":
-            raise Impossible(moment.index, "A +4 can't open a round. Give the next card.")
+            raise Impossible(node.index, "A +4 can't open a round. Give the next card.")
         owed = []
         if top.endswith("+2"):
-            penalties = self.entries[moment.index + 1 : moment.index + 2]
+            penalties = self.items[node.index + 1 : node.index + 2]
             owed = [card for each in penalties for card in each.get("cards", ())]
-        rest = self._deck_without(moment.index, [*entry["cards"], top, *owed])
-        own, step = list(entry["cards"]), 1 if rules.clockwise else -1
-        takers = (entry["seat"] + step * np.arange(1, rules.players * rules.hand_size + 1)).tolist()
+        rest = self._deck_without(node.index, [*item["cards"], top, *owed])
+        own, step = list(item["cards"]), 1 if rules.clockwise else -1
+        takers = (item["seat"] + step * np.arange(1, rules.players * rules.hand_size + 1)).tolist()
         if len(rest) < len(takers) - len(own):
-            raise Impossible(moment.index + 1, "The draw pile doesn't have that many cards.")
+            raise Impossible(node.index + 1, "The draw pile doesn't have that many cards.")
         dealt = [own.pop() if seat % rules.players == self.seat else rest.pop() for seat in takers]
         order = [card_id(card) for card in [*dealt, top, *owed, *rest]]
         states["order"][0, : len(order)], states["supplied_size"] = order[::-1], len(order)
-        move = single.FIRST_DEAL + entry["seat"] if is_first else single.NEXT_DEAL
+        move = single.FIRST_DEAL + item["seat"] if is_first else single.NEXT_DEAL
         single.make_move(states, self.log, move)
-        return self._finish(states, moment.index, self._compare(states, 0, moment.index)[0])
+        return self._finish(states, node.index, self._compare(states, 0, node.index)[0])
 
-    def move(self, moment: Moment, move: int, entry: Entry | None = None) -> Moment | None:
-        """Make the move that `entry` shows, or decline for another seat. None if it is illegal."""
-        before = copy_states(moment.states)
+    def move(self, node: Node, move: int, item: Item | None = None) -> Node | None:
+        """Make the move that `item` shows, or decline for another seat. None if it is illegal."""
+        before = copy_states(node.states)
         state = before[0]
         state["steps"] = -1  # The count is hidden, so `max_steps` must not be reached here.
-        if entry is None:
+        if item is None:
             state["options"] |= MAY_PASS  # A drawn card that had to be played didn't fit.
-        elif entry["kind"] in _CHALLENGES and state["challengeable"]:
-            self._settle_bluff(before, entry, moment.index)
-        elif entry["kind"] in ("play", "jump_in") and entry["seat"] != self.seat:
-            self._name_played_card(before, entry, moment.index)
+        elif item["kind"] in _CHALLENGES and state["challengeable"]:
+            self._settle_bluff(before, item, node.index)
+        elif item["kind"] in ("play", "jump_in") and item["seat"] != self.seat:
+            self._name_played_card(before, item, node.index)
 
-        after = self._try(moment, before, move, _CHEAPEST)
+        after = self._try(node, before, move, _CHEAPEST)
         if after is None:
             return None
         logged = state["event_count"]
-        stop, matched = self._compare(after, logged, moment.index)
+        stop, matched = self._compare(after, logged, node.index)
         for index, seen in matched.items():
             if seen["kind"] in ("out", "blocked"):
-                after = self._with_scores(moment, before, after, move, index)
+                after = self._with_scores(node, before, after, move, index)
             elif self._moves_own_hand(seen):
                 self._receive_hand(after, index)
-                self.log[SIZE] = moment.log_size + (move == PASS)  # keeps the note of a pass
+                self.log[SIZE] = node.log_size + (move == PASS)  # keeps the note of a pass
                 following.log_events(after, self.log, logged)
-        return self._finish(after, max(stop - 1, moment.index), stop)
+        return self._finish(after, max(stop - 1, node.index), stop)
 
-    def _begin(self, moment: Moment) -> tuple[Entry, States]:
-        self.log = with_room(self.log, moment.log_size)
-        return self.entries[moment.index], copy_states(moment.states)
+    def _begin(self, node: Node) -> tuple[Item, States]:
+        self.log = with_room(self.log, node.log_size)
+        return self.items[node.index], copy_states(node.states)
 
-    def _finish(self, states: States, index: int, stop: int) -> Moment:
+    def _finish(self, states: States, index: int, stop: int) -> Node:
         following.forget_stand_ins(states, self.seat)
         _check_copies(states[0], index)
-        return Moment(states, stop, self.log.item(SIZE))
+        return Node(states, stop, self.log.item(SIZE))
 
     def _deck_without(self, index: int, named: list[str]) -> list[str]:
         deck = Counter(self.rules.cards)
@@ -150,13 +150,13 @@ class Follower:
             reason = f"'cards' must list the {count_cards(size)} that seat {self.seat} saw here"
             raise Impossible(index, f"{reason}, not {len(hand)}.")
 
-    def _name_played_card(self, states: States, entry: Entry, index: int) -> None:
+    def _name_played_card(self, states: States, item: Item, index: int) -> None:
         """Put the card into the hand of the other seat that plays it."""
-        state, seat, card = states[0], entry["seat"], card_id(entry["card"])
+        state, seat, card = states[0], item["seat"], card_id(item["card"])
         just_drawn = state["phase"] == engine.ASK_DRAWN
         if just_drawn or not state["hands"][seat, card]:
             if not _unknown_cards(state)[seat]:
-                raise Impossible(index, f"Seat {seat} is known to hold no {entry['card']}.")
+                raise Impossible(index, f"Seat {seat} is known to hold no {item['card']}.")
             state["hands"][seat, card] += 1
             state["hand_sets"][seat] |= 1 << card
             _check_copies(state, index)
@@ -165,14 +165,14 @@ class Follower:
         if just_drawn:  # The engine offers a drawn card only if it matches, and then trusts it.
             state["playable"] &= following.cards_that_match(states)
 
-    def _settle_bluff(self, states: States, entry: Entry, index: int) -> None:
+    def _settle_bluff(self, states: States, item: Item, index: int) -> None:
         """Let the challenge of another seat's +4 end as it did, unless the cards say otherwise."""
-        state, was_bluff = states[0], entry["kind"] == "bluff_caught"
+        state, was_bluff = states[0], item["kind"] == "bluff_caught"
         accused, bluff_cards = state["last_player"], state["bluff_cards"]
         if accused == self.seat:
             return
-        if entry["seat"] == self.seat:
-            self._name_hand(state, accused, index, entry.get("cards", []))
+        if item["seat"] == self.seat:
+            self._name_hand(state, accused, index, item.get("cards", []))
         holds_one = state["hand_sets"][accused] & bluff_cards != 0
         could_hold_one = holds_one or (bluff_cards != 0 and _unknown_cards(state)[accused] > 0)
         if was_bluff and not could_hold_one:
@@ -193,24 +193,24 @@ class Follower:
         state["hand_sets"][holder] = sum(1 << card for card in set(ids))
         _check_copies(state, index, holder)
 
-    def _moves_own_hand(self, event: Entry) -> bool:
+    def _moves_own_hand(self, event: Item) -> bool:
         if event["kind"] == "swap":
             return self.seat in (event["seat"], event["target"])
         return event["kind"] in ("rotate", "shuffle_hands")
 
     def _receive_hand(self, states: States, index: int) -> None:
-        entry = self.entries[index]
-        if entry["kind"] == "shuffle_hands":  # All that was dealt out is stand-ins.
+        item = self.items[index]
+        if item["kind"] == "shuffle_hands":  # All that was dealt out is stand-ins.
             states["hands"][0, self.seat] = 0
-        self._name_hand(states[0], self.seat, index, entry.get("cards", []))
+        self._name_hand(states[0], self.seat, index, item.get("cards", []))
 
-    def _try(self, moment: Moment, before: States, move: int, stand_in: int) -> States | None:
+    def _try(self, node: Node, before: States, move: int, stand_in: int) -> States | None:
         """The states after the move, with `stand_in` for unknown cards. None if it is illegal."""
         states = copy_states(before)
         state = states[0]
         self._add_stand_ins(state, move, stand_in)
         # The cards to draw go on the pile, and the rest in place of the discards, to be flipped.
-        to_draw = self._cards_to_draw(states, moment.index, stand_in)
+        to_draw = self._cards_to_draw(states, node.index, stand_in)
         pile, discards = int(state["draw_size"]), int(state["discard_size"])
         on_pile, flipped = to_draw[:pile], to_draw[pile : pile + discards]
         state["draw_pile"][pile - len(on_pile) : pile] = on_pile[::-1]
@@ -218,7 +218,7 @@ class Follower:
         if self.rules.reshuffle == "shuffle":
             state["rules"]["reshuffle"] = engine.FLIP
 
-        self.log = with_room(self.log, moment.log_size)
+        self.log = with_room(self.log, node.log_size)
         if single.make_move(states, self.log, move)[0] == single.REFUSED:
             return None
         if flipped:
@@ -248,54 +248,54 @@ class Follower:
     def _cards_to_draw(self, states: States, index: int, stand_in: int) -> list[int]:
         """The cards of the history's next draws. Another seat's draw ends on one that fits."""
         to_draw: list[int] = []
-        for entry in self.entries[index : index + _MOST_EVENTS_IN_A_MOVE]:
-            if entry["kind"] not in _DRAWS:
+        for item in self.items[index : index + _MOST_EVENTS_IN_A_MOVE]:
+            if item["kind"] not in _DRAWS:
                 continue
-            if entry["seat"] == self.seat:
-                to_draw += map(card_id, entry.get("cards", ()))
-            elif entry["kind"] != "draw":
-                to_draw += [stand_in] * entry.get("count", 2)
-            elif count := entry.get("count", 1):
+            if item["seat"] == self.seat:
+                to_draw += map(card_id, item.get("cards", ()))
+            elif item["kind"] != "draw":
+                to_draw += [stand_in] * item.get("count", 2)
+            elif count := item.get("count", 1):
                 matching = following.cards_that_match(states) if count > 1 else 0
                 unplayable = next(card for card in range(WILD) if not matching & (1 << card))
                 to_draw += [*[unplayable] * (count - 1), WILD]
         return to_draw
 
-    def _compare(self, states: States, logged: int, index: int) -> tuple[int, dict[int, Entry]]:
-        """Match a move's events with the entries from `index` on.
+    def _compare(self, states: States, logged: int, index: int) -> tuple[int, dict[int, Item]]:
+        """Match a move's events with the items from `index` on.
 
-        Returns the index after the last, and each event under the index of its entry.
+        Returns the index after the last, and each event under the index of its item.
         """
         matched = {}
         for event in _events_since(states[0], logged):
-            entry = self.entries[index] if index < len(self.entries) else None
-            if entry is None or entry["kind"] != event["kind"]:
+            item = self.items[index] if index < len(self.items) else None
+            if item is None or item["kind"] != event["kind"]:
                 if event["kind"] in _MAY_BE_LEFT_OUT:
                     continue
                 raise Impossible(index, f"By the rules, this comes here: {event}.")
-            if any(entry.get(key, event.get(key)) != event.get(key) for key in _EVENT_PARTS):
+            if any(item.get(key, event.get(key)) != event.get(key) for key in _EVENT_PARTS):
                 raise Impossible(index, f"By the rules, it would be {event}.")
             if event["kind"] in _DRAWS and event["seat"] == self.seat:
-                self._check_size(index, entry.get("cards", ()), event["count"])
-            elif entry.get("cards") and not self._shows_a_hand(event):
+                self._check_size(index, item.get("cards", ()), event["count"])
+            elif item.get("cards") and not self._shows_a_hand(event):
                 raise Impossible(index, f"Seat {self.seat} sees no 'cards' here. Leave them out.")
             matched[index] = event
             index += 1
         return index, matched
 
-    def _shows_a_hand(self, event: Entry) -> bool:
+    def _shows_a_hand(self, event: Item) -> bool:
         if event["kind"] in _CHALLENGES:
             return event["seat"] == self.seat
         return event["kind"] == "deal" or self._moves_own_hand(event)
 
     def _with_scores(
-        self, moment: Moment, before: States, after: States, move: int, index: int
+        self, node: Node, before: States, after: States, move: int, index: int
     ) -> States:
         """The move again, so that it ends with the scores that unknown cards really made."""
         players = self.rules.players
         least = after["scores"][0, :players]
-        most = self._try(moment, before, move, _DEAREST)["scores"][0, :players]  # type: ignore[index]
-        scores = self.entries[index].get("scores")
+        most = self._try(node, before, move, _DEAREST)["scores"][0, :players]  # type: ignore[index]
+        scores = self.items[index].get("scores")
         if scores is None and self.rules.scoring != "none" and (least != most).any():
             raise Impossible(index, "Give 'scores': each seat's total after this.")
         scores = least if scores is None else np.array(scores)
@@ -307,10 +307,10 @@ class Follower:
         shifted = copy_states(before)
         for field in ("scores", "round_scores"):
             shifted[field][0, :players] += (scores - least).astype(shifted[field].dtype)
-        return self._try(moment, shifted, move, _CHEAPEST)  # type: ignore[return-value]
+        return self._try(node, shifted, move, _CHEAPEST)  # type: ignore[return-value]
 
 
-def _events_since(state: Any, logged: int) -> list[Entry]:
+def _events_since(state: Any, logged: int) -> list[Item]:
     ring = state["events"]
     indices = range(logged, state["event_count"])
     return [event_parts(ring.item(index % RECENT_EVENTS)) for index in indices]
