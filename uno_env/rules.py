@@ -384,7 +384,10 @@ def _cards_in_text(text: str) -> list[str]:
             raise UnoError("Say what the deck is without, as in 'classic without yellow, 0, +4'.")
         return [card for card in CLASSIC_DECK if card not in removed]
     is_list = "," in text or cards.canonical_name(text) in cards.CARD_NAMES
-    return [item.strip() for item in text.split("," if is_list else None) if item.strip()]
+    items = [item.strip() for item in text.split("," if is_list else None) if item.strip()]
+    if not is_list and any(cards.canonical_name(item).startswith("color ") for item in items):
+        raise UnoError("Put commas between the cards of a deck, as in 'red 1, red 2, wild'.")
+    return items
 
 
 def _classic_cards_named(item: str) -> list[str]:

@@ -74,10 +74,16 @@ def count_cards(count: int) -> str:
     return "1 card" if count == 1 else f"{count} cards"
 
 
+def _account_of(event: Event) -> str:
+    if event.kind == "draw" and not event.count:
+        return "{Seat} had nothing to draw."
+    return _ACCOUNTS[event.kind]
+
+
 def account(events: Iterable[Event], names: Sequence[str]) -> list[str]:
     """One sentence for each event."""
     return [
-        _ACCOUNTS[event.kind].format(
+        _account_of(event).format(
             Seat="" if event.seat is None else names[event.seat],
             target="" if event.target is None else _mid_sentence(names[event.target]),
             card=event.card,
@@ -121,6 +127,8 @@ def _explain(action: int, view: View, names: Sequence[str]) -> str:
         return f"with {names[other]}, who holds {count_cards(view.hand_sizes[other])}"
     if name == "draw" and view.decision == "penalty":
         return f"take the penalty of {count_cards(view.penalty)}"
+    if name == "draw" and view.rules.reshuffle == "never" and not view.draw_pile_size:
+        return "pass, as the pile is used up"
     if name == "pass":
         return _PASSES.get(view.decision or "", "let it go")
     return "claim that the +4 is a bluff" if name == "challenge" else ""

@@ -48,6 +48,7 @@ def test_classic_rules_are_stored_without_the_later_options():
         ({"deck": ["red 1", "blank"]}, "blank_cards"),
         ({"deck": "classic without purple"}, "Unknown colour, rank or card 'purple'"),
         ({"deck": "classic without"}, "Say what the deck is without"),
+        ({"deck": "red 1 red 2 wild"}, "Put commas between"),
         ({"deck": 5}, "deck must be a list"),
         ({"deck": MINI}, "has 8 cards, .* needs 16, .* hand_size of at most 3"),
         ({"deck": "r1 r2 +4 +4", "hand_size": 1}, "has 4 cards, .* needs 5"),
@@ -122,6 +123,12 @@ def test_a_forbidden_last_card_is_neither_stacked_nor_jumped_in_with():
     assert game.decision == "penalty"
 
 
+def test_the_heuristic_keeps_a_card_that_it_may_end_on():
+    for last_card, first in [("any", "red 1"), ("no_wild", "wild red")]:
+        view = table("red 1, wild", GREEN + ", blue 1, blue 2", last_card=last_card).view(0)
+        assert action_name(agents.load("heuristic").act(view)) == first
+
+
 def test_unseen_counts_and_samples_follow_the_deck():
     game = Game(TWO_COLORS, seed=0)
     view = game.view(game.current_player)
@@ -158,5 +165,6 @@ def test_agents_play_it_and_records_keep_it(name, rules):
 
 def test_a_blocked_round_can_be_shown():
     game = play(used_up("blue 9", GREEN), "draw, draw")
+    assert "Seat 1 had nothing to draw. Nobody could play or draw" in str(game)
     assert "Seat 1 won." in str(game)
     assert render_image(game).size == render_image(table("blue 9", GREEN)).size
