@@ -1,6 +1,5 @@
 """`uno train` and `uno exploit`. torch loads only once one of them runs."""
 
-import shlex
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
@@ -9,7 +8,7 @@ import click
 from uno_env import train as training
 from uno_env._support.settings import settings_of
 from uno_env.agents.exact.commands import exploit_exactly
-from uno_env.cli.flags import Command, option_flags, rule_arguments, setting_option
+from uno_env.cli.flags import Command, command_line, option_flags, rule_arguments, setting_option
 from uno_env.errors import UnoError
 from uno_env.train.config import TrainConfig
 
@@ -111,4 +110,4 @@ def _print_results(run: "Run", exploited: str | None = None) -> None:
     player = str(run.folder) if run.config.network is None else f"{run.folder}:trust=true"
     command = ["uno", "eval", player, "--against", "champion"]
     command += rule_arguments(run.config.rules[0])
-    say("", f"Next: {shlex.join(command)}")
+    say("", f"Next: {command_line(command)}")

@@ -1,7 +1,6 @@
 """A training run from start to finish, and going on with one that was stopped."""
 
 import logging
-import shlex
 import signal
 import threading
 import time
@@ -20,6 +19,7 @@ from uno_env.agents.external.user_code import returning_to_this_folder
 from uno_env.agents.loading import load
 from uno_env.agents.neural.agent import NetworkAgent
 from uno_env.agents.neural.weights_file import WEIGHTS_NAME
+from uno_env.cli.flags import command_line
 from uno_env.errors import UnoError, printable, short_repr
 from uno_env.train.config import SELF, TrainConfig
 from uno_env.train.networks.choice import starting_point
@@ -225,7 +225,7 @@ def _save_player(learner: LeaguePPO, path: Path) -> None:
 
 
 def _resume_command(folder: Path) -> str:
-    return f"uno train --resume {shlex.quote(str(_as_typed(folder)))}"
+    return command_line(["uno", "train", "--resume", str(_as_typed(folder))])
 
 
 @contextmanager
