@@ -4,7 +4,8 @@ Seat a model in every place: an opponent itself if it can be played out, and els
 The true win rate is the models' win rate, plus what each real move gained over the model's move
 (the performance difference lemma). A gain is estimated by playing both moves out from the true
 hands, on the same reshuffled draw piles. That holds for any players, as long as none of them knows
-the order of the pile. A poor model only widens the interval.
+the order of the pile. A poor model only widens the interval. Against scripts, a gain is averaged
+over all the hands that they could have held, which takes the luck of their hands out too.
 """
 
 import functools
@@ -32,8 +33,10 @@ from uno_env.agents.search.playouts import (
     policy_of,
     win_shares,
 )
-from uno_env.cards import ACTION_NAMES, action_id
+from uno_env.agents.search.posterior import likely_states
+from uno_env.cards import ACTION_NAMES, NONE, action_id
 from uno_env.engine.chance import game_seed
+from uno_env.engine.state import States
 from uno_env.errors import UnoError, short_repr, unknown
 from uno_env.game.game import Game
 from uno_env.record.arrays import deal_digest, each_record
@@ -77,7 +80,7 @@ class LuckRemover:
         playouts: int = _PLAYOUTS,
     ) -> None:
         self._rules, self._reference, self._playouts = rules, load(reference), playouts
-        models = [self._reference]
+        self._models = models = [self._reference]
         self._model_of = [_REFERENCE] * len(agents)
         for index, agent in enumerate(agents):
             if type(agent) in (ScriptedAgent, NetworkAgent) and agent and can_play_out(agent):
@@ -96,7 +99,7 @@ class LuckRemover:
                 after, shared = record.replay(index + 1), next(seeds)
                 score += self._value(after, seat, shared) - self._value(game, seat, shared)
             elif models[move.seat] == _REFERENCE and len(game.legal_actions()) > 1:
-                score += self._gain(game, move.name, seat, next(seeds))
+                score += self._gain(game, move.name, seat, models, next(seeds))
         return score
 
     def _value_of_a_deal(self, seat: int, seed: int) -> float:
@@ -109,9 +112,9 @@ class LuckRemover:
         return float(wins.mean())
 
     def _value(self, game: Game, seat: int, seed: int) -> float:
-        return float(self._wins(game, [RESUME], seat, seed).mean())
+        return float(self._wins(game, game._states, [RESUME], seat, seed).mean())
 
-    def _gain(self, game: Game, played: str, seat: int, seed: int) -> float:
+    def _gain(self, game: Game, played: str, seat: int, models: list[int], seed: int) -> float:
         """What the move was worth to `seat`, beside the reference's choice."""
         view = game.view(game.current_player)
         legal = np.array(view.legal_actions)
@@ -119,16 +122,28 @@ class LuckRemover:
         differs = abs(weights) > 1e-12
         if not differs.any():
             return 0.0
-        return float(self._wins(game, legal[differs], seat, seed).mean(axis=0) @ weights[differs])
+        starts = self._starts(game, models, game_seed(seed, 0, _EPISODE))
+        wins = self._wins(game, starts, legal[differs], seat, seed)
+        return float(wins.mean(axis=0) @ weights[differs])
 
-    def _wins(self, game: Game, actions: ArrayLike, seat: int, seed: int) -> Numbers:
+    def _starts(self, game: Game, models: list[int], seed: int) -> States:
+        """The true state, or where every other seat is a known script, all that it could be."""
+        scripts = [
+            getattr(self._models[model], "_script", NONE) if model != _REFERENCE else NONE
+            for model in models
+        ]
+        return likely_states(game, scripts, seed) if scripts.count(NONE) == 1 else game._states
+
+    def _wins(
+        self, game: Game, starts: States, actions: ArrayLike, seat: int, seed: int
+    ) -> Numbers:
         # Anybody can tell the order of discards that were turned over, so those stay as they lie.
         is_known = self._rules.reshuffle == "flip" and any(
             event.kind == "reshuffle" for event in game.events
         )
         dealing = TRUE_CARDS if is_known else TRUE_HANDS
         return self._games.wins(
-            game._states, np.array(actions, np.int64), dealing, seed, self._playouts, seat
+            starts, np.array(actions, np.int64), dealing, seed, self._playouts, seat
         )
 
 

@@ -38,10 +38,14 @@ def _branch(
     states: States,
     streams: Stream,
 ) -> None:
-    """Fill `states` with `width` copies of each deal, whose agents get the same random streams."""
+    """Fill `states` with `width` copies of each deal, whose agents get the same random streams.
+
+    The deals take the rows of `start` in turn.
+    """
     for row in range(0, len(states), width):
-        deal_seed = game_seed(seed, first_deal + row // width, 0)
-        states[row] = start[0]
+        deal = first_deal + row // width
+        deal_seed = game_seed(seed, deal, 0)
+        states[row] = start[deal % len(start)]
         state = states[row]
         clear(state.rewards)
         if dealing == LIKELY or dealing == UNIFORM:
