@@ -23,6 +23,7 @@ from uno_env.train.networks.critic import HAND_COLUMNS, PeekingPolicy, write_nex
 
 
 class BuiltInNetwork(Network):
+    policy: PeekingPolicy
     hidden_columns = HAND_COLUMNS
 
     def __init__(

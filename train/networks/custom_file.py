@@ -51,7 +51,7 @@ class StoredCode(NamedTuple):
         try:
             if not (names_code(network) and isinstance(encoding, str) and isinstance(files, dict)):
                 raise TypeError
-            return cls(*(_located(str(spec), files) for spec in (network, encoding)), files)
+            return cls(_located(str(network), files), _located(encoding, files), files)
         except (TypeError, KeyError, ValueError):
             raise UnoError("The header doesn't say which network this is: it is damaged.") from None
 

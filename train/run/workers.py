@@ -16,6 +16,7 @@ from pathlib import Path
 import torch
 from threadpoolctl import threadpool_limits
 from torch import distributed
+from torch.distributed import FileStore  # type: ignore[attr-defined]
 
 from uno_env.agents.arena.execution.packing import pickle_with_code
 from uno_env.agents.arena.execution.workers import count_cores, in_processes
@@ -37,7 +38,8 @@ def torchrun_group() -> WorkerGroup | None:
     """This process's place, if torchrun started it as one of several."""
     if not distributed.is_torchelastic_launched() or os.environ.get("WORLD_SIZE", "1") == "1":
         return None
-    return WorkerGroup(*(int(os.environ[name]) for name in ("RANK", "WORLD_SIZE", "LOCAL_RANK")))
+    rank, size, local_rank = (int(os.environ[key]) for key in ("RANK", "WORLD_SIZE", "LOCAL_RANK"))
+    return WorkerGroup(rank, size, local_rank)
 
 
 def count_workers(config: TrainConfig) -> int:
@@ -122,7 +124,7 @@ def using_threads(count: int) -> Iterator[None]:
 
 
 @contextmanager
-def _connected(group: WorkerGroup, store: "distributed.Store | None" = None) -> Iterator[None]:
+def _connected(group: WorkerGroup, store: FileStore | None = None) -> Iterator[None]:
     """Join the other workers. With a `store` they are all on this machine, and use loopback."""
     if distributed.is_initialized():
         if store is not None:
@@ -160,14 +162,14 @@ def _environment(variables: dict[str, str]) -> Iterator[None]:
 
 
 @contextmanager
-def _children(size: int, job: bytes) -> Iterator[tuple["distributed.Store", list[Future[None]]]]:
+def _children(size: int, job: bytes) -> Iterator[tuple[FileStore, list[Future[None]]]]:
     """Start the workers of rank 1 and up as child processes, which meet in a temporary file."""
     with tempfile.TemporaryDirectory(prefix="uno-env-", ignore_cleanup_errors=True) as folder:
         meeting = str(Path(folder, "store"))
         with in_processes(_work, size - 1) as pool:
             calls = [pool.submit(job, meeting, rank, size) for rank in range(1, size)]
             try:
-                yield distributed.FileStore(meeting, -1), calls
+                yield FileStore(meeting, -1), calls
             except WorkerLostError:
                 _raise_first_cause(calls)
                 raise
@@ -191,7 +193,7 @@ def _work(job: bytes, meeting: str, rank: int, size: int) -> None:
     # A job scheduler signals every process, and the leader needs all to finish the update.
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
     config, make_learner = pickle.loads(job)
-    store = distributed.FileStore(meeting, -1)
+    store = FileStore(meeting, -1)
     with using_threads(config.threads):
         learner = make_learner(WorkerGroup(rank, size, rank))
         store.set(f"ready {rank}", "")

@@ -65,7 +65,9 @@ def _make_workers(
 ) -> AbstractContextManager[workers.Workers]:
     """Even one worker is another process, so that the sweep outlives a run that is killed."""
 
-    named = {a for c in configs for a in (*c.opponents, *c.eval_against, c.init, c.teacher)}
+    named: set[Any] = {
+        a for c in configs for a in (*c.opponents, *c.eval_against, c.init, c.teacher)
+    }
     settings = {(role, getattr(config, role)) for config in configs for role in CODE_SETTINGS}
     # A mistake in a name is refused before any run starts. Loading may change the working folder.
     with chdir(home := Path.cwd()):

@@ -13,16 +13,16 @@ def wins(learner, rules):
 @pytest.mark.parametrize(
     ("rules", "steps"),
     [
-        (Rules.preset("spanish"), 100_000),
-        (Rules.preset("spanish_house", target_score=50), 100_000),
+        (Rules.preset("spanish"), 200_000),
+        (Rules.preset("spanish_house", target_score=50), 200_000),
         (Rules(players=4, teams=True), 250_000),
     ],
     ids=str,
 )
 def test_a_short_run_improves_on_the_untrained_network(rules, steps):
-    sizes = {"games": 512, "rollout_size": 4096, "batch_size": 512, "width": 16}
+    sizes = {"games": 256, "rollout_size": 4096, "batch_size": 512, "width": 16}
     config = tiny_config(
-        rules=[rules], opponents="greedy", steps=steps, learning_rate=0.02, **sizes
+        rules=[rules], opponents="greedy", steps=steps, learning_rate=0.01, **sizes
     )
     learner = LeaguePPO(config)
     before = wins(learner, rules)
