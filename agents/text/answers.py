@@ -8,23 +8,27 @@ from contextlib import suppress
 from typing import NamedTuple
 
 _THINKING = r"(?:think|thinking|thought|reasoning|scratchpad)"
-_THINKING_ENDS = re.compile(rf"</{_THINKING}>|\[/{_THINKING}\]")
-_THINKING_STARTS = re.compile(rf"<{_THINKING}>|\[{_THINKING}\]")
+_THINKING_ENDS = re.compile(rf"</{_THINKING}>|\[/{_THINKING}\]|<\|channel\|>final")
+_THINKING_STARTS = re.compile(rf"<{_THINKING}>|\[{_THINKING}\]|<\|channel\|>analysis")
+_CHAT_TOKEN = re.compile(r"<\|[^<>|]{1,40}\|>|</s>|<eos>|<end_of_turn>|<pad>|^assistant:")
 
 _NOUN = r"(?:move|answer|action|choice|play|decision|jugada|jogada|respuesta|resposta|movim\w+)"
-_QUALIFIER = r"(?:my|your|the|best|final|chosen|selected|next|mi|minha|la|a)"
+_QUALIFIER = r"(?:my|your|the|best|final|chosen|selected|recommended|next|mi|minha|la|a)"
 # Any other qualifier, as in "last move" or "another choice", names some other move.
 _LABEL = rf"(?:{_QUALIFIER}[ _]?){{0,3}}{_NOUN}(?: final)?"
-_CARD_KEYS = re.compile(r"card|card[ _]?name|name|carta")
+_CARD_KEYS = re.compile(r"card|card[ _]?name|name|value|rank|carta")
+_ARGUMENT_KEYS = re.compile(r"arguments|parameters|args|input")  # of a tool call
+_SEAT_KEYS = re.compile(r"seat|player|target(?:[ _]?(?:seat|player))?")
 _COLOR_KEYS = re.compile(r"(?:(?:new|chosen|next|wild)[ _]?)?(?:colou?r|cor)")
 
 _LABELLED_LINE = re.compile(
-    rf"(?:^|(?<=[.!] ))[ \t>#*_`\"'{{-]*(?P<label>{_LABEL})[*_`\"' ]*[:=][\s*_]*(?P<text>.*)",
+    r"(?:^|(?<=[.!] ))(?:[ >#*_`\"'{$-]|\\text)*+"
+    rf"(?P<label>{_LABEL})[*_`\"' ]*[:=][\s*_]*(?P<text>.*)",
     re.MULTILINE,
 )
 _BOX = re.compile(r"\\boxed\{(?P<text>(?:[^{}]|\{[^{}]*\})*)\}")
 _TAG = re.compile(rf"<({_LABEL})>(?P<text>[^<]*)</\1>")
-_FENCE = re.compile(r"```(?:[a-z]*\n)?\s*(?P<text>[^`\n]+)\s*```")
+_FENCE = re.compile(r"```(?:[a-z]*\n)?\s*+(?P<text>[^`\n]++)\s*+```")
 _OBJECT = re.compile(r"\{(?:[^{}]|\{[^{}]*\})*\}")
 _LATEX_COMMAND = re.compile(r"\\[a-z]+|\\.|[{}$]")
 _LIST_ITEM = r"[ \t]*(?:\d+[.)]|[-*•]) +\S.*"
@@ -41,9 +45,9 @@ class Answer(NamedTuple):
 
 
 def without_thinking(reply: str) -> str | None:
-    """What follows the model's thinking. None if the reply ends inside it."""
+    """What follows the model's thinking, without chat tokens. None if the thinking never ends."""
     rest = _THINKING_ENDS.split(reply)[-1]
-    return None if _THINKING_STARTS.search(rest) else rest
+    return None if _THINKING_STARTS.search(rest) else _CHAT_TOKEN.sub("\n", rest)
 
 
 def marked_answers(reply: str) -> list[Answer]:
@@ -70,13 +74,17 @@ def _move_in(value: object) -> str:
     if isinstance(value, list):
         return " or ".join(map(_move_in, value))
     if not isinstance(value, dict):
-        return "" if value is None else str(value)
+        return "" if value is None or value is True else str(value)
 
     def under(keys: str | re.Pattern[str]) -> str:
         values = (_move_in(each) for key, each in value.items() if re.fullmatch(keys, str(key)))
         return " or ".join(dict.fromkeys(filter(None, values)))
 
+    if arguments := under(_ARGUMENT_KEYS):
+        return arguments
     move = " ".join(filter(None, [under(_LABEL), under(_CARD_KEYS)]))
+    if move == "swap" and (seat := under(_SEAT_KEYS)):
+        return f"swap with seat {seat}"
     color = under(_COLOR_KEYS)
     return f"{move} {color}" if move and color not in move else move
 

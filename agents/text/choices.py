@@ -7,7 +7,15 @@ So a denial, a condition or a turn of phrase that isn't listed here is never tak
 import re
 from typing import NamedTuple
 
-from uno_env.cards import ACTION_NAMES, RANKS, WILD_NAMES, canonical_name
+from uno_env.cards import (
+    ACTION_NAMES,
+    CARD_NAMES,
+    CARD_PLAYED,
+    NONE,
+    RANKS,
+    WILD_NAMES,
+    canonical_name,
+)
 from uno_env.game.view import View
 
 
@@ -18,15 +26,17 @@ def _words(text: str) -> frozenset[str]:
 # Each list has English, then Spanish and Portuguese, without accents.
 _VERBS = _words(
     """
-    play playing choose choosing chose pick picking select selecting go going use using put putting
-    lay laying drop discard throw take taking call calling say declare declaring name naming change
-    changing switch switching set setting make making i i'll i'd i'm let's move answer choice action
-    decision option color colour juego jugar jugare tiro elijo escojo cambio voy jugada jogo jogar
-    jogarei escolho mudo vou eu yo cor
+    play choose chose pick select go use put lay drop discard throw take accept call say declare
+    name change switch set make i i'll i'd i'm let's move answer choice action decision option color
+    colour recommend suggest juego jugar jugare tiro elijo escojo cambio voy jugada jogo jogar
+    jogarei jogada escolho mudo vou eu yo cor
     """
 )
+# A word in -ing chooses nothing by itself: "playing red 2" may be about to be called a mistake.
 _BEFORE_A_MOVE = _VERBS | _words(
     """
+    playing choosing picking selecting going using putting laying taking calling declaring naming
+    changing switching setting making
     will would shall should must am is be decide decided think believe to with for down a an the my
     your that it card number best better strongest safest right correct optimal legal final only
     just simply now then so therefore thus hence and well ok okay sure alright yes here we me let
@@ -38,13 +48,13 @@ _AFTER_A_MOVE = _words(
     """
     because since as to on onto over against rather instead which while so and for from with now
     this that first here again please card a the one my in keeping leaving saving forcing making
-    matching changing seat player porque para sobre y e pois una uma carta ahora agora
+    matching changing i seat player porque para sobre y e pois una uma carta ahora agora
     """
 )
 _PRAISE = re.compile(
     r"(?:card )?(?:it is|(?:is|seems|looks like|would be) (?:(?:the|my|your) )?(?:best|strongest|"
-    r"safest|right|correct|optimal|final|choice|move|pick|answer)(?: (?:move|choice|play|option|"
-    r"card|answer|here|now))*(?: (?:because|since|as) .*)?)"
+    r"better|stronger|safer|what i want|safest|right|correct|optimal|final|choice|move|pick|answer)"
+    r"(?: (?:move|choice|play|option|card|answer|here|now))*(?: (?:because|since|as) .*)?)"
 )
 _FILLER = re.compile(r"(?:(?:a|one|una|uma) )?(?:card|carta)|please|por favor")
 _REASONS = _words("because since as to porque para pois")
@@ -53,8 +63,10 @@ _ALTERNATIVES = _words("or ou o")
 _OBJECTIONS = _words("but although though however yet except otherwise pero mas porem")
 _RETRACTION = re.compile(
     r"\b(?:actually|oops|sorry|correction|scratch that|second thoughts?|my mind|my mistake"
-    r"|never ?mind|just kidding|espera|mejor no)\b|(?:^|,)\W*(?:but )?wait\b"
-    r"|^\W*(?:nope|but|however|or|hmm+|no(?=[,.!]|$))(?!\w)"
+    r"|never ?mind|just kidding|espera|mejor no|on reflection|take (?:that|it) back"
+    r"|(?:that|this|it)(?:'s| is) (?:illegal|not legal|not allowed|wrong))\b"
+    r"|(?:^|,)\W*+(?:(?:but|oh|ah) )?wait\b"
+    r"|^\W*+(?:nope|but|however|or|hmm+|no(?=[,.!]|$))(?!\w)"
 )
 # "I have to draw" chooses, and "I have red 5" doesn't.
 _AUXILIARY = re.compile(r"\b(?:(?:have|need|want|like) to|you should|you must)\b")
@@ -64,12 +76,17 @@ _SYNONYMS = {
     **dict.fromkeys(_words("challenging desafio desafiar"), "challenge"),
 }
 
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\s*\n\s*")
+_SENTENCE_END = re.compile(r"(?<=[.!?])[*_`]*\s+|\s*\n\s*")
 _CLAUSE_END = re.compile(r"[,;()\[\]—–]| - |->|(?= (?:and|so|but|y|e) )")
 _WORD = re.compile(r"\+ ?\d+|[^\W_]+(?:'[a-z]+)?")
 _LIST_ITEM = re.compile(r"^[ \t]*(?:(\d{1,2})[.):]|[-*•]) +(?=\S)", re.MULTILINE)
+_HEADING = re.compile(r"^#+ .*\n", re.MULTILINE)
 _LIST_NUMBER = re.compile(r"(?:(?:option|move|number|choice|action) )+(\d{1,2})")
 _SWAP_WITH = re.compile(r"swap (?:hands |my hand )?with (?:seat|player) (\d)\b")
+_TAKING_A_PENALTY = re.compile(
+    r"draw (?:the )?\w+ cards|robo las \w+ cartas|(?:the )?penalty|accept$"
+    r"|draw (?:the )?(?P<count>\d+|two|four)$"
+)
 _LONGEST_NAME = 6  # words, as in "wild draw four card to blue"
 _INSIDE_A_NAME = _words("card color colour as to with choosing de")
 _NAMES = frozenset([*ACTION_NAMES, *WILD_NAMES, *RANKS])
@@ -92,6 +109,7 @@ def read_choices(text: str, view: View, *, is_answer: bool = False) -> Reading:
     retracts = False
     # "Top card:" or "Options:" governs the line after it.
     text = re.sub(r":\s*\n\s*(?=[^-*•\d])", ": ", text.strip())
+    text = re.sub(r"^(?:#|option )(\d+):? ", r"\1. ", _HEADING.sub("", text))
     if _LIST_ITEM.search(text):
         text = _without_list_marks(text, view)
     is_answer |= text.strip(" .*`#").isdecimal()
@@ -105,17 +123,18 @@ def read_choices(text: str, view: View, *, is_answer: bool = False) -> Reading:
 
 
 def with_color(names: list[str]) -> list[str]:
-    """The names, where a wild card and a colour that were chosen apart become one move."""
-    wilds = [name for name in names if name in WILD_NAMES]
+    """The names, where a card and a colour that were chosen apart become one move."""
+    faces = [name for name in names if name in WILD_NAMES or name in RANKS]
     colors = [name for name in names if name.startswith("color ")]
-    if len(wilds) == len(colors) == 1:
-        names = [f"{wilds[0]} {colors[0].removeprefix('color ')}", *set(names) - {*wilds, *colors}]
+    if len(faces) == len(colors) == 1:
+        card = canonical_name(f"{faces[0]} {colors[0].removeprefix('color ')}")
+        names = [card, *set(names) - {*faces, *colors}]
     # "Red 5, so the colour is red" and "a wild: wild blue" each say one thing twice.
-    whole = [set(name.split()) for name in names if name not in wilds + colors]
+    whole = [set(name.split()) for name in names if name not in faces + colors]
     return [
         name
         for name in dict.fromkeys(names)
-        if name not in wilds + colors or not any(name.split()[-1] in each for each in whole)
+        if name not in faces + colors or not any(name.split()[-1] in each for each in whole)
     ]
 
 
@@ -141,9 +160,9 @@ def _chosen_in(sentence: str, view: View, is_answer: bool) -> list[str]:
     for index, words in enumerate(clauses):
         if _CONDITIONS.intersection(words) and not _REASONS.intersection(words):
             return []
-        rest = [word for later in clauses[index + 1 :] for word in later]
-        is_after_wild = bool(names) and names[-1] in WILD_NAMES
-        found = _chosen_by(words, rest, view, may_be_bare or is_after_wild, is_answer)
+        rest = [word for later in clauses[index + 1 : index + 4] for word in later]
+        lacks_color = bool(names) and names[-1] in (*WILD_NAMES, *RANKS)
+        found = _chosen_by(words, rest, view, may_be_bare or lacks_color, is_answer)
         names += found or (_doubts_in(words, view) if names else [])
         may_be_bare &= _BEFORE_A_MOVE.issuperset(words)
     return names
@@ -182,6 +201,8 @@ def _chosen_by(
         return [name]
     if after and after[0] not in _AFTER_A_MOVE:
         return []
+    if name.startswith("color ") and "is" in words[:start] and after + rest:
+        return []  # "The colour is red, so..." describes the table.
     if has_verb:
         return [name] if not {"later", "next", "after", "eventually"} & set(after[:3]) else []
     # With no verb of choosing, the name may be the subject of anything, so it must stand alone.
@@ -198,7 +219,7 @@ def _chosen_by(
 
 def _name_at(words: list[str], start: int, view: View, is_answer: bool) -> tuple[str, int]:
     """The longest name that starts at a word, and where it ends."""
-    text, legal = " ".join(words[start:]), view.legal_actions
+    text, legal = " ".join(words[start : start + _LONGEST_NAME]), view.legal_actions
     listed = _LIST_NUMBER.match(text)
     if not listed and is_answer and len(words) == 1:
         listed = re.fullmatch(r"(\d{1,2})", text)
@@ -209,8 +230,17 @@ def _name_at(words: list[str], start: int, view: View, is_answer: bool) -> tuple
     if swap := _SWAP_WITH.match(text):
         distance = (int(swap[1]) - view.seat) * view.direction % view.rules.players
         return f"swap {distance}", start + len(swap[0].split())
-    if view.penalty and (penalty := re.match(r"draw (?:the )?\w+ cards|(?:the )?penalty", text)):
-        return "draw", start + len(penalty[0].split())
+    if view.penalty and (penalty := _TAKING_A_PENALTY.match(text)):
+        # "Draw four" may also be a card to stack.
+        can_stack = any(CARD_PLAYED[action] != NONE for action in legal)
+        if not (can_stack and penalty["count"]):
+            return "draw", start + len(penalty[0].split())
+    if view.decision == "drawn":
+        card = CARD_NAMES[max(CARD_PLAYED[action] for action in legal)]
+        if text.startswith("drawn card"):
+            return card, start + 2
+        if re.fullmatch(rf"keep(?: it| (?:the )?(?:card|drawn card|{re.escape(card)}))?", text):
+            return "pass", len(words)
     for end in range(min(len(words), start + _LONGEST_NAME), start, -1):
         run = words[start:end]
         # A lone letter is a name only where it is all that was said.

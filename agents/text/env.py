@@ -5,6 +5,7 @@ from typing import Any
 
 import gymnasium
 from gymnasium import spaces
+from gymnasium.vector.utils import create_shared_memory
 
 from uno_env._support import checks
 from uno_env.agents.envs.seats import SeatEnv
@@ -18,6 +19,15 @@ from uno_env.rules import Rules
 __all__ = ["TextEnv"]
 
 _LONGEST_TEXT = 20_000
+
+
+class _Prompts(spaces.Text):
+    """Text that stays out of shared memory, from which Gymnasium would read only zeros."""
+
+
+@create_shared_memory.register(_Prompts)
+def _refuse_shared_memory(*arguments: Any, **options: Any) -> None:
+    raise UnoError("Prompts can't be shared in memory. Give AsyncVectorEnv shared_memory=False.")
 
 
 class TextEnv(gymnasium.Env[str, str]):
@@ -55,7 +65,7 @@ class TextEnv(gymnasium.Env[str, str]):
             opponents=opponents,
         )
         self.render_mode = self._env.render_mode
-        self.observation_space = spaces.Text(_LONGEST_TEXT, charset=string.printable)
+        self.observation_space = _Prompts(_LONGEST_TEXT, charset=string.printable)
         self.action_space = spaces.Text(_LONGEST_TEXT, min_length=0, charset=string.printable)
         self._failures = 0
 

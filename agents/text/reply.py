@@ -1,11 +1,12 @@
 """Finding the move in a language model's reply. Where it could mean two moves, it means none."""
 
+import re
 import unicodedata
 
 from uno_env.agents.base import choices_in
 from uno_env.agents.text.answers import marked_answers, without_thinking
 from uno_env.agents.text.choices import read_choices, with_color
-from uno_env.cards import ACTION_NAMES, RANKS, WILD_NAMES
+from uno_env.cards import ACTION_NAMES, RANKS, UNO, WILD_NAMES
 from uno_env.errors import UnoError, short_repr
 from uno_env.game.view import View
 
@@ -28,6 +29,8 @@ def read_move(reply: str, view: View) -> int:
     if len(text) > _LONGEST_READ:
         text = text[-_LONGEST_READ:].partition("\n")[2]  # half a line can say the opposite
     names = with_color(_chosen(_plain(text), view))
+    if len(names) > 1 and UNO not in legal:
+        names = [name for name in names if name != "uno"]  # a shout beside the move
     if len(names) > 1:
         raise UnoError("It named several moves.")
     name = names[0] if names else ""
@@ -43,8 +46,9 @@ def read_move(reply: str, view: View) -> int:
 
 
 def _plain(text: str) -> str:
-    """Without accents, curly quotes, full-width forms and Windows line ends."""
-    text = unicodedata.normalize("NFKD", text).replace("\u2019", "'").replace("\r\n", "\n")
+    """Without accents, curly quotes, full-width forms, Windows line ends and runs of spaces."""
+    text = unicodedata.normalize("NFKD", text).replace("\u2019", "'")
+    text = re.sub(r"\s+", lambda run: "\n" * min(run[0].count("\n"), 2) or " ", text)
     return "".join(letter for letter in text if not unicodedata.combining(letter))
 
 

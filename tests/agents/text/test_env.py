@@ -1,3 +1,4 @@
+import gymnasium
 import pytest
 from gymnasium.utils.env_checker import check_env
 
@@ -55,3 +56,8 @@ def test_bad_input_is_refused():
     env.reset(seed=0)
     with pytest.raises(UnoError, match="reply as text"):
         env.step(3)
+
+
+def test_a_vector_in_shared_memory_is_refused():
+    with pytest.raises(UnoError, match="shared_memory=False"):
+        gymnasium.vector.AsyncVectorEnv([TextEnv])
