@@ -18,7 +18,7 @@ def share_holding(intervals: list[tuple[float, float]], truth: float) -> str:
 
 
 @click.command(help=__doc__)
-@click.option("--seeds", default=2000, show_default=True)
+@click.option("--seeds", default=1000, show_default=True)
 def main(seeds: int) -> None:
     print(f"| | {' | '.join(SIZES)} | a rating, 400 games |\n{'|---' * (len(SIZES) + 2)}|")
     for players in (2, 4):

@@ -83,6 +83,7 @@ class Entrant:
 
     def recipe(self, shared_disk: bool) -> Callable[[], "Entrant"]:
         """A function that can be sent to another process, and makes this entrant there."""
+        make: Callable[[], Agent]
         if self.spec is not None and shared_disk:
             make = partial(_load, self.spec, self.folder)
         else:

@@ -54,7 +54,7 @@ def test_the_interval_of_a_difference_holds_the_truth_95_times_in_100():
     ],
 )
 def test_the_baselines_match_the_table_of_chausners_uno_ai(agent, players, wins, points):
-    result = agents.evaluate(agent, "random", "simple", players, games=60_000)
+    result = agents.evaluate(agent, "random", "simple", players, games=150_000)
     assert result.win_rate == pytest.approx(wins, abs=0.007)
     assert result.mean_points == pytest.approx(points, abs=1)
 
@@ -357,7 +357,7 @@ def test_a_deck_is_in_the_log_the_result_and_the_command_that_replays_a_fault(tm
     rules = Rules(deck=[f"{color} {n}" for color in ("red", "blue") for n in range(1, 10)] * 2)
     result = agents.tournament(["bots:Faulty"], rules, games=60, out=tmp_path)
     assert Rules.from_dict(result.to_dict()["rules"]) == rules
-    assert "red 9" in (tmp_path / "report.html").read_text()
+    assert "deck=" in str(rules) and str(rules) in (tmp_path / "report.html").read_text()
     fault = result.standings[-1].first_fault or result.standings[0].first_fault
     assert main(shlex.split(fault.partition("To replay it: uno ")[2])) == 2
     assert fault in capsys.readouterr().err
