@@ -22,7 +22,6 @@ from uno_env.errors import printable
 def generate(agents: tuple[str, ...], **options: Any) -> None:
     """Write agents' decisions as training data, labelled with the true hidden hands."""
     from uno_env.agents.datasets import generation
-    from uno_env.agents.external.output import results_only
 
     with results_only():
         shards = generation.generate(agents, progress=True, **options)
