@@ -79,9 +79,14 @@ def test_a_mistake_is_refused_and_changes_nothing():
         pyspiel.load_game("python_uno", {"rules": "tinny"})
 
 
+@pytest.fixture(scope="module")
+def game():
+    return load_game(MINI)
+
+
 @pytest.mark.parametrize("name", ["uniform", "heuristic", "champion:sample=true"])
-def test_our_exploitability_is_openspiels(name):
-    game, agent = load_game(MINI), agents.load(name)
+def test_our_exploitability_is_openspiels(name, game):
+    agent = agents.load(name)
 
     class Ours(policy.Policy):
         def action_probabilities(self, state, player_id=None):
