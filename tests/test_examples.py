@@ -40,3 +40,21 @@ def test_self_play(tmp_path):
 @pytest.mark.parametrize("script", ["tianshou_dqn.py", "rllib_ppo.py"])
 def test_library(script, tmp_path):
     check_that_it_learns(tmp_path, script)
+
+
+@pytest.mark.libraries
+@pytest.mark.parametrize(
+    ("words", "printed"),
+    [
+        (
+            "openspiel_cfr.py 2",
+            r"Iteration 2: exploitability (\S+)\nBy uno-env: exploitability \1\n",
+        ),
+        ("openspiel_ismcts.py 4 10", r"ismcts wins .* of 4 games"),
+        ("openspiel_nfsp.py 300", r"After: nfsp wins"),
+    ],
+)
+def test_openspiel(words, printed, tmp_path):
+    script, *arguments = words.split()
+    command = [sys.executable, EXAMPLES / script, *arguments]
+    assert re.search(printed, subprocess.check_output(command, cwd=tmp_path, text=True))
