@@ -354,7 +354,7 @@ def test_a_fault_in_a_position_can_be_replayed(tmp_path, capsys):
 
 
 def test_a_deck_is_in_the_log_the_result_and_the_command_that_replays_a_fault(tmp_path, capsys):
-    rules = Rules(deck=[f"{color} {n}" for color in ("red", "blue") for n in range(1, 10)] * 2)
+    rules = Rules(deck="classic without blue, 0", hand_size=10)
     result = agents.tournament(["bots:Faulty"], rules, games=60, out=tmp_path)
     assert Rules.from_dict(result.to_dict()["rules"]) == rules
     assert "deck=" in str(rules) and str(rules) in (tmp_path / "report.html").read_text()
@@ -362,7 +362,7 @@ def test_a_deck_is_in_the_log_the_result_and_the_command_that_replays_a_fault(tm
     assert main(shlex.split(fault.partition("To replay it: uno ")[2])) == 2
     assert fault in capsys.readouterr().err
     with pytest.raises(UnoError, match="another experiment, where deck is"):
-        agents.tournament(["bots:Faulty"], games=60, out=tmp_path)
+        agents.tournament(["bots:Faulty"], Rules(hand_size=10), games=60, out=tmp_path)
 
 
 def test_luck_is_reduced_beside_the_plain_figure_and_goes_on_from_a_log(tmp_path):
