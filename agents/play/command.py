@@ -118,7 +118,10 @@ def play(
         setup = Setup(rules, [list(entrants).index(spec) for spec in in_turn])
         folder = as_path(record or _USUAL_FOLDER)
         options = ServerOptions(setup, list(entrants.values()), hints, seat, seed, blind, folder)
-        serve(options, humans, host, port, opens_browser=not no_browser)
+        try:
+            serve(options, humans, host, port, opens_browser=not no_browser)
+        except KeyboardInterrupt:
+            return _EXIT_AFTER_SIGNAL + signal.SIGINT
         return 0
 
     from uno_env.agents.play.terminal_game import TerminalGame

@@ -2,6 +2,7 @@
 
 import json
 import threading
+import time
 from contextlib import ExitStack, contextmanager
 
 import pytest
@@ -18,6 +19,15 @@ from uno_env.agents.play.web.server import Lobby, make_server
 from uno_env.agents.play.web.setup import ServerOptions, Setup
 
 PATIENCE = 300  # seconds, enough for a first compilation on a busy machine
+
+
+def wait_for(find):
+    """The first true result of a function."""
+    give_up = time.monotonic() + PATIENCE
+    while not (found := find()):
+        assert time.monotonic() < give_up
+        time.sleep(0.02)
+    return found
 
 
 class Server:

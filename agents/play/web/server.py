@@ -218,8 +218,7 @@ def serve(
             # Some browsers don't return until they are closed.
             threading.Thread(target=webbrowser.open, args=links[:1], daemon=True).start()
         sys.setswitchinterval(_SWITCH_SECONDS)
-        with suppress(KeyboardInterrupt):
-            make_server(lobby, host).run([listener])
+        make_server(lobby, host).run([listener])
 
 
 def _prepare_folder(options: ServerOptions) -> None:

@@ -2,14 +2,13 @@
 
 import random
 import re
-import time
 from dataclasses import replace
 from pathlib import Path
 
 import pytest
 from browser import SCREENS, browser, cards_in, layout_faults, open_page  # noqa: F401
 from hidden_cards import EVERY_OFFER, played
-from live_server import PATIENCE, serve, serving  # noqa: F401
+from live_server import serve, serving, wait_for  # noqa: F401
 from terminal import untrained_weights
 
 from uno_env import Game, Record, Rules, UnoError, action_name, agents
@@ -88,14 +87,6 @@ def sit_down(open_page, address):
     return page
 
 
-def wait_until(page, condition):
-    """Playwright's own way needs `eval`, which the page forbids."""
-    give_up = time.monotonic() + PATIENCE
-    while not page.evaluate(f"Boolean({condition})"):
-        assert time.monotonic() < give_up, condition
-        time.sleep(0.02)
-
-
 def deal_again(page, **choices):
     if not page.is_visible("#setup"):
         page.dispatch_event("#new-game", "click")
@@ -169,22 +160,29 @@ def test_two_people_play_through_a_reload_and_a_lost_connection(open_page, serve
     for page, name in zip(pages, names, strict=True):
         page.fill("#name", name)
         page.click("#deal")
-    for page in pages:
-        page.wait_for_selector(".seat")
-        page.evaluate(f"void (window.clicking = ({CLICK_ON})(2))")
-    clicked = [page.evaluate("clicking") for page in pages]
+
+    def seat_asked():
+        return wait_for(lambda: [s for s in (0, 1) if pages[s].evaluate("openQuestion()")])[0]
+
+    clicked = [[], []]
+    for _ in range(3):
+        seat = seat_asked()
+        clicked[seat] += pages[seat].evaluate(CLICK_ON, 1)
 
     def sight(page):
         return cards_in(page, "#table > :not(#middle)"), page.text_content("#log")
 
-    wait_until(pages[1], "frame.actor < 2 && !turn.played")
+    # The game is at rest, and by the answer to one more message the page has heard all of it.
+    seat_asked()
+    pages[1].evaluate("room = null; send({ type: 'unready' })")
+    wait_for(lambda: pages[1].evaluate("room"))
     before = sight(pages[1])
     pages[1].reload()
-    pages[1].wait_for_selector(".seat")
+    wait_for(lambda: pages[1].evaluate("room"))
     assert sight(pages[1]) == before and names[0] in before[1]
-    pages[0].evaluate("socket.close()")
-    pages[0].wait_for_selector("#notice")
-    pages[0].wait_for_selector("#notice", state="hidden")
+    pages[0].evaluate("room = null; socket.close()")
+    wait_for(lambda: pages[0].evaluate("room"))
+    assert pages[0].is_hidden("#notice")
 
     for page in pages:
         page.select_option("#pace", "0")
@@ -250,7 +248,7 @@ def test_a_round_waits_with_its_score_and_the_others_move_at_a_human_pace(
     page.evaluate("() => { window.timers = []; setTimeout = (...given) => timers.push(given); }")
     deal_again(page, players=3)
     page.dispatch_event("#near button", "click")
-    wait_until(page, "waiting.at(-1)?.frame?.question")
+    wait_for(lambda: page.evaluate("waiting.at(-1)?.frame?.question"))
     for acting in "120":
         assert page.locator(f".acting[data-seat='{acting}']").count() == 0
         pause = page.evaluate("() => { const [run, pause] = timers.pop(); run(); return pause; }")

@@ -10,7 +10,7 @@ from contextlib import ExitStack
 
 import pytest
 from hidden_cards import EVERY_OFFER, Reticent, deal, offers_in, own_move
-from live_server import PATIENCE, Server, serve, serving  # noqa: F401
+from live_server import PATIENCE, Server, serve, serving, wait_for  # noqa: F401
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 
 from uno_env import Record, Rules, UnoError
@@ -34,13 +34,6 @@ def closing(client):
     with pytest.raises(ConnectionClosed) as closed:
         client.next()
     return closed.value.rcvd
-
-
-def wait_for(condition):
-    give_up = time.monotonic() + PATIENCE
-    while not condition():
-        assert time.monotonic() < give_up
-        time.sleep(0.02)
 
 
 def setup_of(client, **changes):
