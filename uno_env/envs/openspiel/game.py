@@ -57,8 +57,8 @@ class UnoGame(pyspiel.Game):  # type: ignore[misc]
             for name, value in (_DEFAULTS | dict(params or {})).items()
             if value != _UNSET_OPTIONS.get(name)
         }
-        options = given.copy()
-        self.encoding = options.pop("encoding")
+        options: dict[str, Any] = given.copy()
+        self.encoding: str = options.pop("encoding")
         built_in_encoder(self.encoding)
         if isinstance(options.get("deck"), str):
             options["deck"] = options["deck"].replace(";", ",")

@@ -19,7 +19,7 @@ _FEW_CARDS, _MOST_KEPT = 8, 50_000
 class Node:
     """It never changes, so OpenSpiel's clones of a state share it."""
 
-    __slots__ = ("_children", "_information_states", "_kept", "history", "legal", "player")
+    __slots__ = ("_children", "_information_states", "_kept", "_past", "history", "legal", "player")
 
     def __init__(self, history: ExplicitGame, kept: Iterator[int] | None = None) -> None:
         """`kept` counts the nodes that this tree has kept. Without it, none is."""
@@ -30,6 +30,9 @@ class Node:
         self.legal = list(history.outcomes) or game.legal_actions()
         self._children: dict[int, Self] = {}
         self._information_states: dict[int, str] = {}
+        # For each seat, how much of its log was last spelled out on the way here, and that text.
+        # Without it, a long game would take time in the square of its length.
+        self._past: dict[int, tuple[int, str]] = {}
 
     @classmethod
     def root(cls, rules: Rules) -> Self:
@@ -40,6 +43,7 @@ class Node:
         """The node after one of `legal`."""
         if (child := self._children.get(step)) is None:
             child = type(self)(self.history.after(step), self._kept)
+            child._past = self._past.copy()
             if self._kept and next(self._kept) < _MOST_KEPT:
                 self._children[step] = child
         return child
@@ -54,7 +58,10 @@ class Node:
             return f"seat {seat}\nnow waiting for the deal"
         view = self.history.game.view(seat)
         if is_complete(seen := view._entries()):
-            return view.information_state()
+            count, text = self._past.get(seat, (0, f"seat {seat}"))
+            text = "\n".join([text, *lines_in(seen[count:])])
+            self._past[seat] = len(seen), text
+            return f"{text}\n{view._now_line()}"
         # In a state that was resampled for another seat, this one has no earlier cards.
         now = f"now {view.decision} known_cards={view.known_cards}"
         return "\n".join([f"seat {seat}, resampled", *lines_in(seen), now])

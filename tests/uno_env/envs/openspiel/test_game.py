@@ -47,6 +47,14 @@ def test_any_rules_survive_the_games_string_and_a_pickle(rules):
     assert state.observation_tensor() == state.view().observation("planes").ravel().tolist()
 
 
+def test_the_information_state_is_the_views_all_through_a_match():
+    rng, rules = random.Random(0), Rules.preset("spanish_house", hand_size=3, target_score=200)
+    for state in decisions(load_game(rules), rng):
+        seat = rng.randrange(2)
+        assert state.information_state_string(seat) == state.view(seat).information_state()
+    assert state.information_state_string(0).count(" deal ") > 1
+
+
 def test_a_resampled_state_looks_the_same_to_its_seat_and_plays_on():
     rng, asked, changed = random.Random(0), set(), []
     rules = Rules.preset("party", players=3, multi_play=True, deck="classic without red, blue")
