@@ -83,12 +83,8 @@ class View(PublicState):
         Under the same rules, two views give the same text exactly when the seat can't tell their
         histories apart.
         """
-        now = self.decision
-        if now is None:
-            now = "truncated" if self.is_truncated else "over" if self.is_over else "waiting"
-            now += f" direction={self.direction} penalty={self.penalty} places={self.places}"
         lines = history.lines_in(self._whole_history())
-        return "\n".join([f"seat {self._seat}", *lines, f"now {now}"])
+        return "\n".join([f"seat {self._seat}", *lines, self._now_line()])
 
     def to_dict(self) -> dict[str, Any]:
         """All that the seat has seen in the game, and nothing else, fit for JSON."""
@@ -137,6 +133,12 @@ class View(PublicState):
         """
         events = history.items_in(self._whole_history()[mark:])
         return {**view_format.present_of(self), "events": events}, self._log_size
+
+    def _now_line(self) -> str:
+        if (now := self.decision) is None:
+            now = "truncated" if self.is_truncated else "over" if self.is_over else "waiting"
+            now += f" direction={self.direction} penalty={self.penalty} places={self.places}"
+        return f"now {now}"
 
     def _whole_history(self) -> Log:
         if not history.is_complete(seen := self._entries()):
