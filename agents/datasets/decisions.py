@@ -49,4 +49,4 @@ def blank_decisions(rows: int, observation_shape: tuple[int, ...], players: int)
 
 
 def first_rows(decisions: Decisions, rows: int) -> Decisions:
-    return Decisions(*(array[:rows] for array in decisions))
+    return Decisions._make(array[:rows] for array in decisions)

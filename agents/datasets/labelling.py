@@ -154,7 +154,7 @@ class Labeller:
         """Write rows until `out` is full, or a game ends with `enough`, and return those."""
         flat = out._replace(
             observations=out.observations.reshape(len(out.actions), -1),
-            masks=out.masks.view(np.int8),  # type: ignore[arg-type]
+            masks=out.masks.view(np.int8),
         )
         row = 0
         while row < len(out.actions) and (row < enough or self._cursor[_IS_DEALT]):

@@ -97,7 +97,8 @@ class LoggedGames(SeatedGames):
                 stated = _checked_probabilities(agent.probabilities(view), legal)
         action = super()._ask_one(index, game)
         probabilities = np.equal(legal, action).astype(np.float32) if stated is None else stated
-        self._log.append((*np.array([[game], [action], [len(legal)]], np.int64), probabilities))
+        games, actions, counts = np.array([[game], [action], [len(legal)]], np.int64)
+        self._log.append((games, actions, counts, probabilities))
         return action
 
 
