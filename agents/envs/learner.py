@@ -1,4 +1,4 @@
-"""One learner's seat at each of many tables: the core of the environments that have opponents."""
+"""One learner's seat in each of many games: the core of the environments that have opponents."""
 
 import warnings
 from typing import Any, NamedTuple
@@ -159,7 +159,7 @@ class LearnerGames(OneVersionOnly):
         self._illegal_action = checks.choice("illegal_action", illegal_action, ILLEGAL_ACTION_MODES)
         self.encoding, self.skip_forced = encoding, checks.flag("skip_forced", skip_forced)
         self._encoder = make_encoder(encoding, rule_sets[0])
-        self.tables = SeatedGames(
+        self.seated = SeatedGames(
             rule_sets,
             checks.whole_number("num_envs", num_envs, 1, MAX_GAMES),
             load_all(opponents, 0),
@@ -168,7 +168,7 @@ class LearnerGames(OneVersionOnly):
             skip_forced=self.skip_forced,
             positions=positions,
         )
-        self.games = np.arange(self.tables.size, dtype=np.int64)
+        self.games = np.arange(self.seated.size, dtype=np.int64)
         self.seats = np.zeros_like(self.games)
         self.lengths = np.zeros_like(self.games)
         self.returns = np.zeros(len(self.games))
@@ -180,7 +180,7 @@ class LearnerGames(OneVersionOnly):
 
     @property
     def _lock(self) -> CopyableLock:
-        return self.tables.lock
+        return self.seated.lock
 
     def observation_space(self) -> spaces.Space[Any]:
         space = spaces.Box(self._encoder.low, self._encoder.high, dtype=np.float32)
@@ -196,46 +196,46 @@ class LearnerGames(OneVersionOnly):
 
         A `position` holds for these games alone.
         """
-        tables = self.tables
-        usual = tables.starts
-        starts = make_starts([position], tables.rule_sets, self._reward) if position else usual
+        seated = self.seated
+        usual = seated.starts
+        starts = make_starts([position], seated.rule_sets, self._reward) if position else usual
         if seed is not None:
             self.seed = checks.checked_seed(seed)
             self._episodes[:] = 0
-        tables.starts = starts
+        seated.starts = starts
         try:
             self.restart(self.games)
         finally:
-            tables.starts = usual
+            seated.starts = usual
 
     @holding_the_lock
     def restart(self, games: Indices) -> None:
         """Deal `games` and play up to the learner. A game that ends before that is dealt again."""
-        tables, self._ready = self.tables, False
+        seated, self._ready = self.seated, False
         self.lengths[games] = self.returns[games] = 0
         for _ in range(MAX_DEALS_WITHOUT_A_CHOICE):
             if not len(games):
                 self._ready = True
                 return
             seeds = np.empty(len(games), np.int64)
-            seating = np.full((len(games), tables.seats), CALLER, np.int64)
-            given = (tables.states, tables.starts, self.seed, self._episodes, len(tables.agents))
-            _choose_seats(games, *given, self.seats, tables.position_index, seeds, seating)
+            seating = np.full((len(games), seated.seats), CALLER, np.int64)
+            given = (seated.states, seated.starts, self.seed, self._episodes, len(seated.agents))
+            _choose_seats(games, *given, self.seats, seated.position_index, seeds, seating)
             self._deal(games, seeds, seating)
-            tables.play_on()
-            games = games[tables.waiting[games] == OVER]
-        raise no_choice_error(tables.rules(games[0]))
+            seated.play_on()
+            games = games[seated.waiting[games] == OVER]
+        raise no_choice_error(seated.rules(games[0]))
 
     def _deal(self, games: Indices, seeds: Indices, seating: Indices) -> None:
         """A league overrides this, to seat other opponents."""
-        self.tables.deal(games, seeds, seating)
+        self.seated.deal(games, seeds, seating)
 
     @holding_the_lock
     def step(self, actions: object) -> LearnerStep:
         """Take one action in each game, and play up to the learner. Ended games ignore theirs."""
         self.require_reset()
         mode = ILLEGAL_ACTION_MODES.index(self._illegal_action)
-        outcome = self._step(self.tables.action_ids(actions), mode)
+        outcome = self._step(self.seated.action_ids(actions), mode)
         if self._should_warn and outcome.illegal.any():
             self._should_warn = False
             warnings.warn(
@@ -252,23 +252,23 @@ class LearnerGames(OneVersionOnly):
         return self._step(np.full_like(self.games, NONE), _FORFEIT)
 
     def _step(self, actions: Indices, mode: int) -> LearnerStep:
-        tables = self.tables
-        live = tables.waiting != OVER
+        seated = self.seated
+        live = seated.waiting != OVER
         games, moves = self.games[live], actions[live]
-        illegal = np.zeros(tables.size, np.bool_)
-        _punish_illegal(games, moves, tables.states, tables.logs, mode, illegal)
+        illegal = np.zeros(seated.size, np.bool_)
+        _punish_illegal(games, moves, seated.states, seated.logs, mode, illegal)
         if mode == _RAISE and illegal.any():
             row = illegal[games].argmax()
-            tables._refuse(games[row], moves[row])
+            seated._refuse(games[row], moves[row])
         self._ready = False
-        tables.step(games, moves)
-        tables.play_on()
+        seated.step(games, moves)
+        seated.play_on()
         self._ready = True
 
-        rewards = np.empty(tables.size, np.float32)
+        rewards = np.empty(seated.size, np.float32)
         terminated, truncated = np.empty_like(live), np.empty_like(live)
         totals = (self.returns, self.lengths)
-        _settle(tables.states, self.seats, live, *totals, rewards, terminated, truncated)
+        _settle(seated.states, self.seats, live, *totals, rewards, terminated, truncated)
         return LearnerStep(rewards, terminated, truncated, illegal)
 
     @holding_the_lock
@@ -276,7 +276,7 @@ class LearnerGames(OneVersionOnly):
         """End the games in which the learner has just taken `max_steps` steps, and flag them."""
         reached = self.lengths >= max_steps
         self.lengths[reached] = 0
-        self.tables.waiting[reached] = OVER
+        self.seated.waiting[reached] = OVER
         return reached
 
     @holding_the_lock
@@ -296,27 +296,27 @@ class LearnerGames(OneVersionOnly):
         """The learner's observation and mask. At the end the mask allows `pass` alone."""
         self.require_reset()
         self._ready = False
-        observations, masks = self.tables.observe(games, self.seats[games], self._encoder)
+        observations, masks = self.seated.observe(games, self.seats[games], self._encoder)
         self._ready = True
-        masks[:, PASS] |= self.tables.states["phase"][games] >= engine.GAME_OVER
+        masks[:, PASS] |= self.seated.states["phase"][games] >= engine.GAME_OVER
         return observations, masks
 
     @holding_the_lock
     def places(self, games: Indices) -> Indices:
         """The learner's place in each of `games`; 0 unless it was played to the end."""
-        states = self.tables.states
+        states = self.seated.states
         finished = states["phase"][games] == engine.GAME_OVER
         return (states["places"][games, self.seats[games]] * finished).astype(np.int64)
 
     @holding_the_lock
     def game(self, index: int) -> Game:
         self.require_reset()
-        return self.tables.game(index)
+        return self.seated.game(index)
 
     @holding_the_lock
     def view(self, index: int) -> View:
         self.require_reset()
-        return self.tables.view(index, int(self.seats[index]))
+        return self.seated.view(index, int(self.seats[index]))
 
     def require_reset(self) -> None:
         if not self._ready:

@@ -1,4 +1,4 @@
-"""Checks at the door: compiled code trusts whatever gets past them."""
+"""Checks of users' arguments. Compiled code checks nothing, so it relies on these."""
 
 import math
 import secrets

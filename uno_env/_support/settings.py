@@ -90,7 +90,8 @@ def read_number(value: Any) -> Any:
 
 def settings_of(owner: type) -> dict[str, Setting]:
     """The settings of a dataclass, by name, in the order declared."""
-    return _settings_of(owner)  # to mypy, a frozen dataclass's class isn't fit for a cache's key
+    # This wrapper is for mypy, which doesn't take a frozen dataclass's class as a cache's key.
+    return _settings_of(owner)
 
 
 @functools.cache

@@ -1,7 +1,7 @@
 """Making threads take turns on an object. Compiled code releases the GIL, so the GIL doesn't."""
 
 import functools
-from _thread import RLock  # type: ignore[attr-defined]
+from _thread import RLock
 from collections.abc import Callable
 from typing import Any, TypeVar
 

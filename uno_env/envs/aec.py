@@ -65,7 +65,7 @@ class raw_env(OneVersionOnly, AECEnv):  # type: ignore[misc]
         self._positions = read_positions(positions)
         self._rules = resolve_rules(rules, players_in(self._positions, rules, players))
         self._reward = reward_name(self._rules, reward)
-        make_starts(self._positions, [self._rules], reward)  # to refuse a bad one now
+        make_starts(self._positions, [self._rules], reward)  # This refuses a bad position now.
         self._skip_forced = checks.flag("skip_forced", skip_forced)
         self._illegal_action = checks.choice("illegal_action", illegal_action, ILLEGAL_ACTION_MODES)
         self.render_mode = checked_render_mode(render_mode)

@@ -141,7 +141,7 @@ class BatchEnv(OneVersionOnly):
         self._pool = Pool(rule_sets, num_games, reward, long_logs, self._encoder.size, positions)
         self._episodes = np.zeros(self._pool.size, np.int64)
         self._copy = checks.flag("copy", copy)
-        self._outputs: tuple[NDArray[Any], ...] = ()  # kept between steps unless `copy` is set
+        self._outputs: tuple[NDArray[Any], ...] = ()  # These are kept unless `copy` is set.
         self._started = False
 
     @property

@@ -161,7 +161,7 @@ def _start(position: Position, rules: Rules, reward: str | None) -> tuple[Any, i
 @kernel
 def random_position(seed: int, count: int) -> int:
     """Which of `count` positions the game with `seed` starts from, where nobody chooses."""
-    return seat_seed(seed, MAX_PLAYERS + 1) % count  # no seat has this stream
+    return seat_seed(seed, MAX_PLAYERS + 1) % count  # No seat has this stream.
 
 
 @compiled

@@ -6,7 +6,7 @@ Floats and uint64 stay NumPy's, which round and wrap as compiled ones do.
 """
 
 import functools
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
@@ -127,7 +127,7 @@ class _Module:
 class _Cast:
     """Stands for `np.int8` and the like."""
 
-    def __init__(self, kind: Callable[..., Any]) -> None:
+    def __init__(self, kind: type[np.integer[Any]]) -> None:
         self.dtype = np.dtype(kind)
 
     def __call__(self, number: Any) -> Any:
