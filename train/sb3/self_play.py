@@ -61,8 +61,8 @@ class LeagueGames(LearnerGames):
         self.league = League([*self._named, SELF], self._random, max_snapshots=max_snapshots)
         self.league.add_snapshot(first)
         for index in range(len(self._named), len(self.league.agents)):
-            self.tables.replace_batch_agent(index, first)
-        self.tables.agents = self.league.agents
+            self.seated.replace_batch_agent(index, first)
+        self.seated.agents = self.league.agents
 
     @holding_the_lock
     def reset(self, seed: int | None, position: Any = None) -> None:
@@ -84,7 +84,7 @@ class LeagueGames(LearnerGames):
             )
         outcome = super()._step(actions, mode)
         if len(ended := np.flatnonzero(outcome.terminated | outcome.truncated)):
-            states = self.tables.states
+            states = self.seated.states
             winners = np.maximum((states["places"][ended] == 1).sum(1), 1)
             won, players = (self.places(ended) == 1) / winners, states["rules"]["players"][ended]
             self.league.record(self._opponents[ended], won, 1 / players)

@@ -56,7 +56,7 @@ def test_the_league_seats_every_opponent_and_hears_the_results(rules):
     env = make_env(rules, "heuristic,self")
     model = MaskablePPO("MlpPolicy", env, **SHORT, **SMALL)
     model.learn(640, SelfPlayCallback(steps_per_snapshot=128, snapshots=3))
-    league, seating = env._learner.league, env._learner.tables.seating[:, : rules.players]
+    league, seating = env._learner.league, env._learner.seated.seating[:, : rules.players]
     assert len(league.snapshots) == 3
     assert league.named[0].losses != 1 and any(each.losses != 1 for each in league.snapshots)
     assert ((seating == CALLER).sum(1) == 1).all()
@@ -75,7 +75,7 @@ def test_other_algorithms_and_encodings_play_themselves_too():
     lstm = {"policy_kwargs": {"net_arch": [], "lstm_hidden_size": 4}}
     env = make_env(opponents="self", encoding=lambda view: view.observation()[:60])
     RecurrentPPO("MlpLstmPolicy", env, **SHORT, **lstm).learn(256, SelfPlayCallback(128))
-    assert env._learner.tables._memories[0].any() or env._learner.tables._memories[1].any()
+    assert env._learner.seated._memories[0].any() or env._learner.seated._memories[1].any()
     DQN("MlpPolicy", env, buffer_size=256, **SMALL).learn(256, SelfPlayCallback(64))
     assert len(env._learner.league.snapshots) == 4
 

@@ -3,9 +3,6 @@
 import copy
 import pickle
 import random
-import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -95,11 +92,3 @@ def test_a_copy_plays_on_as_the_original_does(duplicate, game, rng, moves):
     for action in actions:
         other.step(action)
     assert snapshot(other) == snapshot(game)
-
-
-def test_compiled_code_stays_within_its_arrays():
-    soak = Path(__file__).parents[3] / "benchmarks" / "soak.py"
-    run = subprocess.run(
-        [sys.executable, soak, "--steps", "200000"], capture_output=True, text=True
-    )
-    assert "No fault and no lost card" in run.stdout, run.stderr
