@@ -117,7 +117,7 @@ _PHRASES = {
     re.compile(r"\bcambio de color\b"): " wild ",
     re.compile(r"\b(en blanco|em branco)\b"): " blank ",
     re.compile(r"(draw|plus|\+|(?<![a-z])d) ?(2|two)"): " +2 ",
-    re.compile(r"((wild|w) ?(draw|plus|\+|d)|draw|plus|\+|(?<![a-z])d) ?(4|four)"): " +4 ",
+    re.compile(r"((wild|\bw) ?(draw|plus|\+|d)|draw|plus|\+|(?<![a-z])d) ?(4|four)"): " +4 ",
 }
 _COLOR_WORDS = {word: color for color in COLORS for word in (color, color[0])}
 _INITIALS = {"s": "skip", "r": "reverse", "w": "wild", "d": "draw", "p": "pass"}

@@ -378,8 +378,8 @@ def _cards_in_text(text: str) -> list[str]:
         raise UnoError(f"A deck as text has at most {MAX_DECK_TEXT:,} characters. List its cards.")
     text = re.sub(r"""[][()'"]""", "", text)  # A JSON or Python list reads as its items.
     if without := _WITHOUT.fullmatch(text):
-        items = filter(str.strip, re.split(r",|\band\b", without[1]))
-        removed = {card for item in items for card in _classic_cards_named(item.strip())}
+        names = filter(str.strip, re.split(r",|\band\b", without[1]))
+        removed = {card for name in names for card in _classic_cards_named(name.strip())}
         if not removed:
             raise UnoError("Say what the deck is without, as in 'classic without yellow, 0, +4'.")
         return [card for card in CLASSIC_DECK if card not in removed]

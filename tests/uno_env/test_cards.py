@@ -1,5 +1,7 @@
 """The names and ids of cards and actions, and the readers of what people type."""
 
+import itertools
+
 import numpy as np
 import pytest
 import twin
@@ -92,6 +94,20 @@ def test_a_name_is_never_guessed(typed):
 def test_nothing_at_the_end_of_a_long_name_is_ignored():
     with pytest.raises(IllegalActionError):
         action_id("red 5" + " " * 100 + "or rather blue 5")
+
+
+@pytest.mark.parametrize("color", COLORS)
+def test_every_colour_reads_before_and_after_every_face(color):
+    spellings = {
+        f"+4 {color}": ["+4", "draw 4", "draw four", "plus 4", "d4", "WD4", "w+4", "wild draw 4"],
+        f"wild {color}": ["wild", "w"],
+        f"blank {color}": ["blank"],
+        f"{color} +2": ["+2", "draw 2", "draw two", "plus 2", "d2"],
+        **{f"{color} {face}": [face] for face in [*"0123456789", "skip", "reverse"]},
+    }
+    for meant, faces in spellings.items():
+        for face, word in itertools.product(faces, [color, color[0]]):
+            assert action_name(f"{word} {face}") == action_name(f"{face} {word}") == meant
 
 
 def test_a_slip_is_answered_with_the_nearest_name():

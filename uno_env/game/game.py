@@ -46,6 +46,9 @@ class Game(PublicState):
         "_step_start",
     )
 
+    _moves: bytearray
+    _step_start: int  # the size of the log before the last step
+
     def __init__(
         self,
         rules: Rules | str = "official",

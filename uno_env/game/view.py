@@ -1,7 +1,7 @@
 """One seat's view of a game."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
@@ -120,7 +120,7 @@ class View(PublicState):
 
     def __getstate__(self) -> Any:
         # The array is shared with the seat's later views, whose entries must stay out of this one.
-        attributes, slots = super().__getstate__()  # type: ignore[misc]
+        attributes, slots = cast(tuple[Any, dict[str, Any]], super().__getstate__())
         return attributes, {**slots, "_log": self._entries().copy()}
 
     def __repr__(self) -> str:

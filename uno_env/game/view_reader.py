@@ -134,8 +134,8 @@ class ViewReader:
         """
         items = self._follower.items
         stack = [(self._node, self._options(self._node, present))]
-        tried = set()
-        refusal = _OutOfTurn(-1, "")
+        tried: set[tuple[int, ...]] = set()
+        refusal: Impossible = _OutOfTurn(-1, "")
         while stack:
             start, options = stack[-1]
             option = next(options, None)
