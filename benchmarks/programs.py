@@ -32,9 +32,10 @@ def seconds_a_move(**options: float) -> float:
 def main(games: int) -> None:
     bot = f"exec:node {shlex.quote(str(ROOT / 'examples' / 'bot.js'))}:name=bot.js"
     agents.evaluate(bot, games=2)
-    start = time.perf_counter()
-    print(agents.evaluate(bot, games=10_000, workers=1), end=", ")
-    print(f"in {time.perf_counter() - start:.1f} s with one worker")
+    for workers, label in [(None, "all cores"), (1, "one worker")]:
+        start = time.perf_counter()
+        result = agents.evaluate(bot, games=10_000, workers=workers)
+        print(f"{result}, in {time.perf_counter() - start:.1f} s with {label}")
     cost = seconds_a_move(time_limit=10) - seconds_a_move()
     print(f"A Python agent's child process costs {1000 * cost:.2f} ms a move")
     for rules in PRESETS if games else ():
