@@ -105,7 +105,7 @@ class _Seat:
     time_limit: float | None
     reader: CounterReader
     counted: Counter[str]
-    statistics: Indices = field(default_factory=partial(np.zeros, len(PLAY_STATISTICS), np.int64))
+    statistics: Indices = field(default_factory=lambda: np.zeros(len(PLAY_STATISTICS), np.int64))
     spent: int = 0
     late_refusals: int = 0
 

@@ -73,12 +73,13 @@ class PythonChild:
             self.process.write(self._unsent, deadline)
             self._unsent = None
         self.process.write(request, deadline)
-        latest, left = deadline + _MOST_PAUSED_SECONDS, None
+        latest = deadline + _MOST_PAUSED_SECONDS
+        left: float | None = None
         while (reply := self._receive(deadline))[0] in (_PAUSED, _RESUMED):
             if reply[0] == _PAUSED:
                 left, deadline = deadline - time.monotonic(), latest
             elif left is not None:
-                left, deadline = None, min(time.monotonic() + left, latest)
+                deadline, left = min(time.monotonic() + left, latest), None
         return reply
 
     def _receive(self, deadline: float) -> tuple[int, Any]:

@@ -117,6 +117,7 @@ def cluster_workers(
     # Inside a list, Ray leaves the parcel in its store until a worker asks for it.
     constant = (__version__, secrets.token_hex(8), [ray.put(cloudpickle.dumps(function))])
     running: dict[Future[Any], Any] = {}
+    counted_at = time.monotonic()
 
     def submit(*arguments: Any) -> Future[Any]:
         nonlocal counted_at
@@ -127,7 +128,7 @@ def cluster_workers(
         future.add_done_callback(running.pop)
         return future
 
-    team, counted_at = Workers(submit, count or _capacity()), time.monotonic()
+    team = Workers(submit, count or _capacity())
     try:
         yield team
     except RayError as error:

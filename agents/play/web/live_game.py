@@ -130,7 +130,8 @@ class LiveGame:
             for seat, person in people.items()
         }
         for each in self.seats.values():
-            each.adviser = options.hints and Adviser(options.hints, seat_seed(seed, each.seat))
+            if options.hints is not None:
+                each.adviser = Adviser(options.hints, seat_seed(seed, each.seat))
             each.send(self._heading(each))
             each.show(each.narrator.begin(self._game))
         # A deal that somebody walks away from counts in a study, so it is saved too.
