@@ -41,7 +41,21 @@ _VARIES = (
 def draws_its_moves(agent: Agent) -> bool:
     """Whether the agent is measured by probabilities, and not by the one action that it takes."""
     if isinstance(agent, BatchAgent):
-        return agent._sample and (plays_in_batches(agent) or hasattr(agent, "probabilities"))
+        return agent._sample and (_answers_in_batches(agent) or _has_probabilities(agent))
+    return _has_probabilities(agent)
+
+
+def _answers_in_batches(agent: BatchAgent) -> bool:
+    """The batches hold only choices, so they don't suit a memory that moves on at forced moves."""
+    return plays_in_batches(agent) and not agent._sees_forced_moves
+
+
+def _has_probabilities(agent: Agent) -> bool:
+    """Those that a subclass inherits from one of our agents aren't the odds of its own `act`."""
+    if isinstance(agent, SeededAgent):
+        for owner in (agent, *type(agent).__mro__):
+            if defined := {"act", "probabilities"} & vars(owner).keys():
+                return "probabilities" in defined
     return callable(getattr(agent, "probabilities", None))
 
 
@@ -50,7 +64,7 @@ def policies_of(agent: Agent, tree: GameTree, *, everywhere: bool = False) -> li
 
     Without `everywhere`, it may be left uniform in states that the agent's own moves never reach.
     """
-    if isinstance(agent, BatchAgent) and plays_in_batches(agent):
+    if isinstance(agent, BatchAgent) and _answers_in_batches(agent):
         return [_batch_policy(agent, tree, seat) for seat in range(len(tree.choices))]
     if isinstance(agent, SeededAgent) and not (
         isinstance(agent, BatchAgent) or draws_its_moves(agent)
@@ -86,11 +100,12 @@ def _batch_policy(agent: BatchAgent, tree: GameTree, seat: int) -> Numbers:
 
 def _batches(choices: Choices) -> Iterator[NDArray[np.intp]]:
     """The states in batches: a seat's first choices, then its second ones, and so on."""
-    is_last = np.arange(len(choices.actions)) == 0
-    while len(states := np.flatnonzero(is_now := is_last[choices.parents])):
+    # These mark the sequences of the last level, and the states that directly follow them.
+    in_last_level = np.arange(len(choices.actions)) == 0
+    while len(states := np.flatnonzero(in_level := in_last_level[choices.parents])):
         for start in range(0, len(states), _BATCH_SIZE):
             yield states[start : start + _BATCH_SIZE]
-        is_last = np.append(False, is_now.repeat(np.diff(choices.starts)))
+        in_last_level = np.append(False, in_level.repeat(np.diff(choices.starts)))
 
 
 def _observe(
@@ -128,8 +143,8 @@ def _batch_answer(
 
 def _asked_policy(agent: Agent, tree: GameTree, choices: Choices, everywhere: bool) -> Numbers:
     """Ask the agent in each state. One that has `reset` is first shown its earlier turns."""
-    is_ours = type(agent) in (ScriptedAgent, TableAgent)  # which remember nothing
-    has_memory, draws = hasattr(agent, "reset") and not is_ours, draws_its_moves(agent)
+    is_stateless = type(agent) in (ScriptedAgent, TableAgent)
+    has_memory, draws = hasattr(agent, "reset") and not is_stateless, draws_its_moves(agent)
     policy, replayer = uniform_policy(choices), Replayer(tree)
     is_reached = np.zeros(len(policy), np.bool_)
     is_reached[0] = True
@@ -140,7 +155,7 @@ def _asked_policy(agent: Agent, tree: GameTree, choices: Choices, everywhere: bo
             continue
         view, answers = replayer.view(node), []
         earlier_views = replayer.earlier_views(view.seat) if has_memory else []
-        for asking in range(1 if is_ours else _ASKINGS):
+        for asking in range(1 if is_stateless else _ASKINGS):
             if has_memory:
                 reset_agent(agent, state * _ASKINGS + asking)
             for earlier in earlier_views:

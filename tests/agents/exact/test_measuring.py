@@ -33,6 +33,23 @@ class Alternating:
         return view.legal_actions[-(self.turns % 2)]
 
 
+class Counting(agents.BatchAgent):
+    """A recurrent network that prefers low ids at one decision, and high ids at the next."""
+
+    _memory_size = 1
+
+    def __init__(self, sees_forced_moves):
+        super().__init__(print)
+        self._sees_forced_moves = sees_forced_moves
+
+    def reset(self, seed=None):
+        self._memory = np.zeros((1, 1), np.float32)
+
+    def _answer(self, observations, masks, memory):
+        memory += 1
+        return (-1) ** memory * np.arange(masks.shape[1])
+
+
 class Answering:
     def __init__(self, probabilities):
         self.probabilities = probabilities
@@ -56,6 +73,25 @@ def test_a_network_is_measured_as_it_plays_in_batches_or_view_by_view():
     asked = [Through(likeliest), ThroughProbabilities(sampling)]
     assert found == pytest.approx([agents.exploitability(agent, MINI) for agent in asked], abs=1e-5)
     assert found[0] != pytest.approx(found[1], abs=1e-4)
+
+
+def test_a_networks_memory_moves_on_where_it_does_in_play():
+    found = []
+    for agent in Counting(sees_forced_moves=False), Counting(sees_forced_moves=True):
+        asked = Through(agent)
+        asked.reset = agent.reset
+        found.append(agents.exploitability(agent, MINI))
+        assert found[-1] == pytest.approx(agents.exploitability(asked, MINI))
+    assert abs(found[0] - found[1]) > 1e-3
+
+
+def test_a_subclass_with_its_own_act_is_not_measured_by_inherited_probabilities():
+    class First(type(agents.load("uniform"))):
+        def act(self, view):
+            return view.legal_actions[0]
+
+    with pytest.raises(UnoError, match=r"can't be measured exactly.*probabilities\(view\)"):
+        agents.exploitability(First("uniform"), MINI)
 
 
 def test_a_function_of_a_custom_encoding_is_measured():
