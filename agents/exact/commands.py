@@ -83,9 +83,8 @@ def exploit_exactly(agent: str, settings: Mapping[str, Any], as_json: bool) -> N
             value = measuring.exploitability(loaded, rules)
         else:
             _check_destination(out)
-            if (source := source_file(read_spec(agent))) and source.resolve() == as_path(
-                out
-            ).resolve():
+            source = source_file(read_spec(agent))
+            if source and source.resolve() == as_path(out).resolve():
                 raise UnoError(f"{out} is the agent's own file. Give another --out.")
             response = measuring.best_response(loaded, rules)
             response.save(out)

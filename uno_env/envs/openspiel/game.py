@@ -60,8 +60,6 @@ class UnoGame(pyspiel.Game):  # type: ignore[misc]
         options: dict[str, Any] = given.copy()
         self.encoding: str = options.pop("encoding")
         built_in_encoder(self.encoding)
-        if isinstance(options.get("deck"), str):
-            options["deck"] = options["deck"].replace(";", ",")
         self.rules = rules = Rules.from_dict({"preset": options.pop("rules"), **options})
         self._root = Node.root(rules)
         info = pyspiel.GameInfo(
@@ -210,8 +208,7 @@ def load_game(
 def _as_parameter(value: Any) -> Any:
     if isinstance(value, bool):
         return "yes" if value else "no"
-    # A comma would end the parameter in OpenSpiel's game strings.
-    return ";".join(value) if isinstance(value, list | tuple) else value
+    return value
 
 
 pyspiel.register_game(_GAME_TYPE, UnoGame)
