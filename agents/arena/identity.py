@@ -3,6 +3,7 @@
 import ast
 import hashlib
 import os
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -27,6 +28,7 @@ _CODE_AND_WEIGHTS = {
     *(".sh", ".so", ".ts", ".wasm"),
 }
 _PROBE_GAMES, _PROBE_MOVES = 32, 16
+_SEARCH_VERSION = re.compile(r" version \d+( sha256:\w+)?")
 
 
 class Identity(NamedTuple):
@@ -56,8 +58,9 @@ def identify(rules: Rules, entrant: Entrant) -> Identity:
         return Identity(f"{player} {_digest(loading.SHIPPED_WEIGHTS[spec.target])}", {})
     words = [str(spec)]
     if spec.target == "search":
-        words += [f"version {details.pop('version')}"] if "version" in details else []
-        spec = loading.read_spec(spec.options.get("guide", "search"))
+        words.append(f"version {details.pop('version')}")
+        if "guide" in spec.options:  # Its files count as the search's own.
+            spec = loading.read_spec(spec.options["guide"])
     if file := loading.source_file(spec):
         words.append(_digest(file))
         for path in _imported_from_beside(file, loading.import_root(spec)):
@@ -69,6 +72,13 @@ def identify(rules: Rules, entrant: Entrant) -> Identity:
 def as_written_today(player: object) -> object:
     """Release 1.0 logged `heuristic` under that name, though it is to change."""
     return "heuristic_v1" if player == "heuristic" else player
+
+
+def is_other_version_of_search(logged: object, player: str) -> bool:
+    """Whether both are `search` with the same options and guide, but from different releases."""
+    if logged == player or not (isinstance(logged, str) and re.match("search[: ]", player)):
+        return False
+    return _SEARCH_VERSION.sub("", logged) == _SEARCH_VERSION.sub("", player)
 
 
 def shipped_name(player: object) -> str | None:

@@ -14,7 +14,12 @@ import numpy as np
 from uno_env._support import checks
 from uno_env._support.files import check_format, errors_prefixed_with, parse_json, write_atomically
 from uno_env._support.locking import locked
-from uno_env.agents.arena.identity import OBJECT, as_written_today, shipped_name
+from uno_env.agents.arena.identity import (
+    OBJECT,
+    as_written_today,
+    is_other_version_of_search,
+    shipped_name,
+)
 from uno_env.agents.arena.played_games import Fault, PlayedGames
 from uno_env.agents.arena.schedule import MAX_GAMES
 from uno_env.errors import UnoError, short_repr
@@ -72,7 +77,8 @@ def open_log(folder: Path, setup: dict[str, Any]) -> Iterator["GameLog"]:
 class GameLog:
     """JSON lines: the setup, then runs of games in the order that they ended.
 
-    `spans` locates the runs that were there at the start, by their first game.
+    `spans` locates the runs that were there at the start, by their first game. A log that
+    `has_earlier_search` can be read but not added to, since that player is gone.
     """
 
     def __init__(self, path: Path, file: BinaryIO, setup: dict[str, Any]) -> None:
@@ -80,7 +86,9 @@ class GameLog:
         self._players, self._entrants = setup["rules"]["players"], len(setup["agents"])
         self._reduces_luck = bool(setup["reduce_luck"])
         with errors_prefixed_with(path):
-            self._check_setup(file.readline(MAX_LINE_BYTES), setup)
+            stored = self._checked_setup(file.readline(MAX_LINE_BYTES), setup)
+            pairs = zip(stored["agents"], setup["agents"], strict=True)
+            self.has_earlier_search = any(is_other_version_of_search(*pair) for pair in pairs)
             self.spans = sorted(self._scan())
             for span, following in zip(self.spans, self.spans[1:], strict=False):
                 if span.stop > following.first:
@@ -111,7 +119,7 @@ class GameLog:
                 os.fsync(self._file.fileno())
                 self._synced = time.monotonic()
 
-    def _check_setup(self, line: bytes, setup: dict[str, Any]) -> None:
+    def _checked_setup(self, line: bytes, setup: dict[str, Any]) -> dict[str, Any]:
         if not line.endswith(b"\n"):
             raise UnoError("This isn't a log of games, or its first line is cut off.")
         stored = parse_json(line.decode("utf-8-sig", "replace"))
@@ -125,6 +133,7 @@ class GameLog:
                 f"This is the log of another experiment, where {difference}. "
                 "Repeat its command to go on with it, or use another folder."
             )
+        return stored
 
     def _scan(self) -> Iterator[Span]:
         number, offset = 2, self._file.tell()
@@ -177,6 +186,8 @@ def _other_agent(stored: dict[str, Any], setup: dict[str, Any]) -> str | None:
         return f"agents is {short_repr(stored.get('agents'))}, not {short_repr(setup['agents'])}"
     for index, (player, name, details) in enumerate(zip(*logged, strict=True)):
         player, wanted = as_written_today(player), setup["agents"][index]
+        if is_other_version_of_search(player, wanted):
+            continue
         if difference := _difference("an agent", player, wanted):
             kept_as = shipped_name(player)
             return difference + (f" (name it {kept_as})" if kept_as not in (None, name) else "")

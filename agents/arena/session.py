@@ -161,6 +161,12 @@ def _digest(text: str) -> str:
 
 
 def _announce_resuming(log: GameLog, folder: Path, most_games: int, records: int) -> None:
+    if log.has_earlier_search:
+        _logger.warning(
+            f"The games in {printable(str(folder))} were played by an earlier version of search, "
+            "and their figures are not those of today's."
+        )
+        return
     if not log.spans:
         return
     if log.spans[-1].stop > most_games:
@@ -250,6 +256,12 @@ class Session:
                 self._ready[first] = span = self._logged.popleft()
                 self._handed_out = span.stop
                 continue
+            if self._log and self._log.has_earlier_search:
+                raise UnoError(
+                    f"{self._settings.out}: An earlier version of search played the "
+                    f"{count_games(first)} of this log, so no more can be added. Lower --games "
+                    "to get their result, or use another folder to play with today's search."
+                )
             team = self._team(stop)
             if len(self._pending) >= team.capacity:
                 return

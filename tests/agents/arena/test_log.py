@@ -195,6 +195,22 @@ def test_a_search_with_another_guide_is_another_experiment(tmp_path):
         agents.evaluate(spec, games=2, out=out)
 
 
+@pytest.mark.parametrize("guide", ["", ":guide=champion_v1"])
+def test_a_log_of_an_earlier_search_gives_its_result_and_takes_no_more(guide, tmp_path, caplog):
+    spec, path = f"search:simulations=1{guide}", tmp_path / log.LOG_NAME
+    logged = agents.evaluate("greedy", games=4, out=tmp_path)
+    # As the first release wrote it: no version, and a digest only of a guide that was named.
+    digest = " sha256:ec5ec85a04f34752" * bool(guide)
+    path.write_text(before := path.read_text().replace('["greedy"', f'["{spec}{digest}"'))
+    assert agents.evaluate(spec, games=4, out=tmp_path).interval == logged.interval
+    assert "earlier version of search" in caplog.text
+    with pytest.raises(UnoError, match="played the 4 games of this log, so no more"):
+        agents.evaluate(spec, games=6, out=tmp_path)
+    with pytest.raises(UnoError, match="another experiment"):
+        agents.evaluate(spec.replace("=1", "=2"), games=4, out=tmp_path)
+    assert path.read_text() == before
+
+
 def test_a_short_name_that_moves_to_a_new_player_is_refused_and_the_old_name_goes_on(
     tmp_path, monkeypatch
 ):
