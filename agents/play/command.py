@@ -95,6 +95,7 @@ def play(
 ) -> int:
     """Play against agents, in the terminal or a browser."""
     from uno_env.agents.arena.entrants import Entrant
+    from uno_env.agents.external.user_code import working_folder
 
     if web:
         require_extra("web", "uno play --web", "starlette", "uvicorn", "websockets")
@@ -106,9 +107,12 @@ def play(
         raise UnoError(f"{' and '.join(filter(None, who))} need --players {needed} or more.")
     seat = checks.whole_number("--seat", seat, 0, rules.players - 1)
     seed = None if seed is None else checks.checked_seed(seed)
-    hints = None if blind or hint.lower() == "none" else Entrant.of(hint)
+    # An agent may call `os.chdir`, so relative paths get their meaning before any is loaded.
+    here, record = working_folder(), record or (_USUAL_FOLDER if web else None)
+    record = record and as_path(record).absolute()
+    hints = None if blind or hint.lower() == "none" else Entrant.of(hint, folder=here)
     usual = _USUAL_OPPONENTS if web else _USUAL_OPPONENTS[:1]
-    entrants = {spec: Entrant.of(spec) for spec in dict.fromkeys(against or usual)}
+    entrants = {spec: Entrant.of(spec, folder=here) for spec in dict.fromkeys(against or usual)}
     in_turn = list(itertools.islice(itertools.cycle(against or usual[:1]), rules.players - people))
 
     if web:
@@ -116,8 +120,8 @@ def play(
         from uno_env.agents.play.web.setup import ServerOptions, Setup
 
         setup = Setup(rules, [list(entrants).index(spec) for spec in in_turn])
-        folder = as_path(record or _USUAL_FOLDER)
-        options = ServerOptions(setup, list(entrants.values()), hints, seat, seed, blind, folder)
+        assert record is not None
+        options = ServerOptions(setup, list(entrants.values()), hints, seat, seed, blind, record)
         try:
             serve(options, humans, host, port, opens_browser=not no_browser)
         except KeyboardInterrupt:
@@ -126,7 +130,7 @@ def play(
 
     from uno_env.agents.play.terminal_game import TerminalGame
 
-    record = record and _checked_new_file(as_path(record))
+    record = record and _checked_new_file(record)
     opponents = {
         (seat + distance) % rules.players: entrants[spec]
         for distance, spec in enumerate(in_turn, 1)

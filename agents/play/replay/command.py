@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from uno_env._support import checks
-from uno_env._support.files import write_atomically
+from uno_env._support.files import as_path, write_atomically
 from uno_env.cli.flags import COUNT
 from uno_env.errors import UnoError, printable
 
@@ -39,16 +39,17 @@ def replay(file: Path, html: Path | None, seat: int | None, network: str, review
         checks.whole_number("--seat", seat, 0, record.rules.players - 1)
     if review and (html is None or seat is None):
         raise UnoError("--review needs --html and --seat. For the terminal, run uno review.")
+    if html and html.exists() and html.samefile(file):
+        raise UnoError(f"{html}: That is the record itself. Give --html another name.")
+    target = html and as_path(html).absolute()  # The network's code may call `os.chdir`.
     adviser = None if network.lower() == "none" else Entrant.of(network)
     if adviser and not hasattr(adviser.agent, "probabilities"):
         raise UnoError(f"{network!r} has no probabilities. Give --network a trained one, or none.")
 
-    if html:
-        if html.exists() and html.samefile(file):
-            raise UnoError(f"{html}: That is the record itself. Give --html another name.")
+    if target:
         page.check_length(record)
         costs = review_game(record, seat) if review and seat is not None else None
-        write_atomically(html, page.write_page(record, adviser, seat, costs))
+        write_atomically(target, page.write_page(record, adviser, seat, costs))
         click.echo(f"Wrote {printable(str(html))}.")
     elif sys.stdin and sys.stdin.isatty() and sys.stdout.isatty():
         terminal.step_through(record, adviser, seat)

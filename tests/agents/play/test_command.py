@@ -1,6 +1,7 @@
 import io
 import re
 import signal
+import sys
 
 import click
 import pytest
@@ -59,6 +60,22 @@ def test_ctrl_c_leaves_cleanly_and_keeps_the_game(tmp_path):
         assert exit_code(child) == 130
         assert "You left the game." in child.before and "Traceback" not in child.before
     assert not Record.load(tmp_path / "game.json").replay().is_over
+
+
+def test_an_agent_that_changes_folder_moves_no_file_of_ours(play, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", sys.path.copy())
+    (elsewhere := tmp_path / "elsewhere").mkdir()
+    for name in ("a.py", "b.py"):
+        (tmp_path / name).write_text(
+            f"import os\nclass Bot:\n    def __init__(self): os.chdir({str(elsewhere)!r})\n"
+            "    def act(self, view): return view.legal_actions[0]\n"
+            "    def probabilities(self, view): return {}"
+        )
+    assert play(b"quit\n", "--hint", "a.py", "--against", "b.py", "--record", "g.json")[0] == 0
+    monkeypatch.chdir(tmp_path)
+    assert main(["replay", "g.json", "--network", "a.py", "--html", "g.html"]) == 0
+    assert (tmp_path / "g.html").is_file() and not any(elsewhere.iterdir())
 
 
 @pytest.mark.parametrize("name", ["SIGTERM", "SIGHUP"])
