@@ -24,11 +24,9 @@ from uno_env.game.view import View
 __all__ = ["load"]
 
 CHAMPION = Path(__file__).parent / "weights" / "champion.safetensors"
-# Published results name these, so when a script changes, its old self must stay behind for them.
-FROZEN = {"heuristic_v1": "heuristic"}
 # The networks that ship. When `champion` gets new weights, `champion_v1` keeps these.
 SHIPPED_WEIGHTS = {"champion": CHAMPION, "champion_v1": CHAMPION}
-BUILT_IN = tuple(dict.fromkeys([*SCRIPTS, *FROZEN, "search", *SHIPPED_WEIGHTS]))
+BUILT_IN = (*SCRIPTS, "search", *SHIPPED_WEIGHTS)
 # For each architecture, the function that makes an agent from a weights file's arrays and header.
 # Its other parameters are the agent's options.
 ARCHITECTURES = {
@@ -219,8 +217,8 @@ def _exists(text: str) -> bool:
 
 def _from_spec(spec: Spec, seed: int) -> Agent:
     target = spec.target
-    if (script := target if target in SCRIPTS else FROZEN.get(target, target)) in SCRIPTS:
-        return _make(lambda: ScriptedAgent(script, seed), target, spec.options, seed)
+    if target in SCRIPTS:
+        return _make(lambda: ScriptedAgent(target, seed), target, spec.options, seed)
     if target == "search":
         search = import_module("uno_env.agents.search.agent").SearchAgent
         return _make(search, target, spec.options, seed)

@@ -4,7 +4,7 @@ from collections import deque
 from typing import NamedTuple
 
 from uno_env.agents.arena.entrants import Entrant
-from uno_env.agents.base import Agent
+from uno_env.agents.base import Agent, memory_size_of
 from uno_env.agents.external.asking import as_fault_of, ask_agent, reset_agent
 from uno_env.cards import ACTION_NAMES
 from uno_env.game.view import View
@@ -35,7 +35,7 @@ class Adviser:
 
     def skip(self, view: View) -> None:
         """Note a decision without advice. A network with memory has to be shown it later."""
-        if getattr(self._entrant.agent, "memory_size", 0):
+        if memory_size_of(self._entrant.agent):
             self._skipped.append(view)
 
     def advise(self, view: View) -> Advice:
