@@ -199,12 +199,14 @@ def option_files(spec: Spec) -> dict[str, Path]:
     return {key: path for key, path in paths.items() if path.is_file()}
 
 
-def command_files(spec: Spec) -> list[Path]:
-    """The files that the words of an `exec:` command name, such as a script or `--net=weights`."""
-    if not _is_command(spec.target):
-        return []
-    words = split_command(spec.target.removeprefix(EXEC))
-    paths = (Path(text).expanduser() for word in words if _exists(text := word.split("=")[-1]))
+def named_files(spec: Spec) -> list[Path]:
+    """The files that options and a command's words name. A run folder stands for its weights."""
+    texts = list(spec.options.values())
+    if _is_command(spec.target):
+        for word in split_command(spec.target.removeprefix(EXEC)):
+            # A name may be part of a word, as in `--net=weights` and `my_bot.py:Bot`.
+            texts += [word.split("=")[-1], *re.split("[=:]", word)]
+    paths = (weights_path(text) for text in dict.fromkeys(texts) if _exists(text))
     return [path for path in paths if path.is_file()]
 
 

@@ -65,7 +65,7 @@ def identify(rules: Rules, entrant: Entrant) -> Identity:
         words.append(_digest(file))
         for path in _imported_from_beside(file, loading.import_root(spec)):
             details[path.relative_to(loading.import_root(spec)).as_posix()] = _digest(path)
-    details |= {str(path): _digest(path) for path in _named_files(spec)}
+    details |= {str(path): _digest(path) for path in _code_and_weights(spec)}
     return Identity(" ".join(words), details)
 
 
@@ -96,11 +96,10 @@ def _digest(file: Path) -> str:
         return f"sha256:{hashlib.file_digest(content, 'sha256').hexdigest()[:16]}"
 
 
-def _named_files(spec: loading.Spec) -> list[Path]:
-    named = [*loading.option_files(spec).values(), *loading.command_files(spec)]
+def _code_and_weights(spec: loading.Spec) -> list[Path]:
     return [
         path
-        for path in named
+        for path in loading.named_files(spec)
         if path.suffix.lower() in _CODE_AND_WEIGHTS
         or (not path.suffix and os.access(path, os.X_OK))
     ]

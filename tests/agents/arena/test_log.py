@@ -14,6 +14,8 @@ from bots import Dice, First, save_random_network
 from uno_env import Rules, UnoError, agents
 from uno_env.agents import loading
 from uno_env.agents.arena import log
+from uno_env.agents.arena.entrants import Entrant
+from uno_env.agents.arena.identity import identify
 from uno_env.agents.scripted import agent as scripted
 
 SAMPLES = Path(__file__).parents[2] / "fixtures" / "arena"
@@ -260,6 +262,25 @@ def test_a_change_in_what_a_bot_imports_or_loads_is_another_player(
     Path(changed).write_text(files[changed] + "\n")
     with pytest.raises(UnoError, match=changed) if is_refused else nullcontext():
         assert agents.evaluate(spec, games=4, out="out").games == 4
+
+
+@pytest.mark.parametrize(
+    ("spec", "changed"),
+    [
+        ("bot.py:weights=run", "run/weights.safetensors"),
+        ("exec:uno agent run:sample=true", "run/weights.safetensors"),
+        ("exec:uno agent bot.py:Bot", "bot.py"),
+    ],
+)
+def test_a_run_folder_or_a_part_of_a_word_counts_in_who_plays(spec, changed, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("run").mkdir()
+    for name in ("bot.py", "run/weights.safetensors"):
+        Path(name).touch()
+    entrant = Entrant("bot", First(), spec)
+    before = identify(Rules(), entrant)
+    Path(changed).write_text("\n")
+    assert identify(Rules(), entrant) != before
 
 
 def test_objects_are_told_apart_by_their_choices_or_their_version(tmp_path):
