@@ -134,14 +134,6 @@ def review_game(
     )
 
 
-def review_move(
-    view: View, played: str, seed: int | None = 0, *, playouts: int | None = None
-) -> ReviewedMove:
-    """The cost of one legal move. It has no place in a record, so its `index` is 0."""
-    valuer = MoveValuer(view.rules, playouts, "heuristic", "likely")
-    return _reviewed(0, view, played, valuer.wins(view, checks.checked_seed(seed)))
-
-
 def _reviewed(index: int, view: View, played: str, wins: Numbers) -> ReviewedMove:
     values = values_by_name(view, wins)
     names = list(values)

@@ -14,7 +14,8 @@ import numpy as np
 
 from uno_env import Game, Record, Rules, agents, cards, cli, encodings, events
 from uno_env._support.settings import settings_of
-from uno_env.agents.loading import BUILT_IN, FROZEN
+from uno_env.agents.loading import BUILT_IN
+from uno_env.agents.scripted.agent import FROZEN_SCRIPTS
 from uno_env.encodings.position import encode_positions
 from uno_env.rules import PRESETS
 from uno_env.train import TrainConfig
@@ -35,7 +36,6 @@ MODULES = [
 ]
 # Users are handed views and networks, so the arguments that make them aren't promised.
 NOT_MADE_BY_USERS = ("View", "NetworkAgent", "TableAgent", "UnoState", "Agent")
-BASELINES = ["random", "greedy", "uniform", *FROZEN]
 
 
 def _parameters(function):
@@ -153,7 +153,7 @@ def pinned_observations():
 def pinned_play():
     """Each frozen baseline's win rate and points against random, over seeded games."""
     pins = {}
-    for name in BASELINES:
+    for name in FROZEN_SCRIPTS:
         for preset in PRESETS:
             for players in (2, 4):
                 rules = Rules.preset(preset, players=players, target_score=100)

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from uno_env import Game, Record, Rules, agents
-from uno_env.agents.play.review import review_game, review_move
+from uno_env.agents.play.review import review_game
 from uno_env.cli import main
 
 FIXTURES = Path(__file__).parents[2] / "fixtures"
@@ -45,8 +45,10 @@ def test_a_move_is_judged_by_what_its_seat_knew():
 
 def test_one_of_equally_good_moves_is_seldom_called_a_mistake():
     hands = [["blue 5", "green 5", "yellow 5"], ["red 1", "red 2"]]
-    view = Game.from_position(Rules(voluntary_draw=False), hands, "red 5").view(0)
-    moves = [review_move(view, "blue 5", seed, playouts=100) for seed in range(100)]
+    game = Game.from_position(Rules(voluntary_draw=False), hands, "red 5")
+    game.step("blue 5")
+    record = Record.from_game(game)
+    moves = [review_game(record, 0, seed, playouts=100).moves[0] for seed in range(100)]
     assert sum(move.cost > 0 for move in moves) > 35
     assert sum(move.is_mistake for move in moves) < 12
 
