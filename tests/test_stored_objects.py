@@ -41,6 +41,18 @@ def test_a_pickled_game_plays_on_as_it_would_have(name):
     assert Record.from_game(game).replay().scores == game.scores
 
 
+@pytest.mark.parametrize(
+    ("name", "places", "events"),
+    [("finished", [1, 2], 151), ("sampled", [2, 1], 118), ("truncated", None, 5)],
+)
+def test_a_game_that_was_pickled_after_its_end_is_still_over(name, places, events):
+    game = unpickle("ended_games")[name]
+    assert game.is_over and game.copy().is_over
+    assert (game.places, len(game.events), len(game.last_events)) == (places, events, 2)
+    with pytest.raises(UnoError, match="The game is over"):
+        game.forfeit(0)
+
+
 def test_a_pickled_view_shows_what_it_showed():
     view, expected = unpickle("view"), EXPECTED["view"]
     assert (view.seat, view.hand) == (expected["seat"], expected["hand"])

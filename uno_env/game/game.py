@@ -186,7 +186,8 @@ class Game(PublicState):
     def __setstate__(self, state: Any) -> None:
         super().__setstate__(state)
         self._lock, self._seat_logs = CopyableLock(), SeatLogs()
-        if "_event_count" in state[1]:
+        if "_event_count" in state[1]:  # It is from release 1.0, which numbered phases otherwise.
+            self._phase = self._field("phase")
             self._rebuild_log()
 
     def __repr__(self) -> str:
