@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from uno_env._support import checks
 from uno_env._support.files import PathLike, check_format, errors_prefixed_with, read_json
-from uno_env._support.settings import read_keys
+from uno_env._support.settings import read_keys, read_number
 from uno_env.cards import MAX_PLAYERS, NONE
 from uno_env.engine.chance import seat_seed, seed_stream, shuffle
 from uno_env.engine.compiler.jit import compiled, kernel
@@ -57,6 +57,8 @@ def checked_position(position: object) -> Position:
         raise UnoError(f"A position needs hands and top, as in {_EXAMPLE}.")
     for key in found.keys() & {"hands", "draw_pile", "discards"}:
         found[key] = _copied_list(key, found[key])
+    for key in found.keys() & {"current_player", "direction", "seed"}:
+        found[key] = read_number(found[key])
     found["hands"] = [_copied_list("A hand", hand) for hand in found["hands"]]
     return found
 

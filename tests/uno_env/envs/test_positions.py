@@ -125,6 +125,12 @@ def test_a_file_holds_a_list_with_or_without_a_header(tmp_path):
     assert batch.reset().player.tolist() == [0, 1]
 
 
+def test_numbers_may_be_text_or_have_a_point_as_in_a_record():
+    typed = {**POSITIONS[3], "current_player": "2", "direction": -1.0, "seed": "4"}
+    (position,) = read_positions([typed])
+    assert position == POSITIONS[3] and game_of("official", position, 0).direction == -1
+
+
 @pytest.mark.parametrize(
     ("content", "message"),
     [
