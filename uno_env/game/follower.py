@@ -33,7 +33,8 @@ _CHALLENGES = ("bluff_caught", "challenge_failed")
 _EVENT_PARTS = ("seat", "card", "color", "count", "target")
 _MAY_BE_LEFT_OUT = ("skip", "reshuffle")
 _MOST_EVENTS_IN_A_MOVE = 8
-_CHEAPEST, _DEAREST = card_id("red 0"), WILD  # in points
+# With these as stand-ins, a score comes out as low and as high as unknown cards can make it.
+_LOWEST_SCORING, _HIGHEST_SCORING = card_id("red 0"), WILD
 
 
 class Impossible(UnoError):
@@ -116,7 +117,7 @@ class Follower:
         elif item["kind"] in ("play", "jump_in") and item["seat"] != self.seat:
             self._name_played_card(before, item, node.index)
 
-        after = self._try(node, before, move, _CHEAPEST)
+        after = self._try(node, before, move, _LOWEST_SCORING)
         if after is None:
             return None
         logged = state["event_count"]
@@ -233,11 +234,11 @@ class Follower:
         rules = self.rules
         played = int(cards.CARD_PLAYED[move]) if move < cards.NUM_ACTIONS else NONE
         pools_hands = played == cards.BLANK and rules.blank_effect == "shuffle_hands"
-        if not (rules.multi_play or rules.jump_in or pools_hands or stand_in == _DEAREST):
+        if not (rules.multi_play or rules.jump_in or pools_hands or stand_in == _HIGHEST_SCORING):
             return
         top = int(state["top"]) if played == NONE else played
         for seat, unknown in enumerate(_unknown_cards(state).tolist()):
-            if unknown and (pools_hands or stand_in == _DEAREST):
+            if unknown and (pools_hands or stand_in == _HIGHEST_SCORING):
                 state["hands"][seat, stand_in] += unknown
                 state["hand_sets"][seat] |= 1 << stand_in
             elif unknown and cards.COLOR_OF[top] != NONE:
@@ -294,7 +295,7 @@ class Follower:
         """The move again, so that it ends with the scores that unknown cards really made."""
         players = self.rules.players
         least = after["scores"][0, :players]
-        most = self._try(node, before, move, _DEAREST)["scores"][0, :players]  # type: ignore[index]
+        most = self._try(node, before, move, _HIGHEST_SCORING)["scores"][0, :players]  # type: ignore[index]
         scores = self.items[index].get("scores")
         if scores is None and self.rules.scoring != "none" and (least != most).any():
             raise Impossible(index, "Give 'scores': each seat's total after this.")
@@ -307,7 +308,7 @@ class Follower:
         shifted = copy_states(before)
         for field in ("scores", "round_scores"):
             shifted[field][0, :players] += (scores - least).astype(shifted[field].dtype)
-        return self._try(node, shifted, move, _CHEAPEST)  # type: ignore[return-value]
+        return self._try(node, shifted, move, _LOWEST_SCORING)  # type: ignore[return-value]
 
 
 def _events_since(state: Any, logged: int) -> list[Item]:

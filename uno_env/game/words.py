@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from uno_env.cards import ACTION_NAMES, FIRST_SWAP
+from uno_env.engine.scoring import MAX_SCORELESS_ROUNDS
 from uno_env.errors import UnoError, short_repr
 from uno_env.events import Event
 from uno_env.game.public_state import PublicState
@@ -97,6 +98,8 @@ def account(events: Iterable[Event], names: Sequence[str]) -> list[str]:
 
 def status(table: PublicState, actor: int | None, names: Sequence[str]) -> str:
     """Who is asked for what, or how the game ended."""
+    if table.is_truncated and table._field("scoreless_rounds") == MAX_SCORELESS_ROUNDS:
+        return f"Nobody scored in {MAX_SCORELESS_ROUNDS} rounds in a row, so nobody won."
     if table.is_truncated:
         return "The game reached its limit of steps, and nobody won."
     if places := table.places:

@@ -100,7 +100,7 @@ def test_a_play_starts_the_count_of_passes_again():
 def test_a_match_in_which_nobody_can_score_is_truncated():
     game = Game(Rules(deck="r0 g0 b0", hand_size=1, scoring="collect"), seed=0)
     list(play_randomly(game, random.Random(0)))
-    assert game.is_truncated
+    assert game.is_truncated and "Nobody scored in 100 rounds" in str(game)
 
 
 @pytest.mark.parametrize(
