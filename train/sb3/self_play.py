@@ -1,6 +1,7 @@
 """Self-play for stock Stable-Baselines3, on the league that `uno train` uses."""
 
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import torch
@@ -27,6 +28,9 @@ __all__ = ["SelfPlayCallback"]
 
 MAX_SNAPSHOTS = 100
 
+# By the model itself and not its id, which a later model may be given again.
+_league_of: WeakKeyDictionary[Any, League | None] = WeakKeyDictionary()
+
 
 def includes_self(opponents: Any) -> bool:
     return any(map(_is_self, listed(opponents)))
@@ -50,7 +54,8 @@ class LeagueGames(LearnerGames):
         stand_ins = [BatchAgent(_equal_logits, encoding, name=SELF, sample=True)] * ACTIVE_SNAPSHOTS
         super().__init__(opponents=[*self._named, *stand_ins], encoding=encoding, **settings)
         self.league: League | None = None
-        self.model_id: int | None = None  # that of the model whose snapshots the league holds
+        # Kept here, since each of many short calls of `learn` may come with a new callback.
+        self.steps_since_snapshot = 0
         self._random = np.random.default_rng(self.seed)
         # Each game's index into the league's agents, or NONE if the league didn't choose it.
         self._opponents = np.full_like(self.games, NONE)
@@ -60,6 +65,7 @@ class LeagueGames(LearnerGames):
         """Begin again with `first` as the only snapshot."""
         self.league = League([*self._named, SELF], self._random, max_snapshots=max_snapshots)
         self.league.add_snapshot(first)
+        self.steps_since_snapshot = 0
         for index in range(len(self._named), len(self.league.agents)):
             self.seated.replace_batch_agent(index, first)
         self.seated.agents = self.league.agents
@@ -102,7 +108,6 @@ class SelfPlayCallback(BaseCallback):
         super().__init__()
         self._interval = checks.whole_number("steps_per_snapshot", steps_per_snapshot, 1, 2**62)
         self._max_snapshots = checks.whole_number("snapshots", snapshots, 1, MAX_SNAPSHOTS)
-        self._steps_since_snapshot = 0
 
     def _on_training_start(self) -> None:
         games = getattr(self.training_env.unwrapped, "_learner", None)
@@ -113,20 +118,20 @@ class SelfPlayCallback(BaseCallback):
             )
         self._games = games
         # When the same model learns again, it keeps its league.
-        if games.model_id != id(self.model):
+        if games.league is None or games.league is not _league_of.get(self.model):
             self._check_wrappers()
             games.start_league(self._snapshot(), self._max_snapshots)
-            games.model_id = id(self.model)
+            _league_of[self.model] = games.league
 
     def _on_step(self) -> bool:
-        self._steps_since_snapshot += self.training_env.num_envs
+        self._games.steps_since_snapshot += self.training_env.num_envs
         return True
 
     def _on_rollout_start(self) -> None:
         league = self._games.league
         assert league is not None
-        if self._steps_since_snapshot >= self._interval:
-            self._steps_since_snapshot = 0
+        if self._games.steps_since_snapshot >= self._interval:
+            self._games.steps_since_snapshot = 0
             league.add_snapshot(self._snapshot())
         self.logger.record("league/snapshots", len(league.snapshots))
 

@@ -36,7 +36,7 @@ def test_snapshots_are_the_model_as_it_was(policy, options, wrap):
     (first,) = league.snapshots
     assert np.abs(opinion(first.agent, env) - opinion(agents.load(model), env)).max() > 1e-3
 
-    callback = SelfPlayCallback(steps_per_snapshot=128)
+    callback = SelfPlayCallback(steps_per_snapshot=256)  # The first call's steps count too.
     model.learn(128, callback)
     callback.on_rollout_start()
     assert league.snapshots[0] is first and len(league.snapshots) == 2
@@ -61,6 +61,14 @@ def test_the_league_seats_every_opponent_and_hears_the_results(rules):
     assert league.named[0].losses != 1 and any(each.losses != 1 for each in league.snapshots)
     assert ((seating == CALLER).sum(1) == 1).all()
     assert all(len(set(row)) == 2 for row in seating.tolist())
+
+
+def test_another_model_starts_a_league_of_its_own():
+    env, leagues = make_env(), []
+    for _ in range(2):
+        MaskablePPO("MlpPolicy", env, **SHORT, **SMALL).learn(128, SelfPlayCallback())
+        leagues.append(env._learner.league)
+    assert leagues[0] is not leagues[1]
 
 
 def test_one_seed_gives_one_result():
