@@ -139,6 +139,7 @@ class Collector:
                 raise no_choice_error(games.rules(0))
         if self._shaping:
             self._shaping.apply()
+            self._penalties *= self._shaping.loss_scale
         rollout.rewards -= self._penalties
         return rollout.size - carried, _ended_games(*map(np.concatenate, zip(*ended, strict=True)))
 

@@ -45,13 +45,18 @@ class Steps:
 
 
 class Shaping:
-    """`last_observations` takes each seat's view of its game's end, in its last decision's row."""
+    """`last_observations` takes each seat's view of its game's end, in its last decision's row.
+
+    `loss_scale` is how many times worse than the game's the user's lowest reward has been. The
+    penalty for a cut game must grow by as much, or stalling would be cheaper than losing.
+    """
 
     def __init__(
         self, function: Callable[[Steps], Any], rollout: Rollout, encoder: Encoder
     ) -> None:
         self._function, self._rollout, self._encoder = function, rollout, encoder
         self.last_observations = np.zeros((rollout.capacity, *encoder.shape), np.float32)
+        self.loss_scale = 1.0
 
     def apply(self) -> None:
         """Replace the rewards of the rollout's complete decisions."""
@@ -66,4 +71,6 @@ class Shaping:
             raise wrong_result("shaping", self._function, problem)
         if not (np.abs(rewards) <= np.finfo(np.float32).max).all():
             raise wrong_result("shaping", self._function, "gave NaN or infinity.")
+        usual_loss = max(-float(self._rollout.rewards[rows].min()), 1)
+        self.loss_scale = max(self.loss_scale, -float(rewards.min()) / usual_loss)
         self._rollout.rewards[rows] = rewards

@@ -39,6 +39,12 @@ def test_a_cut_game_pays_no_more_than_the_worst_loss(changes):
     assert cut.mean() <= played_out[played_out < 0].mean()
 
 
+def test_a_cut_game_is_as_bad_as_a_loss_under_a_larger_reward():
+    ended, rewards = last_rewards(shaping=lambda steps: 100 * steps.reward, cut_after=40)
+    assert 0 < ended.truncated.mean() < 1
+    assert set(rewards.tolist()) == {-100, 100}
+
+
 def test_the_limit_follows_the_rules_and_spares_ordinary_games():
     short, long = (
         with_round_limit(Rules.preset("spanish", players=count), None) for count in (2, 10)
