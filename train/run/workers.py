@@ -135,9 +135,9 @@ def _connected(group: WorkerGroup, store: FileStore | None = None) -> Iterator[N
     has_nccl = torch.cuda.is_available() and distributed.is_nccl_available()
     backend = "cpu:gloo,cuda:nccl" if has_nccl else "gloo"
     loopback = [name for _, name in socket.if_nameindex() if name in ("lo", "lo0")]
-    names = ("GLOO_SOCKET_IFNAME", "NCCL_SOCKET_IFNAME") if store is not None and loopback else ()
+    names = ("GLOO_SOCKET_IFNAME", "NCCL_SOCKET_IFNAME") if store is not None else ()
     hook = sys.excepthook
-    with _environment(dict.fromkeys(names, loopback[0])):
+    with _environment({name: interface for name in names for interface in loopback}):
         try:
             distributed.init_process_group(backend, None, None, group.size, group.rank, store)
         except RuntimeError as error:
