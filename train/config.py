@@ -27,6 +27,8 @@ MAX_WORKERS = 256
 MAX_KEPT_PLAYERS = 10_000
 CODE_SETTINGS = {"network": "Net", "encoding": "encode", "shaping": "bonus"}  # with examples
 _OUR_ENCODINGS = ("standard", "standard_no_rules")
+# Neither TOML nor a flag can hold None, so a word turns these off.
+NONE, _OFF_BY_NONE = "none", ("teacher", "shaping", "network")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -197,6 +199,9 @@ class TrainConfig:
         check_format(values, FORMAT, VERSION, optional=True)
         given = config_keys(values)
         options = {key: given.pop(key) for key in settings_of(Rules) if key in given}
+        for name in _OFF_BY_NONE:
+            if isinstance(text := given.get(name), str) and checks.plain_name(text) == NONE:
+                del given[name]
         tables = _rule_tables(given.pop("rules", "official"))
         needs_size = "players" not in options and any("players" not in each for each in tables)
         if needs_size and given.get("positions") is not None:

@@ -17,7 +17,7 @@ from uno_env._support.files import (
     read_toml,
 )
 from uno_env.errors import UnoError, short_repr
-from uno_env.train.config import TrainConfig, config_keys
+from uno_env.train.config import NONE, TrainConfig, config_keys
 
 FORMAT, VERSION = "uno-env sweep", 1
 MAX_RUNS = 10_000
@@ -78,7 +78,7 @@ def _job(shared: dict[str, Any], point: dict[str, Any], folder: Path) -> Job:
     understood = dataclasses.asdict(config.rules[0]) | config.to_dict()
     is_listed = ("rules", "players", "positions")
     varied = {
-        key: _spelled(value if key in is_listed else understood[key])
+        key: _spelled(value if key in is_listed else understood.get(key, NONE))
         for key, value in point.items()
         if key != "seed"
     }

@@ -12,9 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from uno_env import train as training
-from uno_env._support.files import (
-    write_atomically,
-)
+from uno_env._support.files import write_atomically
 from uno_env._support.settings import settings_of
 from uno_env.agents.arena.entrants import Entrant
 from uno_env.agents.arena.execution import workers
@@ -24,6 +22,7 @@ from uno_env.agents.loading import standing_in
 from uno_env.errors import UnoError, printable
 from uno_env.train.config import CODE_SETTINGS, SELF, TrainConfig
 from uno_env.train.run.folder import CONFIG, EVALUATION
+from uno_env.train.run.workers import count_workers
 from uno_env.train.sweep.grid import Job
 from uno_env.train.user_code import code_standing_in, find_code, names_code
 
@@ -34,7 +33,6 @@ _logger = logging.getLogger("uno_env")
 
 def run_all(jobs: list[Job], count: int | None, ray: str | None) -> Iterator[tuple[Path, str]]:
     """Finish the runs that aren't finished, and give the reason for each that fails."""
-
     count, waiting = workers.checked_workers(count), [job for job in jobs if not _is_done(job)]
     if not waiting:
         return
@@ -64,7 +62,6 @@ def _make_workers(
     configs: list[TrainConfig], count: int | None, ray: str | None
 ) -> AbstractContextManager[workers.Workers]:
     """Even one worker is another process, so that the sweep outlives a run that is killed."""
-
     named: set[Any] = {
         a for c in configs for a in (*c.opponents, *c.eval_against, c.init, c.teacher)
     }
@@ -77,13 +74,12 @@ def _make_workers(
         recipes = {spec: each.recipe(shared_disk=False) for spec, each in entrants.items()}
         train_afar = functools.partial(_train_afar, recipes, pickle_with_code(code))
         return workers.on_ray(train_afar, count, ray)
-    cores_a_run = max(config.threads * (config.workers or 1) for config in configs)
+    cores_a_run = max(config.threads * count_workers(config) for config in configs)
     count = min(count or max(1, workers.count_cores() // cores_a_run), len(configs))
     return workers.in_processes(functools.partial(_train_in, home), count)
 
 
 def _is_done(job: Job) -> bool:
-
     if (job.folder / CONFIG).exists():
         stored = TrainConfig.load(job.folder / CONFIG)
         set_by_init = ("width", "depth", "network", "encoding") if job.config.init else ()
@@ -103,7 +99,6 @@ def _train_in(home: Path, config: TrainConfig) -> tuple[str | None, Files]:
 
 def _train(config: TrainConfig) -> str | None:
     """Why the run failed, if it did. No failure of one may stop the others."""
-
     folder = Path(config.out or "")
     try:
         if (folder / CONFIG).exists():
@@ -123,7 +118,6 @@ def _train_afar(
     recipes: dict[str, Callable[[], Any]], code: bytes, config: TrainConfig, begun: Files
 ) -> tuple[str | None, Files]:
     """Train in a temporary folder, with the caller's agents and code, and send the files back."""
-
     agents = {spec: recipe().agent for spec, recipe in recipes.items()}
     with (
         tempfile.TemporaryDirectory() as place,
@@ -140,7 +134,6 @@ def _pack(folder: Path) -> Files:
 
 
 def _unpack(files: Files, folder: Path) -> None:
-
     # The config marks a run as begun and the evaluation as done, so those two come last.
     for name in sorted(files, key=lambda name: (name == EVALUATION, name == CONFIG)):
         (folder / name).parent.mkdir(parents=True, exist_ok=True)

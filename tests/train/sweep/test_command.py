@@ -138,3 +138,12 @@ def test_a_bad_file_is_refused_before_any_run(text, message):
     Path("grid.toml").write_text(text)
     with pytest.raises(UnoError, match=f"grid.toml: .*{message}"):
         read_sweep("grid.toml", Path())
+
+
+def test_a_grid_compares_runs_with_and_without_a_teacher_or_own_code():
+    grid = 'teacher = ["none", "greedy"]\nnetwork = ["None", "my.py:Net"]\nshaping = ["none"]'
+    Path("grid.toml").write_text(f"[grid]\n{grid}")
+    first, *_, last = read_sweep("grid.toml", Path("out"))
+    assert first.label == "teacher=none, network=none, shaping=none"
+    assert (first.config.teacher, first.config.network, first.config.shaping) == (None,) * 3
+    assert (last.config.teacher, last.config.network) == ("greedy", "my.py:Net")
