@@ -15,6 +15,7 @@ from torch import Tensor, nn
 
 from uno_env._support import checks
 from uno_env._support.files import PathLike
+from uno_env.agents.envs.learner import SPACE_ORIGIN
 from uno_env.agents.loading import load
 from uno_env.agents.neural import network
 from uno_env.agents.neural.numpy_network import NumpyNetwork
@@ -87,7 +88,8 @@ class ColorSharingPolicy(MaskableActorCriticPolicy):
 
         `learning_rate` is that of its `optimizer`. The other options are its `policy_kwargs`.
         """
-        source = getattr(load(weights), "_network", None)
+        agent: Any = load(weights)
+        source = getattr(agent, "_network", None)
         if not isinstance(source, NumpyNetwork):
             raise UnoError(
                 f"{short_repr(weights)} isn't a colour-sharing network. Name champion, or a run "
@@ -97,6 +99,7 @@ class ColorSharingPolicy(MaskableActorCriticPolicy):
         if any(options.get(name, given) != given for name, given in size.items()):
             raise UnoError(f"These weights have the size {size}. Leave out width and depth.")
         observations, actions = spaces.Box(0, STANDARD.high), spaces.Discrete(NUM_ACTIONS)
+        setattr(observations, SPACE_ORIGIN, {"encoding": agent.encoding})
         rate = checks.real_number("learning_rate", learning_rate, 0, np.inf)
         with torch.random.fork_rng(devices=[]):
             policy = cls(observations, actions, lambda _: rate, **options | size)
@@ -105,7 +108,15 @@ class ColorSharingPolicy(MaskableActorCriticPolicy):
 
     def save_weights(self, path: PathLike, encoding: str = "standard") -> None:
         """Write a weights file, which `agents.load` plays without torch."""
-        save_weights(path, self._tensors(), checks.choice("encoding", encoding, ENCODINGS), {})
+        encoding = checks.choice("encoding", encoding, ENCODINGS)
+        learned = getattr(self.observation_space, SPACE_ORIGIN, {}).get("encoding")
+        if learned in ENCODINGS and learned != encoding:
+            warnings.warn(
+                f"This policy learned from {learned!r}, and the saved player will read "
+                f"{encoding!r}. For the same play, pass encoding={learned!r}.",
+                stacklevel=2,
+            )
+        save_weights(path, self._tensors(), encoding, {})
 
     def forward(
         self, obs: Tensor, deterministic: bool = False, action_masks: Any = None

@@ -145,3 +145,10 @@ def test_torch_func_gives_the_same_gradients(policy, step):
     name = "_layers.color_in.weight"
     (expected,) = torch.autograd.grad(value(parameters), parameters[name])
     torch.testing.assert_close(torch.func.grad(value)(parameters)[name], expected)
+
+
+def test_saving_weights_under_another_encoding_than_their_own_warns(policy, tmp_path):
+    policy.save_weights(tmp_path / "blind.safetensors", "standard_no_rules")
+    again = ColorSharingPolicy.from_weights(tmp_path / "blind.safetensors")
+    with pytest.warns(UserWarning, match="pass encoding='standard_no_rules'"):
+        again.save_weights(tmp_path / "again.safetensors")
