@@ -6,6 +6,7 @@ torch or numba until the user's code does.
 
 import functools
 import inspect
+import os
 import re
 import sys
 from collections.abc import Callable, Iterator
@@ -14,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from uno_env._support.settings import read_number
-from uno_env.agents.external.user_code import describe, import_source, reporting
+from uno_env.agents.external.user_code import describe, import_source, reporting, working_folder
 from uno_env.errors import UnoError, short_repr, unknown
 
 _SPEC = re.compile(
@@ -56,7 +57,31 @@ def spec_of(code: Any) -> str:
     file = getattr(module, "__file__", None) or ""
     # Importing a script again would run it again, so `__main__` is only found while it runs.
     is_loose_file = file.endswith(".py") and not module.__package__ and "-packages" not in file
-    return f"{file if is_loose_file and module.__name__ != '__main__' else module.__name__}:{name}"
+    source = file if is_loose_file and module.__name__ != "__main__" else module.__name__
+    return relative_spec(f"{source}:{name}")
+
+
+def relative_spec(spec: str) -> str:
+    """The spec with a relative path if its file is in the working folder, which may move."""
+    path, home = Path(source_of(spec) or ""), working_folder()
+    if home is None or not path.is_relative_to(home):
+        return spec
+    return with_file(spec, path.relative_to(home))
+
+
+def with_file(spec: str, path: Path) -> str:
+    """The spec of the same name and options in another file."""
+    return path.as_posix() + spec.removeprefix(source_of(spec) or "")
+
+
+def found_again(spec: str, run: Path) -> str:
+    """A run's spec. If its file is gone, that is sought in the run's and the working folder."""
+    path = Path(source_of(spec) or "")
+    if path.suffix != ".py":
+        return spec
+    places = (path.expanduser(), run / path.name, Path(path.name))
+    found = next(filter(os.path.isfile, places), places[0])
+    return spec if found == places[0] else relative_spec(with_file(spec, found))
 
 
 @contextmanager
@@ -83,6 +108,11 @@ def find_code(role: str, given: Any) -> Callable[..., Any]:
     with reporting(f"Importing {parts['source']}"):
         found: Any = import_source(parts["source"])
     for name in parts["name"].split("."):
+        if not hasattr(found, name) and parts["source"] == "__main__":
+            raise UnoError(
+                f"The {role} {name} was in the script or notebook that began the run. Move it to "
+                f"a file, write my_net.py:{name} in the run's config.toml, and resume the run."
+            )
         if not hasattr(found, name):
             remedy = f"Name the {role} that {parts['source']} defines."
             raise UnoError(unknown("name", name, dir(found), remedy))

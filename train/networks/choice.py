@@ -17,7 +17,7 @@ from uno_env.train.networks.base import Network, set_weights
 from uno_env.train.networks.built_in import BuiltInNetwork
 from uno_env.train.networks.custom import CustomNetwork
 from uno_env.train.networks.custom_file import MAX_OBSERVATION_SIZE, StoredCode
-from uno_env.train.user_code import find_code, names_code, reporting_faults
+from uno_env.train.user_code import find_code, names_code, relative_spec, reporting_faults
 
 
 def make_network(config: TrainConfig, weights: Tensors | None, device: torch.device) -> Network:
@@ -61,9 +61,10 @@ def starting_point(config: TrainConfig) -> tuple[TrainConfig, Tensors | None]:
     weights: Tensors = agent._network.tensors  # type: ignore[attr-defined]
     if agent.metadata["architecture"] == custom_file.ARCHITECTURE:
         if config.network is None:
-            code = StoredCode.read(agent.metadata)
-            encoding = code.encoding if config.encoding == "standard" else config.encoding
-            config = replace(config, network=code.network, encoding=encoding)
+            code: StoredCode = agent._code  # type: ignore[attr-defined]
+            config = replace(config, network=relative_spec(code.network))
+            if config.encoding == "standard":
+                config = replace(config, encoding=relative_spec(code.encoding))
     elif config.network is None:
         width, depth = shape_of(weights)
         config = replace(config, width=width, depth=depth)

@@ -27,11 +27,11 @@ from uno_env.errors import UnoError, short_repr
 from uno_env.game.view import View
 from uno_env.train.networks.base import Network, copy_weights, set_weights
 from uno_env.train.networks.custom_file import StoredCode, write_custom_weights
+from uno_env.train.networks.operations import ILLEGAL
 from uno_env.train.sb3.policy_module import PolicyModule
 from uno_env.train.user_code import reporting_faults, unwrapped, wrong_result
 
 MAX_MEMORY_SIZE = 65_536
-_ILLEGAL_LOGIT = -1e8
 _TRIAL_ROWS = 3
 
 
@@ -53,11 +53,18 @@ def make_module(maker: Callable[..., Any], space: spaces.Box, actions: int) -> n
         problem = f"needs a memory_size from 0 to {MAX_MEMORY_SIZE:,}, not {short_repr(size)}."
         raise wrong_result("network", maker, problem)
     module.float().eval()
-    with torch.no_grad():
-        # Not all zeros, which a network that divides by the size of its hand would fail on.
-        observations = torch.ones(_TRIAL_ROWS, *space.shape)
-        _call(module, observations, torch.zeros(_TRIAL_ROWS, size), actions)
+    try_module(module, space.shape, actions)
     return module
+
+
+def try_module(module: nn.Module, shape: tuple[int, ...], actions: int) -> list[float]:
+    """The logits and value for a fixed input. A network that is loaded again should match them."""
+    # Not all zeros, which a network that divides by the size of its hand would fail on.
+    observations = torch.ones(_TRIAL_ROWS, *shape)
+    memory = torch.zeros(_TRIAL_ROWS, _memory_size(module))
+    with torch.no_grad():
+        logits, values, _ = _call(module, observations, memory, actions)
+    return torch.cat([logits[0], values[:1]]).nan_to_num().tolist()
 
 
 def _construct(maker: Callable[..., Any], space: spaces.Box, actions: int) -> Any:
@@ -114,7 +121,7 @@ def _masked_call(
 ) -> tuple[Tensor, Tensor, Tensor]:
     """As `_call`, with the mask applied, and with every number checked."""
     logits, values, memory = _call(module, observations, memory, masks.shape[1])
-    logits = torch.where(masks, logits, _ILLEGAL_LOGIT)
+    logits = torch.where(masks, logits, ILLEGAL)
     for name, output in (("logits", logits), ("values", values), ("memory", memory)):
         if not math.isfinite(output.detach().sum()):
             problem = f"gave NaN or infinity in its {name}."
@@ -162,12 +169,14 @@ class CustomNetwork(Network):
         return copy_weights(self.module)
 
     def player(self, weights: Tensors, name: str) -> NetworkAgent:
-        module = copy.deepcopy(self._template)
-        set_weights(module, weights)
-        return CustomAgent(FrozenModule(module, NUM_ACTIONS), self._encoding, {}, name=name)
+        network = FrozenModule(self._module_with(weights), NUM_ACTIONS)
+        return CustomAgent(network, self._encoding, {}, name=name)
 
     def save_player(self, path: Path, training: dict[str, Any]) -> None:
-        write_custom_weights(path, self.player_weights(), self._code, self.encoder.shape, training)
+        weights, shape = self.player_weights(), self.encoder.shape
+        with torch.random.fork_rng(devices=[]):
+            outputs = try_module(self._module_with(weights), shape, NUM_ACTIONS)
+        write_custom_weights(path, weights, self._code, shape, outputs, training)
 
     def backward(self, loss: Tensor) -> None:
         with reporting_faults("network", self.policy):
@@ -176,6 +185,11 @@ class CustomNetwork(Network):
     def divergence_error(self) -> Exception:
         problem = "has a gradient that isn't finite. Check it, or lower learning_rate."
         return wrong_result("network", self.policy, problem)
+
+    def _module_with(self, weights: Tensors) -> nn.Module:
+        module = copy.deepcopy(self._template)
+        set_weights(module, weights)
+        return module
 
 
 class FrozenModule:
@@ -212,6 +226,7 @@ class CustomAgent(NetworkAgent):
 
     _network: FrozenModule
     _memory: Floats
+    _code: StoredCode  # if it came from a weights file
 
     def __init__(
         self,

@@ -5,6 +5,7 @@ Opening one imports nothing, not even torch, until the caller says that the code
 
 import hashlib
 import logging
+import os
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -18,10 +19,11 @@ from uno_env.agents.neural.weights_file import Tensors, write_weights
 from uno_env.encodings import LAYOUTS
 from uno_env.encodings.observe import built_in_encoder
 from uno_env.errors import UnoError, printable, require_extra, short_repr
-from uno_env.train.user_code import find_code, names_code, source_of
+from uno_env.train.user_code import find_code, names_code, source_of, with_file
 
 ARCHITECTURE = "custom"
 MAX_OBSERVATION_SIZE = 2**20
+PLAYERS = "players"  # in a run folder
 
 _logger = logging.getLogger("uno_env")
 
@@ -45,14 +47,15 @@ class StoredCode(NamedTuple):
         return cls(network, encoding, files)
 
     @classmethod
-    def read(cls, header: dict[str, Any]) -> "StoredCode":
-        """The code that a weights file names, with each file's path as it is on this machine."""
+    def read(cls, header: dict[str, Any], folder: Path) -> "StoredCode":
+        """The code that a weights file in `folder` names, with each file where it is now."""
         network, encoding, files = (header.get(key) for key in cls._fields)
         try:
             if not (names_code(network) and isinstance(encoding, str) and isinstance(files, dict)):
                 raise TypeError
-            return cls(_located(str(network), files), _located(encoding, files), files)
-        except (TypeError, KeyError, ValueError):
+            network, encoding = (_located(str(spec), files, folder) for spec in (network, encoding))
+            return cls(network, encoding, files)
+        except (TypeError, KeyError, ValueError, AttributeError):
             raise UnoError("The header doesn't say which network this is: it is damaged.") from None
 
 
@@ -60,16 +63,27 @@ def _hash(path: Path) -> str:
     return hashlib.sha256(read_bytes(path, MAX_SOURCE_BYTES)).hexdigest()
 
 
-def _located(spec: str, files: dict[str, dict[str, str]]) -> str:
-    """The spec, with its file sought where it was, as it was typed, and in the working folder."""
+def _path_from(folder: Path, file: Path) -> str:
+    """A relative path still holds when the project is moved, and tells little of the machine."""
+    try:
+        return Path(os.path.relpath(file.parent.resolve(), folder.resolve()), file.name).as_posix()
+    except ValueError:  # Windows has no path from one drive to another.
+        return file.as_posix()
+
+
+def _located(spec: str, files: dict[str, dict[str, str]], folder: Path) -> str:
+    """The spec with its file's present path. A file that is unchanged comes before any other."""
     source = source_of(spec)
-    if source is None or source not in files:
+    if source is None or not source.endswith(".py"):
         return spec
-    stored = Path(files[source]["path"])
-    places = (stored, Path(source).expanduser(), Path(stored.name))
+    stored = files.get(source, {"path": source, "sha256": ""})
+    name, folder = Path(stored["path"]).name, folder.resolve()
+    run = folder.parent if folder.name == PLAYERS else folder
+    as_in_training = Path(os.path.normpath(folder / stored["path"]))
+    places = (run / name, as_in_training, Path(source).expanduser(), Path(name))
     present = [path for path in places if path.suffix == ".py" and _is_source_file(path)]
-    unchanged = [path for path in present if _hash(path) == files[source]["sha256"]]
-    return f"{[*unchanged, *present, Path(source)][0].absolute()}{spec.removeprefix(source)}"
+    unchanged = [path for path in present if _hash(path) == stored["sha256"]]
+    return with_file(spec, [*unchanged, *present, Path(source)][0].absolute())
 
 
 def _is_source_file(path: Path) -> bool:
@@ -80,21 +94,37 @@ def _is_source_file(path: Path) -> bool:
 
 
 def write_custom_weights(
-    path: Path, weights: Tensors, code: StoredCode, shape: tuple[int, ...], training: dict[str, Any]
+    path: Path,
+    weights: Tensors,
+    code: StoredCode,
+    shape: tuple[int, ...],
+    trial_outputs: list[float],
+    training: dict[str, Any],
 ) -> None:
-    details = {"network": code.network, "files": code.files, "observation_shape": shape}
-    write_weights(path, weights, ARCHITECTURE, code.encoding, {**details, "training": training})
+    files = {
+        source: file | {"path": _path_from(path.parent, Path(file["path"]))}
+        for source, file in code.files.items()
+    }
+    details = {
+        "network": code.network,
+        "files": files,
+        "observation_shape": shape,
+        "trial_outputs": trial_outputs,
+        "training": training,
+    }
+    write_weights(path, weights, ARCHITECTURE, code.encoding, details)
 
 
 def custom_agent(
     tensors: Tensors,
     header: dict[str, Any],
+    path: Path,
     trust: bool = False,
     sample: bool = False,
     seed: int = 0,
 ) -> NetworkAgent:
     """The player in a weights file of a user's own network."""
-    code = StoredCode.read(header)
+    code = StoredCode.read(header, path.parent)
     specs = [spec for spec in (code.network, code.encoding) if names_code(spec)]
     sources = [source for source in dict.fromkeys(map(source_of, specs)) if source]
     if not checks.flag("trust", trust) and all(map(source_of, specs)):
@@ -113,7 +143,7 @@ def custom_agent(
     from gymnasium import spaces
 
     from uno_env.train.networks.base import set_weights
-    from uno_env.train.networks.custom import CustomAgent, FrozenModule, make_module
+    from uno_env.train.networks.custom import CustomAgent, FrozenModule, make_module, try_module
 
     encoding: Any = code.encoding
     if names_code(encoding):
@@ -132,15 +162,29 @@ def custom_agent(
         raise UnoError(
             f"The weights don't fit {code.network}: {error}. Use the code that trained them."
         ) from None
+    outputs = try_module(module, space.shape, header["actions"])
+    if not np.allclose(outputs, header.get("trial_outputs", outputs), rtol=1e-2, atol=1e-3):
+        _logger.warning(
+            printable(
+                f"{code.network} gives other numbers than it did with these weights, so play will "
+                "differ. Use the code that trained them, and keep every random tensor of it in a "
+                "parameter or buffer."
+            )
+        )
     network = FrozenModule(module, header["actions"])
-    return CustomAgent(network, encoding, header, name="network", sample=sample, seed=seed)
+    agent = CustomAgent(network, encoding, header, name="network", sample=sample, seed=seed)
+    agent._code = code
+    return agent
 
 
 def _check_files(sources: list[str], code: StoredCode) -> None:
     hashes = [file.get("sha256") for file in code.files.values() if isinstance(file, dict)]
     for path in (Path(source) for source in sources if source.endswith(".py")):
         if not path.is_file():
-            raise UnoError(f"This player needs {path.name}. Put that file in the working folder.")
+            raise UnoError(
+                f"This player needs {path.name}. Put that file in the run's folder, or in the "
+                "working folder."
+            )
         if hashes and _hash(path) not in hashes:
             _logger.warning(
                 printable(f"{path} has changed since these weights were saved, so play may differ.")

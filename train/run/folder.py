@@ -32,11 +32,12 @@ from uno_env._support.locking import LOCK_NAME, locked
 from uno_env.envs.positions import POSITIONS_FORMAT, POSITIONS_VERSION
 from uno_env.errors import UnoError
 from uno_env.train.config import TrainConfig
+from uno_env.train.networks.custom_file import PLAYERS
 
 CONFIG, RUN, METRICS = "config.toml", "run.json", "metrics.csv"
 CHECKPOINT, EVALUATION = "checkpoint.safetensors", "evaluation.json"
 CURVE, TENSORBOARD = "learning_curve.png", "tensorboard"
-PLAYERS, POSITIONS = "players", "positions.json"
+POSITIONS = "positions.json"
 FORMAT, VERSION = "uno-env run", 1
 MAX_METRICS_BYTES = 2**30
 

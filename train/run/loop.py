@@ -21,8 +21,9 @@ from uno_env.agents.neural.agent import NetworkAgent
 from uno_env.agents.neural.weights_file import WEIGHTS_NAME
 from uno_env.cli.flags import command_line
 from uno_env.errors import UnoError, printable, short_repr
-from uno_env.train.config import SELF, TrainConfig
+from uno_env.train.config import CODE_SETTINGS, SELF, TrainConfig
 from uno_env.train.networks.choice import starting_point
+from uno_env.train.networks.custom_file import PLAYERS
 from uno_env.train.ppo.group import WorkerGroup
 from uno_env.train.ppo.learner import LeaguePPO
 from uno_env.train.run import folder as files
@@ -46,6 +47,7 @@ from uno_env.train.run.workers import (
     torchrun_group,
     using_threads,
 )
+from uno_env.train.user_code import found_again, names_code
 
 __all__ = ["Run", "resume", "train"]
 
@@ -105,7 +107,8 @@ def resume(
         return _follow(group)
     typed, callbacks = as_path(folder), checked_callbacks(callback)
     folder = typed.absolute()  # The user's code may change the working folder.
-    with files.existing_run(folder) as config, using_threads(config.threads), ExitStack() as stack:
+    with files.existing_run(folder) as stored, using_threads(stored.threads), ExitStack() as stack:
+        config = _with_code_found(stored, folder)
         with errors_prefixed_with(folder / files.CONFIG):
             for agent in (*config.opponents, *final_opponents(config), config.teacher):
                 _check_findable(agent)
@@ -124,6 +127,14 @@ def _as_typed(folder: Path, typed: PathLike | None = None) -> Path:
     if typed is not None and as_path(typed).absolute() == folder:
         return as_path(typed)
     return folder.relative_to(Path.cwd()) if folder.is_relative_to(Path.cwd()) else folder
+
+
+def _with_code_found(config: TrainConfig, folder: Path) -> TrainConfig:
+    specs = {name: getattr(config, name) for name in CODE_SETTINGS}
+    found: dict[str, Any] = {
+        name: found_again(spec, folder) for name, spec in specs.items() if names_code(spec)
+    }
+    return replace(config, **found)
 
 
 def _check_findable(agent: str | None) -> None:
@@ -214,7 +225,7 @@ def _keep_player(folder: Path, learner: LeaguePPO, steps_before: int) -> None:
     """A kept player is named by the multiple of `keep_every` that its update passed."""
     every = learner.config.keep_every
     if every and learner.steps // every > steps_before // every:
-        with errors_prefixed_with(players := folder / files.PLAYERS):
+        with errors_prefixed_with(players := folder / PLAYERS):
             players.mkdir(exist_ok=True)
         _save_player(learner, players / f"{learner.steps // every * every}.safetensors")
 

@@ -14,6 +14,7 @@ from uno_env import Game, Rules, UnoError, agents
 from uno_env.cli import main
 from uno_env.train import resume, train
 from uno_env.train.run.checkpoint import load_checkpoint, save_checkpoint
+from uno_env.train.user_code import find_code
 
 STORED_RUN = Path(__file__).parents[2] / "fixtures" / "custom_run"
 SIZES = {"games": 128, "rollout_size": 1024, "batch_size": 256, "learning_rate": 0.01}
@@ -191,3 +192,63 @@ def test_changed_code_is_warned_of_or_refused(stored, caplog):
     code.unlink()
     with pytest.raises(UnoError, match=r"needs my_net\.py"):
         agents.load("run:trust=true")
+
+
+SENT_CODE = """
+import torch
+
+class Net(torch.nn.Module):
+    def __init__(self, observation_shape, num_actions, forgetful=False):
+        super().__init__()
+        self.layer = torch.nn.Linear(observation_shape[0], num_actions + 1)
+        self.scale = torch.randn(observation_shape[0]) if forgetful else 1
+
+    def forward(self, observations):
+        outputs = self.layer(observations * self.scale)
+        return outputs[:, 1:], outputs[:, 0]
+"""
+
+
+def run_in(project, monkeypatch, network):
+    project.mkdir()
+    monkeypatch.chdir(project)
+    monkeypatch.setattr("uno_env.train.run.loop.draw_learning_curve", lambda *_: None)
+    Path("net.py").write_text(SENT_CODE)
+    small = {"steps": 200, "keep_every": 200, "eval_games": 0}
+    train(tiny_config("runs/mine", network=network(), **small), progress=False)
+
+
+@pytest.mark.parametrize(
+    "network", [lambda: "net.py:Net", lambda: find_code("network", "net.py:Net")], ids=range(2)
+)
+def test_a_run_that_is_moved_or_sent_finds_its_code(network, tmp_path, monkeypatch, caplog):
+    run_in(tmp_path / "project", monkeypatch, network)
+    for name in ("weights.safetensors", "config.toml"):
+        assert tmp_path.name.encode() not in Path("runs/mine", name).read_bytes()
+
+    monkeypatch.chdir(tmp_path)
+    Path("project").rename("moved")
+    for player in ("moved/runs/mine", "moved/runs/mine/players/200.safetensors"):
+        agents.load(f"{player}:trust=true")
+
+    Path("moved/runs/mine").rename("sent")
+    Path("moved/net.py").rename("sent/net.py")
+    agents.load("sent/players/200.safetensors:trust=true")
+    config = Path("sent/config.toml")
+    config.write_text(config.read_text().replace("steps = 200", "steps = 600"))
+    assert resume("sent", progress=False).steps >= 600
+    agents.load("sent:trust=true")
+    assert not caplog.text
+
+
+def test_a_network_that_reloads_as_another_is_warned_of(tmp_path, monkeypatch, caplog):
+    run_in(tmp_path / "project", monkeypatch, lambda: "net.py:Net:forgetful=true")
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(tiny_config().seed + 1)
+        agents.load("runs/mine:trust=true")
+    assert "gives other numbers" in caplog.text
+
+
+def test_a_class_of_a_script_that_has_ended_is_explained():
+    with pytest.raises(UnoError, match="in the script or notebook"):
+        find_code("network", "__main__:Gone")
