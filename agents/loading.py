@@ -255,7 +255,9 @@ def _from_weights(path: Path, spec: Spec, seed: int) -> Agent:
                 f"This release has no architecture {short_repr(architecture)}. Upgrade uno-env."
             )
         maker = resolve_name(ARCHITECTURES[architecture])
-        agent = _make(maker, spec.target, spec.options, seed, tensors, header)
+        # A user's network has its code somewhere near the file.
+        first = (tensors, header, path) if architecture == "custom" else (tensors, header)
+        agent = _make(maker, spec.target, spec.options, seed, *first)
     agent.name = str(spec)  # type: ignore[attr-defined]
     return agent
 
