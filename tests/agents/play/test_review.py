@@ -72,7 +72,7 @@ def test_the_command_prints_mistakes_then_moves_then_luck(tmp_path, capsys):
     thrown_away(names=["Ann\x1b[2J", "[bold]Bob"]).save(path := tmp_path / "game.json")
     assert main(["review", str(path), "--playouts", "500"]) == 0
     text = capsys.readouterr().out
-    assert text.index("Better: red skip") < text.index("interval  ") < text.index("luck")
+    assert text.index("Better: red skip") < text.index("  interval") < text.index("luck")
     assert "\x1b" not in text and "[bold]Bob 1" in text and "The seat lost" in text
 
     assert main(["review", str(path), "--playouts", "500", "--json"]) == 0
