@@ -9,7 +9,7 @@ from pathlib import Path
 
 import click
 
-from uno_env import UnoError, agents
+from uno_env import Rules, UnoError, agents
 from uno_env._support.files import write_atomically
 from uno_env.agents.arena.evaluation import percent
 from uno_env.rules import PRESETS
@@ -25,7 +25,12 @@ TABLES = {"2": {"players": 2}, "4": {"players": 4}, "pairs": {"players": 4, "tea
 def cases() -> list[tuple[str, str, int]]:
     """The preset, table and seed of each run. `party` stalls most readily, so it comes first."""
     party = [("party", table, seed) for seed in range(3) for table in TABLES]
-    return party + [(name, table, 0) for table in TABLES for name in PRESETS if name != "party"]
+    return party + [
+        (name, table, 0)
+        for table in TABLES
+        for name in PRESETS
+        if name != "party" and (table != "pairs" or Rules.preset(name).ending == "first_out")
+    ]
 
 
 def measure(folder: Path, config: TrainConfig, games: int) -> dict[str, object]:
