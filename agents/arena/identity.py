@@ -28,7 +28,10 @@ _CODE_AND_WEIGHTS = {
     *(".sh", ".so", ".ts", ".wasm"),
 }
 _PROBE_GAMES, _PROBE_MOVES = 32, 16
+_SEARCH = re.compile(r"(^|\buno agent )search[: ]")
 _SEARCH_VERSION = re.compile(r" version \d+( sha256:\w+)?")
+# In a command that runs one of our players, a name that moves to each newer version of it.
+_SERVED_NAME = re.compile(r"(?<=\buno agent )(champion|heuristic|search)(?=$|[: ])")
 
 
 class Identity(NamedTuple):
@@ -56,7 +59,7 @@ def identify(rules: Rules, entrant: Entrant) -> Identity:
         # The digest tells the versions apart, so weights keep their identity under a new name.
         player = str(spec._replace(target="champion"))
         return Identity(f"{player} {_digest(loading.SHIPPED_WEIGHTS[spec.target])}", {})
-    words = [str(spec)]
+    words = [_SERVED_NAME.sub(lambda name: _with_version(name[0]), str(spec))]
     if spec.target == "search":
         words.append(f"version {details.pop('version')}")
         if "guide" in spec.options:  # Its files count as the search's own.
@@ -70,13 +73,15 @@ def identify(rules: Rules, entrant: Entrant) -> Identity:
 
 
 def as_written_today(player: object) -> object:
-    """Release 1.0 logged `heuristic` under that name, though it is to change."""
-    return "heuristic_v1" if player == "heuristic" else player
+    """Releases 1.0 and 1.1 logged some short names as typed, when they meant version 1."""
+    if isinstance(player, str):
+        return re.sub(r"(^heuristic$|\buno agent (heuristic|champion)(?=$|[: ]))", r"\1_v1", player)
+    return player
 
 
 def is_other_version_of_search(logged: object, player: str) -> bool:
     """Whether both are `search` with the same options and guide, but from different releases."""
-    if logged == player or not (isinstance(logged, str) and re.match("search[: ]", player)):
+    if logged == player or not (isinstance(logged, str) and _SEARCH.search(player)):
         return False
     return _SEARCH_VERSION.sub("", logged) == _SEARCH_VERSION.sub("", player)
 
@@ -89,6 +94,14 @@ def shipped_name(player: object) -> str | None:
         if str(player).startswith("champion") and str(player).endswith(_digest(path)):
             return name
     return None
+
+
+def _with_version(short_name: str) -> str:
+    if short_name == "search":
+        return f"search version {loading.load('search').version}"  # type: ignore[attr-defined]
+    if weights := loading.SHIPPED_WEIGHTS.get(short_name):
+        return max(name for name, path in loading.SHIPPED_WEIGHTS.items() if path == weights)
+    return exact_name(short_name)
 
 
 def _digest(file: Path) -> str:

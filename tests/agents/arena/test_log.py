@@ -15,7 +15,7 @@ from uno_env import Rules, UnoError, agents
 from uno_env.agents import loading
 from uno_env.agents.arena import log
 from uno_env.agents.arena.entrants import Entrant
-from uno_env.agents.arena.identity import identify
+from uno_env.agents.arena.identity import as_written_today, identify, is_other_version_of_search
 from uno_env.agents.scripted import agent as scripted
 
 SAMPLES = Path(__file__).parents[2] / "fixtures" / "arena"
@@ -226,6 +226,20 @@ def test_a_short_name_that_moves_to_a_new_player_is_refused_and_the_old_name_goe
         agents.evaluate("champion_v1", **options)
     options["against"] = "heuristic_v1"
     assert agents.evaluate("champion_v1", **options).interval == first.interval
+
+
+def test_a_command_that_serves_a_short_name_is_known_by_the_version_it_serves(monkeypatch):
+    def player(name):
+        return identify(Rules(), Entrant("bot", First(), f"exec:uno agent {name}")).player
+
+    for name in ("champion", "heuristic"):
+        assert as_written_today(f"exec:uno agent {name}") == player(f"{name}_v1")
+    assert is_other_version_of_search("exec:uno agent search:c=1", player("search:c=1"))
+    before = player("champion:sample=true")
+    assert as_written_today(before) == before
+    for name in ("champion", "champion_v99"):
+        monkeypatch.setitem(loading.SHIPPED_WEIGHTS, name, Path("newer"))
+    assert player("champion:sample=true") == "exec:uno agent champion_v99:sample=true" != before
 
 
 def test_the_first_releases_log_of_its_champion_and_heuristic_goes_on(tmp_path):
