@@ -12,10 +12,10 @@ from typing import Any, NamedTuple
 
 from uno_env._support import checks
 from uno_env._support.files import errors_prefixed_with
-from uno_env._support.settings import read_number
 from uno_env.agents.base import Agent, BatchAgent, name_of
 from uno_env.agents.external import user_code
 from uno_env.agents.external.command_agent import CommandAgent, split_command
+from uno_env.agents.external.user_code import MAX_SPEC_LENGTH, split_options
 from uno_env.agents.neural.weights_file import read_weights, weights_path
 from uno_env.agents.scripted.agent import SCRIPTS, ScriptedAgent
 from uno_env.errors import UnoError, require_extra, short_repr, unknown
@@ -27,17 +27,15 @@ CHAMPION = Path(__file__).parent / "weights" / "champion.safetensors"
 # The networks that ship. When `champion` gets new weights, `champion_v1` keeps these.
 SHIPPED_WEIGHTS = {"champion": CHAMPION, "champion_v1": CHAMPION}
 BUILT_IN = (*SCRIPTS, "search", *SHIPPED_WEIGHTS)
-# For each architecture, the function that makes an agent from a weights file's arrays and header.
-# Its other parameters are the agent's options.
+# For each architecture, the function that makes an agent from a weights file's arrays, header and
+# path. Its other parameters are the agent's options.
 ARCHITECTURES = {
     "color_sharing": "uno_env.agents.neural.agent:color_sharing_agent",
     "table": "uno_env.agents.exact.table:table_agent",
     "custom": "uno_env.train.networks.custom_file:custom_agent",
 }
-MAX_SPEC_LENGTH = 4096
 EXEC = "exec:"
 
-_OPTION_START = re.compile(r":(?=[A-Za-z_][\w-]*=)")
 # A command may have colons of its own, as in `exec:uno agent search:simulations=9`.
 _COMMAND_OPTION_START = re.compile(r":(?=(?:name|startup|time[-_]limit)=)")
 _QUOTED = re.compile(r"'[^']*'" + r'|"(?:[^"\\]|\\.)*"')
@@ -77,14 +75,9 @@ def read_spec(agent: str | Path) -> Spec:
         raise UnoError(f"An agent's name or path has at most {MAX_SPEC_LENGTH:,} characters.")
     if isinstance(agent, str) and _is_command(text):
         target, *rest = _split_outside_quotes(_COMMAND_OPTION_START, text.strip())
-        pairs = _OPTION_START.split(":".join(rest)) if rest else []
+        _, options = split_options(":".join(["exec", *rest]))
     else:
-        target, *pairs = [text] if _exists(text) else _OPTION_START.split(text.strip())
-    options = {}
-    for key, _, value in (pair.partition("=") for pair in pairs):
-        if (key := key.replace("-", "_")) in options:
-            raise UnoError(f"The option {key} is given twice in {short_repr(text)}. Remove one.")
-        options[key] = value
+        target, options = (text, {}) if _exists(text) else split_options(text.strip())
     if isinstance(agent, str) and checks.plain_name(target) in BUILT_IN:
         target = checks.plain_name(target)
     elif isinstance(agent, Path) and (target in BUILT_IN or _is_command(target)):
@@ -255,9 +248,7 @@ def _from_weights(path: Path, spec: Spec, seed: int) -> Agent:
                 f"This release has no architecture {short_repr(architecture)}. Upgrade uno-env."
             )
         maker = resolve_name(ARCHITECTURES[architecture])
-        # A user's network has its code somewhere near the file.
-        first = (tensors, header, path) if architecture == "custom" else (tensors, header)
-        agent = _make(maker, spec.target, spec.options, seed, *first)
+        agent = _make(maker, spec.target, spec.options, seed, tensors, header, path)
     agent.name = str(spec)  # type: ignore[attr-defined]
     return agent
 
@@ -348,4 +339,4 @@ def _read_option(text: str, parameter: inspect.Parameter | None) -> Any:
         return None if text.lower() == "none" else text
     if parameter and (parameter.annotation in (str, "str") or isinstance(parameter.default, str)):
         return text
-    return {"true": True, "false": False, "none": None}.get(text.lower(), read_number(text))
+    return user_code.option_value(text)

@@ -14,16 +14,19 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from uno_env._support.settings import read_number
-from uno_env.agents.external.user_code import describe, import_source, reporting, working_folder
+from uno_env.agents.external.user_code import (
+    MAX_SPEC_LENGTH,
+    describe,
+    import_source,
+    option_value,
+    reporting,
+    split_options,
+    working_folder,
+)
 from uno_env.errors import UnoError, short_repr, unknown
 
-_SPEC = re.compile(
-    r"(?P<source>.+?\.py|\w+(\.\w+)*):(?P<name>\w+(\.\w+)*)(?P<options>(:[A-Za-z_][\w-]*=.*)?)"
-)
-_OPTION_START = re.compile(r":(?=[A-Za-z_][\w-]*=)")
+_SPEC = re.compile(r"(?P<source>.+?\.py|\w+(\.\w+)*):(?P<name>\w+(\.\w+)*)(:[A-Za-z_][\w-]*=.*)?")
 _NOT_IN_A_FILE = re.compile(r"<.* object>")
-_MAX_SPEC_LENGTH = 4096
 
 _stand_ins: dict[str, Callable[..., Any]] = {}
 
@@ -34,7 +37,7 @@ class UserCodeError(UnoError):
 
 def names_code(text: object) -> bool:
     """Whether this is a spec, or what `spec_of` writes in place of one."""
-    if not isinstance(text, str) or len(text) > _MAX_SPEC_LENGTH:
+    if not isinstance(text, str) or len(text) > MAX_SPEC_LENGTH:
         return False
     return bool(_SPEC.fullmatch(text) or _NOT_IN_A_FILE.fullmatch(text))
 
@@ -119,13 +122,7 @@ def find_code(role: str, given: Any) -> Callable[..., Any]:
         found = getattr(found, name)
     if not callable(found):
         raise UnoError(f"The {role} {given} must be a class or function, not {short_repr(found)}.")
-    options: dict[str, Any] = {}
-    for option in _OPTION_START.split(parts["options"])[1:]:
-        key, _, text = option.partition("=")
-        if (key := key.replace("-", "_")) in options:
-            raise UnoError(f"The option {key} is given twice in {short_repr(given)}. Remove one.")
-        words = {"true": True, "false": False, "none": None}
-        options[key] = words.get(text.lower(), read_number(text))
+    options = {key: option_value(text) for key, text in split_options(given)[1].items()}
     return functools.partial(found, **options) if options else found
 
 

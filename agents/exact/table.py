@@ -2,6 +2,7 @@
 
 import hashlib
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -88,7 +89,7 @@ class TableAgent(SeededAgent):
         )
 
 
-def table_agent(tensors: Tensors, header: dict[str, Any], seed: int = 0) -> TableAgent:
+def table_agent(tensors: Tensors, header: dict[str, Any], path: Path, seed: int = 0) -> TableAgent:
     """The player in a weights file that holds a table."""
     if (version := header.get("table_version")) != TABLE_VERSION:
         raise UnoError(

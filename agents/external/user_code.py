@@ -1,10 +1,11 @@
-"""Importing a user's file or module, and reporting in one line what went wrong in it."""
+"""Importing a user's file or module, reading its options, and reporting its faults in one line."""
 
 import functools
 import hashlib
 import importlib.util
 import os
 import pkgutil
+import re
 import sys
 import sysconfig
 import traceback
@@ -16,9 +17,12 @@ from types import ModuleType
 from typing import Any
 
 from uno_env._support.files import read_bytes
-from uno_env.errors import UnoError, unknown
+from uno_env._support.settings import read_number
+from uno_env.errors import UnoError, short_repr, unknown
 
 MAX_SOURCE_BYTES = 64 * 2**20
+MAX_SPEC_LENGTH = 4096
+_OPTION_START = re.compile(r":(?=[A-Za-z_][\w-]*=)")
 _MAX_MESSAGE_LENGTH = 1500
 _LAYERS = Path(__file__).parents[2]
 _OUR_FOLDERS = (_LAYERS / "agents", _LAYERS / "train", Path(sys.modules["uno_env"].__path__[0]))
@@ -29,6 +33,22 @@ _bot_folders: set[Path] = set()
 
 class RemoteError(Exception):
     """A failure in another process, which its message already describes in full."""
+
+
+def split_options(spec: str) -> tuple[str, dict[str, str]]:
+    """`my_bot.py:Bot:level=3` as `my_bot.py:Bot` and `{"level": "3"}`."""
+    target, *pairs = _OPTION_START.split(spec)
+    options = {}
+    for key, _, text in (pair.partition("=") for pair in pairs):
+        if (key := key.replace("-", "_")) in options:
+            raise UnoError(f"The option {key} is given twice in {short_repr(spec)}. Remove one.")
+        options[key] = text
+    return target, options
+
+
+def option_value(text: str) -> Any:
+    """The switch, None or number that an option's text spells, or else the text."""
+    return {"true": True, "false": False, "none": None}.get(text.lower(), read_number(text))
 
 
 def describe(error: BaseException) -> str:
