@@ -2,14 +2,13 @@
 
 import difflib
 import re
-import unicodedata
 from collections.abc import Collection, Iterable, Mapping
 from itertools import islice
 from typing import Any
 
 import numpy as np
 
-from uno_env._support.checks import is_whole
+from uno_env._support.checks import is_whole, without_accents
 from uno_env.errors import IllegalActionError, UnoError, short_repr, unknown
 
 __all__ = ["ACTION_NAMES", "CARD_NAMES", "COLORS", "action_id", "action_name"]
@@ -30,7 +29,6 @@ MAX_BLANKS = 4
 COLOR_OF = np.array([card // NUM_RANKS for card in range(WILD)] + [NONE] * 3, np.int8)
 # The wild cards take the ranks after +2, so that every card has one.
 RANK_OF = np.array([*range(NUM_RANKS)] * NUM_COLORS + [13, 14, 15], np.int8)
-NUM_FACES = NUM_RANKS + len(WILD_NAMES)
 POINTS = np.array([*range(10), 20, 20, 20] * NUM_COLORS + [50, 50, 40], np.int8)
 PENALTY_OF = np.array([*[0] * 12, 2] * NUM_COLORS + [0, 4, 0], np.int8)  # cards the victim draws
 # The most copies of each card that a deck can have: the classic deck, and every blank.
@@ -54,7 +52,6 @@ ACTION_NAMES = (
     *(f"swap {distance}" for distance in range(1, MAX_PLAYERS)),
 )
 NUM_ACTIONS = len(ACTION_NAMES)
-ACTIONS_PER_COLOR = 15
 DRAW, PASS, CHALLENGE, UNO, CATCH = range(60, 65)
 FIRST_COLOR, FIRST_SWAP = 65, 73
 
@@ -125,10 +122,9 @@ _GLUED = re.compile(r"([rgby])(s|r|rev|skip|reverse|w)|(w)([rgby])")
 _LONGEST_NAME = 80
 
 
-def _plain(text: str) -> str:
+def _normalized(text: str) -> str:
     """The text in lower case, with no accents, and with one space between its words."""
-    letters = unicodedata.normalize("NFD", text.lower())
-    return re.sub(r"[\s_,:]+|(?<=\w)-", " ", re.sub("[\u0300-\u036f]", "", letters)).strip()
+    return re.sub(r"[\s_,:]+|(?<=\w)-", " ", without_accents(text).lower()).strip()
 
 
 def canonical_name(text: str) -> str:
@@ -139,7 +135,7 @@ def canonical_name(text: str) -> str:
     """
     if len(text) > _LONGEST_NAME:
         return ""
-    text = _plain(text)
+    text = _normalized(text)
     if text == "uno":  # Alone it is the call, and beside a colour it is Spanish for 1.
         return text
     text = re.sub(r"[a-z]+", lambda word: _WORDS.get(word[0], word[0]), text)
@@ -168,7 +164,7 @@ def unknown_name(kind: str, given: object, names: Collection[str], accepted: str
     def mend(word: re.Match[str]) -> str:
         return next(iter(difflib.get_close_matches(word[0], vocabulary, 1, 0.75)), word[0])
 
-    typed = _plain(given) if isinstance(given, str) and len(given) <= _LONGEST_NAME else ""
+    typed = _normalized(given) if isinstance(given, str) and len(given) <= _LONGEST_NAME else ""
     meant = canonical_name(re.sub(r"[a-z]{3,}", mend, typed))
     hint = f" Did you mean {meant!r}?" if meant in names else ""
     return f"Unknown {kind} {short_repr(given)}.{hint} {accepted}"
@@ -203,7 +199,7 @@ def card_ids(name: str, cards: object) -> list[int]:
 def color_id(color: object) -> int:
     """The id of a named colour."""
     if isinstance(color, str) and len(color) <= _LONGEST_NAME:
-        word = _plain(color)
+        word = _normalized(color)
         if name := _COLOR_WORDS.get(_WORDS.get(word, word)):
             return COLORS.index(name)
     raise UnoError(unknown("colour", color, COLORS))

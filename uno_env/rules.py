@@ -378,13 +378,14 @@ def _cards_in_text(text: str) -> list[str]:
         raise UnoError(f"A deck as text has at most {MAX_DECK_TEXT:,} characters. List its cards.")
     text = re.sub(r"""[][()'"]""", "", text)  # A JSON or Python list reads as its items.
     if without := _WITHOUT.fullmatch(text):
-        names = filter(str.strip, re.split(r",|\band\b", without[1]))
+        names = filter(str.strip, re.split(r"[,\n]|\band\b", without[1]))
         removed = {card for name in names for card in _classic_cards_named(name.strip())}
         if not removed:
             raise UnoError("Say what the deck is without, as in 'classic without yellow, 0, +4'.")
         return [card for card in CLASSIC_DECK if card not in removed]
     is_list = "," in text or cards.canonical_name(text) in cards.CARD_NAMES
-    items = [item.strip() for item in text.split("," if is_list else None) if item.strip()]
+    parts = re.split("[,\n]", text) if is_list else text.split()
+    items = [item.strip() for item in parts if item.strip()]
     if not is_list and any(cards.canonical_name(item).startswith("color ") for item in items):
         raise UnoError("Put commas between the cards of a deck, as in 'red 1, red 2, wild'.")
     return items

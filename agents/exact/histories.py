@@ -35,8 +35,8 @@ from uno_env.engine.step import is_over
 from uno_env.game.explicit_game import FIRST_DEALER
 from uno_env.rules import Rules
 
-Node = Any  # one NODE_DTYPE record
-Nodes = NDArray[Any]
+TreeNode = Any  # one NODE_DTYPE record
+TreeNodes = NDArray[Any]
 
 PLAYERS = 2
 # What happens at a node. At a CHOICE the player has several legal actions, and at FORCED one.
@@ -72,7 +72,7 @@ _SAMPLED_HISTORIES = 2048
 class Batch(NamedTuple):
     """Some histories, a row each. `branches` has each next step's probability, or 1 if legal."""
 
-    nodes: Nodes
+    nodes: TreeNodes
     states: States
     pending_moves: NDArray[Any]
     branches: Odds
@@ -96,7 +96,7 @@ def _hashed(so_far: Any, value: int) -> Any:
 
 
 @compiled
-def _remember_move(node: Node, before: State, move: int, scratch: _Scratch) -> None:
+def _remember_move(node: TreeNode, before: State, move: int, scratch: _Scratch) -> None:
     """Hash each seat's part of the move's log, which `View.information_state` spells out."""
     after, log = scratch.trial[0], scratch.log
     log[SIZE] = 0
@@ -112,7 +112,12 @@ def _remember_move(node: Node, before: State, move: int, scratch: _Scratch) -> N
 
 @compiled
 def _take_step(
-    node: Node, states: States, pending: PendingMove, step: int, branches: Odds, scratch: _Scratch
+    node: TreeNode,
+    states: States,
+    pending: PendingMove,
+    step: int,
+    branches: Odds,
+    scratch: _Scratch,
 ) -> None:
     """Turn a history into its child. Its state is `states[0]`."""
     state = states[0]
@@ -188,7 +193,7 @@ def _next_steps(batch: Batch) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
     return np.divmod(np.flatnonzero(batch.branches != 0).astype(np.int64), NUM_ACTIONS)
 
 
-def all_histories(rules: Rules) -> Iterator[Nodes]:
+def all_histories(rules: Rules) -> Iterator[TreeNodes]:
     """Every node of the game's tree, numbered as they come. A parent comes before its children.
 
     The search goes depth first by batches, so it holds only a few thousand states at a time.

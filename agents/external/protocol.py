@@ -6,6 +6,7 @@ from typing import Any
 
 from uno_env._support import checks
 from uno_env._support.files import check_format, parse_json
+from uno_env._support.settings import read_number
 from uno_env.agents.base import Agent, choices_in
 from uno_env.agents.external.asking import ask_agent, checked_action, reset_agent
 from uno_env.cards import ACTION_NAMES
@@ -13,7 +14,6 @@ from uno_env.engine.state import REWARDS
 from uno_env.errors import UnoError, short_repr
 from uno_env.game.view import View
 from uno_env.game.view_reader import ViewReader
-from uno_env.rules import Rules
 
 FORMAT, VERSION = "uno-env protocol", 1
 MAX_ANSWER_BYTES = 2**20
@@ -83,5 +83,5 @@ def _start(message: dict[str, Any]) -> tuple[ViewReader, int]:
     check_format(message, FORMAT, VERSION, optional=True)
     if missing := [key for key in ("rules", "seat") if key not in message]:
         raise UnoError(f"start needs {' and '.join(missing)}.")
-    reader = ViewReader(Rules.from_dict(message["rules"]), message["seat"], message.get("reward"))
-    return reader, checks.checked_seed(message.get("seed"))
+    reader = ViewReader(message["rules"], message["seat"], message.get("reward"))
+    return reader, checks.checked_seed(read_number(message.get("seed")))

@@ -1,8 +1,8 @@
 """Finding the move in a language model's reply. Where it could mean two moves, it means none."""
 
 import re
-import unicodedata
 
+from uno_env._support.checks import without_accents
 from uno_env.agents.base import choices_in
 from uno_env.agents.text.answers import marked_answers, without_thinking
 from uno_env.agents.text.choices import read_choices, with_color
@@ -28,7 +28,10 @@ def read_move(reply: str, view: View) -> int:
         raise UnoError("It ended before its thinking did.")
     if len(text) > _LONGEST_READ:
         text = text[-_LONGEST_READ:].partition("\n")[2]  # half a line can say the opposite
-    names = with_color(_chosen(_plain(text), view))
+    text = without_accents(text).replace("\u2019", "'")
+    # A run of white space becomes one space, one line break or one empty line.
+    text = re.sub(r"\s+", lambda run: "\n" * min(run[0].count("\n"), 2) or " ", text)
+    names = with_color(_chosen(text, view))
     if len(names) > 1 and UNO not in legal:
         names = [name for name in names if name != "uno"]  # a shout beside the move
     if len(names) > 1:
@@ -43,13 +46,6 @@ def read_move(reply: str, view: View) -> int:
     if action not in legal:
         raise UnoError(f"{name!r} isn't legal now.")
     return action
-
-
-def _plain(text: str) -> str:
-    """Without accents, curly quotes, full-width forms, Windows line ends and runs of spaces."""
-    text = unicodedata.normalize("NFKD", text).replace("\u2019", "'")
-    text = re.sub(r"\s+", lambda run: "\n" * min(run[0].count("\n"), 2) or " ", text)
-    return "".join(letter for letter in text if not unicodedata.combining(letter))
 
 
 def _chosen(text: str, view: View) -> list[str]:

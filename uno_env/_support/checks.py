@@ -2,6 +2,7 @@
 
 import math
 import secrets
+import unicodedata
 from collections.abc import Iterable
 from numbers import Integral, Real
 
@@ -44,6 +45,12 @@ def flag(name: str, value: object) -> bool:
 def plain_name(text: str) -> str:
     """A key or choice in its one spelling: lower case, with underscores."""
     return "_".join(text.lower().replace("-", " ").split())
+
+
+def without_accents(text: str) -> str:
+    """The text with `é` as `e`, and with other forms, such as full-width ones, as plain letters."""
+    letters = unicodedata.normalize("NFKD", text)
+    return "".join(letter for letter in letters if not unicodedata.combining(letter))
 
 
 def choice(kind: str, value: object, valid: Iterable[str]) -> str:

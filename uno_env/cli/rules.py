@@ -42,14 +42,16 @@ def _values(option: Setting) -> str:
     return ", ".join(option.choices) or f"{option.default}, {not option.default}".lower()
 
 
-def _plain(value: object) -> str:
+def _value_text(value: object) -> str:
     return f"({', '.join(value)})" if isinstance(value, tuple) else str(value)
 
 
 def _print_overview() -> None:
     presets = Table("preset", "differs from official by", box=None)
     for name, changes in NAMED_RULES.items():
-        presets.add_row(name, ", ".join(f"{key}={_plain(value)}" for key, value in changes.items()))
+        presets.add_row(
+            name, ", ".join(f"{key}={_value_text(value)}" for key, value in changes.items())
+        )
     options = Table("option", "values, default first", "meaning", box=None)
     options.columns[0].no_wrap = True
     for option in settings_of(Rules).values():

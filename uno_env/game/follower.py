@@ -45,7 +45,7 @@ class Impossible(UnoError):
         self.index = index
 
 
-class Node(NamedTuple):
+class GameSoFar(NamedTuple):
     """The game after the history's first `index` items. Its states are never changed."""
 
     states: States
@@ -61,14 +61,14 @@ class Follower:
         self.items: Sequence[Item] = ()
         self.log: Log = log_of(np.empty(0, np.int32))
 
-    def lay_out(self, node: Node) -> Node:
+    def lay_out(self, so_far: GameSoFar) -> GameSoFar:
         """Start from the position that the next item describes."""
-        item, states = self._begin(node)
+        item, states = self._begin(so_far)
         sizes, discards = item["hand_sizes"], item.get("discards", [])
-        self._check_size(node.index, item["cards"], sizes[self.seat])
-        rest = self._deck_without(node.index, [*item["cards"], *discards, item["card"]])
+        self._check_size(so_far.index, item["cards"], sizes[self.seat])
+        rest = self._deck_without(so_far.index, [*item["cards"], *discards, item["card"]])
         if sum(sizes) - sizes[self.seat] > len(rest):
-            raise Impossible(node.index, f"Only {len(rest)} cards are left for the other hands.")
+            raise Impossible(so_far.index, f"Only {len(rest)} cards are left for the other hands.")
         hands = [
             item["cards"] if seat == self.seat else [rest.pop() for _ in range(size)]
             for seat, size in enumerate(sizes)
@@ -78,67 +78,67 @@ class Follower:
         try:
             set_position(states, self.rules, hands, *table, *turn, 0)
         except UnoError as error:
-            raise Impossible(node.index, str(error)) from None
+            raise Impossible(so_far.index, str(error)) from None
         single.log_position(states, self.log)
-        return self._finish(states, node.index, node.index + 1)
+        return self._finish(states, so_far.index, so_far.index + 1)
 
-    def deal(self, node: Node, is_first: bool) -> Node:
+    def deal(self, so_far: GameSoFar, is_first: bool) -> GameSoFar:
         """Make the deal that the next item describes."""
-        item, states = self._begin(node)
+        item, states = self._begin(so_far)
         rules, top = self.rules, item["card"]
-        self._check_size(node.index, item["cards"], rules.hand_size)
+        self._check_size(so_far.index, item["cards"], rules.hand_size)
         if top == "+4":
-            raise Impossible(node.index, "A +4 can't open a round. Give the next card.")
+            raise Impossible(so_far.index, "A +4 can't open a round. Give the next card.")
         owed = []
         if top.endswith("+2"):
-            penalties = self.items[node.index + 1 : node.index + 2]
+            penalties = self.items[so_far.index + 1 : so_far.index + 2]
             owed = [card for each in penalties for card in each.get("cards", ())]
-        rest = self._deck_without(node.index, [*item["cards"], top, *owed])
+        rest = self._deck_without(so_far.index, [*item["cards"], top, *owed])
         own, step = list(item["cards"]), 1 if rules.clockwise else -1
         takers = (item["seat"] + step * np.arange(1, rules.players * rules.hand_size + 1)).tolist()
         if len(rest) < len(takers) - len(own):
-            raise Impossible(node.index + 1, "The draw pile doesn't have that many cards.")
+            raise Impossible(so_far.index + 1, "The draw pile doesn't have that many cards.")
         dealt = [own.pop() if seat % rules.players == self.seat else rest.pop() for seat in takers]
         order = [card_id(card) for card in [*dealt, top, *owed, *rest]]
         states["order"][0, : len(order)], states["supplied_size"] = order[::-1], len(order)
         move = single.FIRST_DEAL + item["seat"] if is_first else single.NEXT_DEAL
         single.make_move(states, self.log, move)
-        return self._finish(states, node.index, self._compare(states, 0, node.index)[0])
+        return self._finish(states, so_far.index, self._compare(states, 0, so_far.index)[0])
 
-    def move(self, node: Node, move: int, item: Item | None = None) -> Node | None:
+    def move(self, so_far: GameSoFar, move: int, item: Item | None = None) -> GameSoFar | None:
         """Make the move that `item` shows, or decline for another seat. None if it is illegal."""
-        before = copy_states(node.states)
+        before = copy_states(so_far.states)
         state = before[0]
         state["steps"] = -1  # The count is hidden, so `max_steps` must not be reached here.
         if item is None:
             state["options"] |= MAY_PASS  # A drawn card that had to be played didn't fit.
         elif item["kind"] in _CHALLENGES and state["challengeable"]:
-            self._settle_bluff(before, item, node.index)
+            self._settle_bluff(before, item, so_far.index)
         elif item["kind"] in ("play", "jump_in") and item["seat"] != self.seat:
-            self._name_played_card(before, item, node.index)
+            self._name_played_card(before, item, so_far.index)
 
-        after = self._try(node, before, move, _LOWEST_SCORING)
+        after = self._try(so_far, before, move, _LOWEST_SCORING)
         if after is None:
             return None
         logged = state["event_count"]
-        stop, matched = self._compare(after, logged, node.index)
+        stop, matched = self._compare(after, logged, so_far.index)
         for index, seen in matched.items():
             if seen["kind"] in ("out", "blocked"):
-                after = self._with_scores(node, before, after, move, index)
+                after = self._with_scores(so_far, before, after, move, index)
             elif self._moves_own_hand(seen):
                 self._receive_hand(after, index)
-                self.log[SIZE] = node.log_size + (move == PASS)  # keeps the note of a pass
+                self.log[SIZE] = so_far.log_size + (move == PASS)  # keeps the note of a pass
                 following.log_events(after, self.log, logged)
-        return self._finish(after, max(stop - 1, node.index), stop)
+        return self._finish(after, max(stop - 1, so_far.index), stop)
 
-    def _begin(self, node: Node) -> tuple[Item, States]:
-        self.log = with_room(self.log, node.log_size)
-        return self.items[node.index], copy_states(node.states)
+    def _begin(self, so_far: GameSoFar) -> tuple[Item, States]:
+        self.log = with_room(self.log, so_far.log_size)
+        return self.items[so_far.index], copy_states(so_far.states)
 
-    def _finish(self, states: States, index: int, stop: int) -> Node:
+    def _finish(self, states: States, index: int, stop: int) -> GameSoFar:
         following.forget_stand_ins(states, self.seat)
         _check_copies(states[0], index)
-        return Node(states, stop, self.log.item(SIZE))
+        return GameSoFar(states, stop, self.log.item(SIZE))
 
     def _deck_without(self, index: int, named: list[str]) -> list[str]:
         deck = Counter(self.rules.cards)
@@ -205,13 +205,13 @@ class Follower:
             states["hands"][0, self.seat] = 0
         self._name_hand(states[0], self.seat, index, item.get("cards", []))
 
-    def _try(self, node: Node, before: States, move: int, stand_in: int) -> States | None:
+    def _try(self, so_far: GameSoFar, before: States, move: int, stand_in: int) -> States | None:
         """The states after the move, with `stand_in` for unknown cards. None if it is illegal."""
         states = copy_states(before)
         state = states[0]
         self._add_stand_ins(state, move, stand_in)
         # The cards to draw go on the pile, and the rest in place of the discards, to be flipped.
-        to_draw = self._cards_to_draw(states, node.index, stand_in)
+        to_draw = self._cards_to_draw(states, so_far.index, stand_in)
         pile, discards = int(state["draw_size"]), int(state["discard_size"])
         on_pile, flipped = to_draw[:pile], to_draw[pile : pile + discards]
         state["draw_pile"][pile - len(on_pile) : pile] = on_pile[::-1]
@@ -219,7 +219,7 @@ class Follower:
         if self.rules.reshuffle == "shuffle":
             state["rules"]["reshuffle"] = engine.FLIP
 
-        self.log = with_room(self.log, node.log_size)
+        self.log = with_room(self.log, so_far.log_size)
         if single.make_move(states, self.log, move)[0] == single.REFUSED:
             return None
         if flipped:
@@ -290,12 +290,12 @@ class Follower:
         return event["kind"] == "deal" or self._moves_own_hand(event)
 
     def _with_scores(
-        self, node: Node, before: States, after: States, move: int, index: int
+        self, so_far: GameSoFar, before: States, after: States, move: int, index: int
     ) -> States:
         """The move again, so that it ends with the scores that unknown cards really made."""
         players = self.rules.players
         least = after["scores"][0, :players]
-        most = self._try(node, before, move, _HIGHEST_SCORING)["scores"][0, :players]  # type: ignore[index]
+        most = self._try(so_far, before, move, _HIGHEST_SCORING)["scores"][0, :players]  # type: ignore[index]
         scores = self.items[index].get("scores")
         if scores is None and self.rules.scoring != "none" and (least != most).any():
             raise Impossible(index, "Give 'scores': each seat's total after this.")
@@ -308,7 +308,7 @@ class Follower:
         shifted = copy_states(before)
         for field in ("scores", "round_scores"):
             shifted[field][0, :players] += (scores - least).astype(shifted[field].dtype)
-        return self._try(node, shifted, move, _LOWEST_SCORING)  # type: ignore[return-value]
+        return self._try(so_far, shifted, move, _LOWEST_SCORING)  # type: ignore[return-value]
 
 
 def _events_since(state: Any, logged: int) -> list[Item]:

@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
-import uno_env
 from uno_env._support import checks
 from uno_env.cards import NUM_ACTIONS
 from uno_env.encodings.layout import Floats
@@ -112,11 +111,13 @@ class View(PublicState):
         Only for the seat to act. Cards that it knows stay where they are; the other seats have
         forgotten what they were shown, and the count towards `max_steps` starts again.
         """
+        from uno_env.game.game import Game  # which imports this module
+
         if self._field("phase") >= engine.WAITING:
             raise UnoError(f"Seat {self._seat} isn't to act. Sample the current player's view.")
         states = copy_states(self._states)
         redeal_for(states, self._seat, checks.checked_seed(seed))
-        return uno_env.Game._resume(self._rules, states, self._entries())
+        return Game._resume(self._rules, states, self._entries())
 
     def __getstate__(self) -> Any:
         # The array is shared with the seat's later views, whose entries must stay out of this one.

@@ -16,6 +16,11 @@ if TYPE_CHECKING:
 
 FORMAT, VERSION = "uno-env view", 1
 
+PRESENT_KEYS = [
+    *("hand", "top_card", "color", "direction", "penalty", "hand_sizes", "draw_pile_size"),
+    *("scores", "dealer", "decision", "legal_actions", "places", "is_truncated"),
+]
+
 _KINDS = (*EVENT_KINDS, "pass", "position")
 _WITHOUT_A_SEAT = ("reshuffle", "blocked")
 _EVENT_KEYS = ["kind", "seat", "card", "color", "count", "target", "cards"]
@@ -39,21 +44,9 @@ _MAX_SCORE = 2**20 - 2  # the most that a note of the log holds
 
 def present_of(view: "View") -> dict[str, Any]:
     """How things stand, under the names of the view's properties."""
-    return {
-        "hand": view.hand,
-        "top_card": view.top_card,
-        "color": view.color,
-        "direction": view.direction,
-        "penalty": view.penalty,
-        "hand_sizes": view.hand_sizes,
-        "draw_pile_size": view.draw_pile_size,
-        "scores": view.scores,
-        "dealer": view.dealer,
-        "decision": view.decision,
-        "legal_actions": [cards.ACTION_NAMES[action] for action in view.legal_actions],
-        "places": view.places,
-        "is_truncated": view.is_truncated,
-    }
+    present = {key: getattr(view, key) for key in PRESENT_KEYS}
+    present["legal_actions"] = [cards.ACTION_NAMES[action] for action in present["legal_actions"]]
+    return present
 
 
 def _number(name: str, value: object, low: int, high: int) -> int:
@@ -98,10 +91,6 @@ _READERS: dict[str, Callable[[str, Any, int], Any]] = {
     for key in keys.split()
 }
 _ITEM_KEYS = list({key: 0 for keys in (_EVENT_KEYS, *_MORE_KEYS.values()) for key in keys})
-PRESENT_KEYS = [
-    *("hand", "top_card", "color", "direction", "penalty", "hand_sizes", "draw_pile_size"),
-    *("scores", "dealer", "decision", "legal_actions", "places", "is_truncated"),
-]
 
 
 def read_present(given: dict[str, Any], players: int) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from uno_env.engine import state as engine
 from uno_env.engine.log import log_of, with_room
 from uno_env.engine.state import blank_state, copy_states
 from uno_env.errors import UnoError, short_repr
-from uno_env.game.follower import Follower, Impossible, Node
+from uno_env.game.follower import Follower, GameSoFar, Impossible
 from uno_env.game.history import Item, SeatLogs
 from uno_env.game.view import View
 from uno_env.game.view_format import (
@@ -78,21 +78,22 @@ def read_view(data: object) -> View:
     for key in ("rules", "seat", "events"):
         if key not in given:
             raise UnoError(f"The view key {key!r} is missing.")
-    rules = given["rules"]
-    rules = resolve_rules(rules) if isinstance(rules, str | Rules) else Rules.from_dict(rules)
-    reader = ViewReader(rules, read_number(given["seat"]), given.get("reward"))
+    reader = ViewReader(given["rules"], given["seat"], given.get("reward"))
     return reader.read({key: given[key] for key in _PART_KEYS if key in given})
 
 
 class ViewReader:
     """Follows one game from one seat. Each `read` costs only what is new."""
 
-    def __init__(self, rules: Rules, seat: int, reward: str | None = None) -> None:
-        self._rules, self._seat = rules, checks.whole_number("seat", seat, 0, rules.players - 1)
+    def __init__(self, rules: Any, seat: object, reward: str | None = None) -> None:
+        """`rules` is a `Rules`, a preset's name or a table of options."""
+        rules = resolve_rules(rules) if isinstance(rules, str | Rules) else Rules.from_dict(rules)
+        self._rules: Rules = rules
+        self._seat = checks.whole_number("seat", read_number(seat), 0, rules.players - 1)
         self._follower, self._seat_logs = Follower(rules, self._seat), SeatLogs()
         states = blank_state(rules, reward)
         states["phase"] = engine.ROUND_OVER
-        self._node, self._items_read = Node(states, 0, 0), 0
+        self._so_far, self._items_read = GameSoFar(states, 0, 0), 0
 
     def read(self, part: object) -> View:
         """The view after a part's `events`. Its other keys, those of `present_of`, are checked."""
@@ -110,13 +111,13 @@ class ViewReader:
 
         self._follower.items = items
         try:
-            node = self._search(present)
+            so_far = self._search(present)
         except Impossible as error:
             raise UnoError(self._refusal(error, items)) from None
-        self._node = node._replace(index=0)
+        self._so_far = so_far._replace(index=0)
         self._items_read += len(items)
-        log = self._follower.log = with_room(self._follower.log, node.log_size)
-        return View(self._rules, node.states, self._seat, log, self._seat_logs)
+        log = self._follower.log = with_room(self._follower.log, so_far.log_size)
+        return View(self._rules, so_far.states, self._seat, log, self._seat_logs)
 
     def _refusal(self, error: Impossible, items: list[Item]) -> str:
         if error.index >= len(items):
@@ -126,14 +127,14 @@ class ViewReader:
         words += [item[key] for key in ("kind", "card") if key in item]
         return f"In events[{self._items_read + error.index}] ({', '.join(words)}): {error}"
 
-    def _search(self, present: dict[str, Any]) -> Node:
-        """The node after all items that fits `present`.
+    def _search(self, present: dict[str, Any]) -> GameSoFar:
+        """The game after all items that fits `present`.
 
         The history doesn't say when an unseen offer was declined. That matters for a fine, which
         can come at any time, and at the end. So this is a depth-first search over those times.
         """
         items = self._follower.items
-        stack = [(self._node, self._options(self._node, present))]
+        stack = [(self._so_far, self._options(self._so_far, present))]
         tried: set[tuple[int, ...]] = set()
         refusal: Impossible = _OutOfTurn(-1, "")
         while stack:
@@ -145,50 +146,50 @@ class ViewReader:
                     continue
                 if option == "stop":
                     return self._ending(start, present)
-                node = self._follow(start) if option == "follow" else self._decline(start)
+                so_far = self._follow(start) if option == "follow" else self._decline(start)
             except Impossible as error:
                 refusal = max(error, refusal, key=lambda e: (e.index, type(e) is not _OutOfTurn))
                 continue
             if option == "follow" and items[start.index]["kind"] in _SETTLING:
                 stack.clear()
                 tried.clear()
-            key = node.index, *(node.states[field].item() for field in _PROGRESS)
+            key = so_far.index, *(so_far.states[field].item() for field in _PROGRESS)
             if key not in tried:
                 tried.add(key)
-                stack.append((node, self._options(node, present)))
+                stack.append((so_far, self._options(so_far, present)))
         raise refusal
 
-    def _options(self, node: Node, present: dict[str, Any]) -> Iterator[str]:
-        options = ["follow" if node.index < len(self._follower.items) else "stop"]
-        state = node.states[0]
+    def _options(self, so_far: GameSoFar, present: dict[str, Any]) -> Iterator[str]:
+        options = ["follow" if so_far.index < len(self._follower.items) else "stop"]
+        state = so_far.states[0]
         if state["phase"] in _UNSEEN_OFFERS and state["player"] != self._seat:
             # Unless the view says what is asked, nothing more is taken to have happened.
             is_open_end = options == ["stop"] and "decision" not in present
             options.insert(0 if is_open_end else 1, "decline")
         return iter(options)
 
-    def _decline(self, node: Node) -> Node:
-        return self._follower.move(node, cards.PASS)  # type: ignore[return-value]
+    def _decline(self, so_far: GameSoFar) -> GameSoFar:
+        return self._follower.move(so_far, cards.PASS)  # type: ignore[return-value]
 
-    def _follow(self, node: Node) -> Node:
+    def _follow(self, so_far: GameSoFar) -> GameSoFar:
         """Make the move that the next item shows."""
-        follower, index, state = self._follower, node.index, node.states[0]
+        follower, index, state = self._follower, so_far.index, so_far.states[0]
         item = follower.items[index]
         if state["phase"] >= engine.GAME_OVER:
             raise Impossible(index, "The game is over before this.")
         if state["phase"] == engine.ROUND_OVER:
-            is_first = node.log_size == 0
+            is_first = so_far.log_size == 0
             if item["kind"] == "position" and is_first:
-                return follower.lay_out(node)
+                return follower.lay_out(so_far)
             if item["kind"] == "deal":
-                return follower.deal(node, is_first)
-            raise Impossible(index, _needs_a_start(node))
+                return follower.deal(so_far, is_first)
+            raise Impossible(index, _needs_a_start(so_far))
         if item["kind"] == "reshuffle" and index + 1 < len(follower.items):
             item = follower.items[index + 1]  # The move that needs the cards comes after it.
         move = self._move_in(item, state, index)
         if item["kind"] == "pass":  # No event stands for it.
-            node = node._replace(index=index + 1)
-        if after := follower.move(node, move, item):
+            so_far = so_far._replace(index=index + 1)
+        if after := follower.move(so_far, move, item):
             return after
         error = _OutOfTurn if state["phase"] in (engine.ASK_RUN, engine.ASK_JUMP_IN) else Impossible
         top = f"{cards.CARD_NAMES[state['top']]!r}, with {cards.COLORS[state['color']]} in force"
@@ -227,26 +228,26 @@ class ViewReader:
         color = cards.color_id(item.get("color", cards.COLORS[0]))
         return int(cards.ACTION_OF[cards.card_id(item["card"]), color])
 
-    def _ending(self, node: Node, present: dict[str, Any]) -> Node:
-        """The last node, with what only `present` can tell. The rest of that must fit."""
-        states = copy_states(node.states)
+    def _ending(self, so_far: GameSoFar, present: dict[str, Any]) -> GameSoFar:
+        """The game after the last item, with what only `present` can tell. The rest must fit."""
+        states = copy_states(so_far.states)
         state = states[0]
         if state["phase"] == engine.ROUND_OVER:
-            raise Impossible(node.index, _needs_a_start(node))
+            raise Impossible(so_far.index, _needs_a_start(so_far))
         if present.get("is_truncated") and state["phase"] < engine.ROUND_OVER:
             state["phase"] = engine.TRUNCATED
             following.refresh_legal(states)
         elif state["phase"] == engine.GAME_OVER:
-            self._place_the_losers(node, state, present.get("places"))
+            self._place_the_losers(so_far, state, present.get("places"))
         if present:
             view = View(self._rules, states, self._seat, log_of(self._follower.log[:0]), SeatLogs())
             for key, found in present_of(view).items():
                 if present.get(key, found) != found:
                     reason = f"The events lead to {key}={found!r}, not {short_repr(present[key])}."
-                    raise Impossible(node.index, reason)
-        return node._replace(states=states)
+                    raise Impossible(so_far.index, reason)
+        return so_far._replace(states=states)
 
-    def _place_the_losers(self, node: Node, state: Any, places: list[int] | None) -> None:
+    def _place_the_losers(self, so_far: GameSoFar, state: Any, places: list[int] | None) -> None:
         """After a single round, those still in are placed by cards that the seat can't see."""
         rules, items = self._rules, self._follower.items
         if not items or items[-1]["kind"] == "forfeit" or rules.scoring != "none":
@@ -258,13 +259,13 @@ class ViewReader:
         if len(still_in) <= 1 + rules.teams:
             return
         if places is None:
-            raise Impossible(node.index, "Give 'places', which depend on the hidden cards.")
+            raise Impossible(so_far.index, "Give 'places', which depend on the hidden cards.")
         best = rules.players - len(still_in) + 1
         if min(places[seat] for seat in still_in) == best:
             state["places"][still_in] = [places[seat] for seat in still_in]
 
 
-def _needs_a_start(node: Node) -> str:
-    if node.log_size:
+def _needs_a_start(so_far: GameSoFar) -> str:
+    if so_far.log_size:
         return "The round is over, so the next 'deal' comes here."
     return "A history starts with a 'deal' or a 'position'."

@@ -2,12 +2,12 @@
 
 import functools
 import math
-import unicodedata
 from collections.abc import Sequence
 
 import numpy as np
 from PIL import Image, ImageDraw
 
+from uno_env._support.checks import without_accents
 from uno_env.game.public_state import PublicState
 from uno_env.render.card_art import ASPECT, BACK, INK, PAPER, card_picture
 from uno_env.render.pen import Box, Pen, Point, font
@@ -108,8 +108,7 @@ def _write(image: Image.Image, center: Point, text: str, size: int, fill: str) -
 
 def _fitted(text: str, size: int, room: float) -> str:
     """The text in the letters that the typeface has, cut short if it is too wide."""
-    letters = (c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
-    text = "".join(letters).encode("ascii", "replace").decode()
+    text = without_accents(text).encode("ascii", "replace").decode()
     while len(text) > 4 and font(size).getlength(text) > room:
         text = text[:-4] + "..."
     return text

@@ -49,6 +49,14 @@ def test_the_stored_messages_still_get_the_stored_answers(run):
     assert run([*LINES, *unknown, *LINES]) == (0, answers * 2, "")
 
 
+def test_start_is_read_as_a_view_is(run):
+    hand = ["r1", "b1", "b2", "b3", "b4", "b6", "b7"]
+    deal = {"kind": "deal", "seat": 1, "card": "red 5", "cards": hand}
+    start = {"type": "start", "rules": "simple", "seat": "0", "seed": 7.0}
+    lines = [json.dumps(message) + "\n" for message in (start, {"type": "act", "events": [deal]})]
+    assert run(lines) == (0, "red 1\n", "")
+
+
 def test_what_an_agent_prints_is_no_answer(run, tmp_path):
     (bot := tmp_path / "chatty.py").write_text(
         "print('loading')\ndef act(view):\n    print('hmm')\n    return view.legal_actions[0]\n"

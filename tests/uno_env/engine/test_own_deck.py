@@ -22,6 +22,7 @@ def test_every_way_to_write_a_deck_gives_the_same_rules():
     listed = Rules(deck=["red 1", "green 2", "wild", "red 1"], hand_size=1)
     for deck in ["r1 r1 g2 wild", "Wild, red 1, green two, 1 red", json.dumps(listed.deck)]:
         assert Rules(deck=deck, hand_size=1) == listed
+    assert Rules(deck="red 1, red \uff11\ngreen 2\nwild", hand_size=1) == listed
     assert Rules(deck=Rules().cards) == Rules(deck=" Classic") == Rules()
 
 
@@ -31,6 +32,7 @@ def test_the_classic_deck_without_colours_ranks_and_cards():
         card for card in Rules().cards if {"yellow", "0", "+4"} & set(card.split())
     ) + Counter({"red skip": 2})
     assert len(rules.cards) == 75
+    assert Rules(deck="classic without\nyellow\n0\n+4\nred skip\n", blank_cards=1) == rules
     assert "deck=classic without yellow and 0 and red skip and +4" in str(rules)
 
 
