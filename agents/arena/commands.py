@@ -11,7 +11,7 @@ import click
 from click.core import ParameterSource
 
 from uno_env._support.settings import read_number
-from uno_env.agents.external.output import is_whole_process, print_json, results_only
+from uno_env.agents.external.output import is_whole_process, print_json, results_only, say
 from uno_env.cli.flags import COUNT, Command, rule_flags
 from uno_env.errors import UnoError, short_repr
 
@@ -163,4 +163,4 @@ def tournament(agents: tuple[str, ...], as_json: bool, **options: Any) -> None:
             return
     terminal.print_tournament(result)
     if options["out"]:
-        terminal.say("", f"The report is {Path(options['out'], report.REPORT_NAME)}")
+        say("", f"The report is {Path(options['out'], report.REPORT_NAME)}")

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from uno_env._support import checks
+from uno_env.agents.arena.options import RunOptions, RunSettings, run_settings
 from uno_env.agents.arena.played_games import WHOLE_WIN, PlayedGames, count_games
 from uno_env.agents.arena.schedule import (
     MAX_GAMES,
@@ -22,7 +23,7 @@ from uno_env.agents.arena.schedule import (
     count_sides,
     rules_and_positions,
 )
-from uno_env.agents.arena.session import RunOptions, RunSettings, open_session, run_settings
+from uno_env.agents.arena.session import open_session
 from uno_env.agents.arena.statistics import Z_95, DealSums, Estimate, half_width, wilson
 from uno_env.agents.loading import listed
 from uno_env.agents.search import luck

@@ -13,7 +13,7 @@ import numpy as np
 
 from uno_env._support import checks
 from uno_env._support.files import check_format, errors_prefixed_with, parse_json, write_atomically
-from uno_env._support.locking import locked
+from uno_env._support.locking import results_folder
 from uno_env.agents.arena.identity import (
     OBJECT,
     as_written_today,
@@ -39,27 +39,10 @@ class Span(NamedTuple):
 
 
 @contextmanager
-def owning(folder: Path, first_file: str) -> Iterator[None]:
-    """Make or take over a folder of results, and keep other processes from writing to it.
-
-    A folder that is in use is ours if it has the file that we write first.
-    """
-    with errors_prefixed_with(folder):
-        if folder.exists() and not folder.is_dir():
-            raise UnoError("This is a file. Give a folder for the results.")
-        folder.mkdir(parents=True, exist_ok=True)
-        is_used = any(not each.name.startswith(".") for each in folder.iterdir())
-        if is_used and not (folder / first_file).exists():
-            raise UnoError("This holds other files. Use a new or empty folder.")
-    with locked(folder):
-        yield
-
-
-@contextmanager
 def open_log(folder: Path, setup: dict[str, Any]) -> Iterator["GameLog"]:
     """The folder's log for the experiment that `setup` describes, begun if there is none."""
     path = folder / LOG_NAME
-    with owning(folder, LOG_NAME):
+    with results_folder(folder, LOG_NAME):
         if not path.exists():
             write_atomically(
                 path, json.dumps({"format": FORMAT, "version": VERSION, **setup}) + "\n"

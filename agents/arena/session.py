@@ -8,84 +8,35 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
-from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import Any, TypedDict
+from typing import Any
 
-from rich.console import Console
-from rich.progress import MofNCompleteColumn, Progress
 from threadpoolctl import threadpool_limits
 
-from uno_env._support import checks
-from uno_env._support.files import PathLike, as_path, errors_prefixed_with, write_atomically
-from uno_env._support.settings import read_keys
+from uno_env._support.files import errors_prefixed_with, write_atomically
+from uno_env._support.progress import progress_bar
 from uno_env.agents.arena import faults
 from uno_env.agents.arena.entrants import Entrant
 from uno_env.agents.arena.execution import workers
 from uno_env.agents.arena.identity import identify
 from uno_env.agents.arena.log import GameLog, Span, open_log
+from uno_env.agents.arena.options import RunSettings
 from uno_env.agents.arena.played_games import Fault, PlayedGames, count_games
 from uno_env.agents.arena.referee import BATCH_GAMES, Contest, Referee
 from uno_env.agents.arena.schedule import Schedule
 from uno_env.agents.base import AgentError, BatchAgent
 from uno_env.agents.external.counters import Reading
-from uno_env.agents.external.time_limit import checked_time_limit
-from uno_env.agents.external.user_code import returning_to_this_folder, working_folder
 from uno_env.agents.neural.agent import NetworkAgent
 from uno_env.agents.scripted.agent import ScriptedAgent
 from uno_env.errors import UnoError, printable
 from uno_env.record.record import Record
 
-MAX_RECORDS = 100_000
 _SECONDS_A_TASK = 0.1  # about the most play that an interruption loses, beside unfinished games
 _SECONDS_WORTH_PROCESSES = 5.0
 _MOST_WAITING = 256  # results that may be ahead of an unfinished game
 
 _logger = logging.getLogger("uno_env")
-
-
-class RunOptions(TypedDict, total=False):
-    """How games get played. See `evaluate`."""
-
-    workers: int | None
-    ray: str | None
-    out: PathLike | None
-    records: int
-    time_limit: float | None
-    progress: bool
-
-
-@dataclass
-class RunSettings:
-    """`RunOptions`, checked, and the working folder that they were given in."""
-
-    workers: int | None = None
-    ray: str | None = None
-    out: Path | None = None
-    records: int = 0
-    time_limit: float | None = None
-    progress: bool = False
-    folder: Path | None = field(default_factory=working_folder)
-
-    def enter(self, agent: Any) -> Entrant:
-        return Entrant.of(agent, self.time_limit, self.folder)
-
-
-@contextmanager
-def run_settings(options: RunOptions) -> Iterator[RunSettings]:
-    """The settings of an experiment. Its agents are to be loaded and played inside the block."""
-    settings = RunSettings(**read_keys(options, list(RunOptions.__annotations__), "argument"))
-    settings.workers = workers.checked_workers(settings.workers)
-    settings.records = checks.whole_number("records", settings.records, 0, MAX_RECORDS)
-    if settings.time_limit is not None:
-        settings.time_limit = checked_time_limit("time_limit", settings.time_limit)
-    if settings.out is not None:
-        settings.out = as_path(settings.out).absolute()  # An agent may call `os.chdir`.
-    elif settings.records:
-        raise UnoError("Records are saved with the results. Give a folder as out (--out DIR).")
-    with returning_to_this_folder():
-        yield settings
 
 
 class _GamePlayer:
@@ -207,22 +158,12 @@ class Session:
         self._task_size, self._seconds_a_game, self._halted = 1, 0.0, False
         self._workers: workers.Workers | None = None
         self._may_spread = False
-        console = Console(stderr=True)
-        self._bar = Progress(
-            *Progress.get_default_columns(),
-            MofNCompleteColumn(),
-            console=console,
-            transient=True,
-            disable=not (settings.progress and console.is_terminal),
-        )
-        self._bar_task = self._bar.add_task("Playing")
-        if not self._bar.disable:
-            stack.enter_context(self._bar)
+        self._show_progress = stack.enter_context(progress_bar("Playing", settings.progress))
 
     def play_to(self, stop: int) -> Iterator[PlayedGames]:
         """The games up to number `stop`, in order. A faulty agent ends it with an AgentError."""
         while self.games_played < stop:
-            self._bar.update(self._bar_task, total=stop, completed=self.games_played)
+            self._show_progress(self.games_played, stop)
             self._hand_out(stop)
             if self.games_played not in self._ready:
                 self._collect()
@@ -262,15 +203,15 @@ class Session:
                     f"{count_games(first)} of this log, so no more can be added. Lower --games "
                     "to get their result, or use another folder to play with today's search."
                 )
-            team = self._team(stop)
-            if len(self._pending) >= team.capacity:
+            running = self._started_workers(stop)
+            if len(self._pending) >= running.capacity:
                 return
             size = BATCH_GAMES - first % BATCH_GAMES if self._is_batched else self._task_size
             self._handed_out = min(
                 first + size, stop, self._logged[0].first if self._logged else stop
             )
-            self._pending.add(team.submit(first, self._handed_out - first))
-            if team.capacity == 1:
+            self._pending.add(running.submit(first, self._handed_out - first))
+            if running.capacity == 1:
                 self._collect()  # before the next game starts, so that it is in the log
                 return
 
@@ -303,10 +244,10 @@ class Session:
             except UnoError as error:
                 _logger.warning(printable(f"Game {game} counts, but has no record. {error}"))
 
-    def _team(self, stop: int) -> workers.Workers:
+    def _started_workers(self, stop: int) -> workers.Workers:
         """The workers, who start when there is first a game for them."""
         if self._workers is None:
-            self._workers = self._stack.enter_context(self._first_team())
+            self._workers = self._stack.enter_context(self._first_workers())
         # The first games include start-up costs, so they are no guide.
         is_measured = self.games_played > 1 or self._seconds_a_game > _SECONDS_WORTH_PROCESSES
         seconds_left = self._seconds_a_game * (stop - self._handed_out)
@@ -315,7 +256,7 @@ class Session:
             self._workers = self._stack.enter_context(self._processes(workers.count_cores()))
         return self._workers
 
-    def _first_team(self) -> AbstractContextManager[workers.Workers]:
+    def _first_workers(self) -> AbstractContextManager[workers.Workers]:
         asked, cores = self._settings.workers, workers.count_cores()
         if self._settings.ray is not None:
             recipes = self._recipes(shared_disk=False)
@@ -351,9 +292,9 @@ class Session:
                 "is right, but not whose they are. Make the dict in __init__."
             )
         player.stopped = threading.Event()
-        with workers.on_threads(player, count) as team:
+        with workers.on_threads(player, count) as running:
             try:
-                yield team
+                yield running
             finally:
                 player.stopped.set()
 

@@ -9,9 +9,9 @@ from typing import Any, Unpack
 
 from uno_env._support import checks
 from uno_env._support.files import write_atomically
+from uno_env._support.locking import results_folder
 from uno_env.agents.arena.evaluation import RESULT_NAME, Evaluation, Result, mention_width, stored
-from uno_env.agents.arena.log import owning
-from uno_env.agents.arena.session import RunOptions, RunSettings, run_settings
+from uno_env.agents.arena.options import RunOptions, RunSettings, run_settings
 from uno_env.agents.arena.statistics import Estimate, mean_of
 from uno_env.rules import Rules
 
@@ -66,7 +66,7 @@ def _play_suite(agent: Any, games: int, settings: RunSettings) -> SuiteResult:
     entrant, results = settings.enter(agent), []
     mention_width("each row", games, 0.5)
     out = settings.out
-    with owning(out, f"{next(iter(TABLES))}-{OPPONENTS[0]}") if out else nullcontext():
+    with results_folder(out, f"{next(iter(TABLES))}-{OPPONENTS[0]}") if out else nullcontext():
         for seed, (table, opponent) in enumerate(product(TABLES, OPPONENTS), FIRST_SEED):
             here = dataclasses.replace(settings, out=out and out / f"{table}-{opponent}")
             evaluation = Evaluation([entrant], opponent, None, TABLES[table], seed, here)

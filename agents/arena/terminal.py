@@ -13,6 +13,7 @@ from uno_env.agents.arena.played_games import count_games
 from uno_env.agents.arena.report import rating_span, signed, starts
 from uno_env.agents.arena.standings import Matchup, TournamentResult
 from uno_env.agents.arena.suite import SuiteResult
+from uno_env.agents.external.output import say
 from uno_env.errors import printable
 
 FIGURES = ("wins", "95% interval", "mean points", "truncated")
@@ -45,11 +46,6 @@ def _encodable(text: str) -> str:
     """The text as it will be shown, with escapes for letters that the output's encoding lacks."""
     encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
     return text.encode(encoding, "backslashreplace").decode(encoding)
-
-
-def say(*lines: str) -> None:
-    for line in lines:
-        print(printable(line))
 
 
 def span(interval: tuple[float, float]) -> str:

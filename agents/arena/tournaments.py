@@ -14,6 +14,7 @@ from uno_env._support import checks
 from uno_env.agents.arena import report
 from uno_env.agents.arena.entrants import Entrant
 from uno_env.agents.arena.evaluation import RESULT_NAME, mention_unplayed_positions, mention_width
+from uno_env.agents.arena.options import RunOptions, RunSettings, run_settings
 from uno_env.agents.arena.played_games import NANOSECONDS, WHOLE_WIN, PlayedGames
 from uno_env.agents.arena.ratings import Reals, fit_ratings
 from uno_env.agents.arena.schedule import (
@@ -23,13 +24,7 @@ from uno_env.agents.arena.schedule import (
     count_sides,
     rules_and_positions,
 )
-from uno_env.agents.arena.session import (
-    RunOptions,
-    RunSettings,
-    Session,
-    open_session,
-    run_settings,
-)
+from uno_env.agents.arena.session import Session, open_session
 from uno_env.agents.arena.standings import Matchup, Standing, TournamentResult
 from uno_env.agents.arena.statistics import DealSums, Estimate
 from uno_env.agents.loading import listed

@@ -5,16 +5,16 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from rich.console import Console
-from rich.progress import MofNCompleteColumn, Progress
 from threadpoolctl import threadpool_limits
 
 from uno_env._support import checks
 from uno_env._support.files import PathLike, as_path
+from uno_env._support.locking import results_folder
+from uno_env._support.progress import progress_bar
 from uno_env.agents.base import Agent, name_of
 from uno_env.agents.datasets.decisions import Decisions, blank_decisions, first_rows
 from uno_env.agents.datasets.labelling import Labeller
-from uno_env.agents.datasets.shards import MAX_DECISIONS, MAX_SHARD_BYTES, new_folder, write_shard
+from uno_env.agents.datasets.shards import MAX_DECISIONS, MAX_SHARD_BYTES, write_shard
 from uno_env.agents.external.process_agent import ProcessAgent
 from uno_env.agents.loading import load_all
 from uno_env.agents.neural.weights_file import encoding_header
@@ -69,16 +69,12 @@ def generate(
             f"{len(agents)} agents need more seats than players={rules.players}. Raise --players."
         )
     labeller = Labeller(rules, agents, seed, encoder, reward, skip_forced, decisions)
-    console = Console(stderr=True)
-    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-    is_shown = checks.flag("progress", progress) and console.is_terminal
-    bar = Progress(*columns, console=console, transient=True, disable=not is_shown)
-    task = bar.add_task("Generating", total=decisions)
+    bar = progress_bar("Generating", checks.flag("progress", progress))
 
     def fill(rows: Decisions, enough: int) -> Decisions:
-        return labeller.fill(rows, enough, lambda done: bar.update(task, completed=done))
+        return labeller.fill(rows, enough, lambda done: show(done, decisions))
 
-    with bar, threadpool_limits(1), _closing(agents):
+    with bar as show, threadpool_limits(1), _closing(agents):
         if folder is None:
             return fill(blank_decisions(decisions, encoder.shape, rules.players), decisions)
         setup = {
@@ -93,7 +89,7 @@ def generate(
         shard_rows = max(_SHARD_BYTES // row_bytes, 1)
         room = blank_decisions(_ROOM * shard_rows, encoder.shape, rules.players)
         paths: list[Path] = []
-        with new_folder(folder):
+        with results_folder(folder):
             while (first := labeller.rows) < decisions:
                 try:
                     fill(first_rows(room, decisions - first), shard_rows)

@@ -117,7 +117,7 @@ def _write_rows(
     return row
 
 
-def _script_of(agent: Agent) -> int:
+def _source_of_moves(agent: Agent) -> int:
     if not plays_in_batches(agent) or getattr(agent, "_sees_forced_moves", False):
         return _LOGGED_ALWAYS
     return agent._script if isinstance(agent, ScriptedAgent) else _LOGGED_CHOICES
@@ -141,7 +141,7 @@ class Labeller:
     ) -> None:
         self._rules, self._seed, self._encoder = rules, seed, encoder
         self._skip_forced, self._wanted = skip_forced, wanted
-        self._scripts = np.array([_script_of(agent) for agent in agents], np.int64)
+        self._scripts = np.array([_source_of_moves(agent) for agent in agents], np.int64)
         # A batch gains nothing for an agent that reads views, and each seat may need a copy of it.
         size = _MOST_GAMES if all(map(plays_in_batches, agents)) else 1
         self._games = LoggedGames(rules, size, agents, reward)

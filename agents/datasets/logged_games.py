@@ -8,13 +8,11 @@ from numpy.typing import NDArray
 
 from uno_env.agents.base import Agent, BatchAgent
 from uno_env.agents.envs.seated_games import SeatedGames, plays_in_batches
-from uno_env.agents.external.asking import as_fault_of
+from uno_env.agents.external.asking import ask_probabilities, has_probabilities
 from uno_env.agents.neural.agent import NetworkAgent
-from uno_env.agents.scripted.agent import ScriptedAgent
-from uno_env.cards import ACTION_NAMES, NUM_ACTIONS
+from uno_env.cards import NUM_ACTIONS
 from uno_env.encodings.layout import Floats
 from uno_env.envs.pool import Indices
-from uno_env.errors import UnoError, short_repr
 from uno_env.rules import Rules
 
 _ROUNDING = 1e-3  # how far from 1 an agent's probabilities may add up
@@ -86,19 +84,14 @@ class LoggedGames(SeatedGames):
 
     def _ask_one(self, index: int, game: int) -> int:
         seat = int(self.players[game])
-        agent, view = (
-            self._copies.get((index, game, seat), self.agents[index]),
-            self.view(game, seat),
-        )
+        agent, view = self._agent_in(index, game, seat), self.view(game, seat)
         legal, stated = view.legal_actions, None
-        # A subclass of ours that overrides `act` inherits probabilities that it doesn't follow.
-        if hasattr(agent, "probabilities") and not isinstance(agent, ScriptedAgent | BatchAgent):
-            with as_fault_of(agent, self.seeds[game]):
-                stated = _checked_probabilities(agent.probabilities(view), legal)
+        if has_probabilities(agent):
+            stated = ask_probabilities(agent, view, _ROUNDING, self.seeds[game])
         action = super()._ask_one(index, game)
-        probabilities = np.equal(legal, action).astype(np.float32) if stated is None else stated
+        probabilities = np.equal(legal, action) if stated is None else stated
         games, actions, counts = np.array([[game], [action], [len(legal)]], np.int64)
-        self._log.append((games, actions, counts, probabilities))
+        self._log.append((games, actions, counts, probabilities.astype(np.float32)))
         return action
 
 
@@ -108,14 +101,3 @@ def _softmax_by_row(logits: NDArray[Any], rows: Indices) -> NDArray[Any]:
     starts = np.flatnonzero(np.diff(rows, prepend=-1))
     weights = np.exp(logits - np.maximum.reduceat(logits, starts)[rows])
     return weights / np.add.reduceat(weights, starts)[rows]
-
-
-def _checked_probabilities(stated: Any, legal: list[int]) -> Floats:
-    if isinstance(stated, dict):
-        found = np.array([stated.get(ACTION_NAMES[action], 0) for action in legal], np.float32)
-        if found.min() >= 0 and abs(found.sum() - 1) < _ROUNDING:
-            return found
-    raise UnoError(
-        "probabilities(view) must give a dict from the names of legal actions to numbers that add "
-        f"up to 1, not {short_repr(stated)}"
-    )

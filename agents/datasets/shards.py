@@ -3,13 +3,11 @@
 import json
 import logging
 from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from uno_env._support import checks
 from uno_env._support.files import PathLike, as_path, errors_prefixed_with, write_atomically
-from uno_env._support.locking import locked
 from uno_env.agents.datasets.decisions import Decisions, blank_decisions
 from uno_env.agents.neural.weights_file import Tensors, read_tensors
 from uno_env.errors import UnoError, printable
@@ -23,19 +21,6 @@ _SHARDS = "shard-*.safetensors"
 _TYPE_NAMES = {"int64": "I64", "float32": "F32", "int8": "I8", "bool": "BOOL"}
 
 _logger = logging.getLogger("uno_env")
-
-
-@contextmanager
-def new_folder(folder: Path) -> Iterator[None]:
-    """Make an empty folder for shards, and keep other processes from writing to it."""
-    with errors_prefixed_with(folder):
-        if folder.exists() and not folder.is_dir():
-            raise UnoError("This is a file. Give a folder for the shards.")
-        folder.mkdir(parents=True, exist_ok=True)
-    with locked(folder):
-        if any(not each.name.startswith(".") for each in folder.iterdir()):
-            raise UnoError(f"{folder}: This holds other files. Use a new or empty folder.")
-        yield
 
 
 def write_shard(

@@ -254,13 +254,6 @@ class SeatedGames(Pool):
         """The observation and mask of the seat to act in each of `games`."""
         return self.observe(games, self.players[games], encoder)
 
-    def collect_rewards(self) -> Floats:
-        """What each seat of each game was paid since the last call. A deal clears it too."""
-        paid = self.states["rewards"][:, : self.seats]
-        rewards = paid.astype(np.float32)
-        paid[:] = 0
-        return rewards
-
     def ask_agents(self) -> bool:
         """Have every game that waits for an agent make one move. False if there was none."""
         games = np.flatnonzero(self.waiting >= 0)
@@ -298,10 +291,13 @@ class SeatedGames(Pool):
         seed = int(self.seeds[game])
         reset_agent(self._copies[index, game, seat], seat_seed(seed, place), seed)
 
+    def _agent_in(self, index: int, game: int, seat: int) -> Agent:
+        """The seat's own copy of an agent that remembers its game, or else the agent itself."""
+        return self._copies.get((index, game, seat), self.agents[index])
+
     def _ask_one(self, index: int, game: int) -> int:
         seat = int(self.players[game])
-        agent = self._copies.get((index, game, seat), self.agents[index])
-        return ask_agent(agent, self.view(game, seat), self.seeds[game])
+        return ask_agent(self._agent_in(index, game, seat), self.view(game, seat), self.seeds[game])
 
     def _ask_batch(self, index: int, games: Indices) -> Indices:
         agent, uniforms = self.agents[index], np.empty(len(games))

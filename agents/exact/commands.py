@@ -1,6 +1,5 @@
 """`uno solve`, and what `uno exploit --exact` does."""
 
-import json
 import os
 from collections.abc import Mapping
 from typing import Any
@@ -9,9 +8,9 @@ import click
 
 from uno_env._support.files import as_path, errors_prefixed_with
 from uno_env._support.settings import settings_of
-from uno_env.agents.external.output import results_only
+from uno_env.agents.external.output import print_json, results_only, say
 from uno_env.cli.flags import COUNT, command_line, rule_arguments, rule_flags
-from uno_env.errors import UnoError, printable
+from uno_env.errors import UnoError
 from uno_env.rules import Rules
 
 SOLUTION_FORMAT, EXPLOITABILITY_FORMAT, VERSION = "uno-env solution", "uno-env exploitability", 1
@@ -52,7 +51,7 @@ def solve(
     else:
         is_short = found["exploitability"] > target
         evaluation = ["uno", "eval", out, "--against", "heuristic"]
-        _say(
+        say(
             f"The game ({rules}) has {found['histories']:,} histories, and "
             f"{found['information_states']:,} information states with a choice.",
             f"Exploitability {found['exploitability']:.2g} after {found['iterations']:,} "
@@ -89,30 +88,24 @@ def exploit_exactly(agent: str, settings: Mapping[str, Any], as_json: bool) -> N
             response = measuring.best_response(loaded, rules)
             response.save(out)
             value = response.metadata["reward"]
-    name, draws = name_of(loaded), draws_its_moves(loaded)
-    if as_json:
-        measured = "probabilities" if draws else "actions"
-        found = {"agent": name, "exploitability": value, "measured_by": measured}
-        _print_json(EXPLOITABILITY_FORMAT, rules, found | {"best_response": out})
-        return
-    _say(
+        name, draws = name_of(loaded), draws_its_moves(loaded)
+        if as_json:
+            measured = "probabilities" if draws else "actions"
+            found = {"agent": name, "exploitability": value, "measured_by": measured}
+            _print_json(EXPLOITABILITY_FORMAT, rules, found | {"best_response": out})
+            return
+    say(
         f"The exploitability of {name} is {value:.6f} ({rules}).",
         f"A best response wins {(1 + value) / 2:.2%} of the games, with a tie as half a win.",
     )
     if isinstance(loaded, BatchAgent) and not draws:
-        _say("It always takes its likeliest action. Add :sample=true to measure its probabilities.")
+        say("It always takes its likeliest action. Add :sample=true to measure its probabilities.")
     if out is not None:
-        _say(f"That best response is stored in {out}")
-
-
-def _say(*lines: str) -> None:
-    click.echo("\n".join(map(printable, lines)))
+        say(f"That best response is stored in {out}")
 
 
 def _print_json(format: str, rules: Rules, found: dict[str, Any]) -> None:
-    click.echo(
-        json.dumps({"format": format, "version": VERSION, **found, "rules": rules.to_dict()})
-    )
+    print_json({"format": format, "version": VERSION, **found, "rules": rules.to_dict()})
 
 
 def _check_destination(out: str) -> None:

@@ -1,13 +1,12 @@
 """From an agent to its policy in every information state of a tree, and back."""
 
 import functools
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from uno_env._support import checks
 from uno_env.agents.base import (
     Agent,
     BatchAgent,
@@ -20,12 +19,19 @@ from uno_env.agents.envs.seated_games import plays_in_batches
 from uno_env.agents.exact.policies import Numbers, Policies, uniform_policy
 from uno_env.agents.exact.table import TableAgent, key_of
 from uno_env.agents.exact.tree import Choices, GameTree, Indices, Replayer
-from uno_env.agents.external.asking import as_fault_of, ask_agent, checked_action, reset_agent
+from uno_env.agents.external.asking import (
+    as_fault_of,
+    ask_agent,
+    ask_probabilities,
+    checked_action,
+    has_probabilities,
+    reset_agent,
+)
 from uno_env.agents.scripted.agent import ScriptedAgent
 from uno_env.cards import NUM_ACTIONS
 from uno_env.encodings.layout import Floats
 from uno_env.encodings.observe import built_in_encoder, observe_many
-from uno_env.errors import UnoError, short_repr
+from uno_env.errors import UnoError
 from uno_env.game.view import View
 
 _BATCH_SIZE = 2048
@@ -41,22 +47,13 @@ _VARIES = (
 def draws_its_moves(agent: Agent) -> bool:
     """Whether the agent is measured by probabilities, and not by the one action that it takes."""
     if isinstance(agent, BatchAgent):
-        return agent._sample and (_answers_in_batches(agent) or _has_probabilities(agent))
-    return _has_probabilities(agent)
+        return agent._sample and (_answers_in_batches(agent) or has_probabilities(agent))
+    return has_probabilities(agent)
 
 
 def _answers_in_batches(agent: BatchAgent) -> bool:
     """The batches hold only choices, so they don't suit a memory that moves on at forced moves."""
     return plays_in_batches(agent) and not agent._sees_forced_moves
-
-
-def _has_probabilities(agent: Agent) -> bool:
-    """Those that a subclass inherits from one of our agents aren't the odds of its own `act`."""
-    if isinstance(agent, SeededAgent):
-        for owner in (agent, *type(agent).__mro__):
-            if defined := {"act", "probabilities"} & vars(owner).keys():
-                return "probabilities" in defined
-    return callable(getattr(agent, "probabilities", None))
 
 
 def policies_of(agent: Agent, tree: GameTree, *, everywhere: bool = False) -> list[Numbers]:
@@ -160,7 +157,9 @@ def _asked_policy(agent: Agent, tree: GameTree, choices: Choices, everywhere: bo
                 reset_agent(agent, state * _ASKINGS + asking)
             for earlier in earlier_views:
                 ask_agent(agent, earlier)
-            answers.append(_probabilities(agent, view) if draws else _taken(agent, view))
+            answers.append(
+                ask_probabilities(agent, view, _ROUNDING) if draws else _taken(agent, view)
+            )
         if any(np.abs(answer - answers[0]).max() > _ROUNDING for answer in answers[1:]):
             raise _private_chance(agent)
         sequences = slice(choices.starts[state], choices.starts[state + 1])
@@ -170,24 +169,6 @@ def _asked_policy(agent: Agent, tree: GameTree, choices: Choices, everywhere: bo
 
 def _taken(agent: Agent, view: View) -> Numbers:
     return np.equal(view.legal_actions, ask_agent(agent, view)).astype(np.float64)
-
-
-def _probabilities(agent: Any, view: View) -> Numbers:
-    """The checked probabilities of the legal actions."""
-    with as_fault_of(agent):
-        answer, legal = agent.probabilities(view), view.legal_actions
-        if not isinstance(answer, Mapping):
-            raise UnoError(
-                "probabilities(view) must return a dict like {'draw': 0.25, 'challenge': 0.75}, "
-                f"not {short_repr(answer)}"
-            )
-        found = np.zeros(len(legal))
-        for action, given in answer.items():
-            if probability := checks.real_number("A probability", given, 0, 1 + _ROUNDING):
-                found[legal.index(checked_action(action, view.seat, legal))] += probability
-        if abs((total := found.sum()) - 1) > _ROUNDING:
-            raise UnoError(f"probabilities(view) must add up to 1, not {total:g}")
-        return found / total
 
 
 @functools.lru_cache(maxsize=2)

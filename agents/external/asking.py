@@ -4,14 +4,19 @@ Everything that seats agents goes through here, so a fault reads the same wherev
 Functions that take `game_seed` only use it to name the game in that message.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from typing import Any
 
-from uno_env.agents.base import Agent, AgentError, name_of
+import numpy as np
+from numpy.typing import NDArray
+
+from uno_env._support import checks
+from uno_env.agents.base import Agent, AgentError, SeededAgent, name_of
 from uno_env.agents.external.user_code import describe
 from uno_env.cards import action_id
 from uno_env.engine.single import allows
-from uno_env.errors import IllegalActionError
+from uno_env.errors import IllegalActionError, UnoError, short_repr
 from uno_env.game.game import Game, refusal
 from uno_env.game.view import View
 
@@ -34,6 +39,36 @@ def ask_agent(agent: Agent, view: View, game_seed: int | None = None) -> int:
         raise
     except BaseException as error:
         raise _fault(agent, error, game_seed) from error
+
+
+def has_probabilities(agent: Agent) -> bool:
+    """Those that a subclass inherits from one of our agents aren't the odds of its own `act`."""
+    if isinstance(agent, SeededAgent):
+        for owner in (agent, *type(agent).__mro__):
+            if defined := {"act", "probabilities"} & vars(owner).keys():
+                return "probabilities" in defined
+    return callable(getattr(agent, "probabilities", None))
+
+
+def ask_probabilities(
+    agent: Any, view: View, rounding: float, game_seed: int | None = None
+) -> NDArray[np.float64]:
+    """The agent's probability for each legal action. They may be off by `rounding`."""
+    with as_fault_of(agent, game_seed):
+        answer, legal = agent.probabilities(view), view.legal_actions
+        if not isinstance(answer, Mapping):
+            raise UnoError(
+                "probabilities(view) must return a dict like {'draw': 0.25, 'challenge': 0.75}, "
+                f"not {short_repr(answer)}"
+            )
+        found = np.zeros(len(legal))
+        for action, given in answer.items():
+            probability = checks.real_number("A probability", float(given), 0, 1 + rounding)
+            if probability > rounding or (probability and action_id(action) in legal):
+                found[legal.index(checked_action(action, view.seat, legal))] += probability
+        if abs((total := found.sum()) - 1) > rounding:
+            raise UnoError(f"probabilities(view) must add up to 1, not {total:g}")
+        return found / total
 
 
 def end_game(agent: Agent, game: Game, seat: int) -> None:

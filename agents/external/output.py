@@ -1,4 +1,4 @@
-"""Keeping what agents print out of a command's results."""
+"""Printing a command's results, and keeping what agents print out of them."""
 
 import ctypes
 import json
@@ -9,6 +9,8 @@ from contextlib import contextmanager, redirect_stdout, suppress
 from typing import TextIO
 
 import click
+
+from uno_env.errors import printable
 
 _results: TextIO | None = None  # the real standard output, while it is diverted
 _is_sealed = False
@@ -38,6 +40,12 @@ def results_only() -> Iterator[TextIO]:
         if not _is_sealed:
             os.dup2(original, 1)
         os.close(original)
+
+
+def say(*lines: str) -> None:
+    """Print lines that may hold users' text."""
+    for line in lines:
+        print(printable(line))
 
 
 def print_json(value: object) -> None:

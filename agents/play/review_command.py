@@ -1,15 +1,13 @@
 """`uno review`. What it needs is imported on use, so that `uno --help` stays quick."""
 
-import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from uno_env._support import checks
-from uno_env.agents.external.output import results_only
+from uno_env.agents.external.output import print_json, results_only, say
 from uno_env.cli.flags import COUNT
-from uno_env.errors import UnoError, printable
 
 if TYPE_CHECKING:
     from uno_env.agents.play.review import Review, ReviewedMove
@@ -33,34 +31,28 @@ _MISTAKES_EXPLAINED = 5
 @click.option("--json", "as_json", is_flag=True, help="Print only JSON.")
 def review(file: Path, seat: int, as_json: bool, **options: Any) -> None:
     """Show what each of a seat's moves cost, and how much of the result was luck."""
-    from rich.console import Console
-    from rich.progress import Progress
-
+    from uno_env._support.progress import progress_bar
     from uno_env.agents.play.review import review_game
     from uno_env.record.record import Record
 
-    if file.is_dir():
-        example = min(file.glob("**/game-*.json"), default=file / "game.json")
-        raise UnoError(f"{file}: This is a folder. Give one record, such as {example}.")
     record = Record.load(file)
     checks.whole_number("--seat", seat, 0, record.rules.players - 1)
-    console = Console(stderr=True)
-    bar = Progress(console=console, transient=True, disable=not console.is_terminal)
-    task = bar.add_task("Reviewing", total=len(record.moves))
-    with results_only(), bar:
-        outcome = review_game(
-            record, seat, on_progress=lambda moves: bar.update(task, completed=moves), **options
-        )
-    if as_json:
-        click.echo(json.dumps(outcome.to_dict()))
-    else:
-        _print_review(outcome, record)
+    total = len(record.moves)
+    with results_only():
+        with progress_bar("Reviewing") as show:
+            outcome = review_game(
+                record, seat, on_progress=lambda done: show(done, total), **options
+            )
+        if as_json:
+            print_json(outcome.to_dict())
+            return
+    _print_review(outcome, record)
 
 
 def _print_review(outcome: "Review", record: "Record") -> None:
     from uno_env.agents.arena.terminal import print_table
 
-    lines = [
+    say(
         f"Seat {outcome.seat} ({outcome.name}) under {record.rules}.",
         f"Each move was played out {outcome.playouts:,} times by {outcome.policy}, from what the "
         "seat could know.",
@@ -68,13 +60,12 @@ def _print_review(outcome: "Review", record: "Record") -> None:
         "",
         *_mistakes(outcome, record),
         "",
-    ]
-    click.echo("\n".join(map(printable, lines)))
+    )
     if outcome.moves:
         headers = ["move", "on", "played", "best", "chance", "cost", "interval", ""]
         print_table(headers, map(_row, outcome.moves), words=4)
-        click.echo()
-    click.echo("\n".join(map(printable, _luck(outcome))))
+        say("")
+    say(*_luck(outcome))
 
 
 def _mistakes(outcome: "Review", record: "Record") -> list[str]:

@@ -1,4 +1,4 @@
-"""Keeping a second process from writing to a folder."""
+"""Claiming a folder for results, and keeping a second process from writing to it."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -25,3 +25,23 @@ def locked(folder: Path) -> Iterator[None]:
         yield
     finally:
         lock.release()
+
+
+@contextmanager
+def results_folder(folder: Path, first_file: str | None = None) -> Iterator[None]:
+    """Make and lock a folder. One with files is refused, unless `first_file` marks it as ours."""
+
+    def refuse_if_used() -> None:
+        is_ours = first_file is not None and (folder / first_file).exists()
+        if not is_ours and any(not each.name.startswith(".") for each in folder.iterdir()):
+            raise UnoError("This holds other files. Use a new or empty folder.")
+
+    with errors_prefixed_with(folder):
+        if folder.exists() and not folder.is_dir():
+            raise UnoError("This is a file. Give a folder for the results.")
+        folder.mkdir(parents=True, exist_ok=True)
+        refuse_if_used()  # before the lock, whose file mustn't be left in somebody else's folder
+    with locked(folder):
+        with errors_prefixed_with(folder):
+            refuse_if_used()
+        yield

@@ -12,6 +12,7 @@ import pytest
 from bots import Dice, First, save_random_network
 
 from uno_env import Rules, UnoError, agents
+from uno_env._support.locking import results_folder
 from uno_env.agents import loading
 from uno_env.agents.arena import log
 from uno_env.agents.arena.entrants import Entrant
@@ -132,7 +133,7 @@ def test_a_damaged_log_is_named_and_left_alone(logged, damage, message):
 
 
 def test_a_folder_has_one_writer_and_no_strangers_files(tmp_path):
-    with log.owning(tmp_path, log.LOG_NAME), pytest.raises(UnoError, match="Another process"):
+    with results_folder(tmp_path, log.LOG_NAME), pytest.raises(UnoError, match="Another process"):
         agents.evaluate("greedy", out=tmp_path)
     (tmp_path / "results.json").write_text("mine")
     for out, message in [(tmp_path, "other files"), (tmp_path / "results.json", "is a file")]:

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from uno_env import Game, Record, Rules, UnoError, action_name, agents, record_arrays
+from uno_env.agents.scripted.agent import ScriptedAgent
 from uno_env.cards import CARD_NAMES
 
 
@@ -69,6 +70,20 @@ def test_an_agent_that_states_no_probabilities_gets_one_for_its_action():
     assert np.array_equal(data.probabilities, np.eye(82)[data.actions])
 
 
+def test_a_subclass_of_ours_is_labelled_with_its_own_probabilities_and_not_inherited_ones():
+    class Acting(ScriptedAgent):
+        def act(self, view):
+            return view.legal_actions[0]
+
+    class Stating(Acting):
+        def probabilities(self, view):
+            return dict.fromkeys(view.legal_actions, 1 / len(view.legal_actions))
+
+    acting, stating = (agents.generate(kind("greedy"), decisions=20) for kind in (Acting, Stating))
+    assert np.array_equal(acting.probabilities, np.eye(82)[acting.actions])
+    assert np.allclose(stating.probabilities, stating.masks / stating.masks.sum(1, keepdims=True))
+
+
 def test_skip_forced_and_a_function_of_the_view_as_the_encoding():
     everything = agents.generate("heuristic", "simple", decisions=900)
     choices = agents.generate(
@@ -93,7 +108,7 @@ def test_no_deal_repeats_within_a_seed_across_seeds_or_in_an_evaluation(tmp_path
 
 class Boastful(Cautious):
     def probabilities(self, view):
-        return {"draw": 2.0}
+        return {view.legal_actions[0]: 0.5}
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,61 @@
+"""The options that evaluations and tournaments share: where games are played and logged."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, TypedDict
+
+from uno_env._support import checks
+from uno_env._support.files import PathLike, as_path
+from uno_env._support.settings import read_keys
+from uno_env.agents.arena.entrants import Entrant
+from uno_env.agents.arena.execution import workers
+from uno_env.agents.external.time_limit import checked_time_limit
+from uno_env.agents.external.user_code import returning_to_this_folder, working_folder
+from uno_env.errors import UnoError
+
+MAX_RECORDS = 100_000
+
+
+class RunOptions(TypedDict, total=False):
+    """How games get played. See `evaluate`."""
+
+    workers: int | None
+    ray: str | None
+    out: PathLike | None
+    records: int
+    time_limit: float | None
+    progress: bool
+
+
+@dataclass
+class RunSettings:
+    """`RunOptions`, checked, and the working folder that they were given in."""
+
+    workers: int | None = None
+    ray: str | None = None
+    out: Path | None = None
+    records: int = 0
+    time_limit: float | None = None
+    progress: bool = False
+    folder: Path | None = field(default_factory=working_folder)
+
+    def enter(self, agent: Any) -> Entrant:
+        return Entrant.of(agent, self.time_limit, self.folder)
+
+
+@contextmanager
+def run_settings(options: RunOptions) -> Iterator[RunSettings]:
+    """The settings of an experiment. Its agents are to be loaded and played inside the block."""
+    settings = RunSettings(**read_keys(options, list(RunOptions.__annotations__), "argument"))
+    settings.workers = workers.checked_workers(settings.workers)
+    settings.records = checks.whole_number("records", settings.records, 0, MAX_RECORDS)
+    if settings.time_limit is not None:
+        settings.time_limit = checked_time_limit("time_limit", settings.time_limit)
+    if settings.out is not None:
+        settings.out = as_path(settings.out).absolute()  # An agent may call `os.chdir`.
+    elif settings.records:
+        raise UnoError("Records are saved with the results. Give a folder as out (--out DIR).")
+    with returning_to_this_folder():
+        yield settings
