@@ -240,7 +240,13 @@ def _from_spec(spec: Spec, seed: int) -> Agent:
 
 
 def _from_weights(path: Path, spec: Spec, seed: int) -> Agent:
-    tensors, header = read_weights(path)
+    try:
+        tensors, header = read_weights(path)
+    except UnoError as error:
+        if path.suffix == ".safetensors":
+            raise
+        # It may not be meant as weights at all, but be a program such as bot.js.
+        raise UnoError(f"{error} {_ACCEPTED}.") from None
     with errors_prefixed_with(path):
         architecture = header["architecture"]
         if not isinstance(architecture, str) or architecture not in ARCHITECTURES:

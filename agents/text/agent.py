@@ -3,11 +3,10 @@
 import copy
 import json
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any, Self
 
 from uno_env._support import checks
-from uno_env._support.files import PathLike, errors_prefixed_with
+from uno_env._support.files import PathLike, as_path, errors_prefixed_with
 from uno_env.agents.base import choices_in
 from uno_env.agents.scripted.agent import ScriptedAgent
 from uno_env.agents.text.prompt import MAX_RETRIES, PROMPT_VERSION, ask_again, write_prompt
@@ -49,7 +48,7 @@ class TextAgent:
         self._retries = checks.whole_number("retries", retries, 0, MAX_RETRIES)
         self._fallback = ScriptedAgent("random")
         self.reset(seed)
-        self._transcript = None if transcript is None else Path(transcript).absolute()
+        self._transcript = None if transcript is None else as_path(transcript).absolute()
         self._append("")  # a bad path is refused before any reply is paid for
 
     def reset(self, seed: int | None = None) -> None:

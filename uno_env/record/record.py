@@ -2,11 +2,18 @@
 
 import copy
 import json
+import os
 from collections.abc import Iterator, Sequence
 from typing import Any, Self
 
 from uno_env._support import checks
-from uno_env._support.files import PathLike, errors_prefixed_with, read_json, write_atomically
+from uno_env._support.files import (
+    PathLike,
+    as_path,
+    errors_prefixed_with,
+    read_json,
+    write_atomically,
+)
 from uno_env.cards import ACTION_NAMES, NUM_ACTIONS
 from uno_env.engine import single
 from uno_env.engine.state import REWARDS, reward_name
@@ -77,6 +84,9 @@ class Record:
     @classmethod
     def load(cls, path: PathLike) -> Self:
         """The record in a JSON file, checked as in `from_dict`."""
+        if os.path.isdir(folder := as_path(path)):  # noqa: PTH112 (Path raises for a long name)
+            example = min(folder.glob("**/game-*.json"), default=folder / "game.json")
+            raise UnoError(f"{path}: This is a folder. Give one record, such as {example}.")
         data = read_json(path, MAX_RECORD_BYTES)
         with errors_prefixed_with(path):
             return cls.from_dict(data)

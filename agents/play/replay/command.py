@@ -31,17 +31,14 @@ def replay(file: Path, html: Path | None, seat: int | None, network: str, review
     from uno_env.agents.play.review import review_game
     from uno_env.record.record import Record
 
-    if file.is_dir():
-        example = min(file.glob("**/game-*.json"), default=file / "game.json")
-        raise UnoError(f"{file}: This is a folder. Give one record, such as {example}.")
     record = Record.load(file)
     if seat is not None:
         checks.whole_number("--seat", seat, 0, record.rules.players - 1)
     if review and (html is None or seat is None):
         raise UnoError("--review needs --html and --seat. For the terminal, run uno review.")
-    if html and html.exists() and html.samefile(file):
-        raise UnoError(f"{html}: That is the record itself. Give --html another name.")
     target = html and as_path(html).absolute()  # The network's code may call `os.chdir`.
+    if target and target.exists() and target.samefile(as_path(file)):
+        raise UnoError(f"{html}: That is the record itself. Give --html another name.")
     adviser = None if network.lower() == "none" else Entrant.of(network)
     if adviser and not hasattr(adviser.agent, "probabilities"):
         raise UnoError(f"{network!r} has no probabilities. Give --network a trained one, or none.")

@@ -52,9 +52,10 @@ def test_a_model_that_copies_a_listed_move_is_understood_under_any_rules(seed):
     assert agent.counters == {"moves": choices, "retries": 0, "fallbacks": 0}
 
 
-def test_it_retries_with_the_reason_and_saves_each_exchange(tmp_path):
+def test_it_retries_with_the_reason_and_saves_each_exchange(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
     replies, path = iter([None, "blue 1", "Red 6!"]), tmp_path / "talk.jsonl"
-    agent = TextAgent(lambda prompt: next(replies), transcript=path, seed=7)
+    agent = TextAgent(lambda prompt: next(replies), transcript="~/talk.jsonl", seed=7)
     assert agent.act(a_view()) == action_id("red 6")
     assert agent.counters == {"moves": 1, "retries": 2, "fallbacks": 0}
 

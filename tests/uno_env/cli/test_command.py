@@ -26,7 +26,7 @@ MISTAKES = {
     "eval gredy": "Did you mean 'greedy'? Give one of random",
     "eval greedy --against ''": "Give one of random",
     "eval missing.safetensors": "no file or folder 'missing.safetensors'",
-    "eval notes.txt": "notes.txt: This isn't a safetensors file",
+    "eval notes.txt": "notes.txt: This isn't a safetensors file of ours, or it is cut off. Give",
     "eval greedy --out notes.txt": "This is a file",
     "eval greedy --out notes.txt/results": "notes.txt/results: ",
     "tournament greedy nobody": "Unknown agent 'nobody'",

@@ -72,11 +72,13 @@ def test_a_folder_is_answered_with_a_record_in_it(tmp_path, capsys):
         (["--review"], "--review needs --html and --seat"),
         (["--seat", "4"], "--seat must be a whole number from 0 to 3"),
         (["--html", "game.json"], "the record itself"),
+        (["--html", "~/game.json"], "the record itself"),
         (["--html", "no/such/page.html"], "No such file"),
     ],
 )
 def test_bad_flags_are_refused_and_lose_nothing(flags, message, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("HOME", str(tmp_path))
     shutil.copy(GAME, "game.json")
     Path("bot.py").write_text("class Bot:\n    def act(self, view): return 'draw'")
     assert main(["replay", "game.json", "--network", "none", *flags]) == 2
