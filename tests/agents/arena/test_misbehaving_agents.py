@@ -29,17 +29,21 @@ def by_name(result):
     return {standing.name: standing for standing in result.standings}
 
 
-def test_a_sound_bot_among_bad_ones_is_charged_nothing_and_no_process_is_left(tmp_path):
+def test_a_sound_bot_beside_a_bad_one_is_charged_nothing_and_no_process_is_left(tmp_path):
     """`benchmarks/faulty_agents.py` plays every fault, under a tight limit."""
-    reasons = {"in_c": "limit of 1 s", "parent": "limit of 1 s", "hard_exit": "status 0"}
-    field = [f"{BOTS}:Bad:how={how}:marks={tmp_path}:name={how}" for how in reasons]
-    sound = f"{BOTS}:Sound:name=sound"
-    for bad, (how, reason) in zip(field, reasons.items(), strict=True):
-        result = by_name(agents.tournament([sound, bad], games=1, anchor="sound", time_limit=1))
-        assert (result["sound"].forfeits, result["sound"].win_rate) == (0, 1)
-        assert result[how].forfeits == 2 and reason in result[how].first_fault
-        sound = Sound()
-        sound.name = "sound"
+    # Its first process starts another and hangs in C code. The next one exits in mid-move.
+    (bad := tmp_path / "bad.py").write_text(
+        "import misbehaving, os\nclass Bot(misbehaving.Bad):\n"
+        "    def asleep(self):\n        self.in_c()\n"
+        "    def by_turns(self):\n"
+        "        self.hard_exit() if os.path.exists(f'{self.marks}/busy') else self.parent()\n"
+    )
+    field = [f"{BOTS}:Sound:name=sound", f"{bad}:how=by_turns:marks={tmp_path}:name=bad"]
+    options = {"games": 1, "anchor": "sound", "time_limit": 1, "workers": 1}
+    result = by_name(agents.tournament(field, out=tmp_path / "out", **options))
+    assert (result["sound"].forfeits, result["sound"].win_rate) == (0, 1)
+    assert result["bad"].forfeits == 2 and "limit of 1 s" in result["bad"].first_fault
+    assert "status 0" in (tmp_path / "out" / "games.jsonl").read_text()
     assert not (tmp_path / str(os.getpid())).exists()
     assert survivors(tmp_path) == []
 
