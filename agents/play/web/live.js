@@ -90,6 +90,7 @@ const handlers = {
     document.body.classList.add("in-game");
     showRules(game.title, game.rules);
     byId("log").replaceChildren();
+    byId("choices").replaceChildren();
     byId("hint").hidden = !game.hasHints;
   },
   log({ entries }) {

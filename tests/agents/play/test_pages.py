@@ -38,6 +38,11 @@ CLICK_ON = """async (most) => {
   }
   return made;
 }"""  # noqa: E501
+EVERY_SETUP = """() => [...preset.options].map((option) => {
+  option.selected = true;
+  preset.onchange();
+  return chosenSetup();
+})"""
 ALL_OFFERED = """() => {
   const shown = () => [...document.querySelectorAll("[data-action]")].map((e) => e.dataset.action);
   const wilds = [...document.querySelectorAll("#near button:not([data-action])")];
@@ -109,10 +114,17 @@ def position(hands, **options):
     return Game.from_position(Rules(players=len(hands), **options), hands, "red 5")
 
 
-def test_whole_games_are_played_by_clicks_under_every_preset(open_page, table):
+def test_every_preset_can_be_chosen_and_whole_games_are_played_by_clicks(open_page, table):
     page = sit_down(open_page, table.origin)
+    offered = page.evaluate(EVERY_SETUP)
+    assert [setup["preset"] for setup in offered] == [*NAMED_RULES, "custom"]
+    for setup in offered[:-1]:
+        rules = Rules.preset(setup["preset"])
+        assert replace(rules, **setup["options"]) == rules
+
     page.click("summary")
-    for preset in [*NAMED_RULES, "custom"]:
+    # Between them: playing on after going out, a match, moving hands, and a pile that runs out.
+    for preset in ["spanish", "spanish_house", "party", "tiny", "custom"]:
         rules = CUSTOM if preset == "custom" else Rules.preset(preset)
         if rules.deck == "classic":
             rules = replace(rules, players=3, hand_size=3, target_score=60)
@@ -256,24 +268,36 @@ def test_a_round_waits_with_its_score_and_the_others_move_at_a_human_pace(
         assert page.locator(f".acting[data-seat='{acting}']").count() == 1
 
 
-def test_large_tables_and_hands_fit_every_screen(open_page, replay_page, table, deal_from):
-    live = sit_down(open_page, table.origin)
-    for sizes in [(60, 40), (11, 60, 20, 7), (60, *[5] * 9), (11, 4, 60, 3, 5, 4, 6, 2, 7, 1)]:
-        deck = Rules().cards
-        deck.remove("red 5")
-        random.Random(1).shuffle(deck)
-        game = position([[deck.pop() for _ in range(size)] for size in sizes], scoring="collect")
-        deal_from(game)
-        deal_again(live, players=len(sizes))
-        live.wait_for_selector(".asked")
-        replay = replay_page(
-            Record.from_game(game, LONG_NAMES[: len(sizes)]), "--network", "random"
-        )
-        assert len(cards_in(replay, ".seat")) == sum(sizes)
-        for width, height in SCREENS:
-            for page in (live, replay):
-                page.set_viewport_size({"width": width, "height": height})
-                assert layout_faults(page) == [], (sizes, width, page.url)
+def crowded(sizes):
+    deck = Rules().cards
+    deck.remove("red 5")
+    random.Random(1).shuffle(deck)
+    return position([[deck.pop() for _ in range(size)] for size in sizes], scoring="collect")
+
+
+def assert_fits_every_screen(page, sizes):
+    # Laying out is slow, so the screen that the page was drawn on comes first.
+    drawn_on = page.viewport_size["width"]
+    for width, height in sorted(SCREENS, key=lambda screen: screen[0] != drawn_on):
+        page.set_viewport_size({"width": width, "height": height})
+        assert layout_faults(page) == [], (sizes, width)
+
+
+def test_a_large_hand_of_ones_own_fits_every_screen(open_page, table, deal_from):
+    page = sit_down(open_page, table.origin)
+    for sizes in [(60, 40), (60, *[5] * 9)]:
+        deal_from(crowded(sizes))
+        deal_again(page, players=len(sizes))
+        page.wait_for_selector(".asked")
+        assert_fits_every_screen(page, sizes)
+
+
+def test_large_open_hands_and_long_names_fit_every_screen(replay_page):
+    for sizes in [(60, 40), (11, 60, 20, 7), (11, 4, 60, 3, 5, 4, 6, 2, 7, 1)]:
+        record = Record.from_game(crowded(sizes), LONG_NAMES[: len(sizes)])
+        page = replay_page(record, "--network", "random")
+        assert len(cards_in(page, ".seat")) == sum(sizes)
+        assert_fits_every_screen(page, sizes)
 
 
 def test_the_layout_check_sees_cards_that_overlap_or_are_cut_off(replay_page):
