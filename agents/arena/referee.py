@@ -197,7 +197,7 @@ class Referee:
                 [self._rules],
                 count,
                 [entrant.agent for entrant in self._entrants],
-                count_habits=self._contest.is_tournament,
+                keep_statistics=self._contest.is_tournament,
                 positions=self._positions.listed,
             )
         batch, start = self._batch, nanoseconds()
@@ -218,7 +218,7 @@ class Referee:
         for row in truncated.tolist():
             played.stalls += self._stalls(first + row, batch.late_refusals[row].tolist())
         if self._contest.is_tournament:
-            by_seat = batch.habits[:, :players].reshape(-1, len(PLAY_STATISTICS))
+            by_seat = batch.play_statistics[:, :players].reshape(-1, len(PLAY_STATISTICS))
             seated = scheduled.seating.ravel()
             sums = np.array([np.bincount(seated, each, len(self._entrants)) for each in by_seat.T])
             # A script can't be timed apart from the engine, so it gets its share of their time.

@@ -54,7 +54,7 @@ def _play_on(
     seating: Indices,
     scripts: Indices,
     streams: NDArray[np.uint64],
-    habits: NDArray[np.int64],
+    play_statistics: NDArray[np.int64],
     late_refusals: Indices,
     waiting: Indices,
     players: Indices,
@@ -77,8 +77,8 @@ def _play_on(
                 late_refusals[game, seat] = 0
         while True:
             if action >= 0:
-                if len(habits):
-                    tally(state, action, habits[game, state.player])
+                if len(play_statistics):
+                    tally(state, action, play_statistics[game, state.player])
                 if is_late_refusal(state, action):
                     late_refusals[game, state.player] += 1
                 step(state, action, log)
@@ -152,7 +152,7 @@ class SeatedGames(Pool):
         reward: str | None = None,
         encoder: Encoder | None = None,
         skip_forced: bool = True,
-        count_habits: bool = False,
+        keep_statistics: bool = False,
         positions: Sequence[Position] = (),
         adviser: int | None = None,
     ) -> None:
@@ -177,8 +177,8 @@ class SeatedGames(Pool):
         self.seating = np.full((self.size, MAX_PLAYERS), CALLER)
         self.waiting = np.full(self.size, OVER)
         self.players = np.zeros(self.size, np.int64)
-        self.habits = np.zeros(
-            (self.size * count_habits, MAX_PLAYERS, len(PLAY_STATISTICS)), np.int64
+        self.play_statistics = np.zeros(
+            (self.size * keep_statistics, MAX_PLAYERS, len(PLAY_STATISTICS)), np.int64
         )
         self.late_refusals = np.zeros((self.size, self.seats), np.int64)
         self._streams = np.zeros((self.size, MAX_PLAYERS), np.uint64)
@@ -211,8 +211,8 @@ class SeatedGames(Pool):
         """
         self.seeds[games], self._shifts[games] = seeds, shifts
         self.seating[games, : seating.shape[1]] = seating
-        if len(self.habits):
-            self.habits[games] = 0
+        if len(self.play_statistics):
+            self.play_statistics[games] = 0
         for memory in self._memories.values():
             memory[games] = 0
         for index in self._remembering:
@@ -244,7 +244,7 @@ class SeatedGames(Pool):
             self.seating,
             self._scripts,
             self._streams,
-            self.habits,
+            self.play_statistics,
             self.late_refusals,
             self.waiting,
             self.players,

@@ -31,7 +31,7 @@ def test_tables_play_the_games_that_a_loop_over_views_does(rules):
     seeds, shifts = chance.integers(2**63, size=count), chance.integers(rules.players, size=count)
     seating = chance.integers(len(MAKERS), size=(count, rules.players))
     seating[::2, 0] = SCRIPTS.index("heuristic")
-    tables = SeatedGames([rules], count, [make() for make in MAKERS], count_habits=True)
+    tables = SeatedGames([rules], count, [make() for make in MAKERS], keep_statistics=True)
     tables.deal(np.arange(count), seeds, seating, shifts)
     tables.play_on()
     for index in range(count):
@@ -49,7 +49,8 @@ def test_tables_play_the_games_that_a_loop_over_views_does(rules):
             game.discards,
         )
         assert (
-            tables.habits[index, : rules.players, PLAY_STATISTICS.index("moves")].tolist() == moves
+            tables.play_statistics[index, : rules.players, PLAY_STATISTICS.index("moves")].tolist()
+            == moves
         )
 
 
