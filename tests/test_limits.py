@@ -14,6 +14,7 @@ import pytest
 
 from uno_env import BatchEnv, Game, Record, Rules, UnoError, agents
 from uno_env.agents.neural.weights_file import load_weights, write_tensors
+from uno_env.agents.play.play_log import PlayLog
 from uno_env.agents.play.replay.page import write_page
 from uno_env.train import TrainConfig, UnoVecEnv, resume
 from uno_env.train.run.checkpoint import load_checkpoint
@@ -129,6 +130,13 @@ PAST = {
     "batch": ("1,048,576", lambda: BatchEnv(num_games=2**20 + 1, encoding="planes")),
     "Gymnasium batch": ("1,048,576", lambda: agents.SeatVectorEnv(2**20 + 1, encoding="planes")),
     "VecEnv": ("1,048,576", lambda: UnoVecEnv(num_envs=2**20 + 1, encoding="planes")),
+    "deck as text": ("4,000", lambda: Rules(deck="r1 " * 1334)),
+    "positions": ("100,000", lambda: BatchEnv(positions=[{}] * 100_001)),
+    "positions file": ("32 MiB", lambda: BatchEnv(positions=sized("starts.json", 32 * MIB + 1))),
+    "play log": ("32 MiB", lambda: PlayLog.load(sized("game.jsonl", 32 * MIB + 1))),
+    "shard": ("1 GiB", lambda: agents.load_shards(sized("shard.safetensors", GIB + 1))),
+    "decisions": ("10,000,000,000", lambda: agents.generate("random", decisions=10**10 + 1)),
+    "rows in memory": ("8 GiB", lambda: agents.generate("random", decisions=10**7)),
     "threads": ("256", lambda: BatchEnv(threads=257)),
     "evaluation": ("1,000,000,000", lambda: agents.evaluate("greedy", games=10**9 + 1)),
     "workers": ("1,024", lambda: agents.evaluate("greedy", workers=1025)),
@@ -156,6 +164,7 @@ def loaded():
     agents.SeatVectorEnv(1)
     agents.load("search")
     import_module("uno_env.train.sb3.agent")
+    import_module("uno_env.agents.datasets.generation")
     BatchEnv(num_games=1, encoding=lambda view: [0])
 
 

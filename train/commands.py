@@ -88,7 +88,8 @@ def exploit(agent: str, exact: bool, as_json: bool, options: dict[str, Any], **f
 
 
 def _print_results(run: "Run", exploited: str | None = None) -> None:
-    from uno_env.agents.arena.terminal import FIGURES, figures, print_table, say, span
+    from uno_env.agents.arena.terminal import FIGURES, figures, print_table, span
+    from uno_env.agents.external.output import say
     from uno_env.train.run.workers import torchrun_group
 
     if (group := torchrun_group()) and group.rank:

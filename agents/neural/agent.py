@@ -1,5 +1,6 @@
 """Trained networks as agents."""
 
+from pathlib import Path
 from typing import Any, Protocol
 
 import numpy as np
@@ -127,7 +128,7 @@ def _as_array(name: str, given: ArrayLike) -> NDArray[Any]:
 
 
 def color_sharing_agent(
-    tensors: Tensors, header: dict[str, Any], sample: bool = False, seed: int = 0
+    tensors: Tensors, header: dict[str, Any], path: Path, sample: bool = False, seed: int = 0
 ) -> NetworkAgent:
     """The player in a weights file of our own architecture."""
     network = NumpyNetwork(check_color_sharing(tensors, header))

@@ -100,7 +100,7 @@ def playout_steps(rules: Rules, games: int, workers: int = 1) -> Workload:
 
 def _mean_length(rules: Rules, games: int) -> float:
     """The steps of a game between `random` agents. Counting would slow the timed games."""
-    tables = SeatedGames([rules], games, [agents.load("random")], count_habits=True)
+    tables = SeatedGames([rules], games, [agents.load("random")], keep_statistics=True)
     every = np.arange(games, dtype=np.int64)
     tables.deal(every, seeds=every, seating=np.zeros((games, rules.players), np.int64))
-    return tables.habits[..., MOVES].sum() / games
+    return tables.play_statistics[..., MOVES].sum() / games

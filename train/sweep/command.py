@@ -34,12 +34,12 @@ def sweep(
         )
         return
     training.train  # noqa: B018 (refuses here if the train extra is missing)
-    from uno_env.agents.arena.log import owning
+    from uno_env._support.locking import results_folder
     from uno_env.agents.external.output import print_json, results_only
     from uno_env.train.sweep.running import run_all
     from uno_env.train.sweep.summary import print_summary, summarise
 
-    with owning(folder, RUNS), results_only():
+    with results_folder(folder, RUNS), results_only():
         (folder / RUNS).mkdir(exist_ok=True)
         failures = dict(run_all(jobs, workers, ray))
         done = [job for job in jobs if job.folder not in failures]

@@ -14,7 +14,8 @@ from scipy import stats
 
 from uno_env._support.files import check_format, errors_prefixed_with, read_json, write_atomically
 from uno_env.agents.arena.report import to_csv
-from uno_env.agents.arena.terminal import print_table, say, span
+from uno_env.agents.arena.terminal import print_table, span
+from uno_env.agents.external.output import say
 from uno_env.errors import UnoError, printable
 from uno_env.train.run.folder import EVALUATION, read_metrics
 
