@@ -7,10 +7,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from properties import examples, is_one_short_line
+from tiny_run import load_checkpoint
 
 from uno_env import Game, Record, UnoError, agents
 from uno_env.train import TrainConfig
-from uno_env.train.run.checkpoint import load_checkpoint
 from uno_env.train.sweep.grid import read_sweep
 
 FIXTURES = Path(__file__).parent / "fixtures"

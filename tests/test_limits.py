@@ -11,13 +11,13 @@ from importlib import import_module
 from pathlib import Path
 
 import pytest
+from tiny_run import load_checkpoint
 
 from uno_env import BatchEnv, Game, Record, Rules, UnoError, agents
-from uno_env.agents.neural.weights_file import load_weights, write_tensors
+from uno_env.agents.neural.weights_file import read_weights, write_tensors
 from uno_env.agents.play.play_log import PlayLog
 from uno_env.agents.play.replay.page import write_page
 from uno_env.train import TrainConfig, UnoVecEnv, resume
-from uno_env.train.run.checkpoint import load_checkpoint
 from uno_env.train.run.folder import read_metrics
 from uno_env.train.sweep.grid import read_sweep
 
@@ -70,7 +70,7 @@ def config_with(text):
 
 
 def weights_with(**changes):
-    tensors, header = load_weights(FIXTURES / "run")
+    tensors, header = read_weights(FIXTURES / "run" / "weights.safetensors")
     write_tensors("net.safetensors", tensors, header | changes)
     return agents.load("net.safetensors")
 

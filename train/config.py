@@ -82,6 +82,9 @@ class TrainConfig:
     rollout_size: int = setting(16_384, "Learner decisions for each update.", low=64, high=2**20)
     batch_size: int = setting(1024, "Decisions for each gradient step.", low=2, high=2**16)
     epochs: int = setting(1, "Passes over each rollout.", low=1, high=100)
+    optimizer: Literal["soap", "adam"] | None = setting(
+        None, "By default soap, which needs fewer steps, but adam for your own network."
+    )
     learning_rate: float | None = setting(
         None,
         "At the start; it falls to zero. By default 0.004, but 0.002 with init, with your own "
@@ -133,6 +136,8 @@ class TrainConfig:
             object.__setattr__(self, name, _agents(name, getattr(self, name)))
         if self.steps is None and self.minutes is None:
             object.__setattr__(self, "steps", DEFAULT_STEPS)
+        if self.optimizer is None:
+            object.__setattr__(self, "optimizer", "soap" if self.network is None else "adam")
         if self.learning_rate is None:
             is_tuned_for = self.network is None and self.init is None and self.width <= 64
             object.__setattr__(self, "learning_rate", 4e-3 if is_tuned_for else 2e-3)

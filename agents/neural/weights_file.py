@@ -101,13 +101,6 @@ def read_weights(path: PathLike) -> tuple[Tensors, dict[str, Any]]:
     return tensors, header
 
 
-def load_weights(path: PathLike) -> tuple[Tensors, dict[str, Any]]:
-    """The checked arrays and header of a colour-sharing network, from a file or a run folder."""
-    tensors, header = read_weights(path := weights_path(path))
-    with errors_prefixed_with(path):
-        return check_color_sharing(tensors, header), header
-
-
 def check_action_count(count: object) -> None:
     """Actions are only ever appended, so a model can play if it knows no more than this release."""
     if checks.whole_number("actions", count, _RELEASE_1_0["actions"], 2**31) > NUM_ACTIONS:

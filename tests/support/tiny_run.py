@@ -40,3 +40,9 @@ def trained(**changes):
     while learner.progress < 1:
         learner.improve()
     return learner
+
+
+def load_checkpoint(path, config):
+    from uno_env.train.run.checkpoint import Checkpoint
+
+    return Checkpoint.read(path).learner(config)

@@ -92,6 +92,8 @@ class Collector:
             positions=config.positions or (),
             adviser=len(league.agents) if teachers else None,
         )
+        numbers = np.array([rule_sets.index(each) for each in rule_sets], np.int64)
+        self.rule_set_numbers = numbers[np.array(share) % len(rule_sets)]  # equal for equal rules
         rules, seats = self.games.states["rules"], self.games.seats
         self._sides = rules["players"].astype(np.int64) >> rules["teams"]
         self._paid = self.games.states["rewards"]

@@ -102,6 +102,8 @@ class LeaguePPO:
     ) -> Metrics:
         config, rollout, module = self.config, self.collector.rollout, self.network.module
         rollout.estimate_advantages(config.gamma, config.gae_lambda)
+        if len(set(config.rules)) > 1:
+            rollout.balance_advantages(self.collector.rule_set_numbers)
         sequences = rollout.sequences(config.memory_steps if self.network.memory_size else 1)
         # All workers must take the same number of steps, and no minibatch may be empty.
         fewest = min(self.group.gather(len(sequences)))
@@ -114,7 +116,8 @@ class LeaguePPO:
             for batch in rollout.batches(sequences, count, random, self.device)
         ]
         module.eval()
-        self.group.copy_from_leader(module.buffers())
+        # Unlike processors round differently, so the workers' weights could drift apart.
+        self.group.copy_from_leader(module.state_dict().values())
         if not all(weight.isfinite().all() for weight in module.parameters()):
             raise self.network.divergence_error()
 
@@ -122,8 +125,8 @@ class LeaguePPO:
         if not teacher_weight:
             metrics["teacher_loss"] = math.nan
         rows = rollout.complete_rows()
-        errors = rollout.advantages[rows].astype(np.float64)
-        variance = (errors + rollout.values[rows]).var()
+        returns = rollout.returns[rows].astype(np.float64)
+        errors, variance = returns - rollout.values[rows], returns.var()
         return metrics | {"explained_variance": 1 - errors.var() / (variance or math.nan)}
 
     def _add_snapshot(self) -> None:

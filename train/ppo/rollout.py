@@ -70,7 +70,8 @@ class Rollout:
         self.memory = np.zeros((self.capacity, memory_size), np.float32)
         self.actions, self.advice, self.next_rows = np.zeros((3, self.capacity), np.int64)
         self.log_probs, self.values, self.rewards = np.zeros((3, self.capacity), np.float32)
-        self.advantages = np.zeros(self.capacity, np.float32)
+        self.advantages, self.returns = np.zeros((2, self.capacity), np.float32)
+        self.games = np.zeros(self.capacity, np.int64)
         self.size = self.complete = 0
         self.open_rows = np.full((games, seats), NO_ROW)
 
@@ -81,7 +82,7 @@ class Rollout:
         has_earlier = earlier != NO_ROW
         self._complete(earlier[has_earlier], new[has_earlier], rewards[has_earlier])
         self.open_rows[games, seats], self.next_rows[rows] = new, OPEN
-        self.size = rows.stop
+        self.games[rows], self.size = games, rows.stop
         return rows
 
     def end(self, games: Indices, seats: Indices, rewards: Floats) -> Indices:
@@ -104,7 +105,7 @@ class Rollout:
         rows = self.open_rows[is_open]
         self.size, self.complete = len(rows), 0
         kept = (self.inputs, self.masks, self.memory, self.actions, self.advice, self.next_rows)
-        for column in (*kept, self.log_probs, self.values):
+        for column in (*kept, self.games, self.log_probs, self.values):
             column[: self.size] = column[rows]
         self.open_rows[is_open] = np.arange(self.size)
 
@@ -112,6 +113,22 @@ class Rollout:
         """Generalised advantage estimation, along each seat's own decisions."""
         out = self.advantages[: self.size]
         _estimate_advantages(self.next_rows, self.rewards, self.values, gamma, gae_lambda, out)
+        self.returns[: self.size] = out + self.values[: self.size]
+
+    def balance_advantages(self, rule_sets: Indices) -> None:
+        """Give the advantages of every rule set one spread. `rule_sets` has a number for each game.
+
+        A move changes the odds of a match, or of a large table, far less than those of a duel.
+        Unbalanced, such games would be learned last, and the entropy bonus would blur their policy.
+        """
+        rows = self.complete_rows()
+        advantages, groups = self.advantages[rows], rule_sets[self.games[rows]]
+        # A little of the overall variance keeps a rule set with few decisions from blowing up.
+        overall = np.square(advantages).mean() + np.finfo(np.float32).tiny
+        variances = (np.bincount(groups, np.square(advantages)) + overall) / (
+            np.bincount(groups) + 1
+        )
+        self.advantages[rows] = advantages * np.sqrt(overall / variances[groups])
 
     def sequences(self, length: int) -> Indices:
         """Each seat's complete decisions in one game, in pieces of `length` padded with NO_ROW."""
@@ -148,7 +165,7 @@ class Rollout:
                 actions=tensor(self.actions[rows]),
                 log_probs=tensor(self.log_probs[rows]),
                 advantages=tensor(self.advantages[rows]),
-                returns=tensor(self.advantages[rows] + self.values[rows]),
+                returns=tensor(self.returns[rows]),
                 advice=tensor(self.advice[rows]),
                 memory=tensor(self.memory[by_step[0]]),
                 counts=(by_step != NO_ROW).sum(1).tolist(),

@@ -1,6 +1,6 @@
 """The PPO update (Schulman et al., 2017), with masked actions, memory and a teacher."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
@@ -9,6 +9,7 @@ from uno_env.train.config import TrainConfig
 from uno_env.train.networks.base import Network
 from uno_env.train.ppo.group import WorkerGroup
 from uno_env.train.ppo.rollout import Batch
+from uno_env.train.ppo.soap import Soap
 
 VALUE_WEIGHT = 0.5
 MAX_GRADIENT_NORM = 0.5
@@ -61,6 +62,12 @@ def unroll(network: Network, batch: Batch) -> tuple[Tensor, Tensor]:
     return torch.cat(log_probs), torch.cat(values)
 
 
+def _make_optimizer(config: TrainConfig, weights: list[Any]) -> torch.optim.Optimizer:
+    if config.optimizer == "soap":
+        return Soap(weights)
+    return torch.optim.Adam(weights, eps=1e-5, fused=weights[0].device.type in ("cpu", "cuda"))
+
+
 class Updater:
     """Takes gradient steps. Workers average their gradients, so their weights stay equal."""
 
@@ -69,8 +76,7 @@ class Updater:
         named = network.module.named_parameters()
         self.parameters = {name: each for name, each in named if each.requires_grad}
         weights = list(self.parameters.values())
-        is_fused = weights[0].device.type in ("cpu", "cuda")
-        self.optimizer = torch.optim.Adam(weights, eps=1e-5, fused=is_fused)
+        self.optimizer = _make_optimizer(config, weights)
         # Each gradient is a view of this one tensor, which is sent and clipped as a whole.
         sizes = [weight.numel() for weight in weights]
         self._gradient = weights[0].new_zeros(sum(sizes))

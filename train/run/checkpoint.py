@@ -1,5 +1,6 @@
 """The learner's whole state in one atomic file: weights, optimiser, league and schedule."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -28,18 +29,20 @@ from uno_env.train.ppo.learner import LeaguePPO
 
 FORMAT, VERSION = "uno-env checkpoint", 1
 MAX_CHECKPOINT_BYTES = 16 * 2**30
-_MOMENTS = ("exp_avg", "exp_avg_sq")  # Adam's
+_MOMENTS = ("exp_avg", "exp_avg_sq")  # Adam's, which every optimiser here has
 
 
 def save_checkpoint(path: Path, learner: LeaguePPO) -> None:
     league, updater = learner.league, learner.updater
-    states = {name: updater.optimizer.state[each] for name, each in updater.parameters.items()}
     snapshots: list[Any] = [member.agent for member in league.snapshots]
     groups = {
         "policy": copy_weights(learner.network.module),
-        **{key: {name: states[name][key].cpu().numpy() for name in states} for key in _MOMENTS},
         **{f"snapshot_{index}": agent._network.tensors for index, agent in enumerate(snapshots)},
     }
+    for name, weight in updater.parameters.items():
+        state = updater.optimizer.state[weight]
+        for key in state.keys() - {"step"}:
+            groups.setdefault(key, {})[name] = state[key].contiguous().cpu().numpy()
     header = {
         "format": FORMAT,
         "version": VERSION,
@@ -47,7 +50,8 @@ def save_checkpoint(path: Path, learner: LeaguePPO) -> None:
         "updates": learner.updates,
         "steps": learner.steps,
         "seconds": learner.seconds,
-        "gradient_steps": int(next(iter(states.values()))["step"]),
+        "optimizer": learner.config.optimizer,
+        "gradient_steps": int(state["step"]),
         "random": learner.league_random.bit_generator.state,
         "named": [[member.wins, member.losses] for member in league.named],
         "snapshots": [[member.wins, member.losses] for member in league.snapshots],
@@ -80,6 +84,8 @@ class Checkpoint(NamedTuple):
         try:
             with errors_prefixed_with(self.path):
                 weights = self._player_weights(config)
+                # Before release 1.2, there was only Adam.
+                config = replace(config, optimizer=self.header.get("optimizer", "adam"))
         except (KeyError, TypeError):
             raise damaged from None
         learner = LeaguePPO(config, weights, group)
@@ -99,8 +105,7 @@ class Checkpoint(NamedTuple):
         if config.network is not None:
             return weights
         check_encoding(self.header)
-        for layers in self.groups.values():
-            check_layers(without_critic(layers), *shape_of(weights))
+        check_layers(without_critic(weights), *shape_of(weights))
         return without_critic(weights)
 
     def _restore(self, learner: LeaguePPO) -> None:
@@ -118,11 +123,13 @@ class Checkpoint(NamedTuple):
         learner.league_random.bit_generator.state = header["random"]
         set_weights(learner.network.module, groups["policy"])
         for name, weight in learner.updater.parameters.items():
-            moments = {key: torch.tensor(groups[key][name]).to(weight) for key in _MOMENTS}
-            if any(m.shape != weight.shape or not m.isfinite().all() for m in moments.values()):
-                raise ValueError
-            step = torch.tensor(float(count("gradient_steps")), device=weight.device)
-            learner.updater.optimizer.state[weight] = {"step": step, **moments}
+            state = learner.updater.optimizer.state[weight]
+            for key in {*_MOMENTS, *state} - {"step"}:
+                stored = torch.tensor(groups[key][name]).to(weight)
+                if stored.shape != state.get(key, weight).shape or not stored.isfinite().all():
+                    raise ValueError
+                state[key] = stored
+            state["step"] = torch.tensor(float(count("gradient_steps")), device=weight.device)
         named = zip(league.named, header["named"], strict=True)
         league.named = [member(each.agent, results) for each, results in named]
         if league.has_self and header["snapshots"]:
@@ -131,7 +138,3 @@ class Checkpoint(NamedTuple):
                 for index, results in enumerate(header["snapshots"])
             ]
             league.choose_snapshots()
-
-
-def load_checkpoint(path: Path, config: TrainConfig) -> LeaguePPO:
-    return Checkpoint.read(path).learner(config)

@@ -10,8 +10,8 @@ from uno_env import UnoError, agents
 from uno_env.agents.neural.weights_file import (
     FORMAT,
     MAX_WEIGHTS_BYTES,
-    load_weights,
     read_tensors,
+    read_weights,
     write_tensors,
 )
 
@@ -58,7 +58,7 @@ def test_a_file_that_is_not_ours_is_named(tmp_path, content, message):
     ],
 )
 def test_weights_that_do_not_fit_are_named(tmp_path, header, tensors, message):
-    stored_tensors, stored_header = load_weights(STORED)
+    stored_tensors, stored_header = read_weights(STORED)
     write_tensors(
         path := tmp_path / "net.safetensors", stored_tensors | tensors, stored_header | header
     )

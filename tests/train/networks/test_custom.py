@@ -8,12 +8,12 @@ import numpy as np
 import pytest
 import torch
 import user_networks
-from tiny_run import tiny_config, tiny_flags, trained
+from tiny_run import load_checkpoint, tiny_config, tiny_flags, trained
 
 from uno_env import Game, Rules, UnoError, agents
 from uno_env.cli import main
 from uno_env.train import resume, train
-from uno_env.train.run.checkpoint import load_checkpoint, save_checkpoint
+from uno_env.train.run.checkpoint import save_checkpoint
 from uno_env.train.user_code import find_code
 
 STORED_RUN = Path(__file__).parents[2] / "fixtures" / "custom_run"

@@ -65,3 +65,16 @@ def test_a_sequence_stays_within_one_seat_of_one_game():
     first, second, third = (each.tolist() for each in batch.inputs[:, 0].split(batch.counts))
     assert (first[:2], sorted(first[2:]), second, third) == ([0, 1], [5, 6], [2, 4], [3])
     assert batch.memory[:, 0].tolist() == first
+
+
+def test_balancing_gives_each_rule_set_one_spread_and_leaves_the_returns():
+    games = np.arange(400)
+    rewards = np.tile([1, 0.1, -1, -0.1], 100)
+    rollout = Rollout(target=400, games=400, seats=2, columns=1, memory_size=0)
+    rollout.add(games, 0 * games, 0 * rewards)
+    rollout.end(games, 0 * games, rewards)
+    rollout.estimate_advantages(gamma=1, gae_lambda=1)
+    rollout.balance_advantages(rule_sets=games % 2)
+    (batch,) = batches(rollout, 1)
+    np.testing.assert_allclose(sorted(batch.returns), sorted(rewards), rtol=1e-6)
+    np.testing.assert_allclose(batch.advantages, 0.505**0.5 * batch.returns.sign(), rtol=0.15)

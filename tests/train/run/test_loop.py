@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
-from tiny_run import tiny_config, tiny_flags
+from tiny_run import load_checkpoint, tiny_config, tiny_flags
 
 from uno_env import UnoError, agents
 from uno_env.cli import main
@@ -22,7 +22,7 @@ from uno_env.train.ppo.collector import Collector
 from uno_env.train.ppo.group import ALONE
 from uno_env.train.ppo.learner import LeaguePPO
 from uno_env.train.run import folder as files
-from uno_env.train.run.checkpoint import load_checkpoint, save_checkpoint
+from uno_env.train.run.checkpoint import save_checkpoint
 
 STORED_RUN = Path(__file__).parents[2] / "fixtures" / "run"
 
@@ -118,8 +118,9 @@ def test_init_starts_from_the_given_weights_and_size(finished, tmp_path):
     assert TrainConfig.load(tmp_path / "config.toml").width == finished.config.width
 
 
-def test_a_checkpoint_holds_optimiser_league_schedule_and_chance(tmp_path):
-    learner = LeaguePPO(tiny_config())
+@pytest.mark.parametrize("optimizer", ["soap", "adam"])
+def test_a_checkpoint_holds_optimiser_league_schedule_and_chance(tmp_path, optimizer):
+    learner = LeaguePPO(tiny_config(optimizer=optimizer))
     learner.improve()
     save_checkpoint(tmp_path / "first", learner)
     restored = load_checkpoint(tmp_path / "first", learner.config)
@@ -137,6 +138,21 @@ def test_a_checkpoint_holds_optimiser_league_schedule_and_chance(tmp_path):
     save_checkpoint(tmp_path / "first", learner)
     save_checkpoint(tmp_path / "second", restored)
     assert (tmp_path / "first").read_bytes() == (tmp_path / "second").read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("stored", "optimizer"), [("run", "Adam"), ("custom_run/run", "Adam"), ("soap_run", "Soap")]
+)
+def test_a_stored_run_goes_on_with_the_optimiser_that_it_had(
+    stored, optimizer, tmp_path, monkeypatch
+):
+    fixtures = Path(__file__).parents[2] / "fixtures"
+    monkeypatch.chdir(tmp_path)
+    shutil.copy(fixtures / "custom_run" / "my_net.py", tmp_path)
+    config = TrainConfig.load(fixtures / stored / files.CONFIG)
+    learner = load_checkpoint(fixtures / stored / files.CHECKPOINT, config)
+    assert type(learner.updater.optimizer).__name__ == optimizer
+    assert learner.improve()["value_loss"] > 0
 
 
 @pytest.mark.parametrize(
