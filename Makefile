@@ -1,13 +1,22 @@
 PYTHON ?= $(shell command -v python3.11 || command -v python3)
 BIN := .venv/bin
 
-.PHONY: train test test-bounds test-no-jit fuzz promises reference lint bench examples notebooks test-oldest
+.PHONY: train test test-cluster test-bounds test-no-jit test-oldest test-newest fuzz promises \
+	reference lint bench examples notebooks
 
 train: .venv/.has-train
 	$(BIN)/uno train quickstart
 
+# The tests start many processes. Under PYTHONDONTWRITEBYTECODE, each would parse the source again.
 test: .venv/.has-dev
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4
+	$(BIN)/python -m compileall -q uno_env agents train
+	$(BIN)/pytest $(IN_PARALLEL)
+
+IN_PARALLEL = --numprocesses auto --maxprocesses 4 --dist worksteal
+
+# Evaluations and a sweep on a Ray cluster of two nodes, on loopback.
+test-cluster: .venv/.has-dev
+	$(BIN)/pytest tests/agents/arena/execution -m cluster
 
 # The tests of compiled code, with every index checked. Most of the time goes to compiling.
 test-bounds: .venv/.has-dev
@@ -15,6 +24,7 @@ test-bounds: .venv/.has-dev
 		tests/uno_env/encodings tests/uno_env/envs/test_positions.py \
 		$(addprefix tests/agents/,envs/test_seated_games.py neural/test_agent.py \
 		scripted/test_baselines.py search/test_agent.py)
+	$(BIN)/python benchmarks/soak.py --steps 200000
 
 # The tests of the rules as plain Python, with their coverage of the engine.
 test-no-jit: .venv/.has-dev
@@ -67,15 +77,25 @@ examples: .venv-examples/.ready
 test-oldest: .venv-oldest/.ready
 	.venv-oldest/bin/pytest tests/test_environments.py tests/uno_env/envs/test_aec.py \
 		tests/uno_env/envs/test_batch.py tests/agents/envs/test_seats.py tests/agents/envs/test_vector_env.py \
-		tests/train/test_vec_env.py tests/train/ppo
+		tests/train/sb3/test_vec_env.py tests/train/ppo
 
-# The floors of the package and of its train extra, as pins.
-OLDEST = $(shell sed -nE '/^(dependencies|train) = /,/^]/ s/^ +"(.*)>=(.*)",/\1==\2/p' pyproject.toml)
+# The floors of the package and of its plot and train extras, as pins.
+OLDEST = $(shell sed -nE '/^(dependencies|plot|train) = /,/^]/ s/.*"(.*)>=(.*)".*/\1==\2/p' pyproject.toml)
 
 .venv-oldest/.ready: pyproject.toml
 	$(PYTHON) -m venv $(@D)
 	$(@D)/bin/python -m pip install --editable ".[train]" pytest hypothesis $(OLDEST)
 	touch $@
+
+# The tests that need no torch, with the newest dependencies, on the newest Python on the PATH.
+# PettingZoo doesn't install on 3.15 yet. NEWEST_PYTHON=/path/to/python names another.
+NEWEST_PYTHON ?= $(shell for python in python3.14 python3.13 python3.12 python3; do \
+	$$python --version > /dev/null 2>&1 && echo $$python && break; done)
+
+test-newest:
+	$(NEWEST_PYTHON) -m venv --clear .venv-newest
+	.venv-newest/bin/python -m pip install --editable ".[test]"
+	.venv-newest/bin/pytest $(IN_PARALLEL)
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

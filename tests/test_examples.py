@@ -1,7 +1,8 @@
-"""Each example runs as a user would run it, and learns. `make examples` runs the libraries'."""
+"""Each example runs as a script, and learns. `make examples` runs the libraries'."""
 
 import os
 import re
+import runpy
 import subprocess
 import sys
 from pathlib import Path
@@ -14,32 +15,48 @@ EXAMPLES = Path(__file__).parents[1] / "examples"
 RESULT = re.compile(r"^(?:Before|After): .* \(([\d.]+)% to ([\d.]+)%\).*", re.MULTILINE)
 
 
-def check_that_it_learns(folder, script, *arguments):
-    """The interval of its win rate must end up wholly above the untrained one's."""
-    # One thread, so that the result is the same on any number of cores. No cluster but its own.
-    environment = os.environ | {"OMP_NUM_THREADS": "1"}
-    environment.pop("RAY_ADDRESS", None)
+@pytest.fixture
+def run_here(tmp_path, monkeypatch, capsys):
+    """Runs an example in this process, which has imported torch already, and gives its output."""
+
+    def run(script, *arguments):
+        monkeypatch.chdir(tmp_path)
+        monkeypatch.setattr(sys, "argv", [script, *arguments])
+        runpy.run_path(str(EXAMPLES / script), run_name="__main__")
+        return capsys.readouterr().out
+
+    return run
+
+
+def run_apart(folder, script, *arguments):
+    environment = dict(os.environ)
+    environment.pop("RAY_ADDRESS", None)  # No cluster but its own.
     command = [sys.executable, EXAMPLES / script, *arguments]
     done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
-    before, after = RESULT.finditer(done.stdout)
+    return done.stdout
+
+
+def check_that_it_learns(output):
+    """The interval of its win rate must end up wholly above the untrained one's."""
+    before, after = RESULT.finditer(output)
     print(before[0], after[0], sep="\n")
     assert float(after[1]) > float(before[2])
 
 
-def test_ppo(tmp_path):
-    check_that_it_learns(tmp_path, "ppo.py", "100000")
+def test_ppo(run_here, tmp_path):
+    check_that_it_learns(run_here("ppo.py", "100000"))
     assert isinstance(agents.load(tmp_path / "ppo.safetensors"), agents.NetworkAgent)
 
 
-def test_self_play(tmp_path):
-    check_that_it_learns(tmp_path, "self_play.py", "10")
+def test_self_play(run_here):
+    check_that_it_learns(run_here("self_play.py", "10"))
 
 
 @pytest.mark.libraries
 @pytest.mark.parametrize("script", ["tianshou_dqn.py", "rllib_ppo.py"])
 def test_library(script, tmp_path):
-    check_that_it_learns(tmp_path, script)
+    check_that_it_learns(run_apart(tmp_path, script))
 
 
 @pytest.mark.libraries
@@ -55,6 +72,4 @@ def test_library(script, tmp_path):
     ],
 )
 def test_openspiel(words, printed, tmp_path):
-    script, *arguments = words.split()
-    command = [sys.executable, EXAMPLES / script, *arguments]
-    assert re.search(printed, subprocess.check_output(command, cwd=tmp_path, text=True))
+    assert re.search(printed, run_apart(tmp_path, *words.split()))

@@ -8,16 +8,17 @@ import sys
 import zipfile
 from contextlib import contextmanager
 from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
 from tiny_run import load_checkpoint
 
-from uno_env import BatchEnv, Game, Record, Rules, UnoError, agents
+from uno_env import BatchEnv, Game, Record, Rules, UnoError, agents, train
 from uno_env.agents.neural.weights_file import read_weights, write_tensors
 from uno_env.agents.play.play_log import PlayLog
 from uno_env.agents.play.replay.page import write_page
-from uno_env.train import TrainConfig, UnoVecEnv, resume
+from uno_env.train import TrainConfig
 from uno_env.train.run.folder import read_metrics
 from uno_env.train.sweep.grid import read_sweep
 
@@ -77,7 +78,7 @@ def weights_with(**changes):
 
 def run_with_description(size):
     written("config.toml", "steps = 1")
-    return resume(sized("run.json", size).parent)
+    return train.resume(sized("run.json", size).parent)
 
 
 def model_that_unpacks_to(size):
@@ -129,7 +130,7 @@ PAST = {
     "seed": ("9,223,372,036,854,775,807", lambda: Game(seed=2**63)),
     "batch": ("1,048,576", lambda: BatchEnv(num_games=2**20 + 1, encoding="planes")),
     "Gymnasium batch": ("1,048,576", lambda: agents.SeatVectorEnv(2**20 + 1, encoding="planes")),
-    "VecEnv": ("1,048,576", lambda: UnoVecEnv(num_envs=2**20 + 1, encoding="planes")),
+    "VecEnv": ("1,048,576", lambda: train.UnoVecEnv(num_envs=2**20 + 1, encoding="planes")),
     "deck as text": ("4,000", lambda: Rules(deck="r1 " * 1334)),
     "positions": ("100,000", lambda: BatchEnv(positions=[{}] * 100_001)),
     "positions file": ("32 MiB", lambda: BatchEnv(positions=sized("starts.json", 32 * MIB + 1))),
@@ -163,8 +164,10 @@ def loaded():
     agents.tournament(["greedy", "random"], games=2, workers=1)
     agents.SeatVectorEnv(1)
     agents.load("search")
-    import_module("uno_env.train.sb3.agent")
     import_module("uno_env.agents.datasets.generation")
+    if find_spec("torch"):
+        for module in ("sb3.agent", "sb3.vec_env", "run.loop"):
+            import_module(f"uno_env.train.{module}")
     BatchEnv(num_games=1, encoding=lambda view: [0])
 
 

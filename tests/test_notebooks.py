@@ -5,16 +5,27 @@ from pathlib import Path
 
 import nbformat
 import pytest
+from jupyter_client import AsyncKernelManager
+from jupyter_core.utils import run_sync
 from nbclient import NotebookClient
 
 NOTEBOOKS = sorted(Path(__file__).parents[1].glob("notebooks/*.ipynb"))
 # Runs after a notebook's cell with the tag `parameters`.
-QUICK = "GAMES, STEPS = 200, 30_000"
+QUICK = "GAMES, STEPS = 200, 16_000"
 
 
 @pytest.fixture(params=NOTEBOOKS, ids=lambda path: path.stem)
 def notebook(request):
     return nbformat.read(request.param, as_version=4)
+
+
+@pytest.fixture(scope="module")
+def kernel():
+    """The notebooks share one, because importing torch takes longer than most of them."""
+    manager = AsyncKernelManager()
+    yield manager
+    if manager.has_kernel:
+        run_sync(manager.shutdown_kernel)(now=True)
 
 
 def outputs(notebook):
@@ -25,12 +36,18 @@ def count_pictures(notebook):
     return sum("image/png" in output.get("data", {}) for output in outputs(notebook))
 
 
-def test_it_runs_and_draws_what_is_stored(notebook, tmp_path):
+def test_it_runs_and_draws_what_is_stored(notebook, kernel, tmp_path):
     stored = count_pictures(notebook)
     for cell in notebook.cells:
         if "parameters" in cell.metadata.get("tags", []):
             cell.source += f"\n{QUICK}"
-    NotebookClient(notebook, resources={"metadata": {"path": tmp_path}}).execute()
+    afresh = f"import os\nos.chdir({str(tmp_path)!r})\n%reset -f"
+    notebook.cells.insert(0, nbformat.v4.new_code_cell(afresh))
+    client = NotebookClient(notebook, kernel)
+    try:
+        client.execute()
+    finally:
+        client.kc.stop_channels()
     assert count_pictures(notebook) == stored > 0
 
 

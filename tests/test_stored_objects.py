@@ -4,10 +4,8 @@ import pickle
 
 import numpy as np
 import pytest
-import torch
 from drivers import DRIVERS
 from promises import FIXTURES, read
-from sb3_contrib import MaskablePPO
 
 import uno_env
 from uno_env import Game, Record, Rules, UnoError, action_name, agents
@@ -80,6 +78,9 @@ def test_an_environment_of_any_other_version_is_refused_but_its_game_opens(make,
 
 
 def test_a_saved_model_with_our_policy_keeps_its_odds():
+    import torch
+    from sb3_contrib import MaskablePPO
+
     expected = read(MODEL / "expected.json")
     view = Game.from_position("official", expected["hands"], expected["top"]).view(0)
     mask = np.isin(np.arange(NUM_ACTIONS), view.legal_actions)

@@ -15,6 +15,9 @@ from uno_env.agents.arena.entrants import Entrant
 from uno_env.agents.arena.execution import workers
 from uno_env.cli import main
 
+# Ray reads these when it is imported, which a test in another file may be the first to do.
+os.environ.update(ray_cluster.LOOPBACK_ONLY, RAY_AUTH_MODE="disabled")
+
 BOT = """
 import os, pathlib, random, signal
 from helper import pick
@@ -61,9 +64,7 @@ grid = {seed = [3]}
 
 
 @pytest.fixture
-def ray(monkeypatch):
-    for name, value in {**ray_cluster.LOOPBACK_ONLY, "RAY_AUTH_MODE": "disabled"}.items():
-        monkeypatch.setenv(name, value)
+def ray():
     module = pytest.importorskip("ray")
     assert not module._private.ray_constants.ENABLE_RAY_CLUSTER
     yield module
@@ -80,6 +81,7 @@ def address(ray):
         ray.shutdown()
 
 
+@pytest.mark.cluster
 def test_two_nodes_give_the_same_results_with_no_shared_disk_and_a_killed_worker(
     ray, address, tmp_path, monkeypatch, capsys
 ):
