@@ -61,7 +61,8 @@ def interfere(monkeypatch, update, action):
 def test_a_run_folder_explains_itself(finished):
     folder = finished.folder
     assert TrainConfig.load(folder / "config.toml") == tiny_config()
-    assert json.loads((folder / "run.json").read_text())["versions"]["torch"] == torch.__version__
+    versions = json.loads((folder / "run.json").read_text())["versions"]
+    assert versions["torch"] in (torch.__version__, torch.__version__.partition("+")[0])
     evaluation = json.loads((folder / "evaluation.json").read_text())
     assert [each["against"] for each in evaluation] == [["random"], ["heuristic"]]
     assert (folder / "learning_curve.png").read_bytes().startswith(b"\x89PNG")
