@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from torch import Tensor, distributed
+from torch import Tensor, cat, distributed
 
 from uno_env.errors import UnoError
 
@@ -57,9 +57,15 @@ class WorkerGroup:
         return values[0]
 
     def copy_from_leader(self, tensors: Iterable[Tensor]) -> None:
-        if self.size > 1:
-            for tensor in tensors:
-                _send(distributed.broadcast, tensor.detach(), 0)
+        """Overwrite the tensors with the leader's. Those of one kind travel as one message."""
+        kinds: dict[object, list[Tensor]] = {}
+        for tensor in tensors if self.size > 1 else ():
+            kinds.setdefault((tensor.dtype, tensor.device), []).append(tensor.detach())
+        for alike in kinds.values():
+            _send(distributed.broadcast, joined := cat([each.flatten() for each in alike]), 0)
+            parts = joined.split([each.numel() for each in alike])
+            for tensor, part in zip(alike, parts, strict=True):
+                tensor.copy_(part.view(tensor.shape))
 
 
 ALONE = WorkerGroup()

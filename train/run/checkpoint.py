@@ -29,7 +29,6 @@ from uno_env.train.ppo.learner import LeaguePPO
 
 FORMAT, VERSION = "uno-env checkpoint", 1
 MAX_CHECKPOINT_BYTES = 16 * 2**30
-_MOMENTS = ("exp_avg", "exp_avg_sq")  # Adam's, which every optimiser here has
 
 
 def save_checkpoint(path: Path, learner: LeaguePPO) -> None:
@@ -124,12 +123,15 @@ class Checkpoint(NamedTuple):
         set_weights(learner.network.module, groups["policy"])
         for name, weight in learner.updater.parameters.items():
             state = learner.updater.optimizer.state[weight]
-            for key in {*_MOMENTS, *state} - {"step"}:
-                stored = torch.tensor(groups[key][name]).to(weight)
-                if stored.shape != state.get(key, weight).shape or not stored.isfinite().all():
+            if not state:  # Adam makes its own at its first step.
+                state |= {key: torch.zeros_like(weight) for key in ("exp_avg", "exp_avg_sq")}
+                state["step"] = torch.zeros((), device=weight.device)
+            for key in state.keys() - {"step"}:
+                stored = torch.tensor(groups[key][name])
+                if stored.shape != state[key].shape or not stored.isfinite().all():
                     raise ValueError
-                state[key] = stored
-            state["step"] = torch.tensor(float(count("gradient_steps")), device=weight.device)
+                state[key].copy_(stored)
+            state["step"].fill_(count("gradient_steps"))
         named = zip(league.named, header["named"], strict=True)
         league.named = [member(each.agent, results) for each, results in named]
         if league.has_self and header["snapshots"]:
