@@ -52,9 +52,9 @@ _REFERENCE = 0  # the index of the model that stands in for whoever has no bette
 # Until there are deals to go by, this share of the luck is taken out. The guess counts for as much
 # as three deals whose luck has the usual variance.
 _FIRST_SHARE, _WEIGHT_OF_FIRST_SHARE = 0.75, 0.4
-# As much variation as two deals that were won and lost outright. Without it, a few deals that
-# happen to agree would give an interval of no width.
-_DOUBT = 0.5
+# The least variation that is assumed: that of one even deal which was won outright. Without it, a
+# few deals that happen to agree would give an interval of no width.
+_DOUBT = 0.25
 _Z_95 = NormalDist().inv_cdf(0.975)
 
 
@@ -171,7 +171,7 @@ def blend(deals: ArrayLike, results: ArrayLike, scores: ArrayLike, lowest: float
     rate, reach = float(blended.sum() / total), math.inf
     if count > 1:
         doubt = _DOUBT * ((1 - shares.mean()) * total / count) ** 2
-        squares = ((blended - rate * games) ** 2).sum() + doubt
+        squares = max(((blended - rate * games) ** 2).sum(), doubt)
         reach = _student_95(count - 1) * math.sqrt(squares * count / (count - 1)) / total
     # Clipping the rate itself would bias it.
     low, high = max(rate - reach, min(lowest, rate)), min(rate + reach, max(1.0, rate))

@@ -71,6 +71,15 @@ def test_blending_is_unbiased_and_its_intervals_hold():
     assert luck.blend([0], [1], [0.5]).interval == (0, 1)
 
 
+def test_intervals_of_a_few_good_scores_are_no_wider_than_they_need_be():
+    rng, held = np.random.default_rng(0), []
+    for _ in range(2000):
+        scores = rng.uniform(0.3, 0.7, 20)
+        low, high = luck.blend(np.arange(20) // 2, rng.random(20) < scores, scores).interval
+        held.append(low <= 0.5 <= high)
+    assert 0.92 < np.mean(held) < 0.975
+
+
 def test_games_that_could_bring_a_bias_are_refused():
     record = play(SHORT, 0, ["random", "greedy"])
     position = Game.from_position("simple", [["red 1"], ["red 2"]], "red 5")
