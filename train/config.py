@@ -80,22 +80,22 @@ class TrainConfig:
     depth: int = setting(2, "Layers that mix the colours, unless init sets it.", high=16)
     games: int = setting(512, "Games played side by side.", low=1, high=2**16)
     rollout_size: int = setting(16_384, "Learner decisions for each update.", low=64, high=2**20)
-    batch_size: int = setting(1024, "Decisions for each gradient step.", low=2, high=2**16)
+    batch_size: int = setting(2048, "Decisions for each gradient step.", low=2, high=2**16)
     epochs: int = setting(1, "Passes over each rollout.", low=1, high=100)
     optimizer: Literal["soap", "adam"] | None = setting(
         None, "By default soap, which needs fewer steps, but adam for your own network."
     )
     learning_rate: float | None = setting(
         None,
-        "At the start; it falls to zero. By default 0.004, but 0.002 with init, with your own "
-        "network, or above width 64.",
+        "At the start; it falls to zero. By default 0.01 for soap and 0.004 for adam, half that "
+        "above width 64 or for your own network, and at most 0.002 with init.",
         low=1e-9,
         high=1e3,
     )
     gamma: float = setting(1.0, "The discount from one decision of a seat to its next.", high=1)
     gae_lambda: float = setting(0.8, "How far advantages trust rewards over the critic.", high=1)
     clip_range: float = setting(0.2, "PPO's limit on a change of policy.", low=1e-3, high=10)
-    entropy: float = setting(0.01, "The weight of the bonus for keeping options open.", high=10)
+    entropy: float = setting(0.02, "The weight of the bonus for keeping options open.", high=10)
     mirror_share: float = setting(
         0.7, "Of the games against self, the share with the learner in every seat.", high=1
     )
@@ -136,11 +136,11 @@ class TrainConfig:
             object.__setattr__(self, name, _agents(name, getattr(self, name)))
         if self.steps is None and self.minutes is None:
             object.__setattr__(self, "steps", DEFAULT_STEPS)
-        if self.optimizer is None:
+        # With `init` alone, it isn't yet known whose network this is.
+        if self.optimizer is None and (self.init is None or self.network is not None):
             object.__setattr__(self, "optimizer", "soap" if self.network is None else "adam")
         if self.learning_rate is None:
-            is_tuned_for = self.network is None and self.init is None and self.width <= 64
-            object.__setattr__(self, "learning_rate", 4e-3 if is_tuned_for else 2e-3)
+            object.__setattr__(self, "learning_rate", self._default_learning_rate())
         if self.teacher is not None:
             (teacher,) = _agents("teacher", [self.teacher])
             if teacher == SELF:
@@ -150,6 +150,13 @@ class TrainConfig:
             object.__setattr__(self, "positions", _read_positions(self.positions))
         self._check_code()
         self._check_sizes()
+
+    def _default_learning_rate(self) -> float:
+        is_tuned_for = self.network is None and self.init is None and self.width <= 64
+        if self.optimizer == "adam":
+            return 4e-3 if is_tuned_for else 2e-3
+        # A trained network has more to lose than to gain from large steps.
+        return 1e-2 if is_tuned_for else 5e-3 if self.init is None else 1e-3
 
     def _check_code(self) -> None:
         """Check the settings that may name the user's code, without importing it."""
@@ -222,6 +229,8 @@ class TrainConfig:
         with errors_prefixed_with(path):
             check_format(values, FORMAT, VERSION, optional=True)
             values, overrides = config_keys(values), config_keys(overrides)
+            if Path(path).with_name("run.json").is_file() and Path(path).name == "config.toml":
+                values.setdefault("optimizer", "adam")  # Before release 1.2, every run used it.
             beside = Path(path).parent / str(values.get("positions"))
             if isinstance(values.get("positions"), str) and os.path.isfile(beside):  # noqa: PTH113
                 values["positions"] = beside

@@ -18,7 +18,7 @@ PETTINGZOO, BATCH, PLAYOUTS = "PettingZoo loop", "`BatchEnv`", "compiled agents"
 REUSING = "`BatchEnv`, `copy=False`"
 OUTPUTS = "only writing `BatchEnv`'s arrays"
 COPY, SAMPLE = "`Game.copy()`", "`View.sample()`"
-NETWORK = "games of `champion`"
+NETWORK = "games of `champion_v1`"
 
 
 def steps(plan: Plan) -> Iterator[Row]:
@@ -84,7 +84,7 @@ def threads(plan: Plan) -> Iterator[Row]:
         (f"{BATCH}, 1,024 games", partial(ours.batch_steps, rules, copy=False), None),
         (f"{BATCH}, 8,192 games", partial(ours.batch_steps, rules, size=8192, copy=False), 1.6),
         (PLAYOUTS, partial(playout_steps, rules, plan.games), 1.6),
-        (NETWORK, partial(ours.evaluated_games, "champion", rules, plan.games // 6), None),
+        (NETWORK, partial(ours.evaluated_games, "champion_v1", rules, plan.games // 6), None),
     ):
         rates = interleave({"one": make(1), "two": make(2)}, plan)
         yield figure(f"{path}, two threads", rates["two"], "/s")

@@ -21,8 +21,9 @@ from uno_env.agents.neural.network import COLORS, layer_shapes
 _RATING_SEED = 1_000_000  # training takes seeds 0 to 2
 _RELEASE_SIZE = {"width": 64, "depth": 2}
 _RELEASE_FLAGS = ("--rules", "simple", "--precision", "float32")
+_LARGE = ("--games", 2048, "--rollout-size", 65_536, "--batch-size", 8192)
 _RELEASE_STEPS, _RELEASE_WIN_RATE = 4_000_000, 0.51
-_STEP_LADDER = (1_000_000, 1_500_000, 2_000_000, 3_000_000, 4_000_000, 6_000_000)
+_STEP_LADDER = (750_000, 1_000_000, 1_500_000, 2_000_000, 3_000_000, 4_000_000)
 
 
 def training(plan: Plan) -> Iterator[Row]:
@@ -66,14 +67,16 @@ def scaling(plan: Plan) -> Iterator[Row]:
         done, seconds = metrics["steps"], metrics["seconds"]
         return (done[-1] - done[0]) / (seconds[-1] - seconds[0])
 
-    one, two, old = np.transpose(
-        [
-            [rate(), rate("--workers", 2), rate(**release.variables()) if plan.release else 0]
-            for _ in range(min(plan.rounds, 3))
-        ]
-    )
+    def one_round() -> list[float]:
+        old = rate(**release.variables()) if plan.release else 0
+        large = 0 if _is_quick(plan) else rate(*_LARGE, "--workers", 2) / rate(*_LARGE)
+        return [old, rate(), rate("--workers", 2), large]
+
+    old, one, two, large = np.transpose([one_round() for _ in range(min(plan.rounds, 3))])
     yield figure("one worker, decisions", one, "/s")
     yield figure("two workers ÷ one", two / one, "×", at_least=1.7)
+    if not _is_quick(plan):
+        yield figure("the same, with updates four times as large", large, "×")
     if plan.release:
         yield figure("one worker ÷ 1.0", one / old, "×", at_least=1.5)
     flops = interleave({"products": _matrix_products()}, plan)["products"]

@@ -29,7 +29,7 @@ from uno_env.train.ppo.learner import LeaguePPO
 MakeLearner = Callable[[WorkerGroup], LeaguePPO]
 
 # With fewer decisions in its part of a minibatch, one more worker gains next to nothing.
-_LEAST_USEFUL_SHARE = 256
+_LEAST_USEFUL_SHARE = 512
 _POLL_SECONDS = 0.02
 _SECONDS_TO_REPORT = 5
 

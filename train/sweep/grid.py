@@ -24,8 +24,12 @@ MAX_RUNS = 10_000
 RUNS = "runs"
 # Windows allows 260 characters for a whole path, and a run's own files take up to 80.
 _LONGEST_FOLDER_NAME = 64
-# A sweep that release 1.0 began goes on with that release's defaults, so its runs stay comparable.
-_RELEASE_1_0_DEFAULTS = {"learning_rate": 2e-3}
+# A sweep goes on with the defaults of the release that began it, so its runs stay comparable. A
+# run's config lists every setting, so an older release shows by a setting that it didn't have.
+_DEFAULTS_BEFORE: dict[str, dict[str, Any]] = {
+    "workers": {"learning_rate": 2e-3},
+    "optimizer": {"optimizer": "adam", "batch_size": 1024, "entropy": 0.01},
+}
 
 
 class Job(NamedTuple):
@@ -61,8 +65,7 @@ def read_sweep(file: PathLike, folder: Path) -> list[Job]:
                 )
         if (count := math.prod(map(len, grid.values()))) > MAX_RUNS:
             raise UnoError(f"The grid has {short_repr(count)} runs, and the limit is {MAX_RUNS:,}.")
-        if _was_begun_by_release_1_0(folder):
-            shared = _RELEASE_1_0_DEFAULTS | shared
+        shared = _defaults_when_begun(folder) | shared
         points = (dict(zip(grid, each, strict=True)) for each in itertools.product(*grid.values()))
         jobs = [_job(shared, point, folder) for point in points]
         if len({job.folder for job in jobs}) < len(jobs):
@@ -97,10 +100,12 @@ def _settings_folder(runs: Path, label: str) -> Path:
     return runs / f"{name[: _LONGEST_FOLDER_NAME - len(digest) - 1]}-{digest}"
 
 
-def _was_begun_by_release_1_0(folder: Path) -> bool:
-    """Its runs' configs list every setting, but it had no `workers`."""
-    configs = sorted((folder / RUNS).glob("*/seed=*/config.toml"))
-    return any("workers" not in read_toml(path) for path in configs)
+def _defaults_when_begun(folder: Path) -> dict[str, Any]:
+    defaults: dict[str, Any] = {}
+    for config in map(read_toml, (folder / RUNS).glob("*/seed=*/config.toml")):
+        for setting in _DEFAULTS_BEFORE.keys() - config.keys():
+            defaults |= _DEFAULTS_BEFORE[setting]
+    return defaults
 
 
 def _spelled(value: Any) -> str:

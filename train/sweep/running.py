@@ -83,7 +83,8 @@ def _is_done(job: Job) -> bool:
     if (job.folder / CONFIG).exists():
         stored = TrainConfig.load(job.folder / CONFIG)
         set_by_init = ("width", "depth", "network", "encoding") if job.config.init else ()
-        for name in settings_of(TrainConfig).keys() - {"out", *set_by_init}:
+        left_open = ("out", "optimizer") if job.config.optimizer is None else ("out",)
+        for name in settings_of(TrainConfig).keys() - {*left_open, *set_by_init}:
             if getattr(stored, name) != getattr(job.config, name):
                 raise UnoError(
                     f"{job.folder} holds a run with other settings, such as {name}. "

@@ -110,7 +110,7 @@ def test_a_lost_worker_ends_the_run_which_resumes_with_another_count(end, messag
 )
 def test_zero_workers_takes_the_cores_that_help(monkeypatch, cores, threads, count):
     monkeypatch.setattr(workers, "count_cores", lambda: cores)
-    assert workers.count_workers(tiny_config(workers=0, threads=threads, batch_size=1024)) == count
+    assert workers.count_workers(tiny_config(workers=0, threads=threads, batch_size=2048)) == count
 
 
 def test_workers_connect_on_a_system_that_has_no_interface_named_lo(monkeypatch):

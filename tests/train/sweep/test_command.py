@@ -5,11 +5,14 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import tomli_w
 from PIL import Image
 
 from uno_env import UnoError, agents
 from uno_env.agents.arena.execution import workers
 from uno_env.cli import main
+from uno_env.train import TrainConfig
+from uno_env.train.sweep import running
 from uno_env.train.sweep.grid import read_sweep
 
 SAMPLE = Path(__file__).parents[2] / "fixtures" / "arena" / "sweep.toml"
@@ -107,6 +110,19 @@ def test_a_sweep_that_the_first_release_began_keeps_its_folders_and_defaults():
     jobs = read_sweep("grid.toml", Path())
     assert jobs[0].folder == begun
     assert [job.config.learning_rate for job in jobs] == [2e-3, 2e-3]
+
+
+def test_a_sweep_that_release_1_1_began_goes_on_with_adam():
+    Path("grid.toml").write_text("[grid]\nseed = [0, 1]")
+    begun = Path("runs", "all", "seed=0")
+    shutil.copytree(SAMPLE.parents[1] / "custom_run" / "run", begun)
+    # What that release wrote for this grid.
+    old = TrainConfig(batch_size=1024, entropy=0.01, learning_rate=4e-3).to_dict()
+    del old["optimizer"]
+    (begun / "config.toml").write_text(tomli_w.dumps(old))
+    jobs = read_sweep("grid.toml", Path())
+    assert [running._is_done(job) for job in jobs] == [True, False]
+    assert [job.config.optimizer for job in jobs] == ["adam", "adam"]
 
 
 def test_spelling_changes_nothing():
