@@ -4,6 +4,7 @@
 # ruff: noqa: RUF009
 
 import os
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -27,6 +28,7 @@ MAX_WORKERS = 256
 MAX_KEPT_PLAYERS = 10_000
 CODE_SETTINGS = {"network": "Net", "encoding": "encode", "shaping": "bonus"}  # with examples
 _OUR_ENCODINGS = ("standard", "standard_no_rules")
+_CHAMPION = re.compile(r"^champion(?=$|:)", re.IGNORECASE)
 # Neither TOML nor a flag can hold None, so a word turns these off.
 NONE, _OFF_BY_NONE = "none", ("teacher", "shaping", "network")
 
@@ -229,8 +231,11 @@ class TrainConfig:
         with errors_prefixed_with(path):
             check_format(values, FORMAT, VERSION, optional=True)
             values, overrides = config_keys(values), config_keys(overrides)
-            if Path(path).with_name("run.json").is_file() and Path(path).name == "config.toml":
-                values.setdefault("optimizer", "adam")  # Before release 1.2, every run used it.
+            is_a_runs = (
+                Path(path).name == "config.toml" and Path(path).with_name("run.json").exists()
+            )
+            if is_a_runs and "optimizer" not in values:
+                values |= as_before_release_1_2(values)
             beside = Path(path).parent / str(values.get("positions"))
             if isinstance(values.get("positions"), str) and os.path.isfile(beside):  # noqa: PTH113
                 values["positions"] = beside
@@ -257,6 +262,18 @@ class TrainConfig:
                 values[name] = spec_of(values[name])
         settings = {name: value for name, value in values.items() if value is not None}
         return {"format": FORMAT, "version": VERSION, **settings}
+
+
+def as_before_release_1_2(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """The changes that keep an older run's settings as they were meant: Adam, and champion_v1."""
+
+    def exact(agent: Any) -> Any:
+        if isinstance(agent, list | tuple):
+            return [exact(each) for each in agent]
+        return _CHAMPION.sub("champion_v1", agent) if isinstance(agent, str) else agent
+
+    named = settings.keys() & {"opponents", "eval_against", "teacher", "init"}
+    return {"optimizer": "adam", **{name: exact(settings[name]) for name in named}}
 
 
 def config_keys(values: object) -> dict[str, Any]:

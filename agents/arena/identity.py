@@ -30,6 +30,7 @@ _CODE_AND_WEIGHTS = {
 _PROBE_GAMES, _PROBE_MOVES = 32, 16
 _SEARCH = re.compile(r"(^|\buno agent )search[: ]")
 _SEARCH_VERSION = re.compile(r" version \d+( sha256:\w+)?")
+_ANY_DIGEST_OR_VERSION = re.compile(r" version \d+| sha256:\w+")
 # In a command that runs one of our players, a name that moves to each newer version of it.
 _SERVED_NAME = re.compile(r"(?<=\buno agent )(champion|heuristic|search)(?=$|[: ])")
 
@@ -83,7 +84,9 @@ def is_other_version_of_search(logged: object, player: str) -> bool:
     """Whether both are `search` with the same options and guide, but from different releases."""
     if logged == player or not (isinstance(logged, str) and _SEARCH.search(player)):
         return False
-    return _SEARCH_VERSION.sub("", logged) == _SEARCH_VERSION.sub("", player)
+    # Where the guide is named `champion`, its weights too have changed with the release.
+    version = _ANY_DIGEST_OR_VERSION if re.search(r":guide=champion\b", player) else _SEARCH_VERSION
+    return version.sub("", logged) == version.sub("", player)
 
 
 def shipped_name(player: object) -> str | None:

@@ -116,8 +116,8 @@ class LeaguePPO:
             for batch in rollout.batches(sequences, count, random, self.device)
         ]
         module.eval()
-        # Unlike processors round differently, so the workers' weights could drift apart.
-        self.group.copy_from_leader(module.state_dict().values())
+        # Processors of two kinds round differently, so the workers' weights could drift apart.
+        self.group.copy_from_leader([*module.parameters(), *module.buffers()])
         if not all(weight.isfinite().all() for weight in module.parameters()):
             raise self.network.divergence_error()
 

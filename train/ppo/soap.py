@@ -9,13 +9,12 @@ from typing import Any
 import torch
 from torch import Tensor
 
-_MOMENTUM, _DECAY, _EPSILON = 0.9, 0.99, 1e-8
 _STEPS_BETWEEN_FITS = 10
 # The first estimates are poor, so the learning rate rises over this many steps.
 _WARM_UP_STEPS = 10
 # Rotating a larger matrix would cost more than its gradient does.
 _LONGEST_SIDE = 1024
-_SIDES = ("row", "column")
+_SIDES, _MOMENTS = ("row", "column"), ("exp_avg", "exp_avg_sq")
 
 State = dict[str, Tensor]
 
@@ -23,37 +22,55 @@ State = dict[str, Tensor]
 class Soap(torch.optim.Optimizer):
     """Matrices learn in their fitted axes, and all other weights as under Adam.
 
-    Each weight's moments are views of two long tensors, so change its `state` only in place.
+    Its options are Adam's. The second beta is also the decay of the covariances.
     """
 
     def __init__(self, weights: list[Tensor]) -> None:
-        super().__init__(weights, {"lr": 0.0})
-        sizes, self._step = [weight.numel() for weight in weights], torch.tensor(0.0)
-        self._momentum, self._variance, self._direction = weights[0].new_zeros(3, sum(sizes))
-        self._directions = []
-        parts = (each.split(sizes) for each in (self._momentum, self._variance, self._direction))
-        for weight, *flat in zip(weights, *parts, strict=True):
-            momentum, variance, direction = (each.view(weight.shape) for each in flat)
-            moments = {"step": self._step, "exp_avg": momentum, "exp_avg_sq": variance}
-            self.state[weight] = moments | _first_axes(weight)
-            self._directions.append((weight, self.state[weight], direction))
+        super().__init__(weights, {"lr": 0.0, "betas": (0.9, 0.99), "eps": 1e-8, "weight_decay": 0})
+        for weight in weights:
+            moments = {key: torch.zeros_like(weight) for key in _MOMENTS}
+            self.state[weight] = {"step": torch.tensor(0.0), **moments, **_first_axes(weight)}
+        self._join_moments()
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Copying and `load_state_dict` both come through here."""
+        super().__setstate__(state)
+        self._join_moments()
+
+    def _join_moments(self) -> None:
+        """Make all weights' moments views of two long tensors, which are much quicker to step."""
+        weights = self.param_groups[0]["params"]
+        states, sizes = [self.state[each] for each in weights], [each.numel() for each in weights]
+        self._step = states[0]["step"].clone()
+        self._momentum, self._variance = (
+            torch.cat([state[key].flatten() for state in states]) for key in _MOMENTS
+        )
+        self._direction, self._parts = torch.empty_like(self._momentum), []
+        joined = (each.split(sizes) for each in (self._momentum, self._variance, self._direction))
+        for weight, state, *flat in zip(weights, states, *joined, strict=True):
+            *moments, direction = (each.view(weight.shape) for each in flat)
+            state.update(zip(_MOMENTS, moments, strict=True), step=self._step)
+            self._parts.append((weight, state, direction))
 
     @torch.no_grad()
     def step(self, closure: Any = None) -> None:  # type: ignore[override]
         """Move each weight against its gradient. The very first gradient only sets the axes."""
-        for weight, state, direction in self._directions:
-            _take_gradient(weight.grad, state, direction)  # type: ignore[arg-type]
+        options = self.param_groups[0]
+        (first_beta, second_beta), decay = options["betas"], options["weight_decay"]
+        for weight, state, direction in self._parts:
+            gradient = weight.grad.add(weight, alpha=decay) if decay else weight.grad
+            _take_gradient(gradient, state, second_beta, direction)
         if steps := int(self._step.add_(1)) - 1:
-            self._momentum.lerp_(self._direction, 1 - _MOMENTUM)
-            self._variance.lerp_(self._direction.square(), 1 - _DECAY)
-            torch.div(self._momentum, self._variance.sqrt().add_(_EPSILON), out=self._direction)
-            rate = self.param_groups[0]["lr"] * min(steps / _WARM_UP_STEPS, 1)
-            rate *= (1 - _DECAY**steps) ** 0.5 / (1 - _MOMENTUM**steps)
-            for weight, state, direction in self._directions:
+            self._momentum.lerp_(self._direction, 1 - first_beta)
+            self._variance.lerp_(self._direction.square(), 1 - second_beta)
+            spread = self._variance.sqrt().add_(options["eps"])
+            torch.div(self._momentum, spread, out=self._direction)
+            rate = options["lr"] * min(steps / _WARM_UP_STEPS, 1)
+            rate *= (1 - second_beta**steps) ** 0.5 / (1 - first_beta**steps)
+            for weight, state, direction in self._parts:
                 if "row_axes" in state:
-                    weight.addmm_(
-                        state["row_axes"] @ direction, state["column_axes"].T, alpha=-rate
-                    )
+                    turned_back = state["row_axes"] @ direction
+                    weight.addmm_(turned_back, state["column_axes"].T, alpha=-rate)
                 else:
                     weight.sub_(direction, alpha=rate)
         if steps % _STEPS_BETWEEN_FITS == 0:
@@ -72,14 +89,14 @@ def _first_axes(weight: Tensor) -> State:
     return state
 
 
-def _take_gradient(gradient: Tensor, state: State, out: Tensor) -> None:
+def _take_gradient(gradient: Tensor, state: State, beta: float, out: Tensor) -> None:
     """Write the gradient in the weight's own axes, and add it to its covariances."""
     if "row_axes" not in state:
         out.copy_(gradient)
         return
     transposed = gradient.T
-    state["row_covariance"].addmm_(gradient, transposed, beta=_DECAY, alpha=1 - _DECAY)
-    state["column_covariance"].addmm_(transposed, gradient, beta=_DECAY, alpha=1 - _DECAY)
+    state["row_covariance"].addmm_(gradient, transposed, beta=beta, alpha=1 - beta)
+    state["column_covariance"].addmm_(transposed, gradient, beta=beta, alpha=1 - beta)
     torch.mm(state["row_axes"].T @ gradient, state["column_axes"], out=out)
 
 
@@ -95,5 +112,5 @@ def _fit_axes(state: State, is_first: bool) -> None:
         stretched = covariance @ axes
         order = (axes * stretched).sum(0).argsort(descending=True, stable=True)
         state["exp_avg_sq"].copy_(state["exp_avg_sq"].index_select(axis, order))
-        axes.copy_(torch.linalg.qr(stretched[:, order].cpu()).Q)
+        axes.copy_(torch.linalg.qr(stretched[:, order].cpu().float()).Q)
     state["exp_avg"].copy_(state["row_axes"].T @ momentum @ state["column_axes"])

@@ -84,7 +84,7 @@ class Checkpoint(NamedTuple):
             with errors_prefixed_with(self.path):
                 weights = self._player_weights(config)
                 # Before release 1.2, there was only Adam.
-                config = replace(config, optimizer=self.header.get("optimizer", "adam"))
+                config = replace(config, optimizer=self.header.get("optimizer") or "adam")
         except (KeyError, TypeError):
             raise damaged from None
         learner = LeaguePPO(config, weights, group)

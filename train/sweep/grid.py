@@ -17,7 +17,7 @@ from uno_env._support.files import (
     read_toml,
 )
 from uno_env.errors import UnoError, short_repr
-from uno_env.train.config import NONE, TrainConfig, config_keys
+from uno_env.train.config import NONE, TrainConfig, as_before_release_1_2, config_keys
 
 FORMAT, VERSION = "uno-env sweep", 1
 MAX_RUNS = 10_000
@@ -65,9 +65,11 @@ def read_sweep(file: PathLike, folder: Path) -> list[Job]:
                 )
         if (count := math.prod(map(len, grid.values()))) > MAX_RUNS:
             raise UnoError(f"The grid has {short_repr(count)} runs, and the limit is {MAX_RUNS:,}.")
-        shared = _defaults_when_begun(folder) | shared
+        defaults = _defaults_when_begun(folder)
         points = (dict(zip(grid, each, strict=True)) for each in itertools.product(*grid.values()))
-        jobs = [_job(shared, point, folder) for point in points]
+        jobs = [_job(defaults | shared, point, folder) for point in points]
+        if "optimizer" in defaults:
+            jobs = [_as_begun(job) for job in jobs]
         if len({job.folder for job in jobs}) < len(jobs):
             raise UnoError("The grid lists a value twice. Remove one.")
     return jobs
@@ -106,6 +108,11 @@ def _defaults_when_begun(folder: Path) -> dict[str, Any]:
         for setting in _DEFAULTS_BEFORE.keys() - config.keys():
             defaults |= _DEFAULTS_BEFORE[setting]
     return defaults
+
+
+def _as_begun(job: Job) -> Job:
+    changes = as_before_release_1_2(job.config.to_dict())
+    return job._replace(config=dataclasses.replace(job.config, **changes))
 
 
 def _spelled(value: Any) -> str:

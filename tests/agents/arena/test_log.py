@@ -328,3 +328,9 @@ def test_a_full_disk_names_the_log_which_then_goes_on(tmp_path, monkeypatch):
     assert agents.evaluate("greedy", games=300, out=tmp_path) == agents.evaluate(
         "greedy", games=300
     )
+
+
+@pytest.mark.parametrize(("guide", "is_other"), [("champion", True), ("runs/mine", False)])
+def test_only_the_champion_as_a_guide_may_change_with_the_release(guide, is_other):
+    logged, today = (f"search:guide={guide} version 2 sha256:{each} sha256:{each}" for each in "ab")
+    assert is_other_version_of_search(logged, today) == is_other

@@ -1,3 +1,5 @@
+import copy
+
 import pytest
 import torch
 
@@ -46,3 +48,20 @@ def test_a_matrix_without_a_gradient_stays_as_it_is():
     for _ in range(25):
         soap.step()
     assert (weight == 1).all()
+
+
+def test_a_copy_and_a_loaded_state_go_on_as_the_original_does():
+    def take_steps(soap):
+        (weight,) = soap.param_groups[0]["params"]
+        generator = torch.Generator().manual_seed(0)
+        for _ in range(12):
+            weight.grad = torch.randn(3, 4, generator=generator)
+            soap.step()
+        return weight
+
+    original = Soap([torch.zeros(3, 4, requires_grad=True)])
+    original.param_groups[0]["lr"] = 0.01
+    loaded = Soap([take_steps(original).detach().clone()])
+    loaded.load_state_dict(copy.deepcopy(original.state_dict()))
+    others = [take_steps(each) for each in (copy.deepcopy(original), loaded)]
+    torch.testing.assert_close(others, [take_steps(original)] * 2)

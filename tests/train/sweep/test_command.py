@@ -112,17 +112,19 @@ def test_a_sweep_that_the_first_release_began_keeps_its_folders_and_defaults():
     assert [job.config.learning_rate for job in jobs] == [2e-3, 2e-3]
 
 
-def test_a_sweep_that_release_1_1_began_goes_on_with_adam():
-    Path("grid.toml").write_text("[grid]\nseed = [0, 1]")
+def test_a_sweep_that_release_1_1_began_goes_on_with_adam_and_its_champion():
+    Path("grid.toml").write_text("opponents = 'champion'\n[grid]\nseed = [0, 1]")
     begun = Path("runs", "all", "seed=0")
     shutil.copytree(SAMPLE.parents[1] / "custom_run" / "run", begun)
     # What that release wrote for this grid.
-    old = TrainConfig(batch_size=1024, entropy=0.01, learning_rate=4e-3).to_dict()
+    old = TrainConfig(
+        opponents="champion", batch_size=1024, entropy=0.01, learning_rate=4e-3
+    ).to_dict()
     del old["optimizer"]
     (begun / "config.toml").write_text(tomli_w.dumps(old))
     jobs = read_sweep("grid.toml", Path())
     assert [running._is_done(job) for job in jobs] == [True, False]
-    assert [job.config.optimizer for job in jobs] == ["adam", "adam"]
+    assert (jobs[1].config.optimizer, jobs[1].config.opponents) == ("adam", ("champion_v1",))
 
 
 def test_spelling_changes_nothing():
