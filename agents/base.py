@@ -149,9 +149,15 @@ class BatchAgent(SeededAgent):
                 f"NaN, not an array of shape {answer.shape}."
             )
         if not self._sample:
-            return _legal_scores(answer, masks).argmax(axis=1)
-        totals = probabilities_of(answer, masks).cumsum(axis=1)
+            return legal_scores(answer, masks).argmax(axis=1)
+        totals = self._policy(answer, observations, masks).cumsum(axis=1)
         return (totals > uniforms[:, None] * totals[:, -1:]).argmax(axis=1)
+
+    def _policy(
+        self, scores: NDArray[Any], observations: Floats, masks: NDArray[np.bool_]
+    ) -> NDArray[np.float64]:
+        """The probabilities that a sampling agent draws from."""
+        return probabilities_of(scores, masks)
 
 
 def memory_size_of(agent: object) -> int:
@@ -159,13 +165,13 @@ def memory_size_of(agent: object) -> int:
     return agent._memory_size if isinstance(agent, BatchAgent) else 0
 
 
-def _legal_scores(scores: NDArray[Any], masks: NDArray[np.bool_]) -> NDArray[Any]:
-    # Clipped, so that a legal action scored minus infinity still beats an illegal one.
+def legal_scores(scores: NDArray[Any], masks: NDArray[np.bool_]) -> NDArray[Any]:
+    """The scores, in which any legal action beats any illegal one."""
     return np.where(masks, np.clip(scores.astype(np.float32, copy=False), -1e30, 1e30), -np.inf)
 
 
 def probabilities_of(logits: NDArray[Any], masks: NDArray[np.bool_]) -> NDArray[np.float64]:
     """The softmax over each row's legal actions."""
-    legal = _legal_scores(logits, masks).astype(np.float64)
+    legal = legal_scores(logits, masks).astype(np.float64)
     weights = np.exp(legal - legal.max(axis=1, keepdims=True))
     return weights / weights.sum(axis=1, keepdims=True)

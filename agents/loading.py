@@ -23,9 +23,12 @@ from uno_env.game.view import View
 
 __all__ = ["load"]
 
-CHAMPION = Path(__file__).parent / "weights" / "champion.safetensors"
-# The networks that ship. When `champion` gets new weights, `champion_v1` keeps these.
-SHIPPED_WEIGHTS = {"champion": CHAMPION, "champion_v1": CHAMPION}
+CHAMPION_V1, CHAMPION = (
+    Path(__file__).parent / "weights" / f"champion_v{version}.safetensors" for version in (1, 2)
+)
+# The networks that ship. `champion` moves on to the newest, and the numbered names never change.
+SHIPPED_WEIGHTS = {"champion": CHAMPION, "champion_v1": CHAMPION_V1, "champion_v2": CHAMPION}
+_SHIPPED_OPTIONS = {CHAMPION: {"sample": "bluffs"}}
 BUILT_IN = (*SCRIPTS, "search", *SHIPPED_WEIGHTS)
 # For each architecture, the function that makes an agent from a weights file's arrays, header and
 # path. Its other parameters are the agent's options.
@@ -254,7 +257,8 @@ def _from_weights(path: Path, spec: Spec, seed: int) -> Agent:
                 f"This release has no architecture {short_repr(architecture)}. Upgrade uno-env."
             )
         maker = resolve_name(ARCHITECTURES[architecture])
-        agent = _make(maker, spec.target, spec.options, seed, tensors, header, path)
+        options = _SHIPPED_OPTIONS.get(path, {}) | spec.options
+        agent = _make(maker, spec.target, options, seed, tensors, header, path)
     agent.name = str(spec)  # type: ignore[attr-defined]
     return agent
 

@@ -1,7 +1,7 @@
 """Measure `search` against a network, and the processor time of its choices.
 
-Luck is taken out as in `reduce_luck`, but with the opponent as the reference: the search differs
-from its guide in only a few moves of a game. The result so far is printed every 200 games.
+Luck is taken out as in `reduce_luck`, but with the search's guide as the reference, since the two
+differ in only a few moves of a game. The result so far is printed every 200 games.
 """
 
 import time
@@ -24,7 +24,7 @@ _PLAYOUTS = 64
 @click.option("--seed", default=14_142_135, show_default=True)
 def main(agent: str, against: str, preset: str, games: int, seed: int) -> None:
     rules, players = Rules.preset(preset), [agents.load(agent), agents.load(against)]
-    remover = LuckRemover(rules, [None, players[1]], against, _PLAYOUTS)
+    remover = LuckRemover(rules, [None, players[1]], "champion:sample=false", _PLAYOUTS)
     wins, scores, seconds = [], [], []
     for number in range(games):
         deal, seat = divmod(number, 2)

@@ -10,8 +10,11 @@ from itertools import product
 from pathlib import Path
 
 import click
+import numpy as np
 
 from uno_env import Rules, agents
+from uno_env.agents.envs.play_statistics import BLUFFS, CHALLENGES, CHANCES, DRAW_FOURS_PLAYED
+from uno_env.agents.envs.seated_games import SeatedGames
 from uno_env.rules import PRESETS
 
 PAGE = Path(__file__).parents[1] / "docs" / "strength.md"
@@ -36,6 +39,8 @@ HEADLINES = [
     *((agent, "random", n, GAMES) for agent in ("champion", "heuristic") for n in (2, 6)),
     ("champion", "heuristic", 2, GAMES),
 ]
+AGAINST_V1 = [("simple", 2), ("official", 2), ("simple", 4), ("party", 2)]
+STALLER, STALLED_GAMES, BLUFFING_GAMES = "uno_env.agents.scripted.staller:staller", 2000, 20_000
 
 INTRODUCTION = """\
 # Strength
@@ -46,9 +51,10 @@ is played from every seat, on seed {seed}, which had no part in training or tuni
 [Agents](agents.md) describes the players, and [training](training.md#how-exploitable-is-it) how far
 they can be exploited.
 
-`champion` trained for {steps:,} decisions against {opponents}.
-It never met `random` or `greedy`. The heuristic's weights were tuned against itself, `random` and
-`greedy`. [Search](search.md#strength) has a page of its own.
+`champion` is `champion_v2`, and `heuristic` is `heuristic_v1`. The champion
+[trained](training.md#the-champion) against `heuristic` and `champion_v1`, and never met `random` or
+`greedy`. The heuristic's weights were tuned against itself, `random` and `greedy`.
+[Search](search.md#strength) has a page of its own.
 """
 
 
@@ -59,11 +65,15 @@ class Measurer:
         self._logs, self._workers = logs, workers
         self.truncated = self.games = 0
 
-    def cell(self, agent: str, opponent: str, rules: Rules, games: int) -> str:
+    def result(self, agent: str, opponent: str, rules: Rules, games: int) -> agents.Result:
         name = "".join(c if c.isalnum() else "-" for c in f"{agent} {opponent} {rules} {games}")
         options = {"out": self._logs / name, "workers": self._workers}
         result = agents.evaluate(agent, opponent, rules, games=games, seed=SEED, **options)
         click.echo(result, err=True)
+        return result
+
+    def cell(self, agent: str, opponent: str, rules: Rules, games: int) -> str:
+        result = self.result(agent, opponent, rules, games)
         self.truncated, self.games = self.truncated + result.truncated, self.games + result.games
         low, high = (100 * end for end in result.interval)
         digits = 0 if math.floor(high - low) > 4 else 1
@@ -72,15 +82,6 @@ class Measurer:
 
 def _table(header: list[str], rows: list[list[str]]) -> str:
     return "\n".join(f"| {' | '.join(row)} |" for row in (header, ["---"] * len(header), *rows))
-
-
-def _introduction() -> str:
-    training = agents.load("champion").metadata["training"]
-    names = dict.fromkeys(training["config"]["opponents"])
-    opponents = ("its present and past selves" if n == "self" else f"`{n}`" for n in names)
-    return INTRODUCTION.format(
-        seed=SEED, steps=training["steps"], opponents=" and ".join(opponents)
-    )
 
 
 def _headlines(measurer: Measurer) -> Iterator[str]:
@@ -94,6 +95,46 @@ def _headlines(measurer: Measurer) -> Iterator[str]:
         "68.8% for its best\ntwo-player bot against a random player, and 24.2% at a table of six."
     )
     yield _table(["agent", "against", "players", "games", "wins"], rows)
+
+
+def _against_v1(measurer: Measurer) -> Iterator[str]:
+    rows = []
+    for preset, players in AGAINST_V1:
+        cell = measurer.cell(
+            "champion", "champion_v1", Rules.preset(preset, players=players), GAMES
+        )
+        rows.append([f"`{preset}`", str(players), f"{100 / players:.0f}", f"{GAMES:,}", cell])
+    yield "## Against `champion_v1`"
+    yield _table(["rules", "players", "fair share", "games", "`champion`"], rows)
+
+
+def _bluffs() -> Iterator[str]:
+    rows, every = [], np.arange(BLUFFING_GAMES, dtype=np.int64)
+    for name in ("champion", "champion_v1", "heuristic"):
+        games = SeatedGames([Rules()], len(every), [agents.load(name)], keep_statistics=True)
+        games.deal(every, SEED + every, np.zeros((len(every), 2), np.int64))
+        games.play_on()
+        counts = games.play_statistics.sum(axis=(0, 1))
+        shares = counts[[BLUFFS, CHALLENGES]] / counts[[DRAW_FOURS_PLAYED, CHANCES]]
+        rows.append([f"`{name}`", *(f"{share:.0%}" for share in shares)])
+    yield "## Bluffs and challenges"
+    yield f"Each agent plays {BLUFFING_GAMES:,} two-player games of `official` against itself."
+    yield _table(["agent", "+4s that are bluffs", "+4s that it challenges"], rows)
+
+
+def _stalling(measurer: Measurer) -> Iterator[str]:
+    rows, names = [], ("champion", "champion_v1", "heuristic")
+    for preset in PRESETS:
+        rules = Rules.preset(preset, max_steps=1000)
+        results = (measurer.result(name, STALLER, rules, STALLED_GAMES) for name in names)
+        rows.append([f"`{preset}`", *(f"{each.truncated / each.games:.1%}" for each in results)])
+    yield "## Against an opponent that only stalls"
+    yield (
+        "It draws or passes whenever it may. Once it holds all the spare cards, a player who can't "
+        f"follow is stuck.\nThe figures are the share of {STALLED_GAMES:,} two-player games that "
+        "are truncated, with `max_steps=1000`."
+    )
+    yield _table(["rules", *(f"`{name}`" for name in names)], rows)
 
 
 def _grid(measurer: Measurer, opponent: str) -> Iterator[str]:
@@ -116,13 +157,14 @@ def _grid(measurer: Measurer, opponent: str) -> Iterator[str]:
 @click.option("--workers", type=click.IntRange(1))
 def main(logs: Path, workers: int | None) -> None:
     measurer = Measurer(logs, workers)
-    parts = [_introduction().rstrip(), *_headlines(measurer)]
+    parts = [INTRODUCTION.format(seed=SEED).rstrip(), *_headlines(measurer), *_against_v1(measurer)]
     for opponent in GRIDS:
         parts += _grid(measurer, opponent)
     parts.append(
         f"Of these {measurer.games:,} games, {measurer.truncated:,} were truncated, and count as "
         "nobody's win. Under `spanish`, a win is going out first."
     )
+    parts += [*_bluffs(), *_stalling(measurer)]
     PAGE.write_text("\n\n".join(parts) + "\n", encoding="utf-8")
 
 

@@ -13,7 +13,6 @@ from uno_env.agents.base import (
     SeededAgent,
     memory_size_of,
     name_of,
-    probabilities_of,
 )
 from uno_env.agents.envs.seated_games import plays_in_batches
 from uno_env.agents.exact.policies import Numbers, Policies, uniform_policy
@@ -130,7 +129,7 @@ def _batch_answer(
         if agent._sample:
             scores = np.asarray(agent._answer(observations.copy(), masks, used))
             if scores.shape == masks.shape and not np.isnan(scores[masks]).any():
-                return probabilities_of(scores, masks)
+                return agent._policy(scores, observations, masks)
         actions = agent._choose(observations.copy(), masks, np.zeros(len(masks)), used)
         taken = actions[:, None] == np.arange(NUM_ACTIONS)
         for row in np.flatnonzero(~(taken & masks).any(axis=1))[:1]:

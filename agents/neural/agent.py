@@ -6,7 +6,9 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from uno_env._support import checks
 from uno_env.agents.base import BatchAgent, choices_in, probabilities_of
+from uno_env.agents.neural.bluffing import mixing_bluffs
 from uno_env.agents.neural.numpy_network import NumpyNetwork
 from uno_env.agents.neural.weights_file import Tensors, check_color_sharing
 from uno_env.cards import ACTION_NAMES, NUM_ACTIONS
@@ -48,8 +50,11 @@ def for_all_actions(logits: Floats) -> Floats:
 class NetworkAgent(BatchAgent):
     """A trained network, as `agents.load` gives it. It takes its likeliest action.
 
-    `metadata` is its file's header, whose `training` tells what made it.
+    With `sample=true` it draws its actions, and with `sample=bluffs` only whether to play a +4 or
+    to challenge one. `metadata` is its file's header, whose `training` tells what made it.
     """
+
+    _mixes_only_bluffs = False
 
     def __init__(
         self, network: Network, encoding: EncodingLike, metadata: dict[str, Any], **options: Any
@@ -84,6 +89,13 @@ class NetworkAgent(BatchAgent):
         sides = view.rules.players // (2 if view.rules.teams else 1)
         loss = -1 / (sides - 1)
         return min(max((value - loss) / (1 - loss), 0.0), 1.0)
+
+    def _policy(
+        self, scores: NDArray[Any], observations: Floats, masks: NDArray[np.bool_]
+    ) -> NDArray[np.float64]:
+        if self._mixes_only_bluffs:
+            return mixing_bluffs(scores, observations, masks)
+        return super()._policy(scores, observations, masks)
 
     def _predict_view(self, view: View) -> tuple[NDArray[np.float64], Floats]:
         mask = np.zeros(NUM_ACTIONS, np.bool_)
@@ -128,10 +140,15 @@ def _as_array(name: str, given: ArrayLike) -> NDArray[Any]:
 
 
 def color_sharing_agent(
-    tensors: Tensors, header: dict[str, Any], path: Path, sample: bool = False, seed: int = 0
+    tensors: Tensors, header: dict[str, Any], path: Path, sample: bool | str = False, seed: int = 0
 ) -> NetworkAgent:
     """The player in a weights file of our own architecture."""
     network = NumpyNetwork(check_color_sharing(tensors, header))
-    return NetworkAgent(
-        network, header["encoding"], header, name="network", sample=sample, seed=seed
+    only_bluffs = isinstance(sample, str) and checks.plain_name(sample) == "bluffs"
+    if not only_bluffs and not isinstance(sample, bool):
+        raise UnoError(f"sample must be true, false or bluffs, not {short_repr(sample)}.")
+    agent = NetworkAgent(
+        network, header["encoding"], header, name="network", sample=bool(sample), seed=seed
     )
+    agent._mixes_only_bluffs = only_bluffs
+    return agent

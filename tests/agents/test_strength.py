@@ -10,6 +10,7 @@ from uno_env import agents
     [
         ("champion", "random", "simple", 1000, 0.73),
         ("champion", "heuristic_v1", "official", 4000, 0.525),
+        ("champion", "champion_v1", "party", 1000, 0.55),
         ("search:simulations=100", "random", "simple", 100, 0.6),
         ("search:simulations=300:guide=none", "heuristic_v1", "party", 120, 0.55),
     ],

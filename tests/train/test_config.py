@@ -93,7 +93,7 @@ def test_overrides_replace_the_files_limit_and_rule_options(tmp_path):
     assert config.rules == (Rules.preset("party", players=4),)
 
 
-@pytest.mark.parametrize("name", ["quickstart", "champion"])
+@pytest.mark.parametrize("name", ["quickstart", "champion", "champion_stage_2", "champion_v1"])
 def test_shipped_configs_survive_being_stored(name):
     config = TrainConfig.load(name)
     assert TrainConfig.from_dict(tomllib.loads(tomli_w.dumps(config.to_dict()))) == config

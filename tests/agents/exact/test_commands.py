@@ -51,7 +51,7 @@ def test_ctrl_c_stores_what_was_reached(monkeypatch, capsys):
 
 
 def test_exploit_stores_the_best_response(capsys):
-    assert main(["exploit", "champion", *RULES, "--exact", "--out", "reply.safetensors"]) == 0
+    assert main(["exploit", "champion_v1", *RULES, "--exact", "--out", "reply.safetensors"]) == 0
     printed, reply = capsys.readouterr().out, agents.load("reply.safetensors")
     assert f"{reply.metadata['reward']:.6f}" in printed and ":sample=true" in printed
     assert main(["exploit", "reply.safetensors", *RULES, "--exact", "--out", "./reply.safetensors"])

@@ -68,7 +68,7 @@ def test_the_best_response_earns_the_exploitability_in_the_arena(agent):
 
 
 def test_a_network_is_measured_as_it_plays_in_batches_or_view_by_view():
-    likeliest, sampling = agents.load("champion"), agents.load("champion:sample=true")
+    likeliest, sampling = (agents.load(f"champion:sample={each}") for each in (False, True))
     found = [agents.exploitability(agent, MINI) for agent in (likeliest, sampling)]
     asked = [Through(likeliest), ThroughProbabilities(sampling)]
     assert found == pytest.approx([agents.exploitability(agent, MINI) for agent in asked], abs=1e-5)

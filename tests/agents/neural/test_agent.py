@@ -34,6 +34,11 @@ def test_champion_v1_is_the_champion_of_release_1_0(champion):
     assert champion.name == "champion_v1"
 
 
+def test_champion_v2_keeps_its_weights():
+    digest = hashlib.sha256(SHIPPED_WEIGHTS["champion_v2"].read_bytes()).hexdigest()
+    assert digest == "723f51f3696b7ef1624fd54cc886e0f39866f9c9de620b64d4283cbee1866e7b"
+
+
 @pytest.mark.parametrize(
     ("preset", "players", "wins", "points"),
     [("simple", 2, 19, 1207), ("official", 4, 8, 818), ("party", 3, 12, 1233)],
