@@ -38,8 +38,8 @@ def save_checkpoint(path: Path, learner: LeaguePPO) -> None:
         "policy": copy_weights(learner.network.module),
         **{f"snapshot_{index}": agent._network.tensors for index, agent in enumerate(snapshots)},
     }
-    for name, weight in updater.parameters.items():
-        state = updater.optimizer.state[weight]
+    states = {name: updater.optimizer.state[each] for name, each in updater.parameters.items()}
+    for name, state in states.items():
         for key in state.keys() - {"step"}:
             groups.setdefault(key, {})[name] = state[key].contiguous().cpu().numpy()
     header = {
@@ -50,7 +50,7 @@ def save_checkpoint(path: Path, learner: LeaguePPO) -> None:
         "steps": learner.steps,
         "seconds": learner.seconds,
         "optimizer": learner.config.optimizer,
-        "gradient_steps": int(state["step"]),
+        "gradient_steps": int(next(iter(states.values()))["step"]),
         "random": learner.league_random.bit_generator.state,
         "named": [[member.wins, member.losses] for member in league.named],
         "snapshots": [[member.wins, member.losses] for member in league.snapshots],
@@ -127,7 +127,7 @@ class Checkpoint(NamedTuple):
                 state |= {key: torch.zeros_like(weight) for key in ("exp_avg", "exp_avg_sq")}
                 state["step"] = torch.zeros((), device=weight.device)
             for key in state.keys() - {"step"}:
-                stored = torch.tensor(groups[key][name])
+                stored = torch.tensor(groups[key][name]).to(state[key])
                 if stored.shape != state[key].shape or not stored.isfinite().all():
                     raise ValueError
                 state[key].copy_(stored)
