@@ -235,7 +235,8 @@ class TrainConfig:
                 Path(path).name == "config.toml" and Path(path).with_name("run.json").exists()
             )
             if is_a_runs and "optimizer" not in values:
-                values |= as_before_release_1_2(values)
+                # Before release 1.2, there was only Adam, and one champion.
+                values |= {"optimizer": "adam", **naming_champion_v1(values)}
             beside = Path(path).parent / str(values.get("positions"))
             if isinstance(values.get("positions"), str) and os.path.isfile(beside):  # noqa: PTH113
                 values["positions"] = beside
@@ -264,8 +265,8 @@ class TrainConfig:
         return {"format": FORMAT, "version": VERSION, **settings}
 
 
-def as_before_release_1_2(settings: Mapping[str, Any]) -> dict[str, Any]:
-    """The changes that keep an older run's settings as they were meant: Adam, and champion_v1."""
+def naming_champion_v1(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """The settings that name agents, with `champion` as what it meant before release 1.2."""
 
     def exact(agent: Any) -> Any:
         if isinstance(agent, list | tuple):
@@ -273,7 +274,7 @@ def as_before_release_1_2(settings: Mapping[str, Any]) -> dict[str, Any]:
         return _CHAMPION.sub("champion_v1", agent) if isinstance(agent, str) else agent
 
     named = settings.keys() & {"opponents", "eval_against", "teacher", "init"}
-    return {"optimizer": "adam", **{name: exact(settings[name]) for name in named}}
+    return {name: exact(settings[name]) for name in named}
 
 
 def config_keys(values: object) -> dict[str, Any]:

@@ -17,7 +17,7 @@ from uno_env._support.files import (
     read_toml,
 )
 from uno_env.errors import UnoError, short_repr
-from uno_env.train.config import NONE, TrainConfig, as_before_release_1_2, config_keys
+from uno_env.train.config import NONE, TrainConfig, config_keys, naming_champion_v1
 
 FORMAT, VERSION = "uno-env sweep", 1
 MAX_RUNS = 10_000
@@ -111,7 +111,7 @@ def _defaults_when_begun(folder: Path) -> dict[str, Any]:
 
 
 def _as_begun(job: Job) -> Job:
-    changes = as_before_release_1_2(job.config.to_dict())
+    changes = naming_champion_v1(job.config.to_dict())
     return job._replace(config=dataclasses.replace(job.config, **changes))
 
 

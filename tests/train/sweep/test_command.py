@@ -125,6 +125,8 @@ def test_a_sweep_that_release_1_1_began_goes_on_with_adam_and_its_champion():
     jobs = read_sweep("grid.toml", Path())
     assert [running._is_done(job) for job in jobs] == [True, False]
     assert (jobs[1].config.optimizer, jobs[1].config.opponents) == ("adam", ("champion_v1",))
+    Path("grid.toml").write_text("[grid]\noptimizer = ['adam', 'soap']")
+    assert [job.config.optimizer for job in read_sweep("grid.toml", Path())] == ["adam", "soap"]
 
 
 def test_spelling_changes_nothing():
