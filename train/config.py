@@ -4,7 +4,6 @@
 # ruff: noqa: RUF009
 
 import os
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,6 +14,7 @@ from uno_env._support.files import PathLike, check_format, errors_prefixed_with,
 from uno_env._support.settings import check_settings, read_keys, setting, settings_of
 from uno_env.errors import UnoError, short_repr
 from uno_env.rules import Rules, nearest_preset, resolve_rules
+from uno_env.train.older_runs import former_champion, naming_champion
 from uno_env.train.user_code import names_code, spec_of
 
 __all__ = ["TrainConfig"]
@@ -28,7 +28,6 @@ MAX_WORKERS = 256
 MAX_KEPT_PLAYERS = 10_000
 CODE_SETTINGS = {"network": "Net", "encoding": "encode", "shaping": "bonus"}  # with examples
 _OUR_ENCODINGS = ("standard", "standard_no_rules")
-_CHAMPION = re.compile(r"^champion(?=$|:)", re.IGNORECASE)
 # Neither TOML nor a flag can hold None, so a word turns these off.
 NONE, _OFF_BY_NONE = "none", ("teacher", "shaping", "network")
 
@@ -231,12 +230,10 @@ class TrainConfig:
         with errors_prefixed_with(path):
             check_format(values, FORMAT, VERSION, optional=True)
             values, overrides = config_keys(values), config_keys(overrides)
-            is_a_runs = (
-                Path(path).name == "config.toml" and Path(path).with_name("run.json").exists()
-            )
-            if is_a_runs and "optimizer" not in values:
-                # Before release 1.2, there was only Adam, and one champion.
-                values |= {"optimizer": "adam", **naming_champion_v1(values)}
+            if Path(path).name == "config.toml" and Path(path).with_name("run.json").exists():
+                if champion := former_champion(Path(path).parent, values):
+                    values |= naming_champion(values, champion)
+                values.setdefault("optimizer", "adam")  # Before release 1.2, there was no other.
             beside = Path(path).parent / str(values.get("positions"))
             if isinstance(values.get("positions"), str) and os.path.isfile(beside):  # noqa: PTH113
                 values["positions"] = beside
@@ -263,18 +260,6 @@ class TrainConfig:
                 values[name] = spec_of(values[name])
         settings = {name: value for name, value in values.items() if value is not None}
         return {"format": FORMAT, "version": VERSION, **settings}
-
-
-def naming_champion_v1(settings: Mapping[str, Any]) -> dict[str, Any]:
-    """The settings that name agents, with `champion` as what it meant before release 1.2."""
-
-    def exact(agent: Any) -> Any:
-        if isinstance(agent, list | tuple):
-            return [exact(each) for each in agent]
-        return _CHAMPION.sub("champion_v1", agent) if isinstance(agent, str) else agent
-
-    named = settings.keys() & {"opponents", "eval_against", "teacher", "init"}
-    return {name: exact(settings[name]) for name in named}
 
 
 def config_keys(values: object) -> dict[str, Any]:

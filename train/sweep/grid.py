@@ -5,6 +5,7 @@ import hashlib
 import itertools
 import math
 import os
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import quote
@@ -17,7 +18,8 @@ from uno_env._support.files import (
     read_toml,
 )
 from uno_env.errors import UnoError, short_repr
-from uno_env.train.config import NONE, TrainConfig, config_keys, naming_champion_v1
+from uno_env.train.config import NONE, TrainConfig, config_keys
+from uno_env.train.older_runs import former_champion, naming_champion
 
 FORMAT, VERSION = "uno-env sweep", 1
 MAX_RUNS = 10_000
@@ -65,11 +67,14 @@ def read_sweep(file: PathLike, folder: Path) -> list[Job]:
                 )
         if (count := math.prod(map(len, grid.values()))) > MAX_RUNS:
             raise UnoError(f"The grid has {short_repr(count)} runs, and the limit is {MAX_RUNS:,}.")
-        defaults = _defaults_when_begun(folder)
+        begun = {
+            path.parent: read_toml(path) for path in (folder / RUNS).glob("*/seed=*/config.toml")
+        }
+        defaults = _defaults_when_begun(begun.values())
         points = (dict(zip(grid, each, strict=True)) for each in itertools.product(*grid.values()))
         jobs = [_job(defaults | shared, point, folder) for point in points]
-        if "optimizer" in defaults:
-            jobs = [_as_begun(job) for job in jobs]
+        if champions := set(filter(None, itertools.starmap(former_champion, begun.items()))):
+            jobs = [_with_champion(job, min(champions)) for job in jobs]
         if len({job.folder for job in jobs}) < len(jobs):
             raise UnoError("The grid lists a value twice. Remove one.")
     return jobs
@@ -102,16 +107,16 @@ def _settings_folder(runs: Path, label: str) -> Path:
     return runs / f"{name[: _LONGEST_FOLDER_NAME - len(digest) - 1]}-{digest}"
 
 
-def _defaults_when_begun(folder: Path) -> dict[str, Any]:
+def _defaults_when_begun(configs: Iterable[dict[str, Any]]) -> dict[str, Any]:
     defaults: dict[str, Any] = {}
-    for config in map(read_toml, (folder / RUNS).glob("*/seed=*/config.toml")):
+    for config in configs:
         for setting in _DEFAULTS_BEFORE.keys() - config.keys():
             defaults |= _DEFAULTS_BEFORE[setting]
     return defaults
 
 
-def _as_begun(job: Job) -> Job:
-    changes = naming_champion_v1(job.config.to_dict())
+def _with_champion(job: Job, champion: str) -> Job:
+    changes = naming_champion(job.config.to_dict(), champion)
     return job._replace(config=dataclasses.replace(job.config, **changes))
 
 
