@@ -23,12 +23,16 @@ from uno_env.game.view import View
 
 __all__ = ["load"]
 
-CHAMPION_V1, CHAMPION = (
-    Path(__file__).parent / "weights" / f"champion_v{version}.safetensors" for version in (1, 2)
-)
+_CHAMPIONS = {
+    name: Path(__file__).parent / "weights" / f"{name}.safetensors"
+    for name in ("champion_v1", "champion_v2", "champion_v3")
+}
+*_, CHAMPION = _CHAMPIONS.values()
 # The networks that ship. `champion` moves on to the newest, and the numbered names never change.
-SHIPPED_WEIGHTS = {"champion": CHAMPION, "champion_v1": CHAMPION_V1, "champion_v2": CHAMPION}
-_SHIPPED_OPTIONS = {CHAMPION: {"sample": "bluffs"}}
+SHIPPED_WEIGHTS = {"champion": CHAMPION, **_CHAMPIONS}
+_SHIPPED_OPTIONS = {
+    path: {"sample": "bluffs"} for name, path in _CHAMPIONS.items() if name != "champion_v1"
+}
 BUILT_IN = (*SCRIPTS, "search", *SHIPPED_WEIGHTS)
 # For each architecture, the function that makes an agent from a weights file's arrays, header and
 # path. Its other parameters are the agent's options.

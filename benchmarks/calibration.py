@@ -10,7 +10,7 @@ import numpy as np
 
 from uno_env import Rules, agents
 
-SEED = 16_180_339  # used for nothing else
+SEED = 17_320_508  # used for nothing else
 TENTHS = 10
 
 

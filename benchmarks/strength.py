@@ -39,7 +39,8 @@ HEADLINES = [
     *((agent, "random", n, GAMES) for agent in ("champion", "heuristic") for n in (2, 6)),
     ("champion", "heuristic", 2, GAMES),
 ]
-AGAINST_V1 = [("simple", 2), ("official", 2), ("simple", 4), ("party", 2)]
+FORMER_CHAMPIONS = ("champion_v1", "champion_v2")
+CHAMPIONS_TABLES = [("simple", 2), ("official", 2), ("simple", 4), ("party", 2)]
 STALLER, STALLED_GAMES, BLUFFING_GAMES = "uno_env.agents.scripted.staller:staller", 2000, 20_000
 
 INTRODUCTION = """\
@@ -51,10 +52,10 @@ is played from every seat, on seed {seed}, which had no part in training or tuni
 [Agents](agents.md) describes the players, and [training](training.md#how-exploitable-is-it) how far
 they can be exploited.
 
-`champion` is `champion_v2`, and `heuristic` is `heuristic_v1`. The champion
-[trained](training.md#the-champion) against `heuristic` and `champion_v1`, and never met `random` or
-`greedy`. The heuristic's weights were tuned against itself, `random` and `greedy`.
-[Search](search.md#strength) has a page of its own.
+`champion` is `champion_v3`, and `heuristic` is `heuristic_v1`. The champion
+[trained](training.md#the-champion) against `heuristic` and `champion_v1`, began as `champion_v2`,
+and never met `random` or `greedy`. The heuristic's weights were tuned against itself, `random` and
+`greedy`. [Search](search.md#strength) has a page of its own.
 """
 
 
@@ -97,15 +98,15 @@ def _headlines(measurer: Measurer) -> Iterator[str]:
     yield _table(["agent", "against", "players", "games", "wins"], rows)
 
 
-def _against_v1(measurer: Measurer) -> Iterator[str]:
+def _against_former_champions(measurer: Measurer) -> Iterator[str]:
     rows = []
-    for preset, players in AGAINST_V1:
-        cell = measurer.cell(
-            "champion", "champion_v1", Rules.preset(preset, players=players), GAMES
-        )
-        rows.append([f"`{preset}`", str(players), f"{100 / players:.0f}", f"{GAMES:,}", cell])
-    yield "## Against `champion_v1`"
-    yield _table(["rules", "players", "fair share", "games", "`champion`"], rows)
+    for preset, players in CHAMPIONS_TABLES:
+        rules = Rules.preset(preset, players=players)
+        cells = [measurer.cell("champion", name, rules, GAMES) for name in FORMER_CHAMPIONS]
+        rows.append([f"`{preset}`", str(players), f"{100 / players:.0f}", f"{GAMES:,}", *cells])
+    yield "## Against former champions"
+    header = [f"`champion` against `{name}`" for name in FORMER_CHAMPIONS]
+    yield _table(["rules", "players", "fair share", "games", *header], rows)
 
 
 def _bluffs() -> Iterator[str]:
@@ -157,7 +158,8 @@ def _grid(measurer: Measurer, opponent: str) -> Iterator[str]:
 @click.option("--workers", type=click.IntRange(1))
 def main(logs: Path, workers: int | None) -> None:
     measurer = Measurer(logs, workers)
-    parts = [INTRODUCTION.format(seed=SEED).rstrip(), *_headlines(measurer), *_against_v1(measurer)]
+    parts = [INTRODUCTION.format(seed=SEED).rstrip(), *_headlines(measurer)]
+    parts += _against_former_champions(measurer)
     for opponent in GRIDS:
         parts += _grid(measurer, opponent)
     parts.append(

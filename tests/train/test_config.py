@@ -10,6 +10,7 @@ from properties import examples
 from uno_env import Rules, UnoError
 from uno_env._support.settings import settings_of
 from uno_env.train import TrainConfig
+from uno_env.train.config import SHIPPED_CONFIGS
 
 CLEAN = 'rules = "party"\nplayers = 4\nsteps = 1000000\nlearning_rate = 0.001\njump_in = false\n'
 EXPECTED = TrainConfig(
@@ -93,7 +94,7 @@ def test_overrides_replace_the_files_limit_and_rule_options(tmp_path):
     assert config.rules == (Rules.preset("party", players=4),)
 
 
-@pytest.mark.parametrize("name", ["quickstart", "champion", "champion_stage_2", "champion_v1"])
+@pytest.mark.parametrize("name", sorted(path.stem for path in SHIPPED_CONFIGS.glob("*.toml")))
 def test_shipped_configs_survive_being_stored(name):
     config = TrainConfig.load(name)
     assert TrainConfig.from_dict(tomllib.loads(tomli_w.dumps(config.to_dict()))) == config

@@ -34,9 +34,15 @@ def test_champion_v1_is_the_champion_of_release_1_0(champion):
     assert champion.name == "champion_v1"
 
 
-def test_champion_v2_keeps_its_weights():
-    digest = hashlib.sha256(SHIPPED_WEIGHTS["champion_v2"].read_bytes()).hexdigest()
-    assert digest == "723f51f3696b7ef1624fd54cc886e0f39866f9c9de620b64d4283cbee1866e7b"
+@pytest.mark.parametrize(
+    ("name", "digest"),
+    [
+        ("champion_v2", "723f51f3696b7ef1624fd54cc886e0f39866f9c9de620b64d4283cbee1866e7b"),
+        ("champion_v3", "3cd2d56be4c60cb2157cca1dcc70ee506dbbee162ba6716fe6df2899c56b8a61"),
+    ],
+)
+def test_a_numbered_champion_keeps_its_weights(name, digest):
+    assert hashlib.sha256(SHIPPED_WEIGHTS[name].read_bytes()).hexdigest() == digest
 
 
 @pytest.mark.parametrize(

@@ -33,7 +33,7 @@ def test_nothing_is_drawn_under_rules_without_bluffs(draw_four):
     assert policy(AT_A_TURN, draw_four=draw_four) == {"red 5": 1}
 
 
-def test_only_the_champion_draws_its_bluffs_unasked():
+def test_champions_after_the_first_draw_their_bluffs_unasked():
     names = ["champion", "champion_v2", "champion:sample=false", "champion_v1"]
     mixing = [
         agents.load(name)._mixes_only_bluffs for name in (*names, "champion_v1:sample=bluffs")
