@@ -25,7 +25,7 @@ __all__ = ["load"]
 
 _CHAMPIONS = {
     name: Path(__file__).parent / "weights" / f"{name}.safetensors"
-    for name in ("champion_v1", "champion_v2", "champion_v3")
+    for name in ("champion_v1", "champion_v2", "champion_v3", "champion_v4")
 }
 *_, CHAMPION = _CHAMPIONS.values()
 # The networks that ship. `champion` moves on to the newest, and the numbered names never change.

@@ -15,6 +15,7 @@ import numpy as np
 from uno_env import Rules, agents
 from uno_env.agents.envs.play_statistics import BLUFFS, CHALLENGES, CHANCES, DRAW_FOURS_PLAYED
 from uno_env.agents.envs.seated_games import SeatedGames
+from uno_env.cards import CHALLENGE
 from uno_env.rules import PRESETS
 
 PAGE = Path(__file__).parents[1] / "docs" / "strength.md"
@@ -39,7 +40,7 @@ HEADLINES = [
     *((agent, "random", n, GAMES) for agent in ("champion", "heuristic") for n in (2, 6)),
     ("champion", "heuristic", 2, GAMES),
 ]
-FORMER_CHAMPIONS = ("champion_v1", "champion_v2")
+FORMER_CHAMPIONS = ("champion_v1", "champion_v3")
 CHAMPIONS_TABLES = [("simple", 2), ("official", 2), ("simple", 4), ("party", 2)]
 STALLER, STALLED_GAMES, BLUFFING_GAMES = "uno_env.agents.scripted.staller:staller", 2000, 20_000
 
@@ -52,8 +53,8 @@ is played from every seat, on seed {seed}, which had no part in training or tuni
 [Agents](agents.md) describes the players, and [training](training.md#how-exploitable-is-it) how far
 they can be exploited.
 
-`champion` is `champion_v3`, and `heuristic` is `heuristic_v1`. The champion
-[trained](training.md#the-champion) against `heuristic` and `champion_v1`, began as `champion_v2`,
+`champion` is `champion_v4`, and `heuristic` is `heuristic_v1`. The champion
+[trained](training.md#the-champion) against `heuristic` and `champion_v1`, began as `champion_v3`,
 and never met `random` or `greedy`. The heuristic's weights were tuned against itself, `random` and
 `greedy`. [Search](search.md#strength) has a page of its own.
 """
@@ -76,9 +77,13 @@ class Measurer:
     def cell(self, agent: str, opponent: str, rules: Rules, games: int) -> str:
         result = self.result(agent, opponent, rules, games)
         self.truncated, self.games = self.truncated + result.truncated, self.games + result.games
-        low, high = (100 * end for end in result.interval)
-        digits = 0 if math.floor(high - low) > 4 else 1
-        return f"{100 * result.win_rate:.{digits}f} ({low:.{digits}f}–{high:.{digits}f})"
+        return _win_rate(result)
+
+
+def _win_rate(result: agents.Result) -> str:
+    low, high = (100 * end for end in result.interval)
+    digits = 0 if math.floor(high - low) > 4 else 1
+    return f"{100 * result.win_rate:.{digits}f} ({low:.{digits}f}–{high:.{digits}f})"
 
 
 def _table(header: list[str], rows: list[list[str]]) -> str:
@@ -109,6 +114,16 @@ def _against_former_champions(measurer: Measurer) -> Iterator[str]:
     yield _table(["rules", "players", "fair share", "games", *header], rows)
 
 
+def _without_challenges() -> agents.BatchAgent:
+    champion, random = agents.load("champion"), np.random.default_rng(SEED)
+
+    def choose(observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
+        masks[:, CHALLENGE] = False
+        return champion._choose(observations, masks, random.random(len(masks)))
+
+    return agents.BatchAgent(choose, name="champion without challenges")
+
+
 def _bluffs() -> Iterator[str]:
     rows, every = [], np.arange(BLUFFING_GAMES, dtype=np.int64)
     for name in ("champion", "champion_v1", "heuristic"):
@@ -121,6 +136,11 @@ def _bluffs() -> Iterator[str]:
     yield "## Bluffs and challenges"
     yield f"Each agent plays {BLUFFING_GAMES:,} two-player games of `official` against itself."
     yield _table(["agent", "+4s that are bluffs", "+4s that it challenges"], rows)
+    result = agents.evaluate(_without_challenges(), "champion", games=GAMES, seed=SEED, workers=1)
+    yield (
+        "Even a lost challenge shows the other hand, for two more cards. Against `champion`, a "
+        f"copy of it that never\nchallenges wins {_win_rate(result)} percent of {GAMES:,} games."
+    )
 
 
 def _stalling(measurer: Measurer) -> Iterator[str]:

@@ -45,7 +45,7 @@ def files_in(folder):
 def test_the_wheel_holds_every_file_of_the_three_layers_inside_one_package(source, installed):
     expected = {f"{HOMES[layer]}/{file}" for layer in HOMES for file in files_in(source / layer)}
     expected -= set(HOMES.values())  # Without symlinks, Git leaves a small file for each link.
-    assert {"uno_env/py.typed", "uno_env/agents/weights/champion_v3.safetensors"} <= expected
+    assert {"uno_env/py.typed", "uno_env/agents/weights/champion_v4.safetensors"} <= expected
     assert {file for file in files_in(installed) if ".dist-info/" not in file} == expected
 
 

@@ -13,7 +13,7 @@ _CHAMPION = re.compile(r"^champion(?=$|:)", re.IGNORECASE)
 _SEARCH = re.compile(r"search(?=$|:)", re.IGNORECASE)
 _GUIDE = re.compile(r"(?<=:guide=)champion(?=$|:)", re.IGNORECASE)
 # By the major and minor number of each release whose champion has been replaced.
-_FORMER_CHAMPIONS = {"1.2": "champion_v2"}
+_FORMER_CHAMPIONS = {"1.2": "champion_v2", "1.3": "champion_v3"}
 
 
 def former_champion(folder: Path, settings: Mapping[str, Any]) -> str | None:

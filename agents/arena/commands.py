@@ -16,7 +16,7 @@ from uno_env.cli.flags import COUNT, Command, rule_flags
 from uno_env.errors import UnoError, short_repr
 
 AGENTS_HELP = """An AGENT is random, greedy, uniform, heuristic, heuristic_v1, search, champion,
-champion_v1 to champion_v3, a run folder, a weights file, a Stable-Baselines3 .zip (loading one runs
+champion_v1 to champion_v4, a run folder, a weights file, a Stable-Baselines3 .zip (loading one runs
 pickle), my_bot.py:Bot, module:Bot, or "exec:COMMAND" for any program. Options follow after colons:
 search:simulations=200:name=Quick."""
 _SUITE_OPTIONS = ("games", "out", "records", "time_limit", "workers", "ray")

@@ -23,10 +23,11 @@ def begun_by(release):
     return json.dumps({"versions": {"uno-env": release}})
 
 
-def test_a_run_that_release_1_2_began_keeps_its_champion(tmp_path):
-    config = stored_run(tmp_path / "run", begun_by("1.2.0"))
-    assert config.opponents == ("champion_v2:sample=true", "champion_v1")
-    assert (config.teacher, config.optimizer) == ("champion_v2", "soap")
+@pytest.mark.parametrize(("release", "exact"), [("1.2.0", "champion_v2"), ("1.3.0", "champion_v3")])
+def test_a_run_that_an_earlier_release_began_keeps_its_champion(tmp_path, release, exact):
+    config = stored_run(tmp_path / "run", begun_by(release))
+    assert config.opponents == (f"{exact}:sample=true", "champion_v1")
+    assert (config.teacher, config.optimizer) == (exact, "soap")
 
 
 @pytest.mark.parametrize(
