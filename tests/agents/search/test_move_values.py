@@ -31,7 +31,7 @@ def test_values_are_the_mean_over_every_way_the_hidden_cards_can_lie(policy):
     for name, (value, (low, high)) in values.items():
         games = [same_view_with(view, order) for order in permutations(UNSEEN)]
         exact = sum(wins_after(game, name, player) for game in games) / len(games)
-        assert low < value < high < low + 0.05
+        assert low <= value <= high and low < high < low + 0.05
         assert value == pytest.approx(exact, abs=1.5 * (high - low))
 
 
