@@ -21,7 +21,7 @@ SEED = 22_360_679  # used for nothing else
 # The old weights count as much as this share of the data. It steadies features that are rarely on.
 RIDGE = 1e-4
 # No tenth of the range is weighted as if it held less than this share of the rows.
-RAREST = 0.02
+RAREST = 0.005
 BATCH = 1024
 
 
@@ -50,7 +50,7 @@ def _row_weights(estimates: np.ndarray) -> np.ndarray:
 @click.command(help=__doc__)
 @click.argument("run", type=Path)
 @click.argument("out", type=Path)
-@click.option("--decisions", default=2_000_000, show_default=True)
+@click.option("--decisions", default=6_000_000, show_default=True)
 def main(run: Path, out: Path, decisions: int) -> None:
     torch.set_num_threads(1)
     tensors, header = read_weights(weights_path(run))

@@ -42,7 +42,7 @@ HEADLINES = [
 ]
 FORMER_CHAMPIONS = ("champion_v1", "champion_v3")
 CHAMPIONS_TABLES = [("simple", 2), ("official", 2), ("simple", 4), ("party", 2)]
-STALLER, STALLED_GAMES, BLUFFING_GAMES = "uno_env.agents.scripted.staller:staller", 2000, 20_000
+STALLER, STALLED_GAMES, BLUFFING_GAMES = "uno_env.agents.scripted.staller:staller", 10_000, 20_000
 
 INTRODUCTION = """\
 # Strength

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from uno_env import Game, Rules, agents
-from uno_env.cards import NUM_ACTIONS
+from uno_env.cards import CHALLENGE, NUM_ACTIONS
+from uno_env.encodings import STANDARD
 
 STAND_INS = {
     "multi_play": "champion_v1",
@@ -19,16 +20,56 @@ TABLES = [
     (Rules(jump_in=True, stacking="mixed", uno_call="strict"), "duels"),
     (Rules.preset("simple"), "duels"),
 ]
+LAST_TEACHER = "uno_env.train.specialists:last_teacher:stalling=champion_v1:general=champion_v2"
+ALL_LEGAL = np.ones(NUM_ACTIONS, bool)
+
+
+def first_observation(rules):
+    return Game(rules, seed=1).view(0).observation()
+
+
+def policies_of(name, observations, mask=ALL_LEGAL):
+    teacher, observations = agents.load(name), np.array(observations)
+    masks = np.tile(mask, (len(observations), 1))
+    return teacher._policy(teacher._answer(observations, masks, None), observations, masks)
 
 
 def test_the_teacher_has_the_policy_of_each_tables_specialist():
     options = ":".join(f"{kind}={name}" for kind, name in STAND_INS.items())
-    teacher = agents.load(f"uno_env.train.specialists:teacher:{options}")
-    observations = np.array([Game(rules, seed=1).view(0).observation() for rules, _ in TABLES])
-    masks = np.ones((len(TABLES), NUM_ACTIONS), bool)
+    observations = [first_observation(rules) for rules, _ in TABLES]
 
-    policies = teacher._policy(teacher._answer(observations, masks, None), observations, masks)
+    policies = policies_of(f"uno_env.train.specialists:teacher:{options}", observations)
 
     for observation, policy, (_, kind) in zip(observations, policies, TABLES, strict=True):
-        expected, _ = agents.load(STAND_INS[kind]).predict(observation, masks[0])
+        expected, _ = agents.load(STAND_INS[kind]).predict(observation, ALL_LEGAL)
         assert policy == pytest.approx(expected, abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("rules", "cards", "played", "specialist"),
+    [
+        (Rules(), 41, 0, "champion_v2"),
+        (Rules(), 42, 0, "champion_v1"),
+        (Rules(), 42, 0.5, "champion_v2"),
+        (Rules.preset("party"), 21, 0, "champion_v2"),
+        (Rules.preset("party"), 22, 0.5, "champion_v1"),
+        (Rules.preset("party", players=3), 60, 0, "champion_v2"),
+        (Rules.preset("spanish_house"), 60, 0, "champion_v2"),
+    ],
+)
+def test_the_last_teacher_changes_its_network_in_a_stalled_duel(rules, cards, played, specialist):
+    observation, mask = first_observation(rules), ALL_LEGAL.copy()
+    fields, mask[CHALLENGE] = STANDARD.split(observation), False
+    fields["hand_sizes"][[1, 10]], fields["played_color"][:, 10] = cards / 10, played
+
+    expected, _ = agents.load(specialist).predict(observation, mask)
+
+    assert policies_of(LAST_TEACHER, [observation], mask)[0] == pytest.approx(expected, abs=1e-4)
+
+
+def test_the_last_teacher_challenges_less_in_a_plain_duel():
+    observation = first_observation(Rules())
+
+    usual, _ = agents.load("champion_v2").predict(observation, ALL_LEGAL)
+
+    assert 0 < policies_of(LAST_TEACHER, [observation])[0, CHALLENGE] < usual[CHALLENGE] / 2

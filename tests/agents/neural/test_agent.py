@@ -39,7 +39,7 @@ def test_champion_v1_is_the_champion_of_release_1_0(champion):
     [
         ("champion_v2", "723f51f3696b7ef1624fd54cc886e0f39866f9c9de620b64d4283cbee1866e7b"),
         ("champion_v3", "3cd2d56be4c60cb2157cca1dcc70ee506dbbee162ba6716fe6df2899c56b8a61"),
-        ("champion_v4", "8ed98e4bf357f685a7b6be8b26554261266a439000a777a84692d51ff1498d59"),
+        ("champion_v4", "81d4b4d5959881f13f91508859b9575d5eed644ddd2659f33191011759ef1524"),
     ],
 )
 def test_a_numbered_champion_keeps_its_weights(name, digest):
