@@ -19,7 +19,7 @@ from uno_env.cards import CHALLENGE
 from uno_env.rules import PRESETS
 
 PAGE = Path(__file__).parents[1] / "docs" / "strength.md"
-SEED = 31_415_926  # used for nothing else
+SEED = 57_721_566  # used for nothing else
 GAMES = 100_000
 
 TABLES = [
@@ -54,9 +54,9 @@ is played from every seat, on seed {seed}, which had no part in training or tuni
 they can be exploited.
 
 `champion` is `champion_v4`, and `heuristic` is `heuristic_v1`. The champion
-[trained](training.md#the-champion) against `heuristic` and `champion_v1`, began as `champion_v3`,
-and never met `random` or `greedy`. The heuristic's weights were tuned against itself, `random` and
-`greedy`. [Search](search.md#strength) has a page of its own.
+[trained](training.md#the-champion) against `heuristic`, `champion_v1` and the opponent that only stalls.
+It began as `champion_v3`, and never met `random` or `greedy`. The heuristic's weights were tuned against
+itself, `random` and `greedy`. [Search](search.md#strength) has a page of its own.
 """
 
 

@@ -46,7 +46,7 @@ def train(config: str | None, resume: str | None, options: dict[str, Any], **fla
     """Train a player with PPO.
 
     Flags override the config, which is a TOML file with the same keys, or the name of one that
-    ships: quickstart, champion, champion_v1, and the champion's later stages.
+    ships: quickstart, champion, champion_v1, and later stages such as champion_stage_2.
     """
     given = _given(flags, options)
     if resume is None:

@@ -15,20 +15,21 @@ from uno_env.agents.loading import load
 from uno_env.cards import CHALLENGE
 from uno_env.encodings import STANDARD
 from uno_env.encodings.layout import Floats
+from uno_env.encodings.standard import NEXT
 
 _Flags = NDArray[np.bool_]
 
 # The observation's flags for these two rule options.
 _MULTI_PLAY, _SEVEN_ZERO = STANDARD.slices["rules"].start + np.array([15, 18])
 _PLAYERS = STANDARD.slices["players"].start  # in tenths
-_NEXT = 10  # the next player's column, in the fields that have one for each seat
 # From this many cards in one hand, the spare cards may run out before the game ends. Under
 # `seven_zero`, the hoard also changes hands.
 _HOARD, _TRADED_HOARD = 42, 22
-# `played_color` fades to this in 16 draws.
+# `played_color` fades below this in 14 draws.
 _LONG_AGO = 0.01
-# Taken off the logit of a challenge in a duel, where it nearly always pays a little. The player
-# then accepts some of the +4s that it is least keen to challenge, so it can't be read.
+# Taken off the logit of a challenge in a duel without `multi_play` or `seven_zero`, where it
+# nearly always pays a little. The player then accepts some of the +4s that it is least keen to
+# challenge, so it can't be read.
 _RELUCTANCE = 6.5
 
 
@@ -67,9 +68,9 @@ def _is_stalled(observations: Floats) -> _Flags:
     fields = STANDARD.split(observations)
     cards = np.rint(10 * fields["hand_sizes"])
     # Racing to go out loses to a hoarder that still plays its cards.
-    is_idle = fields["played_color"][:, :, _NEXT].max(axis=1) < _LONG_AGO
+    is_idle = fields["played_color"][:, :, NEXT].max(axis=1) < _LONG_AGO
     is_hoard = np.where(
-        has_seven_zero, cards.max(axis=1) >= _TRADED_HOARD, is_idle & (cards[:, _NEXT] >= _HOARD)
+        has_seven_zero, cards.max(axis=1) >= _TRADED_HOARD, is_idle & (cards[:, NEXT] >= _HOARD)
     )
     return is_hoard & ~has_multi_play & ~is_crowded
 
