@@ -20,6 +20,7 @@ from uno_env.agents.neural.weights_file import read_weights, weights_path
 from uno_env.agents.scripted.agent import SCRIPTS, ScriptedAgent
 from uno_env.errors import UnoError, require_extra, short_repr, unknown
 from uno_env.game.view import View
+from uno_env.stored.players import TODAY
 
 __all__ = ["load"]
 
@@ -27,7 +28,7 @@ _CHAMPIONS = {
     name: Path(__file__).parent / "weights" / f"{name}.safetensors"
     for name in ("champion_v1", "champion_v2", "champion_v3", "champion_v4")
 }
-*_, CHAMPION = _CHAMPIONS.values()
+CHAMPION = _CHAMPIONS[TODAY.champion]
 # The networks that ship. `champion` moves on to the newest, and the numbered names never change.
 SHIPPED_WEIGHTS = {"champion": CHAMPION, **_CHAMPIONS}
 _SHIPPED_OPTIONS = {
@@ -86,7 +87,8 @@ def read_spec(agent: str | Path) -> Spec:
     else:
         target, options = (text, {}) if _exists(text) else split_options(text.strip())
     if isinstance(agent, str) and checks.plain_name(target) in BUILT_IN:
-        target = checks.plain_name(target)
+        typed = Spec(checks.plain_name(target), options, None)
+        target, options = split_options(TODAY.exact(str(typed)))
     elif isinstance(agent, Path) and (target in BUILT_IN or _is_command(target)):
         target = f"./{target}"
     name = options.pop("name", None)
@@ -255,7 +257,7 @@ def _from_weights(path: Path, spec: Spec, seed: int) -> Agent:
         # It may not be meant as weights at all, but be a program such as bot.js.
         raise UnoError(f"{error} {_ACCEPTED}.") from None
     with errors_prefixed_with(path):
-        architecture = header["architecture"]
+        architecture = header.get("architecture")
         if not isinstance(architecture, str) or architecture not in ARCHITECTURES:
             raise UnoError(
                 f"This release has no architecture {short_repr(architecture)}. Upgrade uno-env."

@@ -18,6 +18,7 @@ ORDER = [
     "errors",
     "_support",
     "_aliases",
+    "stored",
     "cards",
     "events rules",
     "engine",

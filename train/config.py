@@ -10,16 +10,17 @@ from pathlib import Path
 from typing import Any, Literal
 
 from uno_env._support import checks
-from uno_env._support.files import PathLike, check_format, errors_prefixed_with, read_toml
+from uno_env._support.files import PathLike, errors_prefixed_with, read_toml
 from uno_env._support.settings import check_settings, read_keys, setting, settings_of
 from uno_env.errors import UnoError, short_repr
 from uno_env.rules import Rules, nearest_preset, resolve_rules
-from uno_env.train.older_runs import former_champion, naming_champion
+from uno_env.stored import formats
+from uno_env.stored.players import TODAY
+from uno_env.stored.reader import upgraded
 from uno_env.train.user_code import names_code, spec_of
 
 __all__ = ["TrainConfig"]
 
-FORMAT, VERSION = "uno-env training config", 1
 SELF = "self"
 DEFAULT_STEPS = 4_000_000
 SHIPPED_CONFIGS = Path(__file__).parent / "configs"
@@ -83,8 +84,8 @@ class TrainConfig:
     rollout_size: int = setting(16_384, "Learner decisions for each update.", low=64, high=2**20)
     batch_size: int = setting(2048, "Decisions for each gradient step.", low=2, high=2**16)
     epochs: int = setting(1, "Passes over each rollout.", low=1, high=100)
-    optimizer: Literal["soap", "adam"] | None = setting(
-        None, "By default soap, which needs fewer steps, but adam for your own network."
+    optimizer: Literal["soap", "adam"] = setting(
+        "soap", "soap needs fewer steps, and adam less time and memory for each."
     )
     learning_rate: float | None = setting(
         None,
@@ -94,7 +95,11 @@ class TrainConfig:
         high=1e3,
     )
     gamma: float = setting(1.0, "The discount from one decision of a seat to its next.", high=1)
-    gae_lambda: float = setting(0.8, "How far advantages trust rewards over the critic.", high=1)
+    gae_lambda: float | None = setting(
+        None,
+        "How far advantages trust rewards over the critic: 0.8, or 0.97 under multi_play.",
+        high=1,
+    )
     clip_range: float = setting(0.2, "PPO's limit on a change of policy.", low=1e-3, high=10)
     entropy: float = setting(0.02, "The weight of the bonus for keeping options open.", high=10)
     mirror_share: float = setting(
@@ -137,9 +142,12 @@ class TrainConfig:
             object.__setattr__(self, name, _agents(name, getattr(self, name)))
         if self.steps is None and self.minutes is None:
             object.__setattr__(self, "steps", DEFAULT_STEPS)
-        # With `init` alone, it isn't yet known whose network this is.
-        if self.optimizer is None and (self.init is None or self.network is not None):
-            object.__setattr__(self, "optimizer", "soap" if self.network is None else "adam")
+        if self.init is not None:
+            object.__setattr__(self, "init", TODAY.exact(self.init))
+        if self.gae_lambda is None:
+            # A turn of several cards is several decisions, which puts the reward further away.
+            has_long_turns = any(rules.multi_play for rules in self.rules)
+            object.__setattr__(self, "gae_lambda", 0.97 if has_long_turns else 0.8)
         if self.learning_rate is None:
             object.__setattr__(self, "learning_rate", self._default_learning_rate())
         if self.teacher is not None:
@@ -209,7 +217,7 @@ class TrainConfig:
         the rule sets that don't set it, and `players` may be a list: each size is played.
         """
         declared = settings_of(TrainConfig)
-        check_format(values, FORMAT, VERSION, optional=True)
+        values = upgraded(values, formats.CONFIG, optional=True)
         given = config_keys(values)
         options = {key: given.pop(key) for key in settings_of(Rules) if key in given}
         for name in _OFF_BY_NONE:
@@ -228,12 +236,8 @@ class TrainConfig:
         shipped = {file.stem: file for file in SHIPPED_CONFIGS.glob("*.toml")}
         values = read_toml(path if Path(path).is_file() else shipped.get(str(path), path))
         with errors_prefixed_with(path):
-            check_format(values, FORMAT, VERSION, optional=True)
+            values = upgraded(values, formats.CONFIG, optional=True)
             values, overrides = config_keys(values), config_keys(overrides)
-            if Path(path).name == "config.toml" and Path(path).with_name("run.json").exists():
-                if champion := former_champion(Path(path).parent, values):
-                    values |= naming_champion(values, champion)
-                values.setdefault("optimizer", "adam")  # Before release 1.2, there was no other.
             beside = Path(path).parent / str(values.get("positions"))
             if isinstance(values.get("positions"), str) and os.path.isfile(beside):  # noqa: PTH113
                 values["positions"] = beside
@@ -259,7 +263,7 @@ class TrainConfig:
             if callable(values[name]):
                 values[name] = spec_of(values[name])
         settings = {name: value for name, value in values.items() if value is not None}
-        return {"format": FORMAT, "version": VERSION, **settings}
+        return {**formats.CONFIG.header, **settings}
 
 
 def config_keys(values: object) -> dict[str, Any]:
@@ -295,7 +299,11 @@ def _agents(name: str, value: Any) -> tuple[Any, ...]:
             raise UnoError(
                 f"{name} must list agents, such as 'heuristic', not {short_repr(agent)}."
             )
-    return tuple(SELF if str(agent).strip().lower() == SELF else agent for agent in agents)
+    return tuple(_exact(agent) if isinstance(agent, str) else agent for agent in agents)
+
+
+def _exact(agent: str) -> str:
+    return SELF if agent.strip().lower() == SELF else TODAY.exact(agent)
 
 
 def _agent_text(agent: Any) -> str:

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from uno_env.record.record import Record
     from uno_env.rules import Rules
 
-__version__ = "1.4.0"
+__version__ = "2.0.0.dev0"
 
 __all__ = [
     "BatchEnv",

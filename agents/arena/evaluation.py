@@ -31,6 +31,7 @@ from uno_env.envs.pool import Indices
 from uno_env.envs.positions import PositionsLike
 from uno_env.errors import UnoError, printable
 from uno_env.rules import Rules
+from uno_env.stored import formats
 
 __all__ = ["Comparison", "Result", "compare", "evaluate"]
 
@@ -42,9 +43,9 @@ _WIDE_ENOUGH_TO_MENTION = 0.025
 _logger = logging.getLogger("uno_env")
 
 
-def stored(kind: str, result: Any) -> dict[str, Any]:
+def stored(format: formats.Format, result: Any) -> dict[str, Any]:
     """A result's fields as plain data, under the name and version of its format."""
-    return {"format": f"uno-env {kind}", "version": 1, **_plain(result)}
+    return format.header | _plain(result)
 
 
 def _plain(value: Any) -> Any:
@@ -109,7 +110,7 @@ class Result:
 
     def to_dict(self) -> dict[str, Any]:
         """The fields, fit for JSON."""
-        return stored("evaluation", self)
+        return stored(formats.EVALUATION, self)
 
     def __str__(self) -> str:
         return (
@@ -134,7 +135,7 @@ class Comparison:
 
     def to_dict(self) -> dict[str, Any]:
         """The fields, fit for JSON."""
-        return stored("comparison", self)
+        return stored(formats.COMPARISON, self)
 
     def __str__(self) -> str:
         def points(difference: float, interval: tuple[float, float], unit: str = "") -> str:

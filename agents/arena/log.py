@@ -12,7 +12,7 @@ from typing import Any, BinaryIO, NamedTuple
 import numpy as np
 
 from uno_env._support import checks
-from uno_env._support.files import check_format, errors_prefixed_with, parse_json, write_atomically
+from uno_env._support.files import errors_prefixed_with, parse_json, write_atomically
 from uno_env._support.locking import results_folder
 from uno_env.agents.arena.identity import (
     OBJECT,
@@ -24,8 +24,9 @@ from uno_env.agents.arena.played_games import Fault, PlayedGames
 from uno_env.agents.arena.schedule import MAX_GAMES
 from uno_env.errors import UnoError, short_repr
 from uno_env.rules import Rules
+from uno_env.stored import formats
+from uno_env.stored.reader import upgraded
 
-FORMAT, VERSION = "uno-env game log", 1
 LOG_NAME = "games.jsonl"
 MAX_LINE_BYTES = 16 * 2**20
 _SECONDS_BETWEEN_SYNCS = 1.0
@@ -44,9 +45,7 @@ def open_log(folder: Path, setup: dict[str, Any]) -> Iterator["GameLog"]:
     path = folder / LOG_NAME
     with results_folder(folder, LOG_NAME):
         if not path.exists():
-            write_atomically(
-                path, json.dumps({"format": FORMAT, "version": VERSION, **setup}) + "\n"
-            )
+            write_atomically(path, json.dumps({**formats.GAME_LOG.header, **setup}) + "\n")
         with errors_prefixed_with(path):
             file = path.open("r+b")
         try:
@@ -106,7 +105,7 @@ class GameLog:
         if not line.endswith(b"\n"):
             raise UnoError("This isn't a log of games, or its first line is cut off.")
         stored = parse_json(line.decode("utf-8-sig", "replace"))
-        check_format(stored, FORMAT, VERSION)
+        stored = upgraded(stored, formats.GAME_LOG)
         # An option that is newer than the log had its default there.
         stored["rules"] = Rules.from_dict(stored.get("rules")).to_dict()
         keys = [key for key in setup | stored if key not in ("format", "version", *_AGENT_KEYS)]

@@ -5,6 +5,7 @@ from typing import Any
 
 from uno_env.agents.arena.evaluation import stored
 from uno_env.rules import Rules
+from uno_env.stored import formats
 
 __all__ = ["Matchup", "Standing", "TournamentResult"]
 
@@ -63,7 +64,7 @@ class TournamentResult:
 
     def to_dict(self) -> dict[str, Any]:
         """The fields, fit for JSON. Timings are left out, so that a seed gives one result."""
-        return stored("tournament", self)
+        return stored(formats.TOURNAMENT, self)
 
     def _repr_html_(self) -> str:
         """The report, in a notebook."""

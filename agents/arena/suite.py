@@ -14,6 +14,7 @@ from uno_env.agents.arena.evaluation import RESULT_NAME, Evaluation, Result, men
 from uno_env.agents.arena.options import RunOptions, RunSettings, run_settings
 from uno_env.agents.arena.statistics import Estimate, mean_of
 from uno_env.rules import Rules
+from uno_env.stored import formats
 
 __all__ = ["SuiteResult", "evaluate_suite"]
 
@@ -47,7 +48,7 @@ class SuiteResult:
 
     def to_dict(self) -> dict[str, Any]:
         """The fields, fit for JSON."""
-        return stored("suite", self)
+        return stored(formats.SUITE, self)
 
 
 def evaluate_suite(

@@ -11,10 +11,10 @@ from uno_env._support.files import PathLike, as_path, errors_prefixed_with, writ
 from uno_env.agents.datasets.decisions import Decisions, blank_decisions
 from uno_env.agents.neural.weights_file import Tensors, read_tensors
 from uno_env.errors import UnoError, printable
+from uno_env.stored import formats
 
 __all__ = ["load_shards"]
 
-FORMAT, VERSION = "uno-env decisions", 1
 MAX_DECISIONS = 10**10
 MAX_SHARD_BYTES = 2**30
 _SHARDS = "shard-*.safetensors"
@@ -28,7 +28,7 @@ def write_shard(
 ) -> Path:
     """Write one shard, whole or not at all. `setup` says what made the data set."""
     path = folder / _SHARDS.replace("*", f"{number:07}")
-    header = {"format": FORMAT, "version": VERSION, **setup, "first_row": first_row}
+    header = {**formats.DECISIONS.header, **setup, "first_row": first_row}
     write_atomically(path, _as_safetensors(rows, header))
     return path
 
@@ -79,7 +79,7 @@ def _read_in_order(folder: Path, files: list[Path]) -> Iterator[Decisions]:
 
 
 def _read_shard(file: Path) -> tuple[Decisions, dict[str, Any]]:
-    arrays, header = read_tensors(file, FORMAT, VERSION, MAX_SHARD_BYTES)
+    arrays, header = read_tensors(file, formats.DECISIONS, MAX_SHARD_BYTES)
     with errors_prefixed_with(file):
         for key in ("decisions", "first_row"):
             checks.whole_number(key, header.get(key), 0, MAX_DECISIONS)

@@ -12,8 +12,7 @@ from uno_env.agents.external.output import print_json, results_only, say
 from uno_env.cli.flags import COUNT, command_line, rule_arguments, rule_flags
 from uno_env.errors import UnoError
 from uno_env.rules import Rules
-
-SOLUTION_FORMAT, EXPLOITABILITY_FORMAT, VERSION = "uno-env solution", "uno-env exploitability", 1
+from uno_env.stored import formats
 
 
 @click.command()
@@ -47,7 +46,7 @@ def solve(
     agent.save(out)
     found = agent.metadata
     if as_json:
-        _print_json(SOLUTION_FORMAT, rules, {"file": out, **found})
+        _print_json(formats.SOLUTION, rules, {"file": out, **found})
     else:
         is_short = found["exploitability"] > target
         evaluation = ["uno", "eval", out, "--against", "heuristic"]
@@ -92,7 +91,7 @@ def exploit_exactly(agent: str, settings: Mapping[str, Any], as_json: bool) -> N
         if as_json:
             measured = "probabilities" if draws else "actions"
             found = {"agent": name, "exploitability": value, "measured_by": measured}
-            _print_json(EXPLOITABILITY_FORMAT, rules, found | {"best_response": out})
+            _print_json(formats.EXPLOITABILITY, rules, found | {"best_response": out})
             return
     say(
         f"The exploitability of {name} is {value:.6f} ({rules}).",
@@ -104,8 +103,8 @@ def exploit_exactly(agent: str, settings: Mapping[str, Any], as_json: bool) -> N
         say(f"That best response is stored in {out}")
 
 
-def _print_json(format: str, rules: Rules, found: dict[str, Any]) -> None:
-    print_json({"format": format, "version": VERSION, **found, "rules": rules.to_dict()})
+def _print_json(format: formats.Format, rules: Rules, found: dict[str, Any]) -> None:
+    print_json({**format.header, **found, "rules": rules.to_dict()})
 
 
 def _check_destination(out: str) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from uno_env._support import checks
-from uno_env._support.files import check_format, parse_json
+from uno_env._support.files import parse_json
 from uno_env._support.settings import read_number
 from uno_env.agents.base import Agent, choices_in
 from uno_env.agents.external.asking import ask_agent, checked_action, reset_agent
@@ -14,8 +14,9 @@ from uno_env.engine.state import REWARDS
 from uno_env.errors import UnoError, short_repr
 from uno_env.game.view import View
 from uno_env.game.view_reader import ViewReader
+from uno_env.stored import formats
+from uno_env.stored.reader import upgraded
 
-FORMAT, VERSION = "uno-env protocol", 1
 MAX_ANSWER_BYTES = 2**20
 MAX_MESSAGE_BYTES = 64 * 2**20
 
@@ -28,7 +29,7 @@ def line_of(kind: str, content: dict[str, Any]) -> bytes:
 
 def start_line(view: View, seed: int) -> bytes:
     game = {"rules": view.rules.to_dict(), "reward": REWARDS[view._field("reward")]}
-    header = {"format": FORMAT, "version": VERSION}
+    header = formats.PROTOCOL.header
     return line_of("start", {**header, **game, "seat": view.seat, "seed": seed})
 
 
@@ -80,7 +81,7 @@ def _read_message(line: bytes) -> tuple[str | None, dict[str, Any]]:
 
 
 def _start(message: dict[str, Any]) -> tuple[ViewReader, int]:
-    check_format(message, FORMAT, VERSION, optional=True)
+    message = upgraded(message, formats.PROTOCOL, optional=True)
     if missing := [key for key in ("rules", "seat") if key not in message]:
         raise UnoError(f"start needs {' and '.join(missing)}.")
     reader = ViewReader(message["rules"], message["seat"], message.get("reward"))

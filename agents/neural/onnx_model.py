@@ -11,8 +11,8 @@ from uno_env.agents.neural import network
 from uno_env.agents.neural.weights_file import Tensors, encoding_header, shape_of
 from uno_env.cards import ACTION_NAMES, NUM_ACTIONS
 from uno_env.encodings import STANDARD
+from uno_env.stored import formats
 
-FORMAT, VERSION = "uno-env onnx", 1
 OPSET = 18
 BATCH = "batch"
 # An action that is newer than the network is taken only when nothing else is legal.
@@ -126,5 +126,5 @@ def make_player(model: onnx.ModelProto, encoding: str) -> None:
     graph.node("Where", legal, softmax, np.float32(0), output="probabilities")
     model.graph.input.insert(1, _batch_of("action_mask", TensorProto.INT8, NUM_ACTIONS))
     model.graph.output[0].CopyFrom(_batch_of("probabilities", TensorProto.FLOAT, NUM_ACTIONS))
-    header = {"format": FORMAT, "version": VERSION, **encoding_header(encoding)}
+    header = {**formats.ONNX.header, **encoding_header(encoding)}
     helper.set_model_props(model, {"uno_env": json.dumps(header | {"action_names": ACTION_NAMES})})

@@ -12,7 +12,6 @@ from uno_env._support import checks
 from uno_env._support.files import (
     PathLike,
     as_path,
-    check_format,
     errors_prefixed_with,
     parse_json,
     read_bytes,
@@ -22,18 +21,17 @@ from uno_env.agents.neural import network
 from uno_env.cards import NUM_ACTIONS
 from uno_env.encodings import LAYOUTS, STANDARD
 from uno_env.errors import UnoError, short_repr
+from uno_env.stored import formats
+from uno_env.stored.reader import upgraded
 
 Tensors = dict[str, NDArray[Any]]
 
 WEIGHTS_NAME = "weights.safetensors"  # in a run folder
-FORMAT, VERSION = "uno-env weights", 1
 ENCODINGS = ("standard", "standard_no_rules")
 MAX_WIDTH, MAX_DEPTH = 1024, 16
 MAX_WEIGHTS_BYTES = 256 * 2**20
 _MAX_HEADER_BYTES = 4 * 2**20
 _HEADER_KEY = "uno_env"
-# Release 1.0 had one architecture and one action count, and wrote neither.
-_RELEASE_1_0: dict[str, Any] = {"architecture": "color_sharing", "actions": 82}
 
 
 def write_tensors(path: PathLike, tensors: Tensors, header: dict[str, Any]) -> None:
@@ -41,9 +39,9 @@ def write_tensors(path: PathLike, tensors: Tensors, header: dict[str, Any]) -> N
 
 
 def read_tensors(
-    path: PathLike, name: str, newest: int, limit: int
+    path: PathLike, format: formats.Format, limit: int
 ) -> tuple[Tensors, dict[str, Any]]:
-    """The arrays and the header of a file of ours in the format `name`."""
+    """The arrays and the header of a file of ours."""
     content = read_bytes(path, limit)
     with errors_prefixed_with(path):
         header_size = int.from_bytes(content[:8], "little")
@@ -56,8 +54,7 @@ def read_tensors(
         # The library reads metadata from a path only, which could be another file by now.
         metadata = json.loads(content[8 : 8 + header_size]).get("__metadata__") or {}
         header = parse_json(metadata.get(_HEADER_KEY, "null"))
-        check_format(header, name, newest)
-    return tensors, header
+        return tensors, upgraded(header, format)
 
 
 def shape_of(tensors: Tensors) -> tuple[int, int]:
@@ -70,8 +67,7 @@ def write_weights(
 ) -> None:
     """Write a network of any architecture. `details` are the header's keys that are its own."""
     header = {
-        "format": FORMAT,
-        "version": VERSION,
+        **formats.WEIGHTS.header,
         "architecture": architecture,
         "actions": NUM_ACTIONS,
         **encoding_header(encoding),
@@ -94,16 +90,15 @@ def weights_path(path: PathLike) -> Path:
 
 def read_weights(path: PathLike) -> tuple[Tensors, dict[str, Any]]:
     """The arrays and header of a weights file. Its architecture has yet to check the arrays."""
-    tensors, header = read_tensors(path, FORMAT, VERSION, MAX_WEIGHTS_BYTES)
-    header = _RELEASE_1_0 | header
+    tensors, header = read_tensors(path, formats.WEIGHTS, MAX_WEIGHTS_BYTES)
     with errors_prefixed_with(path):
-        check_action_count(header["actions"])
+        check_action_count(header.get("actions"))
     return tensors, header
 
 
 def check_action_count(count: object) -> None:
     """Actions are only ever appended, so a model can play if it knows no more than this release."""
-    if checks.whole_number("actions", count, _RELEASE_1_0["actions"], 2**31) > NUM_ACTIONS:
+    if checks.whole_number("actions", count, network.ACTIONS, 2**31) > NUM_ACTIONS:
         raise UnoError(
             f"This model chooses among {count} actions, and this release has {NUM_ACTIONS}. "
             "Upgrade uno-env."

@@ -9,7 +9,6 @@ from typing import Any, NamedTuple, Self
 
 from uno_env._support import checks
 from uno_env._support.files import (
-    check_format,
     errors_prefixed_with,
     parse_json,
     read_text,
@@ -19,8 +18,9 @@ from uno_env._support.settings import read_number
 from uno_env.cards import MAX_PLAYERS
 from uno_env.errors import UnoError, short_repr
 from uno_env.record.format import MAX_LENGTH
+from uno_env.stored import formats
+from uno_env.stored.reader import upgraded
 
-FORMAT, VERSION = "uno-env play log", 1
 MAX_LOG_BYTES = 32 * 2**20
 _LONGEST_THOUGHT = 1e9
 
@@ -44,7 +44,7 @@ class PlayLog(NamedTuple):
         lines = filter(str.strip, read_text(path, MAX_LOG_BYTES).split("\n"))
         with errors_prefixed_with(path):
             header, *moves = map(parse_json, lines)
-            check_format(header, FORMAT, VERSION)
+            header = upgraded(header, formats.PLAY_LOG)
             started, seed, blind, people = _values(header, ("started", "seed", "blind", "people"))
             if not isinstance(people, list):
                 raise UnoError(f"people must list seats, not {short_repr(people)}.")
@@ -57,7 +57,7 @@ class PlayLog(NamedTuple):
             )
 
     def save(self, path: Path) -> None:
-        header = {"format": FORMAT, "version": VERSION, **self._asdict()}
+        header = {**formats.PLAY_LOG.header, **self._asdict()}
         lines = [header, *(move._asdict() for move in header.pop("moves"))]
         write_atomically(path, "".join(json.dumps(line) + "\n" for line in lines))
 

@@ -11,8 +11,8 @@ from uno_env.agents.play.play_log import PlayLog, log_beside
 from uno_env.errors import UnoError
 from uno_env.record.record import Record
 from uno_env.rules import Rules
+from uno_env.stored import formats
 
-FORMAT, VERSION = "uno-env folder results", 1
 MAX_GAMES = 100_000
 
 
@@ -62,7 +62,7 @@ def sum_up(folder: Path) -> dict[str, Any]:
         reason = skipped[0] if skipped else f"{folder}: There is no game in this folder."
         raise UnoError(f"{reason} Give the folder that uno play --web --record wrote.")
     summaries = [_summary(rules, players) for rules, players in tables.items()]
-    return {"format": FORMAT, "version": VERSION, "tables": summaries, "skipped": skipped}
+    return {**formats.FOLDER_RESULTS.header, "tables": summaries, "skipped": skipped}
 
 
 def _json_files(folder: Path) -> list[Path]:

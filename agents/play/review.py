@@ -19,8 +19,7 @@ from uno_env.engine.chance import game_seed
 from uno_env.errors import UnoError, short_repr
 from uno_env.game.view import View
 from uno_env.record.record import Record
-
-FORMAT, VERSION = "uno-env review", 1
+from uno_env.stored import formats
 
 Interval = tuple[float, float]
 
@@ -84,7 +83,7 @@ class Review:
     def to_dict(self) -> dict[str, Any]:
         """The fields, fit for JSON."""
         fields = {**vars(self), "luck": self.luck, "moves": [move.to_dict() for move in self.moves]}
-        return {"format": FORMAT, "version": VERSION, **fields}
+        return {**formats.REVIEW.header, **fields}
 
 
 def review_game(

@@ -20,12 +20,13 @@ from uno_env.engine.compiler.jit import compiled, kernel
 from uno_env.engine.legal import count_legal, is_legal
 from uno_env.engine.state import State, States
 from uno_env.game.view import View
+from uno_env.stored.players import TODAY
 
 # These never change how they play. A better script gets a new name.
 FROZEN_SCRIPTS = ("random", "greedy", "uniform", "heuristic_v1")
 RANDOM, GREEDY, UNIFORM, HEURISTIC_V1 = range(len(FROZEN_SCRIPTS))
 # A name without a version has no code of its own: it stands for the newest version.
-NEWEST = {"heuristic": "heuristic_v1"}
+NEWEST = {"heuristic": TODAY.heuristic}
 SCRIPTS = (*FROZEN_SCRIPTS, *NEWEST)
 HEURISTIC = FROZEN_SCRIPTS.index(NEWEST["heuristic"])
 

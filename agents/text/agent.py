@@ -14,10 +14,9 @@ from uno_env.agents.text.reply import read_move
 from uno_env.cards import ACTION_NAMES
 from uno_env.errors import UnoError, short_repr
 from uno_env.game.view import View
+from uno_env.stored import formats
 
 __all__ = ["TextAgent"]
-
-_TRANSCRIPT_HEADER = {"format": "uno-env transcript", "version": 1}
 
 
 class TextAgent:
@@ -103,7 +102,7 @@ class TextAgent:
 
     def _log(self, **exchange: object) -> None:
         context = {"prompt_version": self.prompt_version, "agent": self.name, "seed": self._seed}
-        self._append(json.dumps(_TRANSCRIPT_HEADER | context | exchange) + "\n")
+        self._append(json.dumps(formats.TRANSCRIPT.header | context | exchange) + "\n")
 
     def _append(self, line: str) -> None:
         if self._transcript:

@@ -67,7 +67,7 @@ def starting_point(config: TrainConfig) -> tuple[TrainConfig, Tensors | None]:
                 config = replace(config, encoding=relative_spec(code.encoding))
     elif config.network is None:
         width, depth = shape_of(weights)
-        config = replace(config, width=width, depth=depth, optimizer=config.optimizer or "soap")
+        config = replace(config, width=width, depth=depth)
     else:
         raise UnoError(f"{named} is the built-in network. To learn from it, make it the teacher.")
     # Two functions can't be compared, so only the weights' shapes check those.

@@ -101,6 +101,7 @@ class LeaguePPO:
         self, random: np.random.Generator, learning_rate: float, teacher_weight: float
     ) -> Metrics:
         config, rollout, module = self.config, self.collector.rollout, self.network.module
+        assert config.gae_lambda is not None
         rollout.estimate_advantages(config.gamma, config.gae_lambda)
         if len(set(config.rules)) > 1:
             rollout.balance_advantages(self.collector.rule_set_numbers)

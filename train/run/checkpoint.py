@@ -20,6 +20,7 @@ from uno_env.agents.neural.weights_file import (
 )
 from uno_env.encodings import LAYOUTS
 from uno_env.errors import UnoError, short_repr
+from uno_env.stored import formats
 from uno_env.train.config import SELF, TrainConfig
 from uno_env.train.league import Member
 from uno_env.train.networks.base import copy_weights, set_weights
@@ -27,7 +28,6 @@ from uno_env.train.networks.critic import without_critic
 from uno_env.train.ppo.group import ALONE, WorkerGroup
 from uno_env.train.ppo.learner import LeaguePPO
 
-FORMAT, VERSION = "uno-env checkpoint", 1
 MAX_CHECKPOINT_BYTES = 16 * 2**30
 
 
@@ -43,8 +43,7 @@ def save_checkpoint(path: Path, learner: LeaguePPO) -> None:
         for key in state.keys() - {"step"}:
             groups.setdefault(key, {})[name] = state[key].contiguous().cpu().numpy()
     header = {
-        "format": FORMAT,
-        "version": VERSION,
+        **formats.CHECKPOINT.header,
         **encoding_header(learner.config.to_dict()["encoding"]),
         "updates": learner.updates,
         "steps": learner.steps,
@@ -68,7 +67,7 @@ class Checkpoint(NamedTuple):
 
     @classmethod
     def read(cls, path: Path) -> "Checkpoint":
-        tensors, header = read_tensors(path, FORMAT, VERSION, MAX_CHECKPOINT_BYTES)
+        tensors, header = read_tensors(path, formats.CHECKPOINT, MAX_CHECKPOINT_BYTES)
         groups: dict[str, Tensors] = {}
         for key, tensor in tensors.items():
             group, _, name = key.partition("/")
@@ -83,8 +82,7 @@ class Checkpoint(NamedTuple):
         try:
             with errors_prefixed_with(self.path):
                 weights = self._player_weights(config)
-                # Before release 1.2, there was only Adam.
-                config = replace(config, optimizer=self.header.get("optimizer") or "adam")
+                config = replace(config, optimizer=self.header["optimizer"])
         except (KeyError, TypeError):
             raise damaged from None
         learner = LeaguePPO(config, weights, group)

@@ -22,15 +22,15 @@ from uno_env._support.checks import is_whole
 from uno_env._support.files import (
     PARTIAL_FILES,
     as_path,
-    check_format,
     errors_prefixed_with,
     read_json,
     read_text,
     write_atomically,
 )
 from uno_env._support.locking import LOCK_NAME, locked
-from uno_env.envs.positions import POSITIONS_FORMAT, POSITIONS_VERSION
 from uno_env.errors import UnoError
+from uno_env.stored import formats
+from uno_env.stored.reader import upgraded
 from uno_env.train.config import TrainConfig
 from uno_env.train.networks.custom_file import PLAYERS
 
@@ -38,7 +38,6 @@ CONFIG, RUN, METRICS = "config.toml", "run.json", "metrics.csv"
 CHECKPOINT, EVALUATION = "checkpoint.safetensors", "evaluation.json"
 CURVE, TENSORBOARD = "learning_curve.png", "tensorboard"
 POSITIONS = "positions.json"
-FORMAT, VERSION = "uno-env run", 1
 MAX_METRICS_BYTES = 2**30
 
 _NEEDED_COLUMNS = {"update", "steps", "rated_games", "win_rate", "fair_share"}
@@ -88,7 +87,7 @@ def new_run(config: TrainConfig, home: Path = Path()) -> Iterator[Path]:
     with locked(folder):
         _refuse_used(folder)
         if config.positions:
-            header = {"format": POSITIONS_FORMAT, "version": POSITIONS_VERSION}
+            header = formats.POSITIONS.header
             text = json.dumps({**header, "positions": config.positions}, default=operator.index)
             write_atomically(folder / POSITIONS, text + "\n")
         write_atomically(folder / CONFIG, tomli_w.dumps(portable_settings(config)))
@@ -108,7 +107,7 @@ def existing_run(folder: Path) -> Iterator[TrainConfig]:
         if (folder / RUN).exists():
             description = read_json(folder / RUN)
             with errors_prefixed_with(folder / RUN):
-                check_format(description, FORMAT, VERSION)
+                description = upgraded(description, formats.RUN)
         config = TrainConfig.load(folder / CONFIG)
         for partial in _partial_files(folder) | _partial_files(folder / PLAYERS):
             partial.unlink()
@@ -126,8 +125,7 @@ def portable_settings(config: TrainConfig) -> dict[str, Any]:
 def _describe(folder: Path, config: TrainConfig) -> None:
     versions = {"uno-env": __version__, "python": platform.python_version()}
     description = {
-        "format": FORMAT,
-        "version": VERSION,
+        **formats.RUN.header,
         "started": time.strftime("%Y-%m-%dT%H:%M:%S%z"),
         "seed": config.seed,
         "versions": versions | {name: metadata.version(name) for name in _LIBRARIES},

@@ -13,15 +13,14 @@ from urllib.parse import quote
 from uno_env._support import checks
 from uno_env._support.files import (
     PathLike,
-    check_format,
     errors_prefixed_with,
     read_toml,
 )
 from uno_env.errors import UnoError, short_repr
+from uno_env.stored import formats
+from uno_env.stored.reader import upgraded
 from uno_env.train.config import NONE, TrainConfig, config_keys
-from uno_env.train.older_runs import former_champion, naming_champion
 
-FORMAT, VERSION = "uno-env sweep", 1
 MAX_RUNS = 10_000
 RUNS = "runs"
 # Windows allows 260 characters for a whole path, and a run's own files take up to 80.
@@ -49,7 +48,7 @@ def read_sweep(file: PathLike, folder: Path) -> list[Job]:
     """Every run of the grid, checked before any starts."""
     values = read_toml(file)
     with errors_prefixed_with(file):
-        check_format(values, FORMAT, VERSION, optional=True)
+        values = upgraded(values, formats.SWEEP, optional=True)
         grids = [values.pop(key) for key in list(values) if checks.plain_name(key) == "grid"]
         if len(grids) != 1 or not isinstance(grids[0], dict):
             raise UnoError("A sweep needs one table [grid], with lists such as seed = [0, 1, 2].")
@@ -73,8 +72,6 @@ def read_sweep(file: PathLike, folder: Path) -> list[Job]:
         defaults = _defaults_when_begun(begun.values())
         points = (dict(zip(grid, each, strict=True)) for each in itertools.product(*grid.values()))
         jobs = [_job(defaults | shared, point, folder) for point in points]
-        if champions := set(filter(None, itertools.starmap(former_champion, begun.items()))):
-            jobs = [_with_champion(job, min(champions)) for job in jobs]
         if len({job.folder for job in jobs}) < len(jobs):
             raise UnoError("The grid lists a value twice. Remove one.")
     return jobs
@@ -113,11 +110,6 @@ def _defaults_when_begun(configs: Iterable[dict[str, Any]]) -> dict[str, Any]:
         for setting in _DEFAULTS_BEFORE.keys() - config.keys():
             defaults |= _DEFAULTS_BEFORE[setting]
     return defaults
-
-
-def _with_champion(job: Job, champion: str) -> Job:
-    changes = naming_champion(job.config.to_dict(), champion)
-    return job._replace(config=dataclasses.replace(job.config, **changes))
 
 
 def _spelled(value: Any) -> str:

@@ -12,14 +12,15 @@ from matplotlib.ticker import EngFormatter, PercentFormatter
 from numpy.typing import NDArray
 from scipy import stats
 
-from uno_env._support.files import check_format, errors_prefixed_with, read_json, write_atomically
+from uno_env._support.files import errors_prefixed_with, read_json, write_atomically
 from uno_env.agents.arena.report import to_csv
 from uno_env.agents.arena.terminal import print_table, span
 from uno_env.agents.external.output import say
 from uno_env.errors import UnoError, printable
+from uno_env.stored import formats
+from uno_env.stored.reader import upgraded
 from uno_env.train.run.folder import EVALUATION, read_metrics
 
-FORMAT, VERSION = "uno-env sweep summary", 1
 CURVES = "learning_curves.png"
 _CURVE_POINTS = 40
 _LINE_STYLES = ("-", "--", ":", "-.")
@@ -35,7 +36,7 @@ def summarise(runs: list[tuple[str, Path]], folder: Path) -> dict[str, Any]:
         for label, group in groups.items()
         for results in zip(*map(_evaluations, group), strict=True)
     ]
-    summary = {"format": FORMAT, "version": VERSION, "rows": rows}
+    summary = {**formats.SWEEP_SUMMARY.header, "rows": rows}
     write_atomically(folder / "summary.json", json.dumps(summary, indent=2) + "\n")
     header = ["settings", "against", "seeds", "games", "win_rate", "win_rate_low", "win_rate_high"]
     lines = ([*(row[key] for key in header[:5]), *(row["interval"] or [None] * 2)] for row in rows)
@@ -49,8 +50,7 @@ def _evaluations(run: Path) -> list[tuple[str, int, float]]:
     stored = read_json(run / EVALUATION)
     with errors_prefixed_with(run / EVALUATION):
         try:
-            for each in stored:
-                check_format(each, "uno-env evaluation", 1)
+            stored = [upgraded(each, formats.EVALUATION) for each in stored]
             return [(str(e["against"][0]), int(e["games"]), float(e["win_rate"])) for e in stored]
         except (TypeError, LookupError):
             raise UnoError("This is damaged. Delete it, and it will be made again.") from None

@@ -9,13 +9,12 @@ import secrets
 import time
 import tomllib
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from uno_env._support.checks import is_whole, plain_name
-from uno_env._support.settings import DOTTED_THOUSANDS, read_number
+from uno_env._support.settings import DOTTED_THOUSANDS
 from uno_env.errors import UnoError, printable, short_repr
 
 PathLike = str | os.PathLike[str]
@@ -178,27 +177,10 @@ def _too_deep() -> UnoError:
     return UnoError(f"Values are nested more than {MAX_NESTING} deep, which is the limit.")
 
 
-def check_format(table: object, name: str, newest: int, *, optional: bool = False) -> int:
-    """The version of a stored table whose `format` is `name`, if this release can read it.
-
-    Call it before any key is refused, since a foreign or a newer file has keys of its own.
-    With `optional`, for files that people write, `format` and `version` may be left out.
-    """
-    header: dict[str, Any] = {"format": name, "version": newest} if optional else {}
-    if isinstance(table, Mapping):
-        header |= {plain_name(key): value for key, value in table.items() if isinstance(key, str)}
-    found, version = header.get("format"), read_number(header.get("version"))
-    if not isinstance(found, str) or plain_name(found) != plain_name(name):
-        other = f", but of {short_repr(found)}" if isinstance(found, str) else ""
-        raise UnoError(f"This isn't a file of the format {name!r}{other}.")
-    if not is_whole(version) or version < 1:
-        raise UnoError(f"The version must be a whole number from 1, not {short_repr(version)}.")
-    if version > newest:
-        raise UnoError(
-            f"This is version {short_repr(version)} of {name!r}, and this release reads up to "
-            f"{newest}. Upgrade uno-env."
-        )
-    return version
+def check_new(path: PathLike, overwrite: bool) -> None:
+    """Refuse to replace a file unless told to. A pipe or a device loses nothing."""
+    if not overwrite and os.path.isfile(as_path(path)):  # noqa: PTH113 (Path's own may raise)
+        raise UnoError(f"{path} exists already. Choose another name, or add --overwrite.")
 
 
 def write_atomically(path: PathLike, content: bytes | str | list[memoryview]) -> None:

@@ -30,6 +30,7 @@ class _Count(click.ParamType):  # type: ignore[type-arg,unused-ignore]
 
 
 COUNT = _Count()  # the type of a flag that takes a whole number as people type it
+overwrite_flag = click.option("--overwrite", is_flag=True, help="Replace a file that is there.")
 
 _DECK_FLAG = {
     "metavar": "CARDS",

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from uno_env._support import checks
-from uno_env._support.files import PathLike, check_format, errors_prefixed_with, read_json
+from uno_env._support.files import PathLike, errors_prefixed_with, read_json
 from uno_env._support.settings import read_keys, read_number
 from uno_env.cards import MAX_PLAYERS, NONE
 from uno_env.engine.chance import seat_seed, seed_stream, shuffle
@@ -24,12 +24,13 @@ from uno_env.engine.step import restart
 from uno_env.errors import UnoError, short_repr
 from uno_env.game.game import Game
 from uno_env.rules import Rules
+from uno_env.stored import formats
+from uno_env.stored.reader import upgraded
 
 Position = dict[str, Any]
 PositionsLike = Sequence[Mapping[str, Any]] | PathLike | None
 Starts = NDArray[Any]  # START_DTYPE records: a row for each rule set, a column for each position
 
-POSITIONS_FORMAT, POSITIONS_VERSION = "uno-env positions", 1
 MAX_POSITIONS = 100_000  # counted once for each rule set
 
 _KEYS = ["hands", "top", "color", "draw_pile", "discards", "rest"]
@@ -84,7 +85,7 @@ def read_positions(positions: PositionsLike) -> list[Position]:
         content = read_json(positions)
         with errors_prefixed_with(positions):
             if isinstance(content, Mapping) and "hands" not in content:
-                check_format(content, POSITIONS_FORMAT, POSITIONS_VERSION, optional=True)
+                content = upgraded(content, formats.POSITIONS, optional=True)
                 content = read_keys(content, ["format", "version", "positions"], "key")
                 content = content.get("positions")
             return _checked_list(content)

@@ -17,6 +17,7 @@ from uno_env.errors import UnoError
 from uno_env.game import history, view_format
 from uno_env.game.public_state import PublicState
 from uno_env.rules import Rules
+from uno_env.stored import formats
 
 if TYPE_CHECKING:
     from uno_env.game.game import Game
@@ -88,8 +89,7 @@ class View(PublicState):
     def to_dict(self) -> dict[str, Any]:
         """All that the seat has seen in the game, and nothing else, fit for JSON."""
         return {
-            "format": view_format.FORMAT,
-            "version": view_format.VERSION,
+            **formats.VIEW.header,
             "rules": self._rules.to_dict(),
             "reward": REWARDS[self._field("reward")],
             "seat": self._seat,

@@ -14,7 +14,6 @@ from uno_env.game.history import Item
 if TYPE_CHECKING:
     from uno_env.game.view import View
 
-FORMAT, VERSION = "uno-env view", 1
 
 PRESENT_KEYS = [
     *("hand", "top_card", "color", "direction", "penalty", "hand_sizes", "draw_pile_size"),

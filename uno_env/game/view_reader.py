@@ -5,7 +5,6 @@ from typing import Any
 
 from uno_env import cards
 from uno_env._support import checks
-from uno_env._support.files import check_format
 from uno_env._support.settings import read_keys, read_number
 from uno_env.engine import following, single
 from uno_env.engine import state as engine
@@ -16,15 +15,15 @@ from uno_env.game.follower import Follower, GameSoFar, Impossible
 from uno_env.game.history import Item, SeatLogs
 from uno_env.game.view import View
 from uno_env.game.view_format import (
-    FORMAT,
     PRESENT_KEYS,
-    VERSION,
     present_of,
     read_item,
     read_present,
 )
 from uno_env.game.words import QUESTIONS
 from uno_env.rules import Rules, resolve_rules
+from uno_env.stored import formats
+from uno_env.stored.reader import upgraded
 
 _PART_KEYS = ["events", *PRESENT_KEYS]
 _HEADER_KEYS = ["format", "version", "rules", "reward", "seat"]
@@ -73,7 +72,7 @@ class _OutOfTurn(Impossible):
 
 
 def read_view(data: object) -> View:
-    check_format(data, FORMAT, VERSION, optional=True)
+    data = upgraded(data, formats.VIEW, optional=True)
     given = read_keys(data, [*_HEADER_KEYS, *_PART_KEYS], "view key")
     for key in ("rules", "seat", "events"):
         if key not in given:

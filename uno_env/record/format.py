@@ -5,13 +5,13 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from uno_env._support import checks
-from uno_env._support.files import check_format
 from uno_env._support.settings import read_keys, read_number
 from uno_env.cards import ACTION_NAMES, MAX_DECK, SHORT_NAMES, action_name, card_id, unknown_name
 from uno_env.errors import UnoError, short_repr
 from uno_env.rules import Rules
+from uno_env.stored import formats
+from uno_env.stored.reader import upgraded
 
-FORMAT, VERSION = "uno-env record", 1
 MAX_RECORD_BYTES = 16 * 2**20
 MAX_LENGTH = {"move": 250_000, "shuffle": 20_000}
 
@@ -49,8 +49,7 @@ class Stored(NamedTuple):
 
 def write_record(stored: Stored) -> dict[str, Any]:
     return {
-        "format": FORMAT,
-        "version": VERSION,
+        **formats.RECORD.header,
         "rules": stored.rules.to_dict(),
         "reward": stored.reward,
         "names": list(stored.names),
@@ -62,7 +61,7 @@ def write_record(stored: Stored) -> dict[str, Any]:
 
 
 def read_record(data: object) -> Stored:
-    check_format(data, FORMAT, VERSION)
+    data = upgraded(data, formats.RECORD)
     parts = _table(data, _KEYS, "record key", required=["rules", "shuffles", "moves"])
     rules = Rules.from_dict(parts["rules"])
     return Stored(

@@ -8,12 +8,12 @@ from bots import save_random_network
 
 from uno_env import UnoError, agents
 from uno_env.agents.neural.weights_file import (
-    FORMAT,
     MAX_WEIGHTS_BYTES,
     read_tensors,
     read_weights,
     write_tensors,
 )
+from uno_env.stored import formats
 
 STORED = Path(__file__).parents[2] / "fixtures" / "run" / "weights.safetensors"
 
@@ -67,7 +67,7 @@ def test_weights_that_do_not_fit_are_named(tmp_path, header, tensors, message):
 
 def test_a_new_file_names_its_architecture_and_action_count(tmp_path):
     path = save_random_network(tmp_path / "net")
-    header = read_tensors(path, FORMAT, 1, MAX_WEIGHTS_BYTES)[1]
+    header = read_tensors(path, formats.WEIGHTS, MAX_WEIGHTS_BYTES)[1]
     assert (header["architecture"], header["actions"]) == ("color_sharing", 82)
 
 

@@ -9,7 +9,7 @@ from uno_env import Game, Record, UnoError
 from uno_env._support import files
 from uno_env._support.files import (
     MAX_NESTING,
-    check_format,
+    check_new,
     parse_json,
     read_bytes,
     read_text,
@@ -135,23 +135,13 @@ def test_a_fraction_may_have_three_decimals(path):
     assert TrainConfig.load(path).minutes == 1.5
 
 
-def test_a_header_is_read_as_people_type_it():
-    assert check_format({"Format": "UNO_ENV-thing", "VERSION": "2"}, "uno-env thing", 3) == 2
-
-
-@pytest.mark.parametrize(
-    ("table", "message"),
-    [
-        ([], "isn't a file of the format 'thing'"),
-        ({"format": "other", "version": 9}, "but of 'other'"),
-        ({"format": "thing"}, "whole number from 1"),
-        ({"format": "thing", "version": True}, "whole number from 1"),
-        ({"format": "thing", "version": 2}, "Upgrade"),
-    ],
-)
-def test_a_foreign_or_newer_header_is_refused(table, message):
-    with pytest.raises(UnoError, match=message):
-        check_format(table, "thing", 1)
+def test_only_a_file_that_is_there_needs_overwrite(path):
+    check_new(path, overwrite=False)
+    check_new(os.devnull, overwrite=False)
+    path.write_text("mine")
+    check_new(path, overwrite=True)
+    with pytest.raises(UnoError, match=r"exists already.*--overwrite"):
+        check_new(path, overwrite=False)
 
 
 def test_a_full_disk_leaves_the_old_file_and_nothing_else(path, monkeypatch):

@@ -1,0 +1,1 @@
+"""Every stored format's version, and all that knows an older layout."""
