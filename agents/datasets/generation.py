@@ -89,14 +89,23 @@ def generate(
         shard_rows = max(_SHARD_BYTES // row_bytes, 1)
         room = blank_decisions(_ROOM * shard_rows, encoder.shape, rules.players)
         paths: list[Path] = []
+        first = 0  # the first row that is in no shard yet
+
+        def save() -> None:
+            nonlocal first
+            if labeller.rows > first:
+                shard = first_rows(room, labeller.rows - first)
+                path = write_shard(folder, len(paths), first, shard, setup)
+                first = labeller.rows
+                paths.append(path)
+
         with results_folder(folder):
-            while (first := labeller.rows) < decisions:
-                try:
+            try:
+                while first < decisions:
                     fill(first_rows(room, decisions - first), shard_rows)
-                finally:  # An agent's fault or Ctrl-C mustn't lose games that may have been dear.
-                    if labeller.rows > first:
-                        shard = first_rows(room, labeller.rows - first)
-                        paths.append(write_shard(folder, len(paths), first, shard, setup))
+                    save()
+            finally:  # An agent's fault or Ctrl-C mustn't lose games that may have been dear.
+                save()
         return paths
 
 

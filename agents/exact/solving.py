@@ -13,7 +13,7 @@ from uno_env._support import checks
 from uno_env.agents.exact.cfr import Solver
 from uno_env.agents.exact.policies import Policies, dealer_value, exploitability_of
 from uno_env.agents.exact.table import TableAgent
-from uno_env.agents.exact.tabulating import as_table
+from uno_env.agents.exact.tabulating import as_table, table_keys
 from uno_env.agents.exact.tree import game_tree
 from uno_env.rules import Rules
 
@@ -58,6 +58,7 @@ def solve_until(
     most = checks.whole_number("iterations", most, 1, MAX_ITERATIONS)
     with _progress_bar(checks.flag("progress", progress)) as show:
         tree = game_tree(rules)
+        table_keys(tree)  # They take long, and a process that is told to stop has little time left.
         solver, start = Solver(tree), time.monotonic()
         reached = _advance(solver, most)
         try:
@@ -74,7 +75,7 @@ def solve_until(
                 reached = _advance(solver, most)
         except interruptions:
             stopped_by = "interruption"
-        show(1, f"making a table of {tree.information_states:,} information states")
+        show(1, str(reached))
         metadata = {
             "exploitability": reached.exploitability,
             "dealer_value": dealer_value(tree, reached.policies),

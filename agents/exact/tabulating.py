@@ -171,7 +171,8 @@ def _taken(agent: Agent, view: View) -> Numbers:
 
 
 @functools.lru_cache(maxsize=2)
-def _keys(tree: GameTree) -> NDArray[np.uint64]:
+def table_keys(tree: GameTree) -> NDArray[np.uint64]:
+    """The key of each information state, in the order of the seats' choices."""
     replayer = Replayer(tree)
     nodes = np.concatenate([choices.nodes for choices in tree.choices]).tolist()
     return np.array([key_of(replayer.view(node)) for node in nodes], np.uint64)
@@ -179,7 +180,7 @@ def _keys(tree: GameTree) -> NDArray[np.uint64]:
 
 def as_table(tree: GameTree, policies: Policies, name: str, metadata: dict[str, Any]) -> TableAgent:
     """The agent that plays by these policies."""
-    keys = _keys(tree)
+    keys = table_keys(tree)
     counts = np.concatenate([np.diff(choices.starts) for choices in tree.choices])
     entries = np.argsort(keys.repeat(counts), kind="stable")
     table = {

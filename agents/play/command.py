@@ -1,10 +1,7 @@
 """`uno play`. What it needs is imported on use, so that `uno --help` stays quick."""
 
 import itertools
-import signal
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -23,7 +20,7 @@ if TYPE_CHECKING:
 # What the page offers when --against names nobody. The first fills the seats.
 _USUAL_OPPONENTS = ["champion", "search", "heuristic", "greedy", "random"]
 _USUAL_FOLDER = Path("runs", "games")
-_EXIT_AFTER_SIGNAL = 128  # The signal's number is added, as shells do.
+_EXIT_AFTER_CTRL_C = 130
 
 
 def _count_seats(context: click.Context, parameter: click.Parameter, given: Any) -> Any:
@@ -125,7 +122,7 @@ def play(
         try:
             serve(options, humans, host, port, opens_browser=not no_browser)
         except KeyboardInterrupt:
-            return _EXIT_AFTER_SIGNAL + signal.SIGINT
+            return _EXIT_AFTER_CTRL_C
         return 0
 
     from uno_env.agents.play.terminal_game import TerminalGame
@@ -156,11 +153,10 @@ def _play_in_terminal(game: "TerminalGame", path: Path | None) -> int:
             Record.from_game(game.game, game.names).save(path)
 
     try:
-        with _interrupted_by_signals() as received:
-            game.run(save_progress)
+        game.run(save_progress)
     except KeyboardInterrupt:
         _say_if_possible("\nYou left the game.")
-        return _EXIT_AFTER_SIGNAL + (received[0] if received else signal.SIGINT)
+        return _EXIT_AFTER_CTRL_C
     finally:
         if path:
             Record.from_game(game.game, game.names).save(path)
@@ -171,25 +167,3 @@ def _play_in_terminal(game: "TerminalGame", path: Path | None) -> int:
 def _say_if_possible(text: str) -> None:
     with suppress(OSError):  # After a hang-up there is no terminal to write to.
         click.echo(text)
-
-
-@contextmanager
-def _interrupted_by_signals() -> Iterator[list[int]]:
-    """Treat SIGTERM and SIGHUP like Ctrl-C. The list gets the number of one that arrives."""
-    received: list[int] = []
-
-    def interrupt(number: int, _: object) -> None:
-        received.append(number)
-        raise KeyboardInterrupt
-
-    names = ("SIGTERM", "SIGHUP") if threading.current_thread() is threading.main_thread() else ()
-    numbers = [getattr(signal, name) for name in names if hasattr(signal, name)]
-    # One that is ignored, as under nohup, stays ignored.
-    handled = [number for number in numbers if signal.getsignal(number) is signal.SIG_DFL]
-    for number in handled:
-        signal.signal(number, interrupt)
-    try:
-        yield received
-    finally:
-        for number in handled:
-            signal.signal(number, signal.SIG_DFL)

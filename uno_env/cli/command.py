@@ -11,6 +11,7 @@ import click
 
 from uno_env import __version__
 from uno_env._support.checks import choice
+from uno_env.cli.signals import interrupted_by_signals
 from uno_env.errors import UnoError, printable
 
 # The upper layers are named by import string, since imports only run downwards.
@@ -60,6 +61,12 @@ def uno() -> None:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command and return its exit code. A user's mistake is one line, not a traceback."""
+    with interrupted_by_signals() as received:
+        code = _run(arguments)
+    return 128 + received[0] if received else code  # as shells report a signal
+
+
+def _run(arguments: Sequence[str] | None) -> int:
     logger, notices = logging.getLogger("uno_env"), logging.StreamHandler()
     logger.setLevel(logging.INFO)
     logger.addHandler(notices)

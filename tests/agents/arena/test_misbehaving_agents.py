@@ -72,7 +72,7 @@ def test_an_object_that_never_returns_is_stopped_in_its_own_thread(how):
     [
         (signal.SIGINT, 130, "asleep", "--workers 300"),
         (signal.SIGINT, 130, "in_c", "--time-limit 1000"),
-        (signal.SIGTERM, -signal.SIGTERM, "in_c", "--workers 2"),
+        (signal.SIGTERM, 143, "in_c", "--workers 2"),
     ],
 )
 def test_a_signal_ends_the_command_and_its_busy_workers(stop, status, how, flags, tmp_path):

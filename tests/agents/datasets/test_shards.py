@@ -1,4 +1,5 @@
 import shutil
+import signal
 from pathlib import Path
 
 import numpy as np
@@ -53,6 +54,21 @@ def test_an_agents_fault_keeps_the_games_before_it(tmp_path):
         agents.generate(tiring, Rules(hand_size=1, max_steps=20), decisions=500, out=tmp_path)
     [shard] = agents.load_shards(tmp_path)
     assert 70 <= len(shard.actions) <= 90
+
+
+def test_sigterm_while_a_shard_is_written_keeps_that_shard(tmp_path, monkeypatch):
+    write_shard, calls = generation.write_shard, iter(range(9))
+
+    def interrupted(*arguments):
+        if next(calls) == 1:
+            signal.raise_signal(signal.SIGTERM)
+        return write_shard(*arguments)
+
+    monkeypatch.setattr(generation, "write_shard", interrupted)
+    assert main(["generate", "greedy", "--out", str(tmp_path)]) == 143
+    assert len(list(agents.load_shards(tmp_path))) == 2
+    expected = agents.generate("greedy", decisions=len(joined(tmp_path)[0]))
+    assert all(map(np.array_equal, joined(tmp_path), expected))
 
 
 def test_missing_foreign_and_damaged_shards_are_named(tmp_path, caplog):

@@ -1,4 +1,5 @@
 import json
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -36,16 +37,16 @@ def test_solve_stores_an_agent_that_exploit_measures(capsys):
     assert stored_keys("exploitability.json") <= measured.keys()
 
 
-def test_ctrl_c_stores_what_was_reached(monkeypatch, capsys):
+def test_sigterm_like_ctrl_c_stores_what_was_reached(monkeypatch, capsys):
     iterate = Solver.iterate
 
     def interrupted(solver):
         if solver.iterations == 25:
-            raise KeyboardInterrupt
+            signal.raise_signal(signal.SIGTERM)
         iterate(solver)
 
     monkeypatch.setattr(Solver, "iterate", interrupted)
-    assert main(["solve", *RULES, "--target", "0"]) == 130
+    assert main(["solve", *RULES, "--target", "0"]) == 143
     assert "after 20 iterations, short of the target" in capsys.readouterr().out
     assert agents.load("equilibrium.safetensors").metadata["stopped_by"] == "interruption"
 

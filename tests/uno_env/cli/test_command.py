@@ -1,6 +1,7 @@
 import json
 import os
 import shlex
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -8,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from uno_env import Rules
-from uno_env.cli import main
+from uno_env.cli import main, signals
 
 MISTAKES = {
     "evl greedy": "Did you mean 'eval'",
@@ -73,6 +74,34 @@ def test_being_stopped_is_one_line(fault, code, message, monkeypatch, capsys):
     assert main(["rules", "party"]) == code
     (line,) = capsys.readouterr().err.strip().splitlines()
     assert message in line
+
+
+def test_sigterm_is_ctrl_c_and_its_echo_does_not_cut_the_saving_short(monkeypatch, capsys):
+    def work(self):
+        try:
+            signal.raise_signal(signal.SIGTERM)
+        except KeyboardInterrupt:
+            signal.raise_signal(signal.SIGTERM)
+            print("saved")
+            raise
+
+    monkeypatch.setattr(signals, "_SECONDS_FOR_ECHOES", 1e9)
+    monkeypatch.setattr(Rules, "describe", work)
+    assert main(["rules", "party"]) == 143
+    assert capsys.readouterr().out == "saved\n"
+    assert signal.getsignal(signal.SIGTERM) is signal.SIG_DFL
+
+
+@pytest.mark.skipif(os.name != "posix", reason="It needs Unix signals.")
+def test_a_later_sigterm_ends_code_that_caught_the_first():
+    script = (
+        "import contextlib, signal; from uno_env.cli import signals\n"
+        "signals._SECONDS_FOR_ECHOES = -1\n"
+        "with signals.interrupted_by_signals():\n"
+        "    for _ in range(2):\n"
+        "        with contextlib.suppress(BaseException): signal.raise_signal(signal.SIGTERM)"
+    )
+    assert subprocess.run([sys.executable, "-c", script]).returncode == -signal.SIGTERM
 
 
 def print_rules(stdout):
