@@ -14,9 +14,9 @@ class Decisions(NamedTuple):
     """One row for each decision, game after game. The first seven are as in `RecordArrays`.
 
     `hands[row, k, card]` counts the copies of a card that the seat `k` places on in the direction
-    of play truly held, so `hands[row, 0]` is the acting seat's own. `probabilities` is the acting
-    agent's policy, and `agents` its index among those given. `Game(rules, seeds[row])` deals the
-    row's game again.
+    of play truly held, so `hands[row, 0]` is the acting seat's own. `probabilities` is the policy
+    that the action was drawn from, and `agents` the acting agent's index among those given.
+    `Game(rules, seeds[row])` deals the row's game again.
     """
 
     observations: NDArray[np.float32]

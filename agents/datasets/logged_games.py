@@ -6,11 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from uno_env.agents.base import Agent, BatchAgent
+from uno_env.agents.base import Agent, AgentError, BatchAgent, name_of
 from uno_env.agents.envs.seated_games import SeatedGames, plays_in_batches
 from uno_env.agents.external.asking import ask_probabilities, has_probabilities
-from uno_env.agents.neural.agent import NetworkAgent
-from uno_env.cards import NUM_ACTIONS
+from uno_env.cards import ACTION_NAMES, NUM_ACTIONS
 from uno_env.encodings.layout import Floats
 from uno_env.envs.pool import Indices
 from uno_env.rules import Rules
@@ -37,7 +36,7 @@ class _Listener:
     def __call__(
         self, observations: Floats, masks: NDArray[np.bool_], memory: Floats | None
     ) -> Any:
-        self.masks = masks
+        self.observations, self.masks = observations, masks
         self.answer = np.asarray(self._answer(observations, masks, memory))
         return self.answer
 
@@ -51,7 +50,7 @@ def _listened_to(agent: Agent) -> Agent:
 
 
 class LoggedGames(SeatedGames):
-    """Games between agents, which log each answer with its probabilities."""
+    """Games between agents, which log each answer with the probabilities that it was drawn by."""
 
     def __init__(self, rules: Rules, size: int, agents: Sequence[Agent], reward: str) -> None:
         super().__init__([rules], size, [_listened_to(each) for each in agents], reward=reward)
@@ -75,8 +74,8 @@ class LoggedGames(SeatedGames):
         agent: Any = self.agents[index]
         masks, answer = agent._answer.masks, agent._answer.answer
         rows, legal = np.divmod(np.flatnonzero(masks), NUM_ACTIONS)
-        if answer.ndim == 2 and (agent._sample or isinstance(agent, NetworkAgent)):
-            probabilities = _softmax_by_row(answer[rows, legal], rows)
+        if answer.ndim == 2 and agent._sample:
+            probabilities = agent._policy(answer, agent._answer.observations, masks)[rows, legal]
         else:
             probabilities = legal == actions[rows]
         self._log.append((games, actions, np.bincount(rows), probabilities.astype(np.float32)))
@@ -90,14 +89,11 @@ class LoggedGames(SeatedGames):
             stated = ask_probabilities(agent, view, _ROUNDING, self.seeds[game])
         action = super()._ask_one(index, game)
         probabilities = np.equal(legal, action) if stated is None else stated
+        if not probabilities[legal.index(action)]:
+            raise AgentError(
+                f"The agent {name_of(agent)!r} took {ACTION_NAMES[action]!r}, to which its "
+                "probabilities(view) gave no chance. They must be the odds of act(view)."
+            )
         games, actions, counts = np.array([[game], [action], [len(legal)]], np.int64)
         self._log.append((games, actions, counts, probabilities.astype(np.float32)))
         return action
-
-
-def _softmax_by_row(logits: NDArray[Any], rows: Indices) -> NDArray[Any]:
-    """The softmax of a flat list of logits. Few actions are legal, so this beats a full table."""
-    logits = np.clip(logits.astype(np.float64), -1e30, 1e30)
-    starts = np.flatnonzero(np.diff(rows, prepend=-1))
-    weights = np.exp(logits - np.maximum.reduceat(logits, starts)[rows])
-    return weights / np.add.reduceat(weights, starts)[rows]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from uno_env.agents.arena.entrants import Entrant
 from uno_env.agents.base import Agent, memory_size_of
-from uno_env.agents.external.asking import as_fault_of, ask_agent, reset_agent
+from uno_env.agents.external.asking import as_fault_of, ask_agent, has_probabilities, reset_agent
 from uno_env.cards import ACTION_NAMES
 from uno_env.game.view import View
 
@@ -46,7 +46,7 @@ class Adviser:
         for _ in range(len(self._skipped)):
             ask_agent(agent, self._skipped.popleft())
         with as_fault_of(agent):
-            shares = agent.probabilities(view) if hasattr(agent, "probabilities") else {}
+            shares = agent.probabilities(view) if has_probabilities(agent) else {}
             chance = float(agent.win_estimate(view)) if hasattr(agent, "win_estimate") else None
             ranked = [(str(name), float(share)) for name, share in shares.items()]
         ranked.sort(key=lambda pair: -pair[1])

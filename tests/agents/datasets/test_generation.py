@@ -3,7 +3,7 @@ import itertools
 import numpy as np
 import pytest
 
-from uno_env import Game, Record, Rules, UnoError, action_name, agents, record_arrays
+from uno_env import Game, Record, Rules, UnoError, action_id, action_name, agents, record_arrays
 from uno_env.agents.scripted.agent import ScriptedAgent
 from uno_env.cards import CARD_NAMES
 
@@ -38,7 +38,7 @@ def replayed(data, rules, **options):
 @pytest.mark.parametrize(
     ("names", "rules", "options"),
     [
-        (["champion", "heuristic", "random"], Rules.preset("party", players=3), {}),
+        (["champion:sample=true", "heuristic", "random"], Rules.preset("party", players=3), {}),
         (["heuristic", Cautious], Rules(scoring="collect", target_score=60), {"reward": "points"}),
         (["uniform"], Rules(players=10, max_steps=90), {}),
     ],
@@ -62,6 +62,21 @@ def test_rows_are_those_of_record_arrays_with_the_true_hands_and_the_policy(name
         policy = [stated.get(action_name(action), 0) for action in range(82)]
         assert np.allclose(data.probabilities[row], policy, atol=1e-4)
         assert data.probabilities[row, data.actions[row]] > 0
+
+
+def test_a_network_is_labelled_with_the_odds_that_it_plays_by():
+    likeliest = agents.generate("champion:sample=false", decisions=300)
+    assert np.array_equal(likeliest.probabilities, np.eye(82)[likeliest.actions])
+
+    data = agents.generate("champion", decisions=4000)
+    bluffs = [action_id(name) for name in ("challenge", "+4 red")]
+    may_mix = data.masks[:, bluffs].any(axis=1)
+    assert np.array_equal(data.probabilities[~may_mix], np.eye(82)[data.actions[~may_mix]])
+    odds = data.probabilities[may_mix]
+    taken = odds[np.arange(len(odds)), data.actions[may_mix]]
+    assert 0 < taken.min() < 0.5 and np.allclose(odds.sum(axis=1), 1)
+    # An action that is drawn by the odds has, on average, the sum of their squares.
+    assert taken.mean() == pytest.approx((odds**2).sum(axis=1).mean(), abs=0.05)
 
 
 def test_an_agent_that_states_no_probabilities_gets_one_for_its_action():
@@ -111,6 +126,11 @@ class Boastful(Cautious):
         return {view.legal_actions[0]: 0.5}
 
 
+class Fickle(Cautious):
+    def act(self, view):
+        return view.legal_actions[-1]
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [
@@ -118,6 +138,7 @@ class Boastful(Cautious):
         ({"decisions": 10**7}, "Give a folder as out"),
         ({"agent": "random,greedy,heuristic"}, "more seats"),
         ({"agent": Boastful}, "add up to 1"),
+        ({"agent": Fickle}, "gave no chance"),
         ({"agent": lambda view: "catch"}, "isn't legal"),
         ({"encoding": "plain"}, "Unknown encoding"),
         ({"reward": "cards"}, "Unknown reward"),
