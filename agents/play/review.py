@@ -111,7 +111,8 @@ def review_game(
         if move.seat != seat or move.name not in ACTION_NAMES or len(game.legal_actions()) == 1:
             continue
         view = game.view(seat)
-        wins = valuer.wins(view, game_seed(seed, index, 0))
+        # The index would bring the others' hidden passes into the figures.
+        wins = valuer.wins(view, game_seed(seed, len(moves), 0))
         moves.append(_reviewed(index, view, move.name, wins))
         played = wins[:, view.legal_actions.index(action_id(move.name))]
         gains = played - wins @ policy_of(valuer.policy, view)

@@ -16,7 +16,7 @@ from uno_env.errors import UnoError, printable
 @click.option(
     "--html", type=Path, metavar="PAGE", help="Write one self-contained web page instead."
 )
-@click.option("--seat", type=COUNT, help="Show the game as this seat saw it.")
+@click.option("--seat", type=COUNT, help="Show only what this seat saw.")
 @click.option(
     "--network",
     default="champion",
@@ -27,6 +27,7 @@ from uno_env.errors import UnoError, printable
 def replay(file: Path, html: Path | None, seat: int | None, network: str, review: bool) -> None:
     """Step through a recorded game, or write it as a web page."""
     from uno_env.agents.arena.entrants import Entrant
+    from uno_env.agents.external.asking import has_probabilities
     from uno_env.agents.play.replay import page, terminal
     from uno_env.agents.play.review import review_game
     from uno_env.record.record import Record
@@ -40,7 +41,7 @@ def replay(file: Path, html: Path | None, seat: int | None, network: str, review
     if target and target.exists() and target.samefile(as_path(file)):
         raise UnoError(f"{html}: That is the record itself. Give --html another name.")
     adviser = None if network.lower() == "none" else Entrant.of(network)
-    if adviser and not hasattr(adviser.agent, "probabilities"):
+    if adviser and not has_probabilities(adviser.agent):
         raise UnoError(f"{network!r} has no probabilities. Give --network a trained one, or none.")
 
     if target:

@@ -19,40 +19,29 @@ MAX_PAGE_MOVES = 20_000
 
 
 def write_page(
-    record: Record, network: Entrant | None, seat: int | None, review: Review | None = None
-) -> str:
-    """A page with every seat's view and every hand. It opens in the view of `seat`, if given."""
-    check_length(record)
-    names = labels(record.names, record.rules.players)
-    advice = list(advice_by_move(record, network))
-    views = {
-        "all" if viewer is None else viewer: _frames(
-            record, viewer, names, advice, review if viewer in (None, seat) else None
-        )
-        for viewer in (None, *range(len(names)))
-    }
-    data = _heading(record, network, names, review) | {"seat": seat or 0, "showsAll": seat is None}
-    data["views"] = {viewer: _packed(frames) for viewer, frames in views.items()}
-    return build_page(__package__, "replay", data)
-
-
-def write_seat_page(
     record: Record,
     network: Entrant | None,
-    seat: int,
-    review: Review | None,
-    names: Sequence[str],
-    back: str,
+    seat: int | None,
+    review: Review | None = None,
+    names: Sequence[str] | None = None,
+    back: str | None = None,
 ) -> str:
-    """A page that holds only what `seat` saw, under these names, with a link to `back`."""
+    """A page that holds only what `seat` saw, or for None every hand and every seat's view.
+
+    `names` replaces the record's, and `back` is an address to link to.
+    """
     check_length(record)
-    frames = _frames(record, seat, names, list(advice_by_move(record, network, seat)), review)
-    for frame in frames:
-        del frame["movesMade"]
-    data = _heading(record, network, names, review) | {"seat": seat, "showsAll": False}
-    return build_page(
-        __package__, "replay", data | {"views": {seat: _packed(frames)}, "back": back}
-    )
+    names = names or labels(record.names, record.rules.players)
+    advice = list(advice_by_move(record, network, seat))
+    views = {}
+    for viewer in (None, *range(len(names))) if seat is None else (seat,):
+        frames = _frames(record, viewer, names, advice, review)
+        if seat is not None:
+            for frame in frames:
+                del frame["movesMade"]  # It counts the offers that others declined.
+        views["all" if viewer is None else viewer] = _packed(frames)
+    data = {"seat": seat or 0, "showsAll": seat is None, "views": views, "back": back}
+    return build_page(__package__, "replay", _heading(record, network, names, review) | data)
 
 
 def check_length(record: Record) -> None:

@@ -17,7 +17,8 @@ from uno_env.record.record import Record
 
 def replay_steps(record: Record, seat: int | None, names: Sequence[str]) -> Iterator[Step]:
     """The game as `seat` saw it, or every move with all hands open for None."""
-    narrator = Narrator(seat, names, PRIVATE_DECISIONS | BYSTANDER_DECISIONS)
+    unseen = PRIVATE_DECISIONS | BYSTANDER_DECISIONS
+    narrator = Narrator(seat, names, unseen, opens_hands=seat is None)
     yield narrator.begin(record.replay(0))
     end = record.replay()
     games = chain((game for game, _ in record.steps()), [end])

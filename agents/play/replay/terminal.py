@@ -18,7 +18,8 @@ from uno_env.record.record import Record
 from uno_env.render.scene import labels, scene_of
 from uno_env.render.text import WIDTH, describe_table
 
-_KEYS = "n, p or arrows: step   f, l: first, last   0-9: a seat's view   a: all   q: quit"
+_KEYS = "n, p or arrows: step   f, l: first, last   {}q: quit"
+_VIEW_KEYS = "0-9: a seat's view   a: all   "
 # Letters, then the codes of the arrow, Home and End keys on Unix and on Windows.
 _NEXT = ("n", " ", "\r", "\n", "\x1b[C", "\x1bOC", "\xe0M")
 _BACK = ("p", "b", "\x7f", "\x1b[D", "\x1bOD", "\xe0K")
@@ -31,11 +32,11 @@ _ONE_KEY = re.compile(r"\x1b[\[O][\d;]*[A-Z~]|\xe0?.", re.DOTALL)  # One read ma
 class _Replay:
     """A record as text. Advice is worked out only as far as it is asked for."""
 
-    def __init__(self, record: Record, network: Entrant | None) -> None:
+    def __init__(self, record: Record, network: Entrant | None, seat: int | None) -> None:
         self._record, self._network, self._moves = record, network, record.moves
         self._names = labels(record.names, record.rules.players)
         self._advice: list[Advice | None] = []
-        self._coming_advice = advice_by_move(record, network)
+        self._coming_advice = advice_by_move(record, network, seat)
 
     def steps(self, seat: int | None) -> Iterator[Step]:
         return replay_steps(self._record, seat, self._names)
@@ -64,9 +65,11 @@ class _Replay:
 
 
 def step_through(record: Record, network: Entrant | None, seat: int | None) -> None:
-    """Show one position at a time, until `q`, Ctrl-C or Ctrl-D."""
-    replay = _Replay(record, network)
-    seats = {"a": None} | {str(each): each for each in range(record.rules.players)}
+    """Show one position at a time, until `q`, Ctrl-C or Ctrl-D. A `seat` is the only view."""
+    replay = _Replay(record, network, seat)
+    every_view = {"a": None} | {str(each): each for each in range(record.rules.players)}
+    seats = every_view if seat is None else {}
+    keys = _KEYS.format(_VIEW_KEYS if seats else "")
     index, steps = 0, list(replay.steps(seat))
     with suppress(KeyboardInterrupt, EOFError):
         while True:
@@ -74,7 +77,7 @@ def step_through(record: Record, network: Entrant | None, seat: int | None) -> N
             length = f" of {len(steps) - 1}" if seat is None else ""
             screen = replay.screen(steps[index], seat, looks_ahead=True)
             click.clear()
-            click.echo(f"Move {index}{length}\n\n{screen}\n\n{_KEYS}")
+            click.echo(f"Move {index}{length}\n\n{screen}\n\n{keys}")
             for key in _ONE_KEY.findall(click.getchar() or "q"):
                 if key in _QUIT:
                     return
@@ -89,7 +92,7 @@ def step_through(record: Record, network: Entrant | None, seat: int | None) -> N
 
 def print_all(record: Record, network: Entrant | None, seat: int | None) -> None:
     """The first position, every move with the network's view of it, and the last position."""
-    replay = _Replay(record, network)
+    replay = _Replay(record, network, seat)
     steps = replay.steps(seat)
     step = next(steps)
     click.echo(f"Rules: {record.rules}\n\n{replay.screen(step, seat)}\n")

@@ -4,7 +4,6 @@ from typing import Any
 
 from uno_env.agents.play.table.narrator import Step, points_in, round_scores
 from uno_env.cards import card_id
-from uno_env.game.game import Game
 from uno_env.render.scene import notes_on, open_cards
 
 Json = dict[str, Any]
@@ -20,9 +19,9 @@ def frame_of(step: Step) -> Json:
         }
         for seat, (cards, size) in enumerate(zip(open_cards(table), table.hand_sizes, strict=True))
     ]
-    if step.ends_round and isinstance(table, Game):
+    if step.ends_round:
         for seat, gain in zip(seats, round_scores(table), strict=True):
-            if seat["cards"]:
+            if seat["cards"] and not seat["hidden"]:
                 seat["notes"][0] += f" worth {points_in(seat['cards'])}"
             if gain and table.rules.scoring != "none":
                 seat["gain"] = gain

@@ -15,6 +15,7 @@ from uno_env.game import words
 from uno_env.game.game import Game
 from uno_env.game.view import View
 from uno_env.record.format import Move
+from uno_env.render.scene import open_cards
 
 PRIVATE_DECISIONS = frozenset({"drawn", "run", "jump_in"})
 # Everybody knows who is asked these, but a pass leaves nothing to tell.
@@ -47,12 +48,19 @@ class Step(NamedTuple):
 class Narrator:
     """Turns moves into steps for `seat`, or with every hand open for None.
 
-    No step is made while another seat is asked one of the decisions in `unseen`.
+    No step is made while another seat is asked one of the decisions in `unseen`. With
+    `opens_hands`, a round ends with the hands laid open to be counted, as at a real table.
     """
 
     def __init__(
-        self, seat: int | None, names: Sequence[str], unseen: frozenset[str] = PRIVATE_DECISIONS
+        self,
+        seat: int | None,
+        names: Sequence[str],
+        unseen: frozenset[str] = PRIVATE_DECISIONS,
+        *,
+        opens_hands: bool = True,
     ) -> None:
+        self._opens_hands = opens_hands
         self._seat, self._names, self._unseen = seat, names, unseen
         self._moves_made = 0
         self._lines: list[str] = []
@@ -120,14 +128,14 @@ class Narrator:
         return step
 
     def _round_end(self, game: Game) -> Step:
-        """The hands are laid open to be counted, as at a real table."""
         self._lines += _who_scored(game, self._names)
         step = self._step(game)
         going_on = f"The round is over. The match goes to {game.rules.target_score:,}."
+        table = game if self._opens_hands else step.table
         return step._replace(
-            table=game,
+            table=table,
             status=step.status if game.is_over else going_on,
-            tally=_tally(game, self._names),
+            tally=_tally(table, self._names),
             ends_round=True,
         )
 
@@ -136,9 +144,9 @@ def points_in(hand: Sequence[str]) -> int:
     return sum(int(POINTS[card_id(card)]) for card in hand)
 
 
-def round_scores(game: Game) -> list[int]:
+def round_scores(table: Game | View) -> list[int]:
     """What each seat has scored in this round."""
-    return game._by_seat("round_scores")
+    return table._by_seat("round_scores")
 
 
 def _before_next_deal(before: Game, after: Game) -> Game:
@@ -159,12 +167,13 @@ def _who_scored(game: Game, names: Sequence[str]) -> list[str]:
     return [f"{scorers} scored {max(gains)} for the opponents' cards."]
 
 
-def _tally(game: Game, names: Sequence[str]) -> list[str]:
-    lines = []
-    for seat, (name, gain) in enumerate(zip(names, round_scores(game), strict=True)):
-        hand, total = game.hand(seat), game.scores[seat]
-        line = f"{name}: {points_in(hand)} in hand" if hand else f"{name}: out"
-        if game.rules.scoring != "none":
+def _tally(table: Game | View, names: Sequence[str]) -> list[str]:
+    lines, hands = [], open_cards(table)
+    for seat, (name, gain) in enumerate(zip(names, round_scores(table), strict=True)):
+        hand, size, total = hands[seat], table.hand_sizes[seat], table.scores[seat]
+        held = f"{points_in(hand)} in hand" if len(hand) == size else words.count_cards(size)
+        line = f"{name}: {held if size else 'out'}"
+        if table.rules.scoring != "none":
             line += f", score {total - gain} + {gain} = {total}" if gain else f", score {total}"
         lines.append(line)
     return lines

@@ -11,10 +11,10 @@ from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from uno_env.agents.arena.entrants import Entrant
-from uno_env.agents.external.asking import ask_agent
+from uno_env.agents.external.asking import ask_agent, has_probabilities
 from uno_env.agents.play.advice import Advice, Adviser
 from uno_env.agents.play.play_log import TimedMove
-from uno_env.agents.play.replay.page import check_length, write_seat_page
+from uno_env.agents.play.replay.page import check_length, write_page
 from uno_env.agents.play.review import review_game
 from uno_env.agents.play.seating import names_seen_from, seat_agents, tell_result
 from uno_env.agents.play.table.frames import Json, frame_of
@@ -241,8 +241,8 @@ class LiveGame:
         review = None
         if not self._options.blind:
             review = review_game(record, person.seat, playouts=_playouts_for(record, person.seat))
-        network = hints if hints and hasattr(hints.agent, "probabilities") else None
-        return write_seat_page(record, network, person.seat, review, person.names, back)
+        network = hints if hints and has_probabilities(hints.agent) else None
+        return write_page(record, network, person.seat, review, person.names, back)
 
 
 def _playouts_for(record: Record, seat: int) -> int:

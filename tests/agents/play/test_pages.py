@@ -76,7 +76,7 @@ def replay_page(open_page, tmp_path):
         if isinstance(record, Record):
             record.save(tmp_path / "game.json")
             record = tmp_path / "game.json"
-        path = tmp_path / "replay.html"
+        (path := tmp_path / "replay.html").unlink(missing_ok=True)
         assert main(["replay", str(record), "--html", str(path), *map(str, flags)]) == 0
         tabs[0].reload() if tabs else tabs.append(open_page(path))
         tabs[0].wait_for_selector(".seat")
@@ -340,9 +340,9 @@ def test_a_move_shows_its_own_odds_and_the_chart_keeps_to_one_seat(replay_page, 
     weights = untrained_weights(tmp_path)
     seat, name = RECORD.moves[1]
     network, view = agents.load(weights), RECORD.replay(1).view(seat)
-    page = replay_page(GAME, "--network", weights, "--seat", seat)
-    assert page.locator("#log li").count() == 1
-    page.keyboard.press("h")
+    page = replay_page(GAME, "--network", weights)
+    page.select_option("#seat", str(seat))
+    page.wait_for_selector(f"#near [data-seat='{seat}']")
     page.locator("#log button").nth(2).click()
 
     rows = [row.split("\t") for row in page.locator("#odds tr").all_inner_texts()[1:]]

@@ -7,6 +7,7 @@ import pytest
 from terminal import exit_code, uno_in_terminal, untrained_weights
 
 from uno_env import Record
+from uno_env.agents.play.replay import terminal
 from uno_env.cli import main
 
 GAME = Path(__file__).parents[3] / "fixtures" / "records" / "party.json"
@@ -41,6 +42,13 @@ def test_keys_step_through_a_game_in_a_real_terminal(tmp_path):
         child.waitnoecho()
         child.send("q")
         assert exit_code(child) == 0
+
+
+def test_no_key_leaves_the_view_of_a_given_seat(monkeypatch, capsys):
+    monkeypatch.setattr(click, "getchar", iter("a0q").__next__)
+    terminal.step_through(Record.load(GAME), None, 1)
+    *screens, _ = capsys.readouterr().out.split("q: quit\n")
+    assert screens == [screens[0]] * 3 and "a: all" not in screens[0]
 
 
 def test_off_a_terminal_the_whole_game_is_printed(capsys):

@@ -1,7 +1,7 @@
 import pytest
 from hidden_cards import EVERY_OFFER, offers_in, played
 
-from uno_env import Game, Record, Rules, agents
+from uno_env import Game, Record, Rules, View, agents
 from uno_env.agents.play.replay import terminal
 from uno_env.agents.play.replay.steps import replay_steps
 from uno_env.agents.play.table.frames import frame_of
@@ -39,7 +39,8 @@ def test_a_seat_is_shown_every_event_and_only_the_cards_that_it_knows(preset):
     told = [event for step in steps for event in step.events]
     assert told == games[0].events + [event for game in games[1:] for event in game.last_events]
     for step in steps:
-        if not step.ends_round:
+        assert isinstance(step.table, View)
+        if step.table.is_over or not step.ends_round:
             game, seats = games[step.moves_made], frame_of(step)["seats"]
             assert [sorted(seat["cards"]) for seat in seats] == game.view(1).known_cards
             assert [len(seat["cards"]) + seat["hidden"] for seat in seats] == game.hand_sizes
@@ -48,7 +49,7 @@ def test_a_seat_is_shown_every_event_and_only_the_cards_that_it_knows(preset):
 
 def test_each_round_of_a_match_ends_with_its_last_card_the_hands_and_the_points():
     record = recorded(Rules(players=4, hand_size=2, scoring="collect", target_score=300))
-    ends = [step for step in replay_steps(record, 0, NAMES) if step.ends_round]
+    ends = [step for step in replay_steps(record, None, NAMES) if step.ends_round]
     totals = [0] * 4
     for step in ends:
         frame, (winner, card) = frame_of(step), record.moves[step.moves_made - 1]
@@ -57,6 +58,10 @@ def test_each_round_of_a_match_ends_with_its_last_card_the_hands_and_the_points(
         assert not any(seat["hidden"] for seat in frame["seats"])
         totals[winner] += points
     assert len(ends) > 1 and totals == record.replay().scores
+    *_, last = replay_steps(record, (winner + 1) % 4, NAMES)
+    assert frame_of(last)["seats"][winner]["gain"] == points
+    assert last.tally[winner] == ends[-1].tally[winner]
+    assert sum("in hand" in line for line in last.tally) == 1
 
 
 def test_long_names_keep_their_start_and_what_tells_them_apart():
