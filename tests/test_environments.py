@@ -15,6 +15,7 @@ from random_play import REWARDS, random_rules
 
 from uno_env import Game, IllegalActionError, Rules, UnoError
 from uno_env.agents import AgentError
+from uno_env.agents.arena.schedule import Schedule
 from uno_env.rules import PRESETS
 
 pytestmark = pytest.mark.filterwarnings("ignore:An illegal action forfeited")
@@ -151,6 +152,28 @@ def test_neighbouring_seeds_share_no_game(make):
         driver.reset(seed)
         deals |= {(*driver.env.game(i).hand(0), *driver.env.game(i).hand(1)) for i in range(50)}
     assert len(deals) == 200
+
+
+@every_driver
+def test_without_a_seed_the_games_are_fresh(make):
+    def draw_pile():
+        driver = make()
+        driver.env.reset()
+        return driver.game()._states["draw_pile"].tolist()
+
+    assert draw_pile() != draw_pile()
+
+
+@batched
+def test_an_evaluation_with_the_same_seed_deals_other_games_after_the_first(make):
+    def deal(game):
+        return game._states["stream"].item()
+
+    scheduled = Schedule(Rules(), 0, np.array([[0, 1]])).games(0, 200)
+    measured = {deal(Game(seed=seed)) for seed in scheduled.seeds.tolist()}
+    driver = make(size=50)
+    driver.reset(0)
+    assert [i for i in range(50) if deal(driver.env.game(i)) in measured] == [0]
 
 
 @batched

@@ -1,6 +1,7 @@
 """One learner's seat in each of many games: the core of the environments that have opponents."""
 
 import warnings
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,12 +17,12 @@ from uno_env.cards import MAX_PLAYERS, NONE, PASS
 from uno_env.encodings.layout import Floats
 from uno_env.encodings.observe import LAYOUTS, EncodingLike
 from uno_env.engine import state as engine
-from uno_env.engine.chance import game_seed, seat_seed
+from uno_env.engine.chance import seat_seed
 from uno_env.engine.compiler.jit import kernel
 from uno_env.engine.legal import is_legal
 from uno_env.engine.state import States
 from uno_env.engine.step import fine_wrong_card, forfeit
-from uno_env.envs.batch import MAX_DEALS_WITHOUT_A_CHOICE, no_choice_error
+from uno_env.envs.batch import MAX_DEALS_WITHOUT_A_CHOICE, episode_seed, no_choice_error
 from uno_env.envs.pool import MAX_GAMES, Indices, Masks, RulesLike, resolve_rule_sets
 from uno_env.envs.positions import (
     Position,
@@ -75,7 +76,7 @@ def _choose_seats(
     for row in range(len(games)):
         game = games[row]
         players = states[game].rules.players
-        seeds[row] = game_seed(seed, game, episodes[game])
+        seeds[row] = episode_seed(seed, game, episodes[game])
         bits = seat_seed(seeds[row], MAX_PLAYERS)  # No seat has this stream.
         seats[game], first = bits % players, bits // players % opponents
         if count:
@@ -191,20 +192,27 @@ class LearnerGames(OneVersionOnly):
         return space
 
     @holding_the_lock
-    def reset(self, seed: int | None, position: Position | None = None) -> None:
+    def reset(self, seed: int | None, positions: Sequence[Position | None] = (None,)) -> None:
         """Start all games: the next ones of the current seed, or the first ones of `seed`.
 
-        A `position` holds for these games alone.
+        The games take `positions` in turn, for this deal alone. None leaves a game its usual start.
         """
         seated = self.seated
         usual = seated.starts
-        starts = make_starts([position], seated.rule_sets, self._reward) if position else usual
+        # Games with the same position start together. Each position is checked before any does.
+        keys = np.array([repr(position) for position in positions], object)
+        starts = {
+            key: make_starts([position], seated.rule_sets, self._reward) if position else usual
+            for key, position in dict(zip(keys, positions, strict=True)).items()
+        }
         if seed is not None:
             self.seed = checks.checked_seed(seed)
             self._episodes[:] = 0
-        seated.starts = starts
+        seated.waiting[:] = OVER
         try:
-            self.restart(self.games)
+            for key, start in starts.items():
+                seated.starts = start
+                self.restart(self.games[(keys == key)[self.games % len(keys)]])
         finally:
             seated.starts = usual
 

@@ -77,7 +77,7 @@ class SeatEnv(gymnasium.Env[Floats, Any]):
 
         `options={"position": {...}}` starts this game from the arguments of `Game.from_position`.
         """
-        self._learner.reset(seed_for_reset(self, seed), position_option(options))
+        self._learner.reset(seed_for_reset(self, seed), [position_option(options)])
         super().reset(seed=None if seed is None else int(seed))
         self._has_ended = False
         return self._observe()

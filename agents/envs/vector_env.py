@@ -87,7 +87,7 @@ class SeatVectorEnv(VectorEnv[Floats, Any, Any]):
         """
         if options and "reset_mask" in options:
             raise UnoError("reset_mask isn't offered: games that end start again by themselves.")
-        self._learner.reset(seed_for_reset(self, seed), position_option(options))
+        self._learner.reset(seed_for_reset(self, seed), [position_option(options)])
         super().reset(seed=None if seed is None else int(seed))
         self._ended = self._learner.games[:0]
         return self._observe()

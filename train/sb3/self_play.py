@@ -1,5 +1,6 @@
 """Self-play for stock Stable-Baselines3, on the league that `uno train` uses."""
 
+from collections.abc import Sequence
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -18,6 +19,7 @@ from uno_env.cards import NONE
 from uno_env.encodings.layout import Floats
 from uno_env.encodings.observe import EncodingLike
 from uno_env.envs.pool import Indices
+from uno_env.envs.positions import Position
 from uno_env.errors import UnoError
 from uno_env.train.config import SELF
 from uno_env.train.league import ACTIVE_SNAPSHOTS, League
@@ -71,10 +73,10 @@ class LeagueGames(LearnerGames):
         self.seated.agents = self.league.agents
 
     @holding_the_lock
-    def reset(self, seed: int | None, position: Any = None) -> None:
+    def reset(self, seed: int | None, positions: Sequence[Position | None] = (None,)) -> None:
         if seed is not None:
             self._random.bit_generator.state = np.random.default_rng(seed).bit_generator.state
-        super().reset(seed, position)
+        super().reset(seed, positions)
 
     def _deal(self, games: Indices, seeds: Indices, seating: Indices) -> None:
         if self.league:

@@ -18,7 +18,7 @@ from uno_env.cards import NUM_ACTIONS
 from uno_env.encodings.layout import Floats
 from uno_env.encodings.observe import EncodingLike
 from uno_env.envs.pool import Indices, RulesLike
-from uno_env.envs.positions import PositionsLike
+from uno_env.envs.positions import PositionsLike, position_option
 from uno_env.envs.render_modes import RENDER_METADATA, checked_render_mode, render_frame
 from uno_env.errors import UnoError, short_repr
 from uno_env.game.game import Game
@@ -34,8 +34,7 @@ class UnoVecEnv(VecEnv):
     in turn. `"self"` among the `opponents` needs a `SelfPlayCallback`. The info of a game that ends
     has `place`, `is_success` (first place), `illegal_action` and what a `Monitor` would add.
 
-    `seed` is 0 by default, so two of these deal the same games. Give one that is for evaluation a
-    seed of its own, or None for a random one.
+    Without a `seed`, here or on the model, the games are fresh.
     """
 
     def __init__(
@@ -43,7 +42,7 @@ class UnoVecEnv(VecEnv):
         rules: RulesLike = "official",
         num_envs: int = 1024,
         opponents: Any = "heuristic",
-        seed: int | None = 0,
+        seed: int | None = None,
         *,
         players: int | None = None,
         encoding: EncodingLike = "standard",
@@ -84,8 +83,16 @@ class UnoVecEnv(VecEnv):
 
     @holding_the_lock
     def reset(self) -> Floats:
-        """Deal new games, and play each up to the learner's first decision."""
-        self._learner.reset(self._seeds[0])
+        """Deal new games, and play each up to the learner's first decision.
+
+        A `position` from `set_options` starts its game from the arguments of `Game.from_position`.
+        """
+        if len(self._options) != self.num_envs:
+            raise UnoError(
+                f"set_options takes one dict, or a list of {self.num_envs}, "
+                f"not of {len(self._options)}."
+            )
+        self._learner.reset(self._seeds[0], [position_option(each) for each in self._options])
         self._reset_seeds()
         self._reset_options()
         self._show(self._learner.games)

@@ -14,9 +14,8 @@ from uno_env.cards import NONE, NUM_ACTIONS
 from uno_env.encodings.layout import Floats
 from uno_env.encodings.observe import EncodingLike, observe_one
 from uno_env.encodings.position import STATE, encode_positions
-from uno_env.engine.chance import game_seed
 from uno_env.engine.state import GAME_OVER, reward_name
-from uno_env.envs.batch import MAX_DEALS_WITHOUT_A_CHOICE, no_choice_error
+from uno_env.envs.batch import MAX_DEALS_WITHOUT_A_CHOICE, episode_seed, no_choice_error
 from uno_env.envs.positions import (
     Position,
     PositionsLike,
@@ -211,7 +210,7 @@ class raw_env(OneVersionOnly, AECEnv):  # type: ignore[misc]
     def _next_game(self, base_seed: int, first_episode: int, given: Position | None) -> Game:
         positions = [given] if given else self._positions
         for episode in range(first_episode, first_episode + MAX_DEALS_WITHOUT_A_CHOICE):
-            seed = game_seed(base_seed, 0, episode) if episode else base_seed
+            seed = episode_seed(base_seed, 0, episode) if episode else base_seed
             index = random_position(seed, len(positions)) if positions and episode else 0
             game = game_from(
                 positions[index] if positions else None, self._rules, seed, self._reward

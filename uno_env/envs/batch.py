@@ -30,6 +30,7 @@ __all__ = ["BatchEnv", "BatchStep"]
 MAX_DEALS_WITHOUT_A_CHOICE = 10_000
 _RESTART, _NOTHING = -1, -2  # These stand in place of an action.
 _TERMINATED, _TRUNCATED, _STUCK = range(3)  # These are the rows of `flags`.
+_UNREACHED_EPISODE = 2**60
 
 
 class BatchStep(NamedTuple):
@@ -47,6 +48,15 @@ class BatchStep(NamedTuple):
     terminated: NDArray[np.bool_]
     truncated: NDArray[np.bool_]
     final_observations: dict[int, Floats]
+
+
+@kernel
+def episode_seed(seed: int, game: int, episode: int) -> int:
+    """The seed of an environment's game. The first one of game 0 is `seed` itself.
+
+    An evaluation deals episode 0 of each game, so a learner's first episodes come from another.
+    """
+    return game_seed(seed, game, _UNREACHED_EPISODE if game and not episode else episode)
 
 
 @compiled
@@ -95,7 +105,8 @@ def _step_games(
                 flags[_STUCK, game] = True
                 break
             position = NONE if episodes[game] else game
-            begin_game(states, game, starts, position, game_seed(seed, game, episodes[game]), log)
+            deal = episode_seed(seed, game, episodes[game])
+            begin_game(states, game, starts, position, deal, log)
             episodes[game] += 1
             deals += 1
             _play_on(state, forced_action(state) if skip_forced else NONE, log, skip_forced)
@@ -107,8 +118,8 @@ class BatchEnv(OneVersionOnly):
     """Thousands of games in step. A game that ends starts again within the same step.
 
     `rules` may be a list, given to the games in turn. Game `i` depends on `seed` and its own
-    actions alone: not on `num_games` or `threads`. With `skip_forced`, decisions that have one
-    legal action are taken without asking.
+    actions alone: not on `num_games` or `threads`. Without a seed the games are fresh. With
+    `skip_forced`, decisions that have one legal action are taken without asking.
 
     `positions` is a list of the arguments of `Game.from_position`, or a JSON file of one. The
     first games start from them in turn, and each later game from a random one.
@@ -120,7 +131,7 @@ class BatchEnv(OneVersionOnly):
         self,
         rules: RulesLike = "official",
         num_games: int = 1024,
-        seed: int | None = 0,
+        seed: int | None = None,
         threads: int = 1,
         *,
         players: int | None = None,

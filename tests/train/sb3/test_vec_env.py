@@ -76,7 +76,7 @@ def test_a_stock_maskable_ppo_learns_on_the_gymnasium_environment():
 
     # Games of one card, so that a few steps teach not to draw needlessly.
     options = {"rules": Rules.preset("simple", hand_size=1, max_steps=20), "skip_forced": True}
-    probe = UnoVecEnv(num_envs=64, **options)
+    probe = UnoVecEnv(num_envs=64, seed=0, **options)
     seen, masks = probe.reset(), probe.action_masks()
     env = gymnasium.make("uno_env:Uno-v0", **options)
     model = MaskablePPO("MlpPolicy", env, n_steps=256, n_epochs=4, learning_rate=3e-3, seed=0)
@@ -104,19 +104,47 @@ def test_human_mode_prints_what_a_dummy_vec_env_would(capsys):
     assert ours.metadata["render_fps"] == theirs.metadata["render_fps"]
 
 
-def test_only_the_default_seed_deals_the_same_games_twice():
-    first, second, other = (
-        UnoVecEnv(num_envs=4, **each).reset() for each in ({}, {}, {"seed": None})
-    )
-    assert np.array_equal(first, second) and not np.array_equal(first, other)
+RED, BLUE = (
+    {"position": {"hands": [[f"{color} 1", "+4"], ["green 2"]], "top": "red 5"}}
+    for color in ("red", "blue")
+)
+
+
+@pytest.mark.parametrize("options", [RED, [RED, BLUE, RED], [{}, BLUE, {"unknown": 1}]])
+def test_options_reach_the_next_reset_alone_as_in_a_dummy_vec_env(options):
+    def starts(games):
+        return [game.hand(0) if game.hand(1) == ["green 2"] else None for game in games]
+
+    ours, theirs = UnoVecEnv(num_envs=3, seed=0), DummyVecEnv([SeatEnv] * 3)
+    theirs.seed(0)
+    for env in (ours, theirs):
+        env.set_options(options)
+        env.reset()
+    assert starts(map(ours.game, range(3))) == starts(theirs.get_attr("game")) != [None] * 3
+    assert ours.action_masks().any(axis=1).all()
+    ours.reset()
+    assert starts(map(ours.game, range(3))) == [None] * 3
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [([RED], "a list of 2"), ([RED, {"position": RED["position"] | {"top": "pink 5"}}], "pink 5")],
+)
+def test_bad_options_change_no_game(options, message):
+    env = UnoVecEnv(num_envs=2, seed=0)
+    before = env.reset()
+    env.set_options(options)
+    with pytest.raises(UnoError, match=message):
+        env.reset()
+    np.testing.assert_equal(env._learner.observe_all()[0], before)
 
 
 def test_threads_take_turns():
-    env = UnoVecEnv("party", 256, "random", illegal_action="penalty")
+    env = UnoVecEnv("party", 256, "random", 0, illegal_action="penalty")
     env.reset()
     with ThreadPoolExecutor(2) as threads:
         list(threads.map(lambda _: env.step(np.full(256, 60)), range(60)))
-    alone = UnoVecEnv("party", 256, "random", illegal_action="penalty")
+    alone = UnoVecEnv("party", 256, "random", 0, illegal_action="penalty")
     alone.reset()
     for _ in range(60):
         alone.step(np.full(256, 60))

@@ -7,7 +7,7 @@ from drivers import choose, hand_and_table
 
 from uno_env import BatchEnv, Game, IllegalActionError, Rules, UnoError
 from uno_env.encodings import STATE
-from uno_env.engine.chance import game_seed
+from uno_env.envs.batch import episode_seed
 
 MIXED = [
     Rules.preset("party", players=10, hand_size=2),
@@ -34,7 +34,7 @@ def test_each_row_is_a_run_of_games_that_restart_within_the_step(encoding, rewar
     steps, endings = rollout(batch, 100), set()
     for row, rules in enumerate(batch.rules):
         episode = 0
-        game = Game(rules, game_seed(9, row, episode), reward=reward)
+        game = Game(rules, episode_seed(9, row, episode), reward=reward)
         for before, after in pairwise(steps):
             seen = game.view(game.current_player).observation(encoding)
             assert before.player[row] == game.current_player
@@ -52,14 +52,14 @@ def test_each_row_is_a_run_of_games_that_restart_within_the_step(encoding, rewar
             if game.is_over:
                 endings.add(flags)
                 episode += 1
-                game = Game(rules, game_seed(9, row, episode), reward=reward)
+                game = Game(rules, episode_seed(9, row, episode), reward=reward)
     assert endings == {(True, False), (False, True)}
 
 
 @pytest.mark.parametrize("threads", [2, 3, 20])
 @pytest.mark.many_games
 def test_results_do_not_depend_on_the_threads(threads):
-    expected = rollout(BatchEnv(MIXED, 99, skip_forced=True), 40)
+    expected = rollout(BatchEnv(MIXED, 99, 0, skip_forced=True), 40)
     np.testing.assert_equal(
         rollout(BatchEnv(MIXED, 99, 0, threads, skip_forced=True), 40), expected
     )
@@ -68,8 +68,8 @@ def test_results_do_not_depend_on_the_threads(threads):
 @pytest.mark.parametrize("encoding", ["standard", "history", hand_and_table])
 @pytest.mark.many_games
 def test_without_copies_the_same_arrays_hold_the_same_results(encoding):
-    expected = rollout(BatchEnv(MIXED, 9, encoding=encoding), 60)
-    batch = BatchEnv(MIXED, 9, encoding=encoding, copy=False)
+    expected = rollout(BatchEnv(MIXED, 9, 0, encoding=encoding), 60)
+    batch = BatchEnv(MIXED, 9, 0, encoding=encoding, copy=False)
     first = step = batch.reset()
     for fresh in expected:
         np.testing.assert_equal(step, fresh)
@@ -81,7 +81,7 @@ def test_without_copies_the_same_arrays_hold_the_same_results(encoding):
 
 
 def test_shapes_and_types():
-    batch = BatchEnv(players=3, num_games=5, encoding="planes")
+    batch = BatchEnv(players=3, num_games=5, seed=0, encoding="planes")
     assert (batch.num_games, batch.observation_shape) == (5, (4, 4, 15))
     assert [(array.shape, array.dtype) for array in batch.reset()[:6]] == [
         ((5, 4, 4, 15), "float32"),
@@ -95,13 +95,13 @@ def test_shapes_and_types():
 
 @pytest.mark.many_games
 def test_skip_forced_asks_only_where_there_is_a_choice():
-    steps = rollout(BatchEnv(MIXED, 8, skip_forced=True), 60)
+    steps = rollout(BatchEnv(MIXED, 8, 0, skip_forced=True), 60)
     assert min(step.action_mask.sum(axis=1).min() for step in steps) == 2
 
 
 @pytest.mark.parametrize("action", [81, 82, -1])
 def test_a_bad_action_names_its_game_and_no_game_changes(action):
-    batch = BatchEnv(num_games=8, threads=2)
+    batch = BatchEnv(num_games=8, seed=0, threads=2)
     actions = batch.reset().action_mask.argmax(axis=1)
     untouched = copy.deepcopy(batch)
     with pytest.raises(IllegalActionError, match=r"^Game 5: .* No game has changed"):
@@ -117,7 +117,7 @@ def test_reset_deals_new_games_unless_it_is_given_the_seed():
 
 
 def test_the_state_shows_every_hand_and_a_game_is_a_copy():
-    batch = BatchEnv(MIXED, 4)
+    batch = BatchEnv(MIXED, 4, seed=0)
     rollout(batch, 5)
     state = batch.state()
     for row, hands in enumerate(STATE.split(state)["hands"]):
@@ -129,7 +129,7 @@ def test_the_state_shows_every_hand_and_a_game_is_a_copy():
 
 @pytest.mark.parametrize("index", [-1, 4, 1.0, True])
 def test_a_game_that_is_not_there_is_refused(index):
-    batch = BatchEnv(num_games=4)
+    batch = BatchEnv(num_games=4, seed=0)
     batch.reset()
     with pytest.raises(UnoError, match="index must be a whole number from 0 to 3"):
         batch.game(index)
@@ -142,6 +142,6 @@ def test_a_bad_number_of_threads_is_refused(threads):
 
 
 def test_an_encoding_that_changes_shape_is_refused():
-    batch = BatchEnv(num_games=4, encoding=lambda view: [0] * len(view.hand))
+    batch = BatchEnv(num_games=4, seed=0, encoding=lambda view: [0] * len(view.hand))
     with pytest.raises(UnoError, match="one shape for every view"):
         rollout(batch, 5)

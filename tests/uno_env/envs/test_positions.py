@@ -10,7 +10,7 @@ from drivers import Aec, Batch, Seat, Vector, play_beside_a_game, play_out
 
 from uno_env import BatchEnv, Game, Rules, UnoError
 from uno_env.encodings.position import encode_positions
-from uno_env.engine.chance import game_seed
+from uno_env.envs.batch import episode_seed
 from uno_env.envs.positions import MAX_POSITIONS, random_position, read_positions
 
 SAMPLE = Path(__file__).parents[2] / "fixtures" / "positions" / "version_1.json"
@@ -58,7 +58,7 @@ def test_a_batch_takes_the_positions_in_turn_and_then_at_random():
     for episode in range(2):
         batch.reset()
         for row, rules in enumerate(batch.rules):
-            seed = game_seed(3, row, episode)
+            seed = episode_seed(3, row, episode)
             index = random_position(seed, 4) if episode else row % 4
             expected = encode_positions(game_of(rules, POSITIONS[index], seed)._states)
             assert np.array_equal(batch.state()[row], expected[0])
@@ -73,7 +73,7 @@ def test_all_choose_the_same_later_positions(make):
     for _ in range(12):
         driver.env.reset()
         tops.append(driver.game().top_card)
-    seeds = [game_seed(2, 0, episode) for episode in range(1, 13)]
+    seeds = [episode_seed(2, 0, episode) for episode in range(1, 13)]
     assert tops == [POSITIONS[random_position(seed, 4)]["top"] for seed in seeds]
 
 
