@@ -21,37 +21,21 @@ from uno_env.agents.neural.weights_file import check_action_count
 from uno_env.encodings import LAYOUTS
 from uno_env.encodings.layout import Floats
 from uno_env.encodings.observe import EncodingLike, built_in_encoder
-from uno_env.errors import UnoError, printable, short_repr
-from uno_env.train.networks.custom import CustomAgent, FrozenModule
+from uno_env.errors import UnoError, short_repr
+from uno_env.train.networks.custom import CustomAgent
 from uno_env.train.policy import ColorSharingPolicy
 from uno_env.train.sb3.normalization import Normalization, likely_statistics
 from uno_env.train.sb3.policy_module import PolicyModule, has_action_values
+from uno_env.train.sb3.policy_network import PastNetwork, PolicyNetwork
 from uno_env.train.sb3.zip_file import Archive
 
 _logger = logging.getLogger("uno_env")
 
 
-class _PolicyNetwork(FrozenModule):
-    """Each call leaves training mode, as the model may have learned since the last one."""
-
-    module: PolicyModule
-
-    def step(
-        self, observations: Floats, masks: NDArray[np.bool_], memory: Floats
-    ) -> tuple[Floats, Floats, Floats]:
-        self.module.policy.set_training_mode(False)
-        return super().step(observations, masks, memory)
-
-    def logits(self, observations: Floats) -> Floats:
-        self.module.policy.set_training_mode(False)
-        with torch.no_grad():
-            return self.module.logits(torch.as_tensor(observations)).float().cpu().numpy()
-
-
 class _ModelAgent(CustomAgent):
     """It leaves out the critic when it only has to choose."""
 
-    _network: _PolicyNetwork
+    _network: PolicyNetwork
 
     def _answer(
         self, observations: Floats, masks: NDArray[np.bool_], memory: Floats | None
@@ -97,12 +81,15 @@ def load_model(
     seed: int = 0,
     skip_forced: bool | None = None,
     vec_normalize: str | None = None,
+    trust: bool = False,
 ) -> NetworkAgent:
-    """The model in a file from `model.save`. `vec_normalize` names the file of its statistics."""
+    """The model in a file from `model.save`. `vec_normalize` names the file of its statistics.
+
+    Neither file runs any code without `trust`.
+    """
     with errors_prefixed_with(path):
-        archive = Archive.read(path)
-    _logger.warning(f"Loading {printable(str(path))} runs pickle. Load only models you trust.")
-    statistics = Normalization.load(as_path(vec_normalize)) if vec_normalize else None
+        archive = Archive.read(path, checks.flag("trust", trust))
+    statistics = Normalization.load(as_path(vec_normalize), trust) if vec_normalize else None
     with errors_prefixed_with(path), reporting("Loading the model"):
         observations, actions = map(archive.setting, ("observation_space", "action_space"))
         encoding = _encoding_of(observations, actions, encoding)
@@ -121,33 +108,35 @@ def load_model(
 
 
 def snapshot(model: Any, encoding: EncodingLike, skip_forced: bool, name: str) -> NetworkAgent:
-    """A copy of the model that stays as it is. It draws its moves as the learner does."""
-    policy = model.policy
-    # The optimiser is large, and the last distribution can't be copied.
-    last_distribution = getattr(getattr(policy, "action_dist", None), "distribution", None)
-    left_out = dict.fromkeys(map(id, (policy.optimizer, last_distribution)))
-    module = PolicyModule(policy, Normalization.of(model.get_vec_normalize_env()))
-    with reporting("Copying the policy for self-play"):
-        module = copy.deepcopy(module, left_out)
-    return _unchanging_agent(
-        module, encoding, skip_forced, name=name, sample=not has_action_values(policy)
-    )
+    """The model as it is now, however it learns on. It draws its moves as the learner does."""
+    statistics = copy.deepcopy(Normalization.of(model.get_vec_normalize_env()))
+    options = {"name": name, "sample": not has_action_values(model.policy)}
+    module = PolicyModule(model.policy, statistics)
+    return _unchanging_agent(module, encoding, skip_forced, PastNetwork, **options)
 
 
 def _unchanging_agent(
-    module: PolicyModule, encoding: EncodingLike, skip_forced: bool | None, **options: Any
+    module: PolicyModule,
+    encoding: EncodingLike,
+    skip_forced: bool | None,
+    kind: type[PolicyNetwork] = PolicyNetwork,
+    **options: Any,
 ) -> NetworkAgent:
-    """The agent of a policy that won't change. Our own policy then plays without torch."""
+    """The agent of a policy's present weights. Our own policy then plays without torch."""
     policy = module.policy
     is_ours = type(policy) is ColorSharingPolicy and policy._dtype == torch.float32
     if is_ours and module.normalization == Normalization():
         metadata = {"architecture": ARCHITECTURE, "width": policy._width, "depth": policy._depth}
         return NetworkAgent(NumpyNetwork(policy._tensors()), encoding, metadata, **options)
-    return _torch_agent(module, encoding, skip_forced, **options)
+    return _torch_agent(module, encoding, skip_forced, kind, **options)
 
 
 def _torch_agent(
-    module: PolicyModule, encoding: EncodingLike, skip_forced: bool | None, **options: Any
+    module: PolicyModule,
+    encoding: EncodingLike,
+    skip_forced: bool | None,
+    kind: type[PolicyNetwork] = PolicyNetwork,
+    **options: Any,
 ) -> NetworkAgent:
     policy = module.policy
     if not (has_action_values(policy) or hasattr(policy, "get_distribution")):
@@ -155,7 +144,7 @@ def _torch_agent(
             f"{type(policy).__name__} has neither a distribution nor action values. Wrap its "
             "predict in agents.BatchAgent."
         )
-    network = _PolicyNetwork(module, int(policy.action_space.n))
+    network = kind(module, int(policy.action_space.n))
     agent = _ModelAgent(network, encoding, {}, **options)
     if module.memory_size:
         if skip_forced is None:
@@ -168,7 +157,7 @@ def _torch_agent(
 
 
 def _origin(space: spaces.Space[Any]) -> dict[str, Any]:
-    """What our environment noted on its observation space. Release 1.0 noted nothing."""
+    """What our environment noted on its observation space. A wrapper's own space has no note."""
     return getattr(space, SPACE_ORIGIN, {})
 
 

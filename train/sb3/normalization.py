@@ -1,6 +1,5 @@
 """What `VecNormalize` did to a model's observations and rewards. A model's file doesn't hold it."""
 
-import pickle
 import re
 from pathlib import Path
 from typing import NamedTuple
@@ -14,6 +13,7 @@ from torch import Tensor
 from uno_env._support.files import errors_prefixed_with, read_bytes
 from uno_env.agents.neural.weights_file import MAX_WEIGHTS_BYTES
 from uno_env.errors import UnoError
+from uno_env.train.sb3.unpickling import rebuilt, unpickled
 
 
 class Normalization(NamedTuple):
@@ -35,15 +35,14 @@ class Normalization(NamedTuple):
         )
 
     @classmethod
-    def load(cls, path: Path) -> "Normalization":
-        """Those in a file from `VecNormalize.save`. This runs pickle."""
+    def load(cls, path: Path, trust: bool) -> "Normalization":
+        """Those in a file from `VecNormalize.save`."""
         content = read_bytes(path, MAX_WEIGHTS_BYTES)
         with errors_prefixed_with(path):
             try:
-                env = pickle.loads(content)
-                if not isinstance(env, VecNormalize):
-                    raise TypeError
-                return cls.of(env)
+                return cls.of(rebuilt(unpickled(content, trust)))
+            except UnoError:
+                raise
             except Exception:  # A damaged pickle can raise anything.
                 raise UnoError(
                     "This isn't a file from VecNormalize.save, or it is cut off."

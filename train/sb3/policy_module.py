@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from uno_env.train.sb3.normalization import Normalization
 
 # A policy keeps its last distribution in an attribute, so threads must take turns.
-_policy_lock = threading.Lock()
+POLICY_LOCK = threading.RLock()
 
 
 def has_action_values(policy: Any) -> bool:
@@ -24,6 +24,7 @@ class PolicyModule(nn.Module):
 
     def __init__(self, policy: Any, normalization: Normalization | None = None) -> None:
         super().__init__()
+        policy = getattr(policy, "_orig_mod", policy)  # the policy inside a `torch.compile`
         self.policy, self.normalization = policy, normalization or Normalization()
         self.memory_size = 0
         if isinstance(policy, RecurrentActorCriticPolicy):
@@ -50,7 +51,7 @@ class PolicyModule(nn.Module):
             return policy.q_net(inputs)
         if hasattr(policy, "quantile_net"):
             return policy.quantile_net(inputs).mean(dim=1)
-        with _policy_lock:
+        with POLICY_LOCK:
             return _take_logits(policy.get_distribution(inputs))
 
     def _inputs(self, observations: Tensor) -> Tensor:
@@ -61,7 +62,7 @@ class PolicyModule(nn.Module):
             memory.to(inputs.device).unflatten(1, self._states_shape).movedim(0, 2).contiguous()
         )
         before = RNNStates((states[0], states[1]), (states[2], states[3]))
-        with _policy_lock:
+        with POLICY_LOCK:
             _, values, _, after = self.policy(
                 inputs, before, inputs.new_zeros(inputs.shape[0]), deterministic=True
             )

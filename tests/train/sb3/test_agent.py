@@ -1,4 +1,3 @@
-import logging
 import random
 import re
 import sys
@@ -29,7 +28,7 @@ def model_of(algorithm, encoding="standard", **options):
     return algorithm("MlpPolicy", env, seed=1, policy_kwargs={"net_arch": [8]}, **options)
 
 
-def test_a_saved_model_plays_as_it_predicts_and_leaves_global_chance_alone(tmp_path, caplog):
+def test_a_saved_model_plays_as_it_predicts_and_leaves_global_chance_alone(tmp_path):
     model = model_of(MaskablePPO, "planes")
     model.save(tmp_path / "model")
 
@@ -39,9 +38,8 @@ def test_a_saved_model_plays_as_it_predicts_and_leaves_global_chance_alone(tmp_p
     model.set_random_seed(5)
     expected = chance()
     model.set_random_seed(5)
-    with caplog.at_level(logging.WARNING):
-        agent = agents.load(tmp_path / "model.zip")
-    assert "runs pickle" in caplog.text and chance() == expected
+    agent = agents.load(tmp_path / "model.zip")
+    assert chance() == expected
     assert (agent.encoding, agent.name) == ("planes", str(tmp_path / "model.zip"))
 
     game, sent = Game(RULES, seed=0), cloudpickle.loads(cloudpickle.dumps(agent))
@@ -86,8 +84,8 @@ def test_a_model_can_be_an_opponent_in_training(tmp_path):
     assert train(config, progress=False).steps >= 200
 
 
-def small_env(**options):
-    return UnoVecEnv(RULES, 4, illegal_action="penalty", **options)
+def small_env(seed=0, **options):
+    return UnoVecEnv(RULES, 4, seed=seed, illegal_action="penalty", **options)
 
 
 def positions(**options):
@@ -211,12 +209,14 @@ def test_a_model_needs_its_network_s_module_and_no_other(tmp_path, monkeypatch):
             patch.chdir(working_folder)
             patch.setattr(sys, "path", [*sys.path])
             try:
-                return agents.load(path)
+                return agents.load(f"{path}:trust=true")
             finally:
                 sys.modules.pop("own_network", None)
 
     for name in OWN_MODULES:
         del sys.modules[name]
+    with pytest.raises(UnoError, match=r"would run 'own_network.Policy'.* add :trust=true"):
+        agents.load(tmp_path / "model.zip")
     with pytest.raises(UnoError, match="needs 'Policy' from the module 'own_network'"):
         load(tmp_path / "model.zip", tmp_path)
     np.testing.assert_equal(

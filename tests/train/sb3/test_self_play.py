@@ -1,8 +1,14 @@
+import copy
+import warnings
+
 import numpy as np
 import pytest
+import torch
 from sb3_contrib import MaskablePPO, RecurrentPPO
 from stable_baselines3 import DQN
+from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from stable_baselines3.common.vec_env import VecFrameStack, VecNormalize
+from torch import nn
 
 from uno_env import Rules, UnoError, agents
 from uno_env.agents.envs.seated_games import CALLER
@@ -13,17 +19,48 @@ SHORT = {"n_steps": 8, "batch_size": 128, "n_epochs": 1, "seed": 0}
 SMALL = {"policy_kwargs": {"net_arch": [8]}}
 
 
-def make_env(rules=RULES, opponents=("heuristic", "self"), **options):
-    return UnoVecEnv(rules, 16, opponents, illegal_action="penalty", **options)
+def make_env(rules=RULES, opponents=("heuristic", "self"), seed=0, **options):
+    return UnoVecEnv(rules, 16, opponents, seed, illegal_action="penalty", **options)
 
 
 def opinion(agent, env):
     return agent.predict(*env.unwrapped._learner.observe_all())[0]
 
 
+class Indirect(BaseFeaturesExtractor):
+    """A deep copy of this would fail, or call the original's layers."""
+
+    def __init__(self, space, reach):
+        super().__init__(space, 8)
+        self.layer, self.norm = nn.Linear(space.shape[0], 8), nn.BatchNorm1d(8)
+        self.encode = reach(self)
+
+    def forward(self, observations):
+        return self.norm(self.encode(observations))
+
+    def by_lambda(self):
+        return lambda observations: self.layer(observations)
+
+    def by_compiling(self):
+        return torch.compile(self.layer.forward, backend="eager")
+
+    def by_weight_norm(self):
+        with warnings.catch_warnings(action="ignore"):
+            return nn.utils.weight_norm(self.layer)
+
+
+def reaching(reach):
+    extractor = {
+        "features_extractor_class": Indirect,
+        "features_extractor_kwargs": {"reach": reach},
+    }
+    return "MlpPolicy", {"policy_kwargs": {"net_arch": [], **extractor}}, lambda env: env
+
+
 @pytest.mark.parametrize(
     ("policy", "options", "wrap"),
     [
+        *map(reaching, [Indirect.by_lambda, Indirect.by_compiling, Indirect.by_weight_norm]),
         ("MlpPolicy", SMALL, VecNormalize),
         (ColorSharingPolicy, {"policy_kwargs": {"width": 8}}, lambda env: env),
     ],
@@ -46,7 +83,9 @@ def test_snapshots_are_the_model_as_it_was(policy, options, wrap):
     observations, masks = env.unwrapped._learner.observe_all()
     before = newest.predict(observations, masks)
     model.learn(128, SelfPlayCallback())
-    np.testing.assert_equal(newest.predict(observations, masks), before)
+    learned = agents.load(model).predict(observations, masks)
+    np.testing.assert_equal(copy.deepcopy(newest).predict(observations, masks), before)
+    np.testing.assert_equal(agents.load(model).predict(observations, masks), learned)
 
 
 @pytest.mark.parametrize(
