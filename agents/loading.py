@@ -51,7 +51,7 @@ _COMMA = re.compile(",")
 _CODE = re.compile(r"(?P<source>.+\.py|\w+(\.\w+)*(?=:))(:(?P<attribute>\w+(\.\w+)*))?", re.DOTALL)
 _ACCEPTED = (
     f"Give one of {', '.join(BUILT_IN)}, a run folder, a weights file, a Stable-Baselines3 .zip, "
-    "my_bot.py:Bot, module:Bot or exec:COMMAND"
+    "an .onnx model, my_bot.py:Bot, module:Bot or exec:COMMAND"
 )
 
 # Python 3.14 would evaluate annotations, whose names may be imported only for a type checker.
@@ -108,10 +108,11 @@ def _split_outside_quotes(separator: re.Pattern[str], text: str) -> list[str]:
 def load(agent: Any, seed: int | None = 0) -> Agent:
     """The agent that a name, a path or an object stands for.
 
-    Text is a built-in name, a run folder, a weights file, a Stable-Baselines3 `.zip` (loading one
-    runs pickle), `my_bot.py:Bot`, `module:Bot`, or `exec:COMMAND` for any program. Options follow
-    after colons, as in `search:simulations=200`, and `name=` gives any agent a display name. An
-    object is an agent, its class, a function of a view or a Stable-Baselines3 model.
+    Text is a built-in name, a run folder, a weights file, a Stable-Baselines3 `.zip`, an `.onnx`
+    from `uno export`, `my_bot.py:Bot`, `module:Bot`, or `exec:COMMAND` for any program. Options
+    follow after colons, as in `search:simulations=200`, and `name=` gives any agent a display name.
+    A stored model that needs code of its own runs it only with `:trust=true`. An object is an
+    agent, its class, a function of a view or a Stable-Baselines3 model.
     """
     seed = checks.checked_seed(seed)
     if not isinstance(agent, str | Path):
@@ -245,6 +246,9 @@ def _from_spec(spec: Spec, seed: int) -> Agent:
     path = SHIPPED_WEIGHTS.get(target) or weights_path(target)
     if path.suffix.lower() == ".zip":
         return _make(_saved_models().load_model, target, spec.options, seed, path)
+    if path.suffix.lower() == ".onnx":
+        exported = resolve_name("uno_env.train.export.agent:onnx_agent")
+        return _make(exported, target, spec.options, seed, path)
     return _from_weights(path, spec, seed)
 
 

@@ -114,7 +114,7 @@ def color_sharing_model(tensors: Tensors) -> onnx.ModelProto:
     return helper.make_model_gen_version(graph, opset_imports=[helper.make_opsetid("", OPSET)])
 
 
-def make_player(model: onnx.ModelProto, encoding: str) -> None:
+def make_player(model: onnx.ModelProto, encoding: str, sample: bool | str) -> None:
     """Add the input `action_mask`, and put `probabilities` in place of the output `logits`."""
     graph, logits = _Graph(model.graph), "logits"
     actions = model.graph.output[0].type.tensor_type.shape.dim[1].dim_value
@@ -126,5 +126,5 @@ def make_player(model: onnx.ModelProto, encoding: str) -> None:
     graph.node("Where", legal, softmax, np.float32(0), output="probabilities")
     model.graph.input.insert(1, _batch_of("action_mask", TensorProto.INT8, NUM_ACTIONS))
     model.graph.output[0].CopyFrom(_batch_of("probabilities", TensorProto.FLOAT, NUM_ACTIONS))
-    header = {**formats.ONNX.header, **encoding_header(encoding)}
+    header = {**formats.ONNX.header, **encoding_header(encoding), "sample": sample}
     helper.set_model_props(model, {"uno_env": json.dumps(header | {"action_names": ACTION_NAMES})})

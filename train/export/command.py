@@ -4,14 +4,16 @@ from pathlib import Path
 
 import click
 
-from uno_env._support.files import write_atomically
+from uno_env._support.files import check_new, write_atomically
+from uno_env.cli.flags import overwrite_flag
 from uno_env.errors import UnoError, printable, require_extra
 
 
 @click.command()
 @click.argument("agent")
 @click.option("--onnx", type=Path, required=True, metavar="FILE", help="The ONNX model to write.")
-def export(agent: str, onnx: Path) -> None:
+@overwrite_flag
+def export(agent: str, onnx: Path, overwrite: bool) -> None:
     """Write a trained network for other programs to run.
 
     AGENT is champion, a run folder, a weights file or a Stable-Baselines3 .zip. The model takes
@@ -21,8 +23,9 @@ def export(agent: str, onnx: Path) -> None:
     from uno_env.agents.loading import load, read_spec, source_file
     from uno_env.train.export.model import onnx_model
 
-    player, source = load(agent), source_file(read_spec(agent))
+    source = source_file(read_spec(agent))
     if source and onnx.expanduser().resolve() == source.resolve():
         raise UnoError(f"{onnx}: That is the player's own file. Give --onnx another name.")
-    write_atomically(onnx, onnx_model(player).SerializeToString())
+    check_new(onnx, overwrite)
+    write_atomically(onnx, onnx_model(load(agent)).SerializeToString())
     click.echo(f"Wrote {printable(str(onnx))}.")

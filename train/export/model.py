@@ -15,6 +15,7 @@ from uno_env.agents.neural.onnx_model import color_sharing_model, make_player
 from uno_env.cards import NUM_ACTIONS
 from uno_env.encodings import LAYOUTS
 from uno_env.errors import UnoError, require_extra, short_repr
+from uno_env.train.export.agent import OnnxNetwork
 
 _CHECKED_ROWS = 16
 
@@ -29,6 +30,8 @@ def onnx_model(agent: Agent) -> onnx.ModelProto:
             "weights file or a Stable-Baselines3 .zip."
         )
     network: Any = agent._network
+    if isinstance(network, OnnxNetwork):
+        raise UnoError(f"{short_repr(name_of(agent))} is an ONNX model already.")
     encoding = agent.encoding if isinstance(agent.encoding, str) else "custom"
     shape = LAYOUTS[encoding].shape if encoding in LAYOUTS else agent.metadata["observation_shape"]
     inputs = _random_inputs(shape, getattr(network, "memory_size", 0))
@@ -40,7 +43,7 @@ def onnx_model(agent: Agent) -> onnx.ModelProto:
             from uno_env.train.export.tracing import traced_model
 
             model = traced_model(network.module, inputs)
-        make_player(model, encoding)
+        make_player(model, encoding, "bluffs" if agent._mixes_only_bluffs else agent._sample)
         _check(model, network, inputs)
     return model
 

@@ -47,7 +47,19 @@ def traced_model(module: nn.Module, examples: dict[str, NDArray[Any]]) -> onnx.M
             dynamo=True,
             verbose=False,
         )
-    return program.model_proto
+    model = program.model_proto
+    _remove_remarks(model)
+    return model
+
+
+def _remove_remarks(part: Any) -> None:
+    """The exporter notes where each node came from, with the user's paths and source lines."""
+    for field, value in part.ListFields():
+        if field.name in ("metadata_props", "doc_string"):
+            part.ClearField(field.name)
+        elif field.message_type:
+            for each in [value] if hasattr(value, "ListFields") else value:
+                _remove_remarks(each)
 
 
 @contextmanager

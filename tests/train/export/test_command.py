@@ -60,7 +60,9 @@ def test_an_export_is_like_the_stored_one(positions, tmp_path):
         ends = [
             (each.name, each.type, each.shape) for each in model.get_inputs() + model.get_outputs()
         ]
-        return ends, json.loads(model.get_modelmeta().custom_metadata_map["uno_env"])
+        return ends, {"sample": False} | json.loads(
+            model.get_modelmeta().custom_metadata_map["uno_env"]
+        )
 
     stored, new = session(FIXTURES / "onnx" / "player.onnx"), exported(FIXTURES / "run", tmp_path)
     assert interface(new) == interface(stored)
@@ -71,10 +73,19 @@ def test_an_export_is_like_the_stored_one(positions, tmp_path):
     assert not new.run(None, batch)[0][0].any()
 
 
+def test_a_file_is_replaced_only_when_told(tmp_path, capsys):
+    (path := tmp_path / "player.onnx").write_text("mine")
+    command = ["export", str(FIXTURES / "run"), "--onnx", str(path)]
+    assert main(command) == 2 and path.read_text() == "mine"
+    assert "--overwrite" in capsys.readouterr().err
+    assert main([*command, "--overwrite"]) == 0 and onnx.load(path).graph.node
+
+
 def test_our_weights_need_no_torch(tmp_path):
     script = (
         "import sys; sys.modules['torch'] = None; from uno_env.cli import main; "
-        "sys.exit(main(['export', 'champion', '--onnx', 'player.onnx']))"
+        "sys.exit(main(['export', 'champion', '--onnx', 'player.onnx']) "
+        "or main(['eval', 'player.onnx', '--games', '2']))"
     )
     subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)
     assert (tmp_path / "player.onnx").exists()

@@ -1,5 +1,8 @@
 """Networks that are written in torch."""
 
+import sys
+from pathlib import Path
+
 import numpy as np
 import pytest
 import torch
@@ -7,7 +10,7 @@ from onnx.reference import ReferenceEvaluator
 from sb3_contrib import MaskablePPO
 from torch import nn
 
-from uno_env import UnoError, agents
+from uno_env import Game, Rules, UnoError, agents
 from uno_env.train import UnoVecEnv
 from uno_env.train.export.model import onnx_model
 from uno_env.train.networks.custom import CustomAgent, FrozenModule
@@ -30,7 +33,7 @@ def agent_of(module):
 
 
 def test_a_stable_baselines_model_gives_the_same_numbers():
-    env = UnoVecEnv(num_envs=5, encoding="planes")
+    env = UnoVecEnv(num_envs=5, seed=0, encoding="planes")
     agent = agents.load(MaskablePPO("MlpPolicy", env, n_steps=64, policy_kwargs={"net_arch": []}))
     inputs = {"observation": env.reset(), "action_mask": env.action_masks().astype(np.int8)}
     found = ReferenceEvaluator(onnx_model(agent)).run(["probabilities", "value"], inputs)
@@ -38,10 +41,36 @@ def test_a_stable_baselines_model_gives_the_same_numbers():
         np.testing.assert_allclose(theirs, ours, atol=1e-5)
 
 
-def test_a_memory_is_one_more_input_and_output():
-    graph = onnx_model(agent_of(Remembering())).graph
+@pytest.fixture(scope="module")
+def remembering():
+    torch.manual_seed(0)
+    agent = agent_of(Remembering())
+    return agent, onnx_model(agent)
+
+
+def test_a_memory_is_one_more_input_and_output(remembering):
+    graph = remembering[1].graph
     assert [each.name for each in graph.input] == ["observation", "action_mask", "memory"]
     assert [each.name for each in graph.output] == ["probabilities", "value", "next_memory"]
+
+
+def test_a_model_holds_no_path_and_no_source_line(remembering):
+    content = remembering[1].SerializeToString()
+    for private in (Path(__file__).name, sys.prefix, "self.layer(observations)"):
+        assert private.encode() not in content
+
+
+def test_a_model_with_a_memory_plays_as_its_network(remembering, tmp_path):
+    (path := tmp_path / "player.onnx").write_bytes(remembering[1].SerializeToString())
+    rules, ours, theirs = Rules(players=3, voluntary_draw=False), remembering[0], agents.load(path)
+    expected, found = (agents.evaluate(each, "greedy", rules, games=12) for each in (ours, path))
+    assert (found.win_rate, found.mean_points) == (expected.win_rate, expected.mean_points)
+    game = Game(rules, seed=0)
+    for _ in range(20):
+        view = game.view(game.current_player)
+        assert theirs.probabilities(view) == pytest.approx(ours.probabilities(view), abs=1e-5)
+        theirs.act(view)
+        game.step(ours.act(view))
 
 
 @pytest.mark.parametrize(
