@@ -19,7 +19,7 @@ WRONG_CARD, FINE, FORFEIT = "wrong card", "fine", "forfeit"
 _MOVE_NAMES = {name: name for name in (*ACTION_NAMES, WRONG_CARD, FINE, FORFEIT)}
 _MOVE = re.compile(r"\s*(\d{1,2})\s*:(.{1,80})", re.ASCII | re.DOTALL)
 
-_KEYS = ["format", "version", "rules", "reward", "names", "dealer", "position"]
+_KEYS = ["format", "version", "rules", "reward", "names", "identities", "dealer", "position"]
 _KEYS += ["shuffles", "moves", "result"]
 _POSITION_KEYS = ["hands", "top", "color", "draw_pile", "discards", "current_player", "direction"]
 _RESULT_KEYS = ["places", "scores", "truncated"]
@@ -41,6 +41,7 @@ class Stored(NamedTuple):
     rules: Rules
     reward: Any
     names: Any
+    identities: Any
     origin: Any  # the first dealer, or the arguments of `Game.from_position`
     orders: tuple[bytes, ...]
     moves: list[Move]
@@ -53,6 +54,7 @@ def write_record(stored: Stored) -> dict[str, Any]:
         "rules": stored.rules.to_dict(),
         "reward": stored.reward,
         "names": list(stored.names),
+        "identities": list(stored.identities),
         "position" if isinstance(stored.origin, dict) else "dealer": stored.origin,
         "shuffles": [" ".join(SHORT_NAMES[card] for card in order) for order in stored.orders],
         "moves": list(map(str, stored.moves)),
@@ -68,6 +70,7 @@ def read_record(data: object) -> Stored:
         rules,
         parts.get("reward"),
         parts.get("names"),
+        parts.get("identities"),
         _read_origin(parts, rules),
         tuple(_read_each("shuffle", parts["shuffles"], _read_order)),
         _read_each("move", parts["moves"], _read_move),

@@ -50,8 +50,16 @@ class Record:
         raise UnoError("Make a record with Record.from_game, Record.load or Record.from_dict.")
 
     @classmethod
-    def from_game(cls, game: Game, names: Sequence[str] | None = None) -> Self:
-        """The game so far, finished or not. `names` says who sat in each seat."""
+    def from_game(
+        cls,
+        game: Game,
+        names: Sequence[str] | None = None,
+        identities: Sequence[str | None] | None = None,
+    ) -> Self:
+        """The game so far, finished or not. `names` says who sat in each seat.
+
+        `identities` tells apart players that share a name, such as two versions of one bot.
+        """
         if not isinstance(game, Game):
             raise UnoError(f"Only a Game can be recorded, not {short_repr(game)}.")
         if game._origin is None:
@@ -63,7 +71,8 @@ class Record:
         check_length("shuffle", len(game._orders))
         reward = REWARDS[game._field("reward")]
         names = checked_names(names, game.rules.players)
-        stored = Stored(game.rules, reward, names, game._origin, game._orders, [], _result(game))
+        players = names, _checked_identities(identities, names)
+        stored = Stored(game.rules, reward, *players, game._origin, game._orders, [], _result(game))
         again = _start(stored)
         for code in game._moves:
             stored.moves.append(_named(code, again.current_player))
@@ -75,11 +84,11 @@ class Record:
         """The record in a table like `to_dict`'s. It is played through, and refused if it fails."""
         stored = read_record(data)
         names = checked_names(stored.names, stored.rules.players)
+        identities = _checked_identities(stored.identities, names)
+        stored = stored._replace(names=names, identities=identities)
         game = _play_through(stored)
         reward = reward_name(stored.rules, stored.reward)
-        return cls._of(
-            stored._replace(reward=reward, names=names, origin=game._origin, result=_result(game))
-        )
+        return cls._of(stored._replace(reward=reward, origin=game._origin, result=_result(game)))
 
     @classmethod
     def load(cls, path: PathLike) -> Self:
@@ -100,6 +109,11 @@ class Record:
     def names(self) -> list[str]:
         """Who sat in each seat."""
         return list(self._stored.names)
+
+    @property
+    def identities(self) -> list[str | None]:
+        """For each seat, a text that differs between players of one name. None if unknown."""
+        return list(self._stored.identities)
 
     @property
     def moves(self) -> list[Move]:
@@ -145,6 +159,17 @@ class Record:
         record = object.__new__(cls)
         record._stored = stored
         return record
+
+
+def _checked_identities(given: object, names: list[str]) -> list[str | None]:
+    if given is None:
+        return list(names)
+    listed = list(given) if isinstance(given, list | tuple) else []
+    if len(listed) != len(names) or not all(isinstance(each, str | None) for each in listed):
+        raise UnoError(
+            f"identities must list a text for each of {len(names)} seats, not {short_repr(given)}."
+        )
+    return listed
 
 
 def _result(game: Game) -> dict[str, Any] | None:

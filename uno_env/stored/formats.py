@@ -15,7 +15,7 @@ class Format(NamedTuple):
 
 # Raise a version when a key changes its meaning or must be there, and add the step from the
 # version before to `migrations.py`. A key that a reader can do without needs neither.
-RECORD = Format("uno-env record", 1)
+RECORD = Format("uno-env record", 2)
 VIEW = Format("uno-env view", 1)
 POSITIONS = Format("uno-env positions", 1)
 PROTOCOL = Format("uno-env protocol", 1)

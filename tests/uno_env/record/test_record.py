@@ -52,7 +52,8 @@ def test_the_stored_game_of_each_preset_still_replays(preset):
 
 def test_a_record_is_written_as_it_was(tmp_path):
     Record.load(FIXTURES / "official.json").save(tmp_path / "game.json")
-    assert (tmp_path / "game.json").read_text() == TEXT
+    written = json.loads((tmp_path / "game.json").read_text())
+    assert written == SAMPLE | {"version": 2, "identities": SAMPLE["names"]}
 
 
 @pytest.mark.parametrize("seed", range(40))
@@ -129,6 +130,15 @@ def test_files_as_people_save_them_read_the_same(content, tmp_path):
     assert Record.load(path) == Record.from_dict(SAMPLE)
 
 
+def test_a_record_keeps_identities_and_version_1_has_only_those_that_are_certain():
+    record = Record.from_game(Game(), ["bot", "bot"], ["first", "second"])
+    assert Record.from_dict(record.to_dict()).identities == ["first", "second"]
+    assert Record.from_game(Game(), ["Ana", "Bo"]).identities == ["Ana", "Bo"]
+    old = Record.from_dict(SAMPLE | {"version": 1, "names": ["heuristic", "champion"]})
+    assert (old.names, old.identities) == (["heuristic_v1", "champion"], ["heuristic_v1", None])
+    assert Record.from_dict(old.to_dict()) == old
+
+
 def changed(**parts):
     return json.dumps({key: value for key, value in (SAMPLE | parts).items() if value is not ...})
 
@@ -141,7 +151,7 @@ FAULTS = {
     "The file is empty": "",
     "cut off": TEXT[:900],
     "isn't a file of the format 'uno-env record'": '{"name": "another program"}',
-    "version 2 .* Upgrade": changed(version=2, novelty=1),
+    "version 3 .* Upgrade": changed(version=3, novelty=1),
     "nested more than": "[" * 100_000,
     "over the limit of 16 MiB": " " * MAX_RECORD_BYTES + TEXT,
     "up to 250,000 moves": changed(moves=[""] * (MAX_LENGTH["move"] + 1)),
@@ -154,6 +164,7 @@ FAULTS = {
     "dealer must be a whole number from 0 to 1": changed(dealer=2),
     "every card of the deck": changed(dealer=..., position=POSITION | {"discards": []}),
     "one name for each of 2 seats": changed(names=["alone"]),
+    "a text for each of 2 seats": changed(version=2, identities=["a", 1]),
     "In shuffle 1: Unknown card 'r77'": changed(shuffles=["r77"]),
     "In shuffle 1: Expected 1 to 112 cards": changed(shuffles=["r1 " * 113]),
     "Shuffle 1 must hold exactly the 108 cards": changed(shuffles=[DEAL.replace("r0", "r1")]),
