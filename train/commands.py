@@ -8,7 +8,14 @@ import click
 from uno_env import train as training
 from uno_env._support.settings import settings_of
 from uno_env.agents.exact.commands import exploit_exactly
-from uno_env.cli.flags import Command, command_line, option_flags, rule_arguments, setting_option
+from uno_env.cli.flags import (
+    Command,
+    command_line,
+    option_flags,
+    overwrite_flag,
+    rule_arguments,
+    setting_option,
+)
 from uno_env.errors import UnoError
 from uno_env.train.config import TrainConfig
 
@@ -67,8 +74,11 @@ def train(config: str | None, resume: str | None, options: dict[str, Any], **fla
 @click.argument("agent")
 @click.option("--exact", is_flag=True, help="Work it out exactly, in a small game such as tiny.")
 @click.option("--json", "as_json", is_flag=True, help="With --exact, print only JSON.")
+@overwrite_flag
 @_config_flags("opponents", "eval_against", "mirror_share", "snapshots", "snapshot_every")
-def exploit(agent: str, exact: bool, as_json: bool, options: dict[str, Any], **flags: Any) -> None:
+def exploit(
+    agent: str, exact: bool, as_json: bool, overwrite: bool, options: dict[str, Any], **flags: Any
+) -> None:
     """Train a best response to an agent, to see how exploitable it is.
 
     The default is 10 million steps from scratch. --init AGENT is a harder test of a network.
@@ -76,7 +86,7 @@ def exploit(agent: str, exact: bool, as_json: bool, options: dict[str, Any], **f
     """
     given = _given(flags, options)
     if exact:
-        return exploit_exactly(agent, given, as_json)
+        return exploit_exactly(agent, given, as_json, overwrite)
     if as_json:
         raise UnoError("--json goes with --exact. A trained response's results are in its folder.")
     limit = {} if "minutes" in given else {"steps": EXPLOIT_STEPS}

@@ -7,6 +7,7 @@ from typing import Any
 
 from threadpoolctl import threadpool_limits
 
+from uno_env import __version__
 from uno_env._support import checks
 from uno_env._support.files import PathLike, as_path
 from uno_env._support.locking import results_folder
@@ -78,6 +79,7 @@ def generate(
         if folder is None:
             return fill(blank_decisions(decisions, encoder.shape, rules.players), decisions)
         setup = {
+            "library_version": __version__,
             "rules": rules.to_dict(),
             "agents": [name_of(each) for each in agents],
             "seed": seed,

@@ -1,15 +1,15 @@
 """`uno solve`, and what `uno exploit --exact` does."""
 
-import os
 from collections.abc import Mapping
 from typing import Any
 
 import click
 
-from uno_env._support.files import as_path, errors_prefixed_with
+from uno_env import __version__
 from uno_env._support.settings import settings_of
 from uno_env.agents.external.output import print_json, results_only, say
-from uno_env.cli.flags import COUNT, command_line, rule_arguments, rule_flags
+from uno_env.cli.flags import COUNT, command_line, overwrite_flag, rule_arguments, rule_flags
+from uno_env.cli.output_file import OutputFile
 from uno_env.errors import UnoError
 from uno_env.rules import Rules
 from uno_env.stored import formats
@@ -23,6 +23,7 @@ from uno_env.stored import formats
     show_default=True,
     help="Where to store the equilibrium.",
 )
+@overwrite_flag
 @click.option(
     "--target", metavar="X", default=1e-5, show_default=True, help="Stop at this exploitability."
 )
@@ -33,18 +34,24 @@ from uno_env.stored import formats
 @click.option("--json", "as_json", is_flag=True, help="Print only JSON.")
 @rule_flags
 def solve(
-    rules: Rules, out: str, target: float, iterations: int | None, minutes: float, as_json: bool
+    rules: Rules,
+    out: str,
+    overwrite: bool,
+    target: float,
+    iterations: int | None,
+    minutes: float,
+    as_json: bool,
 ) -> None:
     """Solve a small game, such as --rules tiny or small, and store an equilibrium.
 
-    The file plays like any agent. Ctrl-C stops early, and stores what has been reached.
+    The file plays like any agent. Ctrl-C or SIGTERM stops early, and stores what has been reached.
     """
     from uno_env.agents.exact.solving import solve_until
 
-    _check_destination(out)
+    file = OutputFile(out, overwrite)
     agent = solve_until(rules, target, iterations, minutes, True, (KeyboardInterrupt,))
-    agent.save(out)
-    found = agent.metadata
+    agent.save(file.path)
+    out, found = str(file), agent.metadata
     if as_json:
         _print_json(formats.SOLUTION, rules, {"file": out, **found})
     else:
@@ -63,7 +70,9 @@ def solve(
         raise click.Abort
 
 
-def exploit_exactly(agent: str, settings: Mapping[str, Any], as_json: bool) -> None:
+def exploit_exactly(
+    agent: str, settings: Mapping[str, Any], as_json: bool, overwrite: bool
+) -> None:
     """Print an agent's exploitability. `settings` are the flags that `uno exploit` was given."""
     from uno_env.agents.base import BatchAgent, name_of
     from uno_env.agents.exact import measuring
@@ -75,18 +84,17 @@ def exploit_exactly(agent: str, settings: Mapping[str, Any], as_json: bool) -> N
     if others := [name for name in options if name not in settings_of(Rules)]:
         raise UnoError(f"--exact trains nothing. Leave out --{others[0].replace('_', '-')}.")
     rules = Rules.from_dict({"preset": preset, **options})
+    file = None if out is None else OutputFile(out, overwrite)
+    if file and (source := source_file(read_spec(agent))) and file.is_same_as(source):
+        raise UnoError(f"{out} is the agent's own file. Give another --out.")
     with results_only():
         loaded = load(agent)
-        if out is None:
+        if file is None:
             value = measuring.exploitability(loaded, rules)
         else:
-            _check_destination(out)
-            source = source_file(read_spec(agent))
-            if source and source.resolve() == as_path(out).resolve():
-                raise UnoError(f"{out} is the agent's own file. Give another --out.")
             response = measuring.best_response(loaded, rules)
-            response.save(out)
-            value = response.metadata["reward"]
+            response.save(file.path)
+            out, value = str(file), response.metadata["reward"]
         name, draws = name_of(loaded), draws_its_moves(loaded)
         if as_json:
             measured = "probabilities" if draws else "actions"
@@ -104,18 +112,4 @@ def exploit_exactly(agent: str, settings: Mapping[str, Any], as_json: bool) -> N
 
 
 def _print_json(format: formats.Format, rules: Rules, found: dict[str, Any]) -> None:
-    print_json({**format.header, **found, "rules": rules.to_dict()})
-
-
-def _check_destination(out: str) -> None:
-    """Refuse before the work what would fail after it, or would replace something else."""
-    from uno_env.agents.exact.table import holds_a_table
-
-    path = as_path(out)
-    with errors_prefixed_with(path):
-        if path.is_dir():
-            raise UnoError("This is a folder. Give --out a file, like equilibrium.safetensors.")
-        if not (path.parent.is_dir() and os.access(path.parent, os.W_OK)):
-            raise UnoError(f"There is no folder {path.parent} to write in. Give another --out.")
-        if path.exists() and not holds_a_table(path):
-            raise UnoError("This file exists, and holds no table. Give another --out.")
+    print_json({**format.header, "library_version": __version__, **found, "rules": rules.to_dict()})

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from uno_env._support.files import PathLike
 from uno_env.agents.base import SeededAgent, choices_in, draw_uniforms
-from uno_env.agents.neural.weights_file import Tensors, read_weights, write_weights
+from uno_env.agents.neural.weights_file import Tensors, write_weights
 from uno_env.cards import ACTION_NAMES, NUM_ACTIONS
 from uno_env.errors import UnoError, short_repr
 from uno_env.game.view import View
@@ -100,13 +100,6 @@ def table_agent(tensors: Tensors, header: dict[str, Any], path: Path, seed: int 
     if not (isinstance(metadata, dict) and _is_table(tensors)):
         raise UnoError("The table's arrays don't fit together: the file is damaged.")
     return TableAgent(tensors, rules, metadata, ARCHITECTURE, seed)
-
-
-def holds_a_table(path: PathLike) -> bool:
-    try:
-        return read_weights(path)[1]["architecture"] == ARCHITECTURE
-    except UnoError:
-        return False
 
 
 def _is_table(tensors: Tensors) -> bool:

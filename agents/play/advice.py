@@ -6,6 +6,7 @@ from typing import NamedTuple
 from uno_env.agents.arena.entrants import Entrant
 from uno_env.agents.base import Agent, memory_size_of
 from uno_env.agents.external.asking import as_fault_of, ask_agent, has_probabilities, reset_agent
+from uno_env.agents.play.seating import friendly
 from uno_env.cards import ACTION_NAMES
 from uno_env.game.view import View
 
@@ -28,7 +29,7 @@ class Adviser:
     """An agent that follows one seat through one game."""
 
     def __init__(self, entrant: Entrant, seed: int) -> None:
-        self.name = entrant.name
+        self.name = friendly(entrant.name)
         self._entrant, self._seed = entrant, seed
         self._agent: Agent | None = None  # It is copied for the first advice, which may never come.
         self._skipped: deque[View] = deque()

@@ -10,7 +10,8 @@ import click
 from uno_env._support import checks
 from uno_env._support.files import as_path
 from uno_env.cards import MAX_PLAYERS
-from uno_env.cli.flags import COUNT, rule_flags
+from uno_env.cli.flags import COUNT, overwrite_flag, rule_flags
+from uno_env.cli.output_file import OutputFile
 from uno_env.errors import UnoError, printable, require_extra
 from uno_env.rules import Rules
 
@@ -62,6 +63,7 @@ def _count_seats(context: click.Context, parameter: click.Parameter, given: Any)
     metavar="PATH",
     help=f"The file to save the game in. With --web, a folder.  [default there: {_USUAL_FOLDER}]",
 )
+@overwrite_flag
 @click.option("--blind", is_flag=True, help="Hide the opponents' names, the seed and the hints.")
 @click.option("--web", is_flag=True, help="Play in a browser.")
 @click.option(
@@ -83,6 +85,7 @@ def play(
     seed: int | None,
     hint: str,
     record: Path | None,
+    overwrite: bool,
     blind: bool,
     web: bool,
     humans: int | None,
@@ -105,8 +108,8 @@ def play(
     seat = checks.whole_number("--seat", seat, 0, rules.players - 1)
     seed = None if seed is None else checks.checked_seed(seed)
     # An agent may call `os.chdir`, so relative paths get their meaning before any is loaded.
-    here, record = working_folder(), record or (_USUAL_FOLDER if web else None)
-    record = record and as_path(record).absolute()
+    here, folder = working_folder(), as_path(record or _USUAL_FOLDER).absolute()
+    file = OutputFile(record, overwrite) if record and not web else None
     hints = None if blind or hint.lower() == "none" else Entrant.of(hint, folder=here)
     usual = _USUAL_OPPONENTS if web else _USUAL_OPPONENTS[:1]
     entrants = {spec: Entrant.of(spec, folder=here) for spec in dict.fromkeys(against or usual)}
@@ -117,8 +120,7 @@ def play(
         from uno_env.agents.play.web.setup import ServerOptions, Setup
 
         setup = Setup(rules, [list(entrants).index(spec) for spec in in_turn])
-        assert record is not None
-        options = ServerOptions(setup, list(entrants.values()), hints, seat, seed, blind, record)
+        options = ServerOptions(setup, list(entrants.values()), hints, seat, seed, blind, folder)
         try:
             serve(options, humans, host, port, opens_browser=not no_browser)
         except KeyboardInterrupt:
@@ -127,30 +129,19 @@ def play(
 
     from uno_env.agents.play.terminal_game import TerminalGame
 
-    record = record and _checked_new_file(record)
     opponents = {
         (seat + distance) % rules.players: entrants[spec]
         for distance, spec in enumerate(in_turn, 1)
     }
     game = TerminalGame(rules, checks.checked_seed(seed), seat, opponents, hints, blind)
-    return _play_in_terminal(game, record)
+    return _play_in_terminal(game, file)
 
 
-def _checked_new_file(path: Path) -> Path:
-    if path.is_dir() or not path.parent.is_dir():
-        raise UnoError(f"{path}: --record needs a file's name, in a folder that exists.")
-    if path.is_file() and path.stat().st_size:
-        raise UnoError(f"{path}: This file exists. Give --record another name, or remove it.")
-    return path
-
-
-def _play_in_terminal(game: "TerminalGame", path: Path | None) -> int:
-    from uno_env.record.record import Record
-
+def _play_in_terminal(game: "TerminalGame", file: OutputFile | None) -> int:
     def save_progress() -> None:
         # A pipe can't be rewritten, so it gets the game once, at the end.
-        if path and (path.is_file() or not path.exists()):
-            Record.from_game(game.game, game.names).save(path)
+        if file and (file.path.is_file() or not file.path.exists()):
+            game.record().save(file.path)
 
     try:
         game.run(save_progress)
@@ -158,9 +149,9 @@ def _play_in_terminal(game: "TerminalGame", path: Path | None) -> int:
         _say_if_possible("\nYou left the game.")
         return _EXIT_AFTER_CTRL_C
     finally:
-        if path:
-            Record.from_game(game.game, game.names).save(path)
-            _say_if_possible(f"Saved the game as {printable(str(path))}.")
+        if file:
+            game.record().save(file.path)
+            _say_if_possible(f"Saved the game as {printable(str(file))}.")
     return 0
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from uno_env import __version__
 from uno_env._support import checks
 from uno_env.agents.arena.schedule import count_sides
 from uno_env.agents.arena.statistics import Z_95
@@ -83,7 +84,7 @@ class Review:
     def to_dict(self) -> dict[str, Any]:
         """The fields, fit for JSON."""
         fields = {**vars(self), "luck": self.luck, "moves": [move.to_dict() for move in self.moves]}
-        return {**formats.REVIEW.header, **fields}
+        return {**formats.REVIEW.header, "library_version": __version__, **fields}
 
 
 def review_game(

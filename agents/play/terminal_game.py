@@ -18,6 +18,7 @@ from uno_env.game import words
 from uno_env.game.game import Game
 from uno_env.game.view import View
 from uno_env.record.format import Move
+from uno_env.record.record import Record
 from uno_env.render.scene import scene_of
 from uno_env.render.text import describe_table, flow
 from uno_env.rules import Rules
@@ -72,6 +73,9 @@ class TerminalGame:
             click.echo()
             self._step(action)
         tell_result(self._agents, game)
+
+    def record(self) -> Record:
+        return Record.from_game(self.game, self.names)
 
     def _show(self, table: Game | View, status: str = "") -> None:
         scene = scene_of(table, self._labels)

@@ -73,8 +73,8 @@ class ScriptedAgent(SeededAgent):
     """One of `SCRIPTS`. It chooses alike from a view and inside a batch."""
 
     def __init__(self, name: str, seed: int | None = 0) -> None:
-        super().__init__(name, seed)
-        self._script = FROZEN_SCRIPTS.index(exact_name(name))
+        super().__init__(exact_name(name), seed)
+        self._script = FROZEN_SCRIPTS.index(self.name)
 
     def act(self, view: View) -> int:
         """The script's action."""

@@ -7,7 +7,8 @@ import click
 
 from uno_env._support import checks
 from uno_env._support.files import as_path, write_atomically
-from uno_env.cli.flags import COUNT
+from uno_env.cli.flags import COUNT, overwrite_flag
+from uno_env.cli.output_file import OutputFile
 from uno_env.errors import UnoError, printable
 
 
@@ -16,6 +17,7 @@ from uno_env.errors import UnoError, printable
 @click.option(
     "--html", type=Path, metavar="PAGE", help="Write one self-contained web page instead."
 )
+@overwrite_flag
 @click.option("--seat", type=COUNT, help="Show only what this seat saw.")
 @click.option(
     "--network",
@@ -24,7 +26,9 @@ from uno_env.errors import UnoError, printable
     help="Whose move probabilities and win estimate to show, or none.  [default: champion]",
 )
 @click.option("--review", is_flag=True, help="Put the cost of each of --seat's moves in the page.")
-def replay(file: Path, html: Path | None, seat: int | None, network: str, review: bool) -> None:
+def replay(
+    file: Path, html: Path | None, overwrite: bool, seat: int | None, network: str, review: bool
+) -> None:
     """Step through a recorded game, or write it as a web page."""
     from uno_env.agents.arena.entrants import Entrant
     from uno_env.agents.external.asking import has_probabilities
@@ -37,8 +41,8 @@ def replay(file: Path, html: Path | None, seat: int | None, network: str, review
         checks.whole_number("--seat", seat, 0, record.rules.players - 1)
     if review and (html is None or seat is None):
         raise UnoError("--review needs --html and --seat. For the terminal, run uno review.")
-    target = html and as_path(html).absolute()  # The network's code may call `os.chdir`.
-    if target and target.exists() and target.samefile(as_path(file)):
+    target = html and OutputFile(html, overwrite)
+    if target and target.is_same_as(as_path(file)):
         raise UnoError(f"{html}: That is the record itself. Give --html another name.")
     adviser = None if network.lower() == "none" else Entrant.of(network)
     if adviser and not has_probabilities(adviser.agent):
@@ -47,8 +51,9 @@ def replay(file: Path, html: Path | None, seat: int | None, network: str, review
     if target:
         page.check_length(record)
         costs = review_game(record, seat) if review and seat is not None else None
-        write_atomically(target, page.write_page(record, adviser, seat, costs))
-        click.echo(f"Wrote {printable(str(html))}.")
+        text = page.write_page(record, adviser, seat, costs)
+        write_atomically(target.path, text)
+        click.echo(f"Wrote {printable(str(target))}.")
     elif sys.stdin and sys.stdin.isatty() and sys.stdout.isatty():
         terminal.step_through(record, adviser, seat)
     else:

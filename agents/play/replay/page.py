@@ -9,6 +9,7 @@ from uno_env.agents.arena.entrants import Entrant
 from uno_env.agents.play.advice import Advice
 from uno_env.agents.play.replay.steps import advice_by_move, replay_steps
 from uno_env.agents.play.review import Review
+from uno_env.agents.play.seating import friendly
 from uno_env.agents.play.table.frames import Json, frame_of
 from uno_env.agents.play.table.page import build_page
 from uno_env.errors import UnoError
@@ -59,10 +60,10 @@ def _heading(
         "title": str(record.rules),
         "rules": record.rules.describe().splitlines(),
         "names": list(names),
-        "network": network and network.name,
+        "network": network and friendly(network.name),
         "review": review
         and {
-            "policy": review.policy,
+            "policy": friendly(review.policy),
             "skill": review.skill,
             "skillInterval": review.skill_interval,
             "luck": review.luck,

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from uno_env._support import checks
 from uno_env._support.settings import settings_of
 from uno_env.agents.arena.entrants import Entrant
+from uno_env.agents.play.seating import friendly
 from uno_env.agents.play.table.frames import Json
 from uno_env.cards import MAX_PLAYERS
 from uno_env.errors import UnoError, short_repr
@@ -45,7 +46,7 @@ def describe_form(options: ServerOptions) -> Json:
     """All that the page needs to offer the choice of a game."""
     return {
         "presets": {name: _describe_preset(rules) for name, rules in _presets(options).items()},
-        "agents": labels([agent.name for agent in options.agents], len(options.agents)),
+        "agents": labels([friendly(agent.name) for agent in options.agents], len(options.agents)),
         "options": [
             {
                 "name": name,

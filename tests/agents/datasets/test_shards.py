@@ -5,10 +5,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from uno_env import Rules, UnoError, agents
+from uno_env import Rules, UnoError, __version__, agents
 from uno_env.agents.datasets import generation
-from uno_env.agents.neural.weights_file import write_tensors
+from uno_env.agents.neural.weights_file import read_tensors, write_tensors
 from uno_env.cli import main
+from uno_env.stored import formats
 
 STORED = Path(__file__).parents[2] / "fixtures" / "decisions"
 
@@ -30,6 +31,12 @@ def test_the_command_writes_whole_games_that_equal_the_data_in_memory(tmp_path, 
     assert all(map(np.array_equal, joined(tmp_path / "data"), expected))
     games = [set(shard.games.tolist()) for shard in agents.load_shards(tmp_path / "data")]
     assert len(games) > 3 and sum(map(len, games)) == len(set.union(*games))
+
+    _, header = read_tensors(min((tmp_path / "data").glob("shard-*")), formats.DECISIONS, 2**30)
+    assert (header["agents"], header["library_version"]) == (
+        ["heuristic_v1", "greedy"],
+        __version__,
+    )
 
     assert main(["generate", "random", *flags]) == 2
     assert "holds other files" in capsys.readouterr().err

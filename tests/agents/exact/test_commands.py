@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from mini_game import MINI
 
-from uno_env import agents
+from uno_env import __version__, agents
 from uno_env.agents.exact.cfr import Solver
 from uno_env.cli import main
 from uno_env.cli.flags import rule_arguments
@@ -33,6 +33,7 @@ def test_solve_stores_an_agent_that_exploit_measures(capsys):
     assert main(["exploit", solution["file"], *RULES, "--exact", "--json"]) == 0
     measured = json.loads(capsys.readouterr().out)
     assert measured["exploitability"] == pytest.approx(solution["exploitability"])
+    assert solution["library_version"] == measured["library_version"] == __version__
     assert stored_keys("solution.json") <= solution.keys()
     assert stored_keys("exploitability.json") <= measured.keys()
 
@@ -56,7 +57,24 @@ def test_exploit_stores_the_best_response(capsys):
     printed, reply = capsys.readouterr().out, agents.load("reply.safetensors")
     assert f"{reply.metadata['reward']:.6f}" in printed and ":sample=true" in printed
     assert main(["exploit", "reply.safetensors", *RULES, "--exact", "--out", "./reply.safetensors"])
+    assert "--overwrite" in capsys.readouterr().err
+    again = [*RULES, "--exact", "--out", "./reply.safetensors", "--overwrite"]
+    assert main(["exploit", "reply.safetensors", *again]) == 2
     assert "the agent's own file" in capsys.readouterr().err
+    assert main(["exploit", "heuristic", *again]) == 0
+    assert agents.load("reply.safetensors").metadata["best_response_to"] == "heuristic_v1"
+
+
+def test_a_file_that_appears_while_solving_is_kept_and_so_is_the_solution(monkeypatch, capsys):
+    iterate, other = Solver.iterate, Path("equilibrium.safetensors")
+    monkeypatch.setattr(Solver, "iterate", lambda self: (other.write_text("mine"), iterate(self)))
+    assert main(["solve", *RULES, "--iterations", "2", "--json"]) == 0
+    printed = capsys.readouterr()
+    file = json.loads(printed.out)["file"]
+    assert other.read_text() == "mine" and file in printed.err
+    assert agents.load(file).metadata["iterations"] == 2
+    assert main(["solve", *RULES, "--iterations", "1", "--overwrite"]) == 0
+    assert agents.load(other).metadata["iterations"] == 1
 
 
 def test_exploit_needs_no_torch():
@@ -75,7 +93,7 @@ def test_exploit_needs_no_torch():
         ("solve", "for ever"),
         ("solve --rules tiny --out .", "is a folder"),
         ("solve --rules tiny --out missing/table", "no folder missing"),
-        ("solve --rules tiny --out notes.txt", "holds no table"),
+        ("solve --rules tiny --out notes.txt", "add --overwrite"),
         ("solve --rules tiny --target nan", "target"),
         ("solve --rules tiny --iterations 0", "iterations"),
         ("exploit uniform --exact", "for ever"),

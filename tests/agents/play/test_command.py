@@ -93,11 +93,13 @@ def test_a_signal_keeps_every_move(play, tmp_path, name):
     assert code == 128 + number and Record.load(path).replay().hand_sizes[1] == 8
 
 
-def test_a_recorded_game_is_never_overwritten(play):
+def test_a_recorded_game_is_replaced_only_on_request(play):
     _, _, path = play(b"1\n", "--against", "random")
     saved = path.read_bytes()
     code, output, _ = play(b"", "--against", "greedy")
-    assert code == 2 and "This file exists" in output and path.read_bytes() == saved
+    assert code == 2 and "add --overwrite" in output and path.read_bytes() == saved
+    assert play(b"", "--against", "greedy", "--overwrite")[0] == 0
+    assert Record.load(path).names[1] == "greedy"
 
 
 @pytest.mark.parametrize("flags", [["--hint", "None"], ["--blind"]])
@@ -113,7 +115,8 @@ def test_every_preset_plays_to_the_end(play, preset):
     code, output, path = play(b"1\n" * 2000, "--against", "heuristic", *flags)
     record = Record.load(path)
     assert code == 0 and " won." in output and record.replay().places
-    assert record.names == ["heuristic", "heuristic", "You", "heuristic"]
+    assert record.names == ["heuristic_v1", "heuristic_v1", "You", "heuristic_v1"]
+    assert "heuristic #0" in output
 
 
 def test_the_opponents_set_the_size_of_a_table_of_pairs(play):
@@ -161,7 +164,7 @@ def test_mistakes_ask_again_and_leaving_is_clean(play, ending):
         (["--web", "--humans", 3, "--players", 2], "3 people need --players 3"),
         (["--web", "--against", "random", "--port", 70000], "--port must be"),
         (["--against", "random", "--seat", 2], "--seat must be a whole number from 0 to 1"),
-        (["--against", "random", "--record", "no/such/folder.json"], "a folder that exists"),
+        (["--against", "random", "--record", "no/such/folder.json"], "no folder no/such"),
     ],
 )
 def test_bad_flags_are_refused_before_the_deal(play, flags, message):

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from uno_env import Game, Record, Rules, agents
+from uno_env import Game, Record, Rules, __version__, agents
 from uno_env.agents.play.review import review_game
 from uno_env.cli import main
 
@@ -78,6 +78,7 @@ def test_the_command_prints_mistakes_then_moves_then_luck(tmp_path, capsys):
     assert main(["review", str(path), "--playouts", "500", "--json"]) == 0
     now, stored = json.loads(capsys.readouterr().out), (FIXTURES / "review.json").read_text()
     stored = json.loads(stored)
+    assert now["library_version"] == __version__ and now["policy"] == "heuristic_v1"
     assert now.keys() >= stored.keys() and now["moves"][0].keys() >= stored["moves"][0].keys()
 
 

@@ -9,9 +9,9 @@ def pages_of(games, folder, *flags):
     pages = set()
     for game in games:
         Record.from_game(game).save(folder / "game.json")
-        (page := folder / "page.html").unlink(missing_ok=True)
-        assert main(["replay", str(folder / "game.json"), "--html", str(page), *flags]) == 0
-        pages.add(page.read_bytes())
+        files = [str(folder / "game.json"), "--html", str(folder / "page.html"), "--overwrite"]
+        assert main(["replay", *files, *flags]) == 0
+        pages.add((folder / "page.html").read_bytes())
     return pages
 
 

@@ -79,9 +79,10 @@ def test_a_folder_is_answered_with_a_record_in_it(tmp_path, capsys):
         (["--network", "bot.py:Bot"], "has no probabilities"),
         (["--review"], "--review needs --html and --seat"),
         (["--seat", "4"], "--seat must be a whole number from 0 to 3"),
-        (["--html", "game.json"], "the record itself"),
-        (["--html", "~/game.json"], "the record itself"),
-        (["--html", "no/such/page.html"], "No such file"),
+        (["--html", "bot.py"], "add --overwrite"),
+        (["--overwrite", "--html", "game.json"], "the record itself"),
+        (["--overwrite", "--html", "~/game.json"], "the record itself"),
+        (["--html", "no/such/page.html"], "no folder no/such"),
     ],
 )
 def test_bad_flags_are_refused_and_lose_nothing(flags, message, tmp_path, monkeypatch, capsys):
