@@ -1,14 +1,24 @@
 """Summing up a folder of recorded games: each player's win rate, thinking time and hints."""
 
+import hashlib
+import json
+import math
 import statistics
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from uno_env.agents.arena.statistics import wilson
+import numpy as np
+
+from uno_env import __version__
+from uno_env.agents.arena.played_games import WHOLE_WIN
+from uno_env.agents.arena.schedule import count_sides
+from uno_env.agents.arena.statistics import DealSums, wilson
 from uno_env.agents.play.play_log import PlayLog, log_beside
 from uno_env.errors import UnoError
+from uno_env.record.format import FORFEIT
 from uno_env.record.record import Record
 from uno_env.rules import Rules
 from uno_env.stored import formats
@@ -16,53 +26,83 @@ from uno_env.stored import formats
 MAX_GAMES = 100_000
 
 
+class _Who(NamedTuple):
+    name: str
+    identity: str | None
+    is_person: bool
+    folder: Path | None  # An agent of unknown identity is one player only within a folder.
+
+
 @dataclass
 class _Player:
-    """One name's games under one set of rules."""
+    """One player's games under one set of rules."""
 
-    win_shares: list[float] = field(default_factory=list)  # one for each game with a winner
+    first_record: Path
+    win_shares: list[tuple[int, float]] = field(default_factory=list)  # each with its game's deal
     unfinished: int = 0
-    opponents: Counter[str] = field(default_factory=Counter)
+    opponents: Counter[_Who] = field(default_factory=Counter)
     seconds: list[float] = field(default_factory=list)
     hints: int = 0
 
-    def summary(self, name: str, is_person: bool) -> dict[str, Any]:
-        # A name's seats in one game aren't independent, so a game counts once in the interval.
-        games = len(self.win_shares)
-        rate = statistics.fmean(self.win_shares) if games else None
+    def summary(self, who: _Who, labels: dict[_Who, str]) -> dict[str, Any]:
+        shares = [share for _, share in self.win_shares]
         return {
-            "name": name,
-            "is_person": is_person,
-            "opponents": [name for name, _ in self.opponents.most_common()],
-            "games": games,
+            "name": labels[who],
+            "identity": who.identity,
+            "is_person": who.is_person,
+            "first_record": str(self.first_record),
+            "has_namesake": labels[who] != who.name,
+            "opponents": [labels[other] for other, _ in self.opponents.most_common()],
+            "games": len(shares),
             "unfinished": self.unfinished,
-            "win_rate": rate,
-            "interval": None if rate is None else wilson(rate, games),
+            "win_rate": statistics.fmean(shares) if shares else None,
+            "interval": self._interval() if shares else None,
             "median_seconds": statistics.median(self.seconds) if self.seconds else None,
-            "hints": self.hints if is_person else None,
+            "hints": self.hints if who.is_person else None,
         }
+
+    def _interval(self) -> tuple[float, float]:
+        """Wilson's, or the arena's where games share a deal and so aren't independent."""
+        if len(by_deal := dict(self.win_shares)) == len(self.win_shares):
+            return wilson(statistics.fmean(by_deal.values()), len(by_deal))
+        rows = [(deal, round(share * WHOLE_WIN), WHOLE_WIN) for deal, share in self.win_shares]
+        table, sums = np.array(sorted(rows), np.int64), DealSums(1, 2)
+        sums.add(table[:, 0].copy(), np.zeros(len(rows), np.int64), table[:, 1:].copy())
+        estimate = sums.rate([1, 0], [0, 1])
+        assert estimate is not None
+        return estimate.interval
 
 
 def sum_up(folder: Path) -> dict[str, Any]:
     """The results of the records in a folder and below it, apart for each set of rules.
 
     JSON files that aren't readable records are listed under `skipped`, each with the reason.
+    `duplicates` counts those whose game another file holds too.
     """
-    tables: dict[Rules, dict[tuple[str, bool], _Player]] = defaultdict(lambda: defaultdict(_Player))
-    skipped = []
+    tables: dict[Rules, dict[_Who, _Player]] = defaultdict(dict)
+    skipped, games = [], Counter[int]()
     for path in _json_files(folder):
         try:
             record = Record.load(path)
             log = PlayLog.load(log_beside(path)) if log_beside(path).is_file() else None
         except UnoError as error:
             skipped.append(str(error))
-        else:
-            _add_game(tables[record.rules], record, log)
+            continue
+        # A small deck repeats whole games by chance. There, only a file's namesake is its copy.
+        game = _digest(record.to_dict(), log, _has_few_deals(record.rules) and path.name)
+        games[game] += 1
+        if games[game] == 1:
+            _add_game(tables[record.rules], record, log, path.relative_to(folder))
     if not tables:
         reason = skipped[0] if skipped else f"{folder}: There is no game in this folder."
         raise UnoError(f"{reason} Give the folder that uno play --web --record wrote.")
-    summaries = [_summary(rules, players) for rules, players in tables.items()]
-    return {**formats.FOLDER_RESULTS.header, "tables": summaries, "skipped": skipped}
+    return {
+        **formats.FOLDER_RESULTS.header,
+        "library_version": __version__,
+        "tables": [_summary(rules, players) for rules, players in tables.items()],
+        "skipped": skipped,
+        "duplicates": games.total() - len(games),
+    }
 
 
 def _json_files(folder: Path) -> list[Path]:
@@ -76,35 +116,66 @@ def _json_files(folder: Path) -> list[Path]:
     return sorted(paths)
 
 
+def _digest(*parts: object) -> int:
+    return int.from_bytes(hashlib.blake2b(json.dumps(parts).encode(), digest_size=7).digest())
+
+
+@cache
+def _has_few_deals(rules: Rules) -> bool:
+    """Whether two of `MAX_GAMES` games might well have the same order of cards."""
+    alike = math.prod(map(math.factorial, Counter(rules.cards).values()))
+    return math.factorial(len(rules.cards)) // alike < 100 * MAX_GAMES**2
+
+
 def _add_game(
-    players: dict[tuple[str, bool], _Player], record: Record, log: PlayLog | None
+    players: dict[_Who, _Player], record: Record, log: PlayLog | None, path: Path
 ) -> None:
     seats_of = defaultdict(list)
-    for seat, name in enumerate(record.names):
-        seats_of[name, log is not None and seat in log.people].append(seat)
-    places, length = record.replay().places, len(record.moves)
-    for key, seats in seats_of.items():
-        player = players[key]
-        player.opponents.update(name for name in record.names if name != key[0])
-        if places is None:
-            player.unfinished += 1
+    for seat, (name, identity) in enumerate(zip(record.names, record.identities, strict=True)):
+        if log and seat in log.people:
+            seats_of[_Who(name, None, True, None)].append(seat)
         else:
-            # As in the arena, partners both get their side's win, and tied sides share it.
-            share = (1 + record.rules.teams) / places.count(1)
-            player.win_shares.append(statistics.fmean(share * (places[s] == 1) for s in seats))
+            seats_of[_Who(name, identity, False, None if identity else path.parent)].append(seat)
+    shares, length, stored = _win_shares(record), len(record.moves), record.to_dict()
+    deal = _digest(stored.get("position") or stored["shuffles"][0])
+    for who, seats in seats_of.items():
+        player = players.setdefault(who, _Player(path))
+        player.opponents.update(other for other in seats_of if other != who)
+        # A player's seats in one game aren't independent, so the game counts once.
+        if counted := [shares[seat] for seat in seats if seat in shares]:
+            player.win_shares.append((deal, statistics.fmean(counted)))
+        else:
+            player.unfinished += 1
         # After a crash the log may be a move ahead of the record.
         moves = [m for m in log.moves if m.seat in seats and m.move < length] if log else []
         player.seconds += [move.seconds for move in moves]
         player.hints += sum(move.hint for move in moves)
 
 
-def _summary(rules: Rules, players: dict[tuple[str, bool], _Player]) -> dict[str, Any]:
-    rows = [player.summary(*key) for key, player in players.items()]
+def _win_shares(record: Record) -> dict[int, float]:
+    """Each seat's share of the win, for the seats about which the game is evidence.
+
+    As in the arena, partners both get their side's win, and tied sides share it.
+    """
+    if (places := record.replay().places) is None:
+        return {}
+    offenders = [move.seat for move in record.moves if move.name == FORFEIT]
+    if offenders and count_sides(record.rules) > 2:  # It isn't known which other would have won.
+        return dict.fromkeys(offenders, 0.0)
+    share = (1 + record.rules.teams) / places.count(1)
+    return {seat: share * (place == 1) for seat, place in enumerate(places)}
+
+
+def _summary(rules: Rules, players: dict[_Who, _Player]) -> dict[str, Any]:
+    names, numbers, labels = Counter(who.name for who in players), Counter[str](), {}
+    for who in players:
+        numbers[who.name] += 1
+        labels[who] = f"{who.name} #{numbers[who.name]}" if names[who.name] > 1 else who.name
+    rows = [player.summary(who, labels) for who, player in players.items()]
     rows.sort(key=lambda row: (row["win_rate"] is None, -(row["win_rate"] or 0), row["name"]))
-    fair_share = (1 + rules.teams) / rules.players
     return {
         "title": str(rules),
         "rules": rules.to_dict(),
-        "fair_share": fair_share,
+        "fair_share": 1 / count_sides(rules),
         "players": rows,
     }

@@ -25,12 +25,17 @@ def results(folder: Path, as_json: bool) -> None:
     summary = sum_up(as_path(folder))
     for reason in summary["skipped"]:
         click.echo(f"Skipped {printable(reason)}", err=True)
+    if duplicates := summary["duplicates"]:
+        click.echo(f"Duplicates of other records, left out: {duplicates:,}.", err=True)
     if as_json:
         click.echo(json.dumps(summary, indent=1))
         return
     for table in summary["tables"]:
         click.echo(f"Rules: {table['title']}. A fair share is {table['fair_share']:.1%}.")
         print_table(_WORDS + _FIGURES, map(_cells, table["players"]), words=len(_WORDS))
+        for player in table["players"]:
+            if player["has_namesake"]:
+                click.echo(printable(f"{player['name']} first plays in {player['first_record']}."))
         click.echo()
 
 

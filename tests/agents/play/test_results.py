@@ -1,24 +1,27 @@
+import itertools
 import json
 import shutil
 from pathlib import Path
 
 import pytest
 
-from uno_env import Game, Record, UnoError
+from uno_env import Game, Record, UnoError, __version__, agents
 from uno_env.agents.play.play_log import PlayLog, TimedMove, log_beside
 from uno_env.agents.play.results import sum_up
 from uno_env.cli import main
 
 STORED = Path(__file__).parents[2] / "fixtures" / "play"
+SEEDS = itertools.count()
 
 
-def save(path, names, winner, seconds=(), rules="official"):
+def save(path, names, winner, seconds=(), rules="official", identities=None):
     """A game that `winner` wins with its one card, or that stays unfinished for None."""
+    path.parent.mkdir(exist_ok=True)
     hands = [[f"red {seat + 1}"] for seat in range(len(names))]
-    game = Game.from_position(rules, hands, "red 9", current_player=winner or 0)
+    game = Game.from_position(rules, hands, "red 9", current_player=winner or 0, seed=next(SEEDS))
     if winner is not None:
         game.step(hands[winner][0])
-    Record.from_game(game, names).save(path)
+    Record.from_game(game, names, identities).save(path)
     moves = [TimedMove(0, 0, each, each > 2) for each in seconds]
     PlayLog("", 0, False, [0], moves).save(log_beside(path))
 
@@ -32,7 +35,10 @@ def test_each_player_gets_a_win_rate_apart_for_each_set_of_rules(tmp_path, capsy
     two, three = sum_up(tmp_path)["tables"]
     assert two["players"][0] == {
         "name": "Ana\x1b",
+        "identity": None,
         "is_person": True,
+        "first_record": "0.json",
+        "has_namesake": False,
         "opponents": ["champion"],
         "games": 4,
         "unfinished": 1,
@@ -48,6 +54,67 @@ def test_each_player_gets_a_win_rate_apart_for_each_set_of_rules(tmp_path, capsy
     assert "Skipped" in errors and "notes.json" in errors
 
 
+def rows_in(folder):
+    (table,) = sum_up(folder)["tables"]
+    return {row["name"]: row for row in table["players"]}
+
+
+def test_a_game_counts_once_and_its_twin_is_no_independent_game(tmp_path, capsys):
+    for name in ("one", "two"):
+        result = agents.evaluate("heuristic", "greedy", games=40, records=40, out=tmp_path / name)
+    shutil.copy(tmp_path / "one/records/game-00003.json", tmp_path / "best game.json")
+    row = rows_in(tmp_path)["heuristic_v1"]
+    assert (row["games"], row["win_rate"]) == (40, pytest.approx(result.win_rate))
+    assert row["interval"] == pytest.approx(result.interval)
+    assert main(["results", str(tmp_path), "--json"]) == 0
+    output, errors = capsys.readouterr()
+    assert "left out: 41." in errors and json.loads(output)["library_version"] == __version__
+
+
+def test_games_that_a_small_deck_repeats_by_chance_all_count(tmp_path):
+    result = agents.evaluate("greedy", "random", "tiny", games=200, records=200, out=tmp_path)
+    files = list(tmp_path.glob("records/*.json"))
+    assert len({file.read_text() for file in files}) < len(files)
+    shutil.copytree(tmp_path / "records", tmp_path / "copy")
+    row = rows_in(tmp_path)["greedy"]
+    assert (row["games"], row["win_rate"]) == (200, pytest.approx(result.win_rate))
+
+
+def test_players_that_share_a_name_are_kept_apart(tmp_path, capsys):
+    for number, identity in enumerate(["old", "new", "old"]):
+        save(tmp_path / f"{number}.json", ["Ana", "bot"], number % 2, identities=["Ana", identity])
+    found = {name: (row["games"], row["win_rate"]) for name, row in rows_in(tmp_path).items()}
+    assert found == {"Ana": (3, 2 / 3), "bot #1": (2, 0), "bot #2": (1, 1)}
+    assert main(["results", str(tmp_path)]) == 0
+    assert "bot #2 first plays in 1.json." in capsys.readouterr().out
+
+
+def test_an_old_champion_is_one_player_only_within_its_folder(tmp_path):
+    for number, (folder, name) in enumerate(itertools.product("aab", ["champion", "heuristic"])):
+        save(path := tmp_path / folder / f"{number}.json", ["Ana", name], 0)
+        old = json.loads(path.read_text()) | {"version": 1}
+        del old["identities"]
+        path.write_text(json.dumps(old))
+    for name in ("champion_v4", "heuristic_v1"):
+        save(tmp_path / "a" / f"{name}.json", ["Ana", name], 0)
+    games = {name: row["games"] for name, row in rows_in(tmp_path).items()}
+    assert games == {
+        "Ana": 8,
+        "champion #1": 2,
+        "champion #2": 1,
+        "champion_v4": 1,
+        "heuristic_v1": 4,
+    }
+
+
+@pytest.mark.parametrize(("players", "win_rate"), [(2, 1), (4, None)])
+def test_a_forfeit_among_three_or_more_counts_for_the_offender_alone(players, win_rate, tmp_path):
+    (game := Game(seed=0, players=players)).forfeit(1)
+    Record.from_game(game).save(tmp_path / "game.json")
+    rows = rows_in(tmp_path)
+    assert (rows["Seat 0"]["win_rate"], rows["Seat 1"]["win_rate"]) == (win_rate, 0)
+
+
 def test_a_folder_without_games_is_explained(tmp_path):
     with pytest.raises(UnoError, match="no game in this folder"):
         sum_up(tmp_path)
@@ -56,7 +123,8 @@ def test_a_folder_without_games_is_explained(tmp_path):
 
 
 def test_a_stored_game_sums_up_as_it_did():
-    (stored,) = json.loads((STORED / "results.json").read_text())["tables"]
+    then = (STORED / "results.json").read_text().replace('"heuristic"', '"heuristic_v1"')
+    (stored,) = json.loads(then)["tables"]
     (table,) = json.loads(json.dumps(sum_up(STORED / "games")))["tables"]
     assert table.keys() >= stored.keys()
     for then, now in zip(stored["players"], table["players"], strict=True):
