@@ -21,7 +21,7 @@ from uno_env.engine.hand_clues import note_unknown_cards
 from uno_env.engine.journal import announce_on_top
 from uno_env.engine.knowledge import forget_hands
 from uno_env.engine.legal import update_legal
-from uno_env.engine.seating import next_seat, seat_at
+from uno_env.engine.seating import next_seat
 from uno_env.engine.sets import lowest, size_of
 from uno_env.engine.state import State
 from uno_env.engine.turn import ask, take_effect
@@ -74,12 +74,25 @@ def cut(state: State) -> int:
 
 
 @compiled
+def dealt_depth(state: State, dealer: int, seat: int, number: int) -> int:
+    """How far down the deck a seat's card lies. Each gets one in turn, and the dealer last."""
+    distance = seat - dealer if state.rules.clockwise else dealer - seat
+    return number * state.rules.players + (distance - 1) % state.rules.players
+
+
+@compiled
+def opening_depth(state: State) -> int:
+    """How far down the deck the card lies that is turned up."""
+    return state.rules.players * state.rules.hand_size
+
+
+@compiled
 def _shuffle_deck(state: State) -> None:
     """Shuffle, and put back any +4 that would be turned up, so that `order` is the whole deal."""
     _gather_deck(state)
     shuffle_pile(state, 0)
     pile = state.draw_pile
-    opening = state.draw_size - 1 - state.rules.players * state.rules.hand_size
+    opening = state.draw_size - 1 - opening_depth(state)
     while pile[opening] == DRAW_FOUR:
         other = random_below(state.stream, opening)
         pile[opening], pile[other] = pile[other], pile[opening]
@@ -104,12 +117,12 @@ def deal(state: State, dealer: int) -> None:
     state.dealer = state.last_player = dealer
 
     _shuffle_deck(state)
-    seat = dealer
-    for _ in range(state.rules.players * state.rules.hand_size):
-        seat = seat_at(state, seat, 1)
-        give_card(state, seat, pop_card(state))
     for seat in range(state.rules.players):
+        for number in range(state.rules.hand_size):
+            depth = dealt_depth(state, dealer, seat, number)
+            give_card(state, seat, state.draw_pile[state.draw_size - 1 - depth])
         note_unknown_cards(state, seat, state.rules.hand_size)
+    state.draw_size -= opening_depth(state)
 
     discard(state, pop_card(state))
     state.color, state.color_before = COLOR_OF[state.top], NONE

@@ -62,7 +62,8 @@ def shuffle_pile(state: State, start: int) -> None:
 
 
 @compiled
-def _rebuild_pile(state: State) -> None:
+def rebuild_pile(state: State) -> None:
+    """Make the discards under the top card the draw pile, which must be empty."""
     # The log may still need the last cards of the old pile. They fit above the discards.
     for index in range(MAX_DECK - state.discard_size):
         state.discards[MAX_DECK - 1 - index] = state.draw_pile[index]
@@ -95,7 +96,7 @@ def draw_card(state: State, seat: int) -> int:
     if state.draw_size == 0:
         if not has_card_to_draw(state):
             return NONE
-        _rebuild_pile(state)
+        rebuild_pile(state)
     card = pop_card(state)
     give_card(state, seat, card)
     return card

@@ -6,6 +6,9 @@ doesn't. The engine makes the move, its events are compared with the history, an
 
 Nobody sees an offer that another seat declines. So stand-ins make the engine offer every run,
 jump-in and drawn card that the seat can't rule out, and the reader tries declining each.
+
+Other tables reshuffle before the pile runs out. Every move plays its card before it draws any, so
+a reshuffle in the middle of a move leaves the same piles as one right after it.
 """
 
 from collections import Counter
@@ -25,10 +28,10 @@ from uno_env.engine.state import RECENT_EVENTS, States, copy_states
 from uno_env.errors import UnoError
 from uno_env.game.history import Item, event_parts
 from uno_env.game.position import set_position
+from uno_env.game.view_format import DRAWS
 from uno_env.game.words import count_cards
 from uno_env.rules import Rules
 
-_DRAWS = ("draw", "penalty", "fine")
 _CHALLENGES = ("bluff_caught", "challenge_failed")
 _EVENT_PARTS = ("seat", "card", "color", "count", "target")
 _MAY_BE_LEFT_OUT = ("skip", "reshuffle")
@@ -61,6 +64,9 @@ class Follower:
         self.items: Sequence[Item] = ()
         self.log: Log = log_of(np.empty(0, np.int32))
 
+    def kind_at(self, index: int) -> str | None:
+        return self.items[index]["kind"] if index < len(self.items) else None
+
     def lay_out(self, so_far: GameSoFar) -> GameSoFar:
         """Start from the position that the next item describes."""
         item, states = self._begin(so_far)
@@ -85,25 +91,21 @@ class Follower:
     def deal(self, so_far: GameSoFar, is_first: bool) -> GameSoFar:
         """Make the deal that the next item describes."""
         item, states = self._begin(so_far)
-        rules, top = self.rules, item["card"]
-        self._check_size(so_far.index, item["cards"], rules.hand_size)
-        if top == "+4":
-            raise Impossible(so_far.index, "A +4 can't open a round. Give the next card.")
-        owed = []
-        if top.endswith("+2"):
-            penalties = self.items[so_far.index + 1 : so_far.index + 2]
-            owed = [card for each in penalties for card in each.get("cards", ())]
-        rest = self._deck_without(so_far.index, [*item["cards"], top, *owed])
-        own, step = list(item["cards"]), 1 if rules.clockwise else -1
-        takers = (item["seat"] + step * np.arange(1, rules.players * rules.hand_size + 1)).tolist()
-        if len(rest) < len(takers) - len(own):
-            raise Impossible(so_far.index + 1, "The draw pile doesn't have that many cards.")
-        dealt = [own.pop() if seat % rules.players == self.seat else rest.pop() for seat in takers]
-        order = [card_id(card) for card in [*dealt, top, *owed, *rest]]
+        index, top = so_far.index, item["card"]
+        self._check_size(index, item["cards"], self.rules.hand_size)
+        order = self._deck_order(states, index)
         states["order"][0, : len(order)], states["supplied_size"] = order[::-1], len(order)
         move = single.FIRST_DEAL + item["seat"] if is_first else single.NEXT_DEAL
         single.make_move(states, self.log, move)
-        return self._finish(states, so_far.index, self._compare(states, 0, so_far.index)[0])
+        if states["dealer"] == item["seat"] and states["top"] != card_id(top):
+            raise Impossible(index, f"A {top} can't open a round. Give the next card.")
+        return self._finish(states, index, self._compare(states, 0, index)[0])
+
+    def reshuffle(self, so_far: GameSoFar) -> GameSoFar:
+        """Make the reshuffle that the next item is, which no draw has needed."""
+        _, states = self._begin(so_far)
+        self._reshuffle(states, so_far.index)
+        return self._finish(states, so_far.index, so_far.index + 1)
 
     def move(self, so_far: GameSoFar, move: int, item: Item | None = None) -> GameSoFar | None:
         """Make the move that `item` shows, or decline for another seat. None if it is illegal."""
@@ -121,7 +123,7 @@ class Follower:
         if after is None:
             return None
         logged = state["event_count"]
-        stop, matched = self._compare(after, logged, so_far.index)
+        stop, matched = self._compare(after, logged, so_far.index, has_begun=move == PASS)
         for index, seen in matched.items():
             if seen["kind"] in ("out", "blocked"):
                 after = self._with_scores(so_far, before, after, move, index)
@@ -129,6 +131,12 @@ class Follower:
                 self._receive_hand(after, index)
                 self.log[SIZE] = so_far.log_size + (move == PASS)  # keeps the note of a pass
                 following.log_events(after, self.log, logged)
+            elif seen["kind"] in _CHALLENGES and not self.items[index].get("cards"):
+                self.log[SIZE] = so_far.log_size  # drops the note of the hand, as none was shown
+                following.log_events(after, self.log, logged)
+        for index in range(so_far.index, stop):
+            if index not in matched:
+                self._reshuffle(after, index)
         return self._finish(after, max(stop - 1, so_far.index), stop)
 
     def _begin(self, so_far: GameSoFar) -> tuple[Item, States]:
@@ -137,8 +145,32 @@ class Follower:
 
     def _finish(self, states: States, index: int, stop: int) -> GameSoFar:
         following.forget_stand_ins(states, self.seat)
-        _check_copies(states[0], index)
+        # A reshuffle that is told after a draw may have supplied its cards.
+        if self.kind_at(stop) != "reshuffle":
+            _check_copies(states[0], index)
         return GameSoFar(states, stop, self.log.item(SIZE))
+
+    def _reshuffle(self, states: States, index: int) -> None:
+        if self.rules.reshuffle == "never":
+            raise Impossible(index, "The rules say reshuffle='never'.")
+        if (count := states["discard_size"].item() - 1) <= 0:
+            return  # A draw has already brought the discards back, or there are none.
+        if self.items[index].get("count", count) != count:
+            raise Impossible(index, f"The discards under the top card are {count}.")
+        following.reshuffle_early(states, self.log)
+
+    def _deck_order(self, states: States, index: int) -> list[int]:
+        """A deck, from the top, that gives the seat what it saw in a deal and just after it."""
+        deal, *later = self.items[index : index + _MOST_EVENTS_IN_A_MOVE]
+        then = next((item for item in later if item["kind"] != "reshuffle"), deal)
+        drawn = then.get("cards", ()) if then["kind"] in DRAWS else ()
+        seen = [*deal["cards"], deal["card"], *drawn]
+        rest, depths = self._deck_without(index, seen), np.empty(len(seen), np.int64)
+        following.depths_in_deal(states, deal["seat"], self.seat, depths)
+        if depths[-1] >= (size := len(seen) + len(rest)):
+            raise Impossible(index + 1, "The draw pile doesn't have that many cards.")
+        placed = dict(zip(depths.tolist(), seen, strict=True))
+        return [card_id(placed.get(depth) or rest.pop()) for depth in range(size)]
 
     def _deck_without(self, index: int, named: list[str]) -> list[str]:
         deck = Counter(self.rules.cards)
@@ -172,8 +204,8 @@ class Follower:
         accused, bluff_cards = state["last_player"], state["bluff_cards"]
         if accused == self.seat:
             return
-        if item["seat"] == self.seat:
-            self._name_hand(state, accused, index, item.get("cards", []))
+        if item["seat"] == self.seat and item.get("cards"):  # Not every table shows the hand.
+            self._name_hand(state, accused, index, item["cards"])
         holds_one = state["hand_sets"][accused] & bluff_cards != 0
         could_hold_one = holds_one or (bluff_cards != 0 and _unknown_cards(state)[accused] > 0)
         if was_bluff and not could_hold_one:
@@ -250,7 +282,7 @@ class Follower:
         """The cards of the history's next draws. Another seat's draw ends on one that fits."""
         to_draw: list[int] = []
         for item in self.items[index : index + _MOST_EVENTS_IN_A_MOVE]:
-            if item["kind"] not in _DRAWS:
+            if item["kind"] not in DRAWS:
                 continue
             if item["seat"] == self.seat:
                 to_draw += map(card_id, item.get("cards", ()))
@@ -262,13 +294,19 @@ class Follower:
                 to_draw += [*[unplayable] * (count - 1), WILD]
         return to_draw
 
-    def _compare(self, states: States, logged: int, index: int) -> tuple[int, dict[int, Item]]:
+    def _compare(
+        self, states: States, logged: int, index: int, has_begun: bool = False
+    ) -> tuple[int, dict[int, Item]]:
         """Match a move's events with the items from `index` on.
 
-        Returns the index after the last, and each event under the index of its item.
+        Returns the index after the last, and each event under the index of its item. The items
+        in between that have no event are early reshuffles. A pass `has_begun` with no event.
         """
-        matched = {}
+        matched: dict[int, Item] = {}
         for event in _events_since(states[0], logged):
+            kinds = self.kind_at(index), self.kind_at(index + 1)
+            if (matched or has_begun) and kinds == ("reshuffle", event["kind"]):
+                index += 1
             item = self.items[index] if index < len(self.items) else None
             if item is None or item["kind"] != event["kind"]:
                 if event["kind"] in _MAY_BE_LEFT_OUT:
@@ -276,7 +314,7 @@ class Follower:
                 raise Impossible(index, f"By the rules, this comes here: {event}.")
             if any(item.get(key, event.get(key)) != event.get(key) for key in _EVENT_PARTS):
                 raise Impossible(index, f"By the rules, it would be {event}.")
-            if event["kind"] in _DRAWS and event["seat"] == self.seat:
+            if event["kind"] in DRAWS and event["seat"] == self.seat:
                 self._check_size(index, item.get("cards", ()), event["count"])
             elif item.get("cards") and not self._shows_a_hand(event):
                 raise Impossible(index, f"Seat {self.seat} sees no 'cards' here. Leave them out.")
@@ -319,7 +357,7 @@ def _events_since(state: Any, logged: int) -> list[Item]:
 
 def _has_drawn_since_playing(state: Any, seat: int) -> bool:
     for event in reversed(_events_since(state, max(state["event_count"] - RECENT_EVENTS, 0))):
-        if event.get("seat") == seat and event["kind"] in ("play", *_DRAWS):
+        if event.get("seat") == seat and event["kind"] in ("play", *DRAWS):
             return event["kind"] != "play"
     return True  # It can't be told any more.
 

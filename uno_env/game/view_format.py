@@ -1,6 +1,6 @@
 """The JSON form of a view: how its parts are spelled, and checked when they are read."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Container, Mapping
 from typing import TYPE_CHECKING, Any
 
 from uno_env import cards
@@ -20,6 +20,7 @@ PRESENT_KEYS = [
     *("scores", "dealer", "decision", "legal_actions", "places", "is_truncated"),
 ]
 
+DRAWS = ("draw", "penalty", "fine")
 _KINDS = (*EVENT_KINDS, "pass", "position")
 _WITHOUT_A_SEAT = ("reshuffle", "blocked")
 _EVENT_KEYS = ["kind", "seat", "card", "color", "count", "target", "cards"]
@@ -99,6 +100,60 @@ def read_present(given: dict[str, Any], players: int) -> dict[str, Any]:
         for key in PRESENT_KEYS
         if key in given
     }
+
+
+def known_part(table: Any, keys: Container[str]) -> Any:
+    """A table without the keys that aren't listed. What is no table is left to be refused."""
+    if not isinstance(table, Mapping):
+        return table
+    return {key: value for key, value in table.items() if checks.plain_name(key) in keys}
+
+
+def known_part_of_event(event: Any) -> Any:
+    """An event from JSON, without the keys that its kind doesn't have."""
+    if not isinstance(event, Mapping):
+        return event
+    kind = checks.plain_name(str(event.get("kind")))
+    keys = ["kind", "count"] if kind in _WITHOUT_A_SEAT else _EVENT_KEYS
+    return known_part(event, [*keys, *_MORE_KEYS.get(kind, ())])
+
+
+def joined(items: list[Item]) -> dict[int, Item]:
+    """The items by their index, with each draw that was told in parts as one item.
+
+    No rule has a seat draw, or take a penalty, twice running. A reshuffle in between goes first.
+    """
+    found: dict[int, Item] = {}
+    last = None  # the index of the latest item that isn't a reshuffle
+    for index, item in enumerate(items):
+        found[index] = item
+        if item["kind"] == "reshuffle":
+            continue
+        if last is not None and _goes_on(found[last], item):
+            first = found.pop(last)
+            drawn = [*first.get("cards", ()), *item.get("cards", ())]
+            found[index] = first | item | {"count": _count(first) + _count(item), "cards": drawn}
+        last = index
+    # Of two reshuffles running, the second finds no discards.
+    kinds = [None, *(item["kind"] for item in found.values())]
+    return {
+        index: item
+        for before, (index, item) in zip(kinds, found.items(), strict=False)
+        if not before == item["kind"] == "reshuffle"
+    }
+
+
+def _goes_on(first: Item, then: Item) -> bool:
+    if first["kind"] not in DRAWS or (first["kind"], first["seat"]) != (
+        then["kind"],
+        then.get("seat"),
+    ):
+        return False
+    return first["kind"] != "fine" or _count(first) == _count(then) == 1
+
+
+def _count(draw: Item) -> int:
+    return draw.get("count", len(draw.get("cards", ())) or (1 if draw["kind"] == "draw" else 2))
 
 
 def read_item(data: object, players: int) -> Item:

@@ -15,7 +15,9 @@ from uno_env.game.follower import Follower, GameSoFar, Impossible
 from uno_env.game.history import Item, SeatLogs
 from uno_env.game.view import View
 from uno_env.game.view_format import (
+    DRAWS,
     PRESENT_KEYS,
+    joined,
     present_of,
     read_item,
     read_present,
@@ -25,7 +27,7 @@ from uno_env.rules import Rules, resolve_rules
 from uno_env.stored import formats
 from uno_env.stored.reader import upgraded
 
-_PART_KEYS = ["events", *PRESENT_KEYS]
+PART_KEYS = ["events", *PRESENT_KEYS]
 _HEADER_KEYS = ["format", "version", "rules", "reward", "seat"]
 
 # Another seat's `pass` at these decisions leaves no event.
@@ -73,12 +75,12 @@ class _OutOfTurn(Impossible):
 
 def read_view(data: object) -> View:
     data = upgraded(data, formats.VIEW, optional=True)
-    given = read_keys(data, [*_HEADER_KEYS, *_PART_KEYS], "view key")
+    given = read_keys(data, [*_HEADER_KEYS, *PART_KEYS], "view key")
     for key in ("rules", "seat", "events"):
         if key not in given:
             raise UnoError(f"The view key {key!r} is missing.")
     reader = ViewReader(given["rules"], given["seat"], given.get("reward"))
-    return reader.read({key: given[key] for key in _PART_KEYS if key in given})
+    return reader.read({key: given[key] for key in PART_KEYS if key in given})
 
 
 class ViewReader:
@@ -92,11 +94,11 @@ class ViewReader:
         self._follower, self._seat_logs = Follower(rules, self._seat), SeatLogs()
         states = blank_state(rules, reward)
         states["phase"] = engine.ROUND_OVER
-        self._so_far, self._items_read = GameSoFar(states, 0, 0), 0
+        self._so_far, self._items_read = self._before = GameSoFar(states, 0, 0), 0
 
     def read(self, part: object) -> View:
         """The view after a part's `events`. Its other keys, those of `present_of`, are checked."""
-        given = read_keys(part, _PART_KEYS, "view key")
+        given = read_keys(part, PART_KEYS, "view key")
         events = given.get("events", [])
         if not isinstance(events, list | tuple):
             raise UnoError(f"events must be a list, not {short_repr(events)}.")
@@ -108,31 +110,41 @@ class ViewReader:
         except UnoError as error:
             raise UnoError(f"In events[{self._items_read + len(items)}]: {error}") from None
 
-        self._follower.items = items
+        by_index = joined(items)
+        self._follower.items = list(by_index.values())
         try:
             so_far = self._search(present)
         except Impossible as error:
-            raise UnoError(self._refusal(error, items)) from None
+            index = [*by_index, len(items)][min(error.index, len(by_index))]
+            raise UnoError(f"{self._place(items, index)}: {error}") from None
+        self._before = self._so_far, self._items_read
         self._so_far = so_far._replace(index=0)
         self._items_read += len(items)
         log = self._follower.log = with_room(self._follower.log, so_far.log_size)
         return View(self._rules, so_far.states, self._seat, log, self._seat_logs)
 
-    def _refusal(self, error: Impossible, items: list[Item]) -> str:
-        if error.index >= len(items):
-            return f"After the last event: {error}"
-        item = items[error.index]
+    def undo(self) -> None:
+        """Forget the last part that was read."""
+        self._so_far, self._items_read = self._before
+        self._seat_logs = SeatLogs()
+
+    def _place(self, items: list[Item], index: int) -> str:
+        if index == len(items):
+            return "After the last event"
+        item = items[index]
         words = [f"seat {item['seat']}"] if "seat" in item else []
         words += [item[key] for key in ("kind", "card") if key in item]
-        return f"In events[{self._items_read + error.index}] ({', '.join(words)}): {error}"
+        return f"In events[{self._items_read + index}] ({', '.join(words)})"
 
     def _search(self, present: dict[str, Any]) -> GameSoFar:
         """The game after all items that fits `present`.
 
         The history doesn't say when an unseen offer was declined. That matters for a fine, which
         can come at any time, and at the end. So this is a depth-first search over those times.
+        A reshuffle is taken to be early only if no move needs it.
         """
-        items = self._follower.items
+        follower = self._follower
+        steps = {"follow": self._follow, "decline": self._decline, "reshuffle": follower.reshuffle}
         stack = [(self._so_far, self._options(self._so_far, present))]
         tried: set[tuple[int, ...]] = set()
         refusal: Impossible = _OutOfTurn(-1, "")
@@ -145,11 +157,11 @@ class ViewReader:
                     continue
                 if option == "stop":
                     return self._ending(start, present)
-                so_far = self._follow(start) if option == "follow" else self._decline(start)
+                so_far = steps[option](start)
             except Impossible as error:
                 refusal = max(error, refusal, key=lambda e: (e.index, type(e) is not _OutOfTurn))
                 continue
-            if option == "follow" and items[start.index]["kind"] in _SETTLING:
+            if option == "follow" and follower.kind_at(start.index) in _SETTLING:
                 stack.clear()
                 tried.clear()
             key = so_far.index, *(so_far.states[field].item() for field in _PROGRESS)
@@ -159,12 +171,17 @@ class ViewReader:
         raise refusal
 
     def _options(self, so_far: GameSoFar, present: dict[str, Any]) -> Iterator[str]:
-        options = ["follow" if so_far.index < len(self._follower.items) else "stop"]
+        kind = self._follower.kind_at(so_far.index)
+        options = ["follow" if kind else "stop"]
         state = so_far.states[0]
         if state["phase"] in _UNSEEN_OFFERS and state["player"] != self._seat:
             # Unless the view says what is asked, nothing more is taken to have happened.
             is_open_end = options == ["stop"] and "decision" not in present
             options.insert(0 if is_open_end else 1, "decline")
+        if kind == "reshuffle":
+            if self._follower.kind_at(so_far.index + 1) not in DRAWS:
+                options.remove("follow")
+            options.append("reshuffle")
         return iter(options)
 
     def _decline(self, so_far: GameSoFar) -> GameSoFar:
@@ -183,7 +200,7 @@ class ViewReader:
             if item["kind"] == "deal":
                 return follower.deal(so_far, is_first)
             raise Impossible(index, _needs_a_start(so_far))
-        if item["kind"] == "reshuffle" and index + 1 < len(follower.items):
+        if item["kind"] == "reshuffle":
             item = follower.items[index + 1]  # The move that needs the cards comes after it.
         move = self._move_in(item, state, index)
         if item["kind"] == "pass":  # No event stands for it.

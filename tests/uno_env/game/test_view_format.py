@@ -3,6 +3,7 @@
 import copy
 import random
 from collections import Counter
+from itertools import islice
 
 import pytest
 from hypothesis import given
@@ -131,6 +132,8 @@ BEFORE_PLUS_4 = RED_1, event("play", 1, "red 2"), PLUS_4
             {},
             "holds a card that makes its",
         ),
+        ([RED_1, {"kind": "reshuffle"}], {"reshuffle": "never"}, "reshuffle='never'"),
+        ([RED_1, {"kind": "reshuffle", "count": 2}], {}, "under the top card are 1"),
         ([event("forfeit", 1), RED_1], {}, r"events\[2\] .*The game is over"),
         ([event("play", 0, "+4")], {}, r"events\[1\]: Give the color"),
         ([event("play", 3, "red 1")], {}, "seat must be a whole number from 0 to 2"),
@@ -140,6 +143,41 @@ BEFORE_PLUS_4 = RED_1, event("play", 1, "red 2"), PLUS_4
 def test_an_impossible_history_is_refused_with_the_event_at_fault(events, options, message):
     with pytest.raises(UnoError, match=message):
         View.from_dict(seen(*events, **options))
+
+
+@pytest.mark.many_games
+def test_a_reshuffle_may_come_anywhere_and_a_challenger_may_see_no_hand():
+    rng, early = random.Random(0), 0
+    for _ in range(40):
+        rules = random_rules(rng, rng.choice([2, 3, 4]), reshuffle="shuffle", max_steps=60)
+        game = Game(rules, rng.getrandbits(63))
+        list(islice(play_randomly(game, rng, 0.2), rng.randrange(60)))
+        view = game.view(0 if game.is_over else game.current_player)
+        stored, events = view.to_dict(), []
+        for item in stored["events"]:
+            if item["kind"] in ("reshuffle", "bluff_caught", "challenge_failed"):
+                item = {"kind": item["kind"], "seat": item.get("seat")}
+            events += [item, {"kind": "reshuffle"}][: 1 + (rng.random() < 0.4)]
+        del stored["draw_pile_size"]
+        told = View.from_dict({**stored, "events": events})  # which checks the other keys
+        assert told.draw_pile_size + len(told.discards) == view.draw_pile_size + len(view.discards)
+        assert_same(View.from_dict(told.to_dict()), told)
+        early += told.draw_pile_size > view.draw_pile_size
+    assert early > 10
+
+
+def test_a_penalty_may_bring_back_a_card_from_an_early_reshuffle():
+    plays = RED_1, event("play", 1, "red 0"), event("play", 2, "red +2")
+    parts = [event("penalty", 0, cards=[card]) for card in ("blue 9", "red 0")]
+    view = View.from_dict(seen(*plays, parts[0], {"kind": "reshuffle", "count": 3}, parts[1]))
+    assert (view.draws, view.discards, view.draw_pile_size) == (["red 0", "blue 9"], [], 96)
+    with pytest.raises(UnoError, match=r"events\[5\] .*2 of 'red 0'"):
+        View.from_dict(seen(*plays, *parts))
+
+
+def test_the_engine_decides_what_may_open_a_round():
+    with pytest.raises(UnoError, match=r"A \+4 can't open a round"):
+        View.from_dict({**seen(), "events": [DEAL | {"card": "+4"}]})
 
 
 def test_a_card_that_is_known_to_be_elsewhere_cannot_be_played():
