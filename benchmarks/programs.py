@@ -1,8 +1,16 @@
-"""Programs as agents: their speed, and that `exec:uno agent champion` plays as `champion` does."""
+"""Programs as agents, and our agents in another engine.
 
+The speed of programs; that `exec:uno agent champion` plays as `champion` does; and that `uno agent`
+refuses no game of an engine with other habits.
+"""
+
+import random
 import shlex
+import subprocess
+import sys
 import tempfile
 import time
+from collections import Counter
 from pathlib import Path
 
 import click
@@ -11,6 +19,9 @@ from uno_env import Record, agents
 from uno_env.rules import PRESETS
 
 ROOT = Path(__file__).parents[1]
+sys.path.insert(0, str(ROOT / "tests" / "support"))
+
+from other_engine import Bridge, Clumsy, RefusedError, Table  # noqa: E402
 
 
 def moves_played(agent: str, rules: str, players: int, games: int) -> list[list[object]]:
@@ -25,6 +36,24 @@ def seconds_a_move(**options: float) -> float:
     bot = f"{ROOT / 'tests/support/bots.py'}:First"
     league = agents.tournament([bot], games=200, workers=1, **options)  # type: ignore[arg-type]
     return next(one.seconds_a_move or 0 for one in league.standings if one.name == bot)
+
+
+def in_another_engine(agent: str, players: int, games: int) -> Counter[str]:
+    """How often each thing happened, with the agent in one seat and clumsy players in the rest."""
+    command, pipe = [sys.executable, "-m", "uno_env", "agent", agent], subprocess.PIPE
+    rng, counts = random.Random(players), Counter[str]()
+    with subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True) as uno:
+        assert uno.stdout
+        bridge = Bridge(lambda line: print(line, file=uno.stdin, flush=True), uno.stdout.readline)
+        for game in range(games):
+            seats = [bridge if seat == game % players else Clumsy() for seat in range(players)]
+            table = Table(seats, rng)
+            try:
+                counts["won"] += table.play() == bridge.seat
+            except RefusedError:
+                counts["refused"] += 1
+            counts.update(table.happened)
+    return counts
 
 
 @click.command(help=__doc__)
@@ -47,6 +76,13 @@ def main(games: int) -> None:
             same = sum(one == other for one, other in zip(far, near, strict=True))
             moves = sum(map(len, near))
             print(f"{rules}, {players} players: {same} of {games} games the same, {moves:,} moves")
+    for agent in ("heuristic", "champion", "search") if games else ():
+        for players in (2, 4):
+            counts = in_another_engine(agent, players, games)
+            print(
+                f"{agent} in another engine, {players} players: {counts['refused']} of {games} "
+                f"games refused, {counts['won']} won, {counts['early reshuffle']} early reshuffles"
+            )
 
 
 if __name__ == "__main__":

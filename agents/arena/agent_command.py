@@ -2,7 +2,6 @@
 
 import sys
 from contextlib import suppress
-from functools import partial
 
 import click
 
@@ -16,6 +15,7 @@ def agent(name: str) -> None:
     """Answer JSON lines on standard input with an agent's moves.
 
     The messages are start, act and end, as an exec:COMMAND gets them. docs/protocol.md has them.
+    One that can't be used is answered with {"error": TEXT}, and the command goes on.
     """
     from uno_env.agents.external import protocol
     from uno_env.agents.loading import load
@@ -23,9 +23,8 @@ def agent(name: str) -> None:
     with results_only() as results:
         player = load(name)
         _warm_up(player)
-        lines = iter(partial(sys.stdin.buffer.readline, protocol.MAX_MESSAGE_BYTES), b"")
-        for move in protocol.answers(player, lines):
-            print(move, file=results, flush=True)
+        for answer in protocol.answers(player, sys.stdin.buffer):
+            print(answer, file=results, flush=True)
 
 
 def _warm_up(player: object) -> None:

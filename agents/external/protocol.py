@@ -1,25 +1,31 @@
 """The JSON lines between the arena and a program, from both ends. docs/protocol.md has them."""
 
+import functools
 import json
-from collections.abc import Iterable, Iterator
-from typing import Any
+import logging
+from collections.abc import Iterator
+from typing import IO, Any
 
 from uno_env._support import checks
 from uno_env._support.files import parse_json
-from uno_env._support.settings import read_number
-from uno_env.agents.base import Agent, choices_in
+from uno_env._support.settings import read_number, settings_of
+from uno_env.agents.base import Agent
 from uno_env.agents.external.asking import ask_agent, checked_action, reset_agent
 from uno_env.cards import ACTION_NAMES
 from uno_env.engine.state import REWARDS
-from uno_env.errors import UnoError, short_repr
+from uno_env.errors import UnoError, printable, short_repr
 from uno_env.game.view import View
-from uno_env.game.view_reader import ViewReader
+from uno_env.game.view_format import known_part, known_part_of_event
+from uno_env.game.view_reader import PART_KEYS, ViewReader
+from uno_env.rules import Rules
 from uno_env.stored import formats
 from uno_env.stored.reader import upgraded
 
 MAX_ANSWER_BYTES = 2**20
 MAX_MESSAGE_BYTES = 64 * 2**20
+_NO_GAME = "No game is under way. Send start before act."
 
+_log = logging.getLogger("uno_env")
 _encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
@@ -38,35 +44,49 @@ def read_answer(line: bytes, view: View) -> int:
     answer: Any = line.decode("utf-8-sig", "replace").strip()
     if answer.startswith(("{", '"')):
         answer = parse_json(answer)
-        answer = answer.get("action") if isinstance(answer, dict) else answer
+        if isinstance(answer, dict):
+            if "error" in answer and "action" not in answer:
+                raise UnoError(f"Its error: {printable(str(answer['error'])[:1000])}")
+            answer = answer.get("action")
     # A number is refused, since it could as well be an id as a place in `legal_actions`.
     if not isinstance(answer, str):
         raise UnoError('An answer is a name from legal_actions, or {"action": NAME}.')
     return checked_action(answer, view.seat, view.legal_actions)
 
 
-def answers(agent: Agent, lines: Iterable[bytes]) -> Iterator[str]:
-    """The agent's move for each `act` among the lines. Messages of unknown types are skipped."""
-    reader, seed = None, None
-    for number, line in enumerate(lines, 1):
-        view = None
+def answers(agent: Agent, stream: IO[bytes]) -> Iterator[str]:
+    """A line for each `act`, and for each line that may have been one: a move, or an error.
+
+    A sender reads no reply to `start`, so an error there is the reply to that game's every `act`.
+    """
+    game: ViewReader | str = _NO_GAME  # or why there is none
+    for number, line in enumerate(_lines(stream), 1):
+        kind = None
         try:
             kind, message = _read_message(line)
             if kind == "start":
-                reader, seed = _start(message)
+                game = _start(agent, message)
             elif kind == "end":
-                reader = None
+                game = _NO_GAME
             elif kind == "act":
-                if reader is None:
-                    raise UnoError("No game is under way. Send start before act.")
-                choices_in(view := reader.read(message))
+                if isinstance(game, str):
+                    raise UnoError(game)
+                yield _move(agent, game, message)
         except UnoError as error:
-            raise UnoError(f"Line {number} of the input: {error}") from None
-        if kind == "start":
-            assert seed is not None
-            reset_agent(agent, seed)
-        elif view is not None:
-            yield ACTION_NAMES[ask_agent(agent, view)]
+            _log.warning(reason := printable(f"Line {number} of the input: {error}"))
+            if kind == "start":
+                game = f"The game's start was refused. {reason}"
+            else:
+                yield _encode({"error": reason})
+
+
+def _lines(stream: IO[bytes]) -> Iterator[bytes]:
+    """Of a line that is too long, only the start is kept."""
+    while line := stream.readline(MAX_MESSAGE_BYTES):
+        rest = line
+        while len(rest) == MAX_MESSAGE_BYTES and not rest.endswith(b"\n"):
+            rest = stream.readline(MAX_MESSAGE_BYTES)
+        yield line
 
 
 def _read_message(line: bytes) -> tuple[str | None, dict[str, Any]]:
@@ -80,9 +100,36 @@ def _read_message(line: bytes) -> tuple[str | None, dict[str, Any]]:
     return message.pop("type"), message
 
 
-def _start(message: dict[str, Any]) -> tuple[ViewReader, int]:
+def _start(agent: Agent, message: dict[str, Any]) -> ViewReader:
     message = upgraded(message, formats.PROTOCOL, optional=True)
     if missing := [key for key in ("rules", "seat") if key not in message]:
         raise UnoError(f"start needs {' and '.join(missing)}.")
-    reader = ViewReader(message["rules"], message["seat"], message.get("reward"))
-    return reader, checks.checked_seed(read_number(message.get("seed")))
+    given = message["rules"]
+    rules = known_part(given, ["preset", *settings_of(Rules)])
+    for key in given if rules != given else ():
+        if key not in rules:
+            _note_unknown_option(key)
+    reader = ViewReader(rules, message["seat"], message.get("reward"))
+    reset_agent(agent, checks.checked_seed(read_number(message.get("seed"))))
+    return reader
+
+
+@functools.cache
+def _note_unknown_option(key: str) -> None:
+    """Say so once, as it may be a slip for an option that changes the game."""
+    _log.warning(f"There is no rule option {short_repr(key)}, so it is ignored.")
+
+
+def _move(agent: Agent, reader: ViewReader, message: dict[str, Any]) -> str:
+    """After an error, the reader is where it was before the message."""
+    part = known_part(message, PART_KEYS)
+    if isinstance(part.get("events"), list):
+        part["events"] = list(map(known_part_of_event, part["events"]))
+    view = reader.read(part)
+    try:
+        if not view.legal_actions:
+            raise UnoError(f"After these events, seat {view.seat} isn't to act.")
+        return ACTION_NAMES[ask_agent(agent, view)]
+    except UnoError:
+        reader.undo()
+        raise

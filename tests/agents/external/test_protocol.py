@@ -65,18 +65,69 @@ def test_what_an_agent_prints_is_no_answer(run, tmp_path):
     assert (status, out) == (0, json.loads(LINES[1])["legal_actions"][0] + "\n") and "hmm" in error
 
 
+START, FIRST, SECOND = LINES[:3]
+ANSWERS = (STORED / "version_1_answers.txt").read_text().splitlines()
+
+
+def changed(line, **changes):
+    return json.dumps(json.loads(line) | changes) + "\n"
+
+
 @pytest.mark.parametrize(
     ("lines", "message"),
     [
         (["hello\n"], "Line 1 of the input: This isn't valid JSON"),
         (["[]\n"], 'an object with a "type"'),
-        (LINES[1:], "Send start before act"),
-        (['{"type": "start"}\n'], "start needs rules and seat"),
-        ([LINES[0].replace('"version":1', '"version":2')], "Upgrade"),
-        ([LINES[0].replace('"seat":0', '"seat":7')], "seat must be"),
-        ([LINES[0], LINES[2]], "Line 2 of the input"),
+        ([" " * 9999 + "1\n"], "over the limit"),
+        ([FIRST], "Send start before act"),
+        (['{"type": "start"}\n', FIRST], "start needs rules and seat"),
+        ([changed(START, version=99), FIRST], "Upgrade"),
+        ([START, changed(START, seat=7), FIRST], "start was refused. Line 2 of the input: seat"),
+        ([changed(START, rules=[]), FIRST], "Expected a table"),
+        ([START, SECOND], "Line 2 of the input"),
+        ([START, changed(FIRST, events=[3])], "Expected a table"),
     ],
 )
-def test_a_bad_message_ends_the_command_with_its_line(run, lines, message):
-    status, out, error = run(lines)
-    assert (status, out) == (2, "") and message in error
+def test_a_bad_message_gets_one_error_and_the_next_game_is_played(run, lines, message, monkeypatch):
+    monkeypatch.setattr(protocol, "MAX_MESSAGE_BYTES", 4000)
+    status, out, error = run([*lines, *LINES])
+    reply, *moves = out.splitlines()
+    assert message in json.loads(reply)["error"] and message in error
+    assert (status, moves) == (0, ANSWERS)
+
+
+def test_an_act_that_got_an_error_counts_as_never_sent(run):
+    too_few = {"type": "act", "events": json.loads(SECOND)["events"][:1]}
+    bad = [changed(SECOND, hand=[]), json.dumps(too_few) + "\n"]
+    replies = run([START, FIRST, *bad, *LINES[2:]])[1].splitlines()
+    assert "lead to hand=" in replies.pop(1) and "error" in json.loads(replies.pop(1))
+    assert replies == ANSWERS
+
+
+def test_a_fault_of_the_agent_is_an_error_too(run, tmp_path):
+    (bot := tmp_path / "once.py").write_text(
+        "moves = [0]\ndef act(view):\n"
+        "    return 1 / moves.pop() if moves else view.legal_actions[0]\n"
+    )
+    fault, move = run([START, FIRST, FIRST], f"{bot}:act")[1].splitlines()
+    assert "ZeroDivisionError" in json.loads(fault)["error"]
+    assert move == json.loads(FIRST)["legal_actions"][0]
+
+
+def test_unknown_keys_are_ignored_at_any_depth(run):
+    def with_more(table):
+        return table | {"note": {"by": "us"}} | ({"ends_turn": 3} if "kind" in table else {})
+
+    lines = [json.dumps(json.loads(line, object_hook=with_more)) + "\n" for line in LINES]
+    status, out, error = run(lines * 2)
+    assert (status, out.splitlines()) == (0, ANSWERS * 2)
+    assert error == "There is no rule option 'note', so it is ignored.\n"
+
+
+def test_the_exchange_in_the_manual(run, tmp_path):
+    (bot := tmp_path / "bold.py").write_text(
+        "moves = ['green 7', 'challenge']\ndef act(view):\n    return moves.pop()\n"
+    )
+    page = (STORED.parents[2] / "docs" / "protocol.md").read_text().splitlines(keepends=True)
+    sent, answers = ([line[2:] for line in page if line.startswith(mark)] for mark in ("> ", "< "))
+    assert len(answers) == 3 and run(sent, f"{bot}:act")[1] == "".join(answers)
