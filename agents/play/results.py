@@ -18,7 +18,7 @@ from uno_env.agents.arena.schedule import count_sides
 from uno_env.agents.arena.statistics import DealSums, wilson
 from uno_env.agents.play.play_log import PlayLog, log_beside
 from uno_env.errors import UnoError
-from uno_env.record.format import FORFEIT
+from uno_env.record.format import FORFEIT, UNVERSIONED
 from uno_env.record.record import Record
 from uno_env.rules import Rules
 from uno_env.stored import formats
@@ -30,7 +30,7 @@ class _Who(NamedTuple):
     name: str
     identity: str | None
     is_person: bool
-    folder: Path | None  # An agent of unknown identity is one player only within a folder.
+    folder: Path | None  # An agent whose identity isn't certain is one player only within this.
 
 
 @dataclass
@@ -38,6 +38,7 @@ class _Player:
     """One player's games under one set of rules."""
 
     first_record: Path
+    games_seen: set[int] = field(default_factory=set)
     win_shares: list[tuple[int, float]] = field(default_factory=list)  # each with its game's deal
     unfinished: int = 0
     opponents: Counter[_Who] = field(default_factory=Counter)
@@ -80,19 +81,15 @@ def sum_up(folder: Path) -> dict[str, Any]:
     `duplicates` counts those whose game another file holds too.
     """
     tables: dict[Rules, dict[_Who, _Player]] = defaultdict(dict)
-    skipped, games = [], Counter[int]()
+    skipped, duplicates = [], 0
     for path in _json_files(folder):
         try:
             record = Record.load(path)
             log = PlayLog.load(log_beside(path)) if log_beside(path).is_file() else None
         except UnoError as error:
             skipped.append(str(error))
-            continue
-        # A small deck repeats whole games by chance. There, only a file's namesake is its copy.
-        game = _digest(record.to_dict(), log, _has_few_deals(record.rules) and path.name)
-        games[game] += 1
-        if games[game] == 1:
-            _add_game(tables[record.rules], record, log, path.relative_to(folder))
+        else:
+            duplicates += not _add_game(tables[record.rules], record, log, path.relative_to(folder))
     if not tables:
         reason = skipped[0] if skipped else f"{folder}: There is no game in this folder."
         raise UnoError(f"{reason} Give the folder that uno play --web --record wrote.")
@@ -101,7 +98,7 @@ def sum_up(folder: Path) -> dict[str, Any]:
         "library_version": __version__,
         "tables": [_summary(rules, players) for rules, players in tables.items()],
         "skipped": skipped,
-        "duplicates": games.total() - len(games),
+        "duplicates": duplicates,
     }
 
 
@@ -127,19 +124,33 @@ def _has_few_deals(rules: Rules) -> bool:
     return math.factorial(len(rules.cards)) // alike < 100 * MAX_GAMES**2
 
 
-def _add_game(
-    players: dict[_Who, _Player], record: Record, log: PlayLog | None, path: Path
-) -> None:
+def _seats_by_player(record: Record, log: PlayLog | None, folder: Path) -> dict[_Who, list[int]]:
     seats_of = defaultdict(list)
     for seat, (name, identity) in enumerate(zip(record.names, record.identities, strict=True)):
         if log and seat in log.people:
             seats_of[_Who(name, None, True, None)].append(seat)
         else:
-            seats_of[_Who(name, identity, False, None if identity else path.parent)].append(seat)
-    shares, length, stored = _win_shares(record), len(record.moves), record.to_dict()
+            is_certain = identity is not None and not identity.endswith(UNVERSIONED)
+            seats_of[_Who(name, identity, False, None if is_certain else folder)].append(seat)
+    return seats_of
+
+
+def _add_game(
+    players: dict[_Who, _Player], record: Record, log: PlayLog | None, path: Path
+) -> bool:
+    """Count the game for each of its players who doesn't have it yet. False if one had."""
+    stored = record.to_dict() | {"identities": None}
     deal = _digest(stored.get("position") or stored["shuffles"][0])
+    # A small deck repeats whole games by chance. There, a copy also has the file's name.
+    game = _digest(stored, log, _has_few_deals(record.rules) and path.name)
+    seats_of = _seats_by_player(record, log, path.parent)
+    shares, length, is_new = _win_shares(record), len(record.moves), True
     for who, seats in seats_of.items():
         player = players.setdefault(who, _Player(path))
+        if (seen := _digest(game, seats)) in player.games_seen:
+            is_new = False
+            continue
+        player.games_seen.add(seen)
         player.opponents.update(other for other in seats_of if other != who)
         # A player's seats in one game aren't independent, so the game counts once.
         if counted := [shares[seat] for seat in seats if seat in shares]:
@@ -150,6 +161,7 @@ def _add_game(
         moves = [m for m in log.moves if m.seat in seats and m.move < length] if log else []
         player.seconds += [move.seconds for move in moves]
         player.hints += sum(move.hint for move in moves)
+    return is_new
 
 
 def _win_shares(record: Record) -> dict[int, float]:

@@ -26,7 +26,9 @@ def results(folder: Path, as_json: bool) -> None:
     for reason in summary["skipped"]:
         click.echo(f"Skipped {printable(reason)}", err=True)
     if duplicates := summary["duplicates"]:
-        click.echo(f"Duplicates of other records, left out: {duplicates:,}.", err=True)
+        click.echo(
+            f"Records that repeat another's game, which counts once: {duplicates:,}.", err=True
+        )
     if as_json:
         click.echo(json.dumps(summary, indent=1))
         return

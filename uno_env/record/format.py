@@ -14,6 +14,8 @@ from uno_env.stored.reader import upgraded
 
 MAX_RECORD_BYTES = 16 * 2**20
 MAX_LENGTH = {"move": 250_000, "shuffle": 20_000}
+# This ends the identity of an agent that may also depend on what isn't known, such as other files.
+UNVERSIONED = " unversioned"
 
 WRONG_CARD, FINE, FORFEIT = "wrong card", "fine", "forfeit"
 _MOVE_NAMES = {name: name for name in (*ACTION_NAMES, WRONG_CARD, FINE, FORFEIT)}

@@ -9,6 +9,7 @@ from uno_env import Game, Record, UnoError, __version__, agents
 from uno_env.agents.play.play_log import PlayLog, TimedMove, log_beside
 from uno_env.agents.play.results import sum_up
 from uno_env.cli import main
+from uno_env.record.format import UNVERSIONED
 
 STORED = Path(__file__).parents[2] / "fixtures" / "play"
 SEEDS = itertools.count()
@@ -68,7 +69,7 @@ def test_a_game_counts_once_and_its_twin_is_no_independent_game(tmp_path, capsys
     assert row["interval"] == pytest.approx(result.interval)
     assert main(["results", str(tmp_path), "--json"]) == 0
     output, errors = capsys.readouterr()
-    assert "left out: 41." in errors and json.loads(output)["library_version"] == __version__
+    assert "counts once: 41." in errors and json.loads(output)["library_version"] == __version__
 
 
 def test_games_that_a_small_deck_repeats_by_chance_all_count(tmp_path):
@@ -87,6 +88,13 @@ def test_players_that_share_a_name_are_kept_apart(tmp_path, capsys):
     assert found == {"Ana": (3, 2 / 3), "bot #1": (2, 0), "bot #2": (1, 1)}
     assert main(["results", str(tmp_path)]) == 0
     assert "bot #2 first plays in 1.json." in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(("ending", "games"), [(" version 1", [1, 1]), (UNVERSIONED, [1, 1, 1])])
+def test_a_bot_without_a_version_is_one_player_only_within_its_folder(ending, games, tmp_path):
+    save(tmp_path / "a" / "game.json", ["Ana", "bot"], 0, identities=["Ana", f"bot.py{ending}"])
+    shutil.copytree(tmp_path / "a", tmp_path / "b")
+    assert [row["games"] for row in rows_in(tmp_path).values()] == games
 
 
 def test_an_old_champion_is_one_player_only_within_its_folder(tmp_path):

@@ -77,7 +77,7 @@ def test_a_game_is_saved_with_thinking_times_and_hints(serve):
 
     (path,) = table.records()
     record, log = Record.load(path), PlayLog.load(log_beside(path))
-    assert record.names == ["Ana", "heuristic"] and record.replay().places
+    assert record.names == ["Ana", "heuristic_v1"] and record.replay().places
     assert (log.seed, log.people, log.blind) == (7, [0], False)
     own = [index for index, move in enumerate(record.moves) if move.seat == 0]
     assert [move.move for move in log.moves] == own
@@ -174,7 +174,7 @@ def test_a_blind_game_hides_names_seed_and_hints(serve):
     data = json.loads(re.search('application/json">(.*?)</script>', page)[1])
     assert status == 200 and data["names"] == ["You", "Player 1"] and list(data["views"]) == ["0"]
     assert not re.search("heuristic|918273645", "".join([*client.received, page]))
-    assert Record.load(table.records()[0]).names[1] == "heuristic"
+    assert Record.load(table.records()[0]).names[1] == "heuristic_v1"
 
 
 def test_other_sites_are_refused(serve):
