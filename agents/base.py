@@ -1,6 +1,7 @@
 """What an agent is, and the base of those that play many games at once."""
 
 import copy
+import hashlib
 from collections.abc import Callable
 from typing import Any, Protocol, Self, runtime_checkable
 
@@ -12,7 +13,7 @@ from uno_env._support.pickling import OwnsArrays
 from uno_env.cards import NUM_ACTIONS
 from uno_env.encodings.layout import Floats
 from uno_env.encodings.observe import EncodingLike, built_in_encoder
-from uno_env.engine.chance import Stream, random_fraction, seed_stream
+from uno_env.engine.chance import Stream, random_fraction, seat_seed, seed_stream
 from uno_env.engine.compiler.jit import kernel
 from uno_env.errors import UnoError, short_repr
 from uno_env.game.view import View
@@ -158,6 +159,28 @@ class BatchAgent(SeededAgent):
     ) -> NDArray[np.float64]:
         """The probabilities that a sampling agent draws from."""
         return probabilities_of(scores, masks)
+
+
+def can_remember(agent: object) -> bool:
+    """Whether it could carry anything from one game to the next, as any code of a user's could."""
+    is_ours = isinstance(agent, SeededAgent) and type(agent).__module__.startswith("uno_env.")
+    return not is_ours or type(agent) is BatchAgent or "act" in vars(agent)
+
+
+def keeps_its_seed(agent: object) -> bool:
+    """Whether its `reset` is ours, and so shows the seed to no code of a user's."""
+    return isinstance(agent, SeededAgent) and type(agent).reset.__module__.startswith("uno_env.")
+
+
+def hidden_seed(game_seed: int, seat: int) -> int:
+    """A seat's seed, from which the game's own seed and its deal can't be worked out."""
+    digest = hashlib.blake2b(f"{game_seed} {seat}".encode(), digest_size=8).digest()
+    return int.from_bytes(digest, "little") >> 1
+
+
+def agent_seed(agent: object, game_seed: int, seat: int) -> int:
+    """The seed for the agent's `reset`. Ours get the one that compiled code gives them too."""
+    return seat_seed(game_seed, seat) if keeps_its_seed(agent) else hidden_seed(game_seed, seat)
 
 
 def memory_size_of(agent: object) -> int:

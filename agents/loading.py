@@ -14,7 +14,7 @@ from uno_env._support import checks
 from uno_env._support.files import errors_prefixed_with
 from uno_env.agents.base import Agent, BatchAgent, name_of
 from uno_env.agents.external import user_code
-from uno_env.agents.external.command_agent import CommandAgent, split_command
+from uno_env.agents.external.command_agent import CommandAgent
 from uno_env.agents.external.user_code import MAX_SPEC_LENGTH, split_options
 from uno_env.agents.neural.weights_file import read_weights, weights_path
 from uno_env.agents.scripted.agent import SCRIPTS, ScriptedAgent
@@ -45,7 +45,7 @@ ARCHITECTURES = {
 EXEC = "exec:"
 
 # A command may have colons of its own, as in `exec:uno agent search:simulations=9`.
-_COMMAND_OPTION_START = re.compile(r":(?=(?:name|startup|time[-_]limit)=)")
+_COMMAND_OPTION_START = re.compile(r":(?=(?:name|version|startup|time[-_]limit)=)")
 _QUOTED = re.compile(r"'[^']*'" + r'|"(?:[^"\\]|\\.)*"')
 _COMMA = re.compile(",")
 _CODE = re.compile(r"(?P<source>.+\.py|\w+(\.\w+)*(?=:))(:(?P<attribute>\w+(\.\w+)*))?", re.DOTALL)
@@ -121,6 +121,8 @@ def load(agent: Any, seed: int | None = 0) -> Agent:
         return _stand_ins[agent]
     spec = read_spec(agent)
     loaded = _from_spec(spec, seed)
+    if spec.target in BUILT_IN:  # Results name the exact player under any display name.
+        loaded._built_in_name = str(spec)  # type: ignore[attr-defined]
     named_itself = spec.target not in BUILT_IN and getattr(loaded, "name", None)
     with suppress(AttributeError):  # a frozen class keeps its own name
         loaded.name = spec.name or named_itself or str(spec)  # type: ignore[attr-defined]
@@ -200,17 +202,6 @@ def option_files(spec: Spec) -> dict[str, Path]:
     """The options that name a file, such as an agent's own weights."""
     paths = {key: Path(text).expanduser() for key, text in spec.options.items() if _exists(text)}
     return {key: path for key, path in paths.items() if path.is_file()}
-
-
-def named_files(spec: Spec) -> list[Path]:
-    """The files that options and a command's words name. A run folder stands for its weights."""
-    texts = list(spec.options.values())
-    if _is_command(spec.target):
-        for word in split_command(spec.target.removeprefix(EXEC)):
-            # A name may be part of a word, as in `--net=weights` and `my_bot.py:Bot`.
-            texts += [word.split("=")[-1], *re.split("[=:]", word)]
-    paths = (weights_path(text) for text in dict.fromkeys(texts) if _exists(text))
-    return [path for path in paths if path.is_file()]
 
 
 def _exists(text: str) -> bool:
@@ -342,6 +333,8 @@ def _make(
     values: dict[str, Any] = {"seed": seed} if "seed" in named else {}
     for key, text in options.items():
         if key not in named and len(named) == len(parameters):
+            if key == "version":  # Any agent takes it, for the arena's logs.
+                continue
             accepted = f"{label} takes {', '.join(sorted({*named, 'name'}))}"
             raise UnoError(unknown("option", key, named, accepted))
         values[key] = _read_option(text, named.get(key))

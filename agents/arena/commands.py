@@ -16,9 +16,9 @@ from uno_env.cli.flags import COUNT, Command, rule_flags
 from uno_env.errors import UnoError, short_repr
 
 AGENTS_HELP = """An AGENT is random, greedy, uniform, heuristic, heuristic_v1, search, champion,
-champion_v1 to champion_v4, a run folder, a weights file, a Stable-Baselines3 .zip (loading one runs
-pickle), my_bot.py:Bot, module:Bot, or "exec:COMMAND" for any program. Options follow after colons:
-search:simulations=200:name=Quick."""
+champion_v1 to champion_v4, a run folder, a weights file, a Stable-Baselines3 .zip, an .onnx from
+uno export, my_bot.py:Bot, module:Bot, or "exec:COMMAND" for any program. Options follow after
+colons: search:simulations=200:name=Quick."""
 _SUITE_OPTIONS = ("games", "out", "records", "time_limit", "workers", "ray")
 
 
@@ -74,7 +74,9 @@ def _read_precision(text: str | None) -> float | None:
     help="Who fills the other seats, in order.  [default: random]",
 )
 @click.option("--partner", metavar="AGENT", help="With --teams.  [default: the agent itself]")
-@click.option("--compare", "rival", metavar="AGENT", help="Give this one the same deals too.")
+@click.option(
+    "--compare", "rival", metavar="AGENT", help="Measure this one too, and the difference."
+)
 @click.option("--games", type=COUNT, help="With --precision, the most.  [default: 10000]")
 @click.option("--precision", metavar="X", help="Play until the interval is ± this: 0.01 or 1%.")
 @click.option("--reduce-luck", is_flag=True, help="Add a narrower estimate, for dear games.")

@@ -4,7 +4,7 @@ import copy
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
@@ -12,6 +12,7 @@ import cloudpickle
 
 from uno_env.agents import loading
 from uno_env.agents.arena.execution.packing import Sources, pack_sources, pickle_with_code
+from uno_env.agents.arena.identity import Identity, identify
 from uno_env.agents.base import Agent, SeededAgent, name_of
 from uno_env.agents.envs.seated_games import plays_in_batches
 from uno_env.agents.external.process_agent import IsolatedAgent, ProcessAgent
@@ -57,6 +58,15 @@ class Entrant:
             return self.agent.apply(partial(_inspect, function, self.name, self.spec, self.folder))
         with loading_from(self.folder):
             return function(self)
+
+    @cached_property
+    def identity(self) -> Identity:
+        return self.inspect(_identify)
+
+    @property
+    def player(self) -> str:
+        """Who plays, whatever the display name. It changes with the agent's file and version."""
+        return str(self.identity)
 
     @property
     def needs_a_copy_for_each_seat(self) -> bool:
@@ -106,6 +116,10 @@ def _load(spec: str | Path, folder: Path | None) -> Agent:
 
 def _display_name(spec: loading.Spec, agent: Agent) -> str:
     return spec.name or (name_of(agent) if hasattr(agent, "name") else str(spec))
+
+
+def _identify(entrant: Entrant) -> Identity:
+    return identify(entrant.agent, entrant.spec)
 
 
 def _inspect(

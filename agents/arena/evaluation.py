@@ -11,6 +11,7 @@ from typing import Any, Unpack
 import numpy as np
 from numpy.typing import NDArray
 
+from uno_env import __version__
 from uno_env._support import checks
 from uno_env.agents.arena.options import RunOptions, RunSettings, run_settings
 from uno_env.agents.arena.played_games import WHOLE_WIN, PlayedGames, count_games
@@ -29,7 +30,7 @@ from uno_env.agents.loading import listed
 from uno_env.agents.search import luck
 from uno_env.envs.pool import Indices
 from uno_env.envs.positions import PositionsLike
-from uno_env.errors import UnoError, printable
+from uno_env.errors import UnoError
 from uno_env.rules import Rules
 from uno_env.stored import formats
 
@@ -44,8 +45,8 @@ _logger = logging.getLogger("uno_env")
 
 
 def stored(format: formats.Format, result: Any) -> dict[str, Any]:
-    """A result's fields as plain data, under the name and version of its format."""
-    return format.header | _plain(result)
+    """A result's fields as plain data, under its format and the library's version."""
+    return format.header | {"library_version": __version__} | _plain(result)
 
 
 def _plain(value: Any) -> Any:
@@ -58,8 +59,8 @@ def _plain(value: Any) -> Any:
     if isinstance(value, dict):
         return {key: _plain(each) for key, each in value.items()}
     if hasattr(value, "__dataclass_fields__"):
-        # What doesn't count for equality, such as a timing, would make two runs' files differ.
-        return {f.name: _plain(getattr(value, f.name)) for f in fields(value) if f.compare}
+        kept = (each.name for each in fields(value) if not each.metadata.get("is_timing"))
+        return {name: _plain(getattr(value, name)) for name in kept}
     return value
 
 
@@ -81,13 +82,14 @@ class PositionResults:
 
 @dataclass(frozen=True)
 class Result:
-    """How an agent fared. A tie splits the win, and a truncated game is nobody's win.
+    """How an agent fared. A tie splits the win, and a truncated game is lost by who stalled it.
 
     `interval` holds the true win rate 95% of the time, and `fair_share` is the rate among equals.
     `counters` sums the agent's own `counters` dict, and `other_counters` the others', by name.
     Likewise, `stalled` and `others_stalled` count the truncated games that each one dragged out by
     refusing to play. `to_act` is there if the games started from positions, and `luck_reduced`,
-    a second estimate of the win rate, if `reduce_luck` asked for it.
+    a second estimate of the win rate, if `reduce_luck` asked for it. `identities` says exactly who
+    played, whatever their names: the agent, those it played against, and any partner.
     """
 
     agent: str
@@ -107,6 +109,7 @@ class Result:
     others_stalled: dict[str, int] = field(default_factory=dict)
     to_act: PositionResults | None = None
     luck_reduced: luck.WinRate | None = None
+    identities: list[str] = field(default_factory=list, compare=False)
 
     def to_dict(self) -> dict[str, Any]:
         """The fields, fit for JSON."""
@@ -164,7 +167,7 @@ def evaluate(
     reduce_luck: bool = False,
     **options: Unpack[RunOptions],
 ) -> Result:
-    """Play each deal from every seat, and measure how often `agent` wins.
+    """Play from every seat in turn, and measure how often `agent` wins.
 
     Agents are whatever `load` takes. `against` may be a list, which fills the other seats in order,
     over and over. In pairs, `partner` is by default the agent itself. `games` is 10,000, unless
@@ -197,7 +200,10 @@ def compare(
     reduce_luck: bool = False,
     **options: Unpack[RunOptions],
 ) -> Comparison:
-    """`evaluate` two agents on the same deals and seats. `precision` is that of the difference."""
+    """`evaluate` two agents in the same seats and, if that is safe, on the same deals.
+
+    `precision` is that of the difference.
+    """
     rules, starts = rules_and_positions(rules, players, positions)
     with run_settings(options) as settings:
         evaluation = Evaluation([first, second], against, partner, rules, seed, settings, starts)
@@ -228,24 +234,6 @@ def mention_unplayed_positions(schedule: Schedule, games_a_lineup: int) -> None:
 
 def _rounded_up(number: float, step: int) -> int:
     return math.ceil(number / step) * step
-
-
-def _warn_of_truncations(result: Result | Comparison) -> None:
-    """Say so if the games that nobody won could turn the verdict."""
-    if isinstance(result, Result):
-        behind, goal, rate = result, "its fair share", result.fair_share
-    else:
-        behind, ahead = sorted([result.first, result.second], key=lambda each: each.win_rate)
-        goal, rate = f"that of {ahead.agent}", ahead.win_rate
-    at_best = behind.win_rate + behind.truncated / behind.games
-    if behind.truncated and behind.win_rate <= rate <= at_best:
-        _logger.warning(
-            printable(
-                f"Truncations could change the order. Had {behind.agent} won its "
-                f"{count_games(behind.truncated)} that nobody won, its win rate would be "
-                f"{at_best:.1%}, which reaches {goal}, {rate:.1%} ({behind.rules})."
-            )
-        )
 
 
 class _PositionTally:
@@ -356,14 +344,15 @@ class Evaluation:
                 # Few and growing steps, so that stopping on a lucky dip in the variance is rare.
                 growth = min(max((reach / precision) ** 2 * 1.01, 1.02), 8)
                 goal = _rounded_up(games_each * growth, step)
-            results = [self._result(candidate) for candidate in range(self._count)]
+            results = [
+                self._result(candidate, session.identities) for candidate in range(self._count)
+            ]
             result: Result | Comparison = results[0]
             if self._count == 2:
                 result = Comparison(
                     results[0], results[1], *self._headline(), self._with_less_luck()
                 )
             session.save(RESULT_NAME, result.to_dict())
-        _warn_of_truncations(result)
         return result
 
     def _add(self, played: PlayedGames) -> None:
@@ -383,7 +372,9 @@ class Evaluation:
         for candidate, tally in enumerate(self._by_position):
             tally.add(candidate, scheduled, wins)
         if played.luck_scores:
-            self._luck.append(np.array([scheduled.deals, wins / WHOLE_WIN, played.luck_scores]))
+            # To a score, a truncated game is nobody's win. Winning one from a staller is no luck.
+            scores = played.luck_scores + played.truncated * wins / WHOLE_WIN
+            self._luck.append(np.array([scheduled.deals, wins / WHOLE_WIN, scores]))
 
     def _with_less_luck(self, candidate: int | None = None) -> luck.WinRate | None:
         """A candidate's win rate. By default, the only one's, or the difference between two."""
@@ -411,7 +402,7 @@ class Evaluation:
         rate, (low, high) = self._rate([1, -1, 0, 1], [0, 0, 1, 1])
         return Estimate(2 * rate - 1, (2 * low - 1, 2 * high - 1))
 
-    def _result(self, candidate: int) -> Result:
+    def _result(self, candidate: int, identities: list[str]) -> Result:
         rules, names = self._schedule.rules, [entrant.name for entrant in self._entrants]
         wins, games_played = np.eye(2 * self._count)[[candidate, self._count + candidate]]
         win_rate, interval = self._rate(wins, games_played)
@@ -421,10 +412,11 @@ class Evaluation:
         for index in range(self._count, len(names)):
             others.setdefault(names[index], Counter()).update(self._counters[index])
             stalled[names[index]] += self._stalled[index]
+        partners = [-1 if self._has_partner else candidate] * rules.teams
         return Result(
             agent=names[candidate],
             against=[names[index] for index in self._opponents],
-            partner=names[-1 if self._has_partner else candidate] if rules.teams else None,
+            partner=names[partners[0]] if partners else None,
             rules=rules,
             seed=self._schedule.seed,
             games=games,
@@ -439,4 +431,5 @@ class Evaluation:
             others_stalled=dict(+stalled),
             to_act=self._by_position[candidate].results() if self._by_position else None,
             luck_reduced=self._with_less_luck(candidate),
+            identities=[identities[index] for index in (candidate, *self._opponents, *partners)],
         )

@@ -14,14 +14,8 @@ import numpy as np
 from uno_env._support import checks
 from uno_env._support.files import errors_prefixed_with, parse_json, write_atomically
 from uno_env._support.locking import results_folder
-from uno_env.agents.arena.identity import (
-    OBJECT,
-    as_written_today,
-    is_other_version_of_search,
-    shipped_name,
-)
 from uno_env.agents.arena.played_games import Fault, PlayedGames
-from uno_env.agents.arena.schedule import MAX_GAMES
+from uno_env.agents.arena.schedule import MAX_GAMES, SHARED_DEALS
 from uno_env.errors import UnoError, short_repr
 from uno_env.rules import Rules
 from uno_env.stored import formats
@@ -30,7 +24,9 @@ from uno_env.stored.reader import upgraded
 LOG_NAME = "games.jsonl"
 MAX_LINE_BYTES = 16 * 2**20
 _SECONDS_BETWEEN_SYNCS = 1.0
-_AGENT_KEYS = ("agents", "names", "details")
+_AGENT_KEYS = ("agents", "versions", "names")
+# These say how the log was made, and not which experiment it is.
+_OWN_KEYS = ("format", "version", "library_version", "shared_deals", "logs_stalls")
 
 
 class Span(NamedTuple):
@@ -39,12 +35,27 @@ class Span(NamedTuple):
     offset: int
 
 
+class LoggedPlayer(NamedTuple):
+    player: str
+    version: str | None
+    name: str
+
+
+def another_experiment(difference: str) -> UnoError:
+    return UnoError(
+        f"This is the log of another experiment, where {difference}. "
+        "Repeat its command to go on with it, or use another folder."
+    )
+
+
 @contextmanager
 def open_log(folder: Path, setup: dict[str, Any]) -> Iterator["GameLog"]:
     """The folder's log for the experiment that `setup` describes, begun if there is none."""
     path = folder / LOG_NAME
     with results_folder(folder, LOG_NAME):
-        if not path.exists():
+        with errors_prefixed_with(path):
+            is_new = not path.exists() or _has_no_games(path)
+        if is_new:
             write_atomically(path, json.dumps({**formats.GAME_LOG.header, **setup}) + "\n")
         with errors_prefixed_with(path):
             file = path.open("r+b")
@@ -56,25 +67,35 @@ def open_log(folder: Path, setup: dict[str, Any]) -> Iterator["GameLog"]:
                 file.close()
 
 
+def _has_no_games(path: Path) -> bool:
+    """Such a log is left when an agent fails in its first game, and is then mended."""
+    with path.open("rb") as file:
+        first = file.readline(MAX_LINE_BYTES)
+        is_ours = first.startswith(f'{{"format": "{formats.GAME_LOG.name}"'.encode())
+        return is_ours and first.endswith(b"\n") and not file.read(1)
+
+
 class GameLog:
     """JSON lines: the setup, then runs of games in the order that they ended.
 
-    `spans` locates the runs that were there at the start, by their first game. A log that
-    `has_earlier_search` can be read but not added to, since that player is gone.
+    `spans` locates the runs that were there at the start, by their first game. In a log that
+    `has_unjudged_games`, it isn't known who stalled the truncated ones.
     """
 
     def __init__(self, path: Path, file: BinaryIO, setup: dict[str, Any]) -> None:
-        self._path, self._file, self._synced = path, file, 0.0
+        self.path, self._file, self._synced = path, file, 0.0
         self._players, self._entrants = setup["rules"]["players"], len(setup["agents"])
         self._reduces_luck = bool(setup["reduce_luck"])
         with errors_prefixed_with(path):
             stored = self._checked_setup(file.readline(MAX_LINE_BYTES), setup)
-            pairs = zip(stored["agents"], setup["agents"], strict=True)
-            self.has_earlier_search = any(is_other_version_of_search(*pair) for pair in pairs)
+            self.players = list(map(LoggedPlayer, *(stored[key] for key in _AGENT_KEYS)))
+            self.shared_deals: str = stored["shared_deals"]
+            self._logs_stalls, self.has_unjudged_games = stored.get("logs_stalls"), False
             self.spans = sorted(self._scan())
             for span, following in zip(self.spans, self.spans[1:], strict=False):
                 if span.stop > following.first:
                     raise UnoError(f"Game {following.first} is there twice: the log is damaged.")
+        self.games = sum(span.stop - span.first for span in self.spans)
 
     def read(self, span: Span) -> PlayedGames:
         self._file.seek(span.offset)
@@ -89,11 +110,11 @@ class GameLog:
             "habits": played.play_statistics,
             "counters": played.counters,
         }
-        if played.stalls:
+        if played.truncated.any():
             line["stalls"] = played.stalls
         if played.luck_scores:
             line["luck_scores"] = played.luck_scores
-        with errors_prefixed_with(self._path):
+        with errors_prefixed_with(self.path):
             self._file.seek(0, os.SEEK_END)
             self._file.write(json.dumps(line, separators=(",", ":")).encode() + b"\n")
             self._file.flush()
@@ -108,13 +129,16 @@ class GameLog:
         stored = upgraded(stored, formats.GAME_LOG)
         # An option that is newer than the log had its default there.
         stored["rules"] = Rules.from_dict(stored.get("rules")).to_dict()
-        keys = [key for key in setup | stored if key not in ("format", "version", *_AGENT_KEYS)]
-        differences = [_difference(key, stored.get(key), setup.get(key)) for key in keys]
-        if difference := next(filter(None, [*differences, _other_agent(stored, setup)]), None):
-            raise UnoError(
-                f"This is the log of another experiment, where {difference}. "
-                "Repeat its command to go on with it, or use another folder."
-            )
+        for key in setup | stored:
+            if key in _AGENT_KEYS:
+                if not _is_list_of_texts(stored.get(key), len(setup[key]), key == "versions"):
+                    raise another_experiment(str(_difference(key, stored.get(key), setup[key])))
+            elif key not in _OWN_KEYS and (
+                words := _difference(key, stored.get(key), setup.get(key))
+            ):
+                raise another_experiment(words)
+        if stored.get("shared_deals") not in SHARED_DEALS:
+            raise UnoError("Line 1 is damaged: it doesn't say which deals are shared.")
         return stored
 
     def _scan(self) -> Iterator[Span]:
@@ -152,6 +176,8 @@ class GameLog:
             raise ValueError
         habits, counters = (self._decode_sums(stored[key]) for key in ("habits", "counters"))
         places, scores = places.astype(np.int8), scores.astype(np.int32)
+        if not (self._logs_stalls or "stalls" in stored or places.all()):
+            self.has_unjudged_games = True
         return PlayedGames(first, places, scores, habits, counters, forfeits, stalls, luck)
 
     def _decode_sums(self, stored: list[dict[str, int]]) -> list[Counter[str]]:
@@ -161,24 +187,10 @@ class GameLog:
         return [Counter(each) for each in stored]
 
 
-def _other_agent(stored: dict[str, Any], setup: dict[str, Any]) -> str | None:
-    """Words for the first agent that isn't the logged one."""
-    logged = [stored.get(key, setup[key] if key == "details" else None) for key in _AGENT_KEYS]
-    if not all(isinstance(each, list) and len(each) == len(setup["agents"]) for each in logged):
-        return f"agents is {short_repr(stored.get('agents'))}, not {short_repr(setup['agents'])}"
-    for index, (player, name, details) in enumerate(zip(*logged, strict=True)):
-        player, wanted = as_written_today(player), setup["agents"][index]
-        if is_other_version_of_search(player, wanted):
-            continue
-        if difference := _difference("an agent", player, wanted):
-            kept_as = shipped_name(player)
-            return difference + (f" (name it {kept_as})" if kept_as not in (None, name) else "")
-        # Text says who plays under any display name, but a name is all that tells objects apart.
-        if wanted.startswith(OBJECT) and name != setup["names"][index]:
-            return _difference("an agent", name, setup["names"][index])
-        if difference := _difference("details", details, setup["details"][index]):
-            return f"the agent {short_repr(name)} is another: {difference}"
-    return None
+def _is_list_of_texts(stored: object, length: int, may_be_none: bool) -> bool:
+    if not isinstance(stored, list) or len(stored) != length:
+        return False
+    return all(isinstance(each, str) or (each is None and may_be_none) for each in stored)
 
 
 def _difference(key: str, stored: Any, wanted: Any) -> str | None:

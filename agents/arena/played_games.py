@@ -66,8 +66,23 @@ class PlayedGames:
         pairs = {(game, int(seating[game - self.first, seat])) for game, seat in self.stalls}
         return [entrant for _, entrant in pairs]
 
+    def offenders(self, teams: bool) -> NDArray[np.bool_]:
+        """The seats of each side that forfeited or stalled, in games where another side didn't."""
+        offended = np.zeros(self.places.shape, bool)
+        for game, seat in [*self.stalls, *(fault[:2] for fault in self.forfeits)]:
+            offended[game - self.first, seat] = True
+        if teams:
+            offended |= np.roll(offended, offended.shape[1] // 2, axis=1)
+        return offended & ~offended.all(axis=1, keepdims=True)
+
     def wins(self, teams: bool) -> Indices:
-        """Each seat's share of `WHOLE_WIN`. Partners both get their side's."""
+        """Each seat's share of `WHOLE_WIN`. Partners both get their side's.
+
+        A stalled game is lost as by a forfeit: the other sides share the win.
+        """
         won = (self.places == 1).astype(np.int64)
+        if self.stalls:
+            offenders = self.offenders(teams)
+            won = np.where(offenders.any(axis=1, keepdims=True), ~offenders, won)
         winners = won @ np.ones(won.shape[1], np.int64)  # much faster than a sum over a short axis
         return won * (WHOLE_WIN * (1 + teams) // np.maximum(winners, 1))[:, None]

@@ -4,6 +4,7 @@ import threading
 import traceback
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
@@ -12,19 +13,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from uno_env.agents.arena.entrants import Entrant
+from uno_env.agents.arena.global_chance import restoring_global_chance, seed_global_chance
+from uno_env.agents.arena.identity import Identity
 from uno_env.agents.arena.played_games import NANOSECONDS, Fault, PlayedGames
-from uno_env.agents.arena.schedule import Schedule, ScheduledGames
-from uno_env.agents.base import Agent, AgentError
+from uno_env.agents.arena.schedule import ALL, Schedule, ScheduledGames
+from uno_env.agents.base import Agent, AgentError, hidden_seed
 from uno_env.agents.envs.play_statistics import MOVES, PLAY_STATISTICS, is_late_refusal, tally
 from uno_env.agents.envs.seated_games import SeatedGames, plays_in_batches
-from uno_env.agents.external.asking import ask_agent, end_game, reset_agent
+from uno_env.agents.external.asking import as_fault_of, ask_agent, end_game, reset_agent
 from uno_env.agents.external.clock import nanoseconds
 from uno_env.agents.external.counters import CounterReader, Reading
-from uno_env.agents.external.process_agent import ProcessAgent
+from uno_env.agents.external.process_agent import IsolatedAgent, ProcessAgent
 from uno_env.agents.external.time_limit import call_within
 from uno_env.agents.external.user_code import describe
 from uno_env.agents.scripted.agent import ScriptedAgent, ask_script
-from uno_env.cards import NONE
+from uno_env.cards import MAX_PLAYERS, NONE
 from uno_env.engine.chance import seat_seed
 from uno_env.engine.compiler.jit import atomic_kernel
 from uno_env.engine.state import GAME_OVER, States
@@ -53,6 +56,7 @@ class Contest:
     """
 
     schedule: Schedule
+    identities: Sequence[Identity]
     is_tournament: bool = False
     time_limit: float | None = None
     records: int = 0
@@ -67,6 +71,11 @@ class Contest:
 
     def is_timed(self, agent: Agent) -> bool:
         return self.time_limit is not None and type(agent) is not ScriptedAgent
+
+    def seed_of(self, entrant: int, game_seed: int, place: int) -> int:
+        """As `agent_seed`. Where all deals are shared, there is nothing to hide from anybody."""
+        is_plain = self.identities[entrant].keeps_its_seed or self.schedule.shared_deals == ALL
+        return seat_seed(game_seed, place) if is_plain else hidden_seed(game_seed, place)
 
 
 @atomic_kernel
@@ -110,6 +119,9 @@ class _Seat:
     late_refusals: int = 0
 
     def reset(self, seed: int) -> None:
+        if isinstance(self.agent, IsolatedAgent):
+            with as_fault_of(self.agent):
+                self.agent.apply(partial(seed_global_chance, hidden_seed(seed, 0)))
         if self.time_limit is None:
             reset_agent(self.agent, seed)
         else:
@@ -152,6 +164,8 @@ class Referee:
         self._positions, self._readings = contest.schedule.positions, readings
         self._stopped = stopped or threading.Event()
         self._is_batched = contest.is_batched(entrants)
+        # Threads would share the global generators, so there they can't follow from a seed.
+        self._seeds_globally = originals and any(each.can_remember for each in contest.identities)
         self._batch: _Batch | None = None
         # The agents that stand ready for each object. It may have entered more than once.
         self._benches: dict[int, list[Agent]] = {
@@ -166,9 +180,14 @@ class Referee:
         start = nanoseconds()
         scheduled = self._contest.schedule.games(first, count)
         play = self._play_together if self._is_batched else self._play_singly
-        played = play(first, scheduled)
+        with restoring_global_chance() if self._seeds_globally else nullcontext():
+            played = play(first, scheduled)
         played.seconds = (nanoseconds() - start) / 1e9
         return played
+
+    def _seed_globally(self, game_seed: int) -> None:
+        if self._seeds_globally:
+            seed_global_chance(hidden_seed(game_seed, MAX_PLAYERS))
 
     def _blank(self, first: int, scheduled: ScheduledGames) -> PlayedGames:
         return PlayedGames.blank(
@@ -205,6 +224,7 @@ class Referee:
         if self._positions.listed:
             batch.position_index[:] = self._positions.indices(scheduled.seeds)
         games = np.arange(count, dtype=np.int64)
+        self._seed_globally(int(scheduled.seeds[0]))
         batch.deal(games, scheduled.seeds, scheduled.seating, scheduled.shifts)
         while batch.ask_agents():
             self._check_stop()
@@ -265,8 +285,9 @@ class Referee:
 
     def _record(self, game: Game, seating: Indices) -> dict[str, Any] | str:
         names = [self._entrants[index].name[:MAX_NAME_LENGTH] for index in seating.tolist()]
+        identities = [str(self._contest.identities[index]) for index in seating.tolist()]
         try:
-            return Record.from_game(game, names).to_dict()
+            return Record.from_game(game, names, identities).to_dict()
         except UnoError as error:  # The game is too long.
             return str(error)
 
@@ -277,10 +298,12 @@ class Referee:
         self._check_stop()
         seats, fault = self._seat(scheduled.seating[row].tolist(), out), None
         seed, shift = int(scheduled.seeds[row]), int(scheduled.shifts[row])
+        self._seed_globally(seed)
         resetting: int | None = None
         try:
             for resetting, seat in enumerate(seats):
-                seat.reset(seat_seed(seed, (resetting - shift) % len(seats)))
+                place = (resetting - shift) % len(seats)
+                seat.reset(self._contest.seed_of(seat.entrant, seed, place))
             resetting = None
             self._play_moves(game, seats)
         except (AgentError, TimeoutError) as error:

@@ -13,7 +13,6 @@ from uno_env.errors import printable
 
 REPORT_NAME = "report.html"
 _FORMULA_STARTS = ("=", "+", "-", "@")
-_MOST_DOUBTS = 8
 _FULL_COLOR_AT = 0.25  # away from an even share
 
 
@@ -35,11 +34,12 @@ def to_csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
 def leaderboard_csv(result: TournamentResult) -> str:
     header = ["agent", "rating", "rating_low", "rating_high", "games", "win_rate", "win_rate_low"]
     header += ["win_rate_high", "mean_points", "truncated", "forfeits", *result.standings[0].habits]
-    header += ["stalled"]
+    header += ["stalled", "identity"]
     rows = (
         [
             *(one.name, one.rating, *one.rating_interval, one.games, one.win_rate, *one.interval),
             *(one.mean_points, one.truncated, one.forfeits, *one.habits.values(), one.stalled),
+            one.identity,
         ]
         for one in result.standings
     )
@@ -65,14 +65,8 @@ def rating_span(standing: Standing, anchor: str) -> str:
     )
 
 
-def doubt(result: TournamentResult) -> str:
-    """The warning for a tournament whose `in_doubt` isn't empty."""
-    pairs = [f"{lower} could pass {higher}" for higher, lower in result.in_doubt[:_MOST_DOUBTS]]
-    more = len(result.in_doubt) - len(pairs)
-    return (
-        f"Truncations could change the order. Had the games that nobody won been decided, "
-        f"{'; '.join(pairs)}{f'; and {more:,} more could change places' if more else ''}."
-    )
+def wins(standing: Standing) -> str:
+    return "–" if standing.win_rate is None else f"{standing.win_rate:.1%}"
 
 
 def starts(result: TournamentResult) -> str:
@@ -104,7 +98,7 @@ All intervals are at 95%.</p>
 <p>Ratings are on Elo's scale, with {_text(result.anchor)} at 0: a lead of 100 points wins 64% of
 two-player games. A fair share of wins is {result.fair_share:.1%}.</p>
 {_leaderboard(result)}
-{_truncations(result)}
+{_offences(result)}
 <h2>Who beats whom</h2>
 <p>The row's share of the games that the row or the column won while both were at the table.
 It is in bold where its interval leaves out 50%.</p>
@@ -112,6 +106,8 @@ It is in bold where its interval leaves out 50%.</p>
 <h2>How they play</h2>
 {_habits(result.standings)}
 {_faults(result.standings)}
+<h2>Who played</h2>
+{_players(result.standings)}
 <footer>Made by uno-env {__version__}.</footer>
 </html>
 """
@@ -148,7 +144,7 @@ def _leaderboard(result: TournamentResult) -> str:
         return _cells(
             f"<b>{signed(one.rating)}</b><small>{rating_span(one, result.anchor)}</small>",
             plot,
-            f"{one.win_rate:.1%}<small>{one.interval[0]:.1%} to {one.interval[1]:.1%}</small>",
+            f"{wins(one)}<small>{one.interval[0]:.1%} to {one.interval[1]:.1%}</small>",
             f"{one.mean_points:.1f}",
             f"{one.games:,}",
             *(
@@ -161,13 +157,13 @@ def _leaderboard(result: TournamentResult) -> str:
     return _table("leaderboard", headers, ((one.name, cells(one)) for one in result.standings))
 
 
-def _truncations(result: TournamentResult) -> str:
-    if not result.truncated:
+def _offences(result: TournamentResult) -> str:
+    if not (result.truncated or any(one.forfeits for one in result.standings)):
         return ""
-    warning = f'<p id="doubt"><mark>{_text(doubt(result))}</mark></p>' if result.in_doubt else ""
     return (
-        "<p>A truncated game reached <code>max_steps</code>, and is nobody's win. An agent stalled "
-        f"it if it kept drawing or passing when it could have played.</p>{warning}"
+        "<p>A truncated game reached <code>max_steps</code>. An agent stalled it if it kept "
+        "drawing or passing when it could have played. An agent loses each game that it stalled or "
+        "forfeited, and no other agent's rating depends on that game.</p>"
     )
 
 
@@ -214,6 +210,11 @@ def _habits(standings: list[Standing]) -> str:
 
     columns = [*(headers[key] for key in standings[0].habits), "time a move", *counted]
     return _table("habits", columns, ((one.name, cells(one)) for one in standings))
+
+
+def _players(standings: list[Standing]) -> str:
+    items = (f"<dt>{_text(one.name)}</dt><dd>{_text(one.identity)}</dd>" for one in standings)
+    return f"<dl>{''.join(items)}</dl>"
 
 
 def _faults(standings: list[Standing]) -> str:

@@ -20,6 +20,9 @@ from uno_env.rules import Rules, resolve_rules
 
 MAX_GAMES = 10**9
 MAX_LINEUPS = 512
+# Which games of a deal get the same cards: all, those of a comparison's two rivals, or none.
+SHARED_DEALS = ALL, RIVALS, NONE = "all", "rivals", "none"
+_REDEAL_STRIDE = 0x03C6EF372FE94F83  # Twenty of these fit in a seed.
 
 
 def count_sides(rules: Rules) -> int:
@@ -100,6 +103,7 @@ class Schedule:
 
     `sharing` lineups in a row get the same deal. With `shuffled`, a lineup's sides sit in a new
     order for each deal. With `positions`, each lineup starts its deals from those in turn.
+    Games that `shared_deals` keeps apart get cards of their own, but still count as one deal.
     """
 
     rules: Rules
@@ -108,6 +112,7 @@ class Schedule:
     sharing: int = 1
     shuffled: bool = False
     positions: StartingPositions = NO_POSITIONS
+    shared_deals: str = ALL
 
     @property
     def rotations(self) -> int:
@@ -128,7 +133,24 @@ class Schedule:
             turns = out.deals * self.sharing // len(self.lineups)
             multiples = np.minimum(out.seeds // count, MAX_SEED // count - 1)
             out.seeds[:] = multiples * count + (self.seed % count + turns) % count
+        if self.shared_deals != ALL:
+            rivals = out.lineups % self.sharing * (self.shared_deals == NONE)
+            out.seeds[:] = self.redealt(out.seeds, out.shifts + rivals * self.rotations)
         return out
+
+    def redealt(self, seeds: Any, times: Any) -> Any:
+        """The seeds of other cards in the same positions. Negative `times` lead back."""
+        count = max(len(self.positions.listed), 1)
+        return (seeds // count - times * _REDEAL_STRIDE) % (
+            MAX_SEED // count
+        ) * count + seeds % count
+
+    def safely_shared_deals(self, can_remember: Sequence[bool]) -> str:
+        """The most sharing under which no entrant that can remember meets the same cards twice."""
+        tables = np.array(can_remember)[self.lineups].any(axis=1)
+        if not tables.any():
+            return ALL
+        return RIVALS if self.sharing > 1 and tables.sum() == 1 else NONE
 
     @property
     def games_a_pass(self) -> int:

@@ -1,5 +1,6 @@
 """Getting a contest's games played: shared among workers, logged as they end, given in order."""
 
+import dataclasses
 import hashlib
 import json
 import logging
@@ -8,18 +9,18 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 from threadpoolctl import threadpool_limits
 
+from uno_env import __version__
 from uno_env._support.files import errors_prefixed_with, write_atomically
 from uno_env._support.progress import progress_bar
-from uno_env.agents.arena import faults
+from uno_env.agents.arena import faults, sameness
 from uno_env.agents.arena.entrants import Entrant
 from uno_env.agents.arena.execution import workers
-from uno_env.agents.arena.identity import identify
+from uno_env.agents.arena.identity import is_earlier_search
 from uno_env.agents.arena.log import GameLog, Span, open_log
 from uno_env.agents.arena.options import RunSettings
 from uno_env.agents.arena.played_games import Fault, PlayedGames, count_games
@@ -66,15 +67,29 @@ def open_session(
     is_tournament: bool = False,
     reduce_luck: bool = False,
 ) -> Iterator["Session"]:
-    contest = Contest(schedule, is_tournament, settings.time_limit, settings.records, reduce_luck)
     with _ending_processes(entrants), ExitStack() as stack:
+        identities = [entrant.identity for entrant in entrants]
+        shared = schedule.safely_shared_deals([each.can_remember for each in identities])
+        contest = Contest(
+            dataclasses.replace(schedule, shared_deals=shared),
+            identities,
+            is_tournament,
+            settings.time_limit,
+            settings.records,
+            reduce_luck,
+        )
         log = None
         if settings.out is not None:
             log = stack.enter_context(open_log(settings.out, _setup(contest, entrants)))
-            _announce_resuming(log, settings.out, most_games, settings.records)
+            # A log goes on as it was dealt, so that its games are all of one experiment.
+            schedule = dataclasses.replace(schedule, shared_deals=log.shared_deals)
+            contest = dataclasses.replace(contest, schedule=schedule)
         if any(isinstance(entrant.agent, BatchAgent) for entrant in entrants):
             stack.enter_context(threadpool_limits(1))
-        yield Session(contest, entrants, settings, log, stack, most_games)
+        session = Session(contest, entrants, settings, log, stack, most_games)
+        if log and log.spans:
+            session.resume(log, is_dealt_safely=log.shared_deals == shared)
+        yield session
 
 
 @contextmanager
@@ -90,13 +105,13 @@ def _ending_processes(entrants: Sequence[Entrant]) -> Iterator[None]:
 
 def _setup(contest: Contest, entrants: Sequence[Entrant]) -> dict[str, Any]:
     schedule, positions = contest.schedule, contest.schedule.positions.listed
-    identities = [entrant.inspect(partial(identify, schedule.rules)) for entrant in entrants]
     return {
+        "library_version": __version__,
         "kind": "tournament" if contest.is_tournament else "evaluation",
         "rules": schedule.rules.to_dict(),
         "seed": schedule.seed,
-        "agents": [each.player for each in identities],
-        "details": [each.details for each in identities],
+        "agents": [each.player for each in contest.identities],
+        "versions": [each.version for each in contest.identities],
         "names": [entrant.name for entrant in entrants],
         "seating": _digest(str(schedule.lineups.tolist())),
         "positions": _digest(json.dumps(positions, sort_keys=True, default=str))
@@ -104,6 +119,8 @@ def _setup(contest: Contest, entrants: Sequence[Entrant]) -> dict[str, Any]:
         else None,
         "time_limit": contest.time_limit,
         "reduce_luck": contest.reduce_luck or None,
+        "shared_deals": schedule.shared_deals,
+        "logs_stalls": True,
     }
 
 
@@ -111,33 +128,15 @@ def _digest(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:16]
 
 
-def _announce_resuming(log: GameLog, folder: Path, most_games: int, records: int) -> None:
-    if log.has_earlier_search:
-        _logger.warning(
-            f"The games in {printable(str(folder))} were played by an earlier version of search, "
-            "and their figures are not those of today's."
-        )
-        return
-    if not log.spans:
-        return
-    if log.spans[-1].stop > most_games:
-        raise UnoError(
-            f"{folder}: Its log goes further than the games asked for. "
-            "Ask for at least as many as before, or use another folder."
-        )
-    games = sum(span.stop - span.first for span in log.spans)
-    _logger.info(f"Going on from the {count_games(games)} in {printable(str(folder))}.")
-    wanted = (game for span in log.spans for game in range(span.first, min(span.stop, records)))
-    if not all(_record_path(folder, game).exists() for game in wanted):
-        _logger.warning("Games that are logged already get no record. Use a new folder for those.")
-
-
 def _record_path(folder: Path, game: int) -> Path:
     return folder / "records" / f"game-{game:05}.json"
 
 
 class Session:
-    """Hands out games from number 0 on. What it gives doesn't depend on who played them."""
+    """Hands out games from number 0 on. What it gives doesn't depend on who played them.
+
+    `identities` has the exact player that each entrant's games are those of.
+    """
 
     def __init__(
         self,
@@ -158,7 +157,57 @@ class Session:
         self._task_size, self._seconds_a_game, self._halted = 1, 0.0, False
         self._workers: workers.Workers | None = None
         self._may_spread = False
+        self._why_closed: str | None = None  # if the log can be read, but not added to
+        self.identities = [str(identity) for identity in contest.identities]
         self._show_progress = stack.enter_context(progress_bar("Playing", settings.progress))
+
+    def resume(self, log: GameLog, is_dealt_safely: bool) -> None:
+        """Refuse a log that mustn't go on, and say what there is to know of one that may."""
+        folder = log.path.parent
+        with errors_prefixed_with(log.path):
+            unproven = sameness.unproven_entrants(log, self._entrants)
+            if log.spans[-1].stop > self._most_games:
+                raise UnoError(
+                    "The log goes further than the games asked for. "
+                    "Ask for at least as many as before, or use another folder."
+                )
+        if unproven:
+            sameness.check_by_playing(log, self._contest, self._entrants, unproven, self._replay)
+        _logger.info(f"Going on from the {count_games(log.games)} in {printable(str(folder))}.")
+        if log.has_unjudged_games:
+            self._why_closed = "were logged without who stalled, so a truncated one is nobody's win"
+        for index, (player, *_) in enumerate(log.players):
+            if is_earlier_search(player, self._contest.identities[index].player):
+                self._why_closed = "were played by an earlier version of search"
+                self.identities[index] = player
+        if self._why_closed:
+            _logger.warning(printable(f"The games in {folder} {self._why_closed}."))
+        if not is_dealt_safely:
+            _logger.warning(
+                "This log deals the same cards again from each seat, and goes on so. If an agent "
+                "keeps anything from one game to the next, use a new folder."
+            )
+        last = self._settings.records
+        wanted = (game for span in log.spans for game in range(span.first, min(span.stop, last)))
+        if not all(_record_path(folder, game).exists() for game in wanted):
+            _logger.warning(
+                "Games that are logged already get no record. Use a new folder for those."
+            )
+
+    def _replay(self, spans: Sequence[Span]) -> Iterator[PlayedGames]:
+        """Logged runs of games, played again. They count for nothing."""
+        running = self._started_workers(0)
+        for start in range(0, len(spans), running.capacity):
+            some = spans[start : start + running.capacity]
+            for future in [running.submit(span.first, span.stop - span.first) for span in some]:
+                yield self._unless_halted(future.result())
+
+    def _unless_halted(self, played: PlayedGames) -> PlayedGames:
+        if played.halt:
+            error = AgentError(self.explain(played.halt))
+            error.add_note(played.halt.traceback)
+            raise error
+        return played
 
     def play_to(self, stop: int) -> Iterator[PlayedGames]:
         """The games up to number `stop`, in order. A faulty agent ends it with an AgentError."""
@@ -172,11 +221,7 @@ class Session:
             if isinstance(played, Span):
                 assert self._log is not None
                 played = self._log.read(played)
-            if played.halt:
-                error = AgentError(self.explain(played.halt))
-                error.add_note(played.halt.traceback)
-                raise error
-            self.games_played += len(played)
+            self.games_played += len(self._unless_halted(played))
             yield played
 
     def save(self, name: str, content: str | dict[str, Any]) -> None:
@@ -186,7 +231,7 @@ class Session:
             write_atomically(self._settings.out / name, text.encode(errors="backslashreplace"))
 
     def explain(self, fault: Fault) -> str:
-        """Who failed, how, and the command that plays that deal again."""
+        """Who failed, how, and how to play that deal again."""
         return faults.explain(fault, self._contest, self._entrants)
 
     def _hand_out(self, stop: int) -> None:
@@ -197,11 +242,11 @@ class Session:
                 self._ready[first] = span = self._logged.popleft()
                 self._handed_out = span.stop
                 continue
-            if self._log and self._log.has_earlier_search:
+            if self._why_closed:
                 raise UnoError(
-                    f"{self._settings.out}: An earlier version of search played the "
-                    f"{count_games(first)} of this log, so no more can be added. Lower --games "
-                    "to get their result, or use another folder to play with today's search."
+                    f"{self._settings.out}: The {count_games(first)} of this log "
+                    f"{self._why_closed}. No more can be added. Lower --games to get their result, "
+                    "or use another folder."
                 )
             running = self._started_workers(stop)
             if len(self._pending) >= running.capacity:

@@ -24,14 +24,16 @@ class Standing:
 
     `habits` has `draws` and `wilds_held` for each turn, `bluffs` for each +4 and `challenges` for
     each chance, or None where there was no occasion. `beats` is by the other agent's name.
-    `stalled` counts the truncated games that it dragged out by refusing to play.
+    `stalled` counts the truncated games that it dragged out by refusing to play. At a table of
+    three sides or more, a game that another agent forfeited or stalled isn't among its `games`, and
+    `win_rate` is None if that leaves none. `identity` says exactly who played, whatever its name.
     """
 
     name: str
     rating: float
     rating_interval: tuple[float, float]
     games: int
-    win_rate: float
+    win_rate: float | None
     interval: tuple[float, float]
     mean_points: float
     truncated: int
@@ -40,16 +42,16 @@ class Standing:
     beats: dict[str, Matchup]
     habits: dict[str, float | None]
     counters: dict[str, int]
-    seconds_a_move: float | None = field(compare=False)
+    seconds_a_move: float | None = field(compare=False, metadata={"is_timing": True})
     stalled: int = 0
+    identity: str = field(default="", compare=False)
 
 
 @dataclass(frozen=True)
 class TournamentResult:
     """`standings` has the best rating first. The rating of `anchor` is 0.
 
-    `in_doubt` has each two agents, the better rated first, whose order would be the reverse if one
-    agent had won its truncated games. `positions` is how many starting positions there were.
+    `positions` is how many starting positions there were.
     """
 
     rules: Rules
@@ -59,7 +61,6 @@ class TournamentResult:
     fair_share: float
     anchor: str
     standings: list[Standing]
-    in_doubt: list[tuple[str, str]] = field(default_factory=list)
     positions: int = 0
 
     def to_dict(self) -> dict[str, Any]:

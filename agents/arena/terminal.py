@@ -10,7 +10,7 @@ from rich.text import Text
 
 from uno_env.agents.arena.evaluation import Comparison, Result, percent
 from uno_env.agents.arena.played_games import count_games
-from uno_env.agents.arena.report import rating_span, signed, starts
+from uno_env.agents.arena.report import rating_span, signed, starts, wins
 from uno_env.agents.arena.standings import Matchup, TournamentResult
 from uno_env.agents.arena.suite import SuiteResult
 from uno_env.agents.external.output import say
@@ -141,7 +141,7 @@ def print_tournament(result: TournamentResult) -> None:
     rows = (
         [
             *(label, signed(one.rating), rating_span(one, result.anchor)),
-            *(f"{one.win_rate:.1%}", span(one.interval), f"{one.forfeits:,}"),
+            *(wins(one), span(one.interval), f"{one.forfeits:,}"),
         ]
         for label, one in zip(labels, standings, strict=True)
     )

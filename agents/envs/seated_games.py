@@ -10,6 +10,7 @@ from uno_env.agents.base import (
     Agent,
     AgentError,
     BatchAgent,
+    agent_seed,
     draw_uniforms,
     memory_size_of,
     name_of,
@@ -138,7 +139,7 @@ class SeatedGames(Pool):
 
     `seating[game, seat]` is an index into `agents`, or CALLER. `waiting[game]` is the same for the
     seat to act, `players[game]`, or else OVER. A game goes just as a `Game` with its seed would,
-    with each agent reset to its `seat_seed`. Methods that take `games` take distinct indices.
+    with each agent reset to its `agent_seed`. Methods that take `games` take distinct indices.
 
     `adviser` is the index of an agent that follows the caller's seats, for `advice`.
     """
@@ -288,8 +289,8 @@ class SeatedGames(Pool):
         place = (seat - self._shifts[game]) % self.rules(game).players
         if (index, game, seat) not in self._copies:
             self._copies[index, game, seat] = _copy_for_a_seat(self.agents[index])
-        seed = int(self.seeds[game])
-        reset_agent(self._copies[index, game, seat], seat_seed(seed, place), seed)
+        agent, seed = self._copies[index, game, seat], int(self.seeds[game])
+        reset_agent(agent, agent_seed(agent, seed, int(place)), seed)
 
     def _agent_in(self, index: int, game: int, seat: int) -> Agent:
         """The seat's own copy of an agent that remembers its game, or else the agent itself."""

@@ -1,13 +1,10 @@
 """The `search` agent: it checks a network's choice by playing on in deals that fit its view."""
 
-import hashlib
-from pathlib import Path
-
 import numpy as np
 
 from uno_env._support import checks
 from uno_env.agents.base import SeededAgent, choices_in, draw_uniforms, memory_size_of
-from uno_env.agents.loading import load, read_spec, source_file
+from uno_env.agents.loading import load
 from uno_env.agents.neural.agent import NetworkAgent
 from uno_env.agents.scripted.agent import HEURISTIC, ask_script
 from uno_env.agents.search.leaves import DEPTH, leaf_values
@@ -20,7 +17,7 @@ from uno_env.game.view import View
 from uno_env.rules import CLASSIC, Rules
 
 MAX_SIMULATIONS = 10**8
-_VERSION = 2  # Raise it whenever the same options and seed would play differently.
+SEARCH_VERSION = 2  # Raise it whenever the same options and seed would play differently.
 
 # Without a guide, the heuristic's choice starts ahead by this much reward over the whole budget.
 _HEAD_START = 80
@@ -36,21 +33,28 @@ _MOST_LEAVES = 2**14  # bounds the memory
 
 
 class SearchAgent(SeededAgent):
-    """Plays at most `simulations` rounds out for a move. `guide` names a network, or is None."""
+    """Plays at most `simulations` rounds out for a move. `guide` names a network, or is None.
+
+    `trust` is passed on to a guide that needs code of its own.
+    """
 
     def __init__(
-        self, simulations: int = 4000, guide: str | None = "champion", seed: int | None = 0
+        self,
+        simulations: int = 4000,
+        guide: str | None = "champion",
+        seed: int | None = 0,
+        trust: bool = False,
     ) -> None:
         super().__init__("search", seed)
         self._simulations = checks.whole_number("simulations", simulations, 1, MAX_SIMULATIONS)
-        network = None if guide is None else load(guide)
+        trusted = f"{guide}:trust=true" if checks.flag("trust", trust) else guide
+        network = None if guide is None else load(trusted)
         if not isinstance(network, NetworkAgent | None) or memory_size_of(network):
             raise UnoError(
                 f"guide={short_repr(guide)} is no network, or one with a memory. Name champion, "
                 "a run folder, or none."
             )
         self._guide = network
-        self.version = f"{_VERSION} {_digest_of(guide)}".strip()
 
     def act(self, view: View) -> int:
         """The action that does best over the deals."""
@@ -112,8 +116,3 @@ def _may_prune(rules: Rules) -> bool:
         rules.seven_zero or rules.blank_cards or rules.multi_play or rules.draw_until_playable
     )
     return _suits_a_network(rules) and not is_volatile
-
-
-def _digest_of(guide: object) -> str:
-    file = source_file(read_spec(guide)) if isinstance(guide, str | Path) else None
-    return "" if file is None else f"sha256:{hashlib.sha256(file.read_bytes()).hexdigest()[:16]}"

@@ -25,7 +25,8 @@ class TextAgent:
     A reply that names no legal move is asked for again, `retries` times, and then `random` moves.
     `counters` totals the `moves` asked for, the `retries` and the `fallbacks`. Every prompt and
     reply is appended to the file `transcript` as a line of JSON. The function's own exceptions
-    aren't caught, so that an outage doesn't pass for bad play.
+    aren't caught, so that an outage doesn't pass for bad play. An evaluation's log goes on only
+    under the same `version`, a text or number that stands for the model and its settings.
     """
 
     prompt_version = PROMPT_VERSION
@@ -38,10 +39,11 @@ class TextAgent:
         retries: int = 2,
         transcript: PathLike | None = None,
         seed: int | None = 0,
+        version: str | float | None = None,
     ) -> None:
         if not callable(function):
             raise UnoError(f"Give a function from a prompt to a reply, not {short_repr(function)}.")
-        self.name = name
+        self.name, self.version = name, version
         self.counters = {"moves": 0, "retries": 0, "fallbacks": 0}
         self._function = function
         self._retries = checks.whole_number("retries", retries, 0, MAX_RETRIES)

@@ -17,18 +17,16 @@ from uno_env.agents.arena import session
 from uno_env.cli import main
 
 
-class Viewed:
-    """Any agent, hidden behind `act` so that it is played one game at a time."""
+@pytest.fixture
+def singly(monkeypatch):
+    """Makes a call in which games are played one at a time."""
 
-    def __init__(self, spec):
-        self.inner = agents.load(spec)
-        self.name = self.inner.name
+    def call(function, *arguments, **options):
+        with monkeypatch.context() as patched:
+            patched.setattr(session.Contest, "is_batched", lambda *_: False)
+            return function(*arguments, **options)
 
-    def reset(self, seed):
-        self.inner.reset(seed)
-
-    def act(self, view):
-        return self.inner.act(view)
+    return call
 
 
 @pytest.mark.parametrize("players", [2, 4])
@@ -69,11 +67,9 @@ def test_the_baselines_match_the_table_of_chausners_uno_ai(agent, players, wins,
     ],
     ids=str,
 )
-def test_batches_and_single_games_give_one_result(rules, against, partner):
-    batched, single = (
-        agents.evaluate(agent, against, rules, games=23, partner=partner)
-        for agent in ("greedy", Viewed("greedy"))
-    )
+def test_batches_and_single_games_give_one_result(rules, against, partner, singly):
+    batched = agents.evaluate("greedy", against, rules, games=23, partner=partner)
+    single = singly(agents.evaluate, "greedy", against, rules, games=23, partner=partner)
     assert batched == single
     assert batched.games == 23
 
@@ -83,7 +79,7 @@ def test_each_deal_is_played_from_every_seat_and_recorded(tmp_path):
     agents.evaluate("greedy", "random,heuristic", **options)
     records = [Record.load(path) for path in sorted(tmp_path.glob("records/*"))]
     assert [record.names.index("greedy") for record in records] == [0, 1, 2, 0, 1, 2]
-    assert records[1].names == ["heuristic", "greedy", "random"]
+    assert records[1].names == ["heuristic_v1", "greedy", "random"]
     hands = [record.replay(0).hand(0) for record in records]
     assert hands[0] == hands[1] == hands[2] == Game(seed=5, players=3).hand(0) != hands[3]
 
@@ -174,13 +170,13 @@ def test_shared_deals_narrow_a_comparison():
     assert same.first == agents.evaluate("greedy", games=1000)
 
 
-def test_truncated_games_count_as_nobodys_win():
+def test_truncated_games_that_nobody_stalled_are_nobodys_win(singly):
     none = agents.evaluate("greedy", rules=Rules(max_steps=3), games=100)
     assert (none.truncated, none.games, none.win_rate, none.interval[0]) == (100, 100, 0, 0)
     assert 0.03 < none.interval[1] < 0.1
-    for agent in ("random", Viewed("random")):
-        some = agents.evaluate(agent, rules=Rules(max_steps=45), games=200)
-        assert 50 < some.truncated < 150 and some.win_rate < 0.4
+    some = agents.evaluate("random", rules=Rules(max_steps=45), games=200)
+    assert 50 < some.truncated < 150 and some.win_rate < 0.4
+    assert singly(agents.evaluate, "random", rules=Rules(max_steps=45), games=200) == some
 
 
 @pytest.mark.parametrize("games", [1, 2, 3, 10])
@@ -219,6 +215,27 @@ def test_a_fault_stops_an_evaluation_with_a_command_that_replays_it(how, flags, 
     assert f"'bots:Faulty:how={how}' failed in seat" in message and re.search(reason, message)
     assert main(shlex.split(message.partition("To replay it: uno ")[2])) == 2
     assert capsys.readouterr().err.splitlines()[-1] == message
+
+
+@pytest.mark.parametrize(
+    "play",
+    [
+        lambda bot: agents.evaluate(bot, "greedy,random", players=3),
+        lambda bot: agents.compare(First(), bot, positions=[OPEN, MANY_CARDS]),
+        lambda bot: agents.evaluate("greedy", bot, Rules(players=4, teams=True), partner="random"),
+    ],
+)
+def test_the_fault_of_an_agent_in_memory_comes_with_a_call_that_replays_it(play):
+    with pytest.raises(agents.AgentError) as first:
+        play(Faulty())
+    call = str(first.value).partition("To replay it: ")[2]
+    assert call.endswith("# bot is 'Faulty'")
+    known = {"agents": agents, "Rules": Rules, "bot": Faulty(), "positions": [OPEN, MANY_CARDS]}
+    with pytest.raises(agents.AgentError) as again:
+        eval(call, known)
+    assert (
+        str(again.value).partition(" To replay")[0] == str(first.value).partition(" To replay")[0]
+    )
 
 
 def test_a_fault_is_the_same_on_any_worker_and_keeps_its_traceback():
@@ -317,19 +334,20 @@ LOSES_AT_ONCE = {
     **{"current_player": 1, "draw_pile": ["green 9"]},
 }
 OPEN = {"hands": [["wild", "green 2", "green 4"], ["blue 3", "green 7"]], "top": "green 9"}
+MANY_CARDS = {"hands": [["blue 1"] * 2, [f"red {rank}" for rank in range(10)]], "top": "green 9"}
 
 
-def test_each_position_is_played_in_turn_from_every_seat(tmp_path):
+def test_each_position_is_played_in_turn_from_every_seat(tmp_path, singly):
     options = {"positions": [WINS_AT_ONCE, LOSES_AT_ONCE, OPEN], "games": 60, "seed": 4}
     result = agents.evaluate("greedy", "heuristic", **options)
     assert result.to_act.win_rates[:2] == [1, 0] and 0 < result.to_act.win_rates[2] <= 1
     assert result.to_act.win_rate == pytest.approx(np.mean(result.to_act.win_rates))
-    single = agents.evaluate(Viewed("greedy"), "heuristic", **options, out=tmp_path, records=6)
+    single = singly(agents.evaluate, "greedy", "heuristic", **options, out=tmp_path, records=6)
     assert single == result == agents.compare("random", "greedy", "heuristic", **options).second
     records = [Record.load(path) for path in sorted(tmp_path.glob("records/*"))]
     assert [len(each.replay(0).hand(1)) for each in records] == [2, 2, 2, 2, 1, 1]
     with pytest.raises(UnoError, match="another experiment, where positions is"):
-        agents.evaluate(Viewed("greedy"), "heuristic", positions=[OPEN], seed=4, out=tmp_path)
+        agents.evaluate("greedy", "heuristic", positions=[OPEN], seed=4, out=tmp_path)
 
 
 def test_positions_get_equal_shares_of_the_games_or_a_warning(caplog):

@@ -4,26 +4,23 @@ import io
 import json
 import re
 import shutil
-import sys
-from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
-from bots import Dice, First, save_random_network
+from bots import Dice, save_random_network
 
 from uno_env import Rules, UnoError, agents
 from uno_env._support.locking import results_folder
 from uno_env.agents import loading
 from uno_env.agents.arena import log
-from uno_env.agents.arena.entrants import Entrant
-from uno_env.agents.arena.identity import as_written_today, identify, is_other_version_of_search
-from uno_env.agents.scripted import agent as scripted
 
 SAMPLES = Path(__file__).parents[2] / "fixtures" / "arena"
 
 
 class Interrupted(Dice):
     """Presses Ctrl-C as a game starts, once it has played `patience` of them."""
+
+    version = 1
 
     def __init__(self, patience=None):
         super().__init__()
@@ -115,11 +112,13 @@ def test_changed_weights_are_another_experiment(tmp_path):
         (lambda text: text[:50], "cut off"),
         (lambda text: "name,score\n", "isn't valid JSON"),
         (lambda text: "[]\n", "isn't a file of the format"),
-        (lambda text: text.replace('"version": 1', '"version": 2'), "Upgrade"),
+        (lambda text: text.replace('"version": 2', '"version": 3'), "Upgrade"),
         (lambda text: text.replace('"places":[[', '"places":[[7,', 1), "Line 2 is damaged"),
         (lambda text: text.replace('"scores":[[', '"scores":[[-1', 1), "Line 2 is damaged"),
         (lambda text: text.replace('"forfeits":[]', '"forfeits":[[0,9,""]]'), "Line 2 is damaged"),
         (lambda text: text.replace('"habits":[{}', '"habits":[7'), "Line 2 is damaged"),
+        (lambda text: text.replace('"all"', '"some"'), "Line 1 is damaged"),
+        (lambda text: text.replace('["greedy"', "[7"), "agents is"),
         (lambda text: text + "7\n", "Line 5 is damaged"),
         (lambda text: text + text.splitlines(keepends=True)[1], "twice"),
         (lambda text: text + " " * log.MAX_LINE_BYTES, "over the limit"),
@@ -198,49 +197,59 @@ def test_a_search_with_another_guide_is_another_experiment(tmp_path):
         agents.evaluate(spec, games=2, out=out)
 
 
+def as_first_release(path, *players):
+    """Make a log's first line what release 1.0 wrote, and take out who stalled."""
+    setup, *lines = map(json.loads, path.read_text().splitlines())
+    kept = ("format", "kind", "rules", "seed", "names", "seating", "time_limit")
+    setup = {key: setup[key] for key in kept} | {"version": 1, "agents": players}
+    lines = [{key: line[key] for key in line if key != "stalls"} for line in lines]
+    path.write_text("".join(json.dumps(line) + "\n" for line in [setup, *lines]))
+
+
 @pytest.mark.parametrize("guide", ["", ":guide=champion_v1"])
 def test_a_log_of_an_earlier_search_gives_its_result_and_takes_no_more(guide, tmp_path, caplog):
     spec, path = f"search:simulations=1{guide}", tmp_path / log.LOG_NAME
     logged = agents.evaluate("greedy", games=4, out=tmp_path)
-    # As the first release wrote it: no version, and a digest only of a guide that was named.
-    digest = " sha256:ec5ec85a04f34752" * bool(guide)
-    path.write_text(before := path.read_text().replace('["greedy"', f'["{spec}{digest}"'))
-    assert agents.evaluate(spec, games=4, out=tmp_path).interval == logged.interval
+    as_first_release(path, spec + " sha256:ec5ec85a04f34752" * bool(guide), "random")
+    before, result = path.read_text(), agents.evaluate(spec, games=4, out=tmp_path)
+    assert (result.interval, result.identities[0]) == (logged.interval, f"{spec} version 1")
     assert "earlier version of search" in caplog.text
-    with pytest.raises(UnoError, match="played the 4 games of this log, so no more"):
+    with pytest.raises(UnoError, match=r"The 4 games of this log .* No more can be added"):
         agents.evaluate(spec, games=6, out=tmp_path)
     with pytest.raises(UnoError, match="another experiment"):
         agents.evaluate(spec.replace("=1", "=2"), games=4, out=tmp_path)
     assert path.read_text() == before
 
 
-def test_a_short_name_that_moves_to_a_new_player_is_refused_and_the_old_name_goes_on(
-    tmp_path, monkeypatch
-):
-    options = {"against": "heuristic", "games": 4, "out": tmp_path / "out"}
-    first = agents.evaluate("champion_v1:name=champion", **options)
-    monkeypatch.setitem(loading.SHIPPED_WEIGHTS, "champion", save_random_network(tmp_path / "new"))
-    with pytest.raises(UnoError, match="name it champion_v1"):
-        agents.evaluate("champion", **options)
-    monkeypatch.setitem(scripted.NEWEST, "heuristic", "greedy")
-    with pytest.raises(UnoError, match="name it heuristic_v1"):
-        agents.evaluate("champion_v1", **options)
-    options["against"] = "heuristic_v1"
-    assert agents.evaluate("champion_v1", **options).interval == first.interval
+def test_games_whose_stallers_werent_logged_are_not_mixed_with_others(tmp_path, caplog):
+    options = {"rules": Rules(max_steps=60), "out": tmp_path}
+    assert agents.evaluate("greedy", "uniform", games=40, **options).others_stalled
+    as_first_release(tmp_path / log.LOG_NAME, "greedy", "uniform")
+    assert agents.evaluate("greedy", "uniform", games=40, **options).truncated > 0
+    assert "without who stalled" in caplog.text
+    with pytest.raises(UnoError, match="No more can be added"):
+        agents.evaluate("greedy", "uniform", games=42, **options)
 
 
-def test_a_command_that_serves_a_short_name_is_known_by_the_version_it_serves(monkeypatch):
-    def player(name):
-        return identify(Rules(), Entrant("bot", First(), f"exec:uno agent {name}")).player
+def test_a_log_goes_on_as_it_was_dealt_and_seeded(tmp_path, caplog):
+    class Greedy:
+        def reset(self, seed):
+            self.act = agents.load("greedy", seed).act
 
-    for name in ("champion", "heuristic"):
-        assert as_written_today(f"exec:uno agent {name}") == player(f"{name}_v1")
-    assert is_other_version_of_search("exec:uno agent search:c=1", player("search:c=1"))
-    before = player("champion:sample=true")
-    assert as_written_today(before) == before
-    for name in ("champion", "champion_v99"):
-        monkeypatch.setitem(loading.SHIPPED_WEIGHTS, name, Path("newer"))
-    assert player("champion:sample=true") == "exec:uno agent champion_v99:sample=true" != before
+        def act(self, view):
+            raise AssertionError
+
+    agents.evaluate("greedy", games=6, out=tmp_path)
+    as_first_release(tmp_path / log.LOG_NAME, f"object of {Greedy.__qualname__}", "random")
+    resumed = agents.evaluate(Greedy(), games=30, out=tmp_path)
+    assert resumed.mean_points == agents.evaluate("greedy", games=30).mean_points
+    assert "deals the same cards again" in caplog.text
+
+
+def test_a_log_without_games_binds_nobody(tmp_path):
+    with pytest.raises(agents.AgentError):
+        agents.evaluate(lambda view: 1 / 0, out=tmp_path)
+    assert agents.evaluate("greedy", games=2, out=tmp_path).games == 2
 
 
 def test_the_first_releases_log_of_its_champion_and_heuristic_goes_on(tmp_path):
@@ -248,69 +257,6 @@ def test_the_first_releases_log_of_its_champion_and_heuristic_goes_on(tmp_path):
     resumed = agents.evaluate("champion_v1", "heuristic_v1", games=12, out=tmp_path)
     assert resumed == agents.evaluate("champion_v1", "heuristic_v1", games=12)
     assert len((tmp_path / log.LOG_NAME).read_text().splitlines()) == 3
-
-
-@pytest.mark.parametrize(
-    ("changed", "is_refused"),
-    [("bot.py", True), ("parts/deep.py", True), ("w.npy", True), ("notes.txt", False)],
-)
-def test_a_change_in_what_a_bot_imports_or_loads_is_another_player(
-    changed, is_refused, tmp_path, monkeypatch
-):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(sys, "path", sys.path.copy())
-    Path("parts").mkdir()
-    files = {
-        "parts/__init__.py": "from . import deep",
-        "parts/deep.py": "",
-        "w.npy": "",
-        "notes.txt": "",
-    }
-    files["bot.py"] = (
-        "class Bot:\n    def __init__(self, **files): pass\n"
-        "    def act(self, view): return view.legal_actions[0]\n"
-        "    def unused(self): import parts"
-    )
-    for name, text in files.items():
-        Path(name).write_text(text)
-    agents.evaluate(spec := "bot.py:weights=w.npy:log=notes.txt", games=2, out="out")
-    Path(changed).write_text(files[changed] + "\n")
-    with pytest.raises(UnoError, match=changed) if is_refused else nullcontext():
-        assert agents.evaluate(spec, games=4, out="out").games == 4
-
-
-@pytest.mark.parametrize(
-    ("spec", "changed"),
-    [
-        ("bot.py:weights=run", "run/weights.safetensors"),
-        ("exec:uno agent run:sample=true", "run/weights.safetensors"),
-        ("exec:uno agent bot.py:Bot", "bot.py"),
-    ],
-)
-def test_a_run_folder_or_a_part_of_a_word_counts_in_who_plays(spec, changed, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    Path("run").mkdir()
-    for name in ("bot.py", "run/weights.safetensors"):
-        Path(name).touch()
-    entrant = Entrant("bot", First(), spec)
-    before = identify(Rules(), entrant)
-    Path(changed).write_text("\n")
-    assert identify(Rules(), entrant) != before
-
-
-def test_objects_are_told_apart_by_their_choices_or_their_version(tmp_path):
-    def network(seed):
-        return agents.load(f"{save_random_network(tmp_path / 'net', seed)}:name=mine")
-
-    def versioned(number):
-        return type("Bot", (First,), {"version": number})()
-
-    for make in (network, versioned):
-        options = {"rules": Rules(voluntary_draw=False), "out": tmp_path / make.__name__}
-        agents.evaluate(make(0), games=2, **options)
-        assert agents.evaluate(make(0), games=4, **options).games == 4
-        with pytest.raises(UnoError, match="is another"):
-            agents.evaluate(make(1), games=6, **options)
 
 
 def test_a_full_disk_names_the_log_which_then_goes_on(tmp_path, monkeypatch):
@@ -322,15 +268,9 @@ def test_a_full_disk_names_the_log_which_then_goes_on(tmp_path, monkeypatch):
 
     agents.evaluate("greedy", games=2, out=tmp_path)
     with monkeypatch.context() as patched:
-        patched.setattr(Path, "open", lambda path, mode: io.BufferedRandom(Full(path, mode)))
+        patched.setattr(Path, "open", lambda path, _: io.BufferedRandom(Full(path, "r+b")))
         with pytest.raises(UnoError, match=r"games\.jsonl: No space left on device\. Free"):
             agents.evaluate("greedy", games=300, out=tmp_path)
     assert agents.evaluate("greedy", games=300, out=tmp_path) == agents.evaluate(
         "greedy", games=300
     )
-
-
-@pytest.mark.parametrize(("guide", "is_other"), [("champion", True), ("runs/mine", False)])
-def test_only_the_champion_as_a_guide_may_change_with_the_release(guide, is_other):
-    logged, today = (f"search:guide={guide} version 2 sha256:{each} sha256:{each}" for each in "ab")
-    assert is_other_version_of_search(logged, today) == is_other

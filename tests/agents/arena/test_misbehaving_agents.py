@@ -13,7 +13,7 @@ import misbehaving
 import numpy as np
 import pytest
 from bots import First
-from misbehaving import Bad, Counting, Sound, Staller, survivors
+from misbehaving import Bad, Counting, Sound, survivors
 
 from uno_env import Rules, UnoError, agents
 from uno_env.agents.arena.execution import workers
@@ -185,40 +185,6 @@ def test_a_game_too_long_for_a_record_still_counts(agent, tmp_path, monkeypatch,
     assert result == agents.evaluate(agent, games=20)
     missing = caplog.text.count("counts, but has no record")
     assert 0 < missing == 20 - len(list(tmp_path.glob("records/*"))) < 20
-
-
-def test_reports_name_who_stalls_and_say_that_the_order_is_in_doubt(tmp_path, capsys, caplog):
-    rules = Rules(max_steps=60, hand_size=12)
-    field = [f"{BOTS}:Staller:name=Staller", "greedy"]
-    result = agents.tournament(field, rules, games=30, out=tmp_path)
-    staller, greedy = by_name(result)["Staller"], by_name(result)["greedy"]
-    assert staller.stalled == staller.truncated > 0 == greedy.stalled < greedy.truncated
-    assert ("greedy", "Staller") in result.in_doubt
-    assert "Staller could pass greedy" in (tmp_path / "report.html").read_text()
-    assert "Staller could pass greedy" in caplog.text
-    assert agents.tournament(field, rules, games=30, out=tmp_path) == result
-
-    flags = ["--max-steps", "60", "--hand-size", "12", "--games", "30"]
-    assert main(["eval", "greedy", "--against", field[0], *flags]) == 0
-    out, error = capsys.readouterr()
-    assert "Staller stalled" in out and "greedy stalled" not in out
-    assert "Truncations could change the order" in error
-
-
-def test_batches_and_single_games_find_the_same_stalls():
-    def draws(observations, masks):
-        return masks * np.isin(np.arange(masks.shape[1]), [60, 61])
-
-    batched, single = (
-        agents.evaluate("greedy", staller, Rules(max_steps=40), games=40)
-        for staller in (agents.BatchAgent(draws, "planes", name="Staller"), Staller())
-    )
-    assert batched == single and batched.others_stalled == {"Staller": batched.truncated}
-
-
-def test_a_few_truncations_leave_a_clear_order_alone(caplog):
-    result = agents.tournament("heuristic,uniform", Rules(max_steps=400), games=500)
-    assert result.truncated > 0 and result.in_doubt == [] and "Truncations" not in caplog.text
 
 
 def test_an_agent_that_exits_as_it_loads_is_refused(tmp_path):

@@ -5,10 +5,10 @@ import pytest
 from bots import Dice, Faulty
 
 from uno_env import Game, Rules, agents
+from uno_env.agents.base import agent_seed
 from uno_env.agents.envs.play_statistics import PLAY_STATISTICS
 from uno_env.agents.envs.seated_games import CALLER, OVER, SeatedGames
 from uno_env.agents.scripted.agent import SCRIPTS
-from uno_env.engine.chance import seat_seed
 from uno_env.rules import PRESETS
 
 RULE_SETS = [
@@ -37,7 +37,7 @@ def test_tables_play_the_games_that_a_loop_over_views_does(rules):
     for index in range(count):
         game, seated = Game(rules, seeds[index]), [MAKERS[kind]() for kind in seating[index]]
         for seat, agent in enumerate(seated):
-            agent.reset(seat_seed(seeds[index], (seat - shifts[index]) % rules.players))
+            agent.reset(agent_seed(agent, seeds[index], (seat - shifts[index]) % rules.players))
         moves = [0] * rules.players
         while not game.is_over:
             moves[seat := game.current_player] += 1

@@ -137,11 +137,6 @@ def test_leaves_are_valued_for_the_seat_that_acts(players):
     assert going_out == 1 and -1 < drawing < 0.6
 
 
-def test_its_version_names_the_guides_weights():
-    versions = [agents.load(f"search{guide}").version for guide in ("", ":guide=none")]
-    assert "sha256:" in versions[0] and versions[0].startswith(versions[1])
-
-
 @pytest.mark.parametrize("deck", ["tiny", "small"])
 def test_deals_hold_exactly_the_cards_of_a_custom_deck(deck):
     agent = agents.load("search:simulations=20")

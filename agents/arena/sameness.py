@@ -1,0 +1,107 @@
+"""Showing that a log's players are the ones who would go on with it.
+
+An exact name shows it, and so does a version that the agent's owner states. Any other agent has
+to play logged games again, to the same places and scores.
+"""
+
+import logging
+import math
+import time
+from collections.abc import Callable, Iterator, Sequence
+
+import numpy as np
+
+from uno_env.agents.arena.entrants import Entrant
+from uno_env.agents.arena.identity import OBJECT, is_earlier_search
+from uno_env.agents.arena.log import GameLog, Span, another_experiment
+from uno_env.agents.arena.played_games import PlayedGames
+from uno_env.agents.arena.referee import Contest
+from uno_env.errors import UnoError, printable, short_repr
+
+# The version of an agent that stated none. Stating it later vouches for that agent.
+UNSTATED = "unstated"
+# Of n games, this many times √n are played again. A player that differs in enough games to move a
+# win rate by half the width of its interval, about 1 / √n, then passes less than once in 100.
+_REPLAYS_A_ROOT = 5
+_SECONDS_FOR_MORE = 3.0  # in which a quick agent plays far more of them, or all
+
+_logger = logging.getLogger("uno_env")
+
+
+def unproven_entrants(log: GameLog, entrants: Sequence[Entrant]) -> list[int]:
+    """Those who may or may not be the logged players. One that plainly isn't is refused."""
+    unproven = []
+    for index, entrant in enumerate(entrants):
+        identity, (player, version, name) = entrant.identity, log.players[index]
+        if is_earlier_search(player, identity.player):
+            continue
+        if player not in (identity.player, identity.kind):
+            raise another_experiment(
+                f"an agent is {_quoted(player)}, not {_quoted(identity.player)}"
+            )
+        if None not in (version, identity.version) and version != identity.version:
+            stated = f"{short_repr(version)}, not {short_repr(identity.version)}"
+            raise another_experiment(f"the version of {short_repr(name)} is {stated}")
+        if identity.version == (UNSTATED if version is None else version):
+            # A class may serve many players, whose versions each count from 1.
+            if player.startswith(OBJECT) and version is not None and name != entrant.name:
+                names = f"{short_repr(name)}, not {short_repr(entrant.name)}"
+                raise another_experiment(f"an agent is {names}")
+        elif not (identity.is_exact and player == identity.player):
+            unproven.append(index)
+    return unproven
+
+
+def _quoted(player: str) -> str:
+    return repr(player[-200:])  # Its end has the digest, which may be all that differs.
+
+
+def check_by_playing(
+    log: GameLog,
+    contest: Contest,
+    entrants: Sequence[Entrant],
+    unproven: list[int],
+    play: Callable[[Sequence[Span]], Iterator[PlayedGames]],
+) -> None:
+    """Refuse the log unless its first games, where the `unproven` sit, come out as they did."""
+
+    def refusal(reason: str, doubted: Sequence[int] = unproven) -> UnoError:
+        ways = "; and ".join(_how_to_state(entrants[i], log.players[i].version) for i in doubted)
+        return UnoError(
+            f"{log.path}: This log may be another player's: {reason}. Use another folder. Or, if "
+            f"it is the same player, state its version: {ways}."
+        )
+
+    for entrant, logged in zip(entrants, log.players, strict=True):
+        if entrant.identity.is_dear:
+            raise refusal("a language model's games are too dear to check by playing them again")
+        if is_earlier_search(logged.player, entrant.identity.player):
+            raise refusal("the games of an earlier search can't be checked by playing them again")
+    schedule = contest.schedule
+    sitting = min(schedule.rules.players / len(entrants), 1)
+    needed = min(math.ceil(_REPLAYS_A_ROOT * math.sqrt(log.games / sitting)), log.games)
+    names = ", ".join(entrants[index].name for index in unproven)
+    _logger.info(printable(f"Checking {names} on {needed:,} or more of the logged games."))
+    deadline, alike, forfeited = time.monotonic() + _SECONDS_FOR_MORE, 0, 0
+    for span, now in zip(log.spans, play(log.spans), strict=True):
+        then, seating = log.read(span), schedule.games(span.first, len(now)).seating
+        differs = ((then.places != now.places) | (then.scores != now.scores)).any(axis=1)
+        alike += int((~differs).sum())
+        # A move may be late in one run and not in the next.
+        late = {fault.game for fault in then.forfeits + now.forfeits if contest.time_limit}
+        for row in np.flatnonzero(differs & np.isin(seating, unproven).any(axis=1)).tolist():
+            if span.first + row not in late:
+                reason = f"game {span.first + row} ended otherwise when it was played again"
+                raise refusal(reason, [index for index in unproven if index in seating[row]])
+            forfeited += 1
+        if alike + forfeited >= needed and time.monotonic() > deadline:
+            break
+    if forfeited > alike:
+        raise refusal("most games had other forfeits when they were played again")
+
+
+def _how_to_state(entrant: Entrant, logged: str | None) -> str:
+    version = UNSTATED if logged is None else logged
+    if entrant.spec is None:
+        return f"give {short_repr(entrant.name)} the attribute version = {short_repr(version)}"
+    return f"add :version={version} after {short_repr(entrant.spec)}"
