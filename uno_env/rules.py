@@ -1,24 +1,20 @@
 """The options of the game, and their named presets."""
 
 import functools
-import re
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from uno_env import cards
 from uno_env._support import checks
 from uno_env._support.settings import check_settings, read_keys, setting, settings_of
 from uno_env.cards import CLASSIC_DECK, MAX_BLANKS, MAX_PLAYERS
+from uno_env.cards.decks import CLASSIC as CLASSIC
+from uno_env.cards.decks import deck_as_text, deck_in_words, read_deck
 from uno_env.errors import UnoError, short_repr
 
 __all__ = ["PRESETS", "Rules"]
 
-CLASSIC = "classic"
-MAX_DECK_TEXT = 4000
 _CARDS_LEFT_AFTER_DEAL = 10  # of the classic deck
-_WITHOUT = re.compile(r"\s*(?:classic[\s,]+)?without\b(.*)", re.IGNORECASE | re.DOTALL)
 
 PRESETS: Mapping[str, Mapping[str, Any]] = {
     "official": {},
@@ -274,7 +270,7 @@ class Rules:
 
     def __post_init__(self) -> None:
         check_settings(self)
-        object.__setattr__(self, "deck", _read_deck(self.deck))
+        object.__setattr__(self, "deck", read_deck(self.deck))
         _check_deal(self)
         if self.teams and (self.players < 4 or self.players % 2):
             raise UnoError(f"teams needs 4, 6, 8 or 10 players, not players={self.players}.")
@@ -321,7 +317,7 @@ class Rules:
         for name, declared in settings_of(Rules).items():
             says, value = declared.metadata["says"], getattr(self, name)
             if name == "deck":
-                value = _deck_in_words(self.deck)
+                value = deck_in_words(self.deck)
             if declared.metadata.get("when", bool)(self):
                 lines.append(says.format(value) if isinstance(says, str) else says.get(value))
         return "\n".join(filter(None, lines))
@@ -349,86 +345,8 @@ def nearest_preset(rules: Rules) -> tuple[str, dict[str, Any]]:
     names = [name for name in NAMED_RULES if name in PRESETS or "deck" not in changes(name)]
     preset, found = min(((name, changes(name)) for name in names), key=lambda pair: len(pair[1]))
     if "deck" in found:
-        found["deck"] = _deck_as_text(rules.deck)
+        found["deck"] = deck_as_text(rules.deck)
     return preset, found
-
-
-def _read_deck(deck: object) -> Sequence[str]:
-    """`CLASSIC`, or another deck as a sorted tuple, so that equal decks make equal rules."""
-    if deck is None or (isinstance(deck, str) and deck.strip().lower() == CLASSIC):
-        return CLASSIC
-    ids = cards.card_ids("deck", _cards_in_text(deck) if isinstance(deck, str) else deck)
-    for card, count in Counter(ids).items():
-        if card == cards.BLANK:
-            raise UnoError("A deck can't list 'blank'. Add blanks with blank_cards.")
-        if count > cards.COPIES[card]:
-            raise UnoError(
-                f"The deck has {count} of {cards.CARD_NAMES[card]!r}, but the classic deck has "
-                f"only {cards.COPIES[card]}. Take the others out."
-            )
-    if all(cards.COLOR_OF[card] == cards.NONE for card in ids):
-        raise UnoError("The deck has no coloured card. Add one, such as 'red 1'.")
-    names = tuple(cards.CARD_NAMES[card] for card in sorted(ids))
-    return CLASSIC if names == CLASSIC_DECK else names
-
-
-def _cards_in_text(text: str) -> list[str]:
-    """The cards of `red 1, red 2, wild`, of `r1 r2 wild`, or of `classic without yellow, 0`."""
-    if len(text) > MAX_DECK_TEXT:
-        raise UnoError(f"A deck as text has at most {MAX_DECK_TEXT:,} characters. List its cards.")
-    text = re.sub(r"""[][()'"]""", "", text)  # A JSON or Python list reads as its items.
-    if without := _WITHOUT.fullmatch(text):
-        names = filter(str.strip, re.split(r"[,\n]|\band\b", without[1]))
-        removed = {card for name in names for card in _classic_cards_named(name.strip())}
-        if not removed:
-            raise UnoError("Say what the deck is without, as in 'classic without yellow, 0, +4'.")
-        return [card for card in CLASSIC_DECK if card not in removed]
-    is_list = "," in text or cards.canonical_name(text) in cards.CARD_NAMES
-    parts = re.split("[,\n]", text) if is_list else text.split()
-    items = [item.strip() for item in parts if item.strip()]
-    if not is_list and any(cards.canonical_name(item).startswith("color ") for item in items):
-        raise UnoError("Put commas between the cards of a deck, as in 'red 1, red 2, wild'.")
-    return items
-
-
-def _classic_cards_named(item: str) -> list[str]:
-    """The cards that a colour, a rank or a card's name stands for."""
-    name = cards.canonical_name(item).removeprefix("color ")
-    found = [card for card in CLASSIC_DECK if name == card or name in card.split()]
-    if not found:
-        accepted = "Leave out colours, ranks or cards, with commas between: 'yellow, 0, red skip'"
-        names = [*cards.COLORS, *cards.RANKS, *CLASSIC_DECK]
-        raise UnoError(cards.unknown_name("colour, rank or card", item, names, accepted))
-    return found
-
-
-def _left_out(deck: Sequence[str]) -> list[str]:
-    """The colours, ranks and cards without which the classic deck is `deck`, if that is shorter."""
-    present = set(deck)
-    if list(deck) != [card for card in CLASSIC_DECK if card in present]:
-        return []
-    items, missing = [], set(CLASSIC_DECK) - present
-    for item in (*cards.COLORS, *cards.RANKS, *dict.fromkeys(CLASSIC_DECK)):
-        named = {card for card in CLASSIC_DECK if item == card or item in card.split()}
-        if named & missing and not named & present:
-            items.append(item)
-            missing -= named
-    return items if len(items) < len(deck) else []
-
-
-def _deck_as_text(deck: Sequence[str]) -> str:
-    """A short text that `_read_deck` reads back."""
-    if items := _left_out(deck):
-        return f"{CLASSIC} without {' and '.join(items)}"
-    return " ".join(cards.SHORT_NAMES[cards.card_id(card)] for card in deck)
-
-
-def _deck_in_words(deck: Sequence[str]) -> str:
-    if items := _left_out(deck):
-        return f"the classic one without these: {', '.join(items)}"
-    copies = {1: "", 2: " twice", 3: " three times", 4: " four times"}
-    listed = (card + copies[count] for card, count in Counter(deck).items())
-    return f"these {len(deck)} cards: {', '.join(listed)}"
 
 
 def _check_deal(rules: Rules) -> None:

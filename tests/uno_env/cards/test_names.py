@@ -110,9 +110,39 @@ def test_every_colour_reads_before_and_after_every_face(color):
             assert action_name(f"{word} {face}") == action_name(f"{face} {word}") == meant
 
 
-def test_a_slip_is_answered_with_the_nearest_name():
-    with pytest.raises(UnoError, match="Did you mean 'yellow skip'"):
-        card_id("yelow skip")
+@pytest.mark.parametrize("reader", [card_id, action_id])
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        ("rde 5", "'red 5'"),
+        ("RD5", "'red 5'"),
+        ("erde 5", "'green 5'"),
+        ("rjoo 5", "'red 5'"),
+        ("bleu drwa two", "'blue +2'"),
+        ("yelow skip", "'yellow skip'"),
+        ("ylw revrse", "'yellow reverse'"),
+        ("red fine", "'red 5' or 'red 9'"),
+    ],
+)
+def test_a_slip_is_answered_with_what_was_meant(reader, typed, meant):
+    with pytest.raises(UnoError) as refusal:
+        reader(typed)
+    assert f"Did you mean {meant}?" in str(refusal.value)
+
+
+@pytest.mark.parametrize("name", ["red 5", "green skip", "wild blue", "yellow 0", "draw", "catch"])
+def test_any_swapped_doubled_or_missing_letter_is_mended(name):
+    for index in (index for index, letter in enumerate(name) if letter.isalpha()):
+        before, letter, after = name[:index], name[index], name[index + 1 :]
+        slips = [before + after, before + 2 * letter + after]
+        if after[:1].isalpha():
+            slips.append(before + after[0] + letter + after[1:])
+        for typed in set(slips) - {name}:
+            with pytest.raises(UnoError, match=f"Did you mean ('[^']*' or )?'{name}'"):
+                action_id(typed)
+
+
+def test_an_unknown_colour_is_answered_with_all_of_them():
     with pytest.raises(UnoError, match="red, green, blue, yellow"):
         color_id("purple")
 

@@ -1,85 +1,30 @@
-"""Ids and names of cards, colours and actions, and forgiving readers of the names."""
+"""Forgiving readers of the names of cards, colours and actions."""
 
-import difflib
 import re
 from collections.abc import Collection, Iterable, Mapping
-from itertools import islice
+from itertools import islice, product
 from typing import Any
 
 import numpy as np
 
 from uno_env._support.checks import is_whole, without_accents
+from uno_env.cards.ids import (
+    ACTION_IDS,
+    ACTION_NAMES,
+    CARD_NAMES,
+    COLORS,
+    MAX_DECK,
+    NUM_ACTIONS,
+    RANKS,
+    SHORT_NAMES,
+    WILD_NAMES,
+)
+from uno_env.cards.spelling import near_words
 from uno_env.errors import IllegalActionError, UnoError, short_repr, unknown
-
-__all__ = ["ACTION_NAMES", "CARD_NAMES", "COLORS", "action_id", "action_name"]
-
-COLORS = ("red", "green", "blue", "yellow")
-RANKS = (*"0123456789", "skip", "reverse", "+2")
-WILD_NAMES = ("wild", "+4", "blank")
-NUM_COLORS, NUM_RANKS = len(COLORS), len(RANKS)
-SKIP, REVERSE, DRAW_TWO = 10, 11, 12
-NONE = -1
-
-# A coloured card's id is color * NUM_RANKS + rank. The three wild cards follow.
-CARD_NAMES = (*(f"{color} {rank}" for color in COLORS for rank in RANKS), *WILD_NAMES)
-NUM_CARDS = len(CARD_NAMES)
-WILD, DRAW_FOUR, BLANK = 52, 53, 54
-MAX_BLANKS = 4
-
-COLOR_OF = np.array([card // NUM_RANKS for card in range(WILD)] + [NONE] * 3, np.int8)
-# The wild cards take the ranks after +2, so that every card has one.
-RANK_OF = np.array([*range(NUM_RANKS)] * NUM_COLORS + [13, 14, 15], np.int8)
-POINTS = np.array([*range(10), 20, 20, 20] * NUM_COLORS + [50, 50, 40], np.int8)
-PENALTY_OF = np.array([*[0] * 12, 2] * NUM_COLORS + [0, 4, 0], np.int8)  # cards the victim draws
-# The most copies of each card that a deck can have: the classic deck, and every blank.
-COPIES = np.array(([1] + [2] * 12) * NUM_COLORS + [4, 4, MAX_BLANKS], np.int8)
-MAX_DECK = int(COPIES.sum())
-CLASSIC_DECK: tuple[str, ...] = tuple(np.repeat(CARD_NAMES, COPIES)[:-MAX_BLANKS].tolist())
-
-MAX_PLAYERS = 10
-
-# An id never changes its meaning, because stored models and arrays hold ids. Appending one widens
-# every action mask, and a network that was trained before has no output for it.
-ACTION_NAMES = (
-    *(
-        name
-        for color in COLORS
-        for name in (*(f"{color} {rank}" for rank in RANKS), f"wild {color}", f"+4 {color}")
-    ),
-    *("draw", "pass", "challenge", "uno", "catch"),
-    *(f"color {color}" for color in COLORS),
-    *(f"blank {color}" for color in COLORS),
-    *(f"swap {distance}" for distance in range(1, MAX_PLAYERS)),
-)
-NUM_ACTIONS = len(ACTION_NAMES)
-DRAW, PASS, CHALLENGE, UNO, CATCH = range(60, 65)
-FIRST_COLOR, FIRST_SWAP = 65, 73
-
-# One word for each card, as in `r5`, `gs`, `y+2` and `wild`.
-SHORT_NAMES = (
-    *(color[0] + (rank if rank == "+2" else rank[0]) for color in COLORS for rank in RANKS),
-    *WILD_NAMES,
-)
 
 _CARD_IDS = {name: card for names in (CARD_NAMES, SHORT_NAMES) for card, name in enumerate(names)}
 # Where a card is meant, a colour beside a wild card is ignored: RLCard gives each wild one.
 _CARD_IDS |= {f"{name} {color}": _CARD_IDS[name] for name in WILD_NAMES for color in COLORS}
-_ACTION_IDS = {name: action for action, name in enumerate(ACTION_NAMES)}
-
-# ACTION_OF[card, color] plays the card. The colour matters for wild cards alone.
-ACTION_OF = np.array(
-    [
-        [_ACTION_IDS[f"{name} {color}" if name in WILD_NAMES else name] for color in COLORS]
-        for name in CARD_NAMES
-    ],
-    np.int8,
-)
-CARD_PLAYED = np.full(NUM_ACTIONS, NONE, np.int8)
-CARD_PLAYED[ACTION_OF] = np.arange(NUM_CARDS)[:, None]
-COLOR_AFTER = np.array(
-    [next((i for i, c in enumerate(COLORS) if c in name.split()), NONE) for name in ACTION_NAMES],
-    np.int8,
-)
 
 # Other words for the words of a name, in English, Spanish and Portuguese, without their accents.
 _SYNONYMS = {
@@ -120,6 +65,7 @@ _COLOR_WORDS = {word: color for color in COLORS for word in (color, color[0])}
 _INITIALS = {"s": "skip", "r": "reverse", "w": "wild", "d": "draw", "p": "pass"}
 _GLUED = re.compile(r"([rgby])(s|r|rev|skip|reverse|w)|(w)([rgby])")
 _LONGEST_NAME = 80
+_MOST_MISSPELT_WORDS = 3
 
 
 def _normalized(text: str) -> str:
@@ -155,27 +101,43 @@ def canonical_name(text: str) -> str:
 
 
 def unknown_name(kind: str, given: object, names: Collection[str], accepted: str) -> str:
-    """The message for a name that isn't among `names`.
-
-    Its hint only mends misspelt words, since the nearest name as a whole is often another card's.
-    """
-    vocabulary = sorted({*_WORDS, *" ".join(names).split()})
-
-    def mend(word: re.Match[str]) -> str:
-        return next(iter(difflib.get_close_matches(word[0], vocabulary, 1, 0.75)), word[0])
-
-    typed = _normalized(given) if isinstance(given, str) and len(given) <= _LONGEST_NAME else ""
-    meant = canonical_name(re.sub(r"[a-z]{3,}", mend, typed))
-    hint = f" Did you mean {meant!r}?" if meant in names else ""
+    """The message for a name that isn't among `names`, with those that may have been meant."""
+    is_text = isinstance(given, str) and len(given) <= _LONGEST_NAME
+    meant = _names_meant(str(given), names) if is_text else []
+    hint = f" Did you mean {' or '.join(map(repr, meant))}?" if meant else ""
     return f"Unknown {kind} {short_repr(given)}.{hint} {accepted}"
+
+
+def _names_meant(text: str, names: Collection[str]) -> list[str]:
+    """The names that the fewest slips would turn into this text.
+
+    Only misspelt words are mended, since the nearest name as a whole is often another card's.
+    """
+    vocabulary = {*_WORDS, *(word for name in names for word in name.split() if word.isalpha())}
+    parts = re.split(r"([a-z]{2,})", _normalized(text))
+    misspelt = [word for word in parts[1::2] if word not in vocabulary]
+    if len(misspelt) > _MOST_MISSPELT_WORDS:
+        return []
+    options = [near_words(part, vocabulary) if part in misspelt else [(0, part)] for part in parts]
+    found = []
+    for mended in product(*options):
+        slips, words = zip(*mended, strict=True)
+        name = canonical_name("".join(words))
+        name = name if name in names else name.removeprefix("color ")
+        if name in names:
+            found.append((sum(slips), name))
+    return sorted({name for slips, name in found if slips == min(found)[0]})
+
+
+def find_card(text: str) -> int | None:
+    """The id of the card that the text names, if it names one."""
+    return _CARD_IDS.get(text if text in _CARD_IDS else canonical_name(text))
 
 
 def card_id(card: object) -> int:
     """The id of a named card."""
-    if isinstance(card, str):
-        found = _CARD_IDS.get(card if card in _CARD_IDS else canonical_name(card))
-        if found is not None:
-            return found
+    if isinstance(card, str) and (found := find_card(card)) is not None:
+        return found
     accepted = "Cards are named like 'red 5', 'green skip', 'yellow +2', 'wild', '+4' or 'blank'"
     raise UnoError(unknown_name("card", card, CARD_NAMES, accepted))
 
@@ -214,7 +176,7 @@ def action_id(action: int | str | np.integer) -> int:
         "'wild blue', '+4 green', 'draw' or 'pass'"
     )
     if isinstance(action, str):
-        found = _ACTION_IDS.get(action if action in _ACTION_IDS else canonical_name(action))
+        found = ACTION_IDS.get(action if action in ACTION_IDS else canonical_name(action))
         if found is None:
             raise IllegalActionError(unknown_name("action", action, ACTION_NAMES, accepted))
         return found
