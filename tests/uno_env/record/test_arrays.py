@@ -47,6 +47,14 @@ def test_records_files_and_folders_mix_and_fines_have_no_row(tmp_path):
     assert arrays.returns.tolist() == [0, 1, 1]
 
 
+def test_no_move_costs_a_copy_of_the_game_so_far(monkeypatch):
+    game = Game(Rules(max_steps=50), 0)
+    list(play_randomly(game, random.Random(0), reluctance=1))
+    record = Record.from_game(game)
+    monkeypatch.delattr(Game, "copy")
+    assert len(record_arrays(record).actions) == 50
+
+
 @pytest.mark.parametrize(
     ("records", "message"),
     [
