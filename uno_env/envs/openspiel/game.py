@@ -8,8 +8,10 @@ import pyspiel
 
 from uno_env._support.settings import settings_of
 from uno_env.cards import CARD_NAMES, MAX_PLAYERS, NUM_ACTIONS, action_id, action_name
+from uno_env.cards.decks import deck_as_text
 from uno_env.encodings.observe import built_in_encoder
 from uno_env.envs.openspiel.node import CHANCE, TERMINAL, Node
+from uno_env.envs.openspiel.recall import MOST_CARDS, RecallTensor, has_recall_tensor
 from uno_env.errors import IllegalActionError, UnoError
 from uno_env.game.explicit_game import FIRST_DEALER, ExplicitGame
 from uno_env.game.game import refusal
@@ -30,22 +32,24 @@ _UNSET_OPTIONS = {
 }
 _DEFAULTS = {"rules": "official", "players": 2, "encoding": "standard"}
 
-_GAME_TYPE = pyspiel.GameType(
-    short_name=NAME,
-    long_name="Python UNO",
-    dynamics=pyspiel.GameType.Dynamics.SEQUENTIAL,
-    chance_mode=pyspiel.GameType.ChanceMode.EXPLICIT_STOCHASTIC,
-    information=pyspiel.GameType.Information.IMPERFECT_INFORMATION,
-    utility=pyspiel.GameType.Utility.ZERO_SUM,
-    reward_model=pyspiel.GameType.RewardModel.TERMINAL,
-    max_num_players=MAX_PLAYERS,
-    min_num_players=2,
-    provides_information_state_string=True,
-    provides_information_state_tensor=False,
-    provides_observation_string=True,
-    provides_observation_tensor=True,
-    parameter_specification=_DEFAULTS | _UNSET_OPTIONS,
-)
+
+def _game_type(has_recall_tensor: bool) -> Any:
+    return pyspiel.GameType(
+        short_name=NAME,
+        long_name="Python UNO",
+        dynamics=pyspiel.GameType.Dynamics.SEQUENTIAL,
+        chance_mode=pyspiel.GameType.ChanceMode.EXPLICIT_STOCHASTIC,
+        information=pyspiel.GameType.Information.IMPERFECT_INFORMATION,
+        utility=pyspiel.GameType.Utility.ZERO_SUM,
+        reward_model=pyspiel.GameType.RewardModel.TERMINAL,
+        max_num_players=MAX_PLAYERS,
+        min_num_players=2,
+        provides_information_state_string=True,
+        provides_information_state_tensor=has_recall_tensor,
+        provides_observation_string=True,
+        provides_observation_tensor=True,
+        parameter_specification=_DEFAULTS | _UNSET_OPTIONS,
+    )
 
 
 class UnoGame(pyspiel.Game):  # type: ignore[misc]
@@ -71,7 +75,10 @@ class UnoGame(pyspiel.Game):  # type: ignore[misc]
             utility_sum=0.0,
             max_game_length=rules.max_steps if rules.scoring == "none" else _LONGEST_MATCH,
         )
-        super().__init__(_GAME_TYPE, info, given)
+        # A state is copied through the game's string, which typed values may not survive: OpenSpiel
+        # splits it at commas, and reads `true` as another type.
+        given |= {name: _as_parameter(name, getattr(rules, name)) for name in options}
+        super().__init__(_game_type(has_recall_tensor(rules)), info, given)
 
     def new_initial_state(self) -> "UnoState":
         """The state before the cut, where chance picks the dealer."""
@@ -81,21 +88,21 @@ class UnoGame(pyspiel.Game):  # type: ignore[misc]
         # OpenSpiel's own pickle would bring back a game without its Python attributes.
         return UnoGame, (self.get_parameters(),)
 
-    def make_py_observer(self, iig_obs_type: Any = None, params: Any = None) -> "_Observer":
-        """The observer of a seat's view, or with perfect recall of its information state."""
-        if params or (
-            iig_obs_type is not None
-            and not (
-                iig_obs_type.public_info
-                and iig_obs_type.private_info == pyspiel.PrivateInfoType.SINGLE_PLAYER
-            )
-        ):
-            raise UnoError(
-                f"{NAME} observes what one seat knows. Ask for public_info with the private "
-                "information of a single player, and give no parameters."
-            )
-        recalls = iig_obs_type is not None and iig_obs_type.perfect_recall
-        return _Observer(None if recalls else self.encoding)
+    def make_py_observer(self, iig_obs_type: Any = None, params: Any = None) -> Any:
+        """The observer of a seat's view, or with perfect recall of its information state.
+
+        It is None for the public or the private part alone, as OpenSpiel expects of a missing kind.
+        """
+        if params:
+            raise UnoError(f"The observers of {NAME} take no parameters. Give the game's encoding.")
+        if not iig_obs_type:
+            return _ViewObserver(self.encoding)
+        is_own = iig_obs_type.private_info == pyspiel.PrivateInfoType.SINGLE_PLAYER
+        if not (iig_obs_type.public_info and is_own):
+            return None
+        if iig_obs_type.perfect_recall:
+            return _RecallObserver(self.rules)
+        return _ViewObserver(self.encoding)
 
 
 class UnoState(pyspiel.State):  # type: ignore[misc]
@@ -168,26 +175,43 @@ class UnoState(pyspiel.State):  # type: ignore[misc]
         return "\n".join(parts)
 
 
-class _Observer:
-    """OpenSpiel's PyObserver. Without an encoding it gives the information state, as text only."""
+class _ViewObserver:
+    """OpenSpiel's PyObserver of what a seat sees now."""
 
-    def __init__(self, encoding: str | None) -> None:
-        self._encoding = encoding
-        self.tensor, self.dict = None, {}
-        if encoding:
-            encoder = built_in_encoder(encoding)
-            self.tensor = np.zeros(encoder.size, np.float32)
-            self.dict["observation"] = self.tensor.reshape(encoder.shape)
+    def __init__(self, encoding: str) -> None:
+        self._encoding, encoder = encoding, built_in_encoder(encoding)
+        self.tensor = np.zeros(encoder.size, np.float32)
+        self.dict = {"observation": self.tensor.reshape(encoder.shape)}
 
     def set_from(self, state: UnoState, player: int) -> None:
-        if self._encoding:
-            is_dealt = state._node.history.is_dealt
-            observation = state.view(player).observation(self._encoding) if is_dealt else 0
-            self.dict["observation"][...] = observation
+        is_dealt = state._node.history.is_dealt
+        observation = state.view(player).observation(self._encoding) if is_dealt else 0
+        self.dict["observation"][...] = observation
 
     def string_from(self, state: UnoState, player: int) -> str:
-        if self._encoding and state._node.history.is_dealt:
+        if state._node.history.is_dealt:
             return str(state.view(player))
+        return state._node.information_state(player)
+
+
+class _RecallObserver:
+    """OpenSpiel's PyObserver of a seat's information state."""
+
+    def __init__(self, rules: Rules) -> None:
+        self._recall = RecallTensor(rules) if has_recall_tensor(rules) else None
+        self.tensor = self._recall.tensor if self._recall else None
+        self.dict = self._recall.fields if self._recall else {}
+
+    def set_from(self, state: UnoState, player: int) -> None:
+        if self._recall is None:
+            raise UnoError(
+                "This game has no information-state tensor. That needs one round for two players "
+                f"with reshuffle='never' and up to {MOST_CARDS} cards, such as tiny or small. Use "
+                "observation_tensor(), or information_state_string()."
+            )
+        self._recall.fill(player, state.view(player) if state._node.history.is_dealt else None)
+
+    def string_from(self, state: UnoState, player: int) -> str:
         return state._node.information_state(player)
 
 
@@ -200,15 +224,16 @@ def load_game(
     rules: Rules | str = "official", *, players: int | None = None, encoding: str = "standard"
 ) -> UnoGame:
     """`pyspiel.load_game("python_uno", ...)` for a `Rules` or a preset's name."""
-    preset, options = nearest_preset(resolve_rules(rules, players))
-    parameters = {name: _as_parameter(value) for name, value in options.items()}
+    rules = resolve_rules(rules, players)
+    preset, changed = nearest_preset(rules)
+    parameters = {name: _as_parameter(name, getattr(rules, name)) for name in changed}
     return pyspiel.load_game(NAME, {"rules": preset, "encoding": encoding, **parameters})
 
 
-def _as_parameter(value: Any) -> Any:
+def _as_parameter(name: str, value: Any) -> Any:
     if isinstance(value, bool):
         return "yes" if value else "no"
-    return value
+    return deck_as_text(value) if name == "deck" else value
 
 
-pyspiel.register_game(_GAME_TYPE, UnoGame)
+pyspiel.register_game(_game_type(has_recall_tensor=False), UnoGame)

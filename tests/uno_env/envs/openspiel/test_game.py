@@ -1,3 +1,4 @@
+import copy
 import pickle
 import random
 
@@ -6,7 +7,14 @@ import pyspiel
 import pytest
 from mini_game import MINI
 from open_spiel.python import policy, rl_environment
-from open_spiel.python.algorithms import cfr, expected_game_score, exploitability, ismcts, mcts
+from open_spiel.python.algorithms import (
+    cfr,
+    expected_game_score,
+    exploitability,
+    generate_playthrough,
+    ismcts,
+    mcts,
+)
 from random_play import random_move
 
 from uno_env import Game, IllegalActionError, Rules, UnoError, action_id, agents
@@ -45,6 +53,30 @@ def test_any_rules_survive_the_games_string_and_a_pickle(rules):
         state.view().information_state()
     )
     assert state.observation_tensor() == state.view().observation("planes").ravel().tolist()
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        {"deck": "classic without skip, reverse"},
+        {"deck": "red 1 = 2, (green 1-9)\nwild", "hand_size": 2, "jump_in": "true"},
+        {"rules": "tiny", "deck": "Classic", "voluntary_draw": "False"},
+    ],
+)
+def test_a_state_is_copied_however_its_parameters_were_typed(typed):
+    game = pyspiel.load_game("python_uno", typed)
+    state = next(decisions(game, random.Random(0)))
+    _, sent = pyspiel.deserialize_game_and_state(pyspiel.serialize_game_and_state(game, state))
+    for twin in (state.clone(), copy.deepcopy(state), pickle.loads(pickle.dumps(state)), sent):
+        assert (twin.get_game().rules, str(twin)) == (game.rules, str(state))
+    assert pyspiel.load_game(str(game)).rules == game.rules
+
+
+@pytest.mark.parametrize(("rules", "has_tensor"), [("tiny", True), ("party,max_steps=5", False)])
+def test_a_playthrough_is_written(rules, has_tensor):
+    text = generate_playthrough.playthrough(f"python_uno(rules={rules})", None, seed=0)
+    assert "IsTerminal() = True" in text and "InformationStateString(1)" in text
+    assert ("InformationStateTensor(1)" in text) == has_tensor
 
 
 def test_the_information_state_is_the_views_all_through_a_match():
