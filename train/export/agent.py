@@ -31,7 +31,7 @@ class OnnxNetwork:
 
     def __init__(self, content: bytes) -> None:
         os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # or it reports its use to its maker
-        import onnxruntime
+        import onnxruntime  # type: ignore[import-untyped]
 
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # The arena spreads its games over the cores.

@@ -4,9 +4,10 @@ from pathlib import Path
 
 import click
 
-from uno_env._support.files import check_new, write_atomically
+from uno_env._support.files import write_atomically
 from uno_env.cli.flags import overwrite_flag
-from uno_env.errors import UnoError, printable, require_extra
+from uno_env.cli.output_file import OutputFile
+from uno_env.errors import UnoError, require_extra
 
 
 @click.command()
@@ -26,6 +27,7 @@ def export(agent: str, onnx: Path, overwrite: bool) -> None:
     source = source_file(read_spec(agent))
     if source and onnx.expanduser().resolve() == source.resolve():
         raise UnoError(f"{onnx}: That is the player's own file. Give --onnx another name.")
-    check_new(onnx, overwrite)
-    write_atomically(onnx, onnx_model(load(agent)).SerializeToString())
-    click.echo(f"Wrote {printable(str(onnx))}.")
+    output = OutputFile(onnx, overwrite)
+    content = onnx_model(load(agent)).SerializeToString()
+    write_atomically(output.path, content)
+    click.echo(f"Wrote {output}.")

@@ -22,6 +22,7 @@ from uno_env.encodings import LAYOUTS
 from uno_env.encodings.layout import Floats
 from uno_env.encodings.observe import EncodingLike, built_in_encoder
 from uno_env.errors import UnoError, short_repr
+from uno_env.game.view import View
 from uno_env.train.networks.custom import CustomAgent
 from uno_env.train.policy import ColorSharingPolicy
 from uno_env.train.sb3.normalization import Normalization, likely_statistics
@@ -36,6 +37,10 @@ class _ModelAgent(CustomAgent):
     """It leaves out the critic when it only has to choose."""
 
     _network: PolicyNetwork
+
+    def win_estimate(self, view: View) -> float:
+        self._network.module.normalization.check_values()
+        return super().win_estimate(view)
 
     def _answer(
         self, observations: Floats, masks: NDArray[np.bool_], memory: Floats | None
@@ -70,7 +75,7 @@ def model_agent(
         has_statistics=wrapper is not None,
         remedy="Load the model with env=VecNormalize.load(FILE, env).",
     )
-    options = {"name": type(model).__name__, "sample": sample, "seed": seed}
+    options: dict[str, Any] = {"name": type(model).__name__, "sample": sample, "seed": seed}
     return _torch_agent(module, encoding, skip_forced, **options)
 
 
@@ -192,7 +197,10 @@ def _encoding_of(space: Any, actions: Any, named: str | None) -> str:
 def _check_observations(
     module: PolicyModule, encoding: str, last: _LastObservations, has_statistics: bool, remedy: str
 ) -> None:
-    """Refuse a model that learned from other observations than it would be given."""
+    """Refuse a model that learned from other observations than it would be given.
+
+    If only its rewards were changed, mark its values as unknown.
+    """
     encoder = built_in_encoder(encoding)
 
     def is_changed(observations: Any) -> bool:
@@ -218,6 +226,4 @@ def _check_observations(
     if is_changed(last.seen) or (lacks_statistics and last.seen is None):
         raise UnoError(f"This model needs the VecNormalize statistics of its training. {remedy}")
     if lacks_statistics:
-        _logger.warning(
-            f"VecNormalize may have scaled this model's values (not its moves). {remedy}"
-        )
+        module.normalization = Normalization(remedy=remedy)

@@ -20,6 +20,10 @@ class PolicyNetwork(FrozenModule):
 
     module: PolicyModule
 
+    def evaluate(self, observations: Floats, masks: NDArray[np.bool_]) -> tuple[Floats, Floats]:
+        self.module.normalization.check_values()
+        return super().evaluate(observations, masks)
+
     def step(
         self, observations: Floats, masks: NDArray[np.bool_], memory: Floats
     ) -> tuple[Floats, Floats, Floats]:

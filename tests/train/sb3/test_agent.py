@@ -148,6 +148,21 @@ def test_only_a_model_whose_observations_were_changed_is_refused(algorithm, tmp_
             agents.load(tmp_path / "model.zip")
 
 
+@pytest.mark.parametrize("policy", ["MlpPolicy", ColorSharingPolicy])
+def test_without_the_scale_of_its_rewards_a_model_plays_but_gives_no_values(policy, tmp_path):
+    model = trained(
+        MaskablePPO, VecNormalize(small_env(), norm_obs=False), policy, policy_kwargs={}
+    )
+    model.save(path := tmp_path / "model.zip")
+    agent, view = agents.load(path), (game := Game(RULES, 0)).view(game.current_player)
+    assert agent.probabilities(view) == agents.load(model).probabilities(view)
+    assert agents.evaluate(agent, rules=RULES, games=2).games == 2
+    assert len(agents.generate(agent, rules=RULES, decisions=5).actions) == 5
+    for ask in (lambda: agent.win_estimate(view), lambda: agent.predict(*positions())):
+        with pytest.raises(UnoError, match=r"values need .* Add :vec_normalize="):
+            ask()
+
+
 def test_a_model_tells_which_encoding_it_read(tmp_path):
     model_of(PPO, "standard_no_rules").save(tmp_path / "model")
     assert agents.load(tmp_path / "model.zip").encoding == "standard_no_rules"
