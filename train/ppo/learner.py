@@ -7,6 +7,7 @@ from contextlib import contextmanager
 
 import numpy as np
 import torch
+from numpy.typing import ArrayLike
 
 from uno_env._support.checks import MAX_SEED
 from uno_env.agents.envs.seated_games import CALLER
@@ -24,6 +25,9 @@ from uno_env.train.ppo.update import Losses, Updater
 Metrics = dict[str, float]
 
 _PARTS = ("environment", "opponents", "rollout", "update")
+# The critic overrates a small hand. Under multi_play, a learner that leaned on it would shed cards
+# of one number together, where it should keep them for later.
+_USUAL_LAMBDA, _MULTI_PLAY_LAMBDA = 0.8, 0.97
 
 
 class LeaguePPO:
@@ -101,8 +105,7 @@ class LeaguePPO:
         self, random: np.random.Generator, learning_rate: float, teacher_weight: float
     ) -> Metrics:
         config, rollout, module = self.config, self.collector.rollout, self.network.module
-        assert config.gae_lambda is not None
-        rollout.estimate_advantages(config.gamma, config.gae_lambda)
+        rollout.estimate_advantages(config.gamma, self._gae_lambda())
         if len(set(config.rules)) > 1:
             rollout.balance_advantages(self.collector.rule_set_numbers)
         sequences = rollout.sequences(config.memory_steps if self.network.memory_size else 1)
@@ -129,6 +132,13 @@ class LeaguePPO:
         returns = rollout.returns[rows].astype(np.float64)
         errors, variance = returns - rollout.values[rows], returns.var()
         return metrics | {"explained_variance": 1 - errors.var() / (variance or math.nan)}
+
+    def _gae_lambda(self) -> ArrayLike:
+        """The config's, or else one for each game, by its rules."""
+        if self.config.gae_lambda is not None:
+            return self.config.gae_lambda
+        multi_play = self.collector.games.states["rules"]["multi_play"]
+        return np.where(multi_play, _MULTI_PLAY_LAMBDA, _USUAL_LAMBDA)
 
     def _add_snapshot(self) -> None:
         if self.league.has_self:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from torch import Tensor
 
 from uno_env.cards import NUM_ACTIONS
@@ -42,7 +42,7 @@ def _estimate_advantages(
     rewards: Floats,
     values: Floats,
     gamma: float,
-    gae_lambda: float,
+    lambdas: NDArray[np.float64],
     out: Floats,
 ) -> None:
     for row in range(len(out) - 1, -1, -1):
@@ -52,7 +52,7 @@ def _estimate_advantages(
         elif following == ENDED:
             out[row] = rewards[row] - values[row]
         else:
-            future = values[following] + gae_lambda * out[following]
+            future = values[following] + lambdas[row] * out[following]
             out[row] = rewards[row] + gamma * future - values[row]
 
 
@@ -109,10 +109,14 @@ class Rollout:
             column[: self.size] = column[rows]
         self.open_rows[is_open] = np.arange(self.size)
 
-    def estimate_advantages(self, gamma: float, gae_lambda: float) -> None:
-        """Generalised advantage estimation, along each seat's own decisions."""
-        out = self.advantages[: self.size]
-        _estimate_advantages(self.next_rows, self.rewards, self.values, gamma, gae_lambda, out)
+    def estimate_advantages(self, gamma: float, gae_lambda: ArrayLike) -> None:
+        """Generalised advantage estimation, along each seat's own decisions.
+
+        `gae_lambda` is one number, or one for each game.
+        """
+        by_game = np.full(len(self.open_rows), gae_lambda, np.float64)
+        out, lambdas = self.advantages[: self.size], by_game[self.games[: self.size]]
+        _estimate_advantages(self.next_rows, self.rewards, self.values, gamma, lambdas, out)
         self.returns[: self.size] = out + self.values[: self.size]
 
     def balance_advantages(self, rule_sets: Indices) -> None:

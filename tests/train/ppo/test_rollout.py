@@ -36,6 +36,15 @@ def test_advantages_follow_each_seat_past_the_others_moves():
     )
 
 
+def test_each_game_may_have_a_lambda_of_its_own():
+    rollout, games = Rollout(target=8, games=2, seats=2, columns=1, memory_size=0), np.arange(2)
+    rollout.add(games[::-1], 0 * games, np.zeros(2))
+    rollout.add(games, 0 * games, np.zeros(2))
+    rollout.end(games, 0 * games, np.ones(2))
+    rollout.estimate_advantages(gamma=1, gae_lambda=np.array([0.5, 0.25]))
+    assert rollout.advantages[:4].tolist() == [0.25, 0.5, 1, 1]
+
+
 def test_a_decision_whose_outcome_is_open_is_learned_from_in_the_next_rollout():
     rollout = Rollout(target=8, games=1, seats=2, columns=1, memory_size=0)
     for seat, value in [(1, 1), (0, 2), (1, 3)]:
