@@ -4,6 +4,7 @@ A layer's inputs are strongly correlated, so Adam follows a few directions and c
 rest. In the eigenvectors of the gradients' covariance, every direction learns at one rate.
 """
 
+import math
 from typing import Any
 
 import torch
@@ -14,6 +15,8 @@ _STEPS_BETWEEN_FITS = 10
 _WARM_UP_STEPS = 10
 # Rotating a larger matrix would cost more than its gradient does.
 _LONGEST_SIDE = 1024
+# Adam moves all weights of a unit together, so a unit with more inputs than this takes less.
+_INPUTS_AT_FULL_RATE = 128
 _SIDES, _MOMENTS = ("row", "column"), ("exp_avg", "exp_avg_sq")
 
 State = dict[str, Tensor]
@@ -72,11 +75,17 @@ class Soap(torch.optim.Optimizer):
                     turned_back = state["row_axes"] @ direction
                     weight.addmm_(turned_back, state["column_axes"].T, alpha=-rate)
                 else:
-                    weight.sub_(direction, alpha=rate)
+                    weight.sub_(direction, alpha=rate * _share_of_rate(weight))
         if steps % _STEPS_BETWEEN_FITS == 0:
             for state in self.state.values():
                 if "row_axes" in state:
                     _fit_axes(state, is_first=not steps)
+
+
+def _share_of_rate(weight: Tensor) -> float:
+    """For a weight that isn't rotated. A rate that suits SOAP would wreck a wide layer."""
+    inputs = max(math.prod(weight.shape[1:]), _INPUTS_AT_FULL_RATE)
+    return math.sqrt(_INPUTS_AT_FULL_RATE / inputs)
 
 
 def _first_axes(weight: Tensor) -> State:

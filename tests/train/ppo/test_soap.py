@@ -41,6 +41,18 @@ def test_a_weight_that_isnt_rotated_moves_as_under_adam(shape):
     torch.testing.assert_close(ours, theirs)
 
 
+@pytest.mark.parametrize("shape", [(4, 2048), (4, 128, 4, 4)], ids=["wide", "convolution"])
+def test_a_layer_with_many_inputs_takes_smaller_steps_and_no_more_memory_than_under_adam(shape):
+    layer, bias = (torch.zeros(each, requires_grad=True) for each in (shape, 4))
+    soap = Soap([layer, bias])
+    soap.param_groups[0]["lr"] = 0.01
+    layer.grad, bias.grad = torch.ones(shape), torch.ones(4)
+    for _ in range(3):
+        soap.step()
+    assert (layer.mean() / bias.mean()).item() == pytest.approx(1 / 4)
+    assert sum(each.numel() for each in soap.state[layer].values()) == 2 * layer.numel() + 1
+
+
 def test_a_matrix_without_a_gradient_stays_as_it_is():
     weight = torch.ones(3, 4, requires_grad=True)
     soap, weight.grad = Soap([weight]), torch.zeros(3, 4)

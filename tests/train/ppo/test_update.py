@@ -23,7 +23,8 @@ def played_batch(learner, length=1):
 
 
 def test_the_losses_and_the_step_are_those_of_maskable_ppo():
-    learner = LeaguePPO(tiny_config(network="sb3_contrib.ppo_mask:MlpPolicy", entropy=0.05))
+    policy = "sb3_contrib.ppo_mask:MlpPolicy"
+    learner = LeaguePPO(tiny_config(network=policy, entropy=0.05, optimizer="adam"))
     batch = played_batch(learner)
     # As if the policy had moved since, so that some ratios are clipped on each side.
     batch = batch._replace(log_probs=batch.log_probs + torch.linspace(-0.5, 0.5, len(batch.inputs)))
