@@ -13,7 +13,7 @@ from uno_env.errors import UnoError, short_repr
 from uno_env.game.game import make_encoder
 from uno_env.train.config import TrainConfig
 from uno_env.train.networks import custom_file
-from uno_env.train.networks.base import Network, set_weights
+from uno_env.train.networks.base import Network
 from uno_env.train.networks.built_in import BuiltInNetwork
 from uno_env.train.networks.custom import CustomNetwork
 from uno_env.train.networks.custom_file import MAX_OBSERVATION_SIZE, StoredCode
@@ -38,16 +38,9 @@ def make_network(config: TrainConfig, weights: Tensors | None, device: torch.dev
         encoder = make_encoder(encoding, config.rules[0])
     checks.whole_number("The observation's size", encoder.size, 1, MAX_OBSERVATION_SIZE)
     code = StoredCode.of(settings["network"], settings["encoding"])
-    network = CustomNetwork(maker, encoding, encoder, code, bfloat16, device)
-    if weights:
-        try:
-            set_weights(network.module, weights)
-        except ValueError as error:
-            raise UnoError(
-                f"The stored weights don't fit {code.network}: {error}. "
-                "Use the code that trained them."
-            ) from None
-    return network
+    return CustomNetwork(
+        maker, encoding, encoder, code, weights, seed=config.seed, bfloat16=bfloat16, device=device
+    )
 
 
 def starting_point(config: TrainConfig) -> tuple[TrainConfig, Tensors | None]:

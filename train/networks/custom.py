@@ -1,9 +1,8 @@
 """A user's own torch module or Stable-Baselines3 policy, as a learner and as a player."""
 
-import copy
-import inspect
-import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -11,126 +10,37 @@ import numpy as np
 import torch
 from gymnasium import spaces
 from numpy.typing import ArrayLike, NDArray
-from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
-from stable_baselines3.common.policies import BasePolicy
-from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from torch import Tensor, nn
+from torch.nn.modules.batchnorm import _BatchNorm
 
-from uno_env._support.checks import is_whole
 from uno_env.agents.base import choices_in, probabilities_of
 from uno_env.agents.neural.agent import NetworkAgent, for_all_actions
 from uno_env.agents.neural.weights_file import MAX_WEIGHTS_BYTES, Tensors
 from uno_env.cards import NUM_ACTIONS
 from uno_env.encodings.layout import Floats
 from uno_env.encodings.observe import Encoder, EncodingLike
-from uno_env.errors import UnoError, short_repr
+from uno_env.errors import UnoError
 from uno_env.game.view import View
-from uno_env.train.networks.base import Network, copy_weights, set_weights
+from uno_env.train.networks.base import Network, copy_weights
 from uno_env.train.networks.custom_file import StoredCode, write_custom_weights
-from uno_env.train.networks.operations import ILLEGAL
-from uno_env.train.sb3.policy_module import PolicyModule
-from uno_env.train.user_code import reporting_faults, unwrapped, wrong_result
+from uno_env.train.networks.prior import with_new_prior, with_weights
+from uno_env.train.networks.user_module import (
+    as_written,
+    make_module,
+    masked_call,
+    memory_size_of,
+    try_module,
+)
+from uno_env.train.user_code import reporting_faults, wrong_result
 
-MAX_MEMORY_SIZE = 65_536
-_TRIAL_ROWS = 3
-
-
-def make_module(maker: Callable[..., Any], space: spaces.Box, actions: int) -> nn.Module:
-    """The user's module, called once so that its lazy layers exist and its faults show early."""
-    kind = unwrapped(maker)
-    if isinstance(kind, nn.Module):
-        raise UnoError(f"Give the network's class, {type(kind).__name__}, and not an instance.")
-    with reporting_faults("network", maker):
-        module = _construct(maker, space, actions)
-    if isinstance(module, MaskableActorCriticPolicy):
-        module = PolicyModule(module)
-    if isinstance(module, BasePolicy):
-        raise wrong_result("network", maker, "has no masks. Subclass MaskableActorCriticPolicy.")
-    if not isinstance(module, nn.Module):
-        raise wrong_result("network", maker, f"must be a torch module, not {short_repr(module)}.")
-    size: Any = getattr(module, "memory_size", 0)
-    if not is_whole(size) or not 0 <= size <= MAX_MEMORY_SIZE:
-        problem = f"needs a memory_size from 0 to {MAX_MEMORY_SIZE:,}, not {short_repr(size)}."
-        raise wrong_result("network", maker, problem)
-    module.float().eval()
-    try_module(module, space.shape, actions)
-    return module
-
-
-def try_module(module: nn.Module, shape: tuple[int, ...], actions: int) -> list[float]:
-    """The logits and value for a fixed input. A network that is loaded again should match them."""
-    # Not all zeros, which a network that divides by the size of its hand would fail on.
-    observations = torch.ones(_TRIAL_ROWS, *shape)
-    memory = torch.zeros(_TRIAL_ROWS, _memory_size(module))
-    with torch.no_grad():
-        logits, values, _ = _call(module, observations, memory, actions)
-    return torch.cat([logits[0], values[:1]]).nan_to_num().tolist()
-
-
-def _construct(maker: Callable[..., Any], space: spaces.Box, actions: int) -> Any:
-    kind, policy_arguments = unwrapped(maker), (space, spaces.Discrete(actions), lambda _: 0.0)
-    if isinstance(kind, type) and issubclass(kind, BaseFeaturesExtractor):
-        extractor: Any = maker
-        return MaskableActorCriticPolicy(*policy_arguments, features_extractor_class=extractor)
-    is_policy = isinstance(kind, type) and issubclass(kind, BasePolicy)
-    if is_policy or "lr_schedule" in inspect.signature(kind).parameters:
-        return maker(*policy_arguments)
-    return maker(space.shape, actions)
-
-
-def _memory_size(module: nn.Module) -> int:
-    return int(getattr(module, "memory_size", 0))
-
-
-def _as_written(module: nn.Module) -> nn.Module:
-    """The object that the user wrote, for messages."""
-    return module.policy if isinstance(module, PolicyModule) else module
-
-
-def _call(
-    module: nn.Module, observations: Tensor, memory: Tensor, actions: int
-) -> tuple[Tensor, Tensor, Tensor]:
-    """The module's logits, values and next memory, in float32 and with their shapes checked."""
-    rows = len(observations)
-    shapes: dict[str, tuple[int, ...]] = {"logits": (rows, actions), "values": (rows,)}
-    # The module gets copies, so that one that works in place can't change what was recorded.
-    arguments = [observations.clone()]
-    if memory.shape[1]:
-        shapes["memory"] = tuple(memory.shape)
-        arguments.append(memory.clone())
-    with reporting_faults("network", _as_written(module)):
-        outputs = module(*arguments)
-    is_tensors = isinstance(outputs, tuple | list) and all(map(torch.is_tensor, outputs))
-    if not is_tensors or len(outputs) != len(shapes):
-        given = f"{len(outputs)} tensors" if is_tensors else f"a {type(outputs).__name__}"
-        problem = f"must return the tensors ({', '.join(shapes)}), not {given}."
-        raise wrong_result("network", _as_written(module), problem)
-    checked = []
-    for (name, shape), output in zip(shapes.items(), outputs, strict=True):
-        if output.shape != shape and (name, output.shape) != ("values", (rows, 1)):
-            problem = (
-                f"must give {name} of shape {shape} for {rows} rows, not {tuple(output.shape)}."
-            )
-            raise wrong_result("network", _as_written(module), problem)
-        checked.append(output.reshape(shape).float())
-    return checked[0], checked[1], checked[2] if memory.shape[1] else memory
-
-
-def _masked_call(
-    module: nn.Module, observations: Tensor, masks: Tensor, memory: Tensor
-) -> tuple[Tensor, Tensor, Tensor]:
-    """As `_call`, with the mask applied, and with every number checked."""
-    logits, values, memory = _call(module, observations, memory, masks.shape[1])
-    logits = torch.where(masks, logits, ILLEGAL)
-    for name, output in (("logits", logits), ("values", values), ("memory", memory)):
-        if not math.isfinite(output.detach().sum()):
-            problem = f"gave NaN or infinity in its {name}."
-            raise wrong_result("network", _as_written(module), problem)
-    return logits, values, memory
+_FEWEST_ROWS_FOR_STATISTICS = 32
 
 
 class CustomNetwork(Network):
-    """`code` tells a weights file where the network and the encoding come from."""
+    """A new network, or one with a player's `weights`.
+
+    `code` tells a weights file where the network and the encoding come from.
+    """
 
     def __init__(
         self,
@@ -138,45 +48,70 @@ class CustomNetwork(Network):
         encoding: EncodingLike,
         encoder: Encoder,
         code: StoredCode,
+        weights: Tensors | None,
+        *,
+        seed: int,
         bfloat16: bool,
         device: torch.device,
     ) -> None:
         self.encoder, self._encoding, self._code = encoder, encoding, code
-        self._bfloat16 = bfloat16
-        self.module = make_module(maker, spaces.Box(encoder.low, encoder.high), NUM_ACTIONS)
+        self._bfloat16, self._seed = bfloat16, seed
+        self._make = partial(make_module, maker, spaces.Box(encoder.low, encoder.high), NUM_ACTIONS)
+        self.module = self._make(seed)
+        self.policy, self.memory_size = as_written(self.module), memory_size_of(self.module)
+        self._check_parameters(maker)
+        if weights:
+            self.module = with_weights(self.module, weights, code.network)
+        else:
+            self._check_outputs(maker)
+            self.module = with_new_prior(self.module, encoder.shape)
+        self.module.to(device)
+
+    def _check_parameters(self, maker: Callable[..., Any]) -> None:
         if not any(parameter.requires_grad for parameter in self.module.parameters()):
             raise wrong_result("network", maker, "has no parameters to train.")
-        # Players are copied from this. After a backward pass, a module may refuse to be copied.
         with reporting_faults("network", maker):
-            self._template = copy.deepcopy(self.module)
             size = sum(each.nbytes for each in copy_weights(self.module).values())
         if size > MAX_WEIGHTS_BYTES - 2**20:  # The header needs room too.
             limit = f"a weights file holds under {MAX_WEIGHTS_BYTES // 2**20} MiB"
             raise wrong_result("network", maker, f"takes {size // 2**20} MiB, and {limit}.")
-        self.module.to(device)
-        self.policy = _as_written(self.module)
-        self.memory_size = _memory_size(self.module)
+
+    def _check_outputs(self, maker: Callable[..., Any]) -> None:
+        """Refuse at the start what would otherwise give a poor player, without a word."""
+        outputs, again = self._trial(self.module), self._trial(self.module)
+        logits = np.array(outputs[:NUM_ACTIONS])
+        if logits.min() >= 0 and np.isclose(logits.sum(), 1, atol=1e-3):
+            problem = "returns probabilities. Take out its softmax, and return the logits."
+            raise wrong_result("network", maker, problem)
+        reloaded = self._trial(self._module_with(self.player_weights(), self._seed ^ 1))
+        if outputs == again and not np.allclose(reloaded, outputs, rtol=1e-3, atol=1e-4):
+            problem = (
+                "gives other numbers when it is made again with the same weights, so it can't be "
+                "saved. Keep each random tensor of it in register_buffer, and each list of layers "
+                "in nn.ModuleList."
+            )
+            raise wrong_result("network", maker, problem)
 
     def __call__(
         self, inputs: Tensor, masks: Tensor, memory: Tensor
     ) -> tuple[Tensor, Tensor, Tensor]:
         observations = inputs.reshape(len(inputs), *self.encoder.shape)
-        with torch.autocast(inputs.device.type, torch.bfloat16, enabled=self._bfloat16):
-            logits, values, memory = _masked_call(self.module, observations, masks, memory)
+        precision = torch.autocast(inputs.device.type, torch.bfloat16, enabled=self._bfloat16)
+        with precision, _steady_batch_norms(self.module, len(inputs)):
+            logits, values, memory = masked_call(self.module, observations, masks, memory)
         return logits.log_softmax(1), values, memory
 
     def player_weights(self) -> Tensors:
         return copy_weights(self.module)
 
     def player(self, weights: Tensors, name: str) -> NetworkAgent:
-        network = FrozenModule(self._module_with(weights), NUM_ACTIONS)
+        network = FrozenModule(self._module_with(weights, self._seed), NUM_ACTIONS)
         return CustomAgent(network, self._encoding, {}, name=name)
 
     def save_player(self, path: Path, training: dict[str, Any]) -> None:
-        weights, shape = self.player_weights(), self.encoder.shape
-        with torch.random.fork_rng(devices=[]):
-            outputs = try_module(self._module_with(weights), shape, NUM_ACTIONS)
-        write_custom_weights(path, weights, self._code, shape, outputs, training)
+        weights = self.player_weights()
+        outputs = self._trial(self._module_with(weights, self._seed))
+        write_custom_weights(path, weights, self._code, self.encoder.shape, outputs, training)
 
     def backward(self, loss: Tensor) -> None:
         with reporting_faults("network", self.policy):
@@ -186,10 +121,26 @@ class CustomNetwork(Network):
         problem = "has a gradient that isn't finite. Check it, or lower learning_rate."
         return wrong_result("network", self.policy, problem)
 
-    def _module_with(self, weights: Tensors) -> nn.Module:
-        module = copy.deepcopy(self._template)
-        set_weights(module, weights)
-        return module
+    def _module_with(self, weights: Tensors, seed: int) -> nn.Module:
+        return with_weights(self._make(seed, self.module), weights, self._code.network)
+
+    def _trial(self, module: nn.Module) -> list[float]:
+        return try_module(module, self.encoder.shape, NUM_ACTIONS)
+
+
+@contextmanager
+def _steady_batch_norms(module: nn.Module, rows: int) -> Iterator[None]:
+    """Have BatchNorm use its running statistics if there are too few rows to tell their own.
+
+    With memory, an update's last steps have only the few sequences that are longest.
+    """
+    layers = module.modules() if module.training and rows < _FEWEST_ROWS_FOR_STATISTICS else ()
+    norms = [layer.eval() for layer in layers if isinstance(layer, _BatchNorm) and layer.training]
+    try:
+        yield
+    finally:
+        for norm in norms:
+            norm.train()
 
 
 class FrozenModule:
@@ -197,7 +148,7 @@ class FrozenModule:
 
     def __init__(self, module: nn.Module, actions: int) -> None:
         self.module, self._actions = module, actions
-        self.memory_size = _memory_size(module)
+        self.memory_size = memory_size_of(module)
 
     @property
     def tensors(self) -> Tensors:
@@ -217,7 +168,7 @@ class FrozenModule:
         """Each row's logits, value and next memory."""
         arrays = (observations, masks[:, : self._actions], memory)
         with torch.no_grad():
-            logits, values, after = _masked_call(self.module, *map(torch.tensor, arrays))
+            logits, values, after = masked_call(self.module, *map(torch.tensor, arrays))
         return logits.detach().numpy(), values.detach().numpy(), after.detach().numpy()
 
 

@@ -6,6 +6,7 @@ Opening one imports nothing, not even torch, until the caller says that the code
 import hashlib
 import logging
 import os
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -139,11 +140,11 @@ def custom_agent(
         )
     _check_files(sources, code)
     require_extra("train", "A network of your own", "torch", "stable_baselines3", "sb3_contrib")
-    import torch
     from gymnasium import spaces
 
-    from uno_env.train.networks.base import set_weights
-    from uno_env.train.networks.custom import CustomAgent, FrozenModule, make_module, try_module
+    from uno_env.train.networks.custom import CustomAgent, FrozenModule
+    from uno_env.train.networks.prior import with_weights
+    from uno_env.train.networks.user_module import make_module, try_module
 
     encoding: Any = code.encoding
     if names_code(encoding):
@@ -154,14 +155,8 @@ def custom_agent(
     else:
         _check_version(encoding, header.get("encoding_version"))
         space = spaces.Box(built_in_encoder(encoding).low, built_in_encoder(encoding).high)
-    with torch.random.fork_rng(devices=[]):  # Making a module draws its first weights.
-        module = make_module(find_code("network", code.network), space, header["actions"])
-    try:
-        set_weights(module, tensors)
-    except ValueError as error:
-        raise UnoError(
-            f"The weights don't fit {code.network}: {error}. Use the code that trained them."
-        ) from None
+    make = partial(make_module, find_code("network", code.network), space, header["actions"])
+    module = with_weights(make(apart_from=make()), tensors, code.network)
     outputs = try_module(module, space.shape, header["actions"])
     if not np.allclose(outputs, header.get("trial_outputs", outputs), rtol=1e-2, atol=1e-3):
         _logger.warning(

@@ -44,7 +44,6 @@ def test_a_users_network_beats_random_and_plays_the_same_after_a_reload(
         tmp_path,
         network=f"user_networks:{name}",
         encoding=encoding,
-        voluntary_draw=False,  # Learning not to draw would take most of a short run.
         opponents="random",
         teacher="heuristic",
         teacher_weight=2,
@@ -241,11 +240,17 @@ def test_a_run_that_is_moved_or_sent_finds_its_code(network, tmp_path, monkeypat
     assert not caplog.text
 
 
+def test_a_network_that_would_reload_as_another_is_refused_at_the_start(tmp_path, monkeypatch):
+    with pytest.raises(UnoError, match="register_buffer"):
+        run_in(tmp_path / "project", monkeypatch, lambda: "net.py:Net:forgetful=true")
+    assert not Path("runs").exists()
+
+
 def test_a_network_that_reloads_as_another_is_warned_of(tmp_path, monkeypatch, caplog):
-    run_in(tmp_path / "project", monkeypatch, lambda: "net.py:Net:forgetful=true")
-    with torch.random.fork_rng(devices=[]):
-        torch.manual_seed(tiny_config().seed + 1)
-        agents.load("runs/mine:trust=true")
+    run_in(tmp_path / "project", monkeypatch, lambda: "net.py:Net")
+    for code in Path().rglob("net.py"):
+        code.write_text(SENT_CODE.replace("else 1", "else 2"))
+    agents.load("runs/mine:trust=true")
     assert "gives other numbers" in caplog.text
 
 

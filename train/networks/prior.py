@@ -1,0 +1,76 @@
+"""The prior against `draw` and `pass`, which a user's network starts with.
+
+A player who draws at random wins about one game in a hundred, and so has nothing to learn from.
+The prior is a buffer of the module, which a hook adds to its logits. So it is in every copy of the
+weights, and whoever calls the module gets the policy that was trained.
+"""
+
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from uno_env.agents.neural.weights_file import Tensors
+from uno_env.cards import DRAW, NUM_ACTIONS, PASS
+from uno_env.errors import UnoError
+from uno_env.train.networks.base import set_weights
+from uno_env.train.networks.user_module import memory_size_of, try_module
+from uno_env.train.sb3.policy_module import PolicyModule
+
+PRIOR = "uno_env_prior"  # the buffer's name
+_LOGIT = -4.0
+
+
+class _Scripted(nn.Module):
+    """A TorchScript module takes no new buffers or hooks, so this one takes them in its place."""
+
+    def __init__(self, module: nn.Module) -> None:
+        super().__init__()
+        self.module, self.memory_size = module, memory_size_of(module)
+
+    def forward(self, *inputs: Tensor) -> Any:
+        return self.module(*inputs)
+
+
+def with_new_prior(module: nn.Module, shape: tuple[int, ...]) -> nn.Module:
+    """A new module, made slow to draw and to pass where it isn't so already."""
+    logits = torch.tensor(try_module(module, shape, NUM_ACTIONS)[:NUM_ACTIONS])
+    prior = torch.zeros(NUM_ACTIONS)
+    for action in (DRAW, PASS):
+        if logits[action] > logits.median() + _LOGIT / 2:
+            prior[action] = _LOGIT
+    # A policy has `predict` and `save` of its own, which only a change to its weights reaches.
+    if isinstance(module, PolicyModule) and "action_net.bias" in module.policy.state_dict():
+        module.policy.action_net.bias.data += prior
+        return module
+    return _with_prior(module, prior) if prior.any() else module
+
+
+def with_weights(module: nn.Module, weights: Tensors, spec: str) -> nn.Module:
+    """A new module with a player's weights, and with their prior if they have one."""
+    if PRIOR in weights:
+        module = _with_prior(module, torch.zeros(NUM_ACTIONS))
+    try:
+        set_weights(module, weights)
+    except ValueError as error:
+        raise UnoError(
+            f"The weights don't fit {spec}: {error}. Use the code that trained them."
+        ) from None
+    return module
+
+
+def _with_prior(module: nn.Module, prior: Tensor) -> nn.Module:
+    if isinstance(module, torch.jit.ScriptModule):
+        module = _Scripted(module).eval()
+    if not hasattr(module, PRIOR):  # A maker may return a module that was trained before.
+        module.register_buffer(PRIOR, prior)
+        module.register_forward_hook(_add_prior)
+    return module
+
+
+def _add_prior(module: nn.Module, inputs: Any, outputs: Any) -> Any:
+    prior = getattr(module, PRIOR)
+    match outputs:
+        case [Tensor() as logits, *others] if logits.shape[-1:] == prior.shape:
+            return logits + prior, *others
+    return outputs  # The caller will say what is wrong with them.
