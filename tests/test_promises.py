@@ -19,9 +19,12 @@ from promises import (
 from reference import PAGE, public_things
 
 from uno_env import Game, agents
+from uno_env.train import TrainConfig
+from uno_env.train.sweep.grid import Job
 from uno_env.train.sweep.summary import summarise
 
 ROOT = Path(__file__).parents[1]
+STORED_RUN = TrainConfig(out=FIXTURES / "run")
 
 
 def test_no_public_name_parameter_or_flag_is_lost():
@@ -94,7 +97,7 @@ def transcript(folder):
 WRITERS = {
     "transcript.jsonl": transcript,
     "arena/suite.json": lambda _: agents.evaluate_suite("greedy", games=12, workers=1).to_dict(),
-    "arena/sweep_summary.json": lambda folder: summarise([("stored", FIXTURES / "run")], folder),
+    "arena/sweep_summary.json": lambda folder: summarise([Job("stored", STORED_RUN)], folder),
 }
 
 

@@ -105,9 +105,13 @@ def test_a_sweep_keeps_its_runs_and_goes_on(uno, grid, out, monkeypatch):
     monkeypatch.setattr(workers, "in_processes", lambda function, _: workers.here(function))
     Path(grid).write_text(Path(grid).read_text().replace("[0, 1]", "[0, 1, 2]"))
     rows = uno(f"sweep {grid} --out {out} --workers 1")["rows"]
-    for old, new in zip(read(STORED / out / "summary.json")["rows"], rows, strict=True):
-        assert (new["settings"], new["seeds"]) == (old["settings"], 3)
+    # The release kept no copy of a user's code, so its runs aren't pooled with new ones.
+    mark, seeds = (" (earlier code)", 2) if out == "own_sweep" else ("", 3)
+    kept = [row for row in rows if row["settings"].endswith(mark)]
+    for old, new in zip(read(STORED / out / "summary.json")["rows"], kept, strict=True):
+        assert (new["settings"], new["seeds"]) == (old["settings"] + mark, seeds)
         assert new["win_rates"][:2] == old["win_rates"]
+    assert sum(row["seeds"] for row in rows) == 6
     for weights in Path(STORED, out).rglob("weights.safetensors"):
         assert weights.relative_to(STORED).read_bytes() == weights.read_bytes()
 

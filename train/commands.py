@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from uno_env import train as training
+from uno_env._support.files import errors_prefixed_with
 from uno_env._support.settings import settings_of
 from uno_env.agents.exact.commands import exploit_exactly
 from uno_env.cli.flags import (
@@ -17,6 +18,7 @@ from uno_env.cli.flags import (
     setting_option,
 )
 from uno_env.errors import UnoError
+from uno_env.rules import Rules, nearest_preset
 from uno_env.train.config import TrainConfig
 
 if TYPE_CHECKING:
@@ -48,8 +50,11 @@ def _given(flags: dict[str, Any], options: dict[str, Any]) -> dict[str, Any]:
 @click.command()
 @click.argument("config", required=False, metavar="[CONFIG.toml]")
 @click.option("--resume", metavar="DIR", help="Go on with a run that was stopped.")
+@click.option("--trust", is_flag=True, help="With --resume, execute the code that the run names.")
 @_config_flags()
-def train(config: str | None, resume: str | None, options: dict[str, Any], **flags: Any) -> None:
+def train(
+    config: str | None, resume: str | None, trust: bool, options: dict[str, Any], **flags: Any
+) -> None:
     """Train a player with PPO.
 
     Flags override the config, which is a TOML file with the same keys, or the name of one that
@@ -66,7 +71,7 @@ def train(config: str | None, resume: str | None, options: dict[str, Any], **fla
         )
     else:
         workers = settings_of(TrainConfig)["workers"].read(given["workers"]) if given else None
-        run = training.resume(resume, workers=workers)
+        run = training.resume(resume, workers=workers, trust=trust)
     _print_results(run)
 
 
@@ -81,10 +86,16 @@ def exploit(
 ) -> None:
     """Train a best response to an agent, to see how exploitable it is.
 
+    The rules are those that the agent trained on, unless --rules names others.
     The default is 10 million steps from scratch. --init AGENT is a harder test of a network.
     --exact trains nothing and needs no torch. Its --out is a file for the best response.
     """
     given = _given(flags, options)
+    if "rules" not in given and (rules := _home_rules(agent)):
+        preset, changes = nearest_preset(rules)
+        if "positions" in given:  # They say how many play.
+            changes.pop("players", None)
+        given = {"rules": preset, **changes, **given}
     if exact:
         return exploit_exactly(agent, given, as_json, overwrite)
     if as_json:
@@ -97,6 +108,25 @@ def exploit(
     _print_results(training.train(config), exploited=agent)
 
 
+def _home_rules(agent: str) -> Rules | None:
+    """The rules that an agent's weights were made for. Of several, the usual ones, or the first."""
+    from uno_env.agents.loading import read_spec, source_file
+    from uno_env.agents.neural.weights_file import read_weights
+
+    file = source_file(read_spec(agent))
+    if file is None or file.suffix != ".safetensors":
+        return None
+    header = read_weights(file)[1]
+    with errors_prefixed_with(file):
+        if "rules" in header:
+            return Rules.from_dict(header["rules"])
+        try:
+            trained_on = list(map(Rules.from_dict, header["training"]["config"]["rules"]))
+            return Rules() if Rules() in trained_on else trained_on[0]
+        except (TypeError, LookupError):  # Weights that were made elsewhere may not say.
+            return None
+
+
 def _print_results(run: "Run", exploited: str | None = None) -> None:
     from uno_env.agents.arena.terminal import FIGURES, figures, print_table, span
     from uno_env.agents.external.output import say
@@ -105,20 +135,20 @@ def _print_results(run: "Run", exploited: str | None = None) -> None:
     if (group := torchrun_group()) and group.rank:
         return
     say("", f"Trained for {run.steps:,} steps in {run.seconds:,.0f} s, into {run.folder}")
-    if run.results:
-        first = run.results[0]
-        counts = dict.fromkeys(f"{result.games:,}" for result in run.results)
+    for rules in dict.fromkeys(result.rules for result in run.results):
+        results = [result for result in run.results if result.rules == rules]
+        counts = dict.fromkeys(f"{result.games:,}" for result in results)
         each = " against each" if len(counts) == 1 else ""
-        say(f"{' and '.join(counts)} games{each} ({first.rules}):", "")
-        rows = ([result.against[0], *figures(result)] for result in run.results)
-        print_table(["against", *FIGURES], rows)
+        say(f"{' and '.join(counts)} games{each} ({rules}):", "")
+        print_table(["against", *FIGURES], ([row.against[0], *figures(row)] for row in results))
+        say("")
         if exploited:
             say(
+                f"A fair share is {results[0].fair_share:.1%}. The best response to {exploited} "
+                f"wins at least as much as this one: {span(results[0].interval)}.",
                 "",
-                f"A fair share is {first.fair_share:.1%}. The best response to {exploited} wins "
-                f"at least as much as this one: {span(first.interval)}.",
             )
     player = str(run.folder) if run.config.network is None else f"{run.folder}:trust=true"
     command = ["uno", "eval", player, "--against", "champion"]
     command += rule_arguments(run.config.rules[0])
-    say("", f"Next: {command_line(command)}")
+    say(f"Next: {command_line(command)}")

@@ -17,6 +17,7 @@ from uno_env.rules import Rules, nearest_preset, resolve_rules
 from uno_env.stored import formats
 from uno_env.stored.players import TODAY
 from uno_env.stored.reader import upgraded
+from uno_env.train.kept_code import CODE_SETTINGS, KeptCode
 from uno_env.train.user_code import names_code, spec_of
 
 __all__ = ["TrainConfig"]
@@ -27,7 +28,6 @@ SHIPPED_CONFIGS = Path(__file__).parent / "configs"
 MAX_LIST = 1000
 MAX_WORKERS = 256
 MAX_KEPT_PLAYERS = 10_000
-CODE_SETTINGS = {"network": "Net", "encoding": "encode", "shaping": "bonus"}  # with examples
 _OUR_ENCODINGS = ("standard", "standard_no_rules")
 # Neither TOML nor a flag can hold None, so a word turns these off.
 NONE, _OFF_BY_NONE = "none", ("teacher", "shaping", "network")
@@ -97,7 +97,8 @@ class TrainConfig:
     gamma: float = setting(1.0, "The discount from one decision of a seat to its next.", high=1)
     gae_lambda: float | None = setting(
         None,
-        "How far advantages trust rewards over the critic: 0.8, or 0.97 under multi_play.",
+        "How far advantages trust rewards over the critic; by default 0.97 in games with "
+        "multi_play, and else 0.8.",
         high=1,
     )
     clip_range: float = setting(0.2, "PPO's limit on a change of policy.", low=1e-3, high=10)
@@ -125,9 +126,9 @@ class TrainConfig:
     )
     checkpoint_seconds: float = setting(20.0, "Time between checkpoints.", high=1e6)
     eval_against: tuple[Any, ...] = setting(
-        ("random", "heuristic"), "Opponents of the final evaluation, under the first rule set."
+        ("random", "heuristic"), "Opponents of the final evaluation, under each rule set."
     )
-    eval_games: int = setting(20_000, "Games against each; 0 for none.", high=10**9)
+    eval_games: int = setting(20_000, "Games against each, at each table; 0 for none.", high=10**9)
     eval_seconds: float = setting(
         120.0, "Fewer games are played against an opponent if they would take longer.", high=1e6
     )
@@ -144,10 +145,6 @@ class TrainConfig:
             object.__setattr__(self, "steps", DEFAULT_STEPS)
         if self.init is not None:
             object.__setattr__(self, "init", TODAY.exact(self.init))
-        if self.gae_lambda is None:
-            # A turn of several cards is several decisions, which puts the reward further away.
-            has_long_turns = any(rules.multi_play for rules in self.rules)
-            object.__setattr__(self, "gae_lambda", 0.97 if has_long_turns else 0.8)
         if self.learning_rate is None:
             object.__setattr__(self, "learning_rate", self._default_learning_rate())
         if self.teacher is not None:
@@ -238,6 +235,8 @@ class TrainConfig:
         with errors_prefixed_with(path):
             values = upgraded(values, formats.CONFIG, optional=True)
             values, overrides = config_keys(values), config_keys(overrides)
+            if Path(path).name == "config.toml":
+                values = KeptCode.of(Path(path).parent).located(values)
             beside = Path(path).parent / str(values.get("positions"))
             if isinstance(values.get("positions"), str) and os.path.isfile(beside):  # noqa: PTH113
                 values["positions"] = beside

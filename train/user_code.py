@@ -6,7 +6,6 @@ torch or numba until the user's code does.
 
 import functools
 import inspect
-import os
 import re
 import sys
 from collections.abc import Callable, Iterator
@@ -27,8 +26,7 @@ from uno_env.errors import UnoError, short_repr, unknown
 
 _SPEC = re.compile(r"(?P<source>.+?\.py|\w+(\.\w+)*):(?P<name>\w+(\.\w+)*)(:[A-Za-z_][\w-]*=.*)?")
 _NOT_IN_A_FILE = re.compile(r"<.* object>")
-
-_stand_ins: dict[str, Callable[..., Any]] = {}
+_MAIN_GUARD = re.compile(rb"""^if __name__ *== *["']__main__["']""", re.MULTILINE)
 
 
 class UserCodeError(UnoError):
@@ -58,10 +56,11 @@ def spec_of(code: Any) -> str:
     if module is None or found is not code:
         return f"<{name.rpartition('.')[2].strip('<>')} object>"
     file = getattr(module, "__file__", None) or ""
-    # Importing a script again would run it again, so `__main__` is only found while it runs.
     is_loose_file = file.endswith(".py") and not module.__package__ and "-packages" not in file
-    source = file if is_loose_file and module.__name__ != "__main__" else module.__name__
-    return relative_spec(f"{source}:{name}")
+    if is_loose_file and module.__name__ == "__main__":
+        # Importing a script without a guard would run it again, so it is only found while it runs.
+        is_loose_file = Path(file).is_file() and bool(_MAIN_GUARD.search(Path(file).read_bytes()))
+    return relative_spec(f"{file if is_loose_file else module.__name__}:{name}")
 
 
 def relative_spec(spec: str) -> str:
@@ -77,32 +76,10 @@ def with_file(spec: str, path: Path) -> str:
     return path.as_posix() + spec.removeprefix(source_of(spec) or "")
 
 
-def found_again(spec: str, run: Path) -> str:
-    """A run's spec. If its file is gone, that is sought in the run's and the working folder."""
-    path = Path(source_of(spec) or "")
-    if path.suffix != ".py":
-        return spec
-    places = (path.expanduser(), run / path.name, Path(path.name))
-    found = next(filter(os.path.isfile, places), places[0])
-    return spec if found == places[0] else relative_spec(with_file(spec, found))
-
-
-@contextmanager
-def code_standing_in(code: dict[str, Callable[..., Any]]) -> Iterator[None]:
-    """Have these specs give these objects, in a process that can't import them."""
-    _stand_ins.update(code)
-    try:
-        yield
-    finally:
-        _stand_ins.clear()
-
-
 def find_code(role: str, given: Any) -> Callable[..., Any]:
     """The class or function that a setting stands for, with a spec's options bound to it."""
     if not isinstance(given, str):
         return given
-    if given in _stand_ins:
-        return _stand_ins[given]
     if not (parts := _SPEC.fullmatch(given)):
         raise UnoError(
             f"The {role} was {short_repr(given)}, which no file holds. Define it at the top of a "

@@ -73,6 +73,17 @@ def is_installed(file: str) -> bool:
     return file.startswith(_LIBRARY_FOLDERS) or "-packages" in file
 
 
+def imported_files() -> list[Path]:
+    """The files of the user's modules that an `import` has loaded."""
+    return [
+        Path(file).resolve()
+        for name, module in list(sys.modules.items())
+        if not name.startswith(("uno_env.", "uno_bot_", "__")) and name != "uno_env"
+        if isinstance(file := getattr(module, "__dict__", {}).get("__file__"), str)
+        if file.endswith(".py") and not is_installed(file) and Path(file).is_file()
+    ]
+
+
 @contextmanager
 def reporting(doing: str) -> Iterator[None]:
     """Turn whatever a user's code raises into one of our errors."""

@@ -2,9 +2,11 @@ import shlex
 import sys
 
 import pytest
-from tiny_run import TINY, tiny_flags
+from tiny_run import TINY, tiny_config, tiny_flags
 
 from uno_env import Rules
+from uno_env.agents.loading import CHAMPION
+from uno_env.agents.neural.weights_file import read_weights, save_weights
 from uno_env.cli import main
 from uno_env.train import TrainConfig
 
@@ -18,7 +20,7 @@ def test_train_ends_with_a_table_and_a_command_that_works(tmp_path, capsys):
     printed = capsys.readouterr()
     assert "left, win rate" in printed.err
     lines = printed.out.splitlines()
-    assert [line.split()[0] for line in lines[-4:-2]] == ["random", "heuristic"]
+    assert [line.split()[0] for line in lines[-4:-2]] == ["random", "heuristic_v1"]
 
     assert main([*shlex.split(lines[-1].removeprefix("Next: uno")), "--games", "30"]) == 0
     assert str(config.rules[0]) in capsys.readouterr().out
@@ -33,6 +35,35 @@ def test_exploit_trains_and_measures_against_the_one_agent(tmp_path, capsys):
     assert config.opponents == config.eval_against == ("greedy",)
     assert config.steps == TINY["steps"]
     assert "best response to greedy" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("agent", "flags", "expected"),
+    [
+        ("mine.safetensors", "", Rules.preset("simple", players=3, hand_size=4)),
+        ("mine.safetensors", "--players 4", Rules.preset("simple", players=4, hand_size=4)),
+        ("mine.safetensors", "--rules party", Rules.preset("party")),
+        ("champion", "", Rules()),
+        ("greedy", "", Rules()),
+    ],
+)
+def test_exploit_attacks_a_player_under_its_own_rules(
+    agent, flags, expected, tmp_path, monkeypatch
+):
+    class Asked(Exception):
+        pass
+
+    def train(config):
+        raise Asked(config.rules)
+
+    monkeypatch.chdir(tmp_path)
+    tensors, header = read_weights(CHAMPION)
+    training = {"config": tiny_config(rules="simple", players="3,5", hand_size=4).to_dict()}
+    save_weights("mine.safetensors", tensors, header["encoding"], training)
+    monkeypatch.setattr("uno_env.train.train", train)
+    with pytest.raises(Asked) as asked:
+        main(["exploit", agent, *flags.split()])
+    assert asked.value.args == ((expected,),)
 
 
 @pytest.mark.parametrize(

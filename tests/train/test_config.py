@@ -54,7 +54,7 @@ def test_a_config_reads_the_same_however_it_was_saved(tmp_path, content):
         ("steps = true", "whole number"),
         ("learning_rate = nan", "must be a number"),
         ("steps = 5\nSteps = 6", "given twice"),
-        ("version = 2\nnovelty = 1", "Upgrade uno-env"),
+        ("version = 3\nnovelty = 1", "Upgrade uno-env"),
         ('format = "uno-env sweep"\n[grid]', "but of 'uno-env sweep'"),
         ("opponents = []", "from 1 to 1,000"),
         ("opponents = [3]", "must list agents"),

@@ -85,11 +85,12 @@ def test_a_fault_is_one_message_and_the_run_resumes(role, fault, line, message, 
     assert "Traceback" not in error
     (said,) = (each for each in error.splitlines() if each.startswith("uno: "))
     assert f"mine.py, line {line}" in said and message in said
-    assert said.endswith("uno train --resume run")
+    assert said.endswith("uno train --resume run --trust")
 
     Path("mine.py").write_text(CODE.format(**SOUND))
-    assert main(["train", "--resume", "run"]) == 0
+    assert main(["train", "--resume", "run", "--trust"]) == 0
     assert read_metrics(Path("run"))["steps"][-1] >= 200
+    assert Path("run/code/mine.py").read_text() == CODE.format(**SOUND)
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from typing import Any
@@ -23,36 +23,46 @@ def final_opponents(config: TrainConfig) -> tuple[Any, ...]:
 
 
 def final_evaluation(player: Agent, config: TrainConfig, progress: bool) -> list[Result]:
-    results = [_in_time(player, each, config, progress) for each in final_opponents(config)]
+    """A result for each opponent at each table. Runs of other seeds are dealt other games."""
+    tables = dict.fromkeys(config.rules)
+    results = [
+        _in_time(
+            partial(evaluate, player, each, rules, seed=config.seed, positions=config.positions),
+            config.eval_games,
+            config.eval_seconds / len(tables),
+            progress,
+        )
+        for rules in tables
+        for each in final_opponents(config)
+    ]
     for result in results:
         if result.games < config.eval_games:
             _logger.warning(
                 printable(
-                    f"Only {result.games:,} games against {result.against[0]} fitted in "
-                    f"eval_seconds={config.eval_seconds:g}, and {result.truncated:,} of them were "
-                    "truncated. For more, use uno eval."
+                    f"Only {result.games:,} games against {result.against[0]} ({result.rules}) "
+                    f"fitted in eval_seconds={config.eval_seconds:g}, and {result.truncated:,} of "
+                    "them were truncated. For more, use uno eval."
                 )
             )
     return results
 
 
-def _in_time(player: Agent, opponent: Any, config: TrainConfig, progress: bool) -> Result:
+def _in_time(play: Callable[..., Result], wanted: int, seconds: float, progress: bool) -> Result:
     """Play ever larger trials, until all the games would fit in the time, or no more would."""
-    play = partial(evaluate, player, opponent, config.rules[0], positions=config.positions)
-    deadline = time.monotonic() + config.eval_seconds
+    deadline = time.monotonic() + seconds
     games = _FIRST_TRIAL
-    while games < config.eval_games:
+    while games < wanted:
         started = time.monotonic()
         with _without_notices():
             trial = play(games=games)
         now = time.monotonic()
         affordable = trial.games * (deadline - now) / max(now - started, 1e-9)
-        if affordable >= config.eval_games:
+        if affordable >= wanted:
             break
         if affordable < 2 * games:
             return trial
         games = min(_GROWTH * games, int(affordable))
-    return play(games=config.eval_games, progress=progress)
+    return play(games=wanted, progress=progress)
 
 
 @contextmanager

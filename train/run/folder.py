@@ -7,6 +7,7 @@ import math
 import operator
 import os
 import platform
+import shutil
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -25,14 +26,18 @@ from uno_env._support.files import (
     errors_prefixed_with,
     read_json,
     read_text,
+    read_toml,
     write_atomically,
 )
 from uno_env._support.locking import LOCK_NAME, locked
 from uno_env.errors import UnoError
 from uno_env.stored import formats
 from uno_env.stored.reader import upgraded
-from uno_env.train.config import TrainConfig
+from uno_env.train.config import TrainConfig, config_keys
+from uno_env.train.kept_code import CODE, KeptCode
 from uno_env.train.networks.custom_file import PLAYERS
+from uno_env.train.run.copying import keep_code
+from uno_env.train.run.trust import refuse_code
 
 CONFIG, RUN, METRICS = "config.toml", "run.json", "metrics.csv"
 CHECKPOINT, EVALUATION = "checkpoint.safetensors", "evaluation.json"
@@ -90,39 +95,57 @@ def new_run(config: TrainConfig, home: Path = Path()) -> Iterator[Path]:
             header = formats.POSITIONS.header
             text = json.dumps({**header, "positions": config.positions}, default=operator.index)
             write_atomically(folder / POSITIONS, text + "\n")
-        write_atomically(folder / CONFIG, tomli_w.dumps(portable_settings(config)))
-        _describe(folder, config)
+        settings = {name: value for name, value in config.to_dict().items() if name != "out"}
+        settings |= {"positions": POSITIONS} if config.positions else {}
+        write_atomically(folder / CONFIG, tomli_w.dumps(keep_code(settings, folder)))
         yield folder
 
 
+def clear_attempt(folder: Path) -> None:
+    """Delete what a run wrote before its first checkpoint, so that it can begin again."""
+    if (folder / CONFIG).exists() or (folder / CODE).exists():
+        with locked(folder), errors_prefixed_with(folder):
+            for name in (CODE, TENSORBOARD, PLAYERS):
+                shutil.rmtree(folder / name, ignore_errors=True)
+            for name in (RUN, METRICS, POSITIONS, CONFIG):
+                (folder / name).unlink(missing_ok=True)
+
+
 @contextmanager
-def existing_run(folder: Path) -> Iterator[TrainConfig]:
-    """Lock a run's folder, and read its config."""
+def existing_run(folder: Path, trust: bool) -> Iterator[TrainConfig]:
+    """Lock a run's folder, and read its config. Without `trust`, that may name no code."""
     if not (folder / CONFIG).is_file():
         raise UnoError(f"{folder} isn't a run folder: it has no {CONFIG}. Start one with --out.")
     # A run that was killed at once has only its config. Among other files, that is somebody else's.
-    if len(names := _visible_files(folder) - {POSITIONS}) > 1 and not names & {RUN, CHECKPOINT}:
+    names = _visible_files(folder) - {POSITIONS, CODE}
+    if len(names) > 1 and not names & {RUN, CHECKPOINT}:
         raise UnoError(f"{folder} isn't a run folder: it has no {RUN}. Start one with --out.")
     with locked(folder):
         if (folder / RUN).exists():
             description = read_json(folder / RUN)
             with errors_prefixed_with(folder / RUN):
-                description = upgraded(description, formats.RUN)
+                upgraded(description, formats.RUN)
+        if trust:
+            KeptCode.of(folder).take_mended()
         config = TrainConfig.load(folder / CONFIG)
+        if not trust:
+            with errors_prefixed_with(folder / CONFIG):
+                refuse_code(config)
         for partial in _partial_files(folder) | _partial_files(folder / PLAYERS):
             partial.unlink()
-        if not (folder / RUN).exists():
-            _describe(folder, config)
         yield config
 
 
-def portable_settings(config: TrainConfig) -> dict[str, Any]:
-    """The settings that start the same run again, anywhere."""
-    settings = {name: value for name, value in config.to_dict().items() if name != "out"}
-    return settings | ({"positions": POSITIONS} if config.positions else {})
+def stored_settings(folder: Path) -> dict[str, Any]:
+    """The settings as the run holds them, with each path from its folder."""
+    written = read_toml(folder / CONFIG)
+    return formats.CONFIG.header | config_keys(upgraded(written, formats.CONFIG, optional=True))
 
 
-def _describe(folder: Path, config: TrainConfig) -> None:
+def describe_start(folder: Path, config: TrainConfig) -> None:
+    """Note when and where the run began to train, unless that is known."""
+    if (folder / RUN).exists():
+        return
     versions = {"uno-env": __version__, "python": platform.python_version()}
     description = {
         **formats.RUN.header,

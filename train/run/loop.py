@@ -4,7 +4,7 @@ import logging
 import signal
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -13,15 +13,18 @@ from typing import Any
 
 from stable_baselines3.common.callbacks import BaseCallback
 
+from uno_env._support import checks
 from uno_env._support.files import PathLike, as_path, errors_prefixed_with
 from uno_env.agents.arena.evaluation import Result
+from uno_env.agents.base import AgentError
 from uno_env.agents.external.user_code import returning_to_this_folder
 from uno_env.agents.loading import load
 from uno_env.agents.neural.agent import NetworkAgent
 from uno_env.agents.neural.weights_file import WEIGHTS_NAME
 from uno_env.cli.flags import command_line
 from uno_env.errors import UnoError, printable, short_repr
-from uno_env.train.config import CODE_SETTINGS, SELF, TrainConfig
+from uno_env.train.config import SELF, TrainConfig
+from uno_env.train.kept_code import CODE, KeptCode
 from uno_env.train.networks.choice import starting_point
 from uno_env.train.networks.custom_file import PLAYERS
 from uno_env.train.ppo.group import WorkerGroup
@@ -37,6 +40,7 @@ from uno_env.train.run.report import (
     progress_bar,
     tensorboard_log,
 )
+from uno_env.train.run.trust import code_in
 from uno_env.train.run.workers import (
     MakeLearner,
     follow,
@@ -47,9 +51,11 @@ from uno_env.train.run.workers import (
     torchrun_group,
     using_threads,
 )
-from uno_env.train.user_code import found_again, names_code
+from uno_env.train.user_code import UserCodeError
 
 __all__ = ["Run", "resume", "train"]
+
+SavePlayer = Callable[[Path], None]
 
 _logger = logging.getLogger("uno_env")
 
@@ -92,23 +98,33 @@ def train(config: TrainConfig, *, progress: bool = True, callback: Any = None) -
         with returning_to_this_folder(), leading(config, make_learner) as learner:
             folder = stack.enter_context(files.new_run(config, home))
             stack.enter_context(_resumable(folder, learner))
-            _learn(folder, learner, progress, callbacks)
-        return _finish(folder, _as_typed(folder, config.out), learner, progress)
+            save_player = _player_saver(folder, learner)
+            _learn(folder, learner, save_player, progress, callbacks)
+        return _finish(folder, _as_typed(folder, config.out), learner, save_player, progress)
 
 
 def resume(
-    folder: PathLike, *, progress: bool = True, callback: Any = None, workers: int | None = None
+    folder: PathLike,
+    *,
+    progress: bool = True,
+    callback: Any = None,
+    workers: int | None = None,
+    trust: bool = False,
 ) -> Run:
     """Go on from a run's last checkpoint, up to the limit in its config.toml.
 
-    `workers` replaces the config's count for this time.
+    `workers` replaces the config's count for this time. A run that names any code, be it a
+    network, a reward or a bot, is resumed only with `trust`.
     """
     if (group := torchrun_group()) and group.rank:
         return _follow(group)
     typed, callbacks = as_path(folder), checked_callbacks(callback)
     folder = typed.absolute()  # The user's code may change the working folder.
-    with files.existing_run(folder) as stored, using_threads(stored.threads), ExitStack() as stack:
-        config = _with_code_found(stored, folder)
+    run = files.existing_run(folder, checks.flag("trust", trust))
+    with run as config, using_threads(config.threads), ExitStack() as stack:
+        if progress and (changed := KeptCode.of(folder).changed_code()):
+            copies = _as_typed(folder) / CODE
+            _logger.info(printable(f"{changed} has changed, so the run goes on with {copies}"))
         with errors_prefixed_with(folder / files.CONFIG):
             for agent in (*config.opponents, *final_opponents(config), config.teacher):
                 _check_findable(agent)
@@ -118,8 +134,9 @@ def resume(
         with returning_to_this_folder(), leading(on_these_workers, make_learner) as learner:
             files.rewind_metrics(folder, learner.updates)
             stack.enter_context(_resumable(folder, learner))
-            _learn(folder, learner, progress, callbacks)
-        return _finish(folder, _as_typed(folder, typed), learner, progress)
+            save_player = _player_saver(folder, learner)
+            _learn(folder, learner, save_player, progress, callbacks)
+        return _finish(folder, _as_typed(folder, typed), learner, save_player, progress)
 
 
 def _as_typed(folder: Path, typed: PathLike | None = None) -> Path:
@@ -127,14 +144,6 @@ def _as_typed(folder: Path, typed: PathLike | None = None) -> Path:
     if typed is not None and as_path(typed).absolute() == folder:
         return as_path(typed)
     return folder.relative_to(Path.cwd()) if folder.is_relative_to(Path.cwd()) else folder
-
-
-def _with_code_found(config: TrainConfig, folder: Path) -> TrainConfig:
-    specs = {name: getattr(config, name) for name in CODE_SETTINGS}
-    found: dict[str, Any] = {
-        name: found_again(spec, folder) for name, spec in specs.items() if names_code(spec)
-    }
-    return replace(config, **found)
 
 
 def _check_findable(agent: str | None) -> None:
@@ -159,9 +168,16 @@ def _stored_learner(folder: Path, config: TrainConfig) -> MakeLearner:
     return partial(LeaguePPO, *starting_point(config))
 
 
-def _learn(folder: Path, learner: LeaguePPO, progress: bool, given: list[BaseCallback]) -> None:
+def _learn(
+    folder: Path,
+    learner: LeaguePPO,
+    save_player: SavePlayer,
+    progress: bool,
+    given: list[BaseCallback],
+) -> None:
     """The leader's loop."""
     config, group = learner.config, learner.group
+    files.describe_start(folder, config)
     if progress:
         on_workers = f", on {group.size} workers" if group.size > 1 else ""
         taught = "" if config.teacher is None else f", taught by {config.to_dict()['teacher']}"
@@ -172,9 +188,9 @@ def _learn(folder: Path, learner: LeaguePPO, progress: bool, given: list[BaseCal
     # A finished run that was given more steps is unfinished again.
     (folder / files.EVALUATION).unlink(missing_ok=True)
     saved_at, log = time.monotonic(), tensorboard_log(folder, learner.steps)
-    callbacks = Callbacks(given, learner, log, partial(_save_player, learner))
+    callbacks = Callbacks(given, learner, log, save_player)
     stall_warning = StallWarning()
-    with _deferred_stop(folder) as signals, progress_bar(progress) as show:
+    with _deferred_stop(_resume_command(folder, config)) as signals, progress_bar(progress) as show:
         callbacks.start()
         while learner.progress < 1 and not signals and not callbacks.stopped:
             start_update(group)
@@ -185,14 +201,14 @@ def _learn(folder: Path, learner: LeaguePPO, progress: bool, given: list[BaseCal
             log(metrics)
             show(metrics, learner.progress)
             stall_warning.add(metrics)
-            _keep_player(folder, learner, steps_before)
+            _keep_player(folder, learner, save_player, steps_before)
             if time.monotonic() - saved_at >= config.checkpoint_seconds or learner.updates == 1:
-                _checkpoint(folder, learner)
+                _checkpoint(folder, learner, save_player)
                 if config.exploitability_every:
                     draw_learning_curve(folder, config)
                 saved_at = time.monotonic()
         if learner.updates:
-            _checkpoint(folder, learner)
+            _checkpoint(folder, learner, save_player)
         stop_workers(group, folder)
         callbacks.end()
 
@@ -207,8 +223,10 @@ def _follow(group: WorkerGroup) -> Run:
     )
 
 
-def _finish(folder: Path, name: Path, learner: LeaguePPO, progress: bool) -> Run:
-    _save_player(learner, folder / WEIGHTS_NAME)
+def _finish(
+    folder: Path, name: Path, learner: LeaguePPO, save_player: SavePlayer, progress: bool
+) -> Run:
+    save_player(folder / WEIGHTS_NAME)
     draw_learning_curve(folder, learner.config)
     player = learner.player(str(name))
     results = final_evaluation(player, learner.config, progress)
@@ -216,27 +234,35 @@ def _finish(folder: Path, name: Path, learner: LeaguePPO, progress: bool) -> Run
     return Run(name, learner.config, learner.steps, learner.seconds, results, player)
 
 
-def _checkpoint(folder: Path, learner: LeaguePPO) -> None:
+def _checkpoint(folder: Path, learner: LeaguePPO, save_player: SavePlayer) -> None:
     save_checkpoint(folder / files.CHECKPOINT, learner)
-    _save_player(learner, folder / WEIGHTS_NAME)
+    KeptCode.of(folder).note_progress()
+    save_player(folder / WEIGHTS_NAME)
 
 
-def _keep_player(folder: Path, learner: LeaguePPO, steps_before: int) -> None:
+def _keep_player(
+    folder: Path, learner: LeaguePPO, save_player: SavePlayer, steps_before: int
+) -> None:
     """A kept player is named by the multiple of `keep_every` that its update passed."""
     every = learner.config.keep_every
     if every and learner.steps // every > steps_before // every:
         with errors_prefixed_with(players := folder / PLAYERS):
             players.mkdir(exist_ok=True)
-        _save_player(learner, players / f"{learner.steps // every * every}.safetensors")
+        save_player(players / f"{learner.steps // every * every}.safetensors")
 
 
-def _save_player(learner: LeaguePPO, path: Path) -> None:
-    training = {"steps": learner.steps, "config": files.portable_settings(learner.config)}
-    learner.network.save_player(path, training)
+def _player_saver(folder: Path, learner: LeaguePPO) -> SavePlayer:
+    settings = files.stored_settings(folder)  # now, as the user may edit them during the run
+
+    def save_player(path: Path) -> None:
+        learner.network.save_player(path, {"steps": learner.steps, "config": settings})
+
+    return save_player
 
 
-def _resume_command(folder: Path) -> str:
-    return command_line(["uno", "train", "--resume", str(_as_typed(folder))])
+def _resume_command(folder: Path, config: TrainConfig) -> str:
+    trust = ["--trust"] if code_in(config) else []
+    return command_line(["uno", "train", "--resume", str(_as_typed(folder)), *trust])
 
 
 @contextmanager
@@ -251,19 +277,22 @@ def _resumable(folder: Path, learner: LeaguePPO) -> Iterator[None]:
             f"Lower learning_rate in {folder / files.CONFIG}, and resume."
         ) from None
     except UnoError as error:
-        error.args = (f"{error} To go on from the last checkpoint: {_resume_command(folder)}",)
+        if isinstance(error, UserCodeError | AgentError):
+            KeptCode.of(folder).note_failure()
+        command = _resume_command(folder, learner.config)
+        error.args = (f"{error} To go on from the last checkpoint: {command}",)
         raise
 
 
 @contextmanager
-def _deferred_stop(folder: Path | None) -> Iterator[list[int]]:
+def _deferred_stop(resume_command: str | None) -> Iterator[list[int]]:
     """Hold Ctrl-C and SIGTERM, in the list given, until the block ends. A second one isn't held."""
     received: list[int] = []
     in_main_thread = threading.current_thread() is threading.main_thread()
 
     def leave(number: int) -> None:
-        if folder:
-            _logger.info(printable(f"Stopped. To go on: {_resume_command(folder)}"))
+        if resume_command:
+            _logger.info(printable(f"Stopped. To go on: {resume_command}"))
         raise KeyboardInterrupt if number == signal.SIGINT else SystemExit(128 + number)
 
     def hold(number: int, frame: object) -> None:

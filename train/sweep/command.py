@@ -43,7 +43,7 @@ def sweep(
         (folder / RUNS).mkdir(exist_ok=True)
         failures = dict(run_all(jobs, workers, ray))
         done = [job for job in jobs if job.folder not in failures]
-        summary = summarise([(job.label, job.folder) for job in done], folder)
+        summary = summarise(done, folder)
         if as_json:
             print_json(summary)
     if done and not as_json:

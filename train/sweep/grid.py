@@ -5,7 +5,6 @@ import hashlib
 import itertools
 import math
 import os
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import quote
@@ -13,24 +12,22 @@ from urllib.parse import quote
 from uno_env._support import checks
 from uno_env._support.files import (
     PathLike,
+    as_path,
     errors_prefixed_with,
     read_toml,
 )
 from uno_env.errors import UnoError, short_repr
 from uno_env.stored import formats
 from uno_env.stored.reader import upgraded
+from uno_env.stored.runs import sweep_settings
 from uno_env.train.config import NONE, TrainConfig, config_keys
+from uno_env.train.kept_code import with_sources
 
 MAX_RUNS = 10_000
 RUNS = "runs"
 # Windows allows 260 characters for a whole path, and a run's own files take up to 80.
 _LONGEST_FOLDER_NAME = 64
-# A sweep goes on with the defaults of the release that began it, so its runs stay comparable. A
-# run's config lists every setting, so an older release shows by a setting that it didn't have.
-_DEFAULTS_BEFORE: dict[str, dict[str, Any]] = {
-    "workers": {"learning_rate": 2e-3},
-    "optimizer": {"optimizer": "adam", "batch_size": 1024, "entropy": 0.01},
-}
+_SET_BY_INIT = ("width", "depth", "network", "encoding")
 
 
 class Job(NamedTuple):
@@ -66,21 +63,42 @@ def read_sweep(file: PathLike, folder: Path) -> list[Job]:
                 )
         if (count := math.prod(map(len, grid.values()))) > MAX_RUNS:
             raise UnoError(f"The grid has {short_repr(count)} runs, and the limit is {MAX_RUNS:,}.")
-        begun = {
-            path.parent: read_toml(path) for path in (folder / RUNS).glob("*/seed=*/config.toml")
-        }
-        defaults = _defaults_when_begun(begun.values())
-        points = (dict(zip(grid, each, strict=True)) for each in itertools.product(*grid.values()))
-        jobs = [_job(defaults | shared, point, folder) for point in points]
+        begun = sorted((folder / RUNS).glob("*/seed=*/config.toml"))
+        as_begun = read_toml(begun[0]) if begun else {}
+        # Runs are known by their settings, since another release may have named their folders.
+        homes = {_kind_of(TrainConfig.load(path)): path.parents[1] for path in begun}
+        jobs = []
+        for each in itertools.product(*grid.values()):
+            point = dict(zip(grid, each, strict=True))
+            config = TrainConfig.from_dict(sweep_settings(shared | point, as_begun))
+            label = _label(config, point)
+            home = homes.get(_kind_of(config)) or folder / RUNS / _folder_name(label)
+            out = str(home / f"seed={config.seed}")
+            jobs.append(Job(label, dataclasses.replace(config, out=out)))
+        if not all(job.config.eval_games for job in jobs):
+            raise UnoError("A sweep compares its runs' evaluations, so eval_games can't be 0.")
         if len({job.folder for job in jobs}) < len(jobs):
             raise UnoError("The grid lists a value twice. Remove one.")
     return jobs
 
 
-def _job(shared: dict[str, Any], point: dict[str, Any], folder: Path) -> Job:
-    config = TrainConfig.from_dict(shared | point)
-    if not config.eval_games:
-        raise UnoError("A sweep compares its runs' evaluations, so eval_games can't be 0.")
+def compared_settings(config: TrainConfig) -> dict[str, Any]:
+    """The settings that make two runs one experiment, with each file by its full path."""
+
+    def full(source: str, rest: str | None) -> str:
+        is_path = ("." in source or "/" in source) and os.path.exists(os.path.expanduser(source))  # noqa: PTH110, PTH111
+        return str(as_path(source).resolve()) if is_path else source
+
+    settings = with_sources(config.to_dict(), full)
+    return {name: settings[name] for name in settings if name not in ("seed", "out")}
+
+
+def _kind_of(config: TrainConfig) -> str:
+    settings, left_out = compared_settings(config), _SET_BY_INIT if config.init else ()
+    return repr({name: settings[name] for name in settings if name not in left_out})
+
+
+def _label(config: TrainConfig, point: dict[str, Any]) -> str:
     # Values as they were understood, so that 1e6 and 1_000_000 name one folder.
     understood = dataclasses.asdict(config.rules[0]) | config.to_dict()
     is_listed = ("rules", "players", "positions")
@@ -89,27 +107,16 @@ def _job(shared: dict[str, Any], point: dict[str, Any], folder: Path) -> Job:
         for key, value in point.items()
         if key != "seed"
     }
-    label = ", ".join(f"{key}={value}" for key, value in varied.items()) or "all"
-    out = _settings_folder(folder / RUNS, label) / f"seed={config.seed}"
-    return Job(label, dataclasses.replace(config, out=str(out)))
+    return ", ".join(f"{key}={value}" for key, value in varied.items()) or "all"
 
 
-def _settings_folder(runs: Path, label: str) -> Path:
-    """The folder for the runs that differ only in their seed. A long name ends in its hash."""
+def _folder_name(label: str) -> str:
+    """For the runs that differ only in their seed. A long name ends in its hash."""
     name = quote(label.replace(", ", ","), safe="=,+")
+    if len(name) <= _LONGEST_FOLDER_NAME:
+        return name
     digest = hashlib.sha256(name.encode()).hexdigest()[:12]
-    of_release_1_0 = runs / (name if len(name) <= 200 else f"{name[:100]}-{digest}")
-    if len(name) <= _LONGEST_FOLDER_NAME or os.path.isdir(of_release_1_0):  # noqa: PTH112
-        return of_release_1_0
-    return runs / f"{name[: _LONGEST_FOLDER_NAME - len(digest) - 1]}-{digest}"
-
-
-def _defaults_when_begun(configs: Iterable[dict[str, Any]]) -> dict[str, Any]:
-    defaults: dict[str, Any] = {}
-    for config in configs:
-        for setting in _DEFAULTS_BEFORE.keys() - config.keys():
-            defaults |= _DEFAULTS_BEFORE[setting]
-    return defaults
+    return f"{name[: _LONGEST_FOLDER_NAME - len(digest) - 1]}-{digest}"
 
 
 def _spelled(value: Any) -> str:

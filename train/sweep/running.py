@@ -1,32 +1,32 @@
 """Training a sweep's runs, in other processes or on a Ray cluster."""
 
-import dataclasses
 import functools
 import logging
-import pickle
 import tempfile
 from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import AbstractContextManager, chdir
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from uno_env import train as training
 from uno_env._support.files import write_atomically
-from uno_env._support.settings import settings_of
 from uno_env.agents.arena.entrants import Entrant
 from uno_env.agents.arena.execution import workers
-from uno_env.agents.arena.execution.packing import pickle_with_code
 from uno_env.agents.external.user_code import describe
 from uno_env.agents.loading import standing_in
+from uno_env.agents.neural.weights_file import WEIGHTS_NAME
 from uno_env.errors import UnoError, printable
-from uno_env.train.config import CODE_SETTINGS, SELF, TrainConfig
-from uno_env.train.run.folder import CONFIG, EVALUATION
+from uno_env.train.config import SELF, TrainConfig
+from uno_env.train.kept_code import CODE, CODE_SETTINGS, KeptCode
+from uno_env.train.networks.choice import starting_point
+from uno_env.train.run.folder import CHECKPOINT, CONFIG, EVALUATION, clear_attempt, new_run
 from uno_env.train.run.workers import count_workers
-from uno_env.train.sweep.grid import Job
-from uno_env.train.user_code import code_standing_in, find_code, names_code
+from uno_env.train.sweep.grid import Job, compared_settings
+from uno_env.train.user_code import find_code, names_code
 
 Files = dict[str, bytes]
+T = TypeVar("T")
 
 _logger = logging.getLogger("uno_env")
 
@@ -39,6 +39,12 @@ def run_all(jobs: list[Job], count: int | None, ray: str | None) -> Iterator[tup
     team = _make_workers([job.config for job in waiting], count, ray)
     _logger.info(f"Training {len(waiting)} of {len(jobs)} runs.")
     with team as pool:
+        # Every run takes its copy of the code now, so that an edit during the sweep reaches none.
+        for job in waiting.copy():
+            if not _has_trained(job) and (failure := _failure_of(_begin, job)):
+                waiting.remove(job)
+                _logger.info(printable(f"{job.folder}: {failure}"))
+                yield job.folder, failure
         running: dict[Future[Any], Job] = {}
         while waiting or running:
             while waiting and len(running) < pool.capacity:
@@ -62,50 +68,77 @@ def _make_workers(
     configs: list[TrainConfig], count: int | None, ray: str | None
 ) -> AbstractContextManager[workers.Workers]:
     """Even one worker is another process, so that the sweep outlives a run that is killed."""
-    named: set[Any] = {
-        a for c in configs for a in (*c.opponents, *c.eval_against, c.init, c.teacher)
-    }
+    named = {spec for config in configs for spec in _agents_of(config)}
     settings = {(role, getattr(config, role)) for config in configs for role in CODE_SETTINGS}
     # A mistake in a name is refused before any run starts. Loading may change the working folder.
     with chdir(home := Path.cwd()):
-        entrants = {spec: Entrant.of(spec) for spec in named - {SELF, None}}
-        code = {spec: find_code(role, spec) for role, spec in settings if names_code(spec)}
+        entrants = {spec: Entrant.of(spec) for spec in named}
+        for role, spec in settings:
+            if names_code(spec):
+                find_code(role, spec)
     if ray is not None:
         recipes = {spec: each.recipe(shared_disk=False) for spec, each in entrants.items()}
-        train_afar = functools.partial(_train_afar, recipes, pickle_with_code(code))
-        return workers.on_ray(train_afar, count, ray)
+        return workers.on_ray(functools.partial(_train_afar, recipes), count, ray)
     cores_a_run = max(config.threads * count_workers(config) for config in configs)
     count = min(count or max(1, workers.count_cores() // cores_a_run), len(configs))
     return workers.in_processes(functools.partial(_train_in, home), count)
 
 
+def _agents_of(config: TrainConfig) -> list[str]:
+    agents = (*config.opponents, *config.eval_against, config.init, config.teacher)
+    return [agent for agent in agents if agent not in (SELF, None)]
+
+
+def _has_trained(job: Job) -> bool:
+    return any((job.folder / name).exists() for name in (CHECKPOINT, WEIGHTS_NAME, EVALUATION))
+
+
 def _is_done(job: Job) -> bool:
-    if (job.folder / CONFIG).exists():
-        stored = TrainConfig.load(job.folder / CONFIG)
-        set_by_init = ("width", "depth", "network", "encoding") if job.config.init else ()
-        left_open = ("out", "optimizer") if job.config.optimizer is None else ("out",)
-        for name in settings_of(TrainConfig).keys() - {*left_open, *set_by_init}:
-            if getattr(stored, name) != getattr(job.config, name):
-                raise UnoError(
-                    f"{job.folder} holds a run with other settings, such as {name}. "
-                    "Choose another --out."
-                )
+    """Refuses a run that was made by other code or settings than the sweep's."""
+    if not _has_trained(job):
+        return False
+    if changed := KeptCode.of(job.folder).changed_file():
+        raise UnoError(
+            f"{changed} has changed since {job.folder} was trained with it. Put it back (the run "
+            f"keeps its code in {CODE}/), or choose another --out."
+        )
+    stored = compared_settings(TrainConfig.load(job.folder / CONFIG))
+    wanted = compared_settings(_with_init_applied(job))
+    for name in wanted | stored:
+        if stored.get(name) != wanted.get(name):
+            raise UnoError(
+                f"{job.folder} holds a run with other settings, such as {name}. "
+                "Choose another --out."
+            )
     return (job.folder / EVALUATION).exists()
+
+
+def _begin(job: Job) -> None:
+    """Write a run's config and code, in place of those of an attempt that trained nothing."""
+    clear_attempt(job.folder)
+    with new_run(_with_init_applied(job)):
+        pass
+
+
+def _with_init_applied(job: Job) -> TrainConfig:
+    with chdir(Path.cwd()):  # Loading may change the working folder.
+        return starting_point(job.config)[0]
 
 
 def _train_in(home: Path, config: TrainConfig) -> tuple[str | None, Files]:
     with chdir(home):
-        return _train(config), {}
+        return _failure_of(_train, Path(config.out or "")), {}
 
 
-def _train(config: TrainConfig) -> str | None:
-    """Why the run failed, if it did. No failure of one may stop the others."""
-    folder = Path(config.out or "")
+def _train(folder: Path) -> None:
+    # The folder was just written, or names the same code as the sweep's own file.
+    training.resume(folder, progress=False, trust=True)
+
+
+def _failure_of(work: Callable[[T], None], run: T) -> str | None:
+    """Why the work failed, if it did. No failure of one run may stop the others."""
     try:
-        if (folder / CONFIG).exists():
-            training.resume(folder, progress=False)
-        else:
-            training.train(config, progress=False)
+        work(run)
     except UnoError as error:
         return str(error)
     except MemoryError:
@@ -116,21 +149,19 @@ def _train(config: TrainConfig) -> str | None:
 
 
 def _train_afar(
-    recipes: dict[str, Callable[[], Any]], code: bytes, config: TrainConfig, begun: Files
+    recipes: dict[str, Callable[[], Any]], config: TrainConfig, begun: Files
 ) -> tuple[str | None, Files]:
-    """Train in a temporary folder, with the caller's agents and code, and send the files back."""
-    agents = {spec: recipe().agent for spec, recipe in recipes.items()}
-    with (
-        tempfile.TemporaryDirectory() as place,
-        standing_in(agents),
-        code_standing_in(pickle.loads(code)),
-    ):
+    """Train in a temporary folder, with the caller's agents, and send the files back."""
+    with tempfile.TemporaryDirectory() as place:
         _unpack(begun, folder := Path(place, "run"))
-        return _train(dataclasses.replace(config, out=str(folder))), _pack(folder)
+        here = _agents_of(TrainConfig.load(folder / CONFIG))
+        pairs = zip(here, _agents_of(config), strict=True)
+        with standing_in({name: recipes[typed]().agent for name, typed in pairs}):
+            return _failure_of(_train, folder), _pack(folder)
 
 
 def _pack(folder: Path) -> Files:
-    files = (path for path in folder.rglob("[!.]*") if path.is_file())
+    files = (path for path in folder.rglob("[!.]*") if path.is_file() and path.suffix != ".pyc")
     return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
 
 

@@ -19,16 +19,42 @@ def config_from_1(config: Table) -> Table:
     """A run's config gets the exact players, and the optimiser, of the release that wrote it."""
     if not config.keys() >= _LISTED_BY_A_RUN:
         return config
+    return {"optimizer": "adam"} | _with_exact_names(config, config)
+
+
+def checkpoint_from_1(header: Table) -> Table:
+    return header | {"optimizer": header.get("optimizer") or "adam"}  # Release 1.0 had no other.
+
+
+def sweep_settings(settings: Table, begun: Table) -> Table:
+    """A run's settings in a sweep, as the release that wrote the config `begun` would read them.
+
+    A sweep goes on with the defaults and players that it began with, so its runs stay comparable.
+    """
+    if begun.get("version") != 1:
+        return settings
+    defaults: Table = {"gae_lambda": 0.8}
+    if "optimizer" not in begun:
+        defaults |= {
+            "optimizer": "adam",
+            "learning_rate": 2e-3,
+            "batch_size": 1024,
+            "entropy": 0.01,
+        }
+    elif str(settings.get("network", "none")).lower() != "none":
+        defaults["optimizer"] = "adam"
+    return defaults | _with_exact_names(settings, begun)
+
+
+def _with_exact_names(settings: Table, config: Table) -> Table:
     release = RELEASE_1_4 if "optimizer" in config else RELEASE_1_0
 
     def exact(agents: Any) -> Any:
         if isinstance(agents, list):
             return [exact(each) for each in agents]
-        return release.exact(agents) if isinstance(agents, str) else agents
+        return (
+            ",".join(map(release.exact, agents.split(","))) if isinstance(agents, str) else agents
+        )
 
-    named = config.keys() & {"opponents", "eval_against", "teacher", "init"}
-    return {"optimizer": "adam"} | config | {name: exact(config[name]) for name in named}
-
-
-def checkpoint_from_1(header: Table) -> Table:
-    return header | {"optimizer": header.get("optimizer") or "adam"}  # Release 1.0 had no other.
+    named = settings.keys() & {"opponents", "eval_against", "teacher", "init"}
+    return settings | {name: exact(settings[name]) for name in named}

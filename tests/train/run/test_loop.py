@@ -64,7 +64,7 @@ def test_a_run_folder_explains_itself(finished):
     versions = json.loads((folder / "run.json").read_text())["versions"]
     assert versions["torch"] in (torch.__version__, torch.__version__.partition("+")[0])
     evaluation = json.loads((folder / "evaluation.json").read_text())
-    assert [each["against"] for each in evaluation] == [["random"], ["heuristic"]]
+    assert [each["against"] for each in evaluation] == [["random"], ["heuristic_v1"]]
     assert (folder / "learning_curve.png").read_bytes().startswith(b"\x89PNG")
     assert agents.load(folder).metadata["training"]["steps"] == finished.steps
     assert_unbroken(finished)
@@ -218,7 +218,7 @@ def test_a_loss_that_is_not_finite_stops_with_the_last_good_checkpoint(
     [
         (files.CHECKPOINT, lambda content: content[:-10], "cut off"),
         (files.CHECKPOINT, lambda content: b"", "empty"),
-        (files.CHECKPOINT, lambda content: content.replace(b'n\\": 1', b'n\\": 2'), "Upgrade"),
+        (files.CHECKPOINT, lambda content: content.replace(b'n\\": 2', b'n\\": 3'), "Upgrade"),
         (files.CHECKPOINT, lambda content: content.replace(b"named", b"nomad"), "damaged"),
         (files.CHECKPOINT, lambda content: content.replace(b"policy/", b"police/"), "damaged"),
         (files.METRICS, lambda content: content[: content.index(b"\n2,") + 1], "lacks some"),

@@ -1,6 +1,7 @@
 import csv
 import json
 import shutil
+import tomllib
 from pathlib import Path
 
 import numpy as np
@@ -11,9 +12,9 @@ from PIL import Image
 from uno_env import UnoError, agents
 from uno_env.agents.arena.execution import workers
 from uno_env.cli import main
-from uno_env.train import TrainConfig
 from uno_env.train.sweep import running
 from uno_env.train.sweep.grid import read_sweep
+from uno_env.train.sweep.summary import summarise
 
 SAMPLE = Path(__file__).parents[2] / "fixtures" / "arena" / "sweep.toml"
 
@@ -28,15 +29,14 @@ def sweep(text, *flags):
     return main(["sweep", "grid.toml", "--workers", "1", *flags])
 
 
-def test_a_sweep_trains_summarises_and_goes_on(capsys, monkeypatch):
-    # Each new process would import torch.
-    monkeypatch.setattr(workers, "in_processes", lambda function, _: workers.here(function))
+def test_a_sweep_trains_summarises_and_goes_on(in_this_process, capsys):
     assert sweep(SAMPLE.read_text(), "--json") == 0
     summary, out = json.loads(capsys.readouterr().out), Path("sweeps/grid")
     jobs = read_sweep(SAMPLE, out)
     stacking = [job for job in jobs if job.config.rules[0].stacking == "same"]
     rates = [
-        agents.evaluate(j.folder, rules=j.config.rules[0], games=40).win_rate for j in stacking
+        agents.evaluate(j.folder, rules=j.config.rules[0], games=40, seed=j.config.seed).win_rate
+        for j in stacking
     ]
     row = summary["rows"][1]
     assert row["settings"] == "learning_rate=0.001, voluntary_draw=False, stacking=same"
@@ -84,11 +84,10 @@ def test_no_failed_run_stops_another_and_no_printing_gets_into_the_json(capfd):
     assert settings == ["opponents=mine.py:is_noisy", "opponents=random"]
 
 
-def test_a_run_that_is_out_of_memory_is_one_failure(monkeypatch, capsys):
+def test_a_run_that_is_out_of_memory_is_one_failure(in_this_process, monkeypatch, capsys):
     def too_large(*_):
         raise MemoryError
 
-    monkeypatch.setattr(workers, "in_processes", lambda function, _: workers.here(function))
     monkeypatch.setattr("uno_env.train.ppo.collector.Rollout", too_large)
     assert sweep(SAMPLE.read_text()) == 2
     assert "4 of 4 runs failed" in capsys.readouterr().err
@@ -103,30 +102,83 @@ def test_long_settings_get_short_folders_of_their_own():
     assert first != second and len(first) == len(second) == 64
 
 
-def test_a_sweep_that_the_first_release_began_keeps_its_folders_and_defaults():
-    Path("grid.toml").write_text(LONG)
-    begun = Path("runs", "opponents=" + "+".join(["heuristic"] * 12), "seed=0")
+def test_a_sweep_that_the_first_release_began_keeps_its_folders_defaults_and_players():
+    begun = Path("runs", "opponents=heuristic+self", "seed=0")
     shutil.copytree(SAMPLE.parents[1] / "run", begun)
+    settings = tomllib.loads((begun / "config.toml").read_text())
+    for name in ("format", "version", "opponents", "seed", "entropy", "gae_lambda"):
+        del settings[name]
+    grid = {"opponents": [["heuristic", "self"], "champion"], "seed": [0, 1]}
+    Path("grid.toml").write_text(tomli_w.dumps(settings | {"grid": grid}))
     jobs = read_sweep("grid.toml", Path())
-    assert jobs[0].folder == begun
-    assert [job.config.learning_rate for job in jobs] == [2e-3, 2e-3]
+    assert [job.folder for job in jobs[:2]] == [begun, begun.with_name("seed=1")]
+    assert [running._is_done(job) for job in jobs] == [True, False, False, False]
+    last = jobs[-1].config
+    assert (last.optimizer, last.entropy, last.opponents) == ("adam", 0.01, ("champion_v1",))
 
 
-def test_a_sweep_that_release_1_1_began_goes_on_with_adam_and_its_champion():
-    Path("grid.toml").write_text("opponents = 'champion'\n[grid]\nseed = [0, 1]")
-    begun = Path("runs", "all", "seed=0")
-    shutil.copytree(SAMPLE.parents[1] / "custom_run" / "run", begun)
-    # What that release wrote for this grid.
-    old = TrainConfig(
-        opponents="champion", batch_size=1024, entropy=0.01, learning_rate=4e-3
-    ).to_dict()
-    del old["optimizer"]
-    (begun / "config.toml").write_text(tomli_w.dumps(old))
-    jobs = read_sweep("grid.toml", Path())
-    assert [running._is_done(job) for job in jobs] == [True, False]
-    assert (jobs[1].config.optimizer, jobs[1].config.opponents) == ("adam", ("champion_v1",))
-    Path("grid.toml").write_text("[grid]\noptimizer = ['adam', 'soap']")
-    assert [job.config.optimizer for job in read_sweep("grid.toml", Path())] == ["adam", "soap"]
+TINY = """
+opponents = ["greedy"]
+eval_against = ["greedy"]
+eval_games = 12
+steps = 64
+games = 8
+rollout_size = 64
+width = 2
+shaping = "mine.py:bonus"
+"""
+
+
+@pytest.fixture
+def in_this_process(monkeypatch):
+    """Each new process would import torch, and the pictures take longer than the runs."""
+    monkeypatch.setattr(workers, "in_processes", lambda function, _: workers.here(function))
+    monkeypatch.setattr("uno_env.train.run.loop.draw_learning_curve", lambda *_: None)
+
+
+def test_runs_of_old_and_edited_code_are_never_pooled(in_this_process, capsys):
+    # The file is edited while the first run trains.
+    code = "def bonus(steps):\n    open('mine.py', 'w').write('1 / 0')\n    return steps.reward\n"
+    Path("mine.py").write_text(code)
+    assert sweep(TINY + "[grid]\nseed = [0, 1]") == 0
+    summary = Path("sweeps/grid/summary.json").read_text()
+    assert sweep(TINY + "[grid]\nseed = [0, 1, 2]") == 2
+    assert "mine.py has changed since" in capsys.readouterr().err
+    assert Path("sweeps/grid/summary.json").read_text() == summary
+
+    Path("mine.py").write_text(code)
+    assert sweep(TINY + "[grid]\nseed = [0, 1, 2]", "--json") == 0
+    assert json.loads(capsys.readouterr().out)["rows"][0]["seeds"] == 3
+
+
+def test_failed_runs_leave_the_summary_and_start_again_on_mended_code(in_this_process):
+    Path("mine.py").write_text("def bonus(steps):\n    return 1 / 0\n")
+    (summary := Path("sweeps/grid/summary.json")).parent.joinpath("runs").mkdir(parents=True)
+    summary.write_text("earlier")
+    assert sweep(TINY + "[grid]\nseed = [0]") == 2
+    assert summary.read_text() == "earlier"
+    Path("mine.py").write_text("def bonus(steps):\n    return steps.reward\n")
+    assert sweep(TINY + "[grid]\nseed = [0]") == 0
+
+
+def test_each_table_has_its_rows_and_each_seed_its_deals(in_this_process, capsys):
+    Path("mine.py").write_text("def bonus(steps):\n    return steps.reward\n")
+    assert sweep(TINY + "players = [2, 3]\n[grid]\nseed = [3, 4]") == 0
+    printed = capsys.readouterr().out
+    rows = json.loads(Path("sweeps/grid/summary.json").read_text())["rows"]
+    assert [row["rules"] for row in rows] == ["official, players=2", "official, players=3"]
+    assert all(row["seeds"] == 2 and row["rules"] in printed for row in rows)
+    results = (json.loads(path.read_text()) for path in Path().rglob("evaluation.json"))
+    assert {each[0]["seed"] for each in results} == {3, 4}
+
+
+def test_runs_that_shared_their_deals_get_the_luck_of_those_in_their_interval():
+    stored = shutil.copytree(SAMPLE.parents[1] / "release_1_4" / "sweep", "old")
+    first, second = (Path(stored, "runs/all", f"seed={n}", "evaluation.json") for n in (0, 1))
+    shutil.copy(first, second)
+    jobs = read_sweep(SAMPLE.parents[1] / "release_1_4" / "grid.toml", Path(stored))
+    row, own = summarise(jobs, Path(stored))["rows"][0], json.loads(first.read_text())[0]
+    assert np.diff(row["interval"]) > 0.75 * np.diff(own["interval"])
 
 
 def test_spelling_changes_nothing():

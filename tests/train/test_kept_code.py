@@ -1,0 +1,167 @@
+"""A run keeps a copy of the user's code, and executes none of it without trust."""
+
+import runpy
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+import tomli_w
+from tiny_run import tiny_config
+
+from uno_env import agents
+from uno_env.cli import main
+from uno_env.train import TrainConfig, resume, train
+from uno_env.train.run import folder as files
+
+FILES = {
+    "mine.py": """\
+import torch
+from kept_sizes import HIDDEN
+
+class Net(torch.nn.Module):
+    def __init__(self, observation_shape, num_actions):
+        super().__init__()
+        self.body = torch.nn.Linear(observation_shape[0], HIDDEN)
+        self.head = torch.nn.Linear(HIDDEN, num_actions + 1)
+
+    def forward(self, observations):
+        outputs = self.head(self.body(observations))
+        return outputs[:, 1:], outputs[:, 0]
+""",
+    "kept_sizes.py": "HIDDEN = 3\n",
+    "kept_late.py": "SCALE = 0.5\n",
+    "kept_package/rewards.py": """\
+def bonus(steps):
+    from kept_late import SCALE
+    return SCALE * steps.reward
+""",
+    "../bots/bot.py": "class Bot:\n    def act(self, view): return view.legal_actions[0]\n",
+    "unrelated.py": "SECRET = 1\n",
+}
+SMALL = {"steps": 200, "rollout_size": 64, "eval_games": 0}
+OWN = {
+    "network": "mine.py:Net",
+    "shaping": "kept_package.rewards:bonus",
+    "opponents": ["../bots/bot.py:Bot", "old.safetensors"],
+}
+
+
+def forget_modules():
+    for name in [name for name in sys.modules if name.startswith("kept_")]:
+        del sys.modules[name]
+
+
+@pytest.fixture(autouse=True)
+def project(tmp_path, monkeypatch):
+    project = tmp_path / "home" / "project"
+    for name, text in FILES.items():
+        (project / name).parent.mkdir(parents=True, exist_ok=True)
+        (project / name).write_text(text)
+    shutil.copy(
+        Path(__file__).parents[1] / "fixtures/run/weights.safetensors", project / "old.safetensors"
+    )
+    monkeypatch.chdir(project)
+    monkeypatch.setattr(sys, "path", sys.path.copy())
+    monkeypatch.setattr("uno_env.train.run.loop.draw_learning_curve", lambda *_: None)
+    yield project
+    forget_modules()
+
+
+def tensors(run):
+    return {name: each.tolist() for name, each in run.player._network.tensors.items()}
+
+
+def test_a_run_is_repeated_from_its_own_folder_after_the_project_is_gone(tmp_path, monkeypatch):
+    first = train(tiny_config("run", **SMALL, **OWN), progress=False)
+    assert not list(Path("run").rglob("unrelated.py"))
+    stored = (
+        path for path in Path("run").rglob("*") if path.is_file() and "events" not in path.name
+    )
+    assert not any(str(tmp_path).encode() in path.read_bytes() for path in stored)
+
+    Path("run").rename(tmp_path / "moved")
+    monkeypatch.chdir(tmp_path)
+    shutil.rmtree("home")
+    forget_modules()
+    again = train(TrainConfig.load("moved/config.toml", out="again"), progress=False)
+    assert tensors(again) == tensors(first)
+    shutil.rmtree("moved")
+    forget_modules()
+    assert resume("again", progress=False, trust=True).steps == first.steps
+
+
+def test_the_originals_are_used_until_one_of_them_changes():
+    train(tiny_config("run", **SMALL, **OWN), progress=False)
+    config = TrainConfig.load("run/config.toml")
+    assert (config.network, config.shaping) == (OWN["network"], OWN["shaping"])
+
+    Path("kept_sizes.py").write_text("HIDDEN = 5\n")
+    forget_modules()
+    assert resume("run", progress=False, trust=True).config.network == "run/code/mine.py:Net"
+    assert Path("run/code/kept_sizes.py").read_text() == FILES["kept_sizes.py"]
+
+
+def test_the_files_of_a_command_and_of_options_are_found_from_anywhere(tmp_path, monkeypatch):
+    Path("my bot.js").write_text("")
+    Path("first").mkdir()
+    shutil.copy("old.safetensors", "first/weights.safetensors")
+    typed = ["exec:node 'my bot.js' --level=2:startup=5", "search:guide=first", "first"]
+    with files.new_run(tiny_config("run", opponents=typed)):
+        pass
+    assert TrainConfig.load("run/config.toml").opponents[1:] == tuple(typed[1:])
+    monkeypatch.chdir(tmp_path / "home")
+    assert TrainConfig.load("project/run/config.toml").opponents == (
+        "exec:node 'project/my bot.js' --level=2:startup=5",
+        "search:guide=project/first",
+        "project/first",
+    )
+
+
+@pytest.mark.parametrize(
+    ("guard", "spec"),
+    [("if True:", "__main__:Net"), ("if __name__ == '__main__':", "code/script.py:Net")],
+)
+def test_a_script_is_kept_and_named_if_importing_it_starts_no_run(guard, spec):
+    start = f"""
+{guard}
+    from tiny_run import tiny_config
+    from uno_env.train.run.folder import new_run
+    with new_run(tiny_config("run", network=Net)):
+        pass
+"""
+    Path("script.py").write_text(FILES["mine.py"] + start)
+    sys.path.insert(0, str(Path.cwd()))
+    runpy.run_path(str(Path("script.py").absolute()), run_name="__main__")
+    assert files.stored_settings(Path("run"))["network"] == spec
+    assert Path("run/code/script.py").read_text() == Path("script.py").read_text()
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"network": "theirs.py:Net"},
+        {"network": "torch.nn:Linear"},
+        {"shaping": "theirs:bonus"},
+        {"opponents": ["self", "theirs.py"]},
+        {"opponents": "theirs:Bot"},
+        {"eval_against": f"exec:{sys.executable} theirs.py"},
+        {"teacher": "search:guide=theirs.py"},
+        {"init": "old.safetensors:trust=true"},
+    ],
+    ids=range(8),
+)
+def test_resuming_executes_nothing_without_trust(settings, capsys):
+    Path("theirs.py").write_text("open('marker', 'w')\n")
+    Path("run").mkdir()
+    Path("run/config.toml").write_text(tomli_w.dumps(SMALL | {"games": 8} | settings))
+    assert main(["train", "--resume", "run"]) == 2
+    assert "add --trust" in capsys.readouterr().err
+    assert not Path("marker").exists()
+
+
+def test_weights_and_built_in_players_need_no_trust():
+    opponents = ["old.safetensors:sample=true", "champion", "self"]
+    first = train(tiny_config("run", **SMALL, opponents=opponents), progress=False)
+    assert files.stored_settings(first.folder)["opponents"][1] == agents.load("champion").name
+    assert resume("run", progress=False).steps == first.steps

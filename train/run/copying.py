@@ -1,0 +1,111 @@
+"""Copying the user's files that a config names into a new run's folder."""
+
+import os
+import sys
+from pathlib import Path
+from typing import Any
+
+from uno_env._support.files import as_path
+from uno_env.agents.external.user_code import (
+    MAX_SOURCE_BYTES,
+    file_of,
+    imported_files,
+    is_installed,
+)
+from uno_env.agents.loading import BUILT_IN
+from uno_env.agents.neural.weights_file import weights_path
+from uno_env.encodings import LAYOUTS
+from uno_env.train.config import NONE, SELF
+from uno_env.train.kept_code import CODE, KeptCode, Origins, copy_file, digest_of, with_sources
+
+# An agent may be writing these, so a change says nothing of how it plays.
+_LOGS = (".log", ".jsonl", ".csv")
+_IMPORTER = '''"""Stands for the module {module}, whose copy lies beside this file."""
+
+import {module} as module
+
+
+def __getattr__(name):
+    return getattr(module, name)
+'''
+
+
+def keep_code(settings: dict[str, Any], run: Path) -> dict[str, Any]:
+    """Copy the files, once they have been imported. Returns the settings that name the copies."""
+    copier = _Copier(run.resolve())
+    stored = with_sources(settings, copier.stored_name)
+    if copier.origins != Origins():
+        KeptCode(run, copier.origins).save()
+    return stored
+
+
+class _Copier:
+    def __init__(self, run: Path) -> None:
+        self._run, self.origins = run, Origins()
+
+    def stored_name(self, source: str, rest: str | None) -> str:
+        if source in (*BUILT_IN, *LAYOUTS, SELF, NONE, ""):
+            return source
+        if not os.path.exists(path := as_path(source).absolute()):  # noqa: PTH110 (Path may raise)
+            return self._copy_module(source) if rest and source in sys.modules else source
+        path = path.parent.resolve() / path.name  # A link keeps its name, as a venv's Python must.
+        if rest is None:
+            # An argument that is a plain word, or an absolute path, holds anywhere as it is.
+            is_path = "." in source or "/" in source or weights_path(path).is_file()
+            return self._note(path) if is_path and not as_path(source).is_absolute() else source
+        if path.suffix == ".py":
+            return self._copy_code(path.resolve(), path.resolve().parent)
+        if not (weights := weights_path(path)).is_file():
+            return self._copy_module(source) if source in sys.modules else source
+        # Weights that need code of their own find it from where they lie.
+        if ":trust=" in rest or weights.stat().st_size > MAX_SOURCE_BYTES:
+            return self._note(path)
+        name = self._copy(weights, weights.parent)
+        return name if weights == path else name.rpartition("/")[0]
+
+    def _copy_code(self, file: Path, folder: Path) -> str:
+        name = self._copy(file, folder)
+        for each in imported_files():
+            if each.is_relative_to(folder):
+                self._copy(each, folder)
+        return name
+
+    def _copy_module(self, module: str) -> str:
+        """A module of the user's is stored as a file that imports it from the copy."""
+        file, is_ours = file_of(module), module.partition(".")[0] == "uno_env"
+        if is_ours or file is None or file.suffix != ".py" or is_installed(str(file)):
+            return module
+        file = file.resolve()
+        folder = file.parents[module.count(".") + (file.name == "__init__.py")]
+        self._copy_code(file, folder)
+        if module == "__main__":  # Importing this script would start its run again.
+            return module
+        name = f"{self._place_of(folder, file)}/{module}.import.py"
+        (self._run / name).write_text(_IMPORTER.format(module=module), "utf-8")
+        self.origins.modules[name] = module
+        return name
+
+    def _copy(self, file: Path, folder: Path) -> str:
+        name = f"{self._place_of(folder, file)}/{file.relative_to(folder).as_posix()}"
+        copy_file(file, self._run / name)
+        return name
+
+    def _place_of(self, folder: Path, file: Path) -> str:
+        """The first folder of Python files is copied to `code/`, and any other to a part of it."""
+        origin, folders = self._from_run(folder), self.origins.folders
+        if origin not in folders.values():
+            is_first = file.suffix == ".py" and CODE not in folders
+            folders[CODE if is_first else f"{CODE}/{len(folders) + 1}-{folder.name}"] = origin
+        return next(name for name in folders if folders[name] == origin)
+
+    def _note(self, path: Path) -> str:
+        name = self._from_run(path)
+        self.origins.others[name] = None if path.suffix in _LOGS else digest_of(path)
+        return name
+
+    def _from_run(self, path: Path) -> str:
+        """A relative path holds when the project is moved, and tells little of the machine."""
+        try:
+            return Path(os.path.relpath(path, self._run)).as_posix()
+        except ValueError:  # Windows has no path from one drive to another.
+            return path.as_posix()

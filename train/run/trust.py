@@ -1,0 +1,38 @@
+"""What resuming a run would import or start, which takes the user's word that they trust it."""
+
+import os
+from typing import Any
+
+from uno_env.agents.loading import BUILT_IN, EXEC, read_spec
+from uno_env.errors import UnoError, short_repr
+from uno_env.train.config import TrainConfig
+from uno_env.train.kept_code import CODE_SETTINGS
+from uno_env.train.user_code import names_code
+
+
+def code_in(config: TrainConfig) -> list[str]:
+    settings = config.to_dict()
+    code = [settings[role] for role in CODE_SETTINGS if names_code(settings.get(role))]
+    agents = (*config.opponents, *config.eval_against, config.teacher, config.init)
+    return list(dict.fromkeys([*code, *filter(_is_code, agents)]))
+
+
+def refuse_code(config: TrainConfig) -> None:
+    if code := code_in(config):
+        raise UnoError(
+            f"Resuming this run would execute {', '.join(map(short_repr, code[:5]))}"
+            f"{' and more' * (len(code) > 5)}. If you trust that code, add --trust, or in Python "
+            "trust=True."
+        )
+
+
+def _is_code(agent: Any) -> bool:
+    if not isinstance(agent, str):
+        return False
+    target, options, _ = read_spec(agent)
+    if options.keys() & {"trust", "encoding"} or _is_code(options.get("guide")):
+        return True
+    if target in BUILT_IN:
+        return False
+    is_stored = os.path.exists(os.path.expanduser(target))  # noqa: PTH110, PTH111 (Path may raise)
+    return target.startswith(EXEC) or target.endswith(".py") or (":" in target and not is_stored)
