@@ -1,8 +1,6 @@
 """A training run from start to finish, and going on with one that was stopped."""
 
 import logging
-import signal
-import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -22,6 +20,7 @@ from uno_env.agents.loading import load
 from uno_env.agents.neural.agent import NetworkAgent
 from uno_env.agents.neural.weights_file import WEIGHTS_NAME
 from uno_env.cli.flags import command_line
+from uno_env.cli.signals import held_signals
 from uno_env.errors import UnoError, printable, short_repr
 from uno_env.train.config import SELF, TrainConfig
 from uno_env.train.kept_code import CODE, KeptCode
@@ -190,7 +189,8 @@ def _learn(
     saved_at, log = time.monotonic(), tensorboard_log(folder, learner.steps)
     callbacks = Callbacks(given, learner, log, save_player)
     stall_warning = StallWarning()
-    with _deferred_stop(_resume_command(folder, config)) as signals, progress_bar(progress) as show:
+    stopped = printable(f"Stopped. To go on: {_resume_command(folder, config)}")
+    with held_signals(partial(_logger.info, stopped)) as signals, progress_bar(progress) as show:
         callbacks.start()
         while learner.progress < 1 and not signals and not callbacks.stopped:
             start_update(group)
@@ -216,7 +216,7 @@ def _learn(
 def _follow(group: WorkerGroup) -> Run:
     """The loop of a process that torchrun started beside the leader."""
     # torchrun signals every process, and the leader needs this one to finish the update.
-    with following(group) as learner, _deferred_stop(None):
+    with following(group) as learner, held_signals():
         folder = follow(learner)
     return Run(
         folder, learner.config, learner.steps, learner.seconds, [], learner.player(str(folder))
@@ -282,30 +282,3 @@ def _resumable(folder: Path, learner: LeaguePPO) -> Iterator[None]:
         command = _resume_command(folder, learner.config)
         error.args = (f"{error} To go on from the last checkpoint: {command}",)
         raise
-
-
-@contextmanager
-def _deferred_stop(resume_command: str | None) -> Iterator[list[int]]:
-    """Hold Ctrl-C and SIGTERM, in the list given, until the block ends. A second one isn't held."""
-    received: list[int] = []
-    in_main_thread = threading.current_thread() is threading.main_thread()
-
-    def leave(number: int) -> None:
-        if resume_command:
-            _logger.info(printable(f"Stopped. To go on: {resume_command}"))
-        raise KeyboardInterrupt if number == signal.SIGINT else SystemExit(128 + number)
-
-    def hold(number: int, frame: object) -> None:
-        if received:
-            leave(number)
-        received.append(number)
-
-    held = (signal.SIGINT, signal.SIGTERM) if in_main_thread else ()
-    before = {number: signal.signal(number, hold) for number in held}
-    try:
-        yield received
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)
-    if received:
-        leave(received[0])

@@ -3,7 +3,7 @@
 import signal
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 # `timeout` and a closing terminal each send their signal twice, which mustn't cut the saving short.
@@ -29,10 +29,7 @@ def interrupted_by_signals() -> Iterator[list[int]]:
             signal.signal(number, signal.SIG_DFL)
             signal.raise_signal(number)
 
-    names = ("SIGTERM", "SIGHUP") if threading.current_thread() is threading.main_thread() else ()
-    numbers = [getattr(signal, name) for name in names if hasattr(signal, name)]
-    # One that is ignored, as under nohup, stays ignored.
-    handled = [number for number in numbers if signal.getsignal(number) is signal.SIG_DFL]
+    handled = [each for each in _stop_signals() if signal.getsignal(each) is signal.SIG_DFL]
     for number in handled:
         signal.signal(number, interrupt)
     try:
@@ -40,3 +37,42 @@ def interrupted_by_signals() -> Iterator[list[int]]:
     finally:
         for number in handled:
             signal.signal(number, signal.SIG_DFL)
+
+
+@contextmanager
+def held_signals(on_stop: Callable[[], None] = lambda: None) -> Iterator[list[int]]:
+    """Hold Ctrl-C, SIGTERM and SIGHUP, in the list given, until the block ends.
+
+    A later one isn't held.
+    """
+    received: list[int] = []
+    echoes_end = 0.0
+
+    def leave(number: int) -> None:
+        on_stop()
+        raise KeyboardInterrupt if number == signal.SIGINT else SystemExit(128 + number)
+
+    def hold(number: int, _: object) -> None:
+        nonlocal echoes_end
+        if not received:
+            received.append(number)
+            echoes_end = time.monotonic() + _SECONDS_FOR_ECHOES
+        elif number == signal.SIGINT or time.monotonic() > echoes_end:
+            leave(number)
+
+    before = {number: signal.signal(number, hold) for number in _stop_signals(signal.SIGINT)}
+    try:
+        yield received
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+    if received:
+        leave(received[0])
+
+
+def _stop_signals(*more: int) -> list[int]:
+    """Those that this thread can handle. Under nohup, SIGHUP stays ignored."""
+    if threading.current_thread() is not threading.main_thread():
+        return []
+    hangs_up = hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN
+    return [signal.SIGTERM, *([signal.SIGHUP] if hangs_up else []), *more]

@@ -157,10 +157,11 @@ def test_a_stored_run_goes_on_with_the_optimiser_that_it_had(
 
 
 @pytest.mark.parametrize(
-    ("number", "stop"), [(signal.SIGINT, KeyboardInterrupt), (signal.SIGTERM, SystemExit)]
+    ("numbers", "stop"),
+    [([signal.SIGINT], KeyboardInterrupt), ([signal.SIGTERM] * 2, SystemExit)],  # as from `timeout`
 )
-def test_a_signal_saves_the_update_under_way(tmp_path, monkeypatch, number, stop):
-    interfere(monkeypatch, 3, lambda _: signal.raise_signal(number))
+def test_a_signal_saves_the_update_under_way(tmp_path, monkeypatch, numbers, stop):
+    interfere(monkeypatch, 3, lambda _: list(map(signal.raise_signal, numbers)))
     config = tiny_config(tmp_path, checkpoint_seconds=1000)
     with pytest.raises(stop):
         train(config, progress=False)
