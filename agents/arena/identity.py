@@ -8,6 +8,7 @@ from uno_env.agents import loading
 from uno_env.agents.base import Agent, can_remember, keeps_its_seed
 from uno_env.agents.search.agent import SEARCH_VERSION
 from uno_env.agents.text.agent import TextAgent
+from uno_env.record.format import UNVERSIONED
 from uno_env.stored.players import TODAY
 
 OBJECT = "object of "
@@ -30,6 +31,10 @@ class Identity(NamedTuple):
 
     def __str__(self) -> str:
         return self.player if self.version is None else f"{self.player} version {self.version}"
+
+    def for_records(self) -> str:
+        """Records outlive their log, so they say whether the same text means the same player."""
+        return str(self) + ("" if self.is_exact or self.version is not None else UNVERSIONED)
 
 
 def identify(agent: Agent, text: str | None) -> Identity:

@@ -285,7 +285,7 @@ class Referee:
 
     def _record(self, game: Game, seating: Indices) -> dict[str, Any] | str:
         names = [self._entrants[index].name[:MAX_NAME_LENGTH] for index in seating.tolist()]
-        identities = [str(self._contest.identities[index]) for index in seating.tolist()]
+        identities = [self._contest.identities[index].for_records() for index in seating.tolist()]
         try:
             return Record.from_game(game, names, identities).to_dict()
         except UnoError as error:  # The game is too long.

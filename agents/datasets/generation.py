@@ -12,7 +12,7 @@ from uno_env._support import checks
 from uno_env._support.files import PathLike, as_path
 from uno_env._support.locking import results_folder
 from uno_env._support.progress import progress_bar
-from uno_env.agents.base import Agent, name_of
+from uno_env.agents.base import Agent, hidden_seed, name_of
 from uno_env.agents.datasets.decisions import Decisions, blank_decisions, first_rows
 from uno_env.agents.datasets.labelling import Labeller
 from uno_env.agents.datasets.shards import MAX_DECISIONS, MAX_SHARD_BYTES, write_shard
@@ -64,7 +64,7 @@ def generate(
         )
     if folder is not None and _ROOM * row_bytes > MAX_SHARD_BYTES // 2:
         raise UnoError("One observation is too large for a shard. Use a smaller encoding.")
-    agents = load_all(agent, seed)
+    agents = load_all(agent, hidden_seed(seed, 0))  # The seed itself would give away the deals.
     if len(agents) > rules.players:
         raise UnoError(
             f"{len(agents)} agents need more seats than players={rules.players}. Raise --players."

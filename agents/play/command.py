@@ -113,6 +113,8 @@ def play(
     hints = None if blind or hint.lower() == "none" else Entrant.of(hint, folder=here)
     usual = _USUAL_OPPONENTS if web else _USUAL_OPPONENTS[:1]
     entrants = {spec: Entrant.of(spec, folder=here) for spec in dict.fromkeys(against or usual)}
+    for entrant in entrants.values():
+        _ = entrant.identity  # It is read now, since a file may be edited before the first deal.
     in_turn = list(itertools.islice(itertools.cycle(against or usual[:1]), rules.players - people))
 
     if web:

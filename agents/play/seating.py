@@ -1,25 +1,38 @@
 """Putting agents in the seats of a game with people, and what everybody is called there."""
 
+import secrets
 from collections.abc import Mapping, Sequence
 
 from uno_env.agents.arena.entrants import Entrant
-from uno_env.agents.base import Agent
+from uno_env.agents.base import Agent, agent_seed
 from uno_env.agents.external.asking import end_game, reset_agent
-from uno_env.engine.chance import seat_seed
 from uno_env.game import words
 from uno_env.game.game import Game
+from uno_env.record.format import UNVERSIONED
 from uno_env.render.scene import labels
 from uno_env.stored.players import TODAY
 
 _SHORT_NAMES = {TODAY.exact(name): name for name in ("champion", "heuristic", "search")}
+_THIS_START = secrets.token_hex(4)
 
 
 def seat_agents(entrants: Mapping[int, Entrant], seed: int) -> dict[int, Agent]:
     """An agent of its own for each seat, reset for the game that has `seed`."""
     agents = {seat: entrant.copy() for seat, entrant in entrants.items()}
     for seat, agent in agents.items():
-        reset_agent(agent, seat_seed(seed, seat))
+        reset_agent(agent, agent_seed(agent, seed, seat))
     return agents
+
+
+def identities_of(names: Sequence[str], entrants: Mapping[int, Entrant]) -> list[str]:
+    """Who is in each seat, for the record. A person is known by name."""
+    identities = list(names)
+    for seat, entrant in entrants.items():
+        identity = entrant.identity.for_records()
+        # One folder takes the games of many starts, and between them such an agent may change.
+        is_certain = not identity.endswith(UNVERSIONED)
+        identities[seat] = identity if is_certain else f"{entrant.player} start {_THIS_START}"
+    return identities
 
 
 def tell_result(agents: Mapping[int, Agent], game: Game) -> None:

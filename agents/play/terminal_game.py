@@ -7,12 +7,12 @@ from collections.abc import Callable, Mapping, Sequence
 import click
 
 from uno_env.agents.arena.entrants import Entrant
+from uno_env.agents.base import hidden_seed
 from uno_env.agents.external.asking import ask_agent
 from uno_env.agents.play.advice import Adviser
-from uno_env.agents.play.seating import names_seen_from, seat_agents, tell_result
+from uno_env.agents.play.seating import identities_of, names_seen_from, seat_agents, tell_result
 from uno_env.agents.play.table.narrator import Narrator
 from uno_env.cards import ACTION_NAMES, CARD_NAMES, WILD, action_id, card_id
-from uno_env.engine.chance import seat_seed
 from uno_env.errors import UnoError, printable, short_repr
 from uno_env.game import words
 from uno_env.game.game import Game
@@ -50,8 +50,9 @@ class TerminalGame:
         self.names = [
             words.YOU if other == seat else opponents[other].name for other in range(rules.players)
         ]
+        self._identities = identities_of(self.names, opponents)
         self._seat, self._agents = seat, seat_agents(opponents, seed)
-        self._adviser = Adviser(hints, seat_seed(seed, seat)) if hints else None
+        self._adviser = Adviser(hints, hidden_seed(seed, seat)) if hints else None
         self._labels = names_seen_from(seat, self.names, blind)
         self._narrator = Narrator(seat, self._labels)
         self._heading = f"Rules: {rules}." + ("" if blind else f" Seed: {seed}.")
@@ -75,7 +76,7 @@ class TerminalGame:
         tell_result(self._agents, game)
 
     def record(self) -> Record:
-        return Record.from_game(self.game, self.names)
+        return Record.from_game(self.game, self.names, self._identities)
 
     def _show(self, table: Game | View, status: str = "") -> None:
         scene = scene_of(table, self._labels)

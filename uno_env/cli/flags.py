@@ -34,7 +34,7 @@ overwrite_flag = click.option("--overwrite", is_flag=True, help="Replace a file 
 
 _DECK_FLAG = {
     "metavar": "CARDS",
-    "help": 'The cards in play: "red 1, red 2, wild", or "classic without yellow, 0, +4".',
+    "help": 'The cards in play: "2x red 1-9, green 0, wild", or "classic without yellow, 0, +4".',
 }
 _PLAIN_ON_WINDOWS = re.compile(r"[\w.:/\\+-]+")
 

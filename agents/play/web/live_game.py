@@ -11,12 +11,13 @@ from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from uno_env.agents.arena.entrants import Entrant
+from uno_env.agents.base import hidden_seed
 from uno_env.agents.external.asking import ask_agent, has_probabilities
 from uno_env.agents.play.advice import Advice, Adviser
 from uno_env.agents.play.play_log import TimedMove
 from uno_env.agents.play.replay.page import check_length, write_page
 from uno_env.agents.play.review import review_game
-from uno_env.agents.play.seating import names_seen_from, seat_agents, tell_result
+from uno_env.agents.play.seating import identities_of, names_seen_from, seat_agents, tell_result
 from uno_env.agents.play.table.frames import Json, frame_of
 from uno_env.agents.play.table.narrator import Narrator, Step
 from uno_env.agents.play.web.questions import question_of
@@ -24,7 +25,6 @@ from uno_env.agents.play.web.saving import Saver
 from uno_env.agents.play.web.setup import ServerOptions
 from uno_env.agents.play.web.worker import Worker
 from uno_env.cards import ACTION_NAMES
-from uno_env.engine.chance import seat_seed
 from uno_env.errors import UnoError, printable
 from uno_env.game import words
 from uno_env.game.game import Game
@@ -123,15 +123,17 @@ class LiveGame:
         self._options, self._worker = options, worker
         self._game = Game(rules, seed)
         names = [(people.get(seat) or opponents[seat]).name for seat in range(rules.players)]
-        self._names = names
-        self._saver = Saver(options.folder, self._game, names, seed, options.blind, sorted(people))
+        self._names, identities = names, identities_of(names, opponents)
+        self._saver = Saver(
+            options.folder, self._game, names, identities, seed, options.blind, sorted(people)
+        )
         self.seats = {
             seat: PersonSeat(number, seat, names_seen_from(seat, names, options.blind), person.send)
             for seat, person in people.items()
         }
         for each in self.seats.values():
             if options.hints is not None:
-                each.adviser = Adviser(options.hints, seat_seed(seed, each.seat))
+                each.adviser = Adviser(options.hints, hidden_seed(seed, each.seat))
             each.send(self._heading(each))
             each.show(each.narrator.begin(self._game))
         # A deal that somebody walks away from counts in a study, so it is saved too.

@@ -30,6 +30,7 @@ class Saver:
         folder: Path,
         game: Game,
         names: Sequence[str],
+        identities: Sequence[str],
         seed: int,
         blind: bool,
         people: list[int],
@@ -38,7 +39,7 @@ class Saver:
         # The random part lets several tables and servers share one folder.
         self.path = folder / f"game-{now:%Y%m%d-%H%M%S}-{secrets.token_hex(4)}.json"
         self.has_failed = False
-        self._game, self._names = game, names
+        self._game, self._names, self._identities = game, names, identities
         self._log = PlayLog(now.isoformat(timespec="seconds"), seed, blind, people, [])
         self._logged_moves = -1
         self._is_behind = False
@@ -83,4 +84,4 @@ class Saver:
         if len(log.moves) != self._logged_moves:
             log.save(log_beside(self.path))
             self._logged_moves = len(log.moves)
-        Record.from_game(game, self._names).save(self.path)
+        Record.from_game(game, self._names, self._identities).save(self.path)

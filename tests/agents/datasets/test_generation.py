@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from uno_env import Game, Record, Rules, UnoError, action_id, action_name, agents, record_arrays
+from uno_env.agents.base import hidden_seed
 from uno_env.agents.scripted.agent import ScriptedAgent
 from uno_env.cards import CARD_NAMES
 
@@ -119,6 +120,17 @@ def test_no_deal_repeats_within_a_seed_across_seeds_or_in_an_evaluation(tmp_path
         own = sorted(np.repeat(CARD_NAMES, data.hands[0, 0]))
         assert own != sorted(evaluated.hand(evaluated.current_player))
     assert len(set(deals)) == len(deals) > 400
+
+
+def test_an_agent_is_not_made_with_the_seed_of_the_deals():
+    seeds = []
+
+    class Seeded(Cautious):
+        def __init__(self, seed):
+            seeds.append(seed)
+
+    agents.generate(Seeded, decisions=1, seed=5)
+    assert seeds == [hidden_seed(5, 0)]
 
 
 class Boastful(Cautious):

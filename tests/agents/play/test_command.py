@@ -8,6 +8,7 @@ import pytest
 from terminal import exit_code, uno_in_terminal, untrained_weights
 
 from uno_env import Record, Rules, UnoError, action_id, action_name
+from uno_env.agents.base import hidden_seed
 from uno_env.agents.play.terminal_game import read_typed
 from uno_env.cli import main
 from uno_env.rules import PRESETS
@@ -180,6 +181,24 @@ def test_a_failing_opponent_is_named_and_the_game_is_kept(play, tmp_path, answer
     code, output, path = play(b"1\n" * 9, "--against", f"{bot}:Bot:name=Bob")
     assert code == 2 and re.search(f"uno: The agent 'Bob'.*{message}", output)
     assert Record.load(path).replay().current_player == 1
+
+
+def test_no_agent_is_handed_a_seed_that_can_be_turned_back_into_the_deal(play, tmp_path):
+    (bot := tmp_path / "telling.py").write_text(
+        "class Bot:\n    def reset(self, seed): print('got', seed)\n"
+        "    def act(self, view): return view.legal_actions[0]"
+    )
+    _, output, _ = play(b"hint\n", "--against", bot, "--hint", bot)
+    assert re.findall(r"got (\d+)", output) == [str(hidden_seed(3, seat)) for seat in (1, 0)]
+
+
+def test_records_tell_apart_agents_that_share_a_name(play, tmp_path):
+    (bot := tmp_path / "plain.py").write_text("def act(view): return view.legal_actions[0]")
+    named = [f"{bot}:act:name=X", f"{bot}:act:version=2:name=X", "champion:name=X"]
+    record = Record.load(play(b"", "--against", ",".join(named), "--hint", "none")[2])
+    you, unstated, stated, champion = record.identities
+    assert record.names == ["You", "X", "X", "X"] and (you, champion) == ("You", "champion_v4")
+    assert re.search(r"sha256:\w+ start \w+$", unstated) and stated.endswith(" version 2")
 
 
 def test_typing_is_read_forgivingly():

@@ -97,6 +97,19 @@ def test_a_bot_without_a_version_is_one_player_only_within_its_folder(ending, ga
     assert [row["games"] for row in rows_in(tmp_path).values()] == games
 
 
+def test_two_evaluations_of_one_class_with_other_arguments_are_not_summed(tmp_path):
+    class Bot:
+        def __init__(self, index):
+            self.index = index
+
+        def act(self, view):
+            return view.legal_actions[self.index]
+
+    for index, folder in enumerate("ab"):
+        agents.evaluate(Bot(-index), "greedy", "tiny", games=2, records=2, out=tmp_path / folder)
+    assert rows_in(tmp_path).keys() == {"Bot #1", "Bot #2", "greedy"}
+
+
 def test_an_old_champion_is_one_player_only_within_its_folder(tmp_path):
     for number, (folder, name) in enumerate(itertools.product("aab", ["champion", "heuristic"])):
         save(path := tmp_path / folder / f"{number}.json", ["Ana", name], 0)

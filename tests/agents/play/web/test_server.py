@@ -77,7 +77,7 @@ def test_a_game_is_saved_with_thinking_times_and_hints(serve):
 
     (path,) = table.records()
     record, log = Record.load(path), PlayLog.load(log_beside(path))
-    assert record.names == ["Ana", "heuristic_v1"] and record.replay().places
+    assert record.names == record.identities == ["Ana", "heuristic_v1"] and record.replay().places
     assert (log.seed, log.people, log.blind) == (7, [0], False)
     own = [index for index, move in enumerate(record.moves) if move.seat == 0]
     assert [move.move for move in log.moves] == own
