@@ -13,10 +13,12 @@ import weakref
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, Self, TypeAlias
 
 from uno_env.agents.external import reaper
+from uno_env.agents.external.spare import Copy
 
+_Process: TypeAlias = "subprocess.Popen[bytes] | Copy"
 _CHUNK_BYTES = 2**16
 _SECONDS_BETWEEN_CHECKS = 0.25  # of whether a silent child is still alive
 _SECONDS_TO_EXIT = 2.0
@@ -32,22 +34,25 @@ class ChildEndedError(Exception):
 
 
 class ChildProcess:
-    """A command, run without a shell, with pipes to its standard input and output.
+    """A process that leads a group of its own, with pipes to its standard input and output.
 
     A deadline is a `time.monotonic()`, after which `TimeoutError` is raised. The child ends with
     `close_all` or `kill`, or else when this object is collected or its process ends. Its standard
     error is ours, unless `on_error_output` is given, which is then called from another thread.
     """
 
-    def __init__(
-        self,
+    @classmethod
+    def start(
+        cls,
         command: Sequence[str],
         *,
         folder: Path | None = None,
         environment: Mapping[str, str] | None = None,
         on_error_output: Callable[[bytes], None] | None = None,
-    ) -> None:
-        self._process = process = subprocess.Popen(
+        descriptors: Sequence[int] = (),
+    ) -> Self:
+        """Run a command without a shell. It inherits the `descriptors`."""
+        process = subprocess.Popen(
             command,
             bufsize=0,
             stdin=subprocess.PIPE,
@@ -55,9 +60,16 @@ class ChildProcess:
             stderr=subprocess.PIPE if on_error_output else None,
             cwd=folder if folder and folder.is_dir() else None,
             env={**os.environ, **(environment or {})},
+            pass_fds=descriptors,
             **_OWN_GROUP,
         )
+        return cls(process, on_error_output)
+
+    def __init__(
+        self, process: _Process, on_error_output: Callable[[bytes], None] | None = None
+    ) -> None:
         assert process.stdin and process.stdout
+        self._process = process
         self._input, self._output, self._parent = process.stdin, process.stdout, os.getpid()
         self._finalizer = weakref.finalize(self, _close, process, self._parent)
         _registry.add(process.pid)
@@ -142,7 +154,7 @@ def close_all(children: Iterable[ChildProcess], at_once: bool = False) -> None:
         child.kill()
 
 
-def _end_all(processes: "list[subprocess.Popen[bytes]]") -> None:
+def _end_all(processes: list[_Process]) -> None:
     deadline = time.monotonic() + _SECONDS_TO_EXIT
     try:
         for process in processes:
@@ -156,14 +168,14 @@ def _end_all(processes: "list[subprocess.Popen[bytes]]") -> None:
             _kill(process)
 
 
-def _close(process: "subprocess.Popen[bytes]", parent: int) -> None:
+def _close(process: _Process, parent: int) -> None:
     assert process.stdout
     if parent == os.getpid():
         _end_all([process])
         process.stdout.close()
 
 
-def _kill(process: "subprocess.Popen[bytes]") -> None:
+def _kill(process: _Process) -> None:
     if _registry.holds(process.pid):  # Otherwise its id may be another process's by now.
         reaper.kill_with_descendants(process.pid)
         process.kill()

@@ -9,7 +9,8 @@ import sysconfig
 import threading
 import time
 import weakref
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, Self
 
@@ -18,7 +19,7 @@ from uno_env.agents.base import choices_in
 from uno_env.agents.external import protocol
 from uno_env.agents.external.child_process import ChildEndedError, ChildProcess, close_all
 from uno_env.agents.external.process_agent import ProcessAgent
-from uno_env.agents.external.time_limit import checked_time_limit, too_slow
+from uno_env.agents.external.time_limit import Grace, checked_time_limit, too_slow
 from uno_env.agents.external.user_code import RemoteError, loading_from, working_folder
 from uno_env.engine.chance import game_seed
 from uno_env.errors import UnoError, short_repr
@@ -27,6 +28,7 @@ from uno_env.game.view import View
 # A batch has a copy of the agent for each seat of each game. Beyond this many, they take turns.
 MOST_PROCESSES_A_THREAD = 10
 _SECONDS_TO_START_READING = 120.0
+_FLUSH = ". It must end each answer with a line break, and flush its output"
 _TAIL_BYTES, _MOST_ECHOED_BYTES = 600, 2**20
 
 
@@ -88,7 +90,7 @@ class _Program:
     def __init__(self, words: list[str], folder: Path | None, echo_room: list[int]) -> None:
         self.errors = _ErrorOutput(echo_room)
         try:
-            self.process = ChildProcess(words, folder=folder, on_error_output=self.errors.add)
+            self.process = ChildProcess.start(words, folder=folder, on_error_output=self.errors.add)
         except OSError as error:
             raise RemoteError(f"The program couldn't be started: {error.strerror}") from None
         self.player: Any = lambda: None
@@ -123,7 +125,6 @@ class _Programs:
 
     def __init__(self, command: str) -> None:
         self.command, self.folder = command, working_folder()
-        self.seconds_to_start_reading = _SECONDS_TO_START_READING
         self._words = _runnable(command)
         self._running: list[_Program] = []
         self._lock, self._echo_room = threading.Lock(), [_MOST_ECHOED_BYTES]
@@ -176,7 +177,8 @@ class CommandAgent(ProcessAgent):
     ) -> None:
         self.name = f"exec:{command}"
         self.time_limit = checked_time_limit("time_limit", time_limit)
-        self._startup = checks.real_number("startup", startup, 0, 1e6)
+        self._loading = Grace(_SECONDS_TO_START_READING)
+        self._startup = Grace(checks.real_number("startup", startup, 0, 1e6))
         self._programs = _Programs(command)
         self.reset(seed)
 
@@ -241,18 +243,26 @@ class CommandAgent(ProcessAgent):
             program.process.write(question, deadline)
             return program.read_line(deadline)
         # A new process is timed from when it has read the question, so that it may load first.
-        deadline = time.monotonic() + self._programs.seconds_to_start_reading
-        try:
+        with self._within(self._loading, "didn't read its standard input") as deadline:
             for line in question.splitlines(keepends=True):
                 program.process.write(line, deadline)
                 program.process.wait_until_it_reads(deadline)
-        except TimeoutError:
-            waited = self._programs.seconds_to_start_reading
-            self._programs.seconds_to_start_reading = self._startup + self.time_limit
-            raise _Fault(f"didn't read its standard input within {waited:g} s") from None
-        answer = program.read_line(self._deadline() + self._startup)
+        with self._within(self._startup, "gave no first answer", _FLUSH) as deadline:
+            answer = program.read_line(deadline)
         program.has_answered = True
         return answer
+
+    @contextmanager
+    def _within(self, grace: Grace, failure: str, remedy: str = "") -> Iterator[float]:
+        """Gives the deadline for one step of a new process."""
+        start, more = time.monotonic(), grace.seconds
+        try:
+            yield start + self.time_limit + more
+        except TimeoutError:
+            grace.note_miss()
+            limit = f"the limit of {self.time_limit:g} s and {more:.3g} s for its startup"
+            raise _Fault(f"{failure} within {limit}{remedy}") from None
+        grace.note_need(time.monotonic() - start)
 
     def _deadline(self) -> float:
         return time.monotonic() + self.time_limit
@@ -261,11 +271,6 @@ class CommandAgent(ProcessAgent):
         account = f"The program {error}"
         if isinstance(error, TimeoutError):
             account = str(too_slow(self.time_limit)).rstrip(".")
-            if not program.has_answered:
-                account += (
-                    f", and {self._startup:g} s for its startup. It must end each answer with a "
-                    "line break, and flush its output"
-                )
         errors = str(program.errors)
         return f"{account}. Its standard error ends: {errors}" if errors else account
 

@@ -4,7 +4,8 @@ import functools
 import traceback
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
@@ -14,7 +15,7 @@ from uno_env.agents.external.child_process import ChildEndedError, close_all
 from uno_env.agents.external.clock import clock
 from uno_env.agents.external.counters import CounterReader
 from uno_env.agents.external.python_child import PythonChild, report_pause
-from uno_env.agents.external.time_limit import too_slow
+from uno_env.agents.external.time_limit import Grace, too_slow
 from uno_env.agents.external.user_code import RemoteError, describe
 from uno_env.errors import UnoError
 from uno_env.game.view import View
@@ -38,7 +39,8 @@ class ProcessAgent(ABC):
 class IsolatedAgent(ProcessAgent):
     """Stands for the Python agent that `make` returns in a child process.
 
-    A child that is late or dies is replaced, so the agent is made afresh for its next game.
+    A child that is late or dies is replaced by a copy of itself from just after it loaded the
+    agent. Where there can be none, the agent is made afresh.
     """
 
     def __init__(
@@ -47,21 +49,16 @@ class IsolatedAgent(ProcessAgent):
         self.name, self.time_limit, self.counters = name, time_limit, Counter[str]()
         self._make, self._folder = make, folder
         self._child: PythonChild | None = None
-        self._family = [self]  # shared with the copies
-        self._has_moved, self._may_warm_up = False, True
+        self._family, self._grace = [self], Grace(_SECONDS_TO_WARM_UP)  # shared with the copies
+        # Of this process: the seconds of its first `act` and `reset`, and if it has moved in time.
+        self._first_calls: dict[str, float] = {}
+        self._is_warm = False
 
     def apply(self, function: Callable[[Agent], T]) -> T:
         """Call a function on the real agent, in its process, free of the limit for a move."""
-        try:
-            if self._child is None or not self._child.process.is_usable:
-                self._child = PythonChild(_Host(self._make), folder=self._folder)
-                self._has_moved = False
-            return self._child.call("apply", function, seconds=_SECONDS_TO_LOAD)
-        except TimeoutError:
-            reason = f"took more than {_SECONDS_TO_LOAD:g} s"
-        except ChildEndedError as ended:
-            reason = str(ended)
-        raise UnoError(f"The process that loads the agent {self.name!r} {reason}.")
+        child = self._start()
+        with self._loading():
+            return child.call("apply", function, seconds=_SECONDS_TO_LOAD)
 
     @functools.cached_property
     def has_reset(self) -> bool:
@@ -77,41 +74,69 @@ class IsolatedAgent(ProcessAgent):
         return self._request("act", view)
 
     def close(self, at_once: bool = False) -> None:
-        children = [each._child.process for each in self._family if each._child]
-        close_all(children, at_once)
+        children = [each._child for each in self._family if each._child]
+        for child in children:
+            child.drop_spare()
+        close_all([child.process for child in children], at_once)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         twin = type(self)(self._make, self.name, self.time_limit, self._folder)
-        twin._family = self._family
+        twin._family, twin._grace = self._family, self._grace
         self._family.append(twin)
         return twin
 
+    @contextmanager
+    def _loading(self) -> Iterator[None]:
+        try:
+            yield
+        except (TimeoutError, ChildEndedError) as error:
+            reason = str(error) or f"took more than {_SECONDS_TO_LOAD:g} s"
+            raise UnoError(f"The process that loads the agent {self.name!r} {reason}.") from None
+
     def _start(self) -> PythonChild:
-        if self._child is None or not self._child.process.is_usable:
-            self.apply(_has_reset)  # Any call loads the agent.
-        assert self._child is not None
-        return self._child
+        """A living process that has loaded the agent."""
+        if (child := self._child) and child.process.is_usable:
+            return child
+        self._first_calls, self._is_warm = {}, False
+        with self._loading():
+            if not (child and child.revive(_SECONDS_TO_LOAD)):
+                child = PythonChild(_Host(self._make), folder=self._folder, has_spare=True)
+                self._child = child
+                child.keep_spare(_SECONDS_TO_LOAD)  # in case the loaded agent can't be forked
+            child.call("apply", _has_reset, seconds=_SECONDS_TO_LOAD)  # Any call loads the agent.
+            child.keep_spare(_SECONDS_TO_LOAD)
+        return child
 
     def _request(self, method: str, argument: object) -> Any:
         child = self._start()
         # A late first move is a fault too, but it may finish. Otherwise an agent that loads its
         # model then would be killed in every game.
-        patience = _SECONDS_TO_WARM_UP if self._may_warm_up and not self._has_moved else 0
-        self._has_moved |= method == "act"
+        patience = 0 if method in self._first_calls else self._grace.seconds
         try:
-            reply = child.call(method, argument, seconds=self.time_limit + patience)
+            answer, counted, seconds = child.call(
+                method, argument, seconds=self.time_limit + patience
+            )
+            self._first_calls.setdefault(method, seconds)
+            if method == "act" and seconds <= self.time_limit and not self._is_warm:
+                self._note_warm(child)
         except TimeoutError:
-            self._may_warm_up &= not patience
+            if not self._is_warm:
+                self._grace.note_miss()
             raise too_slow(self.time_limit) from None
         except ChildEndedError as ended:
             raise RemoteError(f"Its process {ended}") from None
-        answer, counted, seconds = reply
         self.counters.update(counted)
         if seconds > self.time_limit:
             raise too_slow(self.time_limit)
         if isinstance(answer, RemoteError):
             raise answer
         return answer
+
+    def _note_warm(self, child: PythonChild) -> None:
+        """What a late first move loaded goes into the spare, or else each process needs as long."""
+        self._is_warm, longest = True, max(self._first_calls.values())
+        if longest <= self.time_limit or not child.keep_spare(_SECONDS_TO_LOAD):
+            self._grace.note_need(longest)
 
 
 def _has_reset(agent: Agent) -> bool:

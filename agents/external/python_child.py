@@ -7,11 +7,13 @@ neither psutil nor pgrep to kill one, and the death of one doesn't end the other
 import math
 import os
 import pickle
+import socket
 import struct
 import sys
 import threading
 import time
 import traceback
+import weakref
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -19,12 +21,13 @@ from typing import IO, Any
 
 import cloudpickle
 
+from uno_env.agents.external import spare
 from uno_env.agents.external.child_process import ChildEndedError, ChildProcess
 from uno_env.agents.external.user_code import RemoteError, describe
 
 _START = (
-    "import sys; sys.path[:] = sys.argv[1:]; del sys.argv[1:]; "
-    "from uno_env.agents.external.python_child import serve; serve()"
+    "import sys; control, *sys.path[:] = sys.argv[1:]; del sys.argv[1:]; "
+    "from uno_env.agents.external.python_child import serve; serve(control)"
 )
 # Whatever the child prints as Python starts comes before this, and is skipped.
 _GREETING = b"\0uno-env child\0"
@@ -44,18 +47,57 @@ class PythonChild:
         function: Callable[..., Any],
         environment: Mapping[str, str] | None = None,
         folder: Path | None = None,
+        has_spare: bool = False,
     ) -> None:
         self._unsent: bytes | None = _framed(function)
-        command = [sys.executable, "-c", _START, *map(str, sys.path)]
-        self.process = ChildProcess(command, folder=folder, environment=environment)
-        self._received = bytearray()
+        self._received, self._parent = bytearray(), os.getpid()
+        self._control: socket.socket | None = None  # to the spare
+        descriptors = []
+        if has_spare and spare.IS_POSSIBLE:
+            self._control, its_end = socket.socketpair(type=socket.SOCK_SEQPACKET)
+            weakref.finalize(self, self._control.close)
+            descriptors.append(its_end.fileno())
+        command = [
+            sys.executable,
+            "-c",
+            _START,
+            "".join(map(str, descriptors)),
+            *map(str, sys.path),
+        ]
+        self.process = ChildProcess.start(
+            command, folder=folder, environment=environment, descriptors=descriptors
+        )
+        if descriptors:
+            its_end.close()
 
     def call(self, *arguments: Any, seconds: float = math.inf) -> Any:
         """The function's result or exception, or else `TimeoutError` or `ChildEndedError`.
 
         After those two, and after Ctrl-C, the process has been killed.
         """
-        request = _framed(arguments)
+        return self._ask(_framed(arguments), seconds)
+
+    def keep_spare(self, seconds: float) -> bool:
+        """Have `revive` come back to the process as it is now. False if it can't be forked."""
+        return self._control is not None and self._ask(_LENGTH.pack(0), seconds)
+
+    def revive(self, seconds: float) -> bool:
+        """Replace a process that has ended by a copy of the spare. False if there is none."""
+        if self._control is None or self._parent != os.getpid():
+            return False
+        self.process.kill()  # It may have left children.
+        try:
+            self.process, self._received = ChildProcess(spare.Copy(self._control)), bytearray()
+            return self._ask(b"", seconds)  # The copy answers the request that made the spare.
+        except (OSError, ChildEndedError):
+            return False
+
+    def drop_spare(self) -> None:
+        """The spare exits once it has reported the end of its copy."""
+        if (control := self._control) and self._parent == os.getpid():
+            control.shutdown(socket.SHUT_WR)
+
+    def _ask(self, request: bytes, seconds: float) -> Any:
         try:
             kind, value = self._exchange(request, time.monotonic() + seconds)
         except BaseException:
@@ -99,14 +141,17 @@ def report_pause(is_paused: bool) -> None:
     _reply(_framed((_PAUSED if is_paused else _RESUMED, None)))
 
 
-def serve() -> None:
-    """The child's main program."""
+def serve(control: str) -> None:
+    """The child's main program. `control` is the descriptor of the spare's socket, or empty."""
     global _replies
     # The pipes move out of the way of whatever the function reads or prints.
     requests, _replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
     sys.stdout = sys.stderr
+    if control:
+        pipes = requests.fileno(), _replies.fileno()
+        keeper = spare.Keeper(socket.socket(fileno=int(control)), pipes)
     function = None
     with suppress(EOFError, BrokenPipeError):
         _reply(_GREETING)
@@ -116,7 +161,9 @@ def serve() -> None:
             try:
                 if function is None:
                     function, pickled_function = pickle.loads(pickled_function), b""
-                reply = _framed((_RETURNED, function(*pickle.loads(request))))
+                # An empty request is for a spare.
+                result = function(*pickle.loads(request)) if request else keeper.keep()
+                reply = _framed((_RETURNED, result))
             except BaseException as error:
                 reply = _framed((_RAISED, _portable(error)))
             _reply(reply)

@@ -18,6 +18,7 @@ from uno_env.agents.external.clock import nanoseconds
 T = TypeVar("T")
 
 _SECONDS_BETWEEN_ALARMS = 0.05
+_GRACE_MARGIN = 4
 
 
 class _Stop(BaseException):
@@ -31,6 +32,28 @@ def checked_time_limit(name: str, seconds: object) -> float:
 def too_slow(seconds: float) -> TimeoutError:
     """The fault of a move that took too long."""
     return TimeoutError(f"It took longer than the limit of {seconds:g} s for a move.")
+
+
+class Grace:
+    """Further seconds for a new process, which an agent that is stuck mustn't get in every game.
+
+    Once two processes have used them in vain, the next get only what the sound ones have needed,
+    with a margin. In case that is too little, they are tried again after 10, 100, 1000... misses.
+    """
+
+    def __init__(self, most: float) -> None:
+        self._most, self._needed, self._misses = most, 0.0, 0
+
+    @property
+    def seconds(self) -> float:
+        is_trial = str(self._misses).rstrip("0") in ("", "1")
+        return self._most if is_trial else min(_GRACE_MARGIN * self._needed, self._most)
+
+    def note_need(self, seconds: float) -> None:
+        self._needed = max(self._needed, seconds)
+
+    def note_miss(self) -> None:
+        self._misses += 1
 
 
 def call_within(seconds: float, function: Callable[[], T]) -> T:

@@ -5,7 +5,9 @@ import os
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import cache, partial
 from pathlib import Path
 from typing import ClassVar
 
@@ -85,6 +87,67 @@ class Bad:
 
     def wander(self):
         os.chdir(os.sep)
+
+
+class Loaded(Bad):
+    """Calls the methods that `needs` names as it loads. It crashes on a 6, and hangs on a 7."""
+
+    def __init__(self, marks, *needs):
+        super().__init__("", marks)
+        self.think = lambda: None
+        for need in needs:
+            getattr(self, need)()
+
+    def note(self, name):
+        with Path(self.marks, "loads").open("a") as file:
+            print(name, file=file)
+
+    def act(self, view):
+        self.mark(os.getpid())
+        self.think()
+        if view.top_card == "red 6":
+            os._exit(3)
+        time.sleep(1000 * (view.top_card == "red 7"))
+        return view.legal_actions[0]
+
+    def log(self):
+        self.note("log")
+        self.file = Path(self.marks, "log").open("w")  # noqa: SIM115
+
+    def torch(self):
+        import torch
+
+        self.note("torch")
+        torch.set_num_threads(2)
+        self.think = partial(torch.nn.Linear(500, 500), torch.ones(500, 500))
+        self.think()
+
+    def thread(self):
+        self.note("thread")
+        pool = ThreadPoolExecutor(1)
+        self.think = lambda: pool.submit(int).result()
+        self.think()
+
+    def native(self):
+        """A thread that Python doesn't know of, as a C library would start."""
+        self.note("native")
+        libc = ctypes.CDLL(None)
+        libc.pthread_create(ctypes.byref(ctypes.c_ulong()), None, libc.pause, None)
+
+    def child(self):
+        self.note("child")
+        self.process = subprocess.Popen([sys.executable, "-S", "-c", "import time; time.sleep(99)"])
+        self.mark(self.process.pid)
+
+    def database(self):
+        import sqlite3
+
+        self.note("database")
+        self.connection = sqlite3.connect(Path(self.marks, "database"))
+
+    def lazy(self):
+        self.note("lazy")
+        self.think = cache(lambda: (self.note("model"), time.sleep(0.6)))
 
 
 class Counting:

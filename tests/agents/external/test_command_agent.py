@@ -13,6 +13,7 @@ from misbehaving import survivors
 from uno_env import Game, Rules, UnoError, agents
 from uno_env.agents import loading
 from uno_env.agents.external import command_agent
+from uno_env.agents.external.user_code import RemoteError
 from uno_env.rules import PRESETS
 
 ROOT = Path(__file__).parents[3]
@@ -96,8 +97,18 @@ def test_a_slow_start_is_no_fault_and_never_reading_is(monkeypatch):
     command = f"exec:{shlex.join([sys.executable, '-uc', late])}:time_limit=1:startup=0"
     assert agents.load(command).act(view) == 60
     monkeypatch.setattr(command_agent, "_SECONDS_TO_START_READING", 0.1)
-    with pytest.raises(agents.AgentError, match=r"didn't read its standard input within 0\.1 s"):
-        agents.evaluate(command, games=1)
+    with pytest.raises(agents.AgentError, match=r"didn't read its standard input .* and 0\.1 s"):
+        agents.evaluate(command, games=1, time_limit=0.1)
+
+
+def test_a_program_that_never_answers_does_not_get_its_startup_in_every_game():
+    silent = shlex.join([sys.executable, "-S", "-c", "sum(1 for _ in open(0))"])
+    agent, given = agents.load(f"exec:{silent}:time_limit=0.01:startup=0.2"), []
+    for _ in range(4):
+        with pytest.raises(RemoteError, match="flush its output") as fault:
+            agent.act(Game.from_position("official", [["red 1"], ["blue 3"]], "red 5").view(0))
+        given.append("and 0.2 s for its startup" in str(fault.value))
+    assert given == [True, True, False, False]
 
 
 def test_many_games_at_once_share_a_few_processes_and_go_as_with_one_each(tmp_path, monkeypatch):
