@@ -7,7 +7,7 @@ variances of the two rates over the seeds. The truth is a plain evaluation of ma
 import click
 import numpy as np
 
-from uno_env import agents
+from uno_env import Rules, agents
 
 FIRST_SEED = 27_182_818  # used for nothing else
 
@@ -15,12 +15,21 @@ FIRST_SEED = 27_182_818  # used for nothing else
 @click.command(help=__doc__)
 @click.argument("names", metavar="[AGENT]...", nargs=-1)
 @click.option("--rules", default="simple", show_default=True)
+@click.option("--match-to", type=int, metavar="SCORE", help="Play matches, and not rounds.")
 @click.option("--seeds", default=400, show_default=True)
 @click.option("--games", default=20, show_default=True, help="For each seed.")
 @click.option("--true-games", default=200_000, show_default=True)
-def main(names: tuple[str, ...], rules: str, seeds: int, games: int, true_games: int) -> None:
+def main(
+    names: tuple[str, ...],
+    rules: str,
+    match_to: int | None,
+    seeds: int,
+    games: int,
+    true_games: int,
+) -> None:
+    match = {"scoring": "collect", "target_score": match_to} if match_to else {}
     for name in names or ("champion_v1", "greedy"):
-        table = (agents.load(name), "heuristic_v1", rules)
+        table = (agents.load(name), "heuristic_v1", Rules.preset(rules, **match))
         truth = agents.evaluate(*table, games=true_games, seed=FIRST_SEED - 1, workers=1)
         results = [
             agents.evaluate(*table, games=games, seed=seed, workers=1, reduce_luck=True)

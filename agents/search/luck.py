@@ -168,13 +168,19 @@ def blend(deals: ArrayLike, results: ArrayLike, scores: ArrayLike, lowest: float
     shares = (covariance + weight * _FIRST_SHARE) / (of_the_others(luck**2) + weight)
     shares = shares.clip(0, 1)
     blended = wins - shares * luck
-    rate, reach = float(blended.sum() / total), math.inf
+    rate, below, above = float(blended.sum() / total), math.inf, math.inf
     if count > 1:
-        doubt = _DOUBT * ((1 - shares.mean()) * total / count) ** 2
-        squares = max(((blended - rate * games) ** 2).sum(), doubt)
-        reach = _student_95(count - 1) * math.sqrt(squares * count / (count - 1)) / total
+        kept, quantile = 1 - shares.mean(), _student_95(count - 1)
+        squares = max(((blended - rate * games) ** 2).sum(), _DOUBT * (kept * total / count) ** 2)
+        reach = quantile * math.sqrt(squares * count / (count - 1)) / total
+        # In a match the scores are noisy, so much of the plain results is kept. Their variance is
+        # larger nearer to an even rate, so the interval reaches further that way, as Wilson's does.
+        pull = (quantile * kept) ** 2 / total
+        lean = pull * (1 + lowest - 2 * rate) / 2
+        spread = math.sqrt(lean**2 + (1 + pull) * reach**2)
+        below, above = (max(reach, (spread + side) / (1 + pull)) for side in (-lean, lean))
     # Clipping the rate itself would bias it.
-    low, high = max(rate - reach, min(lowest, rate)), min(rate + reach, max(1.0, rate))
+    low, high = max(rate - below, min(lowest, rate)), min(rate + above, max(1.0, rate))
     return WinRate(rate, (float(low), float(high)))
 
 

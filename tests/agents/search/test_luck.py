@@ -80,6 +80,16 @@ def test_intervals_of_a_few_good_scores_are_no_wider_than_they_need_be():
     assert 0.92 < np.mean(held) < 0.975
 
 
+@pytest.mark.parametrize("rate", [0.15, 0.85])
+def test_intervals_hold_at_a_lopsided_rate_with_scores_as_noisy_as_a_matchs(rate):
+    rng, held = np.random.default_rng(0), []
+    for _ in range(3000):
+        wins, scores = rng.random(20) < rate, rng.normal(rate, 0.43, 20)
+        low, high = luck.blend(np.arange(20) // 2, wins, scores).interval
+        held.append(low <= rate <= high)
+    assert 0.94 < np.mean(held) < 0.99
+
+
 def test_games_that_could_bring_a_bias_are_refused():
     record = play(SHORT, 0, ["random", "greedy"])
     position = Game.from_position("simple", [["red 1"], ["red 2"]], "red 5")
