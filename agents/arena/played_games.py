@@ -69,7 +69,7 @@ class PlayedGames:
     def offenders(self, teams: bool) -> NDArray[np.bool_]:
         """The seats of each side that forfeited or stalled, in games where another side didn't."""
         offended = np.zeros(self.places.shape, bool)
-        for game, seat in [*self.stalls, *(fault[:2] for fault in self.forfeits)]:
+        for game, seat in [*self.stalls, *((each.game, each.seat) for each in self.forfeits)]:
             offended[game - self.first, seat] = True
         if teams:
             offended |= np.roll(offended, offended.shape[1] // 2, axis=1)

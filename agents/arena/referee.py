@@ -18,8 +18,8 @@ from uno_env.agents.arena.identity import Identity
 from uno_env.agents.arena.played_games import NANOSECONDS, Fault, PlayedGames
 from uno_env.agents.arena.schedule import ALL, Schedule, ScheduledGames
 from uno_env.agents.base import Agent, AgentError, hidden_seed
-from uno_env.agents.envs.play_statistics import MOVES, PLAY_STATISTICS, is_late_refusal, tally
-from uno_env.agents.envs.seated_games import SeatedGames, plays_in_batches
+from uno_env.agents.envs.play_statistics import MOVES, PLAY_STATISTICS, tally
+from uno_env.agents.envs.seated_games import SeatedGames, count_late_refusal, plays_in_batches
 from uno_env.agents.external.asking import as_fault_of, ask_agent, end_game, reset_agent
 from uno_env.agents.external.clock import nanoseconds
 from uno_env.agents.external.counters import CounterReader, Reading
@@ -84,8 +84,8 @@ def _tally(states: States, action: int, counts: NDArray[np.int64]) -> None:
 
 
 @atomic_kernel
-def _is_late_refusal(states: States, action: int) -> bool:
-    return is_late_refusal(states[0], action)
+def _count_late_refusal(states: States, action: int, late_refusals: Indices) -> None:
+    count_late_refusal(states[0], action, late_refusals)
 
 
 class _Batch(SeatedGames):
@@ -116,7 +116,6 @@ class _Seat:
     counted: Counter[str]
     statistics: Indices = field(default_factory=lambda: np.zeros(len(PLAY_STATISTICS), np.int64))
     spent: int = 0
-    late_refusals: int = 0
 
     def reset(self, seed: int) -> None:
         if isinstance(self.agent, IsolatedAgent):
@@ -300,12 +299,13 @@ class Referee:
         seed, shift = int(scheduled.seeds[row]), int(scheduled.shifts[row])
         self._seed_globally(seed)
         resetting: int | None = None
+        late_refusals = np.zeros(len(seats), np.int64)
         try:
             for resetting, seat in enumerate(seats):
                 place = (resetting - shift) % len(seats)
                 seat.reset(self._contest.seed_of(seat.entrant, seed, place))
             resetting = None
-            self._play_moves(game, seats)
+            self._play_moves(game, seats, late_refusals)
         except (AgentError, TimeoutError) as error:
             offender = game.current_player if resetting is None else resetting
             cause = error.__cause__ or error
@@ -315,8 +315,8 @@ class Referee:
             if self._contest.is_tournament:
                 game.forfeit(offender)
                 out.forfeits.append(fault)
-        if any(refusals := [seat.late_refusals for seat in seats]) and game.is_truncated:
-            out.stalls += self._stalls(out.first + row, refusals)
+        if game.is_truncated:
+            out.stalls += self._stalls(out.first + row, late_refusals.tolist())
         for number, seat in enumerate(seats):
             end_game(seat.agent, game, number)
             seat.read_counters()
@@ -324,7 +324,7 @@ class Referee:
                 _add_statistics(out.play_statistics[seat.entrant], seat.statistics, seat.spent)
         return fault
 
-    def _play_moves(self, game: Game, seats: list[_Seat]) -> None:
+    def _play_moves(self, game: Game, seats: list[_Seat], late_refusals: Indices) -> None:
         # Where two entrants share a dict of counters, only the time of a count tells whose it is.
         owners = {(id(s.reader.shared), s.entrant) for s in seats if s.reader.has_counters}
         reads_each_move = len(dict(owners)) < len(owners)
@@ -344,7 +344,7 @@ class Referee:
             if reads_each_move:
                 seat.read_counters()
             if (early_moves := early_moves - 1) < 0:
-                seat.late_refusals += _is_late_refusal(game._states, action)
+                _count_late_refusal(game._states, action, late_refusals)
             if not game._play(action):
                 game.step(action)  # which raises, with the reason
 

@@ -22,10 +22,10 @@ from uno_env.cards import MAX_PLAYERS, NONE
 from uno_env.encodings.layout import Floats
 from uno_env.encodings.observe import Encoder
 from uno_env.engine.chance import seat_seed, seed_stream
-from uno_env.engine.compiler.intrinsics import prefetch
-from uno_env.engine.compiler.jit import kernel
+from uno_env.engine.compiler.intrinsics import clear, prefetch
+from uno_env.engine.compiler.jit import compiled, kernel
 from uno_env.engine.legal import forced_action
-from uno_env.engine.state import BUSY_BYTES, States
+from uno_env.engine.state import BUSY_BYTES, State, States
 from uno_env.engine.step import is_over, step
 from uno_env.envs.pool import Indices, Masks, Pool, read_actions
 from uno_env.envs.positions import Position, Starts, begin_game
@@ -40,6 +40,15 @@ RESUME = -2
 _ASK_CHOICES, _ASK_ALWAYS, _ASK_ALWAYS_IN_BATCHES = -1, -2, -3
 # Compiled code can't see Ctrl-C, so it returns to Python after about a tenth of a second.
 _STEPS_A_CALL = 2**20
+
+
+@compiled
+def count_late_refusal(state: State, action: int, late_refusals: Indices) -> None:
+    """Keep each seat's count for this round, which tells who stalled it if it is truncated."""
+    if state.steps == 0:
+        clear(late_refusals)
+    if is_late_refusal(state, action):
+        late_refusals[state.player] += 1
 
 
 @kernel
@@ -75,13 +84,11 @@ def _play_on(
             for seat in range(state.rules.players):
                 place = (seat - shifts[game]) % state.rules.players
                 seed_stream(streams[game, seat:], seat_seed(seeds[game], place))
-                late_refusals[game, seat] = 0
         while True:
             if action >= 0:
                 if len(play_statistics):
                     tally(state, action, play_statistics[game, state.player])
-                if is_late_refusal(state, action):
-                    late_refusals[game, state.player] += 1
+                count_late_refusal(state, action, late_refusals[game])
                 step(state, action, log)
                 steps_left -= 1
                 if steps_left == 0:

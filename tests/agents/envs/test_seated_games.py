@@ -83,3 +83,11 @@ def test_an_agent_that_cant_be_copied_is_told_the_remedy():
     agent.lock = threading.Lock()
     with pytest.raises(agents.AgentError, match="Give it a __deepcopy__"):
         SeatedGames([Rules()], 1, [agent]).deal(np.array([0]), np.array([0]), np.array([[0, 0]]))
+
+
+def test_refusals_count_only_in_the_round_that_is_truncated():
+    rules = Rules(scoring="collect", hand_size=1, max_steps=12, target_score=10_000)
+    tables, games = SeatedGames([rules], 500, [agents.load("uniform")]), np.arange(500)
+    tables.late_refusals[:] = 100
+    tables.deal(games, games, np.zeros((500, 2), np.int64))
+    assert 0 < tables.late_refusals.sum(axis=1).max() <= rules.max_steps // 2
