@@ -31,6 +31,7 @@ from uno_env.agents.neural.weights_file import (
 from uno_env.cards import NUM_ACTIONS
 from uno_env.encodings import STANDARD
 from uno_env.errors import UnoError, short_repr
+from uno_env.stored.policies import FILLED_IN_OPTIONS
 from uno_env.train.networks.operations import ILLEGAL, run_network
 
 __all__ = ["ColorSharingPolicy"]
@@ -210,12 +211,10 @@ class ColorSharingPolicy(MaskableActorCriticPolicy):
 
 def _ignored_among(options: dict[str, Any]) -> list[str]:
     defaults = inspect.signature(MaskableActorCriticPolicy).parameters
-    # In release 1.0, `policy.save` stored these in place of the defaults.
-    filled_in: tuple[Any, ...] = ({}, {"pi": [64, 64], "vf": [64, 64]})
     return [
         name
         for name in _IGNORED_OPTIONS
-        if name in options and options[name] not in (defaults[name].default, *filled_in)
+        if name in options and options[name] not in (defaults[name].default, *FILLED_IN_OPTIONS)
     ]
 
 
