@@ -55,15 +55,15 @@ class CustomNetwork(Network):
         device: torch.device,
     ) -> None:
         self.encoder, self._encoding, self._code = encoder, encoding, code
-        self._bfloat16, self._seed = bfloat16, seed
-        self._make = partial(make_module, maker, spaces.Box(encoder.low, encoder.high), NUM_ACTIONS)
-        self.module = self._make(seed)
+        self._bfloat16, space = bfloat16, spaces.Box(encoder.low, encoder.high)
+        self._make = partial(make_module, maker, space, NUM_ACTIONS, seed=seed)
+        self.module = self._make()
         self.policy, self.memory_size = as_written(self.module), memory_size_of(self.module)
         self._check_parameters(maker)
         if weights:
             self.module = with_weights(self.module, weights, code.network)
         else:
-            self._check_outputs(maker)
+            self._check_outputs(maker, seed)
             self.module = with_new_prior(self.module, encoder.shape)
         self.module.to(device)
 
@@ -76,14 +76,15 @@ class CustomNetwork(Network):
             limit = f"a weights file holds under {MAX_WEIGHTS_BYTES // 2**20} MiB"
             raise wrong_result("network", maker, f"takes {size // 2**20} MiB, and {limit}.")
 
-    def _check_outputs(self, maker: Callable[..., Any]) -> None:
+    def _check_outputs(self, maker: Callable[..., Any], seed: int) -> None:
         """Refuse at the start what would otherwise give a poor player, without a word."""
         outputs, again = self._trial(self.module), self._trial(self.module)
         logits = np.array(outputs[:NUM_ACTIONS])
         if logits.min() >= 0 and np.isclose(logits.sum(), 1, atol=1e-3):
             problem = "returns probabilities. Take out its softmax, and return the logits."
             raise wrong_result("network", maker, problem)
-        reloaded = self._trial(self._module_with(self.player_weights(), self._seed ^ 1))
+        other = self._make(seed=seed ^ 1, apart_from=self.module)
+        reloaded = self._trial(with_weights(other, self.player_weights(), self._code.network))
         if outputs == again and not np.allclose(reloaded, outputs, rtol=1e-3, atol=1e-4):
             problem = (
                 "gives other numbers when it is made again with the same weights, so it can't be "
@@ -105,12 +106,11 @@ class CustomNetwork(Network):
         return copy_weights(self.module)
 
     def player(self, weights: Tensors, name: str) -> NetworkAgent:
-        network = FrozenModule(self._module_with(weights, self._seed), NUM_ACTIONS)
-        return CustomAgent(network, self._encoding, {}, name=name)
+        return CustomAgent(self._frozen(weights), self._encoding, {}, name=name)
 
     def save_player(self, path: Path, training: dict[str, Any]) -> None:
         weights = self.player_weights()
-        outputs = self._trial(self._module_with(weights, self._seed))
+        outputs = self._trial(self._frozen(weights).module)
         write_custom_weights(path, weights, self._code, self.encoder.shape, outputs, training)
 
     def backward(self, loss: Tensor) -> None:
@@ -121,8 +121,8 @@ class CustomNetwork(Network):
         problem = "has a gradient that isn't finite. Check it, or lower learning_rate."
         return wrong_result("network", self.policy, problem)
 
-    def _module_with(self, weights: Tensors, seed: int) -> nn.Module:
-        return with_weights(self._make(seed, self.module), weights, self._code.network)
+    def _frozen(self, weights: Tensors) -> "RemadeModule":
+        return RemadeModule(self._make, weights, self._code.network, NUM_ACTIONS, self.module)
 
     def _trial(self, module: nn.Module) -> list[float]:
         return try_module(module, self.encoder.shape, NUM_ACTIONS)
@@ -170,6 +170,32 @@ class FrozenModule:
         with torch.no_grad():
             logits, values, after = masked_call(self.module, *map(torch.tensor, arrays))
         return logits.detach().numpy(), values.detach().numpy(), after.detach().numpy()
+
+
+class RemadeModule(FrozenModule):
+    """A module from `make`, with these weights. It shares none with `apart_from`, or a new one.
+
+    It travels to another process as that recipe, since `torch.compile` and `weight_norm` make
+    modules that can't be pickled.
+    """
+
+    def __init__(
+        self,
+        make: Callable[..., nn.Module],
+        weights: Tensors,
+        spec: str,
+        actions: int,
+        apart_from: nn.Module | None = None,
+    ) -> None:
+        self._make, self._spec = make, spec
+        module = make(apart_from=make() if apart_from is None else apart_from)
+        super().__init__(with_weights(module, weights, spec), actions)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return RemadeModule, (self._make, self.tensors, self._spec, self._actions)
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
 
 
 class CustomAgent(NetworkAgent):

@@ -13,13 +13,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from uno_env._support import checks
-from uno_env._support.files import read_bytes
+from uno_env._support.files import as_path, read_bytes
 from uno_env.agents.external.user_code import MAX_SOURCE_BYTES
 from uno_env.agents.neural.agent import NetworkAgent
 from uno_env.agents.neural.weights_file import Tensors, write_weights
 from uno_env.encodings import LAYOUTS
 from uno_env.encodings.observe import built_in_encoder
 from uno_env.errors import UnoError, printable, require_extra, short_repr
+from uno_env.train.kept_code import CODE, KeptCode
 from uno_env.train.user_code import find_code, names_code, source_of, with_file
 
 ARCHITECTURE = "custom"
@@ -38,53 +39,75 @@ class StoredCode(NamedTuple):
 
     @classmethod
     def of(cls, network: str, encoding: str) -> "StoredCode":
-        sources = {source_of(spec) or "" for spec in (network, encoding)}
-        paths = {source: Path(source).expanduser() for source in sorted(sources)}
-        files = {
-            source: {"path": str(path.absolute()), "sha256": _hash(path)}
-            for source, path in paths.items()
-            if source.endswith(".py") and path.is_file()
-        }
-        return cls(network, encoding, files)
+        specs, files = [network, encoding], {}
+        for index, source in enumerate(map(_file_of, specs)):
+            if source and (file := as_path(source).absolute()).is_file():
+                name = _path_from(Path.cwd(), file) if source.is_absolute() else source.as_posix()
+                specs[index] = with_file(specs[index], Path(name))
+                files[name] = {"path": str(file), "sha256": _hash(file)}
+        return cls(specs[0], specs[1], files)
 
     @classmethod
     def read(cls, header: dict[str, Any], folder: Path) -> "StoredCode":
         """The code that a weights file in `folder` names, with each file where it is now."""
-        network, encoding, files = (header.get(key) for key in cls._fields)
+        specs, files = [], {}
         try:
-            if not (names_code(network) and isinstance(encoding, str) and isinstance(files, dict)):
+            if not (names_code(header["network"]) and isinstance(header["encoding"], str)):
                 raise TypeError
-            network, encoding = (_located(str(spec), files, folder) for spec in (network, encoding))
-            return cls(network, encoding, files)
+            settings = header["training"].get("config", {})
+            for role in ("network", "encoding"):
+                stored = header["files"].get(source_of(header[role]))
+                spec = _located(header[role], stored, settings.get(role, ""), folder.resolve())
+                specs.append(spec)
+                if stored and _file_of(spec):
+                    files[str(source_of(spec))] = stored
+        except UnoError:
+            raise
         except (TypeError, KeyError, ValueError, AttributeError):
             raise UnoError("The header doesn't say which network this is: it is damaged.") from None
+        return cls(specs[0], specs[1], files)
 
 
 def _hash(path: Path) -> str:
     return hashlib.sha256(read_bytes(path, MAX_SOURCE_BYTES)).hexdigest()
 
 
+def _file_of(spec: str) -> Path | None:
+    path = Path(source_of(spec) or "")
+    return path if path.suffix == ".py" else None
+
+
 def _path_from(folder: Path, file: Path) -> str:
-    """A relative path still holds when the project is moved, and tells little of the machine."""
-    try:
-        return Path(os.path.relpath(file.parent.resolve(), folder.resolve()), file.name).as_posix()
-    except ValueError:  # Windows has no path from one drive to another.
-        return file.as_posix()
+    """A path that names neither the user nor the machine's layout, and holds if the project moves.
+
+    If the two have no more in common than /home, say, a relative path would spell all that out.
+    """
+    folder, file = folder.resolve(), file.parent.resolve() / file.name
+    home = Path(os.path.expanduser("~")).resolve()  # noqa: PTH111 (Path's own may raise)
+    if any(folder.is_relative_to(each) for each in file.parents[:-1] if each not in home.parents):
+        return Path(os.path.relpath(file, folder)).as_posix()
+    return Path("~", file.relative_to(home)).as_posix() if home in file.parents else file.name
 
 
-def _located(spec: str, files: dict[str, dict[str, str]], folder: Path) -> str:
-    """The spec with its file's present path. A file that is unchanged comes before any other."""
-    source = source_of(spec)
-    if source is None or not source.endswith(".py"):
-        return spec
-    stored = files.get(source, {"path": source, "sha256": ""})
-    name, folder = Path(stored["path"]).name, folder.resolve()
+def _located(spec: str, stored: dict[str, str] | None, in_config: str, folder: Path) -> str:
+    """The spec with its file's present path. `in_config` is the spec as the run's config has it.
+
+    A file that is unchanged comes before any other. Among equals, the run's own comes first.
+    """
     run = folder.parent if folder.name == PLAYERS else folder
-    as_in_training = Path(os.path.normpath(folder / stored["path"]))
-    places = (run / name, as_in_training, Path(source).expanduser(), Path(name))
+    kept = ""
+    if in_config.startswith(f"{CODE}/") and _is_source_file(run / str(_file_of(in_config))):
+        kept = KeptCode.of(run).located({"network": in_config})["network"]
+    source, own = _file_of(spec), _file_of(kept)
+    if source is None or (kept and own is None):  # A module has no hash to go by.
+        return kept or spec
+    stored = stored or {"path": str(source), "sha256": ""}
+    name = Path(stored["path"]).name
+    as_in_training = Path(os.path.normpath(folder / as_path(stored["path"])))
+    places = filter(None, (own, run / name, as_in_training, as_path(source), Path(name)))
     present = [path for path in places if path.suffix == ".py" and _is_source_file(path)]
     unchanged = [path for path in present if _hash(path) == stored["sha256"]]
-    return with_file(spec, [*unchanged, *present, Path(source)][0].absolute())
+    return with_file(spec, [*unchanged, *present, source][0].absolute())
 
 
 def _is_source_file(path: Path) -> bool:
@@ -142,8 +165,7 @@ def custom_agent(
     require_extra("train", "A network of your own", "torch", "stable_baselines3", "sb3_contrib")
     from gymnasium import spaces
 
-    from uno_env.train.networks.custom import CustomAgent, FrozenModule
-    from uno_env.train.networks.prior import with_weights
+    from uno_env.train.networks.custom import CustomAgent, RemadeModule
     from uno_env.train.networks.user_module import make_module, try_module
 
     encoding: Any = code.encoding
@@ -156,31 +178,28 @@ def custom_agent(
         _check_version(encoding, header.get("encoding_version"))
         space = spaces.Box(built_in_encoder(encoding).low, built_in_encoder(encoding).high)
     make = partial(make_module, find_code("network", code.network), space, header["actions"])
-    module = with_weights(make(apart_from=make()), tensors, code.network)
-    outputs = try_module(module, space.shape, header["actions"])
+    network = RemadeModule(make, tensors, code.network, header["actions"])
+    outputs = try_module(network.module, space.shape, header["actions"])
     if not np.allclose(outputs, header.get("trial_outputs", outputs), rtol=1e-2, atol=1e-3):
         _logger.warning(
             printable(
                 f"{code.network} gives other numbers than it did with these weights, so play will "
-                "differ. Use the code that trained them, and keep every random tensor of it in a "
-                "parameter or buffer."
+                "differ. Use the code that trained them."
             )
         )
-    network = FrozenModule(module, header["actions"])
     agent = CustomAgent(network, encoding, header, name="network", sample=sample, seed=seed)
     agent._code = code
     return agent
 
 
 def _check_files(sources: list[str], code: StoredCode) -> None:
-    hashes = [file.get("sha256") for file in code.files.values() if isinstance(file, dict)]
     for path in (Path(source) for source in sources if source.endswith(".py")):
         if not path.is_file():
             raise UnoError(
                 f"This player needs {path.name}. Put that file in the run's folder, or in the "
                 "working folder."
             )
-        if hashes and _hash(path) not in hashes:
+        if (stored := code.files.get(path.as_posix())) and _hash(path) != stored.get("sha256"):
             _logger.warning(
                 printable(f"{path} has changed since these weights were saved, so play may differ.")
             )

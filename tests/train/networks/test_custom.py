@@ -13,6 +13,7 @@ from tiny_run import load_checkpoint, tiny_config, tiny_flags, trained
 from uno_env import Game, Rules, UnoError, agents
 from uno_env.cli import main
 from uno_env.train import resume, train
+from uno_env.train.networks.custom_file import _path_from
 from uno_env.train.run.checkpoint import save_checkpoint
 from uno_env.train.user_code import find_code
 
@@ -33,9 +34,16 @@ class OneAtATime:
         return self.agent.act(view)
 
 
+class Lowest:
+    """An opponent of a user's, against which no agent meets a deal twice."""
+
+    def act(self, view):
+        return view.legal_actions[0]
+
+
 @pytest.mark.parametrize(
     ("name", "encoding", "steps"),
-    [("Plain", "planes", 80_000), ("Remembering", "standard", 30_000)],
+    [("Plain", "planes", 40_000), ("Remembering", "standard", 20_000)],
 )
 def test_a_users_network_beats_random_and_plays_the_same_after_a_reload(
     name, encoding, steps, tmp_path
@@ -61,7 +69,7 @@ def test_a_users_network_beats_random_and_plays_the_same_after_a_reload(
     again = agents.evaluate(reloaded, "random", result.rules, games=4000, workers=1)
     assert (again.win_rate, again.mean_points) == (result.win_rate, result.mean_points)
     batched, alone = (
-        agents.evaluate(agent, "greedy", players=3, games=12, workers=1)
+        agents.evaluate(agent, Lowest(), players=3, games=12, workers=1)
         for agent in (reloaded, OneAtATime(reloaded))
     )
     assert (batched.win_rate, batched.mean_points) == (alone.win_rate, alone.mean_points)
@@ -169,7 +177,7 @@ def test_a_stored_run_plays_as_it_did_and_resumes(stored):
     assert (result.win_rate, result.mean_points) == (expected["win_rate"], expected["mean_points"])
     config = Path("run/config.toml")
     config.write_text(config.read_text().replace("steps = 300", "steps = 900"))
-    assert resume("run", progress=False).steps >= 900
+    assert resume("run", progress=False, trust=True).steps >= 900
 
 
 def test_a_users_network_is_an_opponent_a_teacher_and_a_start(stored):
@@ -218,26 +226,54 @@ def run_in(project, monkeypatch, network):
 
 
 @pytest.mark.parametrize(
-    "network", [lambda: "net.py:Net", lambda: find_code("network", "net.py:Net")], ids=range(2)
+    "network",
+    [
+        lambda: "net.py:Net",
+        lambda: find_code("network", "net.py:Net"),
+        lambda: f"{Path.cwd()}/net.py:Net",
+        lambda: "net:Net",
+    ],
+    ids=["file", "class", "absolute", "module"],
 )
 def test_a_run_that_is_moved_or_sent_finds_its_code(network, tmp_path, monkeypatch, caplog):
+    def check_players(run):
+        for player in (run, f"{run}/players/200.safetensors"):
+            sys.modules.pop("net", None)
+            agents.load(f"{player}:trust=true")
+
+    monkeypatch.setattr(sys, "path", list(sys.path))
     run_in(tmp_path / "project", monkeypatch, network)
     for name in ("weights.safetensors", "config.toml"):
         assert tmp_path.name.encode() not in Path("runs/mine", name).read_bytes()
+    agents.load(f"{shutil.copy('runs/mine/weights.safetensors', tmp_path)}:trust=true")
+
+    Path("net.py").write_text("raise RuntimeError('edited')")
+    check_players("runs/mine")
 
     monkeypatch.chdir(tmp_path)
-    Path("project").rename("moved")
-    for player in ("moved/runs/mine", "moved/runs/mine/players/200.safetensors"):
-        agents.load(f"{player}:trust=true")
-
-    Path("moved/runs/mine").rename("sent")
-    Path("moved/net.py").rename("sent/net.py")
-    agents.load("sent/players/200.safetensors:trust=true")
+    Path("project/runs/mine").rename("sent")
+    shutil.rmtree("project")
+    check_players("sent")
     config = Path("sent/config.toml")
     config.write_text(config.read_text().replace("steps = 200", "steps = 600"))
-    assert resume("sent", progress=False).steps >= 600
-    agents.load("sent:trust=true")
+    assert resume("sent", progress=False, trust=True).steps >= 600
+    check_players("sent")
+    sys.modules.pop("net", None)
     assert not caplog.text
+
+
+@pytest.mark.parametrize(
+    ("folder", "file", "path"),
+    [
+        ("/home/ann/uno/runs/a", "/home/ann/uno/net.py", "../../net.py"),
+        ("/scratch/run", "/home/ann/uno/net.py", "~/uno/net.py"),
+        ("/home/bob/run", "/home/ann/uno/net.py", "~/uno/net.py"),
+        ("/home/ann/run", "/shared/ann/net.py", "net.py"),
+    ],
+)
+def test_a_stored_path_never_spells_out_an_absolute_one(folder, file, path, monkeypatch):
+    monkeypatch.setenv("HOME", "/home/ann")
+    assert _path_from(Path(folder), Path(file)) == path
 
 
 def test_a_network_that_would_reload_as_another_is_refused_at_the_start(tmp_path, monkeypatch):

@@ -1,5 +1,7 @@
 """The usual ways to write a torch module all train, and their players stay as they are."""
 
+import pickle
+
 import numpy as np
 import pytest
 import torch
@@ -100,6 +102,7 @@ def test_a_player_is_the_learner_of_its_moment_and_stays_so(network):
         learner.improve()
     after = learner.player().probabilities(VIEW)
     assert first.probabilities(VIEW) == before != after
+    assert pickle.loads(pickle.dumps(first)).probabilities(VIEW) == before
 
     inputs = torch.tensor(VIEW.observation("planes")).reshape(1, -1)
     masks = torch.zeros(1, 82, dtype=torch.bool)

@@ -1,9 +1,16 @@
+import numpy as np
 import pytest
 from tiny_run import tiny_config
 
 from uno_env import Rules, UnoError, agents
 from uno_env.rules import PRESETS
 from uno_env.train.ppo.learner import LeaguePPO
+
+
+@pytest.mark.parametrize(("given", "used"), [(None, [0.8, 0.97] * 8), (0.5, 0.5)])
+def test_gae_lambda_follows_each_games_rules_unless_it_is_set(given, used):
+    config = tiny_config(rules=["official", "spanish_house"], gae_lambda=given)
+    assert np.array_equal(LeaguePPO(config)._gae_lambda(), used)
 
 
 def wins(learner, rules):
