@@ -45,13 +45,16 @@ class PolicyAgent:
         elif game.rules != view.rules:
             raise UnoError(f"This policy is for the rules ({game.rules}), not ({view.rules})")
         found = self._policy.action_probabilities(state_like(game, view, 0))
-        return {action_name(action): float(chance) for action, chance in found.items()}
+        # Deep CFR's policy leaves some probability on illegal actions, which it doesn't list.
+        if not (total := sum(map(float, found.values()))) > 0:
+            raise UnoError(f"The policy gives no legal action a chance: {short_repr(found)}.")
+        return {action_name(action): float(chance) / total for action, chance in found.items()}
 
     def act(self, view: View) -> str:
         """An action drawn from `probabilities`."""
         probabilities = self.probabilities(view)
-        weights = np.array(list(probabilities.values()))
-        return list(probabilities)[self._random.choice(len(weights), p=weights / weights.sum())]
+        weights = list(probabilities.values())
+        return list(probabilities)[self._random.choice(len(weights), p=weights)]
 
     def __deepcopy__(self, memo: object) -> Self:
         """A copy for another seat shares the policy, which may be a large table."""

@@ -156,6 +156,15 @@ def test_openspiels_cfr_finds_our_value_and_its_policy_is_an_agent():
         agents.evaluate(PolicyAgent(average), "uniform", "tiny", games=20, workers=1)
 
 
+def test_a_policy_that_adds_up_to_less_than_one_is_measured_as_it_plays():
+    class Unnormalised:
+        def action_probabilities(self, state):
+            return dict.fromkeys(state.legal_actions(), np.float32(0.01))
+
+    view = Game.from_position("official", [["red 1"], ["blue 2"]], "red 5").view(0)
+    assert PolicyAgent(Unnormalised()).probabilities(view) == {"red 1": 0.5, "draw": 0.5}
+
+
 def test_ismcts_finds_the_winning_move_through_a_view():
     def make_bot(game, seat, seed):
         chance = np.random.RandomState(seed)
