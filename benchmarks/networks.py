@@ -33,7 +33,7 @@ def workloads() -> Iterator[tuple[str, Callable[[], int]]]:
 
     yield "champion against random, games", play
 
-    games = BatchEnv("simple", 1024, skip_forced=True)
+    games = BatchEnv("simple", 1024, seed=0, skip_forced=True)
     step = games.reset()
     for _ in range(20):
         step = games.step(step.action_mask.argmax(1))

@@ -108,7 +108,7 @@ from uno_env import BatchEnv, Rules
 def old_games(pickled):
     digest, rules = hashlib.sha256(), [Rules(hand_size=2), Rules.preset("party", hand_size=2)]
     for encoding in ("standard", "standard_no_rules", "planes", "history"):
-        batch = BatchEnv(rules, 2, encoding=encoding)
+        batch = BatchEnv(rules, 2, 0, encoding=encoding)
         step = batch.reset()
         for _ in range(12):
             step = batch.step(step.action_mask.argmax(axis=1))
@@ -132,7 +132,7 @@ position = {"hands": [["red 1", "blue 2", "blue 3"], ["green 4", "green 5"]], "t
 game = Game.from_position(rules, **position)
 game.step("red 1")
 view = game.view(0)
-batch = BatchEnv(rules, 1, positions=[position], encoding="gifts")
+batch = BatchEnv(rules, 1, 0, positions=[position], encoding="gifts")
 step = batch.step(batch.reset().action_mask.argmax(axis=1))
 fields = [encodings.STATE.split(batch.state())] + [
     encodings.LAYOUTS[name].split(view.observation(name)) for name in ("standard", "history")

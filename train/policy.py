@@ -107,16 +107,13 @@ class ColorSharingPolicy(MaskableActorCriticPolicy):
         policy._load_tensors(source.tensors)
         return policy
 
-    def save_weights(self, path: PathLike, encoding: str = "standard") -> None:
-        """Write a weights file, which `agents.load` plays without torch."""
-        encoding = checks.choice("encoding", encoding, ENCODINGS)
+    def save_weights(self, path: PathLike, encoding: str | None = None) -> None:
+        """Write a weights file, which `agents.load` plays without torch.
+
+        By default the player reads the encoding that the policy learned from.
+        """
         learned = getattr(self.observation_space, SPACE_ORIGIN, {}).get("encoding")
-        if learned in ENCODINGS and learned != encoding:
-            warnings.warn(
-                f"This policy learned from {learned!r}, and the saved player will read "
-                f"{encoding!r}. For the same play, pass encoding={learned!r}.",
-                stacklevel=2,
-            )
+        encoding = checks.choice("encoding", encoding or learned or "standard", ENCODINGS)
         save_weights(path, self._tensors(), encoding, {})
 
     def forward(

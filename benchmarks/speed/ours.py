@@ -48,7 +48,7 @@ def game_steps() -> Workload:
 def batch_steps(
     rules: Rules | str, threads: int = 1, size: int = BATCH_SIZE, **options: bool
 ) -> Workload:
-    batch = BatchEnv(rules, size, threads=threads, **options)
+    batch = BatchEnv(rules, size, seed=0, threads=threads, **options)
     step = batch.reset()
     for count in itertools.count():
         step = batch.step(step.action_mask.view(bool).argmax(axis=1))

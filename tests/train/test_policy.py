@@ -21,7 +21,7 @@ def policy():
 
 @pytest.fixture(scope="module")
 def step():
-    batch = BatchEnv([Rules.preset("party", players=4, blank_cards=4), "official"], 300)
+    batch = BatchEnv([Rules.preset("party", players=4, blank_cards=4), "official"], 300, seed=0)
     step = batch.reset()
     for _ in range(15):
         step = batch.step(step.action_mask.argmax(1))
@@ -63,7 +63,7 @@ def test_illegal_actions_have_no_chance(policy, step):
 
 
 def test_stock_maskable_ppo_trains_saves_and_loads_it(step, tmp_path):
-    env = UnoVecEnv(num_envs=8)
+    env = UnoVecEnv(num_envs=8, seed=0)
     model = MaskablePPO(ColorSharingPolicy, env, n_steps=8, policy_kwargs={"width": 8}, seed=0)
     model.learn(64).save(tmp_path / "model.zip")
     loaded = MaskablePPO.load(tmp_path / "model.zip")
@@ -147,8 +147,8 @@ def test_torch_func_gives_the_same_gradients(policy, step):
     torch.testing.assert_close(torch.func.grad(value)(parameters)[name], expected)
 
 
-def test_saving_weights_under_another_encoding_than_their_own_warns(policy, tmp_path):
+def test_saved_weights_read_the_encoding_that_they_learned_from(policy, tmp_path):
     policy.save_weights(tmp_path / "blind.safetensors", "standard_no_rules")
     again = ColorSharingPolicy.from_weights(tmp_path / "blind.safetensors")
-    with pytest.warns(UserWarning, match="pass encoding='standard_no_rules'"):
-        again.save_weights(tmp_path / "again.safetensors")
+    again.save_weights(tmp_path / "again.safetensors")
+    assert agents.load(tmp_path / "again.safetensors").encoding == "standard_no_rules"

@@ -16,7 +16,7 @@ def champion():
 
 @pytest.fixture(scope="module")
 def step():
-    batch = BatchEnv([Rules.preset("party", players=4), "official"], 60)
+    batch = BatchEnv([Rules.preset("party", players=4), "official"], 60, seed=0)
     step = batch.reset()
     for _ in range(9):
         step = batch.step(step.action_mask.argmax(1))

@@ -14,7 +14,7 @@ ROWS = 75  # two whole blocks and part of a third
 
 @pytest.fixture(scope="module")
 def batch():
-    games = BatchEnv([Rules.preset("party", players=5, blank_cards=4), "official"], ROWS)
+    games = BatchEnv([Rules.preset("party", players=5, blank_cards=4), "official"], ROWS, seed=0)
     step = games.reset()
     for _ in range(15):
         step = games.step(step.action_mask.argmax(1))

@@ -29,7 +29,7 @@ def test_the_losses_and_the_step_are_those_of_maskable_ppo():
     # As if the policy had moved since, so that some ratios are clipped on each side.
     batch = batch._replace(log_probs=batch.log_probs + torch.linspace(-0.5, 0.5, len(batch.inputs)))
 
-    stock = MaskablePPO("MlpPolicy", UnoVecEnv(num_envs=1), 1e-3, n_epochs=1, ent_coef=0.05)
+    stock = MaskablePPO("MlpPolicy", UnoVecEnv(num_envs=1, seed=0), 1e-3, n_epochs=1, ent_coef=0.05)
     stock.policy.load_state_dict(copy.deepcopy(learner.network.policy.state_dict()))
     samples = MaskableRolloutBufferSamples(
         observations=batch.inputs,

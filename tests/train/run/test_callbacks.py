@@ -60,7 +60,7 @@ def test_the_stock_callbacks_save_evaluate_and_stop(tmp_path, network):
         EveryNTimesteps(100, CheckpointCallback(1, str(tmp_path / "saved"))),
         StopTrainingOnMaxEpisodes(1000),
         MaskableEvalCallback(
-            UnoVecEnv(num_envs=2), good_enough, n_eval_episodes=2, eval_freq=30, verbose=0
+            UnoVecEnv(num_envs=2, seed=0), good_enough, n_eval_episodes=2, eval_freq=30, verbose=0
         ),
     ]
     config = tiny_config(tmp_path / "run", network=network, steps=10**6, eval_games=0)

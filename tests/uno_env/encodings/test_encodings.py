@@ -88,7 +88,7 @@ def test_the_fields_tile_the_observation(layout):
 @pytest.mark.parametrize("name", LAYOUTS)
 def test_a_batch_and_a_view_give_the_same_observation_within_its_bounds(name):
     rng, layout = random.Random(0), LAYOUTS[name]
-    batch = BatchEnv([random_rules(rng) for _ in range(64)], 64, encoding=name)
+    batch = BatchEnv([random_rules(rng) for _ in range(64)], 64, seed=0, encoding=name)
     step, ever_set = batch.reset(), np.zeros(layout.shape, bool)
     for turn in range(128):
         observations, index = step.observation, turn % 64
@@ -247,7 +247,7 @@ def test_history_spells_out_the_last_events():
 
 def test_the_state_holds_the_whole_position():
     rng = random.Random(0)
-    batch = BatchEnv([random_rules(rng) for _ in range(40)], 40)
+    batch = BatchEnv([random_rules(rng) for _ in range(40)], 40, seed=0)
     step = batch.reset()
     for _ in range(30):
         step = batch.step([random_move(rng, marked(mask)) for mask in step.action_mask])
@@ -270,7 +270,7 @@ def test_a_function_of_the_view_is_an_encoding():
 
     observation = table(BLUE, GREEN).view(0).observation(sizes)
     assert (observation.tolist(), observation.dtype) == ([2, 103], np.float32)
-    batch = BatchEnv(num_games=3, encoding=sizes)
+    batch = BatchEnv(num_games=3, seed=0, encoding=sizes)
     step = batch.reset()
     assert step.observation[2].tolist() == sizes(batch.game(2).view(step.player[2]))
 

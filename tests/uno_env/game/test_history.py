@@ -195,7 +195,7 @@ def test_a_batch_gives_its_encoding_the_history_of_the_game():
 
 
 def test_a_history_that_is_not_known_is_refused():
-    batch = BatchEnv(num_games=1)
+    batch = BatchEnv(num_games=1, seed=0)
     batch.reset()
     sample = table(BLUE, GREEN).view(0).sample(0)
     for view in (batch.game(0).view(0), sample.view(1)):
