@@ -1,10 +1,10 @@
 """What an agent makes of a seat's position, for hints and replays."""
 
 from collections import deque
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from uno_env.agents.arena.entrants import Entrant
-from uno_env.agents.base import Agent, memory_size_of
+from uno_env.agents.base import memory_size_of
 from uno_env.agents.external.asking import as_fault_of, ask_agent, has_probabilities, reset_agent
 from uno_env.agents.play.seating import friendly
 from uno_env.cards import ACTION_NAMES
@@ -31,7 +31,7 @@ class Adviser:
     def __init__(self, entrant: Entrant, seed: int) -> None:
         self.name = friendly(entrant.name)
         self._entrant, self._seed = entrant, seed
-        self._agent: Agent | None = None  # It is copied for the first advice, which may never come.
+        self._agent: Any = None  # It is copied for the first advice, which may never come.
         self._skipped: deque[View] = deque()
 
     def skip(self, view: View) -> None:

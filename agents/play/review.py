@@ -105,7 +105,8 @@ def review_game(
     seat = checks.whole_number("seat", seat, 0, record.rules.players - 1)
     seed = checks.checked_seed(seed)
     valuer = MoveValuer(record.rules, playouts, policy, "likely")
-    moves, skill, variance = [], 0.0, 0.0
+    moves: list[ReviewedMove] = []
+    skill, variance = 0.0, 0.0
     for index, (game, move) in enumerate(record.steps()):
         on_progress(index)
         # Fines, forfeits and wrong cards aren't among the legal actions, so they have no value.
