@@ -7,12 +7,12 @@ import csv
 import io
 import json
 import pickle
+import re
 import shlex
 import shutil
 import sys
 from pathlib import Path
 
-import numpy as np
 import pytest
 from promises import FIXTURES, read
 
@@ -25,8 +25,6 @@ COMMANDS, GAMES, PLAYERS, SHARDS, VIEW = (
     read(STORED / "expected" / f"{name}.json")
     for name in ("commands", "games", "players", "shards", "view")
 )
-# These logs hold games that were stalled or forfeited, which count otherwise today.
-RECOUNTED = ("stalled", "forfeit")
 
 
 @pytest.fixture(autouse=True)
@@ -86,7 +84,9 @@ def test_a_run_resumes_with_its_settings(run, optimizer):
     from uno_env.train import TrainConfig, resume
 
     config, before = Path(run, "config.toml"), metrics(run)
-    config.write_text(config.read_text().replace("steps = 700", "steps = 1000"))
+    # At so low a rate, the player at the end is still that of the checkpoint.
+    text = re.sub(r"learning_rate = .*", "learning_rate = 1e-8", config.read_text())
+    config.write_text(text.replace("steps = 700", "steps = 1000"))
     resume(run, progress=False, trust=True)
     after = metrics(run)
     assert all(old.items() <= new.items() for old, new in zip(before, after, strict=False))
@@ -95,7 +95,8 @@ def test_a_run_resumes_with_its_settings(run, optimizer):
     settings = TrainConfig.load(config)
     assert (settings.optimizer, settings.gae_lambda) == (optimizer, 0.8)
     assert "heuristic_v1" in settings.opponents
-    assert agents.load(f"{run}:trust=true").probabilities(views()[0])
+    name = run if run in PLAYERS else f"{run}:trust=true"
+    assert_plays_as(agents.load(name), PLAYERS[name])
 
 
 @pytest.mark.parametrize(("grid", "out"), [("grid.toml", "sweep"), ("own_grid.toml", "own_sweep")])
@@ -117,11 +118,14 @@ def test_a_sweep_keeps_its_runs_and_goes_on(uno, grid, out, monkeypatch):
 
 
 def figures(value, path=""):
-    """Each number of a result, by its place. Players' names are left out, as they became exact."""
+    """Each number of a result, by its place. Players' names are left out, as they became exact.
+
+    So is the interval with less luck, which that release made too narrow.
+    """
     if isinstance(value, dict | list):
         items = value.items() if isinstance(value, dict) else enumerate(value)
         for key, each in items:
-            if key != "version":
+            if key != "version" and f"{path}/{key}" != "/luck_reduced/interval":
                 yield from figures(each, f"{path}/{str(key).split('_v')[0]}")
     elif isinstance(value, int | float):
         yield path, value
@@ -136,13 +140,22 @@ def logged_games(folder):
     return Path(folder, "games.jsonl").read_text().splitlines()[1:]
 
 
+def forfeits_in(tournament):
+    return {each["name"]: each["forfeits"] for each in tournament["standings"] if each["forfeits"]}
+
+
 @pytest.mark.parametrize("name", COMMANDS)
 def test_a_log_gives_its_result_without_playing(uno, name):
     result, folder = uno(COMMANDS[name]), Path("logs", name)
     assert logged_games(folder) == logged_games(STORED / folder)
-    if name in RECOUNTED:
-        stored = read(STORED / folder / "results.json")
+    stored = read(STORED / folder / "results.json")
+    if name == "stalled_by_one":  # The games that the opponent stalled are its losses today.
         assert (result["games"], result["truncated"]) == (stored["games"], stored["truncated"])
+        gain = result["win_rate"] - stored["win_rate"]
+        assert gain == pytest.approx(stored["truncated"] / stored["games"]) and gain > 0
+    elif name == "forfeit":  # A forfeit tells of the offender alone today, so the ratings differ.
+        assert result["games"] == stored["games"]
+        assert forfeits_in(result) == forfeits_in(stored) != {}
     else:
         assert_same_figures(result, folder / "results.json")
 
@@ -244,11 +257,6 @@ def test_a_transcript_is_added_to_with_the_same_keys():
     assert old == read(STORED / path) and old.keys() <= new.keys()
 
 
-def test_an_onnx_model_gives_its_runs_probabilities():
-    session = pytest.importorskip("onnxruntime").InferenceSession("player.onnx")
-    for view, opinion in zip(views(), PLAYERS["finished_run"], strict=True):
-        mask = np.isin(np.arange(82), view.legal_actions).astype(np.int8)
-        inputs = {"observation": view.observation()[None], "action_mask": mask[None]}
-        [[found]] = session.run(["probabilities"], inputs)
-        expected = list(opinion["probabilities"].values())
-        assert found[view.legal_actions] == pytest.approx(expected, abs=1e-5)
+def test_an_onnx_model_plays_as_its_run():
+    pytest.importorskip("onnxruntime")
+    assert_plays_as(agents.load("player.onnx"), PLAYERS["finished_run"])
