@@ -49,7 +49,7 @@ def read_answer(line: bytes, view: View) -> int:
                 raise UnoError(f"Its error: {printable(str(answer['error'])[:1000])}")
             answer = answer.get("action")
     # A number is refused, since it could as well be an id as a place in `legal_actions`.
-    if not isinstance(answer, str):
+    if not isinstance(answer, str) or answer.isdigit():
         raise UnoError('An answer is a name from legal_actions, or {"action": NAME}.')
     return checked_action(answer, view.seat, view.legal_actions)
 

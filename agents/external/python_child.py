@@ -40,7 +40,10 @@ _replies_lock = threading.Lock()
 
 
 class PythonChild:
-    """A process that keeps `function`, and calls it on request. It starts in the background."""
+    """A process that keeps `function`, and calls it on request. It starts in the background.
+
+    With `has_spare`, it can keep a fork of itself to come back to.
+    """
 
     def __init__(
         self,
@@ -57,13 +60,8 @@ class PythonChild:
             self._control, its_end = socket.socketpair(type=socket.SOCK_SEQPACKET)
             weakref.finalize(self, self._control.close)
             descriptors.append(its_end.fileno())
-        command = [
-            sys.executable,
-            "-c",
-            _START,
-            "".join(map(str, descriptors)),
-            *map(str, sys.path),
-        ]
+        control = str(descriptors[0]) if descriptors else ""
+        command = [sys.executable, "-c", _START, control, *map(str, sys.path)]
         self.process = ChildProcess.start(
             command, folder=folder, environment=environment, descriptors=descriptors
         )

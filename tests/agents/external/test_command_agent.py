@@ -76,7 +76,7 @@ def test_the_javascript_bot_plays(rules, monkeypatch):
         ("flood_blank", "wrote over 1 MiB"),
         ("flood_lines", "answered 'hello'"),
         ("illegal", "isn't legal"),
-        ("number", "Unknown action '60'"),
+        ("number", "An answer is a name"),
         ("json", "An answer is a name"),
         ("bytes", "Unknown action"),
         ("twice", "without being asked"),
