@@ -106,7 +106,6 @@ It is in bold where its interval leaves out 50%.</p>
 <h2>How they play</h2>
 {_habits(result.standings)}
 {_faults(result.standings)}
-<h2>Who played</h2>
 {_players(result.standings)}
 <footer>Made by uno-env {__version__}.</footer>
 </html>
@@ -213,8 +212,9 @@ def _habits(standings: list[Standing]) -> str:
 
 
 def _players(standings: list[Standing]) -> str:
-    items = (f"<dt>{_text(one.name)}</dt><dd>{_text(one.identity)}</dd>" for one in standings)
-    return f"<dl>{''.join(items)}</dl>"
+    named = [one for one in standings if one.identity != one.name]
+    items = "".join(f"<dt>{_text(one.name)}</dt><dd>{_text(one.identity)}</dd>" for one in named)
+    return f"<h2>The exact players</h2>\n<dl>{items}</dl>" if items else ""
 
 
 def _faults(standings: list[Standing]) -> str:
