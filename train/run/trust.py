@@ -13,7 +13,7 @@ from uno_env.train.user_code import names_code
 def code_in(config: TrainConfig) -> list[str]:
     settings = config.to_dict()
     code = [settings[role] for role in CODE_SETTINGS if names_code(settings.get(role))]
-    agents = (*config.opponents, *config.eval_against, config.teacher, config.init)
+    agents: tuple[Any, ...] = (*config.opponents, *config.eval_against, config.teacher, config.init)
     return list(dict.fromkeys([*code, *filter(_is_code, agents)]))
 
 
