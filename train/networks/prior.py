@@ -49,7 +49,7 @@ def with_new_prior(module: nn.Module, shape: tuple[int, ...]) -> nn.Module:
 def with_weights(module: nn.Module, weights: Tensors, spec: str) -> nn.Module:
     """A new module with a player's weights, and with their prior if they have one."""
     if PRIOR in weights:
-        module = _with_prior(module, torch.zeros(NUM_ACTIONS))
+        module = _with_prior(module, torch.zeros(weights[PRIOR].shape))
     try:
         set_weights(module, weights)
     except ValueError as error:

@@ -43,7 +43,7 @@ class Lowest:
 
 @pytest.mark.parametrize(
     ("name", "encoding", "steps"),
-    [("Plain", "planes", 40_000), ("Remembering", "standard", 20_000)],
+    [("Plain", "planes", 80_000), ("Remembering", "standard", 30_000)],
 )
 def test_a_users_network_beats_random_and_plays_the_same_after_a_reload(
     name, encoding, steps, tmp_path
@@ -52,6 +52,7 @@ def test_a_users_network_beats_random_and_plays_the_same_after_a_reload(
         tmp_path,
         network=f"user_networks:{name}",
         encoding=encoding,
+        voluntary_draw=False,  # A short run then wins by a wide margin.
         opponents="random",
         teacher="heuristic",
         teacher_weight=2,
