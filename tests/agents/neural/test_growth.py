@@ -48,7 +48,7 @@ def test_stored_models_play_the_same_and_take_a_new_action_only_when_they_must(t
     shutil.copytree(ROOT / "uno_env", tmp_path / "uno_env", symlinks=True, ignore=skipped)
     for layer in ("agents", "train"):
         shutil.copytree(ROOT / layer, tmp_path / layer, ignore=skipped)
-    cards = tmp_path / "uno_env" / "cards.py"
+    cards = tmp_path / "uno_env" / "cards" / "ids.py"
     source = cards.read_text("utf-8")
     assert source.count(LAST_ACTIONS) == 1
     cards.write_text(source.replace(LAST_ACTIONS, f'{LAST_ACTIONS}    "resign",\n'), "utf-8")

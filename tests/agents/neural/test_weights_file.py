@@ -44,7 +44,7 @@ def test_a_file_that_is_not_ours_is_named(tmp_path, content, message):
 @pytest.mark.parametrize(
     ("header", "tensors", "message"),
     [
-        ({"version": 2}, {}, "Upgrade"),
+        ({"version": formats.WEIGHTS.version + 1}, {}, "Upgrade"),
         ({"architecture": "transformer"}, {}, "no architecture 'transformer'. Upgrade"),
         ({"architecture": []}, {}, "no architecture"),
         ({"actions": 83}, {}, "among 83 actions, and this release has 82"),
