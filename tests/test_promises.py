@@ -7,11 +7,11 @@ from pathlib import Path
 import pytest
 from promises import (
     FIXTURES,
+    NAMES,
     PINS,
     breaches,
     pinned_observations,
     pinned_play,
-    promised_names,
     public_names,
     read,
     stored_network_opinion,
@@ -29,17 +29,13 @@ STORED_RUN = TrainConfig(out=FIXTURES / "run")
 
 def test_no_public_name_parameter_or_flag_is_lost():
     now = public_names()
-    found = {
-        (path.name, name): breaches(name, items, now.get(name))
-        for path, promised in promised_names().items()
-        for name, items in promised.items()
-    }
+    found = {name: breaches(name, items, now.get(name)) for name, items in read(NAMES).items()}
     assert len(found) > 100
     assert {name: reasons for name, reasons in found.items() if reasons} == {}
 
 
 def test_every_public_name_is_promised_and_in_the_reference():
-    assert public_names().keys() <= set().union(*promised_names().values()), "Run `make promises`."
+    assert public_names().keys() <= read(NAMES).keys(), "Run `make promises`."
     headings = re.findall(r"^### `(\w+)`", PAGE.read_text("utf-8"), re.MULTILINE)
     assert headings == [name for _, name, _ in public_things()], "Run `make reference`."
 

@@ -1,6 +1,7 @@
 """What a release promises, as plain data. Run as a script, it adds what is new to the stored lists.
 
-An entry that is there is never changed: a test that fails against one has found a broken promise.
+An entry that is there only grows: a test that fails against one has found a broken promise. To
+break one on purpose, give the upgrade step in CHANGELOG.md, and delete the entry.
 """
 
 import hashlib
@@ -12,7 +13,7 @@ from pathlib import Path
 import click
 import numpy as np
 
-from uno_env import Game, Record, Rules, __version__, agents, cards, cli, encodings, events
+from uno_env import Game, Record, Rules, agents, cards, cli, encodings, events
 from uno_env._support.settings import settings_of
 from uno_env.agents.loading import BUILT_IN
 from uno_env.agents.scripted.agent import FROZEN_SCRIPTS
@@ -22,8 +23,7 @@ from uno_env.train import TrainConfig
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 PINS = FIXTURES / "pins.json"
-# Each release lists what it added or extended in a file of its own, so older lists never change.
-NEW_NAMES = FIXTURES / f"public_names_{__version__.rpartition('.')[0]}.json"
+NAMES = FIXTURES / "public_names.json"
 MODULES = [
     "",
     ".agents",
@@ -177,23 +177,18 @@ def read(path):
     return json.loads(path.read_text()) if path.exists() else {}
 
 
-def promised_names():
-    """The list of each release, oldest first."""
-    return {path: read(path) for path in sorted(FIXTURES.glob("public_names*.json"))}
-
-
 def _write(path, table):
     lines = (f" {json.dumps(key)}: {json.dumps(table[key])}" for key in sorted(table))
     path.write_text("{\n" + ",\n".join(lines) + "\n}\n")
 
 
 if __name__ == "__main__":
-    promised = {name: items for each in promised_names().values() for name, items in each.items()}
+    promised = read(NAMES)
     grown = {
         name: now
         for name, now in public_names().items()
-        if now != promised.get(name) and not breaches(name, promised.get(name, now), now)
+        if not breaches(name, promised.get(name, now), now)
     }
-    _write(NEW_NAMES, read(NEW_NAMES) | grown)
+    _write(NAMES, promised | grown)
     opinion = {"stored network": [round(each, 7) for each in stored_network_opinion()]}
     _write(PINS, pinned_observations() | pinned_play() | opinion | read(PINS))
