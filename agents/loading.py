@@ -10,12 +10,12 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
-from uno_env._support import checks
+from uno_env._support import checks, user_code
+from uno_env._support.faults import reporting
 from uno_env._support.files import errors_prefixed_with
+from uno_env._support.user_code import MAX_SPEC_LENGTH, split_options
 from uno_env.agents.base import Agent, BatchAgent, name_of
-from uno_env.agents.external import user_code
 from uno_env.agents.external.command_agent import CommandAgent
-from uno_env.agents.external.user_code import MAX_SPEC_LENGTH, split_options
 from uno_env.agents.neural.weights_file import read_weights, weights_path
 from uno_env.agents.scripted.agent import SCRIPTS, ScriptedAgent
 from uno_env.errors import UnoError, require_extra, short_repr, unknown
@@ -340,7 +340,7 @@ def _make(
         values[key] = _read_option(text, named.get(key))
     for key in _missing(maker, values)[len(first) :]:
         raise UnoError(f"{label} needs a value for {key}. Add :{key}=VALUE after its name.")
-    with user_code.reporting(f"Making the agent {label}"):
+    with reporting(f"Making the agent {label}"):
         agent = maker(*first, **values)
     if not _is_agent(agent):
         raise UnoError(f"{label} isn't an agent. Give it a method act(self, view).")

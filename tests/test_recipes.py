@@ -28,7 +28,11 @@ RULE = [
         '    gifts: bool = setting(False, "Whether a 1 may give a card.", says={True: "Gifts."})\n',
     ),
     ("cards/ids.py", ")\nNUM_ACTIONS = ", '    "give", "spare",\n'),
-    ("cards/ids.py", "FIRST_COLOR, FIRST_SWAP = ", "GIVE, SPARE = NUM_ACTIONS - 2, NUM_ACTIONS - 1\n"),
+    (
+        "cards/ids.py",
+        "FIRST_COLOR, FIRST_SWAP = ",
+        "GIVE, SPARE = NUM_ACTIONS - 2, NUM_ACTIONS - 1\n",
+    ),
     ("events.py", ")\n(\n    DEAL,", '    "gift",\n'),
     ("events.py", ") = range(len(EVENT_KINDS))", "    GIFT,\n"),
     ("engine/state.py", ")\n(\n    ASK_TURN,", '    "gift",\n'),

@@ -17,7 +17,7 @@ import pytest
 from promises import FIXTURES, read
 
 from uno_env import Game, Record, Rules, View, action_name, agents
-from uno_env.agents.arena.execution import workers
+from uno_env.agents.arena.execution import executors
 from uno_env.cli import main
 
 STORED = FIXTURES / "release_1_4"
@@ -103,7 +103,7 @@ def test_a_run_resumes_with_its_settings(run, optimizer):
 def test_a_sweep_keeps_its_runs_and_goes_on(uno, grid, out, monkeypatch):
     pytest.importorskip("torch")
     # Each new process would import torch.
-    monkeypatch.setattr(workers, "in_processes", lambda function, _: workers.here(function))
+    monkeypatch.setattr(executors, "in_processes", lambda function, _: executors.here(function))
     Path(grid).write_text(Path(grid).read_text().replace("[0, 1]", "[0, 1, 2]"))
     rows = uno(f"sweep {grid} --out {out} --workers 1")["rows"]
     # The release kept no copy of a user's code, so its runs aren't pooled with new ones.

@@ -12,13 +12,13 @@ from typing import Any, Literal
 from uno_env._support import checks
 from uno_env._support.files import PathLike, errors_prefixed_with, read_toml
 from uno_env._support.settings import check_settings, read_keys, setting, settings_of
+from uno_env._support.user_code import names_code, spec_of
 from uno_env.errors import UnoError, short_repr
 from uno_env.rules import Rules, nearest_preset, resolve_rules
 from uno_env.stored import formats
 from uno_env.stored.players import TODAY
 from uno_env.stored.reader import upgraded
 from uno_env.train.kept_code import CODE_SETTINGS, KeptCode
-from uno_env.train.user_code import names_code, spec_of
 
 __all__ = ["TrainConfig"]
 

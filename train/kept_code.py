@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from uno_env._support.files import errors_prefixed_with, read_json, write_atomically
-from uno_env.agents.external.user_code import imported_files, split_options
+from uno_env._support.user_code import imported_files, split_options
 from uno_env.errors import UnoError
 
 CODE = "code"

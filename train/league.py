@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from uno_env._support.user_code import loading_from, working_folder
 from uno_env.agents.base import Agent
 from uno_env.agents.envs.seated_games import CALLER
-from uno_env.agents.external.user_code import loading_from, working_folder
 from uno_env.agents.loading import load
 from uno_env.cards import MAX_PLAYERS
 from uno_env.envs.pool import Indices

@@ -15,7 +15,7 @@ from torch import Tensor, nn
 
 from uno_env._support import checks
 from uno_env._support.files import PathLike
-from uno_env.agents.envs.learner import SPACE_ORIGIN
+from uno_env.agents.envs.learner_games import SPACE_ORIGIN
 from uno_env.agents.loading import load
 from uno_env.agents.neural import network
 from uno_env.agents.neural.numpy_network import NumpyNetwork

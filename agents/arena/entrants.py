@@ -10,13 +10,14 @@ from typing import Any, Self, TypeVar
 
 import cloudpickle
 
+from uno_env._support.faults import describe
+from uno_env._support.user_code import loading_from, working_folder
 from uno_env.agents import loading
 from uno_env.agents.arena.execution.packing import Sources, pack_sources, pickle_with_code
 from uno_env.agents.arena.identity import Identity, identify
 from uno_env.agents.base import Agent, SeededAgent, name_of
 from uno_env.agents.envs.seated_games import plays_in_batches
 from uno_env.agents.external.process_agent import IsolatedAgent, ProcessAgent
-from uno_env.agents.external.user_code import describe, loading_from, working_folder
 from uno_env.errors import UnoError
 
 T = TypeVar("T")

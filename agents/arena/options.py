@@ -9,10 +9,10 @@ from typing import Any, TypedDict
 from uno_env._support import checks
 from uno_env._support.files import PathLike, as_path
 from uno_env._support.settings import read_keys
+from uno_env._support.user_code import returning_to_this_folder, working_folder
 from uno_env.agents.arena.entrants import Entrant
-from uno_env.agents.arena.execution import workers
+from uno_env.agents.arena.execution import executors
 from uno_env.agents.external.time_limit import checked_time_limit
-from uno_env.agents.external.user_code import returning_to_this_folder, working_folder
 from uno_env.errors import UnoError
 
 MAX_RECORDS = 100_000
@@ -49,7 +49,7 @@ class RunSettings:
 def run_settings(options: RunOptions) -> Iterator[RunSettings]:
     """The settings of an experiment. Its agents are to be loaded and played inside the block."""
     settings = RunSettings(**read_keys(options, list(RunOptions.__annotations__), "argument"))
-    settings.workers = workers.checked_workers(settings.workers)
+    settings.workers = executors.checked_workers(settings.workers)
     settings.records = checks.whole_number("records", settings.records, 0, MAX_RECORDS)
     if settings.time_limit is not None:
         settings.time_limit = checked_time_limit("time_limit", settings.time_limit)

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from uno_env._support.faults import describe
 from uno_env.agents.arena.entrants import Entrant
 from uno_env.agents.arena.global_chance import restoring_global_chance, seed_global_chance
 from uno_env.agents.arena.identity import Identity
@@ -25,7 +26,6 @@ from uno_env.agents.external.clock import nanoseconds
 from uno_env.agents.external.counters import CounterReader, Reading
 from uno_env.agents.external.process_agent import IsolatedAgent, ProcessAgent
 from uno_env.agents.external.time_limit import call_within
-from uno_env.agents.external.user_code import describe
 from uno_env.agents.scripted.agent import ScriptedAgent, ask_script
 from uno_env.cards import MAX_PLAYERS, NONE
 from uno_env.engine.chance import seat_seed

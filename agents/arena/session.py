@@ -19,7 +19,7 @@ from uno_env._support.files import errors_prefixed_with, write_atomically
 from uno_env._support.progress import progress_bar
 from uno_env.agents.arena import faults, sameness
 from uno_env.agents.arena.entrants import Entrant
-from uno_env.agents.arena.execution import workers
+from uno_env.agents.arena.execution import executors
 from uno_env.agents.arena.identity import is_earlier_search
 from uno_env.agents.arena.log import GameLog, Span, open_log
 from uno_env.agents.arena.options import RunSettings
@@ -155,7 +155,7 @@ class Session:
         self._ready: dict[int, PlayedGames | Span] = {}
         self._pending: set[Future[PlayedGames]] = set()
         self._task_size, self._seconds_a_game, self._halted = 1, 0.0, False
-        self._workers: workers.Workers | None = None
+        self._workers: executors.Workers | None = None
         self._may_spread = False
         self._why_closed: str | None = None  # if the log can be read, but not added to
         self.identities = [str(identity) for identity in contest.identities]
@@ -289,7 +289,7 @@ class Session:
             except UnoError as error:
                 _logger.warning(printable(f"Game {game} counts, but has no record. {error}"))
 
-    def _started_workers(self, stop: int) -> workers.Workers:
+    def _started_workers(self, stop: int) -> executors.Workers:
         """The workers, who start when there is first a game for them."""
         if self._workers is None:
             self._workers = self._stack.enter_context(self._first_workers())
@@ -298,14 +298,14 @@ class Session:
         seconds_left = self._seconds_a_game * (stop - self._handed_out)
         if self._may_spread and is_measured and seconds_left > _SECONDS_WORTH_PROCESSES:
             self._may_spread = False
-            self._workers = self._stack.enter_context(self._processes(workers.count_cores()))
+            self._workers = self._stack.enter_context(self._processes(executors.count_cores()))
         return self._workers
 
-    def _first_workers(self) -> AbstractContextManager[workers.Workers]:
-        asked, cores = self._settings.workers, workers.count_cores()
+    def _first_workers(self) -> AbstractContextManager[executors.Workers]:
+        asked, cores = self._settings.workers, executors.count_cores()
         if self._settings.ray is not None:
             recipes = self._recipes(shared_disk=False)
-            return workers.on_ray(_GamePlayer(self._contest, recipes), asked, self._settings.ray)
+            return executors.on_ray(_GamePlayer(self._contest, recipes), asked, self._settings.ray)
         player = _GamePlayer(self._contest, [lambda each=each: each for each in self._entrants])
         # Threads share a user's batched function, which may not bear it: SB3's `predict` doesn't.
         all_ours = all(type(each.agent) in (ScriptedAgent, NetworkAgent) for each in self._entrants)
@@ -315,7 +315,7 @@ class Session:
             # An object stays in this process unless told, since its owner may be watching it.
             from_text = all(entrant.spec for entrant in self._entrants)
             self._may_spread = not (asked or is_shareable) and from_text and cores > 1
-            return workers.here(player)
+            return executors.here(player)
         if not self._is_batched and count <= cores:
             with suppress(UnoError):  # an object that can't be pickled may still be copied
                 return self._processes(count)
@@ -323,7 +323,7 @@ class Session:
         return self._threads(player, count)
 
     @contextmanager
-    def _threads(self, player: _GamePlayer, count: int) -> Iterator[workers.Workers]:
+    def _threads(self, player: _GamePlayer, count: int) -> Iterator[executors.Workers]:
         counters = [getattr(entrant.agent, "counters", None) for entrant in self._entrants]
         # A dict on an instance is copied with it. One on a class stays shared between threads.
         on_classes = [
@@ -337,16 +337,16 @@ class Session:
                 "is right, but not whose they are. Make the dict in __init__."
             )
         player.stopped = threading.Event()
-        with workers.on_threads(player, count) as running:
+        with executors.on_threads(player, count) as running:
             try:
                 yield running
             finally:
                 player.stopped.set()
 
-    def _processes(self, count: int) -> AbstractContextManager[workers.Workers]:
+    def _processes(self, count: int) -> AbstractContextManager[executors.Workers]:
         recipes = self._recipes(shared_disk=True)
         player = _GamePlayer(self._contest, recipes)
-        return workers.in_processes(player, count, self._settings.folder)
+        return executors.in_processes(player, count, self._settings.folder)
 
     def _recipes(self, shared_disk: bool) -> list[Callable[[], Entrant]]:
         recipes = [entrant.recipe(shared_disk) for entrant in self._entrants]

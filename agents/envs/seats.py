@@ -8,7 +8,7 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 
 from uno_env._support.threads import CopyableLock, holding_the_lock
-from uno_env.agents.envs.learner import LearnerGames, LearnerStep, seed_for_reset
+from uno_env.agents.envs.learner_games import LearnerGames, LearnerStep, seed_for_reset
 from uno_env.cards import NUM_ACTIONS, action_id
 from uno_env.encodings.layout import Floats
 from uno_env.encodings.observe import EncodingLike

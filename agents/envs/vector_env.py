@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from uno_env._support import checks
 from uno_env._support.threads import CopyableLock, holding_the_lock
-from uno_env.agents.envs.learner import Flags, LearnerGames, seed_for_reset
+from uno_env.agents.envs.learner_games import Flags, LearnerGames, seed_for_reset
 from uno_env.cards import NUM_ACTIONS
 from uno_env.encodings.layout import Floats
 from uno_env.encodings.observe import EncodingLike

@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from uno_env._support import checks
+from uno_env._support.faults import describe
 from uno_env.agents.base import Agent, AgentError, SeededAgent, name_of
-from uno_env.agents.external.user_code import describe
 from uno_env.cards import action_id
 from uno_env.engine.single import allows
 from uno_env.errors import IllegalActionError, UnoError, short_repr

@@ -15,12 +15,13 @@ from pathlib import Path
 from typing import Any, Self
 
 from uno_env._support import checks
+from uno_env._support.faults import RemoteError
+from uno_env._support.user_code import loading_from, working_folder
 from uno_env.agents.base import choices_in
 from uno_env.agents.external import protocol
 from uno_env.agents.external.child_process import ChildEndedError, ChildProcess, close_all
 from uno_env.agents.external.process_agent import ProcessAgent
 from uno_env.agents.external.time_limit import Grace, checked_time_limit, too_slow
-from uno_env.agents.external.user_code import RemoteError, loading_from, working_folder
 from uno_env.engine.chance import game_seed
 from uno_env.errors import UnoError, short_repr
 from uno_env.game.view import View

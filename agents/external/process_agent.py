@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
+from uno_env._support.faults import RemoteError, describe
 from uno_env.agents.base import Agent
 from uno_env.agents.external.asking import checked_action
 from uno_env.agents.external.child_process import ChildEndedError, close_all
@@ -16,7 +17,6 @@ from uno_env.agents.external.clock import clock
 from uno_env.agents.external.counters import CounterReader
 from uno_env.agents.external.python_child import PythonChild, report_pause
 from uno_env.agents.external.time_limit import Grace, too_slow
-from uno_env.agents.external.user_code import RemoteError, describe
 from uno_env.errors import UnoError
 from uno_env.game.view import View
 

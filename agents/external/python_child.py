@@ -21,9 +21,9 @@ from typing import IO, Any
 
 import cloudpickle
 
+from uno_env._support.faults import RemoteError, describe
 from uno_env.agents.external import spare
 from uno_env.agents.external.child_process import ChildEndedError, ChildProcess
-from uno_env.agents.external.user_code import RemoteError, describe
 
 _START = (
     "import sys; control, *sys.path[:] = sys.argv[1:]; del sys.argv[1:]; "

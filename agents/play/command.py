@@ -94,8 +94,8 @@ def play(
     no_browser: bool,
 ) -> int:
     """Play against agents, in the terminal or a browser."""
+    from uno_env._support.user_code import working_folder
     from uno_env.agents.arena.entrants import Entrant
-    from uno_env.agents.external.user_code import working_folder
 
     if web:
         require_extra("web", "uno play --web", "starlette", "uvicorn", "websockets")

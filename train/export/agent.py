@@ -8,9 +8,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from uno_env._support import checks
+from uno_env._support.faults import reporting
 from uno_env._support.files import errors_prefixed_with, parse_json, read_bytes
+from uno_env._support.user_code import find_code, names_code
 from uno_env.agents.base import choices_in, probabilities_of
-from uno_env.agents.external.user_code import reporting
 from uno_env.agents.neural.agent import NetworkAgent, for_all_actions
 from uno_env.agents.neural.weights_file import ENCODINGS, check_action_count
 from uno_env.cards import NUM_ACTIONS
@@ -21,7 +22,6 @@ from uno_env.errors import UnoError, require_extra, short_repr
 from uno_env.game.view import View
 from uno_env.stored import formats
 from uno_env.stored.reader import upgraded
-from uno_env.train.user_code import find_code, names_code
 
 MAX_ONNX_BYTES = 2**31  # protobuf's own limit
 

@@ -7,8 +7,8 @@ import onnx
 from numpy.typing import NDArray
 from onnx.reference import ReferenceEvaluator
 
+from uno_env._support.faults import reporting
 from uno_env.agents.base import Agent, name_of, probabilities_of
-from uno_env.agents.external.user_code import reporting
 from uno_env.agents.neural.agent import NetworkAgent, for_all_actions
 from uno_env.agents.neural.numpy_network import NumpyNetwork
 from uno_env.agents.neural.onnx_model import color_sharing_model, make_player

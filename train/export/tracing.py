@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.distributions import Distribution
 
-from uno_env.agents.external.user_code import describe
+from uno_env._support.faults import describe
 from uno_env.agents.neural.onnx_model import BATCH, OPSET
 from uno_env.errors import UnoError
 

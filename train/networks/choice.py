@@ -5,6 +5,8 @@ from dataclasses import replace
 import torch
 
 from uno_env._support import checks
+from uno_env._support.faults import reporting_faults
+from uno_env._support.user_code import find_code, names_code, relative_spec
 from uno_env.agents.loading import load
 from uno_env.agents.neural.agent import NetworkAgent
 from uno_env.agents.neural.network import ARCHITECTURE
@@ -17,7 +19,6 @@ from uno_env.train.networks.base import Network
 from uno_env.train.networks.built_in import BuiltInNetwork
 from uno_env.train.networks.custom import CustomNetwork
 from uno_env.train.networks.custom_file import MAX_OBSERVATION_SIZE, StoredCode
-from uno_env.train.user_code import find_code, names_code, relative_spec, reporting_faults
 
 
 def make_network(config: TrainConfig, weights: Tensors | None, device: torch.device) -> Network:

@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 from torch import Tensor, nn
 from torch.nn.modules.batchnorm import _BatchNorm
 
+from uno_env._support.faults import reporting_faults, wrong_result
 from uno_env.agents.base import choices_in, probabilities_of
 from uno_env.agents.neural.agent import NetworkAgent, for_all_actions
 from uno_env.agents.neural.weights_file import MAX_WEIGHTS_BYTES, Tensors
@@ -31,7 +32,6 @@ from uno_env.train.networks.user_module import (
     memory_size_of,
     try_module,
 )
-from uno_env.train.user_code import reporting_faults, wrong_result
 
 _FEWEST_ROWS_FOR_STATISTICS = 32
 

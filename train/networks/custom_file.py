@@ -14,14 +14,13 @@ import numpy as np
 
 from uno_env._support import checks
 from uno_env._support.files import as_path, read_bytes
-from uno_env.agents.external.user_code import MAX_SOURCE_BYTES
+from uno_env._support.user_code import MAX_SOURCE_BYTES, find_code, names_code, source_of, with_file
 from uno_env.agents.neural.agent import NetworkAgent
 from uno_env.agents.neural.weights_file import Tensors, write_weights
 from uno_env.encodings import LAYOUTS
 from uno_env.encodings.observe import built_in_encoder
 from uno_env.errors import UnoError, printable, require_extra, short_repr
 from uno_env.train.kept_code import CODE, KeptCode
-from uno_env.train.user_code import find_code, names_code, source_of, with_file
 
 ARCHITECTURE = "custom"
 MAX_OBSERVATION_SIZE = 2**20

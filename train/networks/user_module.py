@@ -14,10 +14,10 @@ from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from torch import Tensor, nn
 
 from uno_env._support.checks import is_whole
+from uno_env._support.faults import reporting_faults, unwrapped, wrong_result
 from uno_env.errors import UnoError, short_repr
 from uno_env.train.networks.operations import ILLEGAL
 from uno_env.train.sb3.policy_module import PolicyModule
-from uno_env.train.user_code import reporting_faults, unwrapped, wrong_result
 
 MAX_MEMORY_SIZE = 65_536
 _TRIAL_ROWS = 3

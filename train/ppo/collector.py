@@ -11,6 +11,8 @@ import torch
 from numpy.typing import NDArray
 
 from uno_env._support.checks import MAX_SEED
+from uno_env._support.faults import reporting_faults, wrong_result
+from uno_env._support.user_code import find_code
 from uno_env.agents.envs.seated_games import CALLER, OVER, SeatedGames
 from uno_env.agents.loading import load
 from uno_env.encodings.layout import Floats
@@ -26,7 +28,6 @@ from uno_env.train.ppo.group import WorkerGroup
 from uno_env.train.ppo.rollout import NO_ROW, Rollout
 from uno_env.train.ppo.shaping import Shaping
 from uno_env.train.ppo.stalling import cut_penalties, with_round_limit
-from uno_env.train.user_code import find_code, reporting_faults, wrong_result
 
 # Called after each step of the games, with the learner's actions and which games have ended.
 StepHook = Callable[[Indices, NDArray[np.bool_]], None]

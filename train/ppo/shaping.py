@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from uno_env._support.faults import reporting_faults, wrong_result
 from uno_env.encodings.layout import Floats
 from uno_env.encodings.observe import Encoder
 from uno_env.envs.pool import Indices
 from uno_env.errors import short_repr
 from uno_env.train.ppo.rollout import ENDED, Rollout
-from uno_env.train.user_code import reporting_faults, wrong_result
 
 
 class Steps:

@@ -12,12 +12,12 @@ from numpy.typing import NDArray
 from stable_baselines3.common.callbacks import BaseCallback, CallbackList, ConvertCallback
 from stable_baselines3.common.logger import KVWriter, Logger
 
+from uno_env._support.faults import reporting_faults
 from uno_env._support.files import PathLike, as_path, errors_prefixed_with
 from uno_env.cards import NUM_ACTIONS
 from uno_env.envs.pool import Indices
 from uno_env.errors import UnoError, short_repr
 from uno_env.train.ppo.learner import LeaguePPO, Metrics
-from uno_env.train.user_code import reporting_faults
 
 # Our metrics under the names that MaskablePPO logs them by. The others go under `league/`.
 _TRAIN_METRICS = ["learning_rate", "policy_gradient_loss", "value_loss", "approx_kl"]

@@ -5,13 +5,9 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from uno_env._support.faults import is_installed
 from uno_env._support.files import as_path
-from uno_env.agents.external.user_code import (
-    MAX_SOURCE_BYTES,
-    file_of,
-    imported_files,
-    is_installed,
-)
+from uno_env._support.user_code import MAX_SOURCE_BYTES, file_of, imported_files
 from uno_env.agents.loading import BUILT_IN
 from uno_env.agents.neural.weights_file import weights_path
 from uno_env.encodings import LAYOUTS

@@ -12,10 +12,11 @@ from typing import Any
 from stable_baselines3.common.callbacks import BaseCallback
 
 from uno_env._support import checks
+from uno_env._support.faults import UserCodeError
 from uno_env._support.files import PathLike, as_path, errors_prefixed_with
+from uno_env._support.user_code import returning_to_this_folder
 from uno_env.agents.arena.evaluation import Result
 from uno_env.agents.base import AgentError
-from uno_env.agents.external.user_code import returning_to_this_folder
 from uno_env.agents.loading import load
 from uno_env.agents.neural.agent import NetworkAgent
 from uno_env.agents.neural.weights_file import WEIGHTS_NAME
@@ -50,7 +51,6 @@ from uno_env.train.run.workers import (
     torchrun_group,
     using_threads,
 )
-from uno_env.train.user_code import UserCodeError
 
 __all__ = ["Run", "resume", "train"]
 

@@ -3,11 +3,11 @@
 import os
 from typing import Any
 
+from uno_env._support.user_code import names_code
 from uno_env.agents.loading import BUILT_IN, EXEC, read_spec
 from uno_env.errors import UnoError, short_repr
 from uno_env.train.config import TrainConfig
 from uno_env.train.kept_code import CODE_SETTINGS
-from uno_env.train.user_code import names_code
 
 
 def code_in(config: TrainConfig) -> list[str]:

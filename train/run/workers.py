@@ -18,9 +18,9 @@ from threadpoolctl import threadpool_limits
 from torch import distributed
 from torch.distributed import FileStore  # type: ignore[attr-defined]
 
+from uno_env._support.faults import describe
+from uno_env.agents.arena.execution.executors import count_cores, in_processes
 from uno_env.agents.arena.execution.packing import pickle_with_code
-from uno_env.agents.arena.execution.workers import count_cores, in_processes
-from uno_env.agents.external.user_code import describe
 from uno_env.errors import UnoError
 from uno_env.train.config import TrainConfig
 from uno_env.train.ppo.group import ALONE, WorkerGroup, WorkerLostError

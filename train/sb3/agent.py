@@ -11,9 +11,9 @@ from gymnasium import spaces
 from numpy.typing import ArrayLike, NDArray
 
 from uno_env._support import checks
+from uno_env._support.faults import reporting
 from uno_env._support.files import as_path, errors_prefixed_with
-from uno_env.agents.envs.learner import SPACE_ORIGIN
-from uno_env.agents.external.user_code import reporting
+from uno_env.agents.envs.learner_games import SPACE_ORIGIN
 from uno_env.agents.neural.agent import NetworkAgent, for_all_actions
 from uno_env.agents.neural.network import ACTIONS, ARCHITECTURE
 from uno_env.agents.neural.numpy_network import NumpyNetwork

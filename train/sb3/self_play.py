@@ -12,7 +12,7 @@ from stable_baselines3.common.callbacks import BaseCallback
 from uno_env._support import checks
 from uno_env._support.threads import holding_the_lock
 from uno_env.agents.base import BatchAgent
-from uno_env.agents.envs.learner import LearnerGames, LearnerStep
+from uno_env.agents.envs.learner_games import LearnerGames, LearnerStep
 from uno_env.agents.envs.seated_games import CALLER
 from uno_env.agents.loading import listed, load_all
 from uno_env.cards import NONE

@@ -18,7 +18,7 @@ from stable_baselines3.common.torch_layers import FlattenExtractor, NatureCNN
 from torch import nn
 from torch.nn.modules import activation
 
-from uno_env.agents.envs.learner import SPACE_ORIGIN
+from uno_env.agents.envs.learner_games import SPACE_ORIGIN
 from uno_env.errors import UnoError, short_repr
 from uno_env.train.policy import ColorSharingPolicy
 

@@ -13,7 +13,7 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvS
 
 from uno_env._support import checks
 from uno_env._support.threads import CopyableLock, holding_the_lock
-from uno_env.agents.envs.learner import LearnerGames, LearnerStep
+from uno_env.agents.envs.learner_games import LearnerGames, LearnerStep
 from uno_env.cards import NUM_ACTIONS
 from uno_env.encodings.layout import Floats
 from uno_env.encodings.observe import EncodingLike

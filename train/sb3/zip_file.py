@@ -16,7 +16,7 @@ import torch
 from sb3_contrib.ars.policies import ARSPolicy
 from stable_baselines3.common.policies import ActorCriticPolicy
 
-from uno_env.agents.external.user_code import searching
+from uno_env._support.user_code import searching
 from uno_env.errors import UnoError
 from uno_env.train.sb3.unpickling import rebuilt, unpickled
 

@@ -10,10 +10,11 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from uno_env import train as training
+from uno_env._support.faults import describe
 from uno_env._support.files import write_atomically
+from uno_env._support.user_code import find_code, names_code
 from uno_env.agents.arena.entrants import Entrant
-from uno_env.agents.arena.execution import workers
-from uno_env.agents.external.user_code import describe
+from uno_env.agents.arena.execution import executors
 from uno_env.agents.loading import standing_in
 from uno_env.agents.neural.weights_file import WEIGHTS_NAME
 from uno_env.errors import UnoError, printable
@@ -23,7 +24,6 @@ from uno_env.train.networks.choice import starting_point
 from uno_env.train.run.folder import CHECKPOINT, CONFIG, EVALUATION, clear_attempt, new_run
 from uno_env.train.run.workers import count_workers
 from uno_env.train.sweep.grid import Job, compared_settings
-from uno_env.train.user_code import find_code, names_code
 
 Files = dict[str, bytes]
 T = TypeVar("T")
@@ -33,7 +33,7 @@ _logger = logging.getLogger("uno_env")
 
 def run_all(jobs: list[Job], count: int | None, ray: str | None) -> Iterator[tuple[Path, str]]:
     """Finish the runs that aren't finished, and give the reason for each that fails."""
-    count, waiting = workers.checked_workers(count), [job for job in jobs if not _is_done(job)]
+    count, waiting = executors.checked_workers(count), [job for job in jobs if not _is_done(job)]
     if not waiting:
         return
     team = _make_workers([job.config for job in waiting], count, ray)
@@ -55,7 +55,7 @@ def run_all(jobs: list[Job], count: int | None, ray: str | None) -> Iterator[tup
                 job = running.pop(future)
                 try:
                     failure, files = future.result()
-                except workers.WorkerDiedError as error:
+                except executors.WorkerDiedError as error:
                     failure, files = str(error), {}
                 _unpack(files, job.folder)
                 left = len(waiting) + len(running)
@@ -66,7 +66,7 @@ def run_all(jobs: list[Job], count: int | None, ray: str | None) -> Iterator[tup
 
 def _make_workers(
     configs: list[TrainConfig], count: int | None, ray: str | None
-) -> AbstractContextManager[workers.Workers]:
+) -> AbstractContextManager[executors.Workers]:
     """Even one worker is another process, so that the sweep outlives a run that is killed."""
     named = {spec for config in configs for spec in _agents_of(config)}
     settings = {(role, getattr(config, role)) for config in configs for role in CODE_SETTINGS}
@@ -78,10 +78,10 @@ def _make_workers(
                 find_code(role, spec)
     if ray is not None:
         recipes = {spec: each.recipe(shared_disk=False) for spec, each in entrants.items()}
-        return workers.on_ray(functools.partial(_train_afar, recipes), count, ray)
+        return executors.on_ray(functools.partial(_train_afar, recipes), count, ray)
     cores_a_run = max(config.threads * count_workers(config) for config in configs)
-    count = min(count or max(1, workers.count_cores() // cores_a_run), len(configs))
-    return workers.in_processes(functools.partial(_train_in, home), count)
+    count = min(count or max(1, executors.count_cores() // cores_a_run), len(configs))
+    return executors.in_processes(functools.partial(_train_in, home), count)
 
 
 def _agents_of(config: TrainConfig) -> list[str]:

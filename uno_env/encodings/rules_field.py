@@ -49,7 +49,7 @@ def write_rules(state: State, out: Fields) -> None:
     _flag(field, 4, not rules.voluntary_draw)
     _flag(field, 5, rules.drawn_card == engine.FORCED)
     _flag(field, 6, rules.draw_until_playable)
-    _flag(field, 7, rules.reshuffle == engine.FLIP)
+    _flag(field, 7, rules.reshuffle == engine.TURN_OVER)
     _flag(field, 8, rules.draw_four == engine.FREE)
     _flag(field, 9, rules.draw_four == engine.ENFORCED)
     _flag(field, 10, rules.draw_four_test == _NO_PLAYABLE)

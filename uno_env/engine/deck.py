@@ -9,7 +9,7 @@ from uno_env.engine.compiler.intrinsics import clear
 from uno_env.engine.compiler.jit import compiled
 from uno_env.engine.hand_clues import note_unknown_cards
 from uno_env.engine.journal import announce_fully, announce_on_top
-from uno_env.engine.state import FLIP, NEVER, State
+from uno_env.engine.state import NEVER, TURN_OVER, State
 
 # Every card that a deck can have, in order of id, so the blanks come last.
 FULL_DECK = np.repeat(np.arange(NUM_CARDS, dtype=np.int8), COPIES)
@@ -73,7 +73,7 @@ def rebuild_pile(state: State) -> None:
     state.draw_size, state.discard_size = count, 0
     clear(state.discarded)
     discard(state, state.top)
-    if state.rules.reshuffle != FLIP:
+    if state.rules.reshuffle != TURN_OVER:
         shuffle_pile(state, 0)
     announce_fully(state, events.RESHUFFLE, NONE, NONE, NONE, count, NONE)
 

@@ -22,7 +22,7 @@ from uno_env.engine.deal import deal, next_dealer
 from uno_env.engine.journal import event_at
 from uno_env.engine.sets import size_of
 from uno_env.engine.single import FIRST_DEAL, NEXT_DEAL
-from uno_env.engine.state import FLIP, State, States
+from uno_env.engine.state import TURN_OVER, State, States
 from uno_env.engine.step import step_in_round
 from uno_env.events import COUNT_BIT, KIND_BIT, SEAT_BIT, TARGET_BIT, event_part
 
@@ -208,7 +208,9 @@ def advance_move(state: State, pending: PendingMove, trial: States, odds: Odds) 
             continue
         start, stop = _open_group(pending, after, first_event)
         if start == stop:
-            if state.rules.reshuffle == FLIP and _has_event(after, first_event, events.RESHUFFLE):
+            if state.rules.reshuffle == TURN_OVER and _has_event(
+                after, first_event, events.RESHUFFLE
+            ):
                 pending.pile_is_flipped = True
             return True
 

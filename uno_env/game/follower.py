@@ -249,7 +249,7 @@ class Follower:
         state["draw_pile"][pile - len(on_pile) : pile] = on_pile[::-1]
         state["discards"][: len(flipped)] = flipped
         if self.rules.reshuffle == "shuffle":
-            state["rules"]["reshuffle"] = engine.FLIP
+            state["rules"]["reshuffle"] = engine.TURN_OVER
 
         self.log = with_room(self.log, so_far.log_size)
         if single.make_move(states, self.log, move)[0] == single.REFUSED:

@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 import cloudpickle
 
+from uno_env._support.faults import is_installed
 from uno_env.agents import loading
-from uno_env.agents.external.user_code import is_installed
 
 _IN_A_FILE = re.compile(r".*\.py(:[\w.]+)?", re.DOTALL)
 

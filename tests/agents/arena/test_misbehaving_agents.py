@@ -16,7 +16,7 @@ from bots import First
 from misbehaving import Bad, Counting, Sound, survivors
 
 from uno_env import Rules, UnoError, agents
-from uno_env.agents.arena.execution import workers
+from uno_env.agents.arena.execution import executors
 from uno_env.agents.envs import seated_games
 from uno_env.agents.external import process_agent
 from uno_env.cli import main
@@ -78,7 +78,7 @@ def test_an_object_that_never_returns_is_stopped_in_its_own_thread(how):
 def test_a_signal_ends_the_command_and_its_busy_workers(stop, status, how, flags, tmp_path):
     script = (
         "import signal, sys; signal.signal(signal.SIGINT, signal.default_int_handler);"
-        "from uno_env.agents.arena.execution import workers; workers.count_cores = lambda: 2;"
+        "from uno_env.agents.arena.execution import executors; executors.count_cores = lambda: 2;"
         "from uno_env.cli import main; sys.exit(main())"
     )
     bot = f"{BOTS}:Bad:how={how}:marks={tmp_path}"
@@ -114,9 +114,9 @@ def test_a_long_compiled_match_returns_to_python_and_plays_the_same():
 
 
 def test_a_dead_worker_fails_only_its_own_call():
-    with workers.in_processes(lambda status: status and os._exit(status), 1) as team:
+    with executors.in_processes(lambda status: status and os._exit(status), 1) as team:
         dead, alive = team.submit(3), team.submit(0)
-        with pytest.raises(workers.WorkerDiedError, match="status 3"):
+        with pytest.raises(executors.WorkerDiedError, match="status 3"):
             dead.result()
         assert alive.result() == 0
 

@@ -94,7 +94,7 @@ def test_a_batch_agent_is_not_copied_so_that_it_can_go_on_learning():
 
 
 def test_rules_that_never_reach_the_learner_are_refused(monkeypatch):
-    monkeypatch.setattr("uno_env.agents.envs.learner.MAX_DEALS_WITHOUT_A_CHOICE", 1)
+    monkeypatch.setattr("uno_env.agents.envs.learner_games.MAX_DEALS_WITHOUT_A_CHOICE", 1)
     env = SeatEnv(Rules(players=10, max_steps=1))
     with pytest.raises(UnoError, match="Raise max_steps or hand_size"):
         for seed in range(10):

@@ -11,9 +11,9 @@ from bots import First
 from misbehaving import survivors
 
 from uno_env import Game, Rules, UnoError, agents
+from uno_env._support.faults import RemoteError
 from uno_env.agents import loading
 from uno_env.agents.external import command_agent
-from uno_env.agents.external.user_code import RemoteError
 from uno_env.rules import PRESETS
 
 ROOT = Path(__file__).parents[3]

@@ -11,10 +11,10 @@ import pytest
 from misbehaving import Loaded, survivors
 
 from uno_env import Game
+from uno_env._support.faults import RemoteError
 from uno_env.agents.external import process_agent, spare
 from uno_env.agents.external.process_agent import IsolatedAgent
 from uno_env.agents.external.time_limit import Grace
-from uno_env.agents.external.user_code import RemoteError
 
 pytestmark = pytest.mark.skipif(not spare.IS_POSSIBLE, reason="It needs Linux.")
 

@@ -11,11 +11,11 @@ import user_networks
 from tiny_run import load_checkpoint, tiny_config, tiny_flags, trained
 
 from uno_env import Game, Rules, UnoError, agents
+from uno_env._support.user_code import find_code
 from uno_env.cli import main
 from uno_env.train import resume, train
 from uno_env.train.networks.custom_file import _path_from
 from uno_env.train.run.checkpoint import save_checkpoint
-from uno_env.train.user_code import find_code
 
 STORED_RUN = Path(__file__).parents[2] / "fixtures" / "custom_run"
 SIZES = {"games": 128, "rollout_size": 1024, "batch_size": 256, "learning_rate": 0.01}

@@ -10,7 +10,7 @@ import tomli_w
 from PIL import Image
 
 from uno_env import UnoError, agents
-from uno_env.agents.arena.execution import workers
+from uno_env.agents.arena.execution import executors
 from uno_env.cli import main
 from uno_env.train.sweep import running
 from uno_env.train.sweep.grid import read_sweep
@@ -132,7 +132,7 @@ shaping = "mine.py:bonus"
 @pytest.fixture
 def in_this_process(monkeypatch):
     """Each new process would import torch, and the pictures take longer than the runs."""
-    monkeypatch.setattr(workers, "in_processes", lambda function, _: workers.here(function))
+    monkeypatch.setattr(executors, "in_processes", lambda function, _: executors.here(function))
     monkeypatch.setattr("uno_env.train.run.loop.draw_learning_curve", lambda *_: None)
 
 

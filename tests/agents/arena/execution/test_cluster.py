@@ -12,7 +12,7 @@ from bots import save_random_network
 
 from uno_env import Rules, UnoError, agents
 from uno_env.agents.arena.entrants import Entrant
-from uno_env.agents.arena.execution import workers
+from uno_env.agents.arena.execution import executors
 from uno_env.cli import main
 
 # Ray reads these when it is imported, which a test in another file may be the first to do.
@@ -117,7 +117,7 @@ def test_two_nodes_give_the_same_results_with_no_shared_disk_and_a_killed_worker
         return ray.get_runtime_context().get_assigned_resources()
 
     for asked, capacity in [(None, 4), (8, 8)]:
-        with workers.on_ray(reserved, asked, address) as team:
+        with executors.on_ray(reserved, asked, address) as team:
             assert (team.capacity, team.submit().result()) == (capacity, {"CPU": 1})
 
     ray.shutdown()

@@ -1,4 +1,4 @@
-"""Importing a user's file or module, reading its options, and reporting its faults in one line."""
+"""Finding what a spec such as `my_net.py:Net:hidden=64` names in the user's code."""
 
 import functools
 import hashlib
@@ -7,15 +7,14 @@ import os
 import pkgutil
 import re
 import sys
-import sysconfig
-import traceback
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from importlib.machinery import SourceFileLoader
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from uno_env._support.faults import is_installed, reporting
 from uno_env._support.files import read_bytes
 from uno_env._support.settings import read_number
 from uno_env.errors import UnoError, short_repr, unknown
@@ -23,16 +22,11 @@ from uno_env.errors import UnoError, short_repr, unknown
 MAX_SOURCE_BYTES = 64 * 2**20
 MAX_SPEC_LENGTH = 4096
 _OPTION_START = re.compile(r":(?=[A-Za-z_][\w-]*=)")
-_MAX_MESSAGE_LENGTH = 1500
-_LAYERS = Path(__file__).parents[2]
-_OUR_FOLDERS = (_LAYERS / "agents", _LAYERS / "train", Path(sys.modules["uno_env"].__path__[0]))
-_LIBRARY_FOLDERS = tuple(sysconfig.get_path(kind) for kind in ("stdlib", "purelib", "platlib"))
+_SPEC = re.compile(r"(?P<source>.+?\.py|\w+(\.\w+)*):(?P<name>\w+(\.\w+)*)(:[A-Za-z_][\w-]*=.*)?")
+_NOT_IN_A_FILE = re.compile(r"<.* object>")
+_MAIN_GUARD = re.compile(rb"""^if __name__ *== *["']__main__["']""", re.MULTILINE)
 
 _bot_folders: set[Path] = set()
-
-
-class RemoteError(Exception):
-    """A failure in another process, which its message already describes in full."""
 
 
 def split_options(spec: str) -> tuple[str, dict[str, str]]:
@@ -51,28 +45,6 @@ def option_value(text: str) -> Any:
     return {"true": True, "false": False, "none": None}.get(text.lower(), read_number(text))
 
 
-def describe(error: BaseException) -> str:
-    """An exception's kind and message, and the innermost line of the user's own code."""
-    if isinstance(error, RemoteError):
-        return str(error).rstrip(".")
-    frames = [
-        frame
-        for frame in traceback.extract_tb(error.__traceback__)
-        if not any(Path(frame.filename).is_relative_to(folder) for folder in _OUR_FOLDERS)
-        and not frame.filename.endswith(("contextlib.py", ">"))
-    ]
-    # A library's line is named only if the user's code is itself installed as one.
-    frames = [frame for frame in frames if not is_installed(frame.filename)] or frames
-    place = f" ({Path(frames[-1].filename).name}, line {frames[-1].lineno})" if frames else ""
-    message = str(error)[:_MAX_MESSAGE_LENGTH].rstrip(".")
-    return f"{type(error).__name__}{': ' * bool(message)}{message}{place}"
-
-
-def is_installed(file: str) -> bool:
-    """Whether a file belongs to Python or to an installed package."""
-    return file.startswith(_LIBRARY_FOLDERS) or "-packages" in file
-
-
 def imported_files() -> list[Path]:
     """The files of the user's modules that an `import` has loaded."""
     return [
@@ -82,17 +54,6 @@ def imported_files() -> list[Path]:
         if isinstance(file := getattr(module, "__dict__", {}).get("__file__"), str)
         if file.endswith(".py") and not is_installed(file) and Path(file).is_file()
     ]
-
-
-@contextmanager
-def reporting(doing: str) -> Iterator[None]:
-    """Turn whatever a user's code raises into one of our errors."""
-    try:
-        yield
-    except UnoError:
-        raise
-    except (Exception, SystemExit) as error:
-        raise UnoError(f"{doing} failed with {describe(error)}.") from error
 
 
 def working_folder() -> Path | None:
@@ -213,3 +174,73 @@ def searching(folder: Path) -> Iterator[None]:
         sys.path.remove(str(folder))
         if str(folder) not in sys.path:
             sys.path.append(str(folder))
+
+
+def names_code(text: object) -> bool:
+    """Whether this is a spec, or what `spec_of` writes in place of one."""
+    if not isinstance(text, str) or len(text) > MAX_SPEC_LENGTH:
+        return False
+    return bool(_SPEC.fullmatch(text) or _NOT_IN_A_FILE.fullmatch(text))
+
+
+def source_of(spec: str) -> str | None:
+    """The file or module that a spec imports. It is None for an object that no file holds."""
+    parts = _SPEC.fullmatch(spec)
+    return parts["source"] if parts else None
+
+
+def spec_of(code: Any) -> str:
+    """The spec that finds a class or function again, or `<NAME object>` if there is none."""
+    name = getattr(code, "__qualname__", type(code).__name__)
+    module = sys.modules.get(getattr(code, "__module__", None) or "")
+    found: object = module
+    for part in name.split("."):
+        found = getattr(found, part, None)
+    if module is None or found is not code:
+        return f"<{name.rpartition('.')[2].strip('<>')} object>"
+    file = getattr(module, "__file__", None) or ""
+    is_loose_file = file.endswith(".py") and not module.__package__ and "-packages" not in file
+    if is_loose_file and module.__name__ == "__main__":
+        # Importing a script without a guard would run it again, so it is only found while it runs.
+        is_loose_file = Path(file).is_file() and bool(_MAIN_GUARD.search(Path(file).read_bytes()))
+    return relative_spec(f"{file if is_loose_file else module.__name__}:{name}")
+
+
+def relative_spec(spec: str) -> str:
+    """The spec with a relative path if its file is in the working folder, which may move."""
+    path, home = Path(source_of(spec) or ""), working_folder()
+    if home is None or not path.is_relative_to(home):
+        return spec
+    return with_file(spec, path.relative_to(home))
+
+
+def with_file(spec: str, path: Path) -> str:
+    """The spec of the same name and options in another file."""
+    return path.as_posix() + spec.removeprefix(source_of(spec) or "")
+
+
+def find_code(role: str, given: Any) -> Callable[..., Any]:
+    """The class or function that a setting stands for, with a spec's options bound to it."""
+    if not isinstance(given, str):
+        return given
+    if not (parts := _SPEC.fullmatch(given)):
+        raise UnoError(
+            f"The {role} was {short_repr(given)}, which no file holds. Define it at the top of a "
+            "file, and name it like my_net.py:Name."
+        )
+    with reporting(f"Importing {parts['source']}"):
+        found: Any = import_source(parts["source"])
+    for name in parts["name"].split("."):
+        if not hasattr(found, name) and parts["source"] == "__main__":
+            raise UnoError(
+                f"The {role} {name} was in the script or notebook that began the run. Move it to "
+                f"a file, write my_net.py:{name} in the run's config.toml, and resume the run."
+            )
+        if not hasattr(found, name):
+            remedy = f"Name the {role} that {parts['source']} defines."
+            raise UnoError(unknown("name", name, dir(found), remedy))
+        found = getattr(found, name)
+    if not callable(found):
+        raise UnoError(f"The {role} {given} must be a class or function, not {short_repr(found)}.")
+    options = {key: option_value(text) for key, text in split_options(given)[1].items()}
+    return functools.partial(found, **options) if options else found

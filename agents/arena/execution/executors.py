@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import Any
 
 from uno_env._support import checks
+from uno_env._support.faults import RemoteError
 from uno_env.agents.external.child_process import ChildEndedError, close_all
 from uno_env.agents.external.python_child import PythonChild
-from uno_env.agents.external.user_code import RemoteError
 from uno_env.errors import UnoError, require_extra
 
 MAX_WORKERS = 1024
