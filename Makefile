@@ -55,9 +55,9 @@ lint: .venv/.has-dev
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 
-# Times us, release 1.0 and the peers. PARTS="steps threads" runs only those.
+# Times us and the peers. PARTS="steps threads" runs only those, and AGAINST=COMMIT times that too.
 bench: .venv/.has-bench
-	$(BIN)/python -m benchmarks.speed $(PARTS)
+	$(BIN)/python -m benchmarks.speed $(PARTS) $(if $(AGAINST),--against $(AGAINST))
 
 # Runs the notebooks in full, and stores their outputs.
 notebooks: .venv/.has-dev

@@ -1,6 +1,6 @@
 """Our workloads. Cards have the lowest action ids, so the first legal action plays if it can.
 
-Release 1.0 runs them too, so this module imports only the public names that it has.
+Older commits run them too, so this module imports only public names.
 """
 
 import itertools

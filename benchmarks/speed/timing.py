@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from operator import truediv
 from time import perf_counter
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,12 +14,19 @@ Workload = Iterator[float]
 Samples = NDArray[np.float64]
 
 
+class Baseline(NamedTuple):
+    """Another commit to time, and the environment variables under which a process imports it."""
+
+    commit: str
+    variables: dict[str, str]
+
+
 @dataclass(frozen=True)
 class Plan:
     """How much to measure."""
 
     peers: bool = True
-    release: bool = True  # whether to time release 1.0 too
+    baseline: Baseline | None = None
     rounds: int = 9
     seconds_a_turn: float = 0.2
     games: int = 50_000  # of one evaluation between compiled agents

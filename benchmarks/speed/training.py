@@ -1,4 +1,4 @@
-"""`uno train` beside a stock MaskablePPO on RLCard, and beside release 1.0."""
+"""`uno train` beside a stock MaskablePPO on RLCard, and beside another commit."""
 
 import csv
 import math
@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.speed import release
+from benchmarks.speed.baseline import NO_SLOWER
 from benchmarks.speed.report import Row, figure
 from benchmarks.speed.startup import run_python
 from benchmarks.speed.timing import QUICK, Plan, Samples, Workload, interleave
@@ -19,10 +19,10 @@ from uno_env.agents.arena.statistics import wilson
 from uno_env.agents.neural.network import COLORS, layer_shapes
 
 _RATING_SEED = 1_000_000  # training takes seeds 0 to 2
-_RELEASE_SIZE = {"width": 64, "depth": 2}
-_RELEASE_FLAGS = ("--rules", "simple", "--precision", "float32")
+_SIZE = {"width": 64, "depth": 2}
+_FLAGS = ("--rules", "simple", "--precision", "float32")
 _LARGE = ("--games", 2048, "--rollout-size", 65_536, "--batch-size", 8192)
-_RELEASE_STEPS, _RELEASE_WIN_RATE = 4_000_000, 0.51
+_WIN_RATE = 0.51
 _STEP_LADDER = (750_000, 1_000_000, 1_500_000, 2_000_000, 3_000_000, 4_000_000)
 
 
@@ -55,20 +55,20 @@ def training(plan: Plan) -> Iterator[Row]:
 
 
 def scaling(plan: Plan) -> Iterator[Row]:
-    """Decisions a second at the release's network size, without the start of the process."""
+    """Decisions a second at one size of network, without the start of the process."""
     steps = 20_000 if _is_quick(plan) else 600_000
-    size = [word for key, value in _RELEASE_SIZE.items() for word in (f"--{key}", value)]
+    size = [word for key, value in _SIZE.items() for word in (f"--{key}", value)]
 
     def rate(*flags: object, **variables: str) -> float:
         with tempfile.TemporaryDirectory() as run:
-            given = (*_RELEASE_FLAGS, *size, "--steps", steps, *flags)
+            given = (*_FLAGS, *size, "--steps", steps, *flags)
             metrics = _train(Path(run), *given, **variables)
         # The first update loads compiled code.
         done, seconds = metrics["steps"], metrics["seconds"]
         return (done[-1] - done[0]) / (seconds[-1] - seconds[0])
 
     def one_round() -> list[float]:
-        old = rate(**release.variables()) if plan.release else 0
+        old = rate(**plan.baseline.variables) if plan.baseline else 0
         large = 0 if _is_quick(plan) else rate(*_LARGE, "--workers", 2) / rate(*_LARGE)
         return [old, rate(), rate("--workers", 2), large]
 
@@ -77,8 +77,8 @@ def scaling(plan: Plan) -> Iterator[Row]:
     yield figure("two workers ÷ one", two / one, "×", at_least=1.7)
     if not _is_quick(plan):
         yield figure("the same, with updates four times as large", large, "×")
-    if plan.release:
-        yield figure("one worker ÷ 1.0", one / old, "×", at_least=1.5)
+    if plan.baseline:
+        yield figure(f"one worker ÷ {plan.baseline.commit}", one / old, "×", at_least=NO_SLOWER)
     flops = interleave({"products": _matrix_products()}, plan)["products"]
     yield figure("one core's matrix products", flops / 1e9, " GFLOP/s")
     limit = np.median(flops) / _dense_flops_a_decision()
@@ -100,13 +100,13 @@ def _dense_flops_a_decision() -> int:
     """Without the critic. Playing takes one pass, and learning the work of three more."""
     multiply_adds = sum(
         math.prod(shape) * (COLORS if name.startswith(("color_", "own_")) else 1)
-        for name, shape in layer_shapes(**_RELEASE_SIZE).items()
+        for name, shape in layer_shapes(**_SIZE).items()
     )
     return 2 * 4 * multiply_adds
 
 
 def strength(plan: Plan) -> Iterator[Row]:
-    """The whole command's time to train a player as strong as the release's default one.
+    """The whole command's time to train a player that beats `heuristic_v1`.
 
     The learning rate falls over a run, so that time is the one of the shortest run that ends there.
     """
@@ -115,36 +115,35 @@ def strength(plan: Plan) -> Iterator[Row]:
     def seconds_and_wins(steps: int, *flags: object, **variables: str) -> tuple[float, float]:
         with tempfile.TemporaryDirectory() as run:
             started = time.perf_counter()
-            _train(Path(run), *_RELEASE_FLAGS, "--steps", steps // scale, *flags, **variables)
+            _train(Path(run), *_FLAGS, "--steps", steps // scale, *flags, **variables)
             seconds, games = time.perf_counter() - started, 10 * plan.rating_games
             result = agents.evaluate(run, "heuristic_v1", "simple", games=games, seed=_RATING_SEED)
         return seconds, result.win_rate
 
-    def time_to_strength(*flags: object) -> tuple[float, float]:
+    def time_to_strength(*flags: object, **variables: str) -> tuple[float, float]:
         """The steps and the seconds, or infinity."""
         for steps in _STEP_LADDER[: 1 if _is_quick(plan) else None]:
-            seconds, wins = seconds_and_wins(steps, *flags)
-            if wins >= _RELEASE_WIN_RATE:
+            seconds, wins = seconds_and_wins(steps, *flags, **variables)
+            if wins >= _WIN_RATE:
                 return steps, seconds
         return math.inf, math.inf
 
-    seconds_and_wins(scale, "--teacher", "heuristic")  # so that no timed run compiles
-    if plan.release:
-        seconds_and_wins(scale, **release.variables())
-        old_seconds, old_wins = seconds_and_wins(_RELEASE_STEPS, **release.variables())
-        yield figure(f"1.0, {_RELEASE_STEPS:,} steps", old_seconds, " s")
-        yield figure("its wins against `heuristic_v1`", 100 * old_wins, "%")
-    for name, flags, target in (("a teacher", ("--teacher", "heuristic"), 25), ("none", (), 40)):
-        runs = [time_to_strength("--workers", 2, "--seed", seed, *flags) for seed in seeds]
-        label = f"to {_RELEASE_WIN_RATE:.0%}, two workers, with {name}"
-        if not np.isfinite(runs).all():
-            yield Row(label, "not reached", ", ".join(f"{seconds:.0f} s" for _, seconds in runs))
+    def runs_of(*flags: object, **variables: str) -> Samples:
+        seconds_and_wins(scale, *flags, **variables)  # so that no timed run compiles
+        each = [time_to_strength("--workers", 2, "--seed", n, *flags, **variables) for n in seeds]
+        return np.transpose(each)
+
+    for name, flags in (("a teacher", ("--teacher", "heuristic")), ("none", ())):
+        steps, seconds = runs_of(*flags)
+        label = f"to {_WIN_RATE:.0%}, two workers, with {name}"
+        if not np.isfinite(steps).all():
+            yield Row(label, "not reached", ", ".join(f"{each:.0f} s" for each in seconds))
             continue
-        steps, seconds = np.transpose(runs)
         yield figure(f"steps {label}", steps)
         yield figure(f"time {label}", seconds, " s")
-        if plan.release:
-            yield figure("that time ÷ 1.0's", 100 * seconds / old_seconds, "%", at_most=target)
+        if plan.baseline:
+            _, old_seconds = runs_of(*flags, **plan.baseline.variables)
+            yield figure(f"that time ÷ {plan.baseline.commit}'s", seconds / old_seconds, "×")
 
 
 def _is_quick(plan: Plan) -> bool:

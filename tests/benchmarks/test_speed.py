@@ -15,9 +15,7 @@ def importable(monkeypatch):
 
 def cells_of(*parts):
     main = runpy.run_module("benchmarks.speed")["main"]
-    result = CliRunner().invoke(
-        main, [*parts, "--no-peers", "--no-release", "--quick"], catch_exceptions=False
-    )
+    result = CliRunner().invoke(main, [*parts, "--no-peers", "--quick"], catch_exceptions=False)
     assert result.exit_code == 0, result.output
     lines = [line.split("|")[1:-1] for line in result.stdout.splitlines() if line.startswith("|")]
     return {measure.strip(): [cell.strip() for cell in cells] for measure, *cells in lines}
@@ -45,10 +43,10 @@ def test_the_shares_of_training_time_come_from_a_real_run():
     assert 0 < sum(shares) < 101
 
 
-def test_a_worker_imports_the_release_and_not_the_checkout(tmp_path, monkeypatch):
-    from benchmarks.speed import release, timing
+def test_a_worker_imports_the_baseline_and_not_the_checkout(tmp_path):
+    from benchmarks.speed import baseline, timing
 
-    # In this stand-in for the release, every game is over after three steps.
+    # In this stand-in for another commit, every game is over after three steps.
     (tmp_path / "uno_env.py").write_text(
         """
 BatchEnv = Rules = View = agents = int
@@ -60,9 +58,8 @@ class Game:
     is_over = property(lambda self: len(self.steps) == 3)
 """
     )
-    monkeypatch.setattr(release, "folder", lambda: tmp_path)
-    with release.worker(release.variables()) as process:
-        assert next(release.in_worker(process, ("game_steps",), timing.QUICK)) == 3
+    with baseline.worker(baseline.variables(tmp_path)) as process:
+        assert next(baseline.in_worker(process, ("game_steps",), timing.QUICK)) == 3
 
 
 def test_workloads_take_turns_and_a_first_burst_is_not_counted(monkeypatch):

@@ -1,9 +1,8 @@
-"""Release 1.0, installed apart from this checkout, and timed beside it.
+"""Another commit, installed apart from this checkout, and timed beside it.
 
 Both run on the same Python and libraries, each in a process of its own.
 """
 
-import functools
 import json
 import os
 import subprocess
@@ -16,16 +15,16 @@ from pathlib import Path
 import click
 
 from benchmarks.speed.report import Row, figure
-from benchmarks.speed.timing import Plan, Workload, interleave
+from benchmarks.speed.timing import Baseline, Plan, Workload, interleave
 
-COMMIT = "630a646667a9b9c34c3329a1c3672022ee12779a"
 ROOT = Path(__file__).parents[2]
 NO_SLOWER = 0.95  # Two runs of the same code differ by about this much.
 
-CHAMPION = "games of `champion_v1`"
+# Named by its file, since the oldest commits have no name for it.
+_CHAMPION = str(ROOT / "agents" / "weights" / "champion_v1.safetensors")
 
 
-def _workloads(games: int, champion: str) -> dict[str, tuple[object, ...]]:
+def _workloads(games: int) -> dict[str, tuple[object, ...]]:
     """The name of a function of `ours.py`, and its arguments."""
     return {
         "PettingZoo loop": ("pettingzoo_steps", "official"),
@@ -42,48 +41,44 @@ def _workloads(games: int, champion: str) -> dict[str, tuple[object, ...]]:
         "games of `random`": ("evaluated_games", "random", "official", games),
         "games of `heuristic_v1`": ("evaluated_games", "heuristic_v1", "official", games),
         "games of an agent in Python": ("games_in_python", games // 250),
-        CHAMPION: ("evaluated_games", champion, "official", games // 6),
+        "games of `champion_v1`": ("evaluated_games", _CHAMPION, "official", games // 6),
         "starts of a new process": ("first_steps",),
     }
 
 
-@functools.cache
-def folder() -> Path:
-    """The folder that holds the release's `uno_env`. The first call installs it from Git."""
-    target = ROOT / ".venv-release"
-    if not target.exists():
-        with tempfile.TemporaryDirectory(prefix=".venv-", dir=ROOT) as draft:
-            source = f"git+{ROOT.as_uri()}@{COMMIT}"
-            pip = [sys.executable, "-m", "pip", "install", "--quiet", "--no-deps", source]
-            if subprocess.run([*pip, "--target", Path(draft, "site")], check=False).returncode:
-                raise click.ClickException(
-                    f"Release 1.0 (commit {COMMIT[:7]}) couldn't be installed. It needs a Git "
-                    "clone with its history (git fetch --unshallow). Or use --no-release."
-                )
-            Path(draft, "site").rename(target)
-    return target
-
-
-def variables() -> dict[str, str]:
-    """The environment variables under which a new Python process imports the release."""
-    # Without PYTHONSAFEPATH, a checkout in the working folder would come first.
-    return {"PYTHONPATH": os.pathsep.join(map(str, [folder(), ROOT])), "PYTHONSAFEPATH": "1"}
-
-
-def against_release(plan: Plan) -> Iterator[Row]:
-    """Each path's speed as a multiple of the release's."""
-    if not plan.release:
+@contextmanager
+def installed(commit: str | None) -> Iterator[Baseline | None]:
+    """Install a commit from Git, into a temporary folder."""
+    if commit is None:
+        yield None
         return
-    # What 1.0 calls `champion` is now `champion_v1`.
-    new_calls, old_calls = _workloads(plan.games, "champion_v1"), _workloads(plan.games, "champion")
-    with worker({}) as new, worker(variables()) as old:
-        for name in new_calls:
-            pair = {
-                "new": in_worker(new, new_calls[name], plan),
-                "old": in_worker(old, old_calls[name], plan),
-            }
-            rates, target = interleave(pair, plan), 1.4 if name == CHAMPION else NO_SLOWER
-            yield figure(f"{name} ÷ 1.0", rates["new"] / rates["old"], "×", at_least=target)
+    with tempfile.TemporaryDirectory() as folder:
+        source = f"git+{ROOT.as_uri()}@{commit}"
+        pip = [sys.executable, "-m", "pip", "install", "--quiet", "--no-deps", source]
+        if subprocess.run([*pip, "--target", folder], check=False).returncode:
+            raise click.ClickException(
+                f"The commit {commit} couldn't be installed. It needs a Git clone with its "
+                "history (git fetch --unshallow)."
+            )
+        yield Baseline(commit, variables(Path(folder)))
+
+
+def variables(folder: Path) -> dict[str, str]:
+    """The environment variables under which a new Python process imports the package there."""
+    # Without PYTHONSAFEPATH, a checkout in the working folder would come first.
+    return {"PYTHONPATH": os.pathsep.join(map(str, [folder, ROOT])), "PYTHONSAFEPATH": "1"}
+
+
+def beside(plan: Plan) -> Iterator[Row]:
+    """Each path's speed as a multiple of the baseline's."""
+    if plan.baseline is None:
+        return
+    with worker({}) as new, worker(plan.baseline.variables) as old:
+        for name, call in _workloads(plan.games).items():
+            pair = {"new": in_worker(new, call, plan), "old": in_worker(old, call, plan)}
+            rates = interleave(pair, plan)
+            ratios = rates["new"] / rates["old"]
+            yield figure(f"{name} ÷ {plan.baseline.commit}", ratios, "×", at_least=NO_SLOWER)
 
 
 @contextmanager
