@@ -1,1 +1,1 @@
-"""Helpers that know nothing of UNO: checks, settings, files and lazy names."""
+"""Helpers that know nothing of UNO: checks, settings and files."""

@@ -7,7 +7,7 @@ import re
 import time
 from pathlib import Path
 
-from uno_env._support.lazy import IMPORTED_AT
+from uno_env import _IMPORTED_AT
 
 PACKAGE = Path(__file__).parents[2]
 
@@ -39,7 +39,7 @@ def changed_since_import(file: Path) -> bool:
     # A file that is moved or unpacked into place keeps its old mtime, so ctime counts too.
     moments = [moment for status in statuses for moment in (status.st_mtime, status.st_ctime)]
     now = time.time()
-    return any(IMPORTED_AT < moment <= now for moment in moments)
+    return any(_IMPORTED_AT < moment <= now for moment in moments)
 
 
 @functools.cache

@@ -20,7 +20,8 @@ from uno_env.engine.compiler.sources import sources
 
 TOY = {
     "__init__.py": """
-import sys, uno_env._support.lazy, uno_env._aliases
+import sys, time, uno_env._aliases
+_IMPORTED_AT = time.time()
 sys.meta_path.insert(0, uno_env._aliases.LayerFinder())
 """,
     "toy_constant.py": "BONUS = 1",
