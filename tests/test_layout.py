@@ -29,6 +29,7 @@ ORDER = [
     "openspiel",
     "agents.base",
     "agents.external agents.scripted agents.neural",
+    "agents.naming",
     "agents.loading",
     "agents.envs",
     "agents.search agents.datasets",

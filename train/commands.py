@@ -110,7 +110,7 @@ def exploit(
 
 def _home_rules(agent: str) -> Rules | None:
     """The rules that an agent's weights were made for. Of several, the usual ones, or the first."""
-    from uno_env.agents.loading import read_spec, source_file
+    from uno_env.agents.naming import read_spec, source_file
     from uno_env.agents.neural.weights_file import read_weights
 
     file = source_file(read_spec(agent))

@@ -288,7 +288,7 @@ def _listed(name: str, value: Any) -> list[Any]:
 
 def _agents(name: str, value: Any) -> tuple[Any, ...]:
     if isinstance(value, str) and "exec:" in value:  # A command may have commas in quotes.
-        from uno_env.agents.loading import listed
+        from uno_env.agents.naming import listed
 
         value = listed(value)
     agents = [os.fspath(a) if isinstance(a, os.PathLike) else a for a in _listed(name, value)]

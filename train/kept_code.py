@@ -11,12 +11,12 @@ import re
 import shlex
 import sys
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
 from uno_env._support.files import errors_prefixed_with, read_json, write_atomically
-from uno_env._support.user_code import imported_files, split_options
+from uno_env._support.user_code import Spec, imported_files
 from uno_env.errors import UnoError
 
 CODE = "code"
@@ -24,10 +24,9 @@ ORIGINS = f"{CODE}/origins.json"
 AGENT_SETTINGS = ("opponents", "eval_against", "teacher", "init")
 CODE_SETTINGS = {"network": "Net", "encoding": "encode", "shaping": "bonus"}  # with examples
 
-# Given a file, folder or module, and what follows it in its spec. That is None for an argument.
-Rename = Callable[[str, str | None], str]
+# Given a file, folder or module, and the spec whose source it is. That is None for an argument.
+Rename = Callable[[str, Spec | None], str]
 
-_SOURCE = re.compile(r"(?P<source>.+?)(?P<rest>(:\w+(\.\w+)*)?(:[A-Za-z_][\w-]*=.*)?)", re.DOTALL)
 _WORD = re.compile(r""""[^"]*"|'[^']*'|[^\s=:"']+""")
 
 
@@ -43,20 +42,18 @@ def with_sources(settings: Mapping[str, Any], rename: Rename) -> dict[str, Any]:
     return {**settings, **{name: renamed(settings[name]) for name in naming}}
 
 
-def _renamed(spec: str, rename: Rename) -> str:
+def _renamed(text: str, rename: Rename) -> str:
     def renamed_word(found: re.Match[str]) -> str:
         word = found[0].strip("\"'")
         if (new := rename(word, None)) == word:
             return found[0]
         return shlex.quote(new if "/" in new else f"./{new}")  # A bare word is sought on the PATH.
 
-    if spec.lstrip().startswith("exec:"):
-        return "exec:" + _WORD.sub(renamed_word, spec.partition(":")[2])
-    parts = _SOURCE.fullmatch(spec)
-    assert parts is not None
-    name, options = split_options(parts["rest"])
-    arguments = "".join(f":{key}={rename(text, None)}" for key, text in options.items())
-    return rename(parts["source"], parts["rest"]) + name + arguments
+    if text.lstrip().startswith("exec:"):
+        return "exec:" + _WORD.sub(renamed_word, text.partition(":")[2])
+    spec = Spec.read(text)
+    options = {key: rename(value, None) for key, value in spec.options.items()}
+    return str(replace(spec, source=rename(spec.source, spec), options=options))
 
 
 @dataclass
@@ -98,11 +95,11 @@ class KeptCode:
         """A run's settings, with each file named as it is found from the working folder."""
         is_unchanged = self.changed_code() is None
 
-        def locate(source: str, rest: str | None) -> str:
+        def locate(source: str, spec: Spec | None) -> str:
             if source in self.origins.others:
                 return _as_seen_from_here(self._from_run(source))
             if not (source.startswith(f"{CODE}/") and (self._run / source).exists()):
-                return self._found_by_name(source) if rest is not None else source
+                return self._found_by_name(source) if spec else source
             if (module := self.origins.modules.get(source)) and is_unchanged:
                 if self._imports_original(module, self._original(Path(source).parent)):
                     return module
@@ -142,9 +139,9 @@ class KeptCode:
             self.save()
         for name, origin in self.origins.folders.items():
             folder, original = self._run / name, self._from_run(origin)
-            for file in imported_files() if any(folder.glob("*.py")) else ():
-                is_theirs = file.is_relative_to(original) and not file.is_relative_to(self._run)
-                if is_theirs and not (copy := folder / file.relative_to(original)).exists():
+            for file in imported_files(original) if any(folder.glob("*.py")) else ():
+                copy = folder / file.relative_to(original)
+                if not (copy.exists() or file.is_relative_to(self._run)):
                     copy_file(file, copy)
 
     def _from_run(self, path: str) -> Path:

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from uno_env._support.user_code import loading_from, working_folder
 from uno_env.agents.base import Agent
 from uno_env.agents.envs.seated_games import CALLER
 from uno_env.agents.loading import load
+from uno_env.agents.naming import with_specs
 from uno_env.cards import MAX_PLAYERS
 from uno_env.envs.pool import Indices
 from uno_env.train.config import SELF
@@ -61,11 +61,8 @@ class League:
     ) -> None:
         self._random, self._max_snapshots, self._mirror_share = random, max_snapshots, mirror_share
         self.has_self = SELF in opponents
-        self.named: list[Member] = []
-        home = working_folder()
-        for agent in (each for each in opponents if each != SELF):
-            with loading_from(home):
-                self.named.append(Member(load(agent)))
+        named = with_specs(agent for agent in opponents if agent != SELF)
+        self.named = [Member(load(agent)) for agent in named]
         self.snapshots: list[Member] = []
         self._active: list[Member] = []
         self.agents = [member.agent for member in self.named]

@@ -26,7 +26,7 @@ from uno_env.agents.arena.schedule import (
 )
 from uno_env.agents.arena.session import open_session
 from uno_env.agents.arena.statistics import Z_95, DealSums, Estimate, half_width, wilson
-from uno_env.agents.loading import listed
+from uno_env.agents.naming import listed
 from uno_env.agents.search import luck
 from uno_env.envs.pool import Indices
 from uno_env.envs.positions import PositionsLike
@@ -282,7 +282,7 @@ class Evaluation:
         if partner is not None and not rules.teams:
             raise UnoError("A partner needs rules with teams (--teams --players 4).")
         given = [*candidates, *opponents, *([] if partner is None else [partner])]
-        self._entrants = [settings.enter(each) for each in given]
+        self._entrants = settings.enter(given)
         self._opponents = range(self._count, self._count + len(opponents))
         self._has_partner = partner is not None
         lineups = []

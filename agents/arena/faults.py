@@ -37,7 +37,7 @@ def explain(fault: Fault, contest: Contest, entrants: Sequence[Entrant]) -> str:
     # An evaluation's first deal has the evaluation's own seed, and starts with no shift.
     fresh_deals = int(shift) * any(each.identity.can_remember for each in table)
     replay = _Replay(agent, against, partner, schedule.redealt(int(seed), -fresh_deals), shift + 1)
-    has_command = all(each.spec and not each.spec.startswith("__main__:") for each in table)
+    has_command = all(each.spec and each.spec.source != "__main__" for each in table)
     has_command &= bool(positions.file or not positions.listed)
     game = f"the game with seed {seed}"
     if positions.listed:
@@ -68,7 +68,7 @@ def _call(replay: _Replay, contest: Contest) -> str:
 
     def argument(entrant: Entrant) -> str:
         if entrant.spec is not None:
-            return repr(entrant.spec)
+            return repr(str(entrant.spec))
         new = f"bot{len(variables) + 1}" if variables else "bot"
         return variables.setdefault(id(entrant.agent), (new, entrant.name))[0]
 

@@ -2,10 +2,12 @@
 
 import hashlib
 import re
+from dataclasses import replace
 from typing import NamedTuple
 
-from uno_env.agents import loading
+from uno_env._support.user_code import Spec
 from uno_env.agents.base import Agent, can_remember, keeps_its_seed
+from uno_env.agents.naming import BUILT_IN, read_spec, source_file
 from uno_env.agents.search.agent import SEARCH_VERSION
 from uno_env.agents.text.agent import TextAgent
 from uno_env.record.format import UNVERSIONED
@@ -37,17 +39,19 @@ class Identity(NamedTuple):
         return str(self) + ("" if self.is_exact or self.version is not None else UNVERSIONED)
 
 
-def identify(agent: Agent, text: str | None) -> Identity:
-    """`text` is what the agent was loaded from. Its files are read, but nothing is played."""
+def identify(agent: Agent, spec: Spec | None) -> Identity:
+    """`spec` is what the agent was loaded from. Its files are read, but nothing is played."""
     player = kind = f"{OBJECT}{type(agent).__qualname__}"
     version, is_exact = getattr(agent, "version", None), False
-    if text := text or getattr(agent, "__dict__", {}).get("_built_in_name"):
-        spec = loading.read_spec(text)
+    if spec is None and (built_in := getattr(agent, "__dict__", {}).get("_built_in_name")):
+        spec = read_spec(built_in)
+    if spec is not None:
+        spec = replace(spec, options=spec.options.copy())
         version = spec.options.pop("version", version)
         runs_code = spec.options.get("trust") == "true" and spec.options.pop("trust")
         player = _player(spec)
         # Weights for a user's own network, or for Stable-Baselines3, also depend on other code.
-        is_exact = spec.target in loading.BUILT_IN or _is_only_weights(agent, spec)
+        is_exact = spec.target in BUILT_IN or _is_only_weights(agent, spec)
         is_exact &= not (runs_code or can_remember(agent))
     return Identity(
         player,
@@ -67,18 +71,18 @@ def is_earlier_search(logged: str, player: str) -> bool:
     return is_same_text and old.split()[:1] != new.split()[:1]
 
 
-def _player(spec: loading.Spec) -> str:
+def _player(spec: Spec) -> str:
     words = [_SERVED.sub(lambda served: TODAY.exact(served[0]), str(spec))]
     if spec.target == "search":
         words.append(f"version {SEARCH_VERSION}")
-        spec = loading.read_spec(spec.options["guide"])
-    if spec.target not in loading.BUILT_IN and (file := loading.source_file(spec)):
+        spec = replace(read_spec(spec.options["guide"]), folder=spec.folder)
+    if spec.target not in BUILT_IN and (file := source_file(spec)):
         with file.open("rb") as content:
             words.append(f"sha256:{hashlib.file_digest(content, 'sha256').hexdigest()[:16]}")
     return " ".join(words)
 
 
-def _is_only_weights(agent: Agent, spec: loading.Spec) -> bool:
-    file = loading.source_file(spec)
+def _is_only_weights(agent: Agent, spec: Spec) -> bool:
+    file = source_file(spec)
     is_ours = type(agent).__module__.startswith("uno_env.agents.")
     return is_ours and file is not None and file.suffix == ".safetensors"

@@ -1,18 +1,19 @@
 """The options that evaluations and tournaments share: where games are played and logged."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypedDict
 
 from uno_env._support import checks
 from uno_env._support.files import PathLike, as_path
 from uno_env._support.settings import read_keys
-from uno_env._support.user_code import returning_to_this_folder, working_folder
+from uno_env._support.working_folder import returning_to_this_folder
 from uno_env.agents.arena.entrants import Entrant
 from uno_env.agents.arena.execution import executors
 from uno_env.agents.external.time_limit import checked_time_limit
+from uno_env.agents.naming import with_specs
 from uno_env.errors import UnoError
 
 MAX_RECORDS = 100_000
@@ -31,7 +32,7 @@ class RunOptions(TypedDict, total=False):
 
 @dataclass
 class RunSettings:
-    """`RunOptions`, checked, and the working folder that they were given in."""
+    """`RunOptions`, checked."""
 
     workers: int | None = None
     ray: str | None = None
@@ -39,10 +40,9 @@ class RunSettings:
     records: int = 0
     time_limit: float | None = None
     progress: bool = False
-    folder: Path | None = field(default_factory=working_folder)
 
-    def enter(self, agent: Any) -> Entrant:
-        return Entrant.of(agent, self.time_limit, self.folder)
+    def enter(self, agents: Iterable[Any]) -> list[Entrant]:
+        return [Entrant.of(agent, self.time_limit) for agent in with_specs(agents)]
 
 
 @contextmanager

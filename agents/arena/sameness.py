@@ -104,4 +104,4 @@ def _how_to_state(entrant: Entrant, logged: str | None) -> str:
     version = UNSTATED if logged is None else logged
     if entrant.spec is None:
         return f"give {short_repr(entrant.name)} the attribute version = {short_repr(version)}"
-    return f"add :version={version} after {short_repr(entrant.spec)}"
+    return f"add :version={version} after {short_repr(str(entrant.spec))}"

@@ -346,7 +346,7 @@ class Session:
     def _processes(self, count: int) -> AbstractContextManager[executors.Workers]:
         recipes = self._recipes(shared_disk=True)
         player = _GamePlayer(self._contest, recipes)
-        return executors.in_processes(player, count, self._settings.folder)
+        return executors.in_processes(player, count)
 
     def _recipes(self, shared_disk: bool) -> list[Callable[[], Entrant]]:
         recipes = [entrant.recipe(shared_disk) for entrant in self._entrants]

@@ -64,7 +64,7 @@ def evaluate_suite(
 
 
 def _play_suite(agent: Any, games: int, settings: RunSettings) -> SuiteResult:
-    entrant, results = settings.enter(agent), []
+    (entrant,), results = settings.enter([agent]), []
     mention_width("each row", games, 0.5)
     out = settings.out
     with results_folder(out, f"{next(iter(TABLES))}-{OPPONENTS[0]}") if out else nullcontext():

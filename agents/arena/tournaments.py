@@ -23,7 +23,7 @@ from uno_env.agents.arena.schedule import (
 from uno_env.agents.arena.scorer import Scorer
 from uno_env.agents.arena.session import open_session
 from uno_env.agents.arena.standings import TournamentResult
-from uno_env.agents.loading import listed
+from uno_env.agents.naming import listed
 from uno_env.envs.positions import PositionsLike
 from uno_env.errors import UnoError, unknown
 from uno_env.rules import Rules
@@ -89,7 +89,7 @@ def _enter(given: Sequence[Any], anchor: str, settings: RunSettings) -> tuple[li
     if len(given) > MAX_ENTRANTS:
         raise UnoError(f"A tournament takes at most {MAX_ENTRANTS} agents, not {len(given)}.")
     entrants: list[Entrant] = []
-    for entrant in map(settings.enter, given):
+    for entrant in settings.enter(given):
         name, repeats = entrant.name, 1
         while any(other.name == name for other in entrants):
             name = f"{entrant.name} ({(repeats := repeats + 1)})"
@@ -97,7 +97,7 @@ def _enter(given: Sequence[Any], anchor: str, settings: RunSettings) -> tuple[li
     names = [entrant.name for entrant in entrants]
     if isinstance(anchor, str) and anchor not in names:
         anchor = TODAY.exact(anchor)
-    known_as = names if anchor in names else [entrant.spec for entrant in entrants]
+    known_as = names if anchor in names else [each.spec and str(each.spec) for each in entrants]
     if anchor not in known_as:
         if anchor != "random":
             raise UnoError(unknown("anchor", anchor, names))

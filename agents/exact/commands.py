@@ -77,7 +77,8 @@ def exploit_exactly(
     from uno_env.agents.base import BatchAgent, name_of
     from uno_env.agents.exact import measuring
     from uno_env.agents.exact.tabulating import draws_its_moves
-    from uno_env.agents.loading import load, read_spec, source_file
+    from uno_env.agents.loading import load
+    from uno_env.agents.naming import read_spec, source_file
 
     options = dict(settings)
     preset, out = options.pop("rules", "official"), options.pop("out", None)

@@ -16,7 +16,7 @@ from typing import Any, Self
 
 from uno_env._support import checks
 from uno_env._support.faults import RemoteError
-from uno_env._support.user_code import loading_from, working_folder
+from uno_env._support.working_folder import loading_from, working_folder
 from uno_env.agents.base import choices_in
 from uno_env.agents.external import protocol
 from uno_env.agents.external.child_process import ChildEndedError, ChildProcess, close_all
@@ -88,7 +88,7 @@ class _ErrorOutput:
 class _Program:
     """One process of the command. `player` is the copy of the agent that it serves."""
 
-    def __init__(self, words: list[str], folder: Path | None, echo_room: list[int]) -> None:
+    def __init__(self, words: list[str], folder: Path, echo_room: list[int]) -> None:
         self.errors = _ErrorOutput(echo_room)
         try:
             self.process = ChildProcess.start(words, folder=folder, on_error_output=self.errors.add)
@@ -124,9 +124,10 @@ class _Program:
 class _Programs:
     """The processes that an agent shares with its copies."""
 
-    def __init__(self, command: str) -> None:
-        self.command, self.folder = command, working_folder()
-        self._words = _runnable(command)
+    def __init__(self, command: str, folder: Path) -> None:
+        self.command, self.folder = command, folder
+        with loading_from(folder):
+            self._words = _runnable(command)
         self._running: list[_Program] = []
         self._lock, self._echo_room = threading.Lock(), [_MOST_ECHOED_BYTES]
 
@@ -159,12 +160,7 @@ class _Programs:
         close_all([each.process for each in running], at_once)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _programs_in, (self.command, self.folder)
-
-
-def _programs_in(command: str, folder: Path | None) -> _Programs:
-    with loading_from(folder):
-        return _Programs(command)
+        return _Programs, (self.command, self.folder)
 
 
 class CommandAgent(ProcessAgent):
@@ -180,7 +176,7 @@ class CommandAgent(ProcessAgent):
         self.time_limit = checked_time_limit("time_limit", time_limit)
         self._loading = Grace(_SECONDS_TO_START_READING)
         self._startup = Grace(checks.real_number("startup", startup, 0, 1e6))
-        self._programs = _Programs(command)
+        self._programs = _Programs(command, working_folder())
         self.reset(seed)
 
     def reset(self, seed: int | None = None) -> None:

@@ -6,7 +6,6 @@ from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any, Self, TypeVar
 
 from uno_env._support.faults import RemoteError, describe
@@ -43,11 +42,9 @@ class IsolatedAgent(ProcessAgent):
     agent. Where there can be none, the agent is made afresh.
     """
 
-    def __init__(
-        self, make: Callable[[], Agent], name: str, time_limit: float, folder: Path | None
-    ) -> None:
+    def __init__(self, make: Callable[[], Agent], name: str, time_limit: float) -> None:
         self.name, self.time_limit, self.counters = name, time_limit, Counter[str]()
-        self._make, self._folder = make, folder
+        self._make = make
         self._child: PythonChild | None = None
         self._family, self._grace = [self], Grace(_SECONDS_TO_WARM_UP)  # shared with the copies
         # Of this process: the seconds of its first `act` and `reset`, and if it has moved in time.
@@ -80,7 +77,7 @@ class IsolatedAgent(ProcessAgent):
         close_all([child.process for child in children], at_once)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
-        twin = type(self)(self._make, self.name, self.time_limit, self._folder)
+        twin = type(self)(self._make, self.name, self.time_limit)
         twin._family, twin._grace = self._family, self._grace
         self._family.append(twin)
         return twin
@@ -100,7 +97,7 @@ class IsolatedAgent(ProcessAgent):
         self._first_calls, self._is_warm = {}, False
         with self._loading():
             if not (child and child.revive(_SECONDS_TO_LOAD)):
-                child = PythonChild(_Host(self._make), folder=self._folder, has_spare=True)
+                child = PythonChild(_Host(self._make), has_spare=True)
                 self._child = child
                 child.keep_spare(_SECONDS_TO_LOAD)  # in case the loaded agent can't be forked
             child.call("apply", _has_reset, seconds=_SECONDS_TO_LOAD)  # Any call loads the agent.

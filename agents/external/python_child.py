@@ -16,7 +16,6 @@ import traceback
 import weakref
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from pathlib import Path
 from typing import IO, Any
 
 import cloudpickle
@@ -49,7 +48,6 @@ class PythonChild:
         self,
         function: Callable[..., Any],
         environment: Mapping[str, str] | None = None,
-        folder: Path | None = None,
         has_spare: bool = False,
     ) -> None:
         self._unsent: bytes | None = _framed(function)
@@ -62,9 +60,7 @@ class PythonChild:
             descriptors.append(its_end.fileno())
         control = str(descriptors[0]) if descriptors else ""
         command = [sys.executable, "-c", _START, control, *map(str, sys.path)]
-        self.process = ChildProcess.start(
-            command, folder=folder, environment=environment, descriptors=descriptors
-        )
+        self.process = ChildProcess.start(command, environment=environment, descriptors=descriptors)
         if descriptors:
             its_end.close()
 

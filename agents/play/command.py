@@ -26,7 +26,7 @@ _EXIT_AFTER_CTRL_C = 130
 
 def _count_seats(context: click.Context, parameter: click.Parameter, given: Any) -> Any:
     """Let the people and the opponents set the table's size, unless `--players` does."""
-    from uno_env.agents.loading import listed
+    from uno_env.agents.naming import listed
 
     if parameter.name == "against":
         given = listed(given) if given else []
@@ -94,8 +94,8 @@ def play(
     no_browser: bool,
 ) -> int:
     """Play against agents, in the terminal or a browser."""
-    from uno_env._support.user_code import working_folder
     from uno_env.agents.arena.entrants import Entrant
+    from uno_env.agents.naming import read_spec
 
     if web:
         require_extra("web", "uno play --web", "starlette", "uvicorn", "websockets")
@@ -108,11 +108,12 @@ def play(
     seat = checks.whole_number("--seat", seat, 0, rules.players - 1)
     seed = None if seed is None else checks.checked_seed(seed)
     # An agent may call `os.chdir`, so relative paths get their meaning before any is loaded.
-    here, folder = working_folder(), as_path(record or _USUAL_FOLDER).absolute()
+    folder = as_path(record or _USUAL_FOLDER).absolute()
     file = OutputFile(record, overwrite) if record and not web else None
-    hints = None if blind or hint.lower() == "none" else Entrant.of(hint, folder=here)
     usual = _USUAL_OPPONENTS if web else _USUAL_OPPONENTS[:1]
-    entrants = {spec: Entrant.of(spec, folder=here) for spec in dict.fromkeys(against or usual)}
+    specs = {text: read_spec(text) for text in against or usual}
+    hints = None if blind or hint.lower() == "none" else Entrant.of(hint)
+    entrants = {text: Entrant.of(spec) for text, spec in specs.items()}
     for entrant in entrants.values():
         _ = entrant.identity  # It is read now, since a file may be edited before the first deal.
     in_turn = list(itertools.islice(itertools.cycle(against or usual[:1]), rules.players - people))
@@ -121,7 +122,7 @@ def play(
         from uno_env.agents.play.web.server import serve
         from uno_env.agents.play.web.setup import ServerOptions, Setup
 
-        setup = Setup(rules, [list(entrants).index(spec) for spec in in_turn])
+        setup = Setup(rules, [list(entrants).index(text) for text in in_turn])
         options = ServerOptions(setup, list(entrants.values()), hints, seat, seed, blind, folder)
         try:
             serve(options, humans, host, port, opens_browser=not no_browser)
@@ -132,8 +133,8 @@ def play(
     from uno_env.agents.play.terminal_game import TerminalGame
 
     opponents = {
-        (seat + distance) % rules.players: entrants[spec]
-        for distance, spec in enumerate(in_turn, 1)
+        (seat + distance) % rules.players: entrants[text]
+        for distance, text in enumerate(in_turn, 1)
     }
     game = TerminalGame(rules, checks.checked_seed(seed), seat, opponents, hints, blind)
     return _play_in_terminal(game, file)

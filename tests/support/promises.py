@@ -15,7 +15,7 @@ import numpy as np
 
 from uno_env import Game, Record, Rules, agents, cards, cli, encodings, events
 from uno_env._support.settings import settings_of
-from uno_env.agents.loading import BUILT_IN
+from uno_env.agents.naming import BUILT_IN
 from uno_env.agents.scripted.agent import FROZEN_SCRIPTS
 from uno_env.encodings.position import encode_positions
 from uno_env.rules import PRESETS

@@ -5,7 +5,7 @@ import pytest
 from tiny_run import TINY, tiny_config, tiny_flags
 
 from uno_env import Rules
-from uno_env.agents.loading import CHAMPION
+from uno_env.agents.naming import CHAMPION
 from uno_env.agents.neural.weights_file import read_weights, save_weights
 from uno_env.cli import main
 from uno_env.train import TrainConfig

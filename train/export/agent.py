@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from uno_env._support import checks
-from uno_env._support.faults import reporting
+from uno_env._support.faults import reporting_faults
 from uno_env._support.files import errors_prefixed_with, parse_json, read_bytes
 from uno_env._support.user_code import find_code, names_code
 from uno_env.agents.base import choices_in, probabilities_of
@@ -71,7 +71,7 @@ class OnnxNetwork:
         inputs = {"observation": observations, "action_mask": legal}
         if self.memory_size:
             inputs["memory"] = memory
-        with reporting("Running the ONNX model"):
+        with reporting_faults("ONNX model"):
             probabilities, values, *after = self._session.run(None, inputs)
         with np.errstate(divide="ignore"):
             return np.log(probabilities), values, after[0] if after else memory

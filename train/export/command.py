@@ -21,7 +21,8 @@ def export(agent: str, onnx: Path, overwrite: bool) -> None:
     observation and action_mask, and gives probabilities and value.
     """
     require_extra("onnx", "Writing an ONNX model", "onnx")
-    from uno_env.agents.loading import load, read_spec, source_file
+    from uno_env.agents.loading import load
+    from uno_env.agents.naming import read_spec, source_file
     from uno_env.train.export.model import onnx_model
 
     source = source_file(read_spec(agent))

@@ -7,7 +7,7 @@ import onnx
 from numpy.typing import NDArray
 from onnx.reference import ReferenceEvaluator
 
-from uno_env._support.faults import reporting
+from uno_env._support.faults import reporting_faults
 from uno_env.agents.base import Agent, name_of, probabilities_of
 from uno_env.agents.neural.agent import NetworkAgent, for_all_actions
 from uno_env.agents.neural.numpy_network import NumpyNetwork
@@ -35,7 +35,7 @@ def onnx_model(agent: Agent) -> onnx.ModelProto:
     encoding = agent.encoding if isinstance(agent.encoding, str) else "custom"
     shape = LAYOUTS[encoding].shape if encoding in LAYOUTS else agent.metadata["observation_shape"]
     inputs = _random_inputs(shape, getattr(network, "memory_size", 0))
-    with reporting("Exporting the network"):
+    with reporting_faults("export of the network"):
         if isinstance(network, NumpyNetwork):
             model = color_sharing_model(network.tensors)
         else:

@@ -10,7 +10,7 @@ import torch
 from numpy.typing import ArrayLike
 
 from uno_env._support.checks import MAX_SEED
-from uno_env._support.user_code import loading_from, working_folder
+from uno_env._support.working_folder import loading_from, working_folder
 from uno_env.agents.envs.seated_games import CALLER
 from uno_env.agents.neural.agent import NetworkAgent
 from uno_env.agents.neural.weights_file import Tensors

@@ -1,14 +1,12 @@
 """Copying the user's files that a config names into a new run's folder."""
 
 import os
-import sys
 from pathlib import Path
 from typing import Any
 
-from uno_env._support.faults import is_installed
 from uno_env._support.files import as_path
-from uno_env._support.user_code import MAX_SOURCE_BYTES, file_of, imported_files
-from uno_env.agents.loading import BUILT_IN
+from uno_env._support.user_code import MAX_SOURCE_BYTES, Spec, code_files, exists
+from uno_env.agents.naming import BUILT_IN
 from uno_env.agents.neural.weights_file import weights_path
 from uno_env.encodings import LAYOUTS
 from uno_env.train.config import NONE, SELF
@@ -39,46 +37,37 @@ class _Copier:
     def __init__(self, run: Path) -> None:
         self._run, self.origins = run, Origins()
 
-    def stored_name(self, source: str, rest: str | None) -> str:
-        if source in (*BUILT_IN, *LAYOUTS, SELF, NONE, ""):
+    def stored_name(self, source: str, spec: Spec | None) -> str:
+        if spec and spec.is_code:
+            return self._copy_code(spec)
+        if source in (*BUILT_IN, *LAYOUTS, SELF, NONE) or not exists(source):
             return source
-        if not os.path.exists(path := as_path(source).absolute()):  # noqa: PTH110 (Path may raise)
-            return self._copy_module(source) if rest and source in sys.modules else source
+        path = as_path(source).absolute()
         path = path.parent.resolve() / path.name  # A link keeps its name, as a venv's Python must.
-        if rest is None:
+        weights = weights_path(path)
+        if spec is None:
             # An argument that is a plain word, or an absolute path, holds anywhere as it is.
-            is_path = "." in source or "/" in source or weights_path(path).is_file()
+            is_path = "." in source or "/" in source or weights.is_file()
             return self._note(path) if is_path and not as_path(source).is_absolute() else source
-        if path.suffix == ".py":
-            return self._copy_code(path.resolve(), path.resolve().parent)
-        if not (weights := weights_path(path)).is_file():
-            return self._copy_module(source) if source in sys.modules else source
+        if not weights.is_file():
+            return source
         # Weights that need code of their own find it from where they lie.
-        if ":trust=" in rest or weights.stat().st_size > MAX_SOURCE_BYTES:
+        if "trust" in spec.options or weights.stat().st_size > MAX_SOURCE_BYTES:
             return self._note(path)
         name = self._copy(weights, weights.parent)
         return name if weights == path else name.rpartition("/")[0]
 
-    def _copy_code(self, file: Path, folder: Path) -> str:
-        name = self._copy(file, folder)
-        for each in imported_files():
-            if each.is_relative_to(folder):
-                self._copy(each, folder)
-        return name
-
-    def _copy_module(self, module: str) -> str:
+    def _copy_code(self, spec: Spec) -> str:
         """A module of the user's is stored as a file that imports it from the copy."""
-        file, is_ours = file_of(module), module.partition(".")[0] == "uno_env"
-        if is_ours or file is None or file.suffix != ".py" or is_installed(str(file)):
-            return module
-        file = file.resolve()
-        folder = file.parents[module.count(".") + (file.name == "__init__.py")]
-        self._copy_code(file, folder)
-        if module == "__main__":  # Importing this script would start its run again.
-            return module
-        name = f"{self._place_of(folder, file)}/{module}.import.py"
-        (self._run / name).write_text(_IMPORTER.format(module=module), "utf-8")
-        self.origins.modules[name] = module
+        folder, files = code_files(spec)
+        copies = [self._copy(file, folder) for file in files]
+        if not files or spec.source == "__main__":  # Importing this script would start a run again.
+            return spec.source
+        if spec.source.endswith(".py"):
+            return copies[0]
+        name = f"{self._place_of(folder, files[0])}/{spec.source}.import.py"
+        (self._run / name).write_text(_IMPORTER.format(module=spec.source), "utf-8")
+        self.origins.modules[name] = spec.source
         return name
 
     def _copy(self, file: Path, folder: Path) -> str:

@@ -1,10 +1,9 @@
 """What resuming a run would import or start, which takes the user's word that they trust it."""
 
-import os
 from typing import Any
 
 from uno_env._support.user_code import names_code
-from uno_env.agents.loading import BUILT_IN, EXEC, read_spec
+from uno_env.agents.naming import is_command, read_spec
 from uno_env.errors import UnoError, short_repr
 from uno_env.train.config import TrainConfig
 from uno_env.train.kept_code import CODE_SETTINGS
@@ -29,10 +28,7 @@ def refuse_code(config: TrainConfig) -> None:
 def _is_code(agent: Any) -> bool:
     if not isinstance(agent, str):
         return False
-    target, options, _ = read_spec(agent)
-    if options.keys() & {"trust", "encoding"} or _is_code(options.get("guide")):
+    spec = read_spec(agent)
+    if spec.options.keys() & {"trust", "encoding"} or _is_code(spec.options.get("guide")):
         return True
-    if target in BUILT_IN:
-        return False
-    is_stored = os.path.exists(os.path.expanduser(target))  # noqa: PTH110, PTH111 (Path may raise)
-    return target.startswith(EXEC) or target.endswith(".py") or (":" in target and not is_stored)
+    return spec.is_code or is_command(spec.target)

@@ -11,7 +11,7 @@ from gymnasium import spaces
 from numpy.typing import ArrayLike, NDArray
 
 from uno_env._support import checks
-from uno_env._support.faults import reporting
+from uno_env._support.faults import reporting_faults
 from uno_env._support.files import as_path, errors_prefixed_with
 from uno_env.agents.envs.learner_games import SPACE_ORIGIN
 from uno_env.agents.neural.agent import NetworkAgent, for_all_actions
@@ -95,7 +95,7 @@ def load_model(
     with errors_prefixed_with(path):
         archive = Archive.read(path, checks.flag("trust", trust))
     statistics = Normalization.load(as_path(vec_normalize), trust) if vec_normalize else None
-    with errors_prefixed_with(path), reporting("Loading the model"):
+    with errors_prefixed_with(path), reporting_faults("loading of the model"):
         observations, actions = map(archive.setting, ("observation_space", "action_space"))
         encoding = _encoding_of(observations, actions, encoding)
         module = PolicyModule(archive.policy(), statistics)

@@ -14,7 +14,8 @@ from uno_env._support.threads import holding_the_lock
 from uno_env.agents.base import BatchAgent
 from uno_env.agents.envs.learner_games import LearnerGames, LearnerStep
 from uno_env.agents.envs.seated_games import CALLER
-from uno_env.agents.loading import listed, load_all
+from uno_env.agents.loading import load_all
+from uno_env.agents.naming import listed
 from uno_env.cards import NONE
 from uno_env.encodings.layout import Floats
 from uno_env.encodings.observe import EncodingLike

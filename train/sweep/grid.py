@@ -4,18 +4,13 @@ import dataclasses
 import hashlib
 import itertools
 import math
-import os
 from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
 from uno_env._support import checks
-from uno_env._support.files import (
-    PathLike,
-    as_path,
-    errors_prefixed_with,
-    read_toml,
-)
+from uno_env._support.files import PathLike, as_path, errors_prefixed_with, read_toml
+from uno_env._support.user_code import Spec, exists
 from uno_env.errors import UnoError, short_repr
 from uno_env.stored import formats
 from uno_env.stored.reader import upgraded
@@ -85,8 +80,8 @@ def read_sweep(file: PathLike, folder: Path) -> list[Job]:
 def compared_settings(config: TrainConfig) -> dict[str, Any]:
     """The settings that make two runs one experiment, with each file by its full path."""
 
-    def full(source: str, rest: str | None) -> str:
-        is_path = ("." in source or "/" in source) and os.path.exists(os.path.expanduser(source))  # noqa: PTH110, PTH111
+    def full(source: str, spec: Spec | None) -> str:
+        is_path = ("." in source or "/" in source) and exists(source)
         return str(as_path(source).resolve()) if is_path else source
 
     settings = with_sources(config.to_dict(), full)

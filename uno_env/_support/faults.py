@@ -23,24 +23,28 @@ class RemoteError(Exception):
 
 
 class UserCodeError(UnoError):
-    """The user's network, encoding or shaping raised an exception, or gave a wrong result."""
+    """The user's code raised an exception, or gave a wrong result."""
 
 
 def describe(error: BaseException) -> str:
     """An exception's kind and message, and the innermost line of the user's own code."""
     if isinstance(error, RemoteError):
         return str(error).rstrip(".")
-    frames = [
-        frame
-        for frame in traceback.extract_tb(error.__traceback__)
-        if not any(Path(frame.filename).is_relative_to(folder) for folder in _OUR_FOLDERS)
-        and not frame.filename.endswith(("contextlib.py", ">"))
-    ]
+    frames = _others_frames(error)
     # A library's line is named only if the user's code is itself installed as one.
     frames = [frame for frame in frames if not is_installed(frame.filename)] or frames
     place = f" ({Path(frames[-1].filename).name}, line {frames[-1].lineno})" if frames else ""
     message = str(error)[:_MAX_MESSAGE_LENGTH].rstrip(".")
     return f"{type(error).__name__}{': ' * bool(message)}{message}{place}"
+
+
+def _others_frames(error: BaseException) -> list[traceback.FrameSummary]:
+    return [
+        frame
+        for frame in traceback.extract_tb(error.__traceback__)
+        if not any(Path(frame.filename).is_relative_to(folder) for folder in _OUR_FOLDERS)
+        and not frame.filename.endswith(("contextlib.py", ">"))
+    ]
 
 
 def is_installed(file: str) -> bool:
@@ -49,24 +53,19 @@ def is_installed(file: str) -> bool:
 
 
 @contextmanager
-def reporting(doing: str) -> Iterator[None]:
-    """Turn whatever a user's code raises into one of our errors."""
-    try:
-        yield
-    except UnoError:
-        raise
-    except (Exception, SystemExit) as error:
-        raise UnoError(f"{doing} failed with {describe(error)}.") from error
-
-
-@contextmanager
 def reporting_faults(role: str, code: Any = None) -> Iterator[None]:
-    """Turn whatever the user's code raises, even by `sys.exit()`, into one message."""
+    """Turn whatever the user's code raises, even by `sys.exit()`, into one message.
+
+    A refusal of ours stays as it is, unless it is about `code` or came through the user's lines.
+    """
     try:
         yield
-    except (KeyboardInterrupt, MemoryError, UserCodeError):
+    except (KeyboardInterrupt, UserCodeError):
         raise
     except BaseException as error:
+        is_theirs = not all(is_installed(frame.filename) for frame in _others_frames(error))
+        if isinstance(error, UnoError) and code is None and not is_theirs:
+            raise
         raise UserCodeError(f"{_subject(role, code)} failed with {describe(error)}.") from error
 
 

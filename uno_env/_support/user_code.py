@@ -8,25 +8,71 @@ import pkgutil
 import re
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
 from importlib.machinery import SourceFileLoader
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import Any, Self
 
-from uno_env._support.faults import is_installed, reporting
-from uno_env._support.files import read_bytes
+from uno_env._support.faults import is_installed, reporting_faults
+from uno_env._support.files import as_path, read_bytes
 from uno_env._support.settings import read_number
+from uno_env._support.working_folder import working_folder
 from uno_env.errors import UnoError, short_repr, unknown
 
 MAX_SOURCE_BYTES = 64 * 2**20
 MAX_SPEC_LENGTH = 4096
 _OPTION_START = re.compile(r":(?=[A-Za-z_][\w-]*=)")
-_SPEC = re.compile(r"(?P<source>.+?\.py|\w+(\.\w+)*):(?P<name>\w+(\.\w+)*)(:[A-Za-z_][\w-]*=.*)?")
+_CODE = re.compile(r"(?P<source>.+\.py|\w+(\.\w+)*):(?P<attribute>\w+(\.\w+)*)", re.DOTALL)
 _NOT_IN_A_FILE = re.compile(r"<.* object>")
 _MAIN_GUARD = re.compile(rb"""^if __name__ *== *["']__main__["']""", re.MULTILINE)
 
 _bot_folders: set[Path] = set()
+
+
+@dataclass(frozen=True)
+class Spec:
+    """`my_bot.py:Bot:level=3:name=Bob` in its parts, and the folder in which it was read.
+
+    `source` is a path or a module, or for an agent also a built-in name or a command. Only an
+    agent has a display `name`.
+    """
+
+    source: str
+    attribute: str | None = None
+    options: dict[str, str] = field(default_factory=dict, hash=False)
+    name: str | None = None
+    folder: Path = field(default_factory=working_folder, compare=False)
+
+    @classmethod
+    def read(cls, text: str) -> Self:
+        """A path that exists may have colons of its own."""
+        target, options = (text, {}) if exists(text) else split_options(text.strip())
+        if (code := _CODE.fullmatch(target)) and not exists(target):
+            return cls(code["source"], code["attribute"], options)
+        return cls(target, None, options)
+
+    @property
+    def target(self) -> str:
+        return f"{self.source}:{self.attribute}" if self.attribute else self.source
+
+    @property
+    def is_code(self) -> bool:
+        return self.attribute is not None or self.source.endswith(".py")
+
+    def path(self, text: str) -> Path:
+        """What a path meant where the spec was read."""
+        return self.folder / as_path(text)
+
+    def __str__(self) -> str:
+        """The text without the display name."""
+        return "".join([self.target, *(f":{key}={value}" for key, value in self.options.items())])
+
+
+def exists(path: str | Path) -> bool:
+    """Path's own would raise for text that is too long, or for an unknown user's home."""
+    return os.path.exists(os.path.expanduser(path))  # noqa: PTH110, PTH111
 
 
 def split_options(spec: str) -> tuple[str, dict[str, str]]:
@@ -45,97 +91,68 @@ def option_value(text: str) -> Any:
     return {"true": True, "false": False, "none": None}.get(text.lower(), read_number(text))
 
 
-def imported_files() -> list[Path]:
-    """The files of the user's modules that an `import` has loaded."""
-    return [
-        Path(file).resolve()
+def users_modules() -> dict[ModuleType, Path]:
+    """The loaded modules that are neither installed nor ours, with their files."""
+    return {
+        module: Path(file).resolve()
         for name, module in list(sys.modules.items())
-        if not name.startswith(("uno_env.", "uno_bot_", "__")) and name != "uno_env"
+        if name.partition(".")[0] != "uno_env"
         if isinstance(file := getattr(module, "__dict__", {}).get("__file__"), str)
-        if file.endswith(".py") and not is_installed(file) and Path(file).is_file()
+        if file.endswith(".py") and module.__name__ == name and not is_installed(file)
+    }
+
+
+def imported_files(folder: Path) -> list[Path]:
+    """The user's files that an `import` has loaded from a folder. Scripts and specs run theirs."""
+    return [
+        file
+        for module, file in users_modules().items()
+        if not module.__name__.startswith(("uno_bot_", "__"))
+        if file.is_relative_to(folder) and file.is_file()
     ]
 
 
-def working_folder() -> Path | None:
-    """The current folder, unless it has been deleted."""
-    try:
-        return Path.cwd()
-    except OSError:
-        return None
-
-
-@contextmanager
-def returning_to_this_folder() -> Iterator[None]:
-    """Undo any `os.chdir` of the block, so that the caller's relative paths keep their meaning."""
-    folder = working_folder()
-    try:
-        yield
-    finally:
-        _go_to(folder)
-
-
-@contextmanager
-def loading_from(folder: Path | None) -> Iterator[None]:
-    """Find an agent in the folder where it was named, though another has called `os.chdir` since.
-
-    Afterwards that other agent has its folder back, unless the new one chose a folder too.
-    """
-    before = working_folder()
-    _go_to(folder)
-    try:
-        yield
-    finally:
-        if working_folder() == folder:
-            _go_to(before)
-
-
-def _go_to(folder: Path | None) -> None:
-    if folder is not None and folder != working_folder():
-        with suppress(OSError):
-            os.chdir(folder)
-
-
-def file_of(source: str) -> Path | None:
+def file_of(code: Spec) -> Path | None:
     """The path of a `.py` file, or of a module that has been imported."""
-    if source.endswith(".py"):
-        return Path(source).expanduser()
-    file = getattr(sys.modules.get(source), "__file__", None)
-    return Path(file) if file else None
+    if code.source.endswith(".py"):
+        return code.path(code.source).resolve()
+    file = getattr(sys.modules.get(code.source), "__file__", None)
+    return Path(file).resolve() if file else None
+
+
+def code_files(code: Spec) -> tuple[Path, list[Path]]:
+    """The folder that a user's code imports from, with its own file and then those that it did.
+
+    There are no files for what is installed, or ours, or isn't code.
+    """
+    file = file_of(code) if code.is_code else None
+    if file and code.source.endswith(".py") and file.is_file():
+        folder = file.parent
+    elif file and file in users_modules().values():
+        folder = file.parents[code.source.count(".") + (file.name == "__init__.py")]
+    else:
+        return code.folder, []
+    return folder, [file, *imported_files(folder)]
 
 
 def import_source(source: str) -> ModuleType:
     """The module that a `.py` file's path or a module's name stands for."""
-    return _run_file(source) if source.endswith(".py") else _import(source)
+    with reporting_faults(f"import of {source}"):
+        if source.endswith(".py"):
+            content = read_bytes(as_path(source), MAX_SOURCE_BYTES)
+            return _run(as_path(source).resolve(), content)
+        # `python -m uno_env` finds modules in the current folder, so `uno` should too.
+        with searching(Path.cwd()):
+            return importlib.import_module(source)
 
 
-def find(source: str, attribute: str | None) -> Any:
-    """An object in a `.py` file or a module. With no `attribute`, the only class with `act`."""
-    with reporting(f"Importing {source}"):
-        found: Any = import_source(source)
-    classes = [
-        name
-        for name, value in vars(found).items()
-        if isinstance(value, type) and hasattr(value, "act") and value.__module__ == found.__name__
-    ]
-    if attribute is None and len(classes) != 1:
-        raise UnoError(f"Name the agent in the file, as in {source}:{[*classes, 'Bot'][0]}.")
-    for part in (attribute or classes[0]).split("."):
-        if not hasattr(found, part):
-            accepted = f"The classes with act(view) in {source}: {', '.join(classes) or 'none'}"
-            raise UnoError(unknown("name", part, dir(found), accepted))
-        found = getattr(found, part)
+def find_in(found: Any, attribute: str, remedy: str) -> Any:
+    """What a dotted name stands for in a module."""
+    for name in attribute.split("."):
+        if not hasattr(found, name):
+            raise UnoError(unknown("name", name, dir(found), remedy))
+        found = getattr(found, name)
     return found
-
-
-def _import(module: str) -> ModuleType:
-    # `python -m uno_env` finds modules in the current folder, so `uno` should too.
-    with searching(Path.cwd()):
-        return importlib.import_module(module)
-
-
-def _run_file(source: str) -> ModuleType:
-    content = read_bytes(Path(source).expanduser(), MAX_SOURCE_BYTES)
-    return _run(Path(source).expanduser().resolve(), content)
 
 
 @functools.cache
@@ -180,13 +197,13 @@ def names_code(text: object) -> bool:
     """Whether this is a spec, or what `spec_of` writes in place of one."""
     if not isinstance(text, str) or len(text) > MAX_SPEC_LENGTH:
         return False
-    return bool(_SPEC.fullmatch(text) or _NOT_IN_A_FILE.fullmatch(text))
+    return bool(source_of(text) or _NOT_IN_A_FILE.fullmatch(text))
 
 
 def source_of(spec: str) -> str | None:
     """The file or module that a spec imports. It is None for an object that no file holds."""
-    parts = _SPEC.fullmatch(spec)
-    return parts["source"] if parts else None
+    parts = Spec.read(spec)
+    return parts.source if parts.attribute else None
 
 
 def spec_of(code: Any) -> str:
@@ -209,38 +226,33 @@ def spec_of(code: Any) -> str:
 def relative_spec(spec: str) -> str:
     """The spec with a relative path if its file is in the working folder, which may move."""
     path, home = Path(source_of(spec) or ""), working_folder()
-    if home is None or not path.is_relative_to(home):
+    if not (path.is_absolute() and path.is_relative_to(home)):
         return spec
     return with_file(spec, path.relative_to(home))
 
 
 def with_file(spec: str, path: Path) -> str:
     """The spec of the same name and options in another file."""
-    return path.as_posix() + spec.removeprefix(source_of(spec) or "")
+    return str(replace(Spec.read(spec), source=path.as_posix()))
 
 
 def find_code(role: str, given: Any) -> Callable[..., Any]:
     """The class or function that a setting stands for, with a spec's options bound to it."""
     if not isinstance(given, str):
         return given
-    if not (parts := _SPEC.fullmatch(given)):
+    if (spec := Spec.read(given)).attribute is None:
         raise UnoError(
             f"The {role} was {short_repr(given)}, which no file holds. Define it at the top of a "
             "file, and name it like my_net.py:Name."
         )
-    with reporting(f"Importing {parts['source']}"):
-        found: Any = import_source(parts["source"])
-    for name in parts["name"].split("."):
-        if not hasattr(found, name) and parts["source"] == "__main__":
-            raise UnoError(
-                f"The {role} {name} was in the script or notebook that began the run. Move it to "
-                f"a file, write my_net.py:{name} in the run's config.toml, and resume the run."
-            )
-        if not hasattr(found, name):
-            remedy = f"Name the {role} that {parts['source']} defines."
-            raise UnoError(unknown("name", name, dir(found), remedy))
-        found = getattr(found, name)
+    remedy = f"Name the {role} that {spec.source} defines."
+    if spec.source == "__main__":
+        remedy = (
+            f"The {role} was in the script or notebook that began the run. Move it to a file, "
+            f"write my_net.py:{spec.attribute} in the run's config.toml, and resume the run."
+        )
+    found = find_in(import_source(spec.source), spec.attribute, remedy)
     if not callable(found):
         raise UnoError(f"The {role} {given} must be a class or function, not {short_repr(found)}.")
-    options = {key: option_value(text) for key, text in split_options(given)[1].items()}
+    options = {key: option_value(text) for key, text in spec.options.items()}
     return functools.partial(found, **options) if options else found

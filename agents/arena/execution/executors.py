@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from uno_env._support import checks
@@ -98,9 +97,7 @@ def on_threads(function: Callable[..., Any], count: int) -> Iterator[Workers]:
 
 
 @contextmanager
-def in_processes(
-    function: Callable[..., Any], count: int, folder: Path | None = None
-) -> Iterator[Workers]:
+def in_processes(function: Callable[..., Any], count: int) -> Iterator[Workers]:
     """A process that dies fails its own call with `WorkerDiedError`, and is replaced."""
     children: dict[int, PythonChild] = {}  # by the thread that waits for each
     busy: set[PythonChild] = set()
@@ -112,7 +109,7 @@ def in_processes(
                 return None
             child = children.get(threading.get_ident())
             if child is None or not child.process.is_usable:
-                child = children[threading.get_ident()] = PythonChild(function, ONE_CORE, folder)
+                child = children[threading.get_ident()] = PythonChild(function, ONE_CORE)
             busy.add(child)
         try:
             return child.call(*arguments)

@@ -11,7 +11,7 @@ from bots import Dice, save_random_network
 
 from uno_env import Rules, UnoError, agents
 from uno_env._support.locking import results_folder
-from uno_env.agents import loading
+from uno_env.agents import naming
 from uno_env.agents.arena import log
 
 SAMPLES = Path(__file__).parents[2] / "fixtures" / "arena"
@@ -192,7 +192,7 @@ def test_a_search_with_another_guide_is_another_experiment(tmp_path):
     spec, out = f"search:simulations=1:guide={guide}", tmp_path / "out"
     save_random_network(guide)
     agents.evaluate(spec, games=2, out=out)
-    shutil.copy(loading.CHAMPION, guide)
+    shutil.copy(naming.CHAMPION, guide)
     with pytest.raises(UnoError, match="another experiment"):
         agents.evaluate(spec, games=2, out=out)
 

@@ -12,7 +12,7 @@ from misbehaving import survivors
 
 from uno_env import Game, Rules, UnoError, agents
 from uno_env._support.faults import RemoteError
-from uno_env.agents import loading
+from uno_env.agents import naming
 from uno_env.agents.external import command_agent
 from uno_env.rules import PRESETS
 
@@ -144,8 +144,8 @@ def test_a_view_of_another_game_starts_a_game_even_without_reset(tmp_path):
 
 def test_a_command_keeps_its_own_colons_and_quoted_commas():
     first = "exec:uno agent search:simulations=9 'a,b:name=c' $HOME;x:name=Bob's:startup=3"
-    assert loading.listed(f"random, exec:uno 'a,b', {first}") == ["random", "exec:uno 'a,b'", first]
-    spec = loading.read_spec(first)
+    assert naming.listed(f"random, exec:uno 'a,b', {first}") == ["random", "exec:uno 'a,b'", first]
+    spec = naming.read_spec(first)
     assert (spec.name, spec.options) == ("Bob's", {"startup": "3"})
     words = command_agent.split_command(spec.target.removeprefix("exec:"))
     assert words[2:] == ["search:simulations=9", "a,b:name=c", "$HOME;x"]

@@ -31,7 +31,7 @@ def isolated(tmp_path):
     made = []
 
     def isolated(*needs, limit=60):
-        made.append(IsolatedAgent(partial(Loaded, tmp_path, *needs), "bot", limit, None))
+        made.append(IsolatedAgent(partial(Loaded, tmp_path, *needs), "bot", limit))
         return made[-1]
 
     yield isolated
@@ -111,7 +111,7 @@ def test_no_copy_or_spare_outlives_a_killed_arena(tmp_path):
     script = (
         "import functools, os, sys, misbehaving, test_process_agent as test\n"
         "make = functools.partial(misbehaving.Loaded, sys.argv[1])\n"
-        "agent = test.IsolatedAgent(make, 'bot', 60, None)\n"
+        "agent = test.IsolatedAgent(make, 'bot', 60)\n"
         "try:\n    agent.act(test.CRASH)\nexcept test.RemoteError:\n"
         "    agent.apply(misbehaving.Loaded.child)\n"
         "    agent.apply(lambda bot: bot.mark(os.getppid()))\n"

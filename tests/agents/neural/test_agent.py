@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from uno_env import BatchEnv, Game, Rules, UnoError, action_id, agents
-from uno_env.agents.loading import SHIPPED_WEIGHTS
+from uno_env.agents.naming import SHIPPED_WEIGHTS
 
 HANDS = [["red 5", "red skip", "blue 7", "wild", "+4"], ["green 1", "green 2"]]
 

@@ -41,7 +41,7 @@ def home(tmp_path, monkeypatch):
 @pytest.mark.parametrize("target", ["bot.py", "bot.py:Bot", "packed.bot:Bot"])
 def test_an_agent_that_cannot_be_pickled_travels_as_its_files(target, home, monkeypatch):
     recipe = Entrant.of(f"{target}:weights=w.txt:name=Bob").recipe(shared_disk=False)
-    assert "private.py" not in recipe.args[0].args[1].files
+    assert "private.py" not in recipe.args[0].__self__.files
     monkeypatch.chdir(home.parent)
     shutil.rmtree(home)
     forget_modules()

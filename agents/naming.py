@@ -1,0 +1,98 @@
+"""What an agent's name, path or command says, before anything is loaded."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from uno_env._support import checks
+from uno_env._support.user_code import MAX_SPEC_LENGTH, Spec, exists, file_of, split_options
+from uno_env.agents.neural.weights_file import weights_path
+from uno_env.agents.scripted.agent import SCRIPTS
+from uno_env.errors import UnoError
+from uno_env.stored.players import TODAY
+
+_CHAMPIONS = {
+    name: Path(__file__).parent / "weights" / f"{name}.safetensors"
+    for name in ("champion_v1", "champion_v2", "champion_v3", "champion_v4")
+}
+CHAMPION = _CHAMPIONS[TODAY.champion]
+# The networks that ship. `champion` moves on to the newest, and the numbered names never change.
+SHIPPED_WEIGHTS = {"champion": CHAMPION, **_CHAMPIONS}
+BUILT_IN = (*SCRIPTS, "search", *SHIPPED_WEIGHTS)
+EXEC = "exec:"
+ACCEPTED = (
+    f"Give one of {', '.join(BUILT_IN)}, a run folder, a weights file, a Stable-Baselines3 .zip, "
+    "an .onnx model, my_bot.py:Bot, module:Bot or exec:COMMAND"
+)
+
+# A command may have colons of its own, as in `exec:uno agent search:simulations=9`.
+_COMMAND_OPTION_START = re.compile(r":(?=(?:name|version|startup|time[-_]limit)=)")
+_QUOTED = re.compile(r"'[^']*'" + r'|"(?:[^"\\]|\\.)*"')
+_COMMA = re.compile(",")
+
+
+def read_spec(agent: str | Path) -> Spec:
+    """An agent's text in its parts, with a built-in one under its exact name."""
+    if len(text := str(agent)) > MAX_SPEC_LENGTH:
+        raise UnoError(f"An agent's name or path has at most {MAX_SPEC_LENGTH:,} characters.")
+    if isinstance(agent, str) and is_command(text):
+        command, *rest = _split_outside_quotes(_COMMAND_OPTION_START, text.strip())
+        spec = Spec(command, options=split_options(":".join(["exec", *rest]))[1])
+    else:
+        spec = Spec.read(text)
+    if isinstance(agent, str) and (built_in := checks.plain_name(spec.target)) in BUILT_IN:
+        spec = Spec.read(TODAY.exact(str(replace(spec, source=built_in))))
+    elif isinstance(agent, Path) and (spec.target in BUILT_IN or is_command(spec.target)):
+        spec = Spec(f"./{spec.target}", options=spec.options)
+    return replace(spec, name=spec.options.pop("name", None) or None)
+
+
+def with_specs(agents: Iterable[Any]) -> list[Any]:
+    """The agents with each text read. Loading one may change the folder, so this comes first."""
+    return [read_spec(agent) if isinstance(agent, str | Path) else agent for agent in agents]
+
+
+def is_command(text: str) -> bool:
+    return text.lstrip().startswith(EXEC)
+
+
+def _split_outside_quotes(separator: re.Pattern[str], text: str) -> list[str]:
+    """The parts on either side of the first separator that isn't in quotes, if there is one."""
+    found = separator.search(_QUOTED.sub(lambda quoted: "_" * len(quoted[0]), text))
+    return [text[: found.start()], text[found.end() :]] if found else [text]
+
+
+def listed(agents: Any) -> list[Any]:
+    """One agent, a list, or names with commas between them, as a list of what `load` takes."""
+    found: list[Any] = []
+    for each in agents if isinstance(agents, list | tuple) else [agents]:
+        is_several = isinstance(each, str) and not exists(each)
+        found += _split_at_commas(each) if is_several else [each]
+    if not found:
+        raise UnoError(f"The list of agents is empty. {ACCEPTED}.")
+    return [each.strip() if isinstance(each, str) else each for each in found]
+
+
+def _split_at_commas(text: str) -> list[str]:
+    """Only in a command do quotes hold a comma, since a name may have an apostrophe."""
+    parts, rest = [], [text]
+    while rest:
+        (text,) = rest
+        first, *rest = (
+            _split_outside_quotes(_COMMA, text) if is_command(text) else text.split(",", 1)
+        )
+        parts.append(first)
+    return parts
+
+
+def source_file(spec: Spec) -> Path | None:
+    """The file that holds the agent's weights or code, if there is one."""
+    if spec.target in BUILT_IN:
+        return SHIPPED_WEIGHTS.get(spec.target)
+    if not spec.source or is_command(spec.target):
+        return None
+    if spec.is_code:
+        return file_of(spec)
+    return weights_path(path) if exists(path := spec.path(spec.source)) else None
