@@ -20,6 +20,7 @@ from uno_env._support.progress import progress_bar
 from uno_env.agents.arena import faults, sameness
 from uno_env.agents.arena.entrants import Entrant
 from uno_env.agents.arena.execution import executors
+from uno_env.agents.arena.execution.team import Workers
 from uno_env.agents.arena.identity import is_earlier_search
 from uno_env.agents.arena.log import GameLog, Span, open_log
 from uno_env.agents.arena.options import RunSettings
@@ -155,7 +156,7 @@ class Session:
         self._ready: dict[int, PlayedGames | Span] = {}
         self._pending: set[Future[PlayedGames]] = set()
         self._task_size, self._seconds_a_game, self._halted = 1, 0.0, False
-        self._workers: executors.Workers | None = None
+        self._workers: Workers | None = None
         self._may_spread = False
         self._why_closed: str | None = None  # if the log can be read, but not added to
         self.identities = [str(identity) for identity in contest.identities]
@@ -289,7 +290,7 @@ class Session:
             except UnoError as error:
                 _logger.warning(printable(f"Game {game} counts, but has no record. {error}"))
 
-    def _started_workers(self, stop: int) -> executors.Workers:
+    def _started_workers(self, stop: int) -> Workers:
         """The workers, who start when there is first a game for them."""
         if self._workers is None:
             self._workers = self._stack.enter_context(self._first_workers())
@@ -301,7 +302,7 @@ class Session:
             self._workers = self._stack.enter_context(self._processes(executors.count_cores()))
         return self._workers
 
-    def _first_workers(self) -> AbstractContextManager[executors.Workers]:
+    def _first_workers(self) -> AbstractContextManager[Workers]:
         asked, cores = self._settings.workers, executors.count_cores()
         if self._settings.ray is not None:
             recipes = self._recipes(shared_disk=False)
@@ -323,7 +324,7 @@ class Session:
         return self._threads(player, count)
 
     @contextmanager
-    def _threads(self, player: _GamePlayer, count: int) -> Iterator[executors.Workers]:
+    def _threads(self, player: _GamePlayer, count: int) -> Iterator[Workers]:
         counters = [getattr(entrant.agent, "counters", None) for entrant in self._entrants]
         # A dict on an instance is copied with it. One on a class stays shared between threads.
         on_classes = [
@@ -343,7 +344,7 @@ class Session:
             finally:
                 player.stopped.set()
 
-    def _processes(self, count: int) -> AbstractContextManager[executors.Workers]:
+    def _processes(self, count: int) -> AbstractContextManager[Workers]:
         recipes = self._recipes(shared_disk=True)
         player = _GamePlayer(self._contest, recipes)
         return executors.in_processes(player, count)

@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from loky import cpu_count
 from numpy.typing import ArrayLike
+
+from uno_env.agents.arena.execution.executors import count_cores
 
 _PACKAGES = ("uno-env", "numba", "numpy", "torch", "sb3-contrib", "rlcard", "open_spiel")
 
@@ -63,7 +64,7 @@ def machine() -> str:
     for package in _PACKAGES:
         with suppress(metadata.PackageNotFoundError):
             versions.append(f"{package} {metadata.version(package)}")
-    return f"{_processor()}, {cpu_count()} cores, {platform.system()}. {', '.join(versions)}."
+    return f"{_processor()}, {count_cores()} cores, {platform.system()}. {', '.join(versions)}."
 
 
 def _processor() -> str:

@@ -15,6 +15,7 @@ from uno_env._support.files import write_atomically
 from uno_env._support.user_code import find_code, names_code
 from uno_env.agents.arena.entrants import Entrant
 from uno_env.agents.arena.execution import executors
+from uno_env.agents.arena.execution.team import Workers
 from uno_env.agents.loading import standing_in
 from uno_env.agents.neural.weights_file import WEIGHTS_NAME
 from uno_env.errors import UnoError, printable
@@ -66,7 +67,7 @@ def run_all(jobs: list[Job], count: int | None, ray: str | None) -> Iterator[tup
 
 def _make_workers(
     configs: list[TrainConfig], count: int | None, ray: str | None
-) -> AbstractContextManager[executors.Workers]:
+) -> AbstractContextManager[Workers]:
     """Even one worker is another process, so that the sweep outlives a run that is killed."""
     named = {spec for config in configs for spec in _agents_of(config)}
     settings = {(role, getattr(config, role)) for config in configs for role in CODE_SETTINGS}

@@ -17,7 +17,7 @@ import ray
 from ray.exceptions import RayError, RayTaskError
 
 from uno_env import __version__
-from uno_env.agents.arena.execution.executors import ONE_CORE, Workers
+from uno_env.agents.arena.execution.team import ONE_CORE, Workers
 from uno_env.errors import UnoError, short_repr
 
 _RETRIES = 5  # of a task whose worker died

@@ -1,49 +1,44 @@
 """Where work runs: here, on threads, in other processes or on a Ray cluster."""
 
+import math
+import os
 import queue
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import Any
 
 from uno_env._support import checks
 from uno_env._support.faults import RemoteError
+from uno_env.agents.arena.execution.team import ONE_CORE, Workers
 from uno_env.agents.external.child_process import ChildEndedError, close_all
 from uno_env.agents.external.python_child import PythonChild
 from uno_env.errors import UnoError, require_extra
 
 MAX_WORKERS = 1024
 _SECONDS_TO_STOP = 1.0
-# A worker has one core, so neither its libraries nor its own evaluations should spread.
-ONE_CORE = dict.fromkeys(
-    ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "LOKY_MAX_CPU_COUNT"), "1"
-)
+# Where a container has its quota of processor time and the period of that: cgroups 2 and 1.
+_CGROUPS = Path("/sys/fs/cgroup")
+_QUOTA_FILES = (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"])
 
 
 class WorkerDiedError(UnoError):
     """A worker process ended in the middle of a call."""
 
 
-@dataclass
-class Workers:
-    """`submit(*arguments)` has a worker call the function that they were given.
-
-    `capacity` is how many calls may be unfinished at once, queued ones included. It grows with
-    a cluster.
-    """
-
-    submit: Callable[..., Future[Any]]
-    capacity: int
-
-
 def count_cores() -> int:
-    """The cores that this process may use, within a container's limits too."""
-    from loky import cpu_count
-
-    return cpu_count()
+    """The cores that this process may use, within a container's limits and joblib's too."""
+    limits = [len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1]
+    for names in _QUOTA_FILES:
+        with suppress(OSError, ValueError):  # Without a quota, there is no file, "max" or -1.
+            quota, period = " ".join((_CGROUPS / name).read_text() for name in names).split()
+            limits.append(math.ceil(int(quota) / int(period)))
+    limits.append(int(os.environ.get("LOKY_MAX_CPU_COUNT", 0)))
+    return min(limit for limit in limits if limit > 0)
 
 
 def checked_workers(workers: object) -> int | None:
