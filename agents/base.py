@@ -125,7 +125,8 @@ class BatchAgent(SeededAgent):
         masks[0, legal] = True
         draw_uniforms(self._stream, np.zeros(1, np.int64), uniforms)
         observations = view.observation(self.encoding)[None]
-        return self._choose(observations, masks, uniforms, self._memory)[0].item()
+        actions, _ = self._choose(observations, masks, uniforms, self._memory)
+        return actions[0].item()
 
     def _answer(
         self, observations: Floats, masks: NDArray[np.bool_], memory: Floats | None
@@ -139,20 +140,21 @@ class BatchAgent(SeededAgent):
         masks: NDArray[np.bool_],
         uniforms: NDArray[np.float64],
         memory: Floats | None = None,
-    ) -> NDArray[Any]:
-        """An action for each row, not yet checked. `uniforms` holds one sample for each row."""
+    ) -> tuple[NDArray[Any], NDArray[np.float64] | None]:
+        """An action for each row, not yet checked, and the policy if `uniforms` drew from one."""
         answer = np.asarray(self._answer(observations, masks, memory))
         if answer.shape == masks.shape[:1]:
-            return answer
+            return answer, None
         if answer.shape != masks.shape or np.isnan(answer[masks]).any():
             raise UnoError(
                 f"Expected {len(masks)} action ids, or {len(masks)} × {NUM_ACTIONS} scores with no "
                 f"NaN, not an array of shape {answer.shape}."
             )
         if not self._sample:
-            return legal_scores(answer, masks).argmax(axis=1)
-        totals = self._policy(answer, observations, masks).cumsum(axis=1)
-        return (totals > uniforms[:, None] * totals[:, -1:]).argmax(axis=1)
+            return legal_scores(answer, masks).argmax(axis=1), None
+        policy = self._policy(answer, observations, masks)
+        totals = policy.cumsum(axis=1)
+        return (totals > uniforms[:, None] * totals[:, -1:]).argmax(axis=1), policy
 
     def _policy(
         self, scores: NDArray[Any], observations: Floats, masks: NDArray[np.bool_]

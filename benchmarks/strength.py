@@ -119,7 +119,7 @@ def _without_challenges() -> agents.BatchAgent:
 
     def choose(observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
         masks[:, CHALLENGE] = False
-        return champion._choose(observations, masks, random.random(len(masks)))
+        return champion._choose(observations, masks, random.random(len(masks)))[0]
 
     return agents.BatchAgent(choose, name="champion without challenges")
 

@@ -20,7 +20,12 @@ from uno_env.agents.arena.played_games import NANOSECONDS, Fault, PlayedGames
 from uno_env.agents.arena.schedule import ALL, Schedule, ScheduledGames
 from uno_env.agents.base import Agent, AgentError, hidden_seed
 from uno_env.agents.envs.play_statistics import MOVES, PLAY_STATISTICS, tally
-from uno_env.agents.envs.seated_games import SeatedGames, count_late_refusal, plays_in_batches
+from uno_env.agents.envs.seated_games import (
+    Choices,
+    SeatedGames,
+    count_late_refusal,
+    plays_in_batches,
+)
 from uno_env.agents.external.asking import as_fault_of, ask_agent, end_game, reset_agent
 from uno_env.agents.external.clock import nanoseconds
 from uno_env.agents.external.counters import CounterReader, Reading
@@ -98,11 +103,11 @@ class _Batch(SeatedGames):
         if self.stopped.is_set():
             raise KeyboardInterrupt
 
-    def _ask_batch(self, index: int, games: Indices) -> Indices:
+    def _ask_batch(self, index: int, games: Indices) -> Choices:
         start = nanoseconds()
-        actions = super()._ask_batch(index, games)
+        choices = super()._ask_batch(index, games)
         self.spent[index] += nanoseconds() - start
-        return actions
+        return choices
 
 
 @dataclass(slots=True)

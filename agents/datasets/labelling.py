@@ -144,7 +144,7 @@ class Labeller:
         self._scripts = np.array([_source_of_moves(agent) for agent in agents], np.int64)
         # A batch gains nothing for an agent that reads views, and each seat may need a copy of it.
         size = _MOST_GAMES if all(map(plays_in_batches, agents)) else 1
-        self._games = LoggedGames(rules, size, agents, reward)
+        self._games = LoggedGames([rules], size, agents, reward=reward)
         self._states, self._streams = blank_state(rules, reward), np.zeros(rules.players, np.uint64)
         self._cursor, self._seeds = np.zeros(4, np.int64), np.empty(0, np.int64)
         self._first_game = self.rows = 0

@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -40,6 +41,14 @@ RESUME = -2
 _ASK_CHOICES, _ASK_ALWAYS, _ASK_ALWAYS_IN_BATCHES = -1, -2, -3
 # Compiled code can't see Ctrl-C, so it returns to Python after about a tenth of a second.
 _STEPS_A_CALL = 2**20
+
+
+class Choices(NamedTuple):
+    """A batch agent's action in each game. It has a `policy` only if it drew them by chance."""
+
+    actions: Indices
+    masks: Masks
+    policy: NDArray[np.float64] | None
 
 
 @compiled
@@ -284,7 +293,7 @@ class SeatedGames(Pool):
 
     def _ask(self, index: int, games: Indices) -> Indices:
         if index in self._encoders:
-            return self._ask_batch(index, games)
+            return self._ask_batch(index, games).actions
         actions = np.empty_like(games)
         if (script := self._scripts[index]) >= 0:
             _ask_script(games, self.states, script, self._streams, actions)
@@ -307,14 +316,14 @@ class SeatedGames(Pool):
         seat = int(self.players[game])
         return ask_agent(self._agent_in(index, game, seat), self.view(game, seat), self.seeds[game])
 
-    def _ask_batch(self, index: int, games: Indices) -> Indices:
+    def _ask_batch(self, index: int, games: Indices) -> Choices:
         agent, uniforms = self.agents[index], np.empty(len(games))
         draw_uniforms(self._streams.ravel(), games * MAX_PLAYERS + self.players[games], uniforms)
         seats = (games, self.players[games])
         memory = self._memories[index][seats] if index in self._memories else None
         with as_fault_of(agent, self.seeds[games[0]]):
             observations, masks = self.observe_players(games, self._encoders[index])
-            answer = agent._choose(observations, masks.view(bool), uniforms, memory)  # type: ignore[attr-defined]
+            answer, policy = agent._choose(observations, masks.view(bool), uniforms, memory)  # type: ignore[attr-defined]
             actions = read_actions(answer, len(games))
         if memory is not None:
             self._memories[index][seats] = memory
@@ -323,4 +332,4 @@ class SeatedGames(Pool):
             with as_fault_of(agent, self.seeds[games[row]]):
                 allowed = np.flatnonzero(masks[row]).tolist()
                 checked_action(actions[row].item(), self.players[games[row]], allowed)
-        return actions
+        return Choices(actions, masks, policy)

@@ -130,7 +130,7 @@ def _batch_answer(
             scores = np.asarray(agent._answer(observations.copy(), masks, used))
             if scores.shape == masks.shape and not np.isnan(scores[masks]).any():
                 return agent._policy(scores, observations, masks)
-        actions = agent._choose(observations.copy(), masks, np.zeros(len(masks)), used)
+        actions, _ = agent._choose(observations.copy(), masks, np.zeros(len(masks)), used)
         taken = actions[:, None] == np.arange(NUM_ACTIONS)
         for row in np.flatnonzero(~(taken & masks).any(axis=1))[:1]:
             checked_action(actions[row], 0, np.flatnonzero(masks[row]).tolist())
