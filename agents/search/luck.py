@@ -12,7 +12,6 @@ import functools
 import itertools
 import math
 from collections.abc import Sequence
-from statistics import NormalDist
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -55,7 +54,6 @@ _FIRST_SHARE, _WEIGHT_OF_FIRST_SHARE = 0.75, 0.4
 # The least variation that is assumed: that of one even deal which was won outright. Without it, a
 # few deals that happen to agree would give an interval of no width.
 _DOUBT = 0.25
-_Z_95 = NormalDist().inv_cdf(0.975)
 
 
 class WinRate(NamedTuple):
@@ -154,6 +152,8 @@ def blend(deals: ArrayLike, results: ArrayLike, scores: ArrayLike, lowest: float
     taken from the result. Each deal gets the share that leaves the least variance in the *other*
     deals, since one that was fitted to the deal itself would bring a bias.
     """
+    from scipy import special  # Every evaluation imports this module, and few need scipy.
+
     deals = np.unique(deals, return_inverse=True)[1]
     games, wins = np.bincount(deals), np.bincount(deals, results)
     luck = wins - np.bincount(deals, scores)
@@ -170,7 +170,7 @@ def blend(deals: ArrayLike, results: ArrayLike, scores: ArrayLike, lowest: float
     blended = wins - shares * luck
     rate, below, above = float(blended.sum() / total), math.inf, math.inf
     if count > 1:
-        kept, quantile = 1 - shares.mean(), _student_95(count - 1)
+        kept, quantile = 1 - shares.mean(), special.stdtrit(count - 1, 0.975)
         squares = max(((blended - rate * games) ** 2).sum(), _DOUBT * (kept * total / count) ** 2)
         reach = quantile * math.sqrt(squares * count / (count - 1)) / total
         # In a match the scores are noisy, so much of the plain results is kept. Their variance is
@@ -182,13 +182,6 @@ def blend(deals: ArrayLike, results: ArrayLike, scores: ArrayLike, lowest: float
     # Clipping the rate itself would bias it.
     low, high = max(rate - below, min(lowest, rate)), min(rate + above, max(1.0, rate))
     return WinRate(rate, (float(low), float(high)))
-
-
-def _student_95(freedom: int) -> float:
-    """The 97.5% quantile of Student's t. The series is good to 1% from three degrees of freedom."""
-    if freedom < 3:
-        return (12.706, 4.303)[freedom - 1]
-    return _Z_95 + 2.3723 / freedom + 2.8225 / freedom**2 + 2.5558 / freedom**3
 
 
 def reduce_luck(records: Any, player: str | int, seed: int | None = 0) -> WinRate:
