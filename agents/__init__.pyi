@@ -1,7 +1,7 @@
-from .arena.evaluation import Comparison as Comparison
-from .arena.evaluation import Result as Result
 from .arena.evaluation import compare as compare
 from .arena.evaluation import evaluate as evaluate
+from .arena.results import Comparison as Comparison
+from .arena.results import Result as Result
 from .arena.standings import Matchup as Matchup
 from .arena.standings import Standing as Standing
 from .arena.standings import TournamentResult as TournamentResult

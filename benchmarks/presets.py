@@ -11,7 +11,7 @@ import click
 
 from uno_env import Rules, UnoError, agents
 from uno_env._support.files import write_atomically
-from uno_env.agents.arena.evaluation import percent
+from uno_env.agents.arena.results import percent
 from uno_env.rules import PRESETS
 from uno_env.train import TrainConfig, resume, train
 from uno_env.train.run.folder import CONFIG, read_metrics

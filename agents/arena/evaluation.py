@@ -5,16 +5,15 @@ import logging
 import math
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field, fields
 from typing import Any, Unpack
 
 import numpy as np
 from numpy.typing import NDArray
 
-from uno_env import __version__
 from uno_env._support import checks
 from uno_env.agents.arena.options import RunOptions, RunSettings, run_settings
 from uno_env.agents.arena.played_games import WHOLE_WIN, PlayedGames, count_games
+from uno_env.agents.arena.results import RESULT_NAME, Comparison, PositionResults, Result
 from uno_env.agents.arena.schedule import (
     MAX_GAMES,
     NO_POSITIONS,
@@ -32,125 +31,14 @@ from uno_env.envs.pool import Indices
 from uno_env.envs.positions import PositionsLike
 from uno_env.errors import UnoError
 from uno_env.rules import Rules
-from uno_env.stored import formats
 
-__all__ = ["Comparison", "Result", "compare", "evaluate"]
+__all__ = ["compare", "evaluate"]
 
 DEFAULT_GAMES, DEFAULT_GAMES_WITH_LESS_LUCK = 10_000, 1000
-RESULT_NAME = "results.json"
 FINEST_PRECISION, COARSEST_PRECISION = 1e-4, 0.25
 _WIDE_ENOUGH_TO_MENTION = 0.025
 
 _logger = logging.getLogger("uno_env")
-
-
-def stored(format: formats.Format, result: Any) -> dict[str, Any]:
-    """A result's fields as plain data, under its format and the library's version."""
-    return format.header | {"library_version": __version__} | _plain(result)
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, Rules):
-        return value.to_dict()
-    if isinstance(value, luck.WinRate):
-        return _plain(value._asdict())
-    if isinstance(value, list | tuple):
-        return [_plain(each) for each in value]
-    if isinstance(value, dict):
-        return {key: _plain(each) for key, each in value.items()}
-    if hasattr(value, "__dataclass_fields__"):
-        kept = (each.name for each in fields(value) if not each.metadata.get("is_timing"))
-        return {name: _plain(getattr(value, name)) for name in kept}
-    return value
-
-
-def percent(rate: float, interval: tuple[float, float]) -> str:
-    return f"{rate:.1%} ({interval[0]:.1%} to {interval[1]:.1%})"
-
-
-@dataclass(frozen=True)
-class PositionResults:
-    """How the agent fared in the games in which it had the position's first move.
-
-    `win_rates` has an entry for each position, which is None where it played no such game.
-    """
-
-    win_rate: float
-    interval: tuple[float, float]
-    win_rates: list[float | None]
-
-
-@dataclass(frozen=True)
-class Result:
-    """How an agent fared. A tie splits the win, and a truncated game is lost by who stalled it.
-
-    `interval` holds the true win rate 95% of the time, and `fair_share` is the rate among equals.
-    `counters` sums the agent's own `counters` dict, and `other_counters` the others', by name.
-    Likewise, `stalled` and `others_stalled` count the truncated games that each one dragged out by
-    refusing to play. `to_act` is there if the games started from positions, and `luck_reduced`,
-    a second estimate of the win rate, if `reduce_luck` asked for it. `identities` says exactly who
-    played, whatever their names: the agent, those it played against, and any partner.
-    """
-
-    agent: str
-    against: list[str]
-    partner: str | None
-    rules: Rules
-    seed: int
-    games: int
-    win_rate: float
-    interval: tuple[float, float]
-    fair_share: float
-    mean_points: float
-    truncated: int
-    counters: dict[str, int] = field(default_factory=dict)
-    other_counters: dict[str, dict[str, int]] = field(default_factory=dict)
-    stalled: int = 0
-    others_stalled: dict[str, int] = field(default_factory=dict)
-    to_act: PositionResults | None = None
-    luck_reduced: luck.WinRate | None = None
-    identities: list[str] = field(default_factory=list, compare=False)
-
-    def to_dict(self) -> dict[str, Any]:
-        """The fields, fit for JSON."""
-        return stored(formats.EVALUATION, self)
-
-    def __str__(self) -> str:
-        return (
-            f"{self.agent} wins {percent(self.win_rate, self.interval)} of "
-            f"{count_games(self.games)} against {', '.join(self.against)} ({self.rules})"
-            + (f"; with less luck, {percent(*self.luck_reduced)}" if self.luck_reduced else "")
-        )
-
-
-@dataclass(frozen=True)
-class Comparison:
-    """`difference` is the first win rate less the second, and `interval` its 95% interval.
-
-    `luck_reduced` is a second estimate of the difference, if `reduce_luck` asked for it.
-    """
-
-    first: Result
-    second: Result
-    difference: float
-    interval: tuple[float, float]
-    luck_reduced: luck.WinRate | None = None
-
-    def to_dict(self) -> dict[str, Any]:
-        """The fields, fit for JSON."""
-        return stored(formats.COMPARISON, self)
-
-    def __str__(self) -> str:
-        def points(difference: float, interval: tuple[float, float], unit: str = "") -> str:
-            low, high = (f"{100 * end:+.1f}" for end in interval)
-            return f"{100 * difference:+.1f}{unit} ({low} to {high})"
-
-        return (
-            f"{self.first.agent} less {self.second.agent}: "
-            f"{points(self.difference, self.interval, ' points of win rate')} "
-            f"over {count_games(self.first.games)} each"
-            + (f"; with less luck, {points(*self.luck_reduced)}" if self.luck_reduced else "")
-        )
 
 
 def evaluate(

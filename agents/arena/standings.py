@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from uno_env.agents.arena.evaluation import stored
+from uno_env.agents.arena.results import stored
 from uno_env.rules import Rules
 from uno_env.stored import formats
 

@@ -10,8 +10,9 @@ from typing import Any, Unpack
 from uno_env._support import checks
 from uno_env._support.files import write_atomically
 from uno_env._support.locking import results_folder
-from uno_env.agents.arena.evaluation import RESULT_NAME, Evaluation, Result, mention_width, stored
+from uno_env.agents.arena.evaluation import Evaluation, mention_width
 from uno_env.agents.arena.options import RunOptions, RunSettings, run_settings
+from uno_env.agents.arena.results import RESULT_NAME, Result, stored
 from uno_env.agents.arena.statistics import Estimate, mean_of
 from uno_env.rules import Rules
 from uno_env.stored import formats

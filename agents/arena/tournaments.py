@@ -11,8 +11,9 @@ import numpy as np
 from uno_env._support import checks
 from uno_env.agents.arena import report
 from uno_env.agents.arena.entrants import Entrant
-from uno_env.agents.arena.evaluation import RESULT_NAME, mention_unplayed_positions, mention_width
+from uno_env.agents.arena.evaluation import mention_unplayed_positions, mention_width
 from uno_env.agents.arena.options import RunOptions, RunSettings, run_settings
+from uno_env.agents.arena.results import RESULT_NAME
 from uno_env.agents.arena.schedule import (
     MAX_GAMES,
     Schedule,

@@ -14,7 +14,7 @@ from benchmarks.speed.report import Row, figure
 from benchmarks.speed.startup import run_python
 from benchmarks.speed.timing import QUICK, Plan, Samples, Workload, interleave
 from uno_env import agents
-from uno_env.agents.arena.evaluation import percent
+from uno_env.agents.arena.results import percent
 from uno_env.agents.arena.statistics import wilson
 from uno_env.agents.neural.network import COLORS, layer_shapes
 

@@ -7,7 +7,8 @@ from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
-from uno_env.agents.arena.evaluation import Result, evaluate
+from uno_env.agents.arena.evaluation import evaluate
+from uno_env.agents.arena.results import Result
 from uno_env.agents.base import Agent
 from uno_env.errors import printable
 from uno_env.train.config import TrainConfig

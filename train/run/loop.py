@@ -15,7 +15,7 @@ from uno_env._support import checks
 from uno_env._support.faults import UserCodeError
 from uno_env._support.files import PathLike, as_path, errors_prefixed_with
 from uno_env._support.working_folder import returning_to_this_folder
-from uno_env.agents.arena.evaluation import Result
+from uno_env.agents.arena.results import Result
 from uno_env.agents.base import AgentError
 from uno_env.agents.loading import load
 from uno_env.agents.neural.agent import NetworkAgent
