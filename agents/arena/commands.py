@@ -156,7 +156,7 @@ def _refuse_beside_suite() -> None:
 @_play_flags
 def tournament(agents: tuple[str, ...], as_json: bool, **options: Any) -> None:
     """Rate agents against each other. With --out, write JSON, CSV and an HTML report."""
-    from uno_env.agents.arena import report, terminal, tournaments
+    from uno_env.agents.arena import standings, terminal, tournaments
 
     with _running_agents():
         result = tournaments.tournament(agents, progress=True, **_sized_by_positions(options))
@@ -165,4 +165,4 @@ def tournament(agents: tuple[str, ...], as_json: bool, **options: Any) -> None:
             return
     terminal.print_tournament(result)
     if options["out"]:
-        say("", f"The report is {Path(options['out'], report.REPORT_NAME)}")
+        say("", f"The report is {Path(options['out'], standings.REPORT_NAME)}")

@@ -1,13 +1,19 @@
-"""The result of a tournament."""
+"""The result of a tournament, and its report: one HTML page, in which names stay text."""
 
 from dataclasses import dataclass, field
+from html import escape
 from typing import Any
 
+from uno_env import __version__
+from uno_env.agents.arena.faults import REPLAY
 from uno_env.agents.arena.results import stored
+from uno_env.errors import printable
 from uno_env.rules import Rules
 from uno_env.stored import formats
 
 __all__ = ["Matchup", "Standing", "TournamentResult"]
+
+REPORT_NAME = "report.html"
 
 
 @dataclass(frozen=True)
@@ -68,7 +74,49 @@ class TournamentResult:
         return stored(formats.TOURNAMENT, self)
 
     def _repr_html_(self) -> str:
-        """The report, in a notebook."""
-        from uno_env.agents.arena.report import embedded_report
+        """The report, in a frame that keeps its styles out of the notebook around it."""
+        page = escape(html_report(self))
+        return f'<iframe sandbox srcdoc="{page}" style="width:100%;height:40em;border:0"></iframe>'
 
-        return embedded_report(self)
+
+def signed(rating: float) -> str:
+    return f"{round(rating):+}" if round(rating) else "0"
+
+
+def rating_span(standing: Standing, anchor: str) -> str:
+    return (
+        "anchor" if standing.name == anchor else " to ".join(map(signed, standing.rating_interval))
+    )
+
+
+def wins(standing: Standing) -> str:
+    return "–" if standing.win_rate is None else f"{standing.win_rate:.1%}"
+
+
+def starts(result: TournamentResult) -> str:
+    plural = "s" * (result.positions > 1)
+    return f", from {result.positions:,} starting position{plural}" if result.positions else ""
+
+
+def _duration(seconds: float | None) -> str:
+    if seconds is None:
+        return "–"
+    units = [(1, "s"), (1e-3, "ms"), (1e-6, "µs")]
+    size, unit = next((each for each in units if seconds >= each[0]), units[-1])
+    return f"{seconds / size:,.{2 if seconds < size * 10 else 0}f} {unit}"
+
+
+def html_report(result: TournamentResult) -> str:
+    import jinja2  # The terminal's tables need this module too, and needn't wait for that.
+
+    pages = jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__, ""),
+        autoescape=True,
+        finalize=lambda value: printable(value) if type(value) is str else value,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    pages.filters |= {each.__name__: each for each in (signed, rating_span, wins, starts)}
+    pages.filters |= {"duration": _duration, "shown": format}
+    return pages.get_template(REPORT_NAME).render(result=result, version=__version__, replay=REPLAY)

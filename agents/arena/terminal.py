@@ -9,9 +9,15 @@ from rich.console import Console
 from rich.text import Text
 
 from uno_env.agents.arena.played_games import count_games
-from uno_env.agents.arena.report import rating_span, signed, starts, wins
 from uno_env.agents.arena.results import Comparison, Result, percent
-from uno_env.agents.arena.standings import Matchup, TournamentResult
+from uno_env.agents.arena.standings import (
+    Matchup,
+    TournamentResult,
+    rating_span,
+    signed,
+    starts,
+    wins,
+)
 from uno_env.agents.arena.suite import SuiteResult
 from uno_env.agents.external.output import say
 from uno_env.errors import printable

@@ -9,7 +9,7 @@ from typing import Any, Unpack
 import numpy as np
 
 from uno_env._support import checks
-from uno_env.agents.arena import report
+from uno_env.agents.arena import csv_files
 from uno_env.agents.arena.entrants import Entrant
 from uno_env.agents.arena.evaluation import mention_unplayed_positions, mention_width
 from uno_env.agents.arena.options import RunOptions, RunSettings, run_settings
@@ -23,7 +23,7 @@ from uno_env.agents.arena.schedule import (
 )
 from uno_env.agents.arena.scorer import Scorer
 from uno_env.agents.arena.session import open_session
-from uno_env.agents.arena.standings import TournamentResult
+from uno_env.agents.arena.standings import REPORT_NAME, TournamentResult, html_report
 from uno_env.agents.naming import listed
 from uno_env.envs.positions import PositionsLike
 from uno_env.errors import UnoError, unknown
@@ -78,10 +78,11 @@ def tournament(
             for played in session.play_to(total):
                 scorer.add(played, session.explain)
             result = scorer.result(anchor_index)
-            session.save(RESULT_NAME, result.to_dict())
-            session.save("leaderboard.csv", report.leaderboard_csv(result))
-            session.save("head_to_head.csv", report.head_to_head_csv(result))
-            session.save(report.REPORT_NAME, report.html_report(result))
+            if settings.out is not None:
+                session.save(RESULT_NAME, result.to_dict())
+                session.save("leaderboard.csv", csv_files.leaderboard_csv(result))
+                session.save("head_to_head.csv", csv_files.head_to_head_csv(result))
+                session.save(REPORT_NAME, html_report(result))
     return result
 
 

@@ -16,7 +16,7 @@ from scipy import stats
 
 from uno_env import __version__
 from uno_env._support.files import errors_prefixed_with, read_json, write_atomically
-from uno_env.agents.arena.report import to_csv
+from uno_env.agents.arena.csv_files import to_csv
 from uno_env.agents.arena.terminal import print_table, span
 from uno_env.agents.external.output import say
 from uno_env.errors import UnoError, printable
