@@ -49,7 +49,8 @@ def test_a_mistake_is_one_line_that_says_what_would_do(command, capsys, tmp_path
     Path("notes.txt").write_text("Buy milk.")
     assert main(shlex.split(command)) == 2
     out, error = capsys.readouterr()
-    (line,) = error.splitlines()
+    # With a cold cache, one of these cases may be the first to need the engine.
+    (line,) = [line for line in error.splitlines() if not line.startswith("Compiling the engine")]
     assert not out and line.startswith("uno: ") and line.isprintable()
     assert MISTAKES[command] in line
     assert list(tmp_path.iterdir()) == [tmp_path / "notes.txt"]
