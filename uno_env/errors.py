@@ -6,8 +6,6 @@ import reprlib
 import unicodedata
 from collections.abc import Iterable
 
-__all__ = ["IllegalActionError", "UnoError"]
-
 
 class UnoError(ValueError):
     """Bad input. The message names the cause and the remedy, and nothing was changed."""

@@ -18,8 +18,6 @@ from uno_env.cards import ACTION_NAMES
 from uno_env.game.view import View
 from uno_env.rules import Rules
 
-__all__ = ["ExactValues", "best_response", "exact_values", "exploitability"]
-
 
 def exploitability(agent: Any, rules: Rules | str) -> float:
     """The reward that a best response expects against the agent, averaged over the two seats.

@@ -1,15 +1,11 @@
-"""Solving a small game: when to stop, and showing progress."""
+"""Solving a small game, and when to stop."""
 
 import math
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from typing import NamedTuple
 
-from rich.console import Console
-from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
-
 from uno_env._support import checks
+from uno_env._support.progress import status_bar
 from uno_env.agents.exact.cfr import Solver
 from uno_env.agents.exact.policies import Policies, dealer_value, exploitability_of
 from uno_env.agents.exact.table import TableAgent
@@ -17,13 +13,10 @@ from uno_env.agents.exact.tabulating import as_table, table_keys
 from uno_env.agents.exact.tree import game_tree
 from uno_env.rules import Rules
 
-__all__ = ["solve"]
-
 MAX_ITERATIONS = 1_000_000_000
 MAX_MINUTES = 1_000_000
 # Measuring costs about as much as an iteration.
 _ITERATIONS_BETWEEN_MEASURES = 10
-_LINES_WITHOUT_A_TERMINAL = 10
 
 
 def solve(
@@ -56,7 +49,7 @@ def solve_until(
     seconds = 60 * checks.real_number("minutes", minutes, 0, MAX_MINUTES)
     most = MAX_ITERATIONS if iterations is None else iterations
     most = checks.whole_number("iterations", most, 1, MAX_ITERATIONS)
-    with _progress_bar(checks.flag("progress", progress)) as show:
+    with status_bar("listing the game's histories", checks.flag("progress", progress)) as show:
         tree = game_tree(rules)
         table_keys(tree)  # They take long, and a process that is told to stop has little time left.
         solver, start = Solver(tree), time.monotonic()
@@ -69,13 +62,12 @@ def solve_until(
                     "minutes": (time.monotonic() - start) / seconds if seconds else 1,
                 }
                 stopped_by = max(shares_done, key=lambda limit: min(shares_done[limit], 1))
-                show(shares_done[stopped_by], str(reached))
+                show(min(shares_done[stopped_by], 1), str(reached))
                 if shares_done[stopped_by] >= 1:
                     break
                 reached = _advance(solver, most)
         except interruptions:
             stopped_by = "interruption"
-        show(1, str(reached))
         metadata = {
             "exploitability": reached.exploitability,
             "dealer_value": dealer_value(tree, reached.policies),
@@ -108,24 +100,3 @@ def _share_of_digits(reached: float, target: float) -> float:
     if reached <= target:
         return 1
     return max(math.log(reached) / math.log(target), 0) if 0 < target < 1 else 0
-
-
-@contextmanager
-def _progress_bar(shown: bool) -> Iterator[Callable[[float, str], None]]:
-    """Gives a function that takes the share done and a status. Writes to stderr."""
-    console = Console(stderr=True, highlight=False)
-    columns = (BarColumn(20), TimeElapsedColumn(), TextColumn("{task.description}"))
-    lines_shown = 0
-
-    def show(done: float, status: str) -> None:
-        nonlocal lines_shown
-        bar.update(task, completed=min(done, 0.999), description=status)
-        line = min(math.floor(done * _LINES_WITHOUT_A_TERMINAL) + 1, _LINES_WITHOUT_A_TERMINAL)
-        if shown and not console.is_terminal and (line > lines_shown or done >= 1):
-            lines_shown = line
-            console.print(status)
-
-    is_live = shown and console.is_terminal
-    with Progress(*columns, console=console, disable=not is_live, transient=True) as bar:
-        task = bar.add_task("listing the game's histories", total=1)
-        yield show

@@ -16,8 +16,6 @@ from uno_env.errors import UnoError, short_repr
 from uno_env.game.view import View
 from uno_env.rules import Rules
 
-__all__ = ["TableAgent"]
-
 ARCHITECTURE, ENCODING, TABLE_VERSION = "table", "information_state", 1
 # Row `i` has the key `keys[i]`, and its actions and probabilities run from `starts[i]` up to
 # `starts[i + 1]`. The keys are in ascending order.

@@ -16,8 +16,6 @@ from uno_env.errors import UnoError, short_repr
 from uno_env.game.view import View
 from uno_env.stored import formats
 
-__all__ = ["TextAgent"]
-
 
 class TextAgent:
     """Plays what `function(prompt)` replies. It is only asked where there is a choice.

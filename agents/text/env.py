@@ -16,8 +16,6 @@ from uno_env.errors import IllegalActionError, UnoError, short_repr
 from uno_env.game.view import View
 from uno_env.rules import Rules
 
-__all__ = ["TextEnv"]
-
 _LONGEST_TEXT = 20_000
 
 
