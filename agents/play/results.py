@@ -140,7 +140,7 @@ def _add_game(
 ) -> bool:
     """Count the game for each of its players who doesn't have it yet. False if one had."""
     stored = record.to_dict()
-    del stored["identities"]
+    del stored["names"], stored["identities"]  # A game is the same whatever its seats are called.
     deal = _digest(stored.get("position") or stored["shuffles"][0])
     # A small deck repeats whole games by chance. There, a copy also has the file's name.
     game = _digest(stored, log, _has_few_deals(record.rules) and path.name)

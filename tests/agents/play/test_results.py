@@ -72,6 +72,13 @@ def test_a_game_counts_once_and_its_twin_is_no_independent_game(tmp_path, capsys
     assert "counts once: 41." in errors and json.loads(output)["library_version"] == __version__
 
 
+def test_a_game_counts_once_when_the_opponent_was_renamed(tmp_path):
+    for folder, agent in [("a", "greedy"), ("b", "greedy:name=G")]:
+        agents.evaluate(agent, "random", games=4, records=4, out=tmp_path / folder)
+    games = {name: row["games"] for name, row in rows_in(tmp_path).items()}
+    assert games == {"greedy": 4, "G": 4, "random": 4}
+
+
 def test_games_that_a_small_deck_repeats_by_chance_all_count(tmp_path):
     result = agents.evaluate("greedy", "random", "tiny", games=200, records=200, out=tmp_path)
     files = list(tmp_path.glob("records/*.json"))
