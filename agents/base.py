@@ -9,14 +9,14 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from uno_env._support import checks
-from uno_env._support.pickling import OwnsArrays
 from uno_env.cards import NUM_ACTIONS
 from uno_env.encodings.layout import Floats
 from uno_env.encodings.observe import EncodingLike, built_in_encoder
 from uno_env.engine.chance import Stream, random_fraction, seat_seed, seed_stream
 from uno_env.engine.compiler.jit import kernel
 from uno_env.errors import UnoError, short_repr
-from uno_env.game.view import View
+from uno_env.game.game import View
+from uno_env.stored.pickling import OwnsArrays
 
 __all__ = ["Agent", "AgentError", "BatchAgent"]
 

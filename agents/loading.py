@@ -22,7 +22,7 @@ from uno_env.agents.naming import ACCEPTED, BUILT_IN, SHIPPED_WEIGHTS
 from uno_env.agents.neural.weights_file import read_weights, weights_path
 from uno_env.agents.scripted.agent import SCRIPTS, ScriptedAgent
 from uno_env.errors import UnoError, require_extra, short_repr, unknown
-from uno_env.game.view import View
+from uno_env.game.game import View
 
 __all__ = ["load"]
 

@@ -9,8 +9,6 @@ from pathlib import Path
 
 import pytest
 
-from uno_env._aliases import MOVED_MODULES
-
 ROOT = Path(__file__).parents[1]
 TORCH = ["torch", "stable_baselines3", "sb3_contrib"]
 # From the bottom up. A part may import its own modules and the parts on earlier lines.
@@ -95,12 +93,6 @@ def test_only_training_imports_torch(imported):
 @pytest.mark.parametrize("layer", ["uno_env", "agents"])
 def test_the_top_of_a_layer_is_short_enough_to_read(layer):
     assert len(list((ROOT / layer).glob("*.py"))) <= 8
-
-
-@pytest.mark.parametrize(("old", "new"), MOVED_MODULES.items())
-def test_the_old_path_of_a_module_imports_the_same_module(old, new):
-    assert import_module(old) is import_module(new)
-    assert import_module(new).__name__ == new
 
 
 def test_help_imports_neither_numba_nor_torch():

@@ -7,7 +7,8 @@ import gymnasium
 import lazy_loader
 import pettingzoo
 
-from uno_env._aliases import AliasFinder, LayerFinder
+from uno_env._aliases import LayerFinder
+from uno_env.stored.pickled_modules import PickledModuleFinder
 
 __version__ = "2.0.0.dev0"
 _IMPORTED_AT = time.time()  # The package's other modules may load much later.
@@ -16,7 +17,7 @@ _IMPORTED_AT = time.time()  # The package's other modules may load much later.
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
 
 sys.meta_path.insert(0, LayerFinder())
-sys.meta_path.append(AliasFinder())
+sys.meta_path.append(PickledModuleFinder(__version__))
 
 gymnasium.register(
     "Uno-v0",

@@ -12,7 +12,7 @@ from .errors import IllegalActionError as IllegalActionError
 from .errors import UnoError as UnoError
 from .events import Event as Event
 from .game.game import Game as Game
-from .game.view import View as View
+from .game.game import View as View
 from .record.arrays import RecordArrays as RecordArrays
 from .record.arrays import record_arrays as record_arrays
 from .record.record import Record as Record

@@ -55,6 +55,7 @@ EVENT_KINDS = (
 
 # The bit at which each part of a packed event starts. A part holds its value plus one.
 KIND_BIT, SEAT_BIT, CARD_BIT, COLOR_BIT, COUNT_BIT, TARGET_BIT, END_BIT = 0, 5, 9, 15, 18, 25, 29
+PART_BITS = (KIND_BIT, SEAT_BIT, CARD_BIT, COLOR_BIT, COUNT_BIT, TARGET_BIT, END_BIT)
 
 
 class Event(NamedTuple):
@@ -94,8 +95,7 @@ def event_part(packed: int, start: int, stop: int) -> int:
 @functools.cache
 def unpack_event(packed: int) -> Event:
     """The event that the engine packed into an integer."""
-    bits = (KIND_BIT, SEAT_BIT, CARD_BIT, COLOR_BIT, COUNT_BIT, TARGET_BIT, END_BIT)
-    kind, seat, card, color, count, target = map(event_part, [packed] * 6, bits, bits[1:])
+    kind, seat, card, color, count, target = map(event_part, [packed] * 6, PART_BITS, PART_BITS[1:])
     return Event(
         EVENT_KINDS[kind],
         None if seat < 0 else seat,

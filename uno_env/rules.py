@@ -1,6 +1,7 @@
 """The options of the game, and their named presets."""
 
 import functools
+import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -298,18 +299,9 @@ class Rules:
         return [*(CLASSIC_DECK if self.deck == CLASSIC else self.deck), *blanks]
 
     def to_dict(self) -> dict[str, Any]:
-        """The options by name, fit for JSON and for `from_dict`.
-
-        `deck` and `last_card` are left out at their defaults, so that release 1.0 can read it too.
-        """
+        """The options by name, fit for JSON and for `from_dict`."""
         options = {name: getattr(self, name) for name in settings_of(Rules)}
-        if self.deck == CLASSIC:
-            del options["deck"]
-        else:
-            options["deck"] = list(self.deck)
-        if self.last_card == "any":
-            del options["last_card"]
-        return options
+        return options if self.deck == CLASSIC else options | {"deck": list(self.deck)}
 
     def describe(self) -> str:
         """The options in force in plain words, one sentence a line."""
@@ -321,6 +313,12 @@ class Rules:
             if declared.metadata.get("when", bool)(self):
                 lines.append(says.format(value) if isinstance(says, str) else says.get(value))
         return "\n".join(filter(None, lines))
+
+    def __getstate__(self) -> dict[str, Any]:
+        return self.to_dict()
+
+    def __setstate__(self, options: dict[str, Any]) -> None:
+        vars(self).update(vars(stored_rules(options)))
 
     def __str__(self) -> str:
         preset, changes = nearest_preset(self)
@@ -376,6 +374,16 @@ def _checked_players(players: object) -> int:
 @functools.lru_cache(maxsize=128)
 def _preset(name: str, players: int) -> Rules:
     return Rules.preset(name, players=players)
+
+
+def stored_rules(options: dict[str, Any]) -> Rules:
+    """`Rules.from_dict` for what `to_dict` wrote. It is quick for rules that it has seen before."""
+    return _rules_in(json.dumps(options))
+
+
+@functools.lru_cache(maxsize=128)
+def _rules_in(text: str) -> Rules:
+    return Rules.from_dict(json.loads(text))
 
 
 def resolve_rules(rules: Rules | str, players: int | None = None) -> Rules:

@@ -10,7 +10,7 @@ from uno_env.agents.base import Agent, can_remember, keeps_its_seed
 from uno_env.agents.naming import BUILT_IN, read_spec, source_file
 from uno_env.agents.search.agent import SEARCH_VERSION
 from uno_env.agents.text.agent import TextAgent
-from uno_env.record.format import UNVERSIONED
+from uno_env.game.record_format import UNVERSIONED
 from uno_env.stored.players import TODAY
 
 OBJECT = "object of "

@@ -39,8 +39,7 @@ from uno_env.engine.state import GAME_OVER, States
 from uno_env.envs.pool import Indices
 from uno_env.envs.positions import game_from
 from uno_env.errors import UnoError
-from uno_env.game.game import Game
-from uno_env.game.view import View
+from uno_env.game.game import Game, View
 from uno_env.game.words import MAX_NAME_LENGTH
 from uno_env.record.record import Record
 

@@ -9,7 +9,6 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 
 from uno_env._support import checks
-from uno_env._support.pickling import OneVersionOnly
 from uno_env._support.threads import CopyableLock, holding_the_lock
 from uno_env.agents.envs.seated_games import CALLER, OVER, RESUME, SeatedGames
 from uno_env.agents.loading import load_all
@@ -33,8 +32,8 @@ from uno_env.envs.positions import (
     read_positions,
 )
 from uno_env.errors import UnoError
-from uno_env.game.game import ILLEGAL_ACTION_MODES, Game, make_encoder
-from uno_env.game.view import View
+from uno_env.game.game import ILLEGAL_ACTION_MODES, Game, View, make_encoder
+from uno_env.stored.pickling import OneVersionOnly
 
 Flags = NDArray[np.bool_]
 
@@ -152,7 +151,6 @@ class LearnerGames(OneVersionOnly):
         illegal_action: str,
         positions: PositionsLike = None,
     ) -> None:
-        self._stamp()
         positions = read_positions(positions)
         rule_sets = resolve_rule_sets(rules, players, positions)
         self._reward = reward

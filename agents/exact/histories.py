@@ -106,7 +106,7 @@ def _remember_move(node: TreeNode, before: State, move: int, scratch: _Scratch) 
     else:
         start_log(after, log)
     for seat in range(PLAYERS):
-        for index in range(copy_seen(log, 0, seat, scratch.seen, 0)):
+        for index in range(copy_seen(log, 0, log[SIZE], seat, scratch.seen, 0)):
             node.seen[seat] = _hashed(node.seen[seat], scratch.seen[index])
 
 

@@ -15,7 +15,7 @@ from uno_env.agents.exact.tabulating import as_table, policies_of
 from uno_env.agents.exact.tree import Replayer, game_tree
 from uno_env.agents.loading import load
 from uno_env.cards import ACTION_NAMES
-from uno_env.game.view import View
+from uno_env.game.game import View
 from uno_env.rules import Rules
 
 

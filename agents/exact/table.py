@@ -13,7 +13,7 @@ from uno_env.agents.base import SeededAgent, choices_in, draw_uniforms
 from uno_env.agents.neural.weights_file import Tensors, write_weights
 from uno_env.cards import ACTION_NAMES, NUM_ACTIONS
 from uno_env.errors import UnoError, short_repr
-from uno_env.game.view import View
+from uno_env.game.game import View
 from uno_env.rules import Rules
 
 ARCHITECTURE, ENCODING, TABLE_VERSION = "table", "information_state", 1

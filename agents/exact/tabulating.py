@@ -31,7 +31,7 @@ from uno_env.cards import NUM_ACTIONS
 from uno_env.encodings.layout import Floats
 from uno_env.encodings.observe import built_in_encoder, observe_many
 from uno_env.errors import UnoError
-from uno_env.game.view import View
+from uno_env.game.game import View
 
 _BATCH_SIZE = 2048
 # An agent is asked this often in each information state, to find out if its answers vary.

@@ -15,7 +15,7 @@ from uno_env.cards import NONE
 from uno_env.engine.state import States
 from uno_env.errors import UnoError
 from uno_env.game.explicit_game import ExplicitGame
-from uno_env.game.view import View
+from uno_env.game.game import View
 from uno_env.rules import Rules, resolve_rules
 
 Indices = NDArray[np.int32]

@@ -17,8 +17,7 @@ from uno_env.agents.base import Agent, AgentError, SeededAgent, name_of
 from uno_env.cards import action_id
 from uno_env.engine.single import allows
 from uno_env.errors import IllegalActionError, UnoError, short_repr
-from uno_env.game.game import Game, refusal
-from uno_env.game.view import View
+from uno_env.game.game import Game, View, refusal
 
 
 def reset_agent(agent: Agent, seed: int, game_seed: int | None = None) -> None:

@@ -24,7 +24,7 @@ from uno_env.agents.external.process_agent import ProcessAgent
 from uno_env.agents.external.time_limit import Grace, checked_time_limit, too_slow
 from uno_env.engine.chance import game_seed
 from uno_env.errors import UnoError, short_repr
-from uno_env.game.view import View
+from uno_env.game.game import View
 
 # A batch has a copy of the agent for each seat of each game. Beyond this many, they take turns.
 MOST_PROCESSES_A_THREAD = 10

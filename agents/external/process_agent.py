@@ -17,7 +17,7 @@ from uno_env.agents.external.counters import CounterReader
 from uno_env.agents.external.python_child import PythonChild, report_pause
 from uno_env.agents.external.time_limit import Grace, too_slow
 from uno_env.errors import UnoError
-from uno_env.game.view import View
+from uno_env.game.game import RawView, View
 
 T = TypeVar("T")
 
@@ -68,7 +68,7 @@ class IsolatedAgent(ProcessAgent):
             self._start()
 
     def act(self, view: View) -> int:
-        return self._request("act", view)
+        return self._request("act", RawView(view))
 
     def close(self, at_once: bool = False) -> None:
         children = [each._child for each in self._family if each._child]

@@ -14,7 +14,7 @@ from uno_env.agents.external.asking import ask_agent, checked_action, reset_agen
 from uno_env.cards import ACTION_NAMES
 from uno_env.engine.state import REWARDS
 from uno_env.errors import UnoError, printable, short_repr
-from uno_env.game.view import View
+from uno_env.game.game import View
 from uno_env.game.view_format import known_part, known_part_of_event
 from uno_env.game.view_reader import PART_KEYS, ViewReader
 from uno_env.rules import Rules
@@ -125,7 +125,7 @@ def _move(agent: Agent, reader: ViewReader, message: dict[str, Any]) -> str:
     part = known_part(message, PART_KEYS)
     if isinstance(part.get("events"), list):
         part["events"] = list(map(known_part_of_event, part["events"]))
-    view = reader.read(part)
+    view = reader.read(part, View)
     try:
         if not view.legal_actions:
             raise UnoError(f"After these events, seat {view.seat} isn't to act.")

@@ -15,7 +15,7 @@ from uno_env.cards import ACTION_NAMES, NUM_ACTIONS
 from uno_env.encodings.layout import Floats
 from uno_env.encodings.observe import EncodingLike, built_in_encoder
 from uno_env.errors import UnoError, short_repr
-from uno_env.game.view import View
+from uno_env.game.game import View
 
 __all__ = ["NetworkAgent"]
 

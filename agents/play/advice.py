@@ -8,7 +8,7 @@ from uno_env.agents.base import memory_size_of
 from uno_env.agents.external.asking import as_fault_of, ask_agent, has_probabilities, reset_agent
 from uno_env.agents.play.seating import friendly
 from uno_env.cards import ACTION_NAMES
-from uno_env.game.view import View
+from uno_env.game.game import View
 
 _MOVES_LISTED = 4
 

@@ -17,7 +17,7 @@ from uno_env._support.files import (
 from uno_env._support.settings import read_number
 from uno_env.cards import MAX_PLAYERS
 from uno_env.errors import UnoError, short_repr
-from uno_env.record.format import MAX_LENGTH
+from uno_env.game.record_format import MAX_LENGTH
 from uno_env.stored import formats
 from uno_env.stored.reader import upgraded
 

@@ -18,7 +18,7 @@ from uno_env.agents.arena.schedule import count_sides
 from uno_env.agents.arena.statistics import DealSums, wilson
 from uno_env.agents.play.play_log import PlayLog, log_beside
 from uno_env.errors import UnoError
-from uno_env.record.format import FORFEIT, UNVERSIONED
+from uno_env.game.record_format import FORFEIT, UNVERSIONED
 from uno_env.record.record import Record
 from uno_env.rules import Rules
 from uno_env.stored import formats

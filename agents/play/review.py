@@ -18,7 +18,7 @@ from uno_env.agents.search.playouts import Numbers, policy_of, win_shares
 from uno_env.cards import ACTION_NAMES, action_id
 from uno_env.engine.chance import game_seed
 from uno_env.errors import UnoError, short_repr
-from uno_env.game.view import View
+from uno_env.game.game import View
 from uno_env.record.record import Record
 from uno_env.stored import formats
 

@@ -8,7 +8,7 @@ from uno_env.agents.base import Agent, agent_seed
 from uno_env.agents.external.asking import end_game, reset_agent
 from uno_env.game import words
 from uno_env.game.game import Game
-from uno_env.record.format import UNVERSIONED
+from uno_env.game.record_format import UNVERSIONED
 from uno_env.render.scene import labels
 from uno_env.stored.players import TODAY
 

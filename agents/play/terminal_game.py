@@ -15,9 +15,8 @@ from uno_env.agents.play.table.narrator import Narrator
 from uno_env.cards import ACTION_NAMES, CARD_NAMES, WILD, action_id, card_id
 from uno_env.errors import UnoError, printable, short_repr
 from uno_env.game import words
-from uno_env.game.game import Game
-from uno_env.game.view import View
-from uno_env.record.format import Move
+from uno_env.game.game import Game, View
+from uno_env.game.record_format import Move
 from uno_env.record.record import Record
 from uno_env.render.scene import scene_of
 from uno_env.render.text import describe_table, flow

@@ -19,7 +19,7 @@ from uno_env.engine.compiler.intrinsics import clear
 from uno_env.engine.compiler.jit import compiled, kernel
 from uno_env.engine.legal import count_legal, is_legal
 from uno_env.engine.state import State, States
-from uno_env.game.view import View
+from uno_env.game.game import View
 from uno_env.stored.players import TODAY
 
 # These never change how they play. A better script gets a new name.

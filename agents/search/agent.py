@@ -13,7 +13,7 @@ from uno_env.agents.search.race import DROPPED, VIEWED, race
 from uno_env.engine.state import STATE_DTYPE, States
 from uno_env.envs.pool import Indices
 from uno_env.errors import UnoError, short_repr
-from uno_env.game.view import View
+from uno_env.game.game import View
 from uno_env.rules import CLASSIC, Rules
 
 MAX_SIMULATIONS = 10**8

@@ -11,7 +11,7 @@ from uno_env.agents.loading import load
 from uno_env.agents.search.playouts import LIKELY, UNIFORM, Numbers, Playouts, can_play_out
 from uno_env.cards import ACTION_NAMES
 from uno_env.errors import UnoError
-from uno_env.game.view import View
+from uno_env.game.game import View
 from uno_env.rules import Rules
 
 __all__ = ["MoveValue", "move_values"]

@@ -16,7 +16,7 @@ from uno_env.engine.hidden import hide, redeal
 from uno_env.engine.seating import same_side
 from uno_env.engine.state import GAME_OVER, States
 from uno_env.envs.pool import Indices
-from uno_env.game.view import View
+from uno_env.game.game import View
 from uno_env.rules import Rules
 
 Numbers = NDArray[np.float64]

@@ -13,7 +13,7 @@ from uno_env.agents.text.prompt import MAX_RETRIES, PROMPT_VERSION, ask_again, w
 from uno_env.agents.text.reply import read_move
 from uno_env.cards import ACTION_NAMES
 from uno_env.errors import UnoError, short_repr
-from uno_env.game.view import View
+from uno_env.game.game import View
 from uno_env.stored import formats
 
 

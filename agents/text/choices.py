@@ -16,7 +16,7 @@ from uno_env.cards import (
     WILD_NAMES,
     canonical_name,
 )
-from uno_env.game.view import View
+from uno_env.game.game import View
 
 
 def _words(text: str) -> frozenset[str]:

@@ -1,7 +1,7 @@
 """The prompt that a language model gets. Any change to its words needs a new version."""
 
 from uno_env.game import words
-from uno_env.game.view import View
+from uno_env.game.game import View
 
 PROMPT_VERSION = 1
 MAX_RETRIES = 100

@@ -8,7 +8,7 @@ from uno_env.agents.text.answers import marked_answers, without_thinking
 from uno_env.agents.text.choices import read_choices, with_color
 from uno_env.cards import ACTION_NAMES, RANKS, UNO, WILD_NAMES
 from uno_env.errors import UnoError, short_repr
-from uno_env.game.view import View
+from uno_env.game.game import View
 
 __all__ = ["read_move"]
 

@@ -45,7 +45,7 @@ def play_and_rebuild(rules, rng, most_moves, mischief=0.03):
         is_last = game.is_over or move == most_moves
         if is_last or game.current_player == seat:
             part, mark = game.view(seat)._dict_since(mark)
-            assert_same(reader.read(part), game.view(seat))
+            assert_same(reader.read(part, View), game.view(seat))
             found["views"] += 1
         if is_last or rng.random() < 0.05:
             view = game.view(rng.randrange(rules.players))

@@ -19,7 +19,7 @@ from uno_env.encodings import LAYOUTS
 from uno_env.encodings.layout import Floats
 from uno_env.encodings.observe import EncodingLike
 from uno_env.errors import UnoError, require_extra, short_repr
-from uno_env.game.view import View
+from uno_env.game.game import View
 from uno_env.stored import formats
 from uno_env.stored.reader import upgraded
 

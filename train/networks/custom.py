@@ -21,7 +21,7 @@ from uno_env.cards import NUM_ACTIONS
 from uno_env.encodings.layout import Floats
 from uno_env.encodings.observe import Encoder, EncodingLike
 from uno_env.errors import UnoError
-from uno_env.game.view import View
+from uno_env.game.game import View
 from uno_env.train.networks.base import Network, copy_weights
 from uno_env.train.networks.custom_file import StoredCode, write_custom_weights
 from uno_env.train.networks.prior import with_new_prior, with_weights

@@ -22,7 +22,7 @@ from uno_env.encodings import LAYOUTS
 from uno_env.encodings.layout import Floats
 from uno_env.encodings.observe import EncodingLike, built_in_encoder
 from uno_env.errors import UnoError, short_repr
-from uno_env.game.view import View
+from uno_env.game.game import View
 from uno_env.train.networks.custom import CustomAgent
 from uno_env.train.policy import ColorSharingPolicy
 from uno_env.train.sb3.normalization import Normalization, likely_statistics

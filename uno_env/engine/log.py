@@ -25,7 +25,10 @@ MOST_ENTRIES_IN_A_MOVE = 200
 
 # A note has this bit set. Its kind and seat lie where an event's do, and its value above them.
 NOTE = 1 << END_BIT
-# Pickled games hold these numbers, so new kinds go last.
+NOTE_KINDS = (
+    *("start", "held", "drew", "shown", "passed", "ends_turn", "score", "hand_size", "discard"),
+    *("color", "clockwise", "position"),
+)
 (
     START,  # The seat's notes are complete from here on.
     HELD,  # A card of the hand that the seat was dealt or given.
@@ -39,7 +42,7 @@ NOTE = 1 << END_BIT
     COLOR,
     CLOCKWISE,
     POSITION,  # Its value is the seat to act. No event follows.
-) = range(12)
+) = range(len(NOTE_KINDS))
 
 
 def new_logs(games: int, capacity: int) -> Log:
@@ -220,9 +223,9 @@ def log_lost_turn(log: Log) -> None:
 
 
 @compiled
-def copy_seen(log: Log, read: int, seat: int, out: Log, size: int) -> int:
-    """Append to `out[:size]` what `seat` sees of the entries from `read` on. Return its size."""
-    for index in range(read, log[SIZE]):
+def copy_seen(log: Log, start: int, stop: int, seat: int, out: Log, size: int) -> int:
+    """Append to `out[:size]` what `seat` sees of a range of entries. Return its size."""
+    for index in range(start, stop):
         entry = log[index % (len(log) - COUNTERS)]
         reader = event_part(entry, SEAT_BIT, CARD_BIT)
         if not entry & NOTE or reader == seat or reader == NONE:

@@ -109,18 +109,19 @@ def list_legal(states: States, out: NDArray[np.int8]) -> int:
 
 @atomic_kernel
 def look(
-    states: States, seat: int, log: Log, seen: Log, size: int, read: int, game: int
+    states: States, seat: int, log: Log, stop: int, seen: Log, size: int, read: int, game: int
 ) -> tuple[int, int]:
     """Hide the state from a seat, and add its new entries of the log to `seen[:size]`.
 
-    Returns the new `size` and `read`. If `seen` is too small or out of date, nothing is done and
-    both are NONE.
+    The log counts up to `stop`, or whole for NONE. Returns the new `size` and `read`. If `seen` is
+    too small or out of date, nothing is done and both are NONE.
     """
-    unread = log[SIZE] - read
-    if game != log[GAME_NUMBER] or unread > min(len(seen) - size, len(log) - COUNTERS):
+    stop = log[SIZE] if stop == NONE else stop
+    room = min(len(seen) - size, len(log) - COUNTERS)
+    if game != log[GAME_NUMBER] or not 0 <= stop - read <= room:
         return NONE, NONE
     hide(states[0], seat)
-    return copy_seen(log, read, seat, seen, size), log[SIZE]
+    return copy_seen(log, read, stop, seat, seen, size), stop
 
 
 @atomic_kernel

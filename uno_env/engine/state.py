@@ -49,9 +49,7 @@ DECISIONS = (
     ASK_COLOR,
 ) = range(len(DECISIONS))
 # ...or says why there is none. WAITING is how a seat sees another's decision.
-# Pickled games hold these numbers, so they leave room for more decisions.
 WAITING, ROUND_OVER, GAME_OVER, TRUNCATED = range(32, 36)
-_WAITING_IN_FIRST_RELEASE = 10
 
 REWARDS = ("win", "rank", "points")
 WIN_REWARD, RANK_REWARD, POINTS_REWARD = range(len(REWARDS))
@@ -155,27 +153,15 @@ STATE_DTYPE = _record(
     ("scores", "i4", MAX_PLAYERS),
     ("standings", "i4", MAX_PLAYERS),  # scratch space for working out the places
 )
-# A pickled game has the field names of the release that stored it.
-_RENAMED_FIELDS = {"tells": "hand_clues"}
 # Most steps of a small table touch nothing beyond this, so batches prefetch no more.
 BUSY_BYTES = STATE_DTYPE.fields["hands"][1] + 3 * NUM_CARDS  # type: ignore[index]
 
 
 def copy_states(states: States) -> States:
     """An independent copy, made through bytes: NumPy copies records field by field, slowly."""
-    return np.ndarray(len(states), STATE_DTYPE, bytearray(states.tobytes()))
-
-
-def upgraded_states(states: States, rules: Rules) -> States:
-    """States that another release laid out, in today's layout. A new field starts as if blank."""
-    upgraded = np.repeat(blank_state(rules, None), len(states))
-    for name in set(states.dtype.names or ()) - {"rules"}:
-        stored = states[name]
-        upgraded[_RENAMED_FIELDS.get(name, name)][tuple(map(slice, stored.shape))] = stored
-    if "deck" not in (states.dtype.names or ()):
-        phases = upgraded["phase"]
-        phases[phases >= _WAITING_IN_FIRST_RELEASE] += WAITING - _WAITING_IN_FIRST_RELEASE
-    return copy_states(upgraded)
+    data = states.base  # A copy of a copy finds its bytes here.
+    data = data.copy() if type(data) is bytearray else bytearray(states.tobytes())
+    return np.ndarray(len(states), STATE_DTYPE, data)
 
 
 def reward_name(rules: Rules, reward: str | None) -> str:
@@ -187,7 +173,7 @@ def reward_name(rules: Rules, reward: str | None) -> str:
 
 def blank_state(rules: Rules, reward: str | None) -> States:
     """An array of one state that has its rules and no cards yet."""
-    return np.frombuffer(bytearray(_blank_bytes(rules, reward_name(rules, reward))), STATE_DTYPE)
+    return np.ndarray(1, STATE_DTYPE, bytearray(_blank_bytes(rules, reward_name(rules, reward))))
 
 
 @functools.lru_cache(maxsize=256)

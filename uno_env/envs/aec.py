@@ -8,7 +8,6 @@ from gymnasium import spaces
 from pettingzoo import AECEnv
 
 from uno_env._support import checks
-from uno_env._support.pickling import OneVersionOnly
 from uno_env._support.threads import CopyableLock, holding_the_lock
 from uno_env.cards import NONE, NUM_ACTIONS
 from uno_env.encodings.layout import Floats
@@ -30,10 +29,11 @@ from uno_env.envs.render_modes import RENDER_METADATA, checked_render_mode, rend
 from uno_env.errors import IllegalActionError, UnoError, short_repr, unknown
 from uno_env.game.game import ILLEGAL_ACTION_MODES, Game, make_encoder
 from uno_env.rules import Rules, resolve_rules
+from uno_env.stored.pickling import OneVersionOnly
 
 __all__ = ["env", "raw_env"]
 
-_FLOAT32, _INT8 = np.dtype(np.float32), np.dtype(np.int8)  # NumPy would look them up at each step.
+_BLANK_MASK = np.zeros(NUM_ACTIONS, np.int8)  # A copy is made sooner than an empty array.
 _NOT_STARTED = "No game is under way. Call reset() first."
 
 
@@ -59,7 +59,6 @@ class raw_env(OneVersionOnly, AECEnv):  # type: ignore[misc]
         render_mode: str | None = None,
         positions: PositionsLike = None,
     ) -> None:
-        self._stamp()
         self._lock = CopyableLock()
         self._positions = read_positions(positions)
         self._rules = resolve_rules(rules, players_in(self._positions, rules, players))
@@ -69,7 +68,8 @@ class raw_env(OneVersionOnly, AECEnv):  # type: ignore[misc]
         self._illegal_action = checks.choice("illegal_action", illegal_action, ILLEGAL_ACTION_MODES)
         self.render_mode = checked_render_mode(render_mode)
         self._encoder = encoder = make_encoder(encoding, self._rules)
-        self._size, self._shape = encoder.size, encoder.shape
+        self._blank = np.zeros(encoder.size, np.float32)
+        self._is_flat = len(encoder.shape) == 1
         self._pays_each_round = self._reward == "points" and self._rules.scoring != "none"
 
         self.possible_agents = [f"player_{seat}" for seat in range(self._rules.players)]
@@ -153,14 +153,14 @@ class raw_env(OneVersionOnly, AECEnv):  # type: ignore[misc]
             seat = self._seats[agent]
         except (KeyError, TypeError):
             raise UnoError(unknown("agent", agent, self._seats)) from None
-        observation, mask = np.empty(self._size, _FLOAT32), np.empty(NUM_ACTIONS, _INT8)
+        observation, mask = self._blank.copy(), _BLANK_MASK.copy()
         if encoder.function:
             with self._lock:  # The mask and the view are of one moment.
                 observe_one(game._states, seat, encoder.code, observation, mask)
                 return {"observation": encoder.call(game.view(seat)), "action_mask": mask}
         observe_one(game._states, seat, encoder.code, observation, mask)
-        if len(self._shape) > 1:
-            return {"observation": observation.reshape(self._shape), "action_mask": mask}
+        if not self._is_flat:
+            observation = observation.reshape(encoder.shape)
         return {"observation": observation, "action_mask": mask}
 
     def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, Any]]:

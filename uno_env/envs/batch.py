@@ -6,7 +6,6 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from uno_env._support import checks
-from uno_env._support.pickling import OneVersionOnly
 from uno_env.cards import NONE, NUM_ACTIONS
 from uno_env.encodings.layout import Floats
 from uno_env.encodings.observe import EncodingLike, observe
@@ -24,6 +23,7 @@ from uno_env.envs.threads import MAX_THREADS, run_on_threads
 from uno_env.errors import UnoError
 from uno_env.game.game import Game, make_encoder
 from uno_env.rules import Rules
+from uno_env.stored.pickling import OneVersionOnly
 
 __all__ = ["BatchEnv", "BatchStep"]
 
@@ -141,7 +141,6 @@ class BatchEnv(OneVersionOnly):
         positions: PositionsLike = None,
         copy: bool = True,
     ) -> None:
-        self._stamp()
         positions = read_positions(positions)
         rule_sets = resolve_rule_sets(rules, players, positions)
         self._seed = checks.checked_seed(seed)

@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from uno_env._support import checks
-from uno_env._support.pickling import OwnsArrays
 from uno_env._support.threads import CopyableLock
 from uno_env.cards import NUM_ACTIONS, action_id
 from uno_env.encodings.layout import Floats
@@ -19,10 +18,10 @@ from uno_env.engine.log import Log, entries_of, log_of, new_logs
 from uno_env.engine.state import STATE_DTYPE, States, blank_state, copy_states
 from uno_env.envs.positions import Position, make_starts, players_in
 from uno_env.errors import IllegalActionError, UnoError, short_repr
-from uno_env.game.game import Game, refusal
+from uno_env.game.game import Game, View, refusal
 from uno_env.game.history import SeatLogs
-from uno_env.game.view import View
 from uno_env.rules import Rules, resolve_rules
+from uno_env.stored.pickling import OwnsArrays
 
 Indices = NDArray[np.int64]
 Masks = NDArray[np.int8]
@@ -80,7 +79,7 @@ class Pool(OwnsArrays):
             blanks[np.arange(self.size) % len(blanks)].reshape(-1).view(STATE_DTYPE)
         )
         self.logs = new_logs(self.size, log_size)
-        self._seat_logs: dict[int, SeatLogs] = defaultdict(SeatLogs)
+        self._seat_logs: dict[int, SeatLogs] = defaultdict(dict)
         self.starts = make_starts(positions, rule_sets, reward)
         self.lock = CopyableLock()
 
@@ -92,7 +91,8 @@ class Pool(OwnsArrays):
                 for name, value in vars(self).items()
                 if isinstance(value, np.ndarray) and not value.dtype.names
             }
-            return vars(self) | plain | {"states": copy_states(self.states)}
+            unread: dict[str, Any] = {"_seat_logs": defaultdict(dict)}
+            return vars(self) | plain | {"states": copy_states(self.states)} | unread
 
     def rules(self, game: int) -> Rules:
         return self.rule_sets[game % len(self.rule_sets)]
@@ -113,7 +113,7 @@ class Pool(OwnsArrays):
         if self.logs.size:
             log, seat_logs = self.logs[game], self._seat_logs[game]
         else:
-            log, seat_logs = log_of(self._entries(game)), SeatLogs()
+            log, seat_logs = log_of(self._entries(game)), {}
         return View(self.rules(game), self.states[game : game + 1], seat, log, seat_logs)
 
     def observe(self, games: Indices, seats: Indices, encoder: Encoder) -> tuple[Floats, Masks]:

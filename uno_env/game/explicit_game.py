@@ -97,9 +97,9 @@ class ExplicitGame:
 
     @classmethod
     def before_the_cut(cls, rules: Rules) -> Self:
-        game = object.__new__(Game)
-        game._begin(rules, blank_state(rules, None))
-        game._phase, game._player, game._forced = ROUND_OVER, NONE, NONE
+        states = blank_state(rules, None)
+        states["phase"], states["player"] = ROUND_OVER, NONE
+        game = Game._resume(rules, states, np.empty(0, np.int32))
         return cls(game, {FIRST_DEALER + seat: 1 / rules.players for seat in range(rules.players)})
 
     @property

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from uno_env.cards import CARD_NAMES, COLORS, WILD_NAMES
+from uno_env.cards import CARD_NAMES, COLORS, NONE, WILD_NAMES
 from uno_env.engine import log as notes
 from uno_env.engine.log import COUNTERS, GAME_NUMBER, NOTE, SIZE, Log
 from uno_env.engine.single import look
@@ -17,41 +17,34 @@ from uno_env.events import CARD_BIT, END_BIT, KIND_BIT, SEAT_BIT, event_part, un
 # One step of a history: an event as a dict, with what the seat alone saw of it, or else the seat's
 # own `pass`, or a starting `position`. In the log it takes up one entry or several.
 Item = dict[str, Any]
+# A seat's entries of one log, how many they are, how far it has read, and in which game.
+SeatPart = tuple[Log, int, int, int]
+# Views share these arrays, which are only appended to, so a view costs the same at any length.
+SeatLogs = dict[int, SeatPart]
 
 _FIRST_CAPACITY = 256
 _NOTHING_READ = (np.empty(0, np.int32), 0, 0, -1)
 
 
-class SeatLogs(dict[int, tuple[Log, int, int, int]]):
-    """Each seat's part of one log, kept up to date as views are made.
-
-    Views share these arrays, which are only appended to, so a view costs the same at any length.
-    A seat's part is its entries, how many they are, how far it has read, and in which game.
-    """
-
-    __slots__ = ()
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return SeatLogs, ()
-
-    def hide_and_read(self, states: States, log: Log, seat: int) -> tuple[Log, int]:
-        """Erase from `states` what the seat can't know. Return its entries and their number."""
-        part = self.get(seat, _NOTHING_READ)
-        size, read = look(states, seat, log, *part)
-        if size < 0:
-            part = _with_room(log, *part)
-            size, read = look(states, seat, log, *part)
-        self[seat] = part[0], size, read, part[3]
-        return part[0], size
+def hide_and_read(
+    states: States, seat: int, log: Log, stop: int, parts: SeatLogs
+) -> tuple[Log, int]:
+    """Erase from `states` what the seat can't know. Return its entries and their number."""
+    part = parts.get(seat, _NOTHING_READ)
+    size, read = look(states, seat, log, stop, *part)
+    if size < 0:
+        part = _with_room(log, log.item(SIZE) if stop == NONE else stop, *part)
+        size, read = look(states, seat, log, stop, *part)
+    parts[seat] = part[0], size, read, part[3]
+    return part[0], size
 
 
-def _with_room(log: Log, seen: Log, size: int, read: int, game: int) -> tuple[Log, int, int, int]:
-    """The part in a larger array. It starts afresh in a new game, or if the ring overtook it."""
-    logged = log.item(SIZE)
-    oldest = max(logged - (len(log) - COUNTERS), 0)
-    if game != log.item(GAME_NUMBER) or read < oldest:
+def _with_room(log: Log, stop: int, seen: Log, size: int, read: int, game: int) -> SeatPart:
+    """The part in a larger array. It starts afresh in a new game, or if it lost its place."""
+    oldest = max(stop - (len(log) - COUNTERS), 0)
+    if game != log.item(GAME_NUMBER) or not oldest <= read <= stop:
         size, read = 0, oldest
-    larger = np.zeros(max(2 * (size + logged - read), _FIRST_CAPACITY), np.int32)
+    larger = np.zeros(max(2 * (size + stop - read), _FIRST_CAPACITY), np.int32)
     larger[:size] = seen[:size]
     return larger, size, read, log.item(GAME_NUMBER)
 

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from uno_env._support import checks
-from uno_env._support.pickling import OwnsArrays
 from uno_env.cards import CARD_NAMES, COLORS, NONE, NUM_ACTIONS
 from uno_env.engine import state as engine
 from uno_env.engine.log import NOTE, Log
@@ -20,7 +19,7 @@ _SORTED_NAMES = np.array(CARD_NAMES, object)[_BY_NAME]
 _NOTEBOOK_WIDTH = 800
 
 
-class PublicState(OwnsArrays):
+class PublicState:
     """The public side of a game."""
 
     __slots__ = ("_log", "_log_size", "_rules", "_states")
@@ -112,15 +111,6 @@ class PublicState(OwnsArrays):
         """All that the table has seen happen in this round, oldest first."""
         return self._events_from(0)
 
-    def __setstate__(self, state: Any) -> None:
-        slots = dict(state[1])
-        if "_event_count" in slots:  # Release 1.0 logged only the round's events.
-            slots["_log_size"] = slots.pop("_event_count")
-            slots.pop("_closing_events", None)
-        super().__setstate__((state[0], slots))
-        if self._states.dtype != engine.STATE_DTYPE:
-            self._states = engine.upgraded_states(self._states, self._rules)
-
     def __str__(self) -> str:
         from uno_env.render import render_text
 
@@ -138,6 +128,10 @@ class PublicState(OwnsArrays):
     def _event_count(self) -> int:
         """How many events this round has had."""
         return self._field("event_count")
+
+    @property
+    def _reward(self) -> str:
+        return engine.REWARDS[self._field("reward")]
 
     def _entries(self, start: int = 0) -> Log:
         return self._log[start : self._log_size]

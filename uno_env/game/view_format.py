@@ -1,7 +1,7 @@
 """The JSON form of a view: how its parts are spelled, and checked when they are read."""
 
 from collections.abc import Callable, Container, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from uno_env import cards
 from uno_env._support import checks
@@ -10,10 +10,6 @@ from uno_env.engine.state import DECISIONS
 from uno_env.errors import UnoError, short_repr
 from uno_env.events import EVENT_KINDS
 from uno_env.game.history import Item
-
-if TYPE_CHECKING:
-    from uno_env.game.view import View
-
 
 PRESENT_KEYS = [
     *("hand", "top_card", "color", "direction", "penalty", "hand_sizes", "draw_pile_size"),
@@ -40,13 +36,6 @@ _NEEDED_KEYS = {
     "swap": ["target"],
 }
 _MAX_SCORE = 2**20 - 2  # the most that a note of the log holds
-
-
-def present_of(view: "View") -> dict[str, Any]:
-    """How things stand, under the names of the view's properties."""
-    present = {key: getattr(view, key) for key in PRESENT_KEYS}
-    present["legal_actions"] = [cards.ACTION_NAMES[action] for action in present["legal_actions"]]
-    return present
 
 
 def _number(name: str, value: object, low: int, high: int) -> int:
@@ -94,7 +83,7 @@ _ITEM_KEYS = list({key: 0 for keys in (_EVENT_KEYS, *_MORE_KEYS.values()) for ke
 
 
 def read_present(given: dict[str, Any], players: int) -> dict[str, Any]:
-    """Those parts of `present_of` that are given, in its spelling."""
+    """Those parts of `PRESENT_KEYS` that are given, in our spelling."""
     return {
         key: None if given[key] is None else _READERS[key](key, given[key], players)
         for key in PRESENT_KEYS

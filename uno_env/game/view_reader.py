@@ -1,7 +1,7 @@
 """Rebuilding a view from what its seat has seen, by playing that through the engine."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, TypeVar
 
 from uno_env import cards
 from uno_env._support import checks
@@ -13,19 +13,14 @@ from uno_env.engine.state import blank_state, copy_states
 from uno_env.errors import UnoError, short_repr
 from uno_env.game.follower import Follower, GameSoFar, Impossible
 from uno_env.game.history import Item, SeatLogs
-from uno_env.game.view import View
-from uno_env.game.view_format import (
-    DRAWS,
-    PRESENT_KEYS,
-    joined,
-    present_of,
-    read_item,
-    read_present,
-)
+from uno_env.game.seat_state import SeatState
+from uno_env.game.view_format import DRAWS, PRESENT_KEYS, joined, read_item, read_present
 from uno_env.game.words import QUESTIONS
 from uno_env.rules import Rules, resolve_rules
 from uno_env.stored import formats
 from uno_env.stored.reader import upgraded
+
+Seen = TypeVar("Seen", bound=SeatState)
 
 PART_KEYS = ["events", *PRESENT_KEYS]
 _HEADER_KEYS = ["format", "version", "rules", "reward", "seat"]
@@ -73,14 +68,14 @@ class _OutOfTurn(Impossible):
     """An item that doesn't answer what is asked. Any other reason for refusing it says more."""
 
 
-def read_view(data: object) -> View:
+def read_view(data: object, kind: type[Seen]) -> Seen:
     data = upgraded(data, formats.VIEW, optional=True)
     given = read_keys(data, [*_HEADER_KEYS, *PART_KEYS], "view key")
     for key in ("rules", "seat", "events"):
         if key not in given:
             raise UnoError(f"The view key {key!r} is missing.")
     reader = ViewReader(given["rules"], given["seat"], given.get("reward"))
-    return reader.read({key: given[key] for key in PART_KEYS if key in given})
+    return reader.read({key: given[key] for key in PART_KEYS if key in given}, kind)
 
 
 class ViewReader:
@@ -91,13 +86,14 @@ class ViewReader:
         rules = resolve_rules(rules) if isinstance(rules, str | Rules) else Rules.from_dict(rules)
         self._rules: Rules = rules
         self._seat = checks.whole_number("seat", read_number(seat), 0, rules.players - 1)
-        self._follower, self._seat_logs = Follower(rules, self._seat), SeatLogs()
+        self._follower = Follower(rules, self._seat)
+        self._seat_logs: SeatLogs = {}
         states = blank_state(rules, reward)
         states["phase"] = engine.ROUND_OVER
         self._so_far, self._items_read = self._before = GameSoFar(states, 0, 0), 0
 
-    def read(self, part: object) -> View:
-        """The view after a part's `events`. Its other keys, those of `present_of`, are checked."""
+    def read(self, part: object, kind: type[Seen]) -> Seen:
+        """The view after a part's `events`, as a `kind`. The part's other keys are checked."""
         given = read_keys(part, PART_KEYS, "view key")
         events = given.get("events", [])
         if not isinstance(events, list | tuple):
@@ -121,12 +117,12 @@ class ViewReader:
         self._so_far = so_far._replace(index=0)
         self._items_read += len(items)
         log = self._follower.log = with_room(self._follower.log, so_far.log_size)
-        return View(self._rules, so_far.states, self._seat, log, self._seat_logs)
+        return kind(self._rules, so_far.states, self._seat, log, self._seat_logs)
 
     def undo(self) -> None:
         """Forget the last part that was read."""
         self._so_far, self._items_read = self._before
-        self._seat_logs = SeatLogs()
+        self._seat_logs = {}
 
     def _place(self, items: list[Item], index: int) -> str:
         if index == len(items):
@@ -256,8 +252,8 @@ class ViewReader:
         elif state["phase"] == engine.GAME_OVER:
             self._place_the_losers(so_far, state, present.get("places"))
         if present:
-            view = View(self._rules, states, self._seat, log_of(self._follower.log[:0]), SeatLogs())
-            for key, found in present_of(view).items():
+            view = SeatState(self._rules, states, self._seat, log_of(self._follower.log[:0]), {})
+            for key, found in view._present().items():
                 if present.get(key, found) != found:
                     reason = f"The events lead to {key}={found!r}, not {short_repr(present[key])}."
                     raise Impossible(so_far.index, reason)

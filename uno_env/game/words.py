@@ -7,7 +7,7 @@ from uno_env.engine.scoring import MAX_SCORELESS_ROUNDS
 from uno_env.errors import UnoError, short_repr
 from uno_env.events import Event
 from uno_env.game.public_state import PublicState
-from uno_env.game.view import View
+from uno_env.game.seat_state import SeatState
 
 YOU = "You"
 MAX_NAME_LENGTH = 1000
@@ -113,7 +113,7 @@ def status(table: PublicState, actor: int | None, names: Sequence[str]) -> str:
     return f"{subject} to {QUESTIONS[table.decision]}."
 
 
-def menu(view: View, names: Sequence[str]) -> list[str]:
+def menu(view: SeatState, names: Sequence[str]) -> list[str]:
     """The legal actions, numbered from 1."""
     lines = []
     for number, action in enumerate(view.legal_actions, 1):
@@ -122,7 +122,7 @@ def menu(view: View, names: Sequence[str]) -> list[str]:
     return lines
 
 
-def _explain(action: int, view: View, names: Sequence[str]) -> str:
+def _explain(action: int, view: SeatState, names: Sequence[str]) -> str:
     """What a legal action would do, where its name doesn't say; else an empty string."""
     name = ACTION_NAMES[action]
     if view.decision == "swap":

@@ -16,7 +16,8 @@ from uno_env.cards import ACTION_NAMES, NUM_ACTIONS
 from uno_env.encodings.observe import Encoder, EncodingLike
 from uno_env.errors import UnoError, short_repr
 from uno_env.game.game import make_encoder
-from uno_env.record.record import Record, _make
+from uno_env.game.record_format import code_of
+from uno_env.record.record import Record
 
 __all__ = ["RecordArrays", "record_arrays"]
 
@@ -118,7 +119,6 @@ def _arrays_of(
     masks = np.zeros((size, NUM_ACTIONS), bool)
     actions: list[int] = []
     seats, returns = [], []
-    # One game is played along: the copies of `steps` cost more with each move before them.
     game = record.replay(0, reward=reward)
     for move in record.moves:
         (seat, name), legal, row = move, game.legal_actions(), len(actions)
@@ -131,7 +131,7 @@ def _arrays_of(
             actions.append(ACTION_NAMES.index(name))
             seats.append(seat)
             returns.append(end.rewards[seat] - game.rewards[seat])
-        _make(game, move)
+        game._play(code_of(move))
     rows = len(actions)
     return RecordArrays(
         observations[:rows],

@@ -14,13 +14,10 @@ from uno_env._support.files import (
     read_json,
     write_atomically,
 )
-from uno_env.cards import ACTION_NAMES, NUM_ACTIONS
-from uno_env.engine import single
-from uno_env.engine.state import REWARDS, reward_name
+from uno_env.cards import NUM_ACTIONS
 from uno_env.errors import UnoError, short_repr
 from uno_env.game.game import Game
-from uno_env.game.words import checked_names
-from uno_env.record.format import (
+from uno_env.game.record_format import (
     FINE,
     FORFEIT,
     MAX_RECORD_BYTES,
@@ -28,9 +25,11 @@ from uno_env.record.format import (
     Move,
     Stored,
     check_length,
+    code_of,
     read_record,
     write_record,
 )
+from uno_env.game.words import checked_names
 from uno_env.rules import Rules
 
 __all__ = ["Move", "Record"]
@@ -69,15 +68,8 @@ class Record:
             )
         check_length("move", len(game._moves))
         check_length("shuffle", len(game._orders))
-        reward = REWARDS[game._field("reward")]
         names = checked_names(names, game.rules.players)
-        players = names, _checked_identities(identities, names)
-        stored = Stored(game.rules, reward, *players, game._origin, game._orders, [], _result(game))
-        again = _start(stored)
-        for code in game._moves:
-            stored.moves.append(_named(code, again.current_player))
-            again._play(code)
-        return cls._of(stored)
+        return cls._of(game._stored(names, _checked_identities(identities, names)))
 
     @classmethod
     def from_dict(cls, data: dict[str, Any]) -> Self:
@@ -87,8 +79,8 @@ class Record:
         identities = _checked_identities(stored.identities, names)
         stored = stored._replace(names=names, identities=identities)
         game = _play_through(stored)
-        reward = reward_name(stored.rules, stored.reward)
-        return cls._of(stored._replace(reward=reward, origin=game._origin, result=_result(game)))
+        found = {"reward": game._reward, "origin": game._origin, "result": game._result()}
+        return cls._of(stored._replace(**found))
 
     @classmethod
     def load(cls, path: PathLike) -> Self:
@@ -125,17 +117,14 @@ class Record:
         recorded = self._stored.moves
         if moves is not None:
             recorded = recorded[: checks.whole_number("moves", moves, 0, len(recorded))]
-        game = _start(self._stored, reward)
-        for move in recorded:
-            _make(game, move)
-        return game
+        return Game._replayed(self._stored, recorded, reward)
 
     def steps(self, *, reward: str | None = None) -> Iterator[tuple[Game, Move]]:
         """Each move, with a copy of the game as it stood before it."""
-        game = _start(self._stored, reward)
+        game = self.replay(0, reward=reward)
         for move in self._stored.moves:
             yield game.copy(), move
-            _make(game, move)
+            game._play(code_of(move))
 
     def to_dict(self) -> dict[str, Any]:
         """The table that `save` writes as JSON."""
@@ -172,28 +161,6 @@ def _checked_identities(given: object, names: list[str]) -> list[str | None]:
     return listed
 
 
-def _result(game: Game) -> dict[str, Any] | None:
-    if not game.is_over:
-        return None
-    return {"places": game.places, "scores": game.scores, "truncated": game.is_truncated}
-
-
-def _named(code: int, player: int) -> Move:
-    """One of the engine's move codes in words."""
-    if code >= single.FIRST_FORFEIT:
-        return Move(code - single.FIRST_FORFEIT, FORFEIT)
-    if code >= single.FIRST_FINE:
-        return Move(code - single.FIRST_FINE, FINE)
-    return Move(player, WRONG_CARD if code == single.WRONG_CARD else ACTION_NAMES[code])
-
-
-def _start(stored: Stored, reward: str | None = None) -> Game:
-    paid = reward_name(stored.rules, stored.reward if reward is None else reward)
-    game = Game._scripted(stored.rules, stored.origin, stored.orders)
-    game._states["reward"] = REWARDS.index(paid)
-    return game
-
-
 def _make(game: Game, move: Move) -> None:
     """Make a move through the game's checked methods."""
     if move.name == FINE:
@@ -211,7 +178,7 @@ def _make(game: Game, move: Move) -> None:
 
 def _play_through(stored: Stored) -> Game:
     """The game at the end of a record that nobody has checked yet."""
-    game = _start(stored)
+    game = Game._replayed(stored, [])
     if isinstance(stored.origin, dict) and game.draw_pile_size != len(stored.origin["draw_pile"]):
         raise UnoError("The position must list every card of the deck. Add the rest to draw_pile.")
     checked = _check_orders(game, stored, 0)
@@ -225,8 +192,8 @@ def _play_through(stored: Stored) -> Game:
         checked = _check_orders(game, stored, checked)
     if checked < len(stored.orders):
         raise UnoError(f"Shuffle {checked + 1} is never used. Are the last moves missing?")
-    if stored.result not in (None, _result(game)):
-        reached = _result(game) or "an unfinished game"
+    if stored.result not in (None, game._result()):
+        reached = game._result() or "an unfinished game"
         raise UnoError(f"The moves lead to {reached}, not to the result that the record states.")
     return game
 

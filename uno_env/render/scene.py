@@ -5,9 +5,8 @@ from typing import NamedTuple
 
 from uno_env.errors import UnoError, printable, short_repr
 from uno_env.game import words
-from uno_env.game.game import Game
+from uno_env.game.game import Game, View
 from uno_env.game.public_state import PublicState
-from uno_env.game.view import View
 
 _LONGEST_LABEL = 28
 _ORDINALS = ("1st", "2nd", "3rd", *(f"{place}th" for place in range(4, 11)))

@@ -11,7 +11,7 @@ from uno_env.agents.play.table.narrator import (
     Narrator,
     Step,
 )
-from uno_env.record.format import FINE, FORFEIT
+from uno_env.game.record_format import FINE, FORFEIT
 from uno_env.record.record import Record
 
 

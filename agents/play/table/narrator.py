@@ -12,9 +12,8 @@ from typing import NamedTuple
 from uno_env.cards import POINTS, card_id
 from uno_env.events import Event
 from uno_env.game import words
-from uno_env.game.game import Game
-from uno_env.game.view import View
-from uno_env.record.format import Move
+from uno_env.game.game import Game, View
+from uno_env.game.record_format import Move
 from uno_env.render.scene import open_cards
 
 PRIVATE_DECISIONS = frozenset({"drawn", "run", "jump_in"})

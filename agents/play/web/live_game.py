@@ -27,9 +27,8 @@ from uno_env.agents.play.web.worker import Worker
 from uno_env.cards import ACTION_NAMES
 from uno_env.errors import UnoError, printable
 from uno_env.game import words
-from uno_env.game.game import Game
-from uno_env.game.view import View
-from uno_env.record.format import Move
+from uno_env.game.game import Game, View
+from uno_env.game.record_format import Move
 from uno_env.record.record import Record
 from uno_env.rules import Rules
 

@@ -2,7 +2,7 @@
 
 from uno_env.agents.play.table.frames import Json
 from uno_env.cards import ACTION_NAMES, CARD_NAMES, CARD_PLAYED, FIRST_SWAP, NONE
-from uno_env.game.view import View
+from uno_env.game.game import View
 from uno_env.game.words import count_cards
 
 _PROMPTS = {

@@ -9,7 +9,7 @@ from uno_env import Game, Record, UnoError, __version__, agents
 from uno_env.agents.play.play_log import PlayLog, TimedMove, log_beside
 from uno_env.agents.play.results import sum_up
 from uno_env.cli import main
-from uno_env.record.format import UNVERSIONED
+from uno_env.game.record_format import UNVERSIONED
 
 STORED = Path(__file__).parents[2] / "fixtures" / "play"
 SEEDS = itertools.count()

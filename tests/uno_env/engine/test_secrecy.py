@@ -20,6 +20,7 @@ from uno_env import Game, Rules
 from uno_env.cards import card_id
 from uno_env.encodings import LAYOUTS
 from uno_env.encodings.observe import built_in_encoder, observe_one
+from uno_env.game.game import RawView
 
 # Whether these are asked depends on a hand, so nobody else may notice a `pass`.
 PRIVATE_QUESTIONS = ("drawn", "run", "jump_in")
@@ -28,7 +29,7 @@ PRIVATE_QUESTIONS = ("drawn", "run", "jump_in")
 def appearance(game, seat):
     """All that reaches a seat, down to the bytes of its view."""
     view = game.view(seat)
-    looks = {**snapshot(view), "text": str(view), "bytes": pickle.dumps(view)}
+    looks = {**snapshot(view), "text": str(view), "bytes": pickle.dumps(RawView(view))}
     looks["history"] = view.to_dict(), view.information_state()
     looks["sample"] = snapshot(view.sample(0))
     for name, layout in LAYOUTS.items():

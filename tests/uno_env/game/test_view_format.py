@@ -54,7 +54,8 @@ def test_the_end_of_a_game_from_a_position(game):
 
 def test_a_stored_view_opens():
     stored = read(FIXTURES / "view.json")
-    assert View.from_dict(stored).to_dict() == stored
+    rules = stored["rules"] | {"deck": "classic", "last_card": "any"}
+    assert View.from_dict(stored).to_dict() == stored | {"rules": rules}
 
 
 HAND = ["red 1", "red skip", "blue 3", "+4"]
@@ -214,10 +215,10 @@ def test_the_rest_of_the_dictionary_is_checked(changes, message):
 
 def test_a_reader_goes_on_after_a_refusal():
     reader = ViewReader(Rules(players=3, hand_size=4), 0)
-    first = reader.read({"events": [DEAL]})
+    first = reader.read({"events": [DEAL]}, View)
     with pytest.raises(UnoError, match=r"events\[2\]"):
-        reader.read({"events": [event("play", 0, "red skip"), event("draw", 1)]})
-    assert_same(reader.read({"events": [RED_1]}), View.from_dict(seen(RED_1)))
+        reader.read({"events": [event("play", 0, "red skip"), event("draw", 1)]}, View)
+    assert_same(reader.read({"events": [RED_1]}, View), View.from_dict(seen(RED_1)))
     assert len(first.events) == 1
 
 

@@ -11,7 +11,7 @@ from properties import examples, is_one_short_line
 from random_play import REWARDS, random_move, random_rules
 
 from uno_env import Game, Record, UnoError
-from uno_env.record.format import MAX_LENGTH, MAX_RECORD_BYTES
+from uno_env.game.record_format import MAX_LENGTH, MAX_RECORD_BYTES
 from uno_env.rules import PRESETS
 
 FIXTURES = Path(__file__).parents[2] / "fixtures" / "records"
@@ -53,7 +53,8 @@ def test_the_stored_game_of_each_preset_still_replays(preset):
 def test_a_record_is_written_as_it_was(tmp_path):
     Record.load(FIXTURES / "official.json").save(tmp_path / "game.json")
     written = json.loads((tmp_path / "game.json").read_text())
-    assert written == SAMPLE | {"version": 2, "identities": SAMPLE["names"]}
+    rules = SAMPLE["rules"] | {"deck": "classic", "last_card": "any"}
+    assert written == SAMPLE | {"version": 2, "rules": rules, "identities": SAMPLE["names"]}
 
 
 @pytest.mark.parametrize("seed", range(40))

@@ -14,8 +14,7 @@ from uno_env.envs.openspiel.node import CHANCE, TERMINAL, Node
 from uno_env.envs.openspiel.recall import MOST_CARDS, RecallTensor, has_recall_tensor
 from uno_env.errors import IllegalActionError, UnoError
 from uno_env.game.explicit_game import FIRST_DEALER, ExplicitGame
-from uno_env.game.game import refusal
-from uno_env.game.view import View
+from uno_env.game.game import View, refusal
 from uno_env.rules import Rules, nearest_preset, resolve_rules
 
 NAME = "python_uno"

@@ -15,7 +15,7 @@ from uno_env._support import checks
 from uno_env.cards import action_name
 from uno_env.envs.openspiel.game import UnoGame, load_game, state_like
 from uno_env.errors import UnoError, short_repr
-from uno_env.game.view import View
+from uno_env.game.game import View
 from uno_env.rules import Rules
 
 

@@ -10,8 +10,8 @@ from uno_env.cards import COLORS
 from uno_env.engine.state import DECISIONS
 from uno_env.errors import UnoError
 from uno_env.events import EVENT_KINDS
+from uno_env.game.game import View
 from uno_env.game.history import Item, items_in
-from uno_env.game.view import View
 from uno_env.rules import Rules
 
 MOST_CARDS = 16  # The games that can be solved have about ten.

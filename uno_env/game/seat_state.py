@@ -1,52 +1,40 @@
-"""One seat's view of a game."""
+"""What one seat may know: all of a `View` that needs no `Game`."""
 
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any
 
 import numpy as np
 
-from uno_env._support import checks
-from uno_env.cards import NUM_ACTIONS
+from uno_env.cards import ACTION_NAMES, NONE, NUM_ACTIONS
 from uno_env.encodings.layout import Floats
 from uno_env.encodings.observe import EncodingLike, built_in_encoder, call_encoding, observe_one
-from uno_env.engine import state as engine
 from uno_env.engine.log import Log
-from uno_env.engine.single import last_events_start, redeal_for
-from uno_env.engine.state import REWARDS, States, copy_states
+from uno_env.engine.single import last_events_start
+from uno_env.engine.state import States, copy_states
 from uno_env.errors import UnoError
-from uno_env.game import history, view_format
+from uno_env.game import history
 from uno_env.game.public_state import PublicState
+from uno_env.game.view_format import PRESENT_KEYS
 from uno_env.rules import Rules
 from uno_env.stored import formats
 
-if TYPE_CHECKING:
-    from uno_env.game.game import Game
 
-__all__ = ["View"]
-
-
-class View(PublicState):
-    """What one seat may know at one moment, from `Game.view`. It holds no hidden card."""
+class SeatState(PublicState):
+    """The public side of a game, and one seat's own."""
 
     __slots__ = ("_seat",)
 
     def __init__(
-        self, rules: Rules, states: States, seat: int, log: Log, seat_logs: history.SeatLogs
+        self,
+        rules: Rules,
+        states: States,
+        seat: int,
+        log: Log,
+        seat_logs: history.SeatLogs,
+        log_size: int = NONE,
     ) -> None:
         self._rules, self._seat = rules, seat
-        self._states = copy_states(states)
-        self._log, self._log_size = seat_logs.hide_and_read(self._states, log, seat)
-
-    @staticmethod
-    def from_dict(data: Mapping[str, Any]) -> "View":
-        """The view in a table like `to_dict`'s, which may come from another engine or a real table.
-
-        Only `rules`, `seat` and `events` are needed. The events are played through, and one that
-        the rules or the cards don't allow raises `UnoError` with its index.
-        """
-        from uno_env.game.view_reader import read_view
-
-        return read_view(data)
+        self._states = states = copy_states(states)
+        self._log, self._log_size = history.hide_and_read(states, seat, log, log_size, seat_logs)
 
     @property
     def seat(self) -> int:
@@ -91,7 +79,7 @@ class View(PublicState):
         return {
             **formats.VIEW.header,
             "rules": self._rules.to_dict(),
-            "reward": REWARDS[self._field("reward")],
+            "reward": self._reward,
             "seat": self._seat,
             **self._dict_since(0)[0],
         }
@@ -105,27 +93,10 @@ class View(PublicState):
         observe_one(self._states, self._seat, encoder.code, out, np.empty(NUM_ACTIONS, np.int8))
         return out.reshape(encoder.shape)
 
-    def sample(self, seed: int | None = None) -> "Game":
-        """A game that fits this view, with the hidden cards and all future draws dealt afresh.
-
-        Only for the seat to act. Cards that it knows stay where they are; the other seats have
-        forgotten what they were shown, and the count towards `max_steps` starts again.
-        """
-        from uno_env.game.game import Game  # which imports this module
-
-        if self._field("phase") >= engine.WAITING:
-            raise UnoError(f"Seat {self._seat} isn't to act. Sample the current player's view.")
-        states = copy_states(self._states)
-        redeal_for(states, self._seat, checks.checked_seed(seed))
-        return Game._resume(self._rules, states, self._entries())
-
-    def __getstate__(self) -> Any:
-        # The array is shared with the seat's later views, whose entries must stay out of this one.
-        attributes, slots = cast(tuple[Any, dict[str, Any]], super().__getstate__())
-        return attributes, {**slots, "_log": self._entries().copy()}
-
-    def __repr__(self) -> str:
-        return f"<View of seat {self._seat}: {self.hand} on {self.top_card!r}>"
+    def _present(self) -> dict[str, Any]:
+        """How things stand, under the names of the properties."""
+        present = {key: getattr(self, key) for key in PRESENT_KEYS}
+        return present | {"legal_actions": [ACTION_NAMES[a] for a in present["legal_actions"]]}
 
     def _dict_since(self, mark: int) -> tuple[dict[str, Any], int]:
         """A part for `ViewReader.read`, and this view's mark.
@@ -133,7 +104,7 @@ class View(PublicState):
         The part has only the events since the seat's view that gave `mark`, or all of them for 0.
         """
         events = history.items_in(self._whole_history()[mark:])
-        return {**view_format.present_of(self), "events": events}, self._log_size
+        return {**self._present(), "events": events}, self._log_size
 
     def _now_line(self) -> str:
         if (now := self.decision) is None:

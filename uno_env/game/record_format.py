@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 from uno_env._support import checks
 from uno_env._support.settings import read_keys, read_number
 from uno_env.cards import ACTION_NAMES, MAX_DECK, SHORT_NAMES, action_name, card_id, unknown_name
+from uno_env.cards.ids import ACTION_IDS
+from uno_env.engine import single
 from uno_env.errors import UnoError, short_repr
 from uno_env.rules import Rules
 from uno_env.stored import formats
@@ -37,6 +39,21 @@ class Move(NamedTuple):
         return f"{self.seat}: {self.name}"
 
 
+def move_of(code: int, player: int) -> Move:
+    """One of the engine's move codes in words."""
+    if code >= single.FIRST_FORFEIT:
+        return Move(code - single.FIRST_FORFEIT, FORFEIT)
+    if code >= single.FIRST_FINE:
+        return Move(code - single.FIRST_FINE, FINE)
+    return Move(player, WRONG_CARD if code == single.WRONG_CARD else ACTION_NAMES[code])
+
+
+def code_of(move: Move) -> int:
+    if move.name in (FINE, FORFEIT):
+        return (single.FIRST_FINE if move.name == FINE else single.FIRST_FORFEIT) + move.seat
+    return single.WRONG_CARD if move.name == WRONG_CARD else ACTION_IDS[move.name]
+
+
 class Stored(NamedTuple):
     """The parts of a record. Only playing it through can tell if they fit each other."""
 
@@ -64,7 +81,7 @@ def write_record(stored: Stored) -> dict[str, Any]:
     }
 
 
-def read_record(data: object) -> Stored:
+def read_record(data: object, limited: bool = True) -> Stored:
     data = upgraded(data, formats.RECORD)
     parts = _table(data, _KEYS, "record key", required=["rules", "shuffles", "moves"])
     rules = Rules.from_dict(parts["rules"])
@@ -74,8 +91,8 @@ def read_record(data: object) -> Stored:
         parts.get("names"),
         parts.get("identities"),
         _read_origin(parts, rules),
-        tuple(_read_each("shuffle", parts["shuffles"], _read_order)),
-        _read_each("move", parts["moves"], _read_move),
+        tuple(_read_each("shuffle", parts["shuffles"], _read_order, limited)),
+        _read_each("move", parts["moves"], _read_move, limited),
         None if parts.get("result") is None else _read_result(parts["result"]),
     )
 
@@ -97,10 +114,11 @@ def _read_origin(parts: dict[str, Any], rules: Rules) -> int | dict[str, Any]:
     return position | {key: read_number(position[key]) for key in ("current_player", "direction")}
 
 
-def _read_each(kind: str, items: object, read: Callable[[object], Any]) -> list[Any]:
+def _read_each(kind: str, items: object, read: Callable[[object], Any], limited: bool) -> list[Any]:
     if not isinstance(items, list):
         raise UnoError(f"{kind}s must be a list, not {short_repr(items)}.")
-    check_length(kind, len(items))
+    if limited:
+        check_length(kind, len(items))
     found: list[Any] = []
     try:
         for item in items:
