@@ -12,10 +12,9 @@ import numpy as np
 import torch
 
 from uno_env import agents
-from uno_env.agents.neural import network
 from uno_env.agents.neural.weights_file import read_weights, save_weights, shape_of, weights_path
 from uno_env.train import TrainConfig
-from uno_env.train.networks.operations import run_network
+from uno_env.train.networks.color_sharing import ColorSharingModule
 
 SEED = 22_360_679  # used for nothing else
 # The old weights count as much as this share of the data. It steadies features that are rarely on.
@@ -32,11 +31,8 @@ def _features(tensors: dict[str, np.ndarray], observations: np.ndarray) -> np.nd
     parameters["value_out.weight"] = torch.eye(width + 1, width)
     parameters["value_out.bias"] = torch.eye(width + 1)[-1]
 
-    def layers(ops: network.Operations, inputs: torch.Tensor) -> tuple[torch.Tensor, ...]:
-        return network.forward(ops, depth, inputs)[:2]
-
-    batches = torch.from_numpy(observations).split(BATCH)
-    outputs = [run_network(layers, None, parameters, each, None, torch.float32) for each in batches]
+    module, batches = ColorSharingModule(width, depth), torch.from_numpy(observations).split(BATCH)
+    outputs = [module.run_in_torch(parameters, each, None) for each in batches]
     return torch.cat([values for _, values in outputs]).double().numpy()
 
 

@@ -128,7 +128,7 @@ def old_games(pickled):
 NEW_GAMES = """
 import json, sys
 import gymnasium
-from uno_env import Game, Record, action_name, agents, encodings
+from uno_env import Game, Record, UnoError, action_name, agents, encodings
 from uno_env.game.words import menu
 
 rules = Rules(gifts=True)
@@ -150,10 +150,14 @@ found = {
     "new encoding": [step.observation[0].tolist(), view.observation("gifts").tolist()],
     "choices": {
         name: action_name(agents.load(name).act(view))
-        for name in ("random", "greedy", "heuristic_v1", "champion_v1", "last")
+        for name in ("random", "greedy", "heuristic_v1", "last")
     },
     "described": "Gifts." in rules.describe() and "Gifts." not in Rules().describe(),
 }
+try:
+    agents.load("champion_v1")
+except UnoError as error:
+    found["old network"] = str(error)
 game.step("give")
 Record.from_game(game).save("game.json")
 found["replayed"] = Record.load("game.json").replay().hand_sizes
@@ -208,8 +212,12 @@ def test_a_new_decision_shows_in_a_new_encoding_alone(grown):
     assert grown["new encoding"] == [[1, 2], [1, 2]]
 
 
-def test_old_agents_answer_a_new_decision_legally(grown):
+def test_old_scripts_answer_a_new_decision_legally(grown):
     assert set(grown["choices"].values()) <= {"give", "spare"}
+
+
+def test_an_old_network_is_refused(grown):
+    assert "chooses among 82 actions, and this release has 84" in grown["old network"]
 
 
 def test_a_new_agent_plays_through_views_and_in_a_batch(grown):

@@ -85,4 +85,5 @@ def _player(spec: Spec) -> str:
 def _is_only_weights(agent: Agent, spec: Spec) -> bool:
     file = source_file(spec)
     is_ours = type(agent).__module__.startswith("uno_env.agents.")
+    is_ours &= "trust" not in spec.options
     return is_ours and file is not None and file.suffix == ".safetensors"

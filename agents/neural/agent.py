@@ -1,7 +1,7 @@
 """Trained networks as agents."""
 
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -9,8 +9,9 @@ from numpy.typing import ArrayLike, NDArray
 from uno_env._support import checks
 from uno_env.agents.base import BatchAgent, choices_in, probabilities_of
 from uno_env.agents.neural.bluffing import mixing_bluffs
+from uno_env.agents.neural.frozen import FrozenNetwork
 from uno_env.agents.neural.numpy_network import NumpyNetwork
-from uno_env.agents.neural.weights_file import Tensors, check_color_sharing
+from uno_env.agents.neural.weights_file import ENCODINGS, Tensors, check_color_sharing
 from uno_env.cards import ACTION_NAMES, NUM_ACTIONS
 from uno_env.encodings.layout import Floats
 from uno_env.encodings.observe import EncodingLike, built_in_encoder
@@ -20,33 +21,6 @@ from uno_env.game.game import View
 __all__ = ["NetworkAgent"]
 
 
-class Network(Protocol):
-    """A policy and a value function with fixed weights."""
-
-    def evaluate(self, observations: Floats, masks: NDArray[np.bool_]) -> tuple[Floats, Floats]:
-        """Each row's logits and value. The logits of illegal actions may be anything.
-
-        There is a logit for each action that existed when the network was trained.
-        """
-
-
-class _Logits:
-    """A network as the function that a `BatchAgent` takes."""
-
-    def __init__(self, network: Network) -> None:
-        self._network = network
-
-    def __call__(self, observations: Floats, masks: NDArray[np.bool_]) -> Floats:
-        return for_all_actions(self._network.evaluate(observations, masks)[0])
-
-
-def for_all_actions(logits: Floats) -> Floats:
-    """Add the actions that are newer than a model. It takes one only if nothing else is legal."""
-    if newer := NUM_ACTIONS - logits.shape[1]:
-        return np.pad(logits, ((0, 0), (0, newer)), constant_values=-np.inf)
-    return logits
-
-
 class NetworkAgent(BatchAgent):
     """A trained network, as `agents.load` gives it. It takes its likeliest action.
 
@@ -54,13 +28,26 @@ class NetworkAgent(BatchAgent):
     to challenge one. `metadata` is its file's header, whose `training` tells what made it.
     """
 
-    _mixes_only_bluffs = False
-
     def __init__(
-        self, network: Network, encoding: EncodingLike, metadata: dict[str, Any], **options: Any
+        self,
+        network: FrozenNetwork,
+        encoding: EncodingLike,
+        metadata: dict[str, Any],
+        sample: bool | str = False,
+        **options: Any,
     ) -> None:
-        self._network, self.metadata = network, metadata
-        super().__init__(_Logits(network), encoding, **options)
+        only_bluffs = isinstance(sample, str) and checks.plain_name(sample) == "bluffs"
+        self._mixes_only_bluffs = only_bluffs and encoding in ENCODINGS
+        if not (self._mixes_only_bluffs or isinstance(sample, bool | np.bool_)):
+            choices = "true, false or bluffs" if encoding in ENCODINGS else "true or false"
+            raise UnoError(f"sample must be {choices}, not {short_repr(sample)}.")
+        self._network, self._memory_size, self.metadata = network, network.memory_size, metadata
+        super().__init__(network, encoding, sample=bool(sample), **options)
+
+    def reset(self, seed: int | None = None) -> None:
+        """Seed the agent's random stream, and clear any memory, which only `act` moves on."""
+        super().reset(seed)
+        self._memory: Floats = np.zeros((1, self._memory_size), np.float32)
 
     def predict(
         self, observations: ArrayLike, masks: ArrayLike
@@ -75,7 +62,7 @@ class NetworkAgent(BatchAgent):
         # A seat that isn't to act has a value, but no legal action.
         acting = legal.any(axis=1)
         probabilities = np.zeros(legal.shape)
-        probabilities[acting] = probabilities_of(for_all_actions(logits)[acting], legal[acting])
+        probabilities[acting] = probabilities_of(logits[acting], legal[acting])
         return probabilities.reshape(*batch_shape, NUM_ACTIONS), values.reshape(batch_shape)
 
     def probabilities(self, view: View) -> dict[str, float]:
@@ -85,10 +72,24 @@ class NetworkAgent(BatchAgent):
 
     def win_estimate(self, view: View) -> float:
         """The chance of winning for the seat to act, by a network trained on the `win` reward."""
+        self._network.check_values()
         value = float(self._predict_view(view)[1])
         sides = view.rules.players // (2 if view.rules.teams else 1)
         loss = -1 / (sides - 1)
         return min(max((value - loss) / (1 - loss), 0.0), 1.0)
+
+    def _twin(self) -> Self:
+        twin = super()._twin()
+        twin._memory = self._memory.copy()
+        return twin
+
+    def _answer(
+        self, observations: Floats, masks: NDArray[np.bool_], memory: Floats | None
+    ) -> Floats:
+        if memory is None or not self._memory_size:
+            return self._network(observations, masks)
+        logits, _, memory[:] = self._network.step(observations, masks, memory)
+        return logits
 
     def _policy(
         self, scores: NDArray[Any], observations: Floats, masks: NDArray[np.bool_]
@@ -98,9 +99,11 @@ class NetworkAgent(BatchAgent):
         return super()._policy(scores, observations, masks)
 
     def _predict_view(self, view: View) -> tuple[NDArray[np.float64], Floats]:
-        mask = np.zeros(NUM_ACTIONS, np.bool_)
-        mask[choices_in(view)] = True
-        return self.predict(view.observation(self.encoding), mask)
+        masks = np.zeros((1, NUM_ACTIONS), np.bool_)
+        masks[0, choices_in(view)] = True
+        observations = view.observation(self.encoding)[None]
+        logits, values, _ = self._network.step(observations, masks, self._memory)
+        return probabilities_of(logits, masks)[0], values[0]
 
     def _checked_batch(
         self, observations: ArrayLike, masks: ArrayLike
@@ -144,11 +147,4 @@ def color_sharing_agent(
 ) -> NetworkAgent:
     """The player in a weights file of our own architecture."""
     network = NumpyNetwork(check_color_sharing(tensors, header))
-    only_bluffs = isinstance(sample, str) and checks.plain_name(sample) == "bluffs"
-    if not only_bluffs and not isinstance(sample, bool):
-        raise UnoError(f"sample must be true, false or bluffs, not {short_repr(sample)}.")
-    agent = NetworkAgent(
-        network, header["encoding"], header, name="network", sample=bool(sample), seed=seed
-    )
-    agent._mixes_only_bluffs = only_bluffs
-    return agent
+    return NetworkAgent(network, header["encoding"], header, sample, name="network", seed=seed)

@@ -15,7 +15,7 @@ from uno_env.encodings import STANDARD
 Array = Any  # a NumPy array, a torch tensor, or the name of a value in an ONNX graph
 Places = NDArray[np.int64]
 
-# Stored weights fix these sizes. They are literals, so that the game can grow without them.
+# Stored weights fix these sizes, so they are literals.
 ARCHITECTURE = "color_sharing"
 ACTIONS, COLORS, RANKS, SEATS = 82, 4, 13, 10
 

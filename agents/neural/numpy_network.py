@@ -6,14 +6,15 @@ from typing import Any
 import numpy as np
 
 from uno_env.agents.neural import network
+from uno_env.agents.neural.frozen import FrozenNetwork
 from uno_env.agents.neural.kernels import Masks
 from uno_env.agents.neural.program import Program
 from uno_env.agents.neural.weights_file import Tensors, shape_of
 from uno_env.encodings.layout import Floats
 
 
-class NumpyNetwork:
-    """The network of `network.py` with fixed weights. Calling it gives logits."""
+class NumpyNetwork(FrozenNetwork):
+    """The network of `network.py`. An illegal action's logit is minus infinity."""
 
     def __init__(self, tensors: Tensors) -> None:
         self.tensors = tensors
@@ -23,13 +24,11 @@ class NumpyNetwork:
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.tensors,)
 
-    def __call__(self, observations: Floats, masks: Masks) -> Floats:
-        return self.evaluate(observations, masks)[0]
-
-    def evaluate(self, observations: Floats, masks: Masks) -> tuple[Floats, Floats]:
-        """Each row's logits and value. An illegal action's logit is minus infinity."""
+    def step(
+        self, observations: Floats, masks: Masks, memory: Floats
+    ) -> tuple[Floats, Floats, Floats]:
         logits, values, _ = self._program.forward(self._weights, observations, masks, -np.inf)
-        return logits, values[:, 0]
+        return logits, values[:, 0], memory
 
 
 @functools.cache

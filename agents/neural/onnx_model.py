@@ -15,8 +15,7 @@ from uno_env.stored import formats
 
 OPSET = 18
 BATCH = "batch"
-# An action that is newer than the network is taken only when nothing else is legal.
-_ILLEGAL_LOGIT, _NEWER_LOGIT = np.float32(-1e30), np.float32(-1e29)
+_ILLEGAL_LOGIT = np.float32(-1e30)
 
 
 class _Graph:
@@ -31,9 +30,6 @@ class _Graph:
         output = output or f"uno_{operator}_{len(self._graph.node)}"
         self._graph.node.append(helper.make_node(operator, names, [output], **attributes))
         return output
-
-    def append_columns(self, rows: str, count: int, value: np.float32) -> str:
-        return self.node("Pad", rows, np.array([0, 0, 0, count], np.int64), value)
 
     def _constant(self, value: Any) -> str:
         name = f"uno_constant_{len(self._graph.initializer)}"
@@ -81,8 +77,9 @@ class _OnnxOperations(_Graph):
 
     def logits(self, color_outputs: str, table_outputs: str, observations: str) -> str:
         outputs = self.node("Concat", self.node("Flatten", color_outputs), table_outputs, axis=1)
-        with_one = self.append_columns(observations, 1, np.float32(1))
-        inputs = self.append_columns(with_one, 1, np.float32(0))
+        one_column = _integers(0, 0, 0, 1)
+        with_one = self.node("Pad", observations, one_column, np.float32(1))
+        inputs = self.node("Pad", with_one, one_column, np.float32(0))
         terms = self.node(
             "Mul",
             self.take(outputs, network.LOGIT_TERMS[..., 0]),
@@ -116,12 +113,9 @@ def color_sharing_model(tensors: Tensors) -> onnx.ModelProto:
 
 def make_player(model: onnx.ModelProto, encoding: str, sample: bool | str) -> None:
     """Add the input `action_mask`, and put `probabilities` in place of the output `logits`."""
-    graph, logits = _Graph(model.graph), "logits"
-    actions = model.graph.output[0].type.tensor_type.shape.dim[1].dim_value
-    if actions < NUM_ACTIONS:
-        logits = graph.append_columns(logits, NUM_ACTIONS - actions, _NEWER_LOGIT)
+    graph = _Graph(model.graph)
     legal = graph.node("Cast", "action_mask", to=TensorProto.BOOL)
-    softmax = graph.node("Softmax", graph.node("Where", legal, logits, _ILLEGAL_LOGIT), axis=1)
+    softmax = graph.node("Softmax", graph.node("Where", legal, "logits", _ILLEGAL_LOGIT), axis=1)
     # This makes a row without a legal action all zeros.
     graph.node("Where", legal, softmax, np.float32(0), output="probabilities")
     model.graph.input.insert(1, _batch_of("action_mask", TensorProto.INT8, NUM_ACTIONS))

@@ -1,6 +1,7 @@
 """The file of a trained network: safetensors, with one JSON header. Loading it runs no code."""
 
 import json
+from collections.abc import Container
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +20,7 @@ from uno_env._support.files import (
 )
 from uno_env.agents.neural import network
 from uno_env.cards import NUM_ACTIONS
-from uno_env.encodings import LAYOUTS, STANDARD
+from uno_env.encodings import LAYOUTS
 from uno_env.errors import UnoError, short_repr
 from uno_env.stored import formats
 from uno_env.stored.reader import upgraded
@@ -79,7 +80,7 @@ def write_weights(
 def save_weights(path: PathLike, tensors: Tensors, encoding: str, training: dict[str, Any]) -> None:
     """Write a colour-sharing network. `training` tells what made it."""
     width, depth = shape_of(tensors)
-    details = {"actions": network.ACTIONS, "width": width, "depth": depth, "training": training}
+    details = {"width": width, "depth": depth, "training": training}
     write_weights(path, tensors, network.ARCHITECTURE, encoding, details)
 
 
@@ -97,21 +98,16 @@ def read_weights(path: PathLike) -> tuple[Tensors, dict[str, Any]]:
 
 
 def check_action_count(count: object) -> None:
-    """Actions are only ever appended, so a model can play if it knows no more than this release."""
-    if checks.whole_number("actions", count, network.ACTIONS, 2**31) > NUM_ACTIONS:
+    """Refuse a model whose outputs aren't one for each action of the game."""
+    if checks.whole_number("actions", count, 1, 2**31) != NUM_ACTIONS:
         raise UnoError(
             f"This model chooses among {count} actions, and this release has {NUM_ACTIONS}. "
-            "Upgrade uno-env."
+            "Use the release that wrote it."
         )
 
 
 def check_color_sharing(tensors: Tensors, header: dict[str, Any]) -> Tensors:
     """The arrays in float32, if they are the colour-sharing network that the header describes."""
-    if (header["architecture"], header["actions"]) != (network.ARCHITECTURE, network.ACTIONS):
-        raise UnoError(
-            f"These weights are for the architecture {short_repr(header['architecture'])} with "
-            f"{header['actions']} actions, not {network.ARCHITECTURE!r} with {network.ACTIONS}."
-        )
     check_encoding(header)
     width = checks.whole_number("width", header.get("width"), 1, MAX_WIDTH)
     depth = checks.whole_number("depth", header.get("depth"), 0, MAX_DEPTH)
@@ -125,14 +121,14 @@ def encoding_header(encoding: str) -> dict[str, Any]:
     return {"encoding": encoding, "encoding_version": version}
 
 
-def check_encoding(header: dict[str, Any]) -> None:
-    """Refuse weights that were trained on observations which this network doesn't read."""
+def check_encoding(header: dict[str, Any], readable: Container[str] = ENCODINGS) -> None:
+    """Refuse a model that was trained on other observations than today's of these encodings."""
     encoding, version = header.get("encoding"), header.get("encoding_version")
-    if encoding not in ENCODINGS or version != STANDARD.version:
+    if str(encoding) not in readable or version != LAYOUTS[str(encoding)].version:
         raise UnoError(
-            f"These weights are for version {short_repr(version)} of the encoding "
-            f"{short_repr(encoding)}, and this release's network reads version "
-            f"{STANDARD.version} of 'standard'. Use the release that wrote them."
+            f"This model reads version {short_repr(version)} of the encoding "
+            f"{short_repr(encoding)}, which this release doesn't have for such a network. "
+            "Use the release that wrote it."
         )
 
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from uno_env.agents.base import legal_scores
 from uno_env.agents.envs.seated_games import CALLER
-from uno_env.agents.neural.agent import NetworkAgent, for_all_actions
+from uno_env.agents.neural.agent import NetworkAgent
 from uno_env.agents.scripted.agent import ScriptedAgent
 from uno_env.agents.search.playouts import LIKELY, Numbers, Playouts
 from uno_env.encodings.observe import built_in_encoder
@@ -34,7 +34,7 @@ def leaf_values(
             observations, masks = playouts.observe_players(live, encoder)
             logits, expected = guide._network.evaluate(observations, masks.view(bool))
             values[live] = np.where(playouts.players[live] == seat, expected, -expected)
-            playouts.step(live, legal_scores(for_all_actions(logits), masks.view(bool)).argmax(1))
+            playouts.step(live, legal_scores(logits, masks.view(bool)).argmax(1))
         if choice >= _FIRST_LEAF:
             total += values
     return total.reshape(deals, len(actions)).mean(axis=0) / (DEPTH - _FIRST_LEAF)

@@ -86,7 +86,7 @@ def test_from_weights_gives_the_champion_back_in_torch(step, tmp_path):
     policy.optimizer.step()
     policy.save_weights(tmp_path / "tuned.safetensors")
     tuned = ColorSharingPolicy.from_weights(tmp_path / "tuned.safetensors")
-    np.testing.assert_equal(tuned._tensors(), policy._tensors())
+    torch.testing.assert_close(tuned.state_dict(), policy.state_dict(), rtol=0, atol=0)
     assert np.abs(shares(tuned, step.observation, step.action_mask) - expected).max() > 1e-3
 
 
@@ -126,7 +126,7 @@ def test_bfloat16_is_kept_through_save_and_load(step, tmp_path):
         MaskablePPO.load(tmp_path / "model.zip").policy,
         ColorSharingPolicy.load(tmp_path / "policy.pt"),
     ):
-        assert loaded._dtype == torch.bfloat16
+        assert loaded._layers.dtype == torch.bfloat16
         np.testing.assert_array_equal(shares(loaded, step.observation), expected)
 
 

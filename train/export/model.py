@@ -9,7 +9,8 @@ from onnx.reference import ReferenceEvaluator
 
 from uno_env._support.faults import reporting_faults
 from uno_env.agents.base import Agent, name_of, probabilities_of
-from uno_env.agents.neural.agent import NetworkAgent, for_all_actions
+from uno_env.agents.neural.agent import NetworkAgent
+from uno_env.agents.neural.frozen import FrozenNetwork
 from uno_env.agents.neural.numpy_network import NumpyNetwork
 from uno_env.agents.neural.onnx_model import color_sharing_model, make_player
 from uno_env.cards import NUM_ACTIONS
@@ -34,7 +35,7 @@ def onnx_model(agent: Agent) -> onnx.ModelProto:
         raise UnoError(f"{short_repr(name_of(agent))} is an ONNX model already.")
     encoding = agent.encoding if isinstance(agent.encoding, str) else "custom"
     shape = LAYOUTS[encoding].shape if encoding in LAYOUTS else agent.metadata["observation_shape"]
-    inputs = _random_inputs(shape, getattr(network, "memory_size", 0))
+    inputs = _random_inputs(shape, network.memory_size)
     with reporting_faults("export of the network"):
         if isinstance(network, NumpyNetwork):
             model = color_sharing_model(network.tensors)
@@ -59,14 +60,14 @@ def _random_inputs(shape: tuple[int, ...], memory_size: int) -> Inputs:
     return inputs
 
 
-def _check(model: onnx.ModelProto, network: Any, inputs: Inputs) -> None:
+def _check(model: onnx.ModelProto, network: FrozenNetwork, inputs: Inputs) -> None:
     """Tracing can lose a branch of the code, or fix the batch size, and say nothing."""
     observations, masks = inputs["observation"], inputs["action_mask"].astype(np.bool_)
     if "memory" in inputs:
         logits, *others = network.step(observations, masks, inputs["memory"])
     else:
         logits, *others = network.evaluate(observations, masks)
-    expected = [probabilities_of(for_all_actions(logits), masks), *others]
+    expected = [probabilities_of(logits, masks), *others]
     found: Any = ReferenceEvaluator(model).run(None, inputs)
     for ours, theirs in zip(expected, found, strict=True):
         if not np.allclose(ours, theirs, rtol=1e-2, atol=1e-3):

@@ -10,6 +10,7 @@ from typing import Any
 import onnx
 import torch
 from numpy.typing import NDArray
+from onnxscript import opset18
 from torch import Tensor, nn
 from torch.distributions import Distribution
 
@@ -44,12 +45,19 @@ def traced_model(module: nn.Module, examples: dict[str, NDArray[Any]]) -> onnx.M
             output_names=["logits", "value", "next_memory"][: len(names) + 1],
             dynamic_shapes=(({0: BATCH},) * len(names),),
             opset_version=OPSET,
+            custom_translation_table={torch.ops.aten.squeeze.default: _squeeze},
             dynamo=True,
             verbose=False,
         )
     model = program.model_proto
     _remove_remarks(model)
     return model
+
+
+def _squeeze(tensor: Any) -> Any:
+    """Torch's own translation names no axes, so it would also drop that of a batch of one."""
+    axes = [axis for axis, size in enumerate(tensor.shape) if size == 1]
+    return opset18.Squeeze(tensor, axes) if axes else opset18.Identity(tensor)
 
 
 def _remove_remarks(part: Any) -> None:

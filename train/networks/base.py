@@ -17,10 +17,13 @@ from uno_env.encodings.observe import Encoder
 from uno_env.engine.state import States
 from uno_env.envs.pool import Indices
 
+# The logit of an illegal action. It is finite, so that its share of the entropy is zero, not NaN.
+ILLEGAL = -1e8
+
 Forward = Callable[[Floats, NDArray[np.bool_], Floats], tuple[Floats, ...]]
 
 
-class Network(ABC):
+class Trainable(ABC):
     """A policy and a value function that can be trained.
 
     A row of its inputs is a flattened observation, followed by `hidden_columns` numbers that the
@@ -37,14 +40,15 @@ class Network(ABC):
     def __call__(
         self, inputs: Tensor, masks: Tensor, memory: Tensor
     ) -> tuple[Tensor, Tensor, Tensor]:
-        """For each row: every action's log probability, the value, and the next memory."""
+        """For each row: the logits, with `ILLEGAL` where masked, the value and the memory."""
 
     def for_rollout(self, device: torch.device) -> Forward:
         """The network on NumPy arrays, giving logits. It holds until the weights change."""
 
         def forward(*arrays: NDArray[Any]) -> tuple[Floats, ...]:
             with torch.no_grad():
-                outputs = self(*(torch.from_numpy(each).to(device) for each in arrays))
+                logits, *others = self(*(torch.from_numpy(each).to(device) for each in arrays))
+            outputs = logits.log_softmax(1), *others
             return tuple(np.ascontiguousarray(each.numpy(force=True)) for each in outputs)
 
         return forward

@@ -4,44 +4,26 @@ from dataclasses import replace
 
 import torch
 
-from uno_env._support import checks
-from uno_env._support.faults import reporting_faults
-from uno_env._support.user_code import find_code, names_code, relative_spec
+from uno_env._support.user_code import names_code, relative_spec
 from uno_env.agents.loading import load
 from uno_env.agents.neural.agent import NetworkAgent
 from uno_env.agents.neural.network import ARCHITECTURE
 from uno_env.agents.neural.weights_file import Tensors, shape_of
 from uno_env.errors import UnoError, short_repr
-from uno_env.game.game import make_encoder
 from uno_env.train.config import TrainConfig
 from uno_env.train.networks import custom_file
-from uno_env.train.networks.base import Network
-from uno_env.train.networks.built_in import BuiltInNetwork
-from uno_env.train.networks.custom import CustomNetwork
-from uno_env.train.networks.custom_file import MAX_OBSERVATION_SIZE, StoredCode
+from uno_env.train.networks.base import Trainable
+from uno_env.train.networks.built_in import BuiltInTrainable
+from uno_env.train.networks.custom import CustomTrainable
+from uno_env.train.networks.custom_file import StoredCode
 
 
-def make_network(config: TrainConfig, weights: Tensors | None, device: torch.device) -> Network:
+def make_network(config: TrainConfig, weights: Tensors | None, device: torch.device) -> Trainable:
     """A new network, or one that starts from a player's `weights`."""
-    bfloat16 = config.precision == "bfloat16"
-    if config.network is None:
-        width, depth = shape_of(weights) if weights else (config.width, config.depth)
-        built_in = BuiltInNetwork(config.encoding, width, depth, bfloat16, device)
-        if weights:
-            built_in.policy._load_tensors(weights)
-        return built_in
-
-    maker, settings = find_code("network", config.network), config.to_dict()
-    encoding = config.encoding
-    if callable(encoding) or names_code(encoding):
-        encoding = find_code("encoding", encoding)
-    with reporting_faults("encoding", encoding):
-        encoder = make_encoder(encoding, config.rules[0])
-    checks.whole_number("The observation's size", encoder.size, 1, MAX_OBSERVATION_SIZE)
-    code = StoredCode.of(settings["network"], settings["encoding"])
-    return CustomNetwork(
-        maker, encoding, encoder, code, weights, seed=config.seed, bfloat16=bfloat16, device=device
-    )
+    kind = BuiltInTrainable if config.network is None else CustomTrainable
+    network = kind(config, weights)
+    network.module.to(device)
+    return network
 
 
 def starting_point(config: TrainConfig) -> tuple[TrainConfig, Tensors | None]:

@@ -15,7 +15,7 @@ from uno_env.engine.compiler.jit import kernel
 from uno_env.engine.seating import next_seat
 from uno_env.engine.state import States
 from uno_env.envs.pool import Indices
-from uno_env.train.policy import ColorSharingPolicy
+from uno_env.train.networks.color_sharing import ColorSharingModule
 
 _FACES = NUM_RANKS + NUM_CARDS - WILD
 HAND_COLUMNS = _FACES * NUM_COLORS
@@ -40,27 +40,25 @@ def without_critic(tensors: Tensors) -> Tensors:
     return {name: each for name, each in tensors.items() if not name.startswith("critic_")}
 
 
-class PeekingPolicy(ColorSharingPolicy):
+class PeekingModule(ColorSharingModule):
     """Takes observations followed by `write_next_hands`' columns, which correct the value alone."""
 
-    def _build_layers(self) -> None:
-        super()._build_layers()
-        width = self._width
+    optimizer: Any = None  # The trainer puts its own here, where callbacks look for it.
+
+    def __init__(self, width: int, depth: int, bfloat16: bool = False) -> None:
+        super().__init__(width, depth, bfloat16)
         shapes = {"hand": (_FACES, width), "seen": (width, width), "sum": (width, width)}
         for name, shape in {**shapes, "out": (width, 1)}.items():
-            self._layers[f"critic_{name}"] = nn.Linear(*shape)
+            self[f"critic_{name}"] = nn.Linear(*shape)
 
-    def _tensors(self) -> Tensors:
-        return without_critic(super()._tensors())
-
-    def _network(self, ops: network.Operations, observations: Any) -> tuple[Any, ...]:
-        logits, values, colors = network.forward(ops, self._depth, observations)
+    def outputs(self, ops: network.Operations, observations: Any) -> tuple[Any, ...]:
+        logits, values, colors = network.forward(ops, self.depth, observations)
         hands = ops.layer("critic_hand", ops.take(observations, _HAND_INPUTS))
         mixed = ops.layer("critic_seen", colors, hands, relu=True)
         summary = ops.layer("critic_sum", ops.pool(mixed), relu=True)
         return logits, values, ops.layer("critic_out", summary)
 
-    def _combined_value(self, values: Tensor) -> Tensor:
+    def combined_value(self, values: Tensor) -> Tensor:
         batch, correction = len(values), _CORRECTION_SCALE * values[:, 1]
         if torch.is_grad_enabled():
             # Part of each minibatch goes without, so that the player's own estimate stays true.

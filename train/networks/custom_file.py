@@ -16,7 +16,7 @@ from uno_env._support import checks
 from uno_env._support.files import as_path, read_bytes
 from uno_env._support.user_code import MAX_SOURCE_BYTES, find_code, names_code, source_of, with_file
 from uno_env.agents.neural.agent import NetworkAgent
-from uno_env.agents.neural.weights_file import Tensors, write_weights
+from uno_env.agents.neural.weights_file import Tensors, check_encoding
 from uno_env.encodings import LAYOUTS
 from uno_env.encodings.observe import built_in_encoder
 from uno_env.errors import UnoError, printable, require_extra, short_repr
@@ -65,6 +65,14 @@ class StoredCode(NamedTuple):
         except (TypeError, KeyError, ValueError, AttributeError):
             raise UnoError("The header doesn't say which network this is: it is damaged.") from None
         return cls(specs[0], specs[1], files)
+
+    def header(self, folder: Path) -> dict[str, Any]:
+        """What `read` takes from the header of a weights file in `folder`, but for the encoding."""
+        files = {
+            source: file | {"path": _path_from(folder, Path(file["path"]))}
+            for source, file in self.files.items()
+        }
+        return {"network": self.network, "files": files}
 
 
 def _hash(path: Path) -> str:
@@ -116,34 +124,12 @@ def _is_source_file(path: Path) -> bool:
         return False
 
 
-def write_custom_weights(
-    path: Path,
-    weights: Tensors,
-    code: StoredCode,
-    shape: tuple[int, ...],
-    trial_outputs: list[float],
-    training: dict[str, Any],
-) -> None:
-    files = {
-        source: file | {"path": _path_from(path.parent, Path(file["path"]))}
-        for source, file in code.files.items()
-    }
-    details = {
-        "network": code.network,
-        "files": files,
-        "observation_shape": shape,
-        "trial_outputs": trial_outputs,
-        "training": training,
-    }
-    write_weights(path, weights, ARCHITECTURE, code.encoding, details)
-
-
 def custom_agent(
     tensors: Tensors,
     header: dict[str, Any],
     path: Path,
     trust: bool = False,
-    sample: bool = False,
+    sample: bool | str = False,
     seed: int = 0,
 ) -> NetworkAgent:
     """The player in a weights file of a user's own network."""
@@ -164,21 +150,19 @@ def custom_agent(
     require_extra("train", "A network of your own", "torch", "stable_baselines3", "sb3_contrib")
     from gymnasium import spaces
 
-    from uno_env.train.networks.custom import CustomAgent, RemadeModule
+    from uno_env.train.networks.frozen import RemadeNetwork
     from uno_env.train.networks.user_module import make_module, try_module
 
     encoding: Any = code.encoding
     if names_code(encoding):
-        encoding, space = (
-            find_code("encoding", encoding),
-            spaces.Box(-np.inf, np.inf, _shape(header)),
-        )
+        encoding = find_code("encoding", encoding)
+        space = spaces.Box(-np.inf, np.inf, _shape(header))
     else:
-        _check_version(encoding, header.get("encoding_version"))
+        check_encoding(header, LAYOUTS)
         space = spaces.Box(built_in_encoder(encoding).low, built_in_encoder(encoding).high)
-    make = partial(make_module, find_code("network", code.network), space, header["actions"])
-    network = RemadeModule(make, tensors, code.network, header["actions"])
-    outputs = try_module(network.module, space.shape, header["actions"])
+    make = partial(make_module, find_code("network", code.network), space)
+    network = RemadeNetwork(make, tensors, code.network)
+    outputs = try_module(network.module, space.shape)
     if not np.allclose(outputs, header.get("trial_outputs", outputs), rtol=1e-2, atol=1e-3):
         _logger.warning(
             printable(
@@ -186,8 +170,8 @@ def custom_agent(
                 "differ. Use the code that trained them."
             )
         )
-    agent = CustomAgent(network, encoding, header, name="network", sample=sample, seed=seed)
-    agent._code = code
+    agent = NetworkAgent(network, encoding, header, sample, name="network", seed=seed)
+    agent._code = code  # type: ignore[attr-defined]
     return agent
 
 
@@ -212,11 +196,3 @@ def _shape(header: dict[str, Any]) -> tuple[int, ...]:
         "The observation's size", int(np.prod(shape, dtype=object)), 1, MAX_OBSERVATION_SIZE
     )
     return shape
-
-
-def _check_version(encoding: str, version: object) -> None:
-    if encoding not in LAYOUTS or version != LAYOUTS[encoding].version:
-        raise UnoError(
-            f"These weights are for version {short_repr(version)} of the encoding "
-            f"{short_repr(encoding)}, which this release doesn't have. Upgrade uno-env."
-        )

@@ -34,7 +34,7 @@ class _Scripted(nn.Module):
 
 def with_new_prior(module: nn.Module, shape: tuple[int, ...]) -> nn.Module:
     """A new module, made slow to draw and to pass where it isn't so already."""
-    logits = torch.tensor(try_module(module, shape, NUM_ACTIONS)[:NUM_ACTIONS])
+    logits = torch.tensor(try_module(module, shape)[:NUM_ACTIONS])
     prior = torch.zeros(NUM_ACTIONS)
     for action in (DRAW, PASS):
         if logits[action] > logits.median() + _LOGIT / 2:

@@ -23,7 +23,7 @@ from uno_env.envs.batch import MAX_DEALS_WITHOUT_A_CHOICE, no_choice_error
 from uno_env.envs.pool import Indices
 from uno_env.train.config import TrainConfig
 from uno_env.train.league import League
-from uno_env.train.networks.base import Forward, Network
+from uno_env.train.networks.base import Forward, Trainable
 from uno_env.train.ppo.group import WorkerGroup
 from uno_env.train.ppo.rollout import NO_ROW, Rollout
 from uno_env.train.ppo.shaping import Shaping
@@ -74,7 +74,7 @@ class Collector:
     def __init__(
         self,
         config: TrainConfig,
-        network: Network,
+        network: Trainable,
         league: League,
         group: WorkerGroup,
         device: torch.device,

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 from uno_env.train.config import TrainConfig
-from uno_env.train.networks.base import Network
+from uno_env.train.networks.base import Trainable
 from uno_env.train.ppo.group import WorkerGroup
 from uno_env.train.ppo.rollout import Batch
 from uno_env.train.ppo.soap import Soap
@@ -51,13 +51,13 @@ def ppo_losses(log_probs: Tensor, values: Tensor, batch: Batch, clip_range: floa
     return Losses(policy_gradient_loss, value_loss, entropy, teacher_loss, approx_kl, clip_fraction)
 
 
-def unroll(network: Network, batch: Batch) -> tuple[Tensor, Tensor]:
+def unroll(network: Trainable, batch: Batch) -> tuple[Tensor, Tensor]:
     """The log probabilities and values of a batch. Gradients flow back through the memory."""
     memory, log_probs, values = batch.memory, [], []
     steps = zip(batch.inputs.split(batch.counts), batch.masks.split(batch.counts), strict=True)
     for inputs, masks in steps:
-        step_log_probs, step_values, memory = network(inputs, masks, memory[: len(inputs)])
-        log_probs.append(step_log_probs)
+        logits, step_values, memory = network(inputs, masks, memory[: len(inputs)])
+        log_probs.append(logits.log_softmax(1))
         values.append(step_values)
     return torch.cat(log_probs), torch.cat(values)
 
@@ -71,7 +71,7 @@ def _make_optimizer(config: TrainConfig, weights: list[Any]) -> torch.optim.Opti
 class Updater:
     """Takes gradient steps. Workers average their gradients, so their weights stay equal."""
 
-    def __init__(self, network: Network, config: TrainConfig, group: WorkerGroup) -> None:
+    def __init__(self, network: Trainable, config: TrainConfig, group: WorkerGroup) -> None:
         self._network, self._config, self._group = network, config, group
         named = network.module.named_parameters()
         self.parameters = {name: each for name, each in named if each.requires_grad}

@@ -3,27 +3,21 @@
 import copy
 import logging
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-import numpy as np
-import torch
 from gymnasium import spaces
-from numpy.typing import ArrayLike, NDArray
 
 from uno_env._support import checks
 from uno_env._support.faults import reporting_faults
 from uno_env._support.files import as_path, errors_prefixed_with
 from uno_env.agents.envs.learner_games import SPACE_ORIGIN
-from uno_env.agents.neural.agent import NetworkAgent, for_all_actions
-from uno_env.agents.neural.network import ACTIONS, ARCHITECTURE
+from uno_env.agents.neural.agent import NetworkAgent
+from uno_env.agents.neural.network import ARCHITECTURE
 from uno_env.agents.neural.numpy_network import NumpyNetwork
-from uno_env.agents.neural.weights_file import check_action_count
+from uno_env.cards import NUM_ACTIONS
 from uno_env.encodings import LAYOUTS
-from uno_env.encodings.layout import Floats
 from uno_env.encodings.observe import EncodingLike, built_in_encoder
 from uno_env.errors import UnoError, short_repr
-from uno_env.game.game import View
-from uno_env.train.networks.custom import CustomAgent
 from uno_env.train.policy import ColorSharingPolicy
 from uno_env.train.sb3.normalization import Normalization, likely_statistics
 from uno_env.train.sb3.policy_module import PolicyModule, has_action_values
@@ -31,30 +25,6 @@ from uno_env.train.sb3.policy_network import PastNetwork, PolicyNetwork
 from uno_env.train.sb3.zip_file import Archive
 
 _logger = logging.getLogger("uno_env")
-
-
-class _ModelAgent(CustomAgent):
-    """It leaves out the critic when it only has to choose."""
-
-    _network: PolicyNetwork
-
-    def win_estimate(self, view: View) -> float:
-        self._network.module.normalization.check_values()
-        return super().win_estimate(view)
-
-    def _answer(
-        self, observations: Floats, masks: NDArray[np.bool_], memory: Floats | None
-    ) -> ArrayLike:
-        if self.memory_size:
-            return super()._answer(observations, masks, memory)
-        return for_all_actions(self._network.logits(observations))
-
-
-class _LastObservations(NamedTuple):
-    """What a model kept of its training. Either may be None."""
-
-    seen: Any  # by the policy, at the last step
-    original: Any  # before any `VecNormalize`, at an earlier step
 
 
 def model_agent(
@@ -67,16 +37,12 @@ def model_agent(
     """A model in memory. The agent follows it, and its `VecNormalize`, as it goes on learning."""
     encoding = _encoding_of(model.observation_space, model.action_space, encoding)
     wrapper = model.get_vec_normalize_env()
-    module = PolicyModule(model.policy, Normalization.of(wrapper))
-    _check_observations(
-        module,
-        encoding,
-        _LastObservations(model._last_obs, model._last_original_obs),
-        has_statistics=wrapper is not None,
-        remedy="Load the model with env=VecNormalize.load(FILE, env).",
-    )
-    options: dict[str, Any] = {"name": type(model).__name__, "sample": sample, "seed": seed}
-    return _torch_agent(module, encoding, skip_forced, **options)
+    network = PolicyNetwork(PolicyModule(model.policy, Normalization.of(wrapper)))
+    last = model._last_obs, model._last_original_obs
+    remedy = "Load the model with env=VecNormalize.load(FILE, env)."
+    _check_observations(network, encoding, *last, has_statistics=wrapper is not None, remedy=remedy)
+    name = type(model).__name__
+    return _agent(network, encoding, skip_forced, name=name, sample=sample, seed=seed)
 
 
 def load_model(
@@ -98,16 +64,16 @@ def load_model(
     with errors_prefixed_with(path), reporting_faults("loading of the model"):
         observations, actions = map(archive.setting, ("observation_space", "action_space"))
         encoding = _encoding_of(observations, actions, encoding)
-        module = PolicyModule(archive.policy(), statistics)
+        network = PolicyNetwork(PolicyModule(archive.policy(), statistics))
         _check_observations(
-            module,
+            network,
             encoding,
-            _LastObservations(*map(archive.setting, ("_last_obs", "_last_original_obs"))),
+            *map(archive.setting, ("_last_obs", "_last_original_obs")),
             has_statistics=statistics is not None,
             remedy=f"Add :vec_normalize={likely_statistics(path)} after its path, to name the "
             "file from VecNormalize.save.",
         )
-        agent = _unchanging_agent(module, encoding, skip_forced, sample=sample, seed=seed)
+        agent = _agent(network, encoding, skip_forced, is_fixed=True, sample=sample, seed=seed)
     agent.name = ""  # Without a name of its own, it goes by its path.
     return agent
 
@@ -115,43 +81,34 @@ def load_model(
 def snapshot(model: Any, encoding: EncodingLike, skip_forced: bool, name: str) -> NetworkAgent:
     """The model as it is now, however it learns on. It draws its moves as the learner does."""
     statistics = copy.deepcopy(Normalization.of(model.get_vec_normalize_env()))
-    options = {"name": name, "sample": not has_action_values(model.policy)}
-    module = PolicyModule(model.policy, statistics)
-    return _unchanging_agent(module, encoding, skip_forced, PastNetwork, **options)
+    network = PastNetwork(PolicyModule(model.policy, statistics))
+    sample = not has_action_values(model.policy)
+    return _agent(network, encoding, skip_forced, is_fixed=True, name=name, sample=sample)
 
 
-def _unchanging_agent(
-    module: PolicyModule,
+def _agent(
+    network: PolicyNetwork,
     encoding: EncodingLike,
     skip_forced: bool | None,
-    kind: type[PolicyNetwork] = PolicyNetwork,
+    is_fixed: bool = False,
     **options: Any,
 ) -> NetworkAgent:
-    """The agent of a policy's present weights. Our own policy then plays without torch."""
-    policy = module.policy
-    is_ours = type(policy) is ColorSharingPolicy and policy._dtype == torch.float32
-    if is_ours and module.normalization == Normalization():
-        metadata = {"architecture": ARCHITECTURE, "width": policy._width, "depth": policy._depth}
-        return NetworkAgent(NumpyNetwork(policy._tensors()), encoding, metadata, **options)
-    return _torch_agent(module, encoding, skip_forced, kind, **options)
-
-
-def _torch_agent(
-    module: PolicyModule,
-    encoding: EncodingLike,
-    skip_forced: bool | None,
-    kind: type[PolicyNetwork] = PolicyNetwork,
-    **options: Any,
-) -> NetworkAgent:
-    policy = module.policy
+    """With `is_fixed` it has the policy's present weights, and our own then plays without torch."""
+    policy, normalization = network.module.policy, network.module.normalization
     if not (has_action_values(policy) or hasattr(policy, "get_distribution")):
         raise UnoError(
             f"{type(policy).__name__} has neither a distribution nor action values. Wrap its "
             "predict in agents.BatchAgent."
         )
-    network = kind(module, int(policy.action_space.n))
-    agent = _ModelAgent(network, encoding, {}, **options)
-    if module.memory_size:
+    if type(policy) is ColorSharingPolicy and normalization.observations is None:
+        size = {"width": policy._width, "depth": policy._depth}
+        metadata = {"architecture": ARCHITECTURE, "encoding": encoding, **size}
+        has_plain_values = normalization.returns is None and not network.value_problem
+        if is_fixed and has_plain_values and not policy._bfloat16:
+            return NetworkAgent(NumpyNetwork(network.tensors), encoding, metadata, **options)
+        return NetworkAgent(network, encoding, metadata, **options)
+    agent = NetworkAgent(network, encoding, {}, **options)
+    if network.memory_size:
         if skip_forced is None:
             skip_forced = _origin(policy.observation_space).get("skip_forced")
         if skip_forced is None:
@@ -169,12 +126,11 @@ def _origin(space: spaces.Space[Any]) -> dict[str, Any]:
 def _encoding_of(space: Any, actions: Any, named: str | None) -> str:
     """The encoding that is named, or else the one that the observation space tells."""
     is_discrete = isinstance(actions, spaces.Discrete) and actions.start == 0
-    if not isinstance(space, spaces.Box) or not is_discrete or actions.n < ACTIONS:
+    if not isinstance(space, spaces.Box) or not is_discrete or actions.n != NUM_ACTIONS:
         raise UnoError(
             f"This model wasn't trained on Uno-v0: it takes {type(space).__name__} observations "
             f"and {actions} actions. Wrap it in agents.BatchAgent to adapt it."
         )
-    check_action_count(int(actions.n))
     if named is None and (origin := _origin(space)):
         named = origin["encoding"]
         if named not in LAYOUTS:
@@ -195,13 +151,20 @@ def _encoding_of(space: Any, actions: Any, named: str | None) -> str:
 
 
 def _check_observations(
-    module: PolicyModule, encoding: str, last: _LastObservations, has_statistics: bool, remedy: str
+    network: PolicyNetwork,
+    encoding: str,
+    seen: Any,
+    original: Any,
+    has_statistics: bool,
+    remedy: str,
 ) -> None:
     """Refuse a model that learned from other observations than it would be given.
 
-    If only its rewards were changed, mark its values as unknown.
+    A model keeps the last ones `seen` by its policy, and an earlier step's `original` ones, from
+    before any `VecNormalize`. Either may be None. If only its rewards were changed, it can play,
+    but its values are marked as unknown.
     """
-    encoder = built_in_encoder(encoding)
+    module, encoder = network.module, built_in_encoder(encoding)
 
     def is_changed(observations: Any) -> bool:
         if observations is None:
@@ -209,21 +172,19 @@ def _check_observations(
         return not ((encoder.low <= observations) & (observations <= encoder.high)).all()
 
     statistics = module.normalization.observations
-    if is_changed(last.seen if last.original is None else last.original):
+    if is_changed(seen if original is None else original):
         raise UnoError(
             "This model was trained through a wrapper that changes observations. Wrap it in "
             "agents.BatchAgent, with a function that changes them in the same way."
         )
     if statistics is not None:
-        had_no_wrapper = last.seen is not None and last.original is None
+        had_no_wrapper = seen is not None and original is None
         if had_no_wrapper or statistics.mean.shape != encoder.shape:
             raise UnoError("These statistics aren't this model's. Give its own, or none.")
         return
     # An original observation shows that there was a VecNormalize, but DQN keeps one regardless.
-    lacks_statistics = not (
-        has_statistics or last.original is None or has_action_values(module.policy)
-    )
-    if is_changed(last.seen) or (lacks_statistics and last.seen is None):
+    lacks_statistics = not (has_statistics or original is None or has_action_values(module.policy))
+    if is_changed(seen) or (lacks_statistics and seen is None):
         raise UnoError(f"This model needs the VecNormalize statistics of its training. {remedy}")
     if lacks_statistics:
-        module.normalization = Normalization(remedy=remedy)
+        network.value_problem = f"This model's values need its VecNormalize statistics. {remedy}"

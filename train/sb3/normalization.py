@@ -23,8 +23,6 @@ class Normalization(NamedTuple):
     returns: RunningMeanStd | None = None
     clip: float = np.inf
     epsilon: float = 0.0
-    # Set if rewards were scaled by statistics that weren't given. It says how to give them.
-    remedy: str = ""
 
     @classmethod
     def of(cls, env: VecNormalize | None) -> "Normalization":
@@ -57,11 +55,6 @@ class Normalization(NamedTuple):
         mean = torch.tensor(self.observations.mean)
         deviation = torch.tensor(np.sqrt(self.observations.var + self.epsilon))
         return ((observations - mean) / deviation).clamp(-self.clip, self.clip).float()
-
-    def check_values(self) -> None:
-        """Without its statistics a model plays the same, but its values are on an unknown scale."""
-        if self.remedy:
-            raise UnoError(f"This model's values need its VecNormalize statistics. {self.remedy}")
 
     def in_rewards(self, values: Tensor) -> Tensor:
         """The model's values in units of the game's reward."""

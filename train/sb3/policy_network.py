@@ -6,34 +6,43 @@ from contextlib import contextmanager
 from itertools import repeat
 from typing import Self
 
-import numpy as np
 import torch
-from numpy.typing import NDArray
 
+from uno_env.agents.neural.kernels import Masks
+from uno_env.agents.neural.weights_file import Tensors
 from uno_env.encodings.layout import Floats
-from uno_env.train.networks.custom import FrozenModule
+from uno_env.train.networks.base import copy_weights
+from uno_env.train.networks.frozen import TorchNetwork
 from uno_env.train.sb3.policy_module import POLICY_LOCK, PolicyModule
 
 
-class PolicyNetwork(FrozenModule):
-    """Each call leaves training mode, as the model may have learned since the last one."""
+class PolicyNetwork(TorchNetwork):
+    """It leaves out the critic when it only has to choose."""
 
     module: PolicyModule
 
-    def evaluate(self, observations: Floats, masks: NDArray[np.bool_]) -> tuple[Floats, Floats]:
-        self.module.normalization.check_values()
-        return super().evaluate(observations, masks)
+    @property
+    def tensors(self) -> Tensors:
+        """Those of a `ColorSharingPolicy`, as a weights file names them."""
+        return copy_weights(self.module.policy._layers)
 
     def step(
-        self, observations: Floats, masks: NDArray[np.bool_], memory: Floats
+        self, observations: Floats, masks: Masks, memory: Floats
     ) -> tuple[Floats, Floats, Floats]:
-        self.module.policy.set_training_mode(False)
-        return super().step(observations, masks, memory)
+        with self._playing():
+            return super().step(observations, masks, memory)
 
-    def logits(self, observations: Floats) -> Floats:
-        self.module.policy.set_training_mode(False)
-        with torch.no_grad():
+    def __call__(self, observations: Floats, masks: Masks) -> Floats:
+        if self.memory_size:
+            return super().__call__(observations, masks)
+        with self._playing(), torch.no_grad():
             return self.module.logits(torch.as_tensor(observations)).float().cpu().numpy()
+
+    @contextmanager
+    def _playing(self) -> Iterator[None]:
+        """Each call leaves training mode, as the model may have learned since the last one."""
+        self.module.policy.set_training_mode(False)
+        yield
 
 
 class PastNetwork(PolicyNetwork):
@@ -43,29 +52,19 @@ class PastNetwork(PolicyNetwork):
     ones, and `weight_norm` can't be copied at all.
     """
 
-    def __init__(self, module: PolicyModule, actions: int) -> None:
-        super().__init__(module, actions)
+    def __init__(self, module: PolicyModule) -> None:
+        super().__init__(module)
         self._weights = copy.deepcopy({name: each.data for name, each in self._live().items()})
 
     def __deepcopy__(self, memo: object) -> Self:
         return self
 
-    def step(
-        self, observations: Floats, masks: NDArray[np.bool_], memory: Floats
-    ) -> tuple[Floats, Floats, Floats]:
-        with self._old_weights():
-            return super().step(observations, masks, memory)
-
-    def logits(self, observations: Floats) -> Floats:
-        with self._old_weights():
-            return super().logits(observations)
-
     def _live(self) -> dict[str, torch.Tensor]:
         return dict([*self.module.named_parameters(), *self.module.named_buffers()])
 
     @contextmanager
-    def _old_weights(self) -> Iterator[None]:
-        with POLICY_LOCK:
+    def _playing(self) -> Iterator[None]:
+        with POLICY_LOCK, super()._playing():
             live = self._live()
             tensors = [live[name] for name in self._weights]
             newest = [tensor.data for tensor in tensors]

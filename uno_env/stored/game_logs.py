@@ -14,6 +14,7 @@ _CHAMPIONS = {
 }
 _SEARCH = re.compile(r"(search.*?)(?: version (\d+))?(?: sha256:(\w+))*")
 _SERVED_SEARCH = re.compile(r"(?<=\buno agent )search version \d+ sha256:\w+(\S*)")
+_NETWORK_OBJECT = re.compile(r"object of (CustomAgent|_ModelAgent|_OnnxAgent)")
 _VERSION_OPTION = re.compile(r":version=(.*?)(?=:[\w-]+=| sha256:\w+$|$)")
 
 
@@ -47,6 +48,8 @@ def _exact(player: str, meanings: Meanings) -> str:
             text = meanings.exact(text)
         has_own_guide = digest and not re.search(r":guide=champion_v\d($|:)", text)
         return f"{text} version {version or 1}" + (f" sha256:{digest}" if has_own_guide else "")
+    if _NETWORK_OBJECT.fullmatch(player):
+        return "object of NetworkAgent"
     if player == "heuristic":
         return meanings.heuristic
     return _SERVED_SEARCH.sub(lambda served: meanings.exact(f"search{served[1]}"), player)

@@ -48,6 +48,7 @@ def test_a_file_that_is_not_ours_is_named(tmp_path, content, message):
         ({"architecture": "transformer"}, {}, "no architecture 'transformer'. Upgrade"),
         ({"architecture": []}, {}, "no architecture"),
         ({"actions": 83}, {}, "among 83 actions, and this release has 82"),
+        ({"actions": 81}, {}, "among 81 actions, and this release has 82"),
         ({"actions": "all"}, {}, "actions must be"),
         ({"encoding": "planes"}, {}, "encoding 'planes'"),
         ({"encoding_version": 2}, {}, "version 2 of the encoding"),

@@ -13,7 +13,7 @@ from torch import nn
 from uno_env import Game, Rules, UnoError, agents
 from uno_env.train import UnoVecEnv
 from uno_env.train.export.model import onnx_model
-from uno_env.train.networks.custom import CustomAgent, FrozenModule
+from uno_env.train.networks.frozen import TorchNetwork
 
 
 class Remembering(nn.Module):
@@ -29,7 +29,7 @@ class Remembering(nn.Module):
 
 
 def agent_of(module):
-    return CustomAgent(FrozenModule(module, 82), "standard", {})
+    return agents.NetworkAgent(TorchNetwork(module), "standard", {})
 
 
 def test_a_stable_baselines_model_gives_the_same_numbers():
@@ -39,6 +39,25 @@ def test_a_stable_baselines_model_gives_the_same_numbers():
     found = ReferenceEvaluator(onnx_model(agent)).run(["probabilities", "value"], inputs)
     for ours, theirs in zip(agent.predict(*inputs.values()), found, strict=True):
         np.testing.assert_allclose(theirs, ours, atol=1e-5)
+
+
+class Squeezing(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.layer = nn.Linear(688, 83)
+
+    def forward(self, observations):
+        outputs = self.layer(observations)
+        return outputs[:, 1:].squeeze(), outputs[:, :1].squeeze()
+
+
+def test_a_network_that_squeezes_keeps_the_axis_of_a_batch_of_one(tmp_path):
+    agent, view = agent_of(Squeezing()), (game := Game(seed=0)).view(game.current_player)
+    model = onnx_model(agent)
+    inputs = {"observation": view.observation()[None], "action_mask": np.ones((1, 82), np.int8)}
+    assert [each.shape for each in ReferenceEvaluator(model).run(None, inputs)] == [(1, 82), (1,)]
+    (path := tmp_path / "player.onnx").write_bytes(model.SerializeToString())
+    assert agents.load(path).win_estimate(view) == pytest.approx(agent.win_estimate(view), abs=1e-5)
 
 
 @pytest.fixture(scope="module")

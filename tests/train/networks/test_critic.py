@@ -1,10 +1,15 @@
 import numpy as np
 import torch
-from gymnasium import spaces
 
 from uno_env import Game, Rules
 from uno_env.encodings import STANDARD
-from uno_env.train.networks.critic import HAND_COLUMNS, PeekingPolicy, write_next_hands
+from uno_env.train.networks.color_sharing import ColorSharingModule
+from uno_env.train.networks.critic import (
+    HAND_COLUMNS,
+    PeekingModule,
+    without_critic,
+    write_next_hands,
+)
 
 
 def test_it_is_shown_the_hand_of_the_next_player():
@@ -18,12 +23,12 @@ def test_it_is_shown_the_hand_of_the_next_player():
 
 def test_the_hidden_hand_reaches_the_value_and_never_the_action():
     torch.manual_seed(0)
-    policy = PeekingPolicy(spaces.Box(0, STANDARD.high), spaces.Discrete(82), lambda _: 0)
+    module = PeekingModule(64, 2)
     inputs = torch.rand(8, STANDARD.size + HAND_COLUMNS)
     other = torch.cat([inputs[:, : STANDARD.size], torch.rand(8, HAND_COLUMNS)], 1)
     with torch.no_grad():
-        (shares, values), (other_shares, other_values) = (
-            policy._log_probs_and_value(each, None) for each in (inputs, other)
-        )
+        (shares, values), (other_shares, other_values) = map(module, (inputs, other))
     assert torch.equal(shares, other_shares) and (values != other_values).all()
-    assert not any("critic" in name for name in policy._tensors())
+    assert (
+        without_critic(module.state_dict()).keys() == ColorSharingModule(64, 2).state_dict().keys()
+    )

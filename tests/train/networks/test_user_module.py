@@ -108,8 +108,8 @@ def test_a_player_is_the_learner_of_its_moment_and_stays_so(network):
     masks = torch.zeros(1, 82, dtype=torch.bool)
     masks[0, list(VIEW.legal_actions)] = True
     with torch.no_grad():
-        log_probs = learner.network(inputs, masks, torch.zeros(1, learner.network.memory_size))[0]
-    np.testing.assert_allclose(log_probs[masks].exp(), list(after.values()), atol=5e-3)
+        logits = learner.network(inputs, masks, torch.zeros(1, learner.network.memory_size))[0]
+    np.testing.assert_allclose(logits.softmax(1)[masks], list(after.values()), atol=5e-3)
 
 
 def test_batch_norm_takes_its_statistics_from_large_batches_alone():

@@ -18,7 +18,9 @@ from tiny_run import tiny_config
 
 from uno_env import Game, Record, Rules, UnoError, agents
 from uno_env.cli import main
-from uno_env.train import ColorSharingPolicy, UnoVecEnv, train
+from uno_env.train import ColorSharingPolicy, TrainConfig, UnoVecEnv, train
+from uno_env.train.networks.base import copy_weights
+from uno_env.train.networks.choice import starting_point
 
 RULES = Rules(voluntary_draw=False)
 
@@ -308,8 +310,22 @@ def test_a_replay_shows_a_model_s_probabilities(algorithm, tmp_path, capsys):
     assert re.search(r"\(\d+%\).*Chance to win: \d+%", capsys.readouterr().out)
 
 
-def test_a_model_with_our_policy_gives_its_weights_back(tmp_path):
-    model = trained(MaskablePPO, small_env(), ColorSharingPolicy, policy_kwargs={"width": 8})
-    model.save(tmp_path / "model")
-    policy = ColorSharingPolicy.from_weights(tmp_path / "model.zip")
-    np.testing.assert_equal(policy._tensors(), model.policy._tensors())
+@pytest.mark.parametrize(("scales_rewards", "bfloat16"), [(0, False), (1, False), (0, True)])
+def test_a_model_with_our_policy_gives_its_weights_back(scales_rewards, bfloat16, tmp_path):
+    env = VecNormalize(small_env(), norm_obs=False) if scales_rewards else small_env()
+    options = {"width": 8, "bfloat16": bfloat16}
+    model = trained(MaskablePPO, env, ColorSharingPolicy, policy_kwargs=options)
+    model.save(path := tmp_path / "model.zip")
+    policy = ColorSharingPolicy.from_weights(path)
+    torch.testing.assert_close(policy.state_dict(), model.policy.state_dict(), rtol=0, atol=0)
+    config, weights = starting_point(TrainConfig(init=path))
+    assert config.width == 8
+    np.testing.assert_equal(weights, copy_weights(model.policy._layers))
+
+
+def test_weights_that_read_normalized_observations_are_not_given_back(tmp_path):
+    env = VecNormalize(small_env())
+    trained(MaskablePPO, env, ColorSharingPolicy, policy_kwargs={"width": 8}).save(tmp_path / "m")
+    env.save(statistics := tmp_path / "statistics.pkl")
+    with pytest.raises(UnoError, match="isn't a colour-sharing network"):
+        ColorSharingPolicy.from_weights(f"{tmp_path}/m.zip:vec_normalize={statistics}")

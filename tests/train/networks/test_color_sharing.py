@@ -3,11 +3,9 @@
 import numpy as np
 import pytest
 import torch
-from gymnasium import spaces
 
 from uno_env import BatchEnv, Rules
-from uno_env.encodings import STANDARD
-from uno_env.train.networks.critic import HAND_COLUMNS, PeekingPolicy
+from uno_env.train.networks.critic import HAND_COLUMNS, PeekingModule
 
 ROWS = 75  # two whole blocks and part of a third
 
@@ -23,17 +21,18 @@ def batch():
     return inputs, torch.tensor(step.action_mask).bool()
 
 
-def random_policy(width, depth):
+def random_module(width, depth):
     torch.manual_seed(0)
-    policy = PeekingPolicy(spaces.Box(0, STANDARD.high), spaces.Discrete(82), abs, width, depth)
-    for parameter in policy.parameters():
+    module = PeekingModule(width, depth)
+    for parameter in module.parameters():
         torch.nn.init.normal_(parameter, std=0.1)
-    return policy
+    return module
 
 
-def loss_of(policy, inputs, masks, in_torch):
+def loss_of(module, inputs, masks, in_torch):
     # Only torch's own operations can differentiate by the inputs.
-    log_probs, values = policy._log_probs_and_value(inputs.clone().requires_grad_(in_torch), masks)
+    logits, values = module(inputs.clone().requires_grad_(in_torch), masks)
+    log_probs = logits.log_softmax(1)
     assert ("_Compiled" in str(log_probs.grad_fn.next_functions)) != in_torch
     return (log_probs.exp() * torch.arange(82).sin()).sum() + values.square().sum()
 
@@ -48,18 +47,18 @@ def assert_close(ours, torchs):
 @pytest.mark.parametrize(("width", "depth"), [(5, 0), (64, 2), (100, 1)])
 @pytest.mark.parametrize("is_masked", [True, False])
 def test_the_loss_and_every_gradient_agree(batch, width, depth, is_masked):
-    policy, (inputs, masks) = random_policy(width, depth), batch
-    losses = [loss_of(policy, inputs, masks if is_masked else None, each) for each in (False, True)]
-    assert_close(*([loss, *torch.autograd.grad(loss, [*policy.parameters()])] for loss in losses))
+    module, (inputs, masks) = random_module(width, depth), batch
+    losses = [loss_of(module, inputs, masks if is_masked else None, each) for each in (False, True)]
+    assert_close(*([loss, *torch.autograd.grad(loss, [*module.parameters()])] for loss in losses))
 
 
 def test_gradients_can_be_differentiated_again(batch):
-    policy = random_policy(8, 1)
-    parameters = [*policy.parameters()]
+    module = random_module(8, 1)
+    parameters = [*module.parameters()]
 
     def second_order(in_torch):
         first = torch.autograd.grad(
-            loss_of(policy, *batch, in_torch), parameters, create_graph=True
+            loss_of(module, *batch, in_torch), parameters, create_graph=True
         )
         return torch.autograd.grad(sum(each.square().sum() for each in first), parameters)
 
@@ -67,15 +66,15 @@ def test_gradients_can_be_differentiated_again(batch):
 
 
 def test_a_row_gets_the_same_numbers_in_any_batch(batch):
-    policy, (inputs, masks) = random_policy(64, 2), batch
+    module, (inputs, masks) = random_module(64, 2), batch
     with torch.no_grad():
-        whole = policy._log_probs_and_value(inputs, masks)[1]
-        part = policy._log_probs_and_value(inputs[40:43], masks[40:43])[1]
+        whole = module(inputs, masks)[1]
+        part = module(inputs[40:43], masks[40:43])[1]
     assert torch.equal(whole[40:43], part)
 
 
 def test_a_nan_in_a_weight_reaches_the_output(batch):
-    policy = random_policy(8, 1)
+    module = random_module(8, 1)
     with torch.no_grad():
-        policy._layers["own_0"].bias[3] = torch.nan
-        assert policy._log_probs_and_value(*batch)[1].isnan().all()
+        module["own_0"].bias[3] = torch.nan
+        assert module(*batch)[1].isnan().all()
