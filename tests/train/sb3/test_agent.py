@@ -270,7 +270,11 @@ class AsInTraining:
 
 
 @pytest.mark.parametrize("skip_forced", [False, True])
-def test_a_recurrent_model_remembers_the_decisions_that_it_trained_on(skip_forced, tmp_path):
+def test_a_recurrent_model_remembers_the_decisions_that_it_trained_on(
+    skip_forced, tmp_path, monkeypatch
+):
+    # An agent that could remember other games gets other deals, and both must play the same ones.
+    monkeypatch.setattr("uno_env.agents.arena.identity.can_remember", lambda agent: True)
     options = {"net_arch": [], "lstm_hidden_size": 8, "n_lstm_layers": 2}
     env = small_env(skip_forced=skip_forced)
     model = RecurrentPPO("MlpLstmPolicy", env, n_steps=8, policy_kwargs=options, seed=0)
