@@ -1,6 +1,5 @@
 """Reading files as people save them, and writing files that are never seen half-written."""
 
-import codecs
 import errno
 import json
 import os
@@ -27,11 +26,7 @@ PARTIAL_FILES = ".*.partial"  # what a writer that is killed leaves behind
 _CHUNK_BYTES = 2**20
 _WINDOWS_FILE_IN_USE = (5, 32)  # the codes for denied access and for a sharing violation
 _SECONDS_FOR_READERS = 10.0
-# UTF-32's little-endian mark begins with UTF-16's, so it comes first.
-_MARKS = {
-    (codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE): "utf-32",
-    (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE): "utf-16",
-}
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 # A string or a comment, in TOML or JSON. One that isn't closed runs to its end, in one pass.
 _QUOTED = r'''"""(?:[^"\\]|\\.?|"(?!""))*+"{0,5}|"(?:[^"\\\n]|\\.?)*+"?'''
 _QUOTED += r"""|'''(?:[^']|'(?!''))*+'{0,5}|'[^'\n]*+'?|#[^\n]*+"""
@@ -78,26 +73,18 @@ def read_bytes(path: PathLike, limit: int) -> bytes:
 
 def read_text(path: PathLike, limit: int) -> str:
     """A file's text from UTF-8, UTF-16, UTF-32 or Windows-1252, with any line ends."""
+    from charset_normalizer import from_bytes  # on use, so that `uno --help` stays quick
+
     content = read_bytes(path, limit)
-    for encoding in _likely_encodings(content):
-        try:
-            text = content.decode(encoding)
-        except UnicodeDecodeError:
-            continue
-        if not text or text.isspace():
-            raise UnoError(f"{path}: The file is empty.")
-        if "\0" not in text:
-            return text.replace("\r\n", "\n").replace("\r", "\n")
-    raise UnoError(f"{path}: This isn't a text file, or it is cut off. Save it as UTF-8.")
-
-
-def _likely_encodings(content: bytes) -> list[str]:
-    for marks, encoding in _MARKS.items():
-        if content.startswith(marks):
-            return [encoding]
-    if b"\0" in content[:2]:
-        return ["utf-16-be" if content[0] == 0 else "utf-16-le"]
-    return ["utf-8-sig", "cp1252"]
+    # No sample is judged: by its looks, a short file in UTF-8 may pass for Windows-1252.
+    found = from_bytes(
+        content, steps=1, chunk_size=0, cp_isolation=_ENCODINGS, preemptive_behaviour=False
+    ).best()
+    if found is None or "\0" in (text := str(found)):
+        raise UnoError(f"{path}: This isn't a text file, or it is cut off. Save it as UTF-8.")
+    if not text or text.isspace():
+        raise UnoError(f"{path}: The file is empty.")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def read_toml(path: PathLike) -> dict[str, Any]:

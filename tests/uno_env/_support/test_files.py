@@ -1,6 +1,7 @@
 import errno
 import os
 import threading
+from itertools import product
 from pathlib import Path
 
 import pytest
@@ -19,7 +20,12 @@ from uno_env._support.files import (
 from uno_env.train import TrainConfig
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="It needs pipes, links or modes.")
-UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
+UNICODE = ["utf-8", "utf-8-sig", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"]
+
+
+def saved(text, encoding):
+    mark = "\ufeff" if encoding.endswith(("-le", "-be")) else ""
+    return (mark + text).encode(encoding)
 
 
 @pytest.fixture
@@ -30,8 +36,17 @@ def path(tmp_path):
 @pytest.mark.parametrize("encoding", [*UNICODE, "cp1252"])
 @pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
 def test_text_reads_the_same_however_it_was_saved(path, encoding, line_end):
-    path.write_bytes(f"señor{line_end}€".encode(encoding))
+    path.write_bytes(saved(f"señor{line_end}€", encoding))
     assert read_text(path, 100) == "señor\n€"
+
+
+@pytest.mark.parametrize("form", ["{}", "# {}\r\nsteps = 1e6\r\n", '# coding: cp1252\na = "{}"'])
+def test_no_name_in_a_short_file_is_misread(path, form):
+    western = ["é", "€", "ÑOÑO", "Müller" * 4, "“Zoë”"]
+    others = ["Иван", "Nguyễn" * 4, "李明", "محمد", "😀"]
+    for name, encoding in [*product(western + others, UNICODE), *product(western, ["cp1252"])]:
+        path.write_bytes(saved(form.format(name), encoding))
+        assert read_text(path, 1000) == form.format(name).replace("\r", "")
 
 
 @pytest.mark.parametrize(
@@ -41,6 +56,7 @@ def test_text_reads_the_same_however_it_was_saved(path, encoding, line_end):
         ("".encode("utf-8-sig"), "The file is empty"),
         ("\r\n".encode("utf-16"), "The file is empty"),
         ("cut".encode("utf-16")[:-1], "isn't a text file, or it is cut off"),
+        ("no mark".encode("utf-16-le"), "Save it as UTF-8"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\r", "isn't a text file"),
         (bytes(64), "isn't a text file"),
     ],
