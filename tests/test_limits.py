@@ -166,7 +166,7 @@ def loaded():
     agents.load("search")
     import_module("uno_env.agents.datasets.generation")
     if find_spec("torch"):
-        for module in ("sb3.agent", "sb3.vec_env", "run.loop"):
+        for module in ("sb3.agent", "sb3.vec_env", "run.start"):
             import_module(f"uno_env.train.{module}")
     BatchEnv(num_games=1, encoding=lambda view: [0])
 

@@ -206,6 +206,10 @@ class TrainConfig:
             if getattr(self, name) < least:
                 raise UnoError(f"{count} workers share {name}, so it must be at least {least}.")
 
+    def _named_agents(self) -> list[str]:
+        agents = (*self.opponents, *self.eval_against, self.teacher, self.init)
+        return [agent for agent in agents if isinstance(agent, str) and agent != SELF]
+
     @classmethod
     def from_dict(cls, values: Mapping[str, Any]) -> "TrainConfig":
         """A config from settings as people type them.

@@ -68,28 +68,26 @@ def _refuse_used(folder: Path) -> None:
         raise UnoError(f"{folder} exists and isn't an empty folder. Choose another --out.")
 
 
-def _fresh_folder(home: Path) -> Path:
+def _fresh_folder() -> Path:
     stamp = time.strftime("%Y%m%d-%H%M%S")
     for attempt in count(1):
-        folder = Path(home, "runs", stamp if attempt == 1 else f"{stamp}-{attempt}")
+        folder = Path("runs", stamp if attempt == 1 else f"{stamp}-{attempt}")
         with errors_prefixed_with(folder):
             folder.parent.mkdir(exist_ok=True)
-            try:
+            with suppress(FileExistsError):
                 folder.mkdir()
-            except FileExistsError:
-                continue
-        break
+                break
     return folder
 
 
 @contextmanager
-def new_run(config: TrainConfig, home: Path = Path()) -> Iterator[Path]:
-    """Make and lock the folder of a new run. A relative one lies in `home`."""
-    folder = _fresh_folder(home) if config.out is None else home / as_path(config.out)
+def new_run(config: TrainConfig) -> Iterator[Path]:
+    """Make and lock the folder of a new run."""
+    folder = _fresh_folder() if config.out is None else as_path(config.out)
     _refuse_used(folder)
     with errors_prefixed_with(folder):
         folder.mkdir(parents=True, exist_ok=True)
-    with locked(folder):
+    with locked(folder.absolute()):
         _refuse_used(folder)
         if config.positions:
             header = formats.POSITIONS.header

@@ -1,33 +1,32 @@
 """Training a sweep's runs, in other processes or on a Ray cluster."""
 
-import functools
 import logging
 import tempfile
 from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from contextlib import AbstractContextManager, chdir
+from contextlib import AbstractContextManager
+from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from uno_env import train as training
 from uno_env._support.faults import describe
-from uno_env._support.files import write_atomically
 from uno_env._support.user_code import find_code, names_code
+from uno_env._support.working_folder import returning_to_this_folder
 from uno_env.agents.arena.entrants import Entrant
 from uno_env.agents.arena.execution import executors
+from uno_env.agents.arena.execution.packing import Files, write_files
 from uno_env.agents.arena.execution.team import Workers
 from uno_env.agents.loading import standing_in
+from uno_env.agents.naming import with_specs
 from uno_env.agents.neural.weights_file import WEIGHTS_NAME
 from uno_env.errors import UnoError, printable
-from uno_env.train.config import SELF, TrainConfig
+from uno_env.train.config import TrainConfig
 from uno_env.train.kept_code import CODE, CODE_SETTINGS, KeptCode
 from uno_env.train.networks.choice import starting_point
 from uno_env.train.run.folder import CHECKPOINT, CONFIG, EVALUATION, clear_attempt, new_run
 from uno_env.train.run.workers import count_workers
 from uno_env.train.sweep.grid import Job, compared_settings
-
-Files = dict[str, bytes]
-T = TypeVar("T")
 
 _logger = logging.getLogger("uno_env")
 
@@ -42,7 +41,7 @@ def run_all(jobs: list[Job], count: int | None, ray: str | None) -> Iterator[tup
     with team as pool:
         # Every run takes its copy of the code now, so that an edit during the sweep reaches none.
         for job in waiting.copy():
-            if not _has_trained(job) and (failure := _failure_of(_begin, job)):
+            if not _has_trained(job) and (failure := _failure_of(partial(_begin, job))):
                 waiting.remove(job)
                 _logger.info(printable(f"{job.folder}: {failure}"))
                 yield job.folder, failure
@@ -69,25 +68,20 @@ def _make_workers(
     configs: list[TrainConfig], count: int | None, ray: str | None
 ) -> AbstractContextManager[Workers]:
     """Even one worker is another process, so that the sweep outlives a run that is killed."""
-    named = {spec for config in configs for spec in _agents_of(config)}
+    named = list({text for config in configs for text in config._named_agents()})
     settings = {(role, getattr(config, role)) for config in configs for role in CODE_SETTINGS}
-    # A mistake in a name is refused before any run starts. Loading may change the working folder.
-    with chdir(home := Path.cwd()):
-        entrants = {spec: Entrant.of(spec) for spec in named}
+    with returning_to_this_folder():  # A mistake in a name is refused before any run starts.
+        entrants = dict(zip(named, map(Entrant.of, with_specs(named)), strict=True))
+    with returning_to_this_folder():
         for role, spec in settings:
             if names_code(spec):
                 find_code(role, spec)
     if ray is not None:
         recipes = {spec: each.recipe(shared_disk=False) for spec, each in entrants.items()}
-        return executors.on_ray(functools.partial(_train_afar, recipes), count, ray)
+        return executors.on_ray(partial(_train_afar, recipes), count, ray)
     cores_a_run = max(config.threads * count_workers(config) for config in configs)
     count = min(count or max(1, executors.count_cores() // cores_a_run), len(configs))
-    return executors.in_processes(functools.partial(_train_in, home), count)
-
-
-def _agents_of(config: TrainConfig) -> list[str]:
-    agents = (*config.opponents, *config.eval_against, config.init, config.teacher)
-    return [agent for agent in agents if agent not in (SELF, None)]
+    return executors.in_processes(_train_here, count)
 
 
 def _has_trained(job: Job) -> bool:
@@ -122,24 +116,23 @@ def _begin(job: Job) -> None:
 
 
 def _with_init_applied(job: Job) -> TrainConfig:
-    with chdir(Path.cwd()):  # Loading may change the working folder.
+    with returning_to_this_folder():
         return starting_point(job.config)[0]
 
 
-def _train_in(home: Path, config: TrainConfig) -> tuple[str | None, Files]:
-    with chdir(home):
-        return _failure_of(_train, Path(config.out or "")), {}
-
-
-def _train(folder: Path) -> None:
+def _train(folder: Path) -> str | None:
     # The folder was just written, or names the same code as the sweep's own file.
-    training.resume(folder, progress=False, trust=True)
+    return _failure_of(lambda: training.resume(folder, progress=False, trust=True))
 
 
-def _failure_of(work: Callable[[T], None], run: T) -> str | None:
+def _train_here(config: TrainConfig) -> tuple[str | None, Files]:
+    return _train(Path(config.out or "")), {}
+
+
+def _failure_of(work: Callable[[], object]) -> str | None:
     """Why the work failed, if it did. No failure of one run may stop the others."""
     try:
-        work(run)
+        work()
     except UnoError as error:
         return str(error)
     except MemoryError:
@@ -155,10 +148,10 @@ def _train_afar(
     """Train in a temporary folder, with the caller's agents, and send the files back."""
     with tempfile.TemporaryDirectory() as place:
         _unpack(begun, folder := Path(place, "run"))
-        here = _agents_of(TrainConfig.load(folder / CONFIG))
-        pairs = zip(here, _agents_of(config), strict=True)
+        here = TrainConfig.load(folder / CONFIG)._named_agents()
+        pairs = zip(here, config._named_agents(), strict=True)
         with standing_in({name: recipes[typed]().agent for name, typed in pairs}):
-            return _failure_of(_train, folder), _pack(folder)
+            return _train(folder), _pack(folder)
 
 
 def _pack(folder: Path) -> Files:
@@ -168,6 +161,5 @@ def _pack(folder: Path) -> Files:
 
 def _unpack(files: Files, folder: Path) -> None:
     # The config marks a run as begun and the evaluation as done, so those two come last.
-    for name in sorted(files, key=lambda name: (name == EVALUATION, name == CONFIG)):
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        write_atomically(folder / name, files[name])
+    names = sorted(files, key=lambda name: (name == EVALUATION, name == CONFIG))
+    write_files({name: files[name] for name in names}, folder)

@@ -2,7 +2,6 @@
 
 import io
 import itertools
-import json
 import math
 from collections import defaultdict
 from pathlib import Path
@@ -24,7 +23,7 @@ from uno_env.rules import Rules
 from uno_env.stored import formats
 from uno_env.stored.reader import upgraded
 from uno_env.train.kept_code import CODE
-from uno_env.train.run.folder import EVALUATION, read_metrics
+from uno_env.train.run.folder import EVALUATION, read_metrics, write_json
 from uno_env.train.run.trust import code_in
 from uno_env.train.sweep.grid import Job
 
@@ -63,7 +62,7 @@ def summarise(jobs: list[Job], folder: Path) -> dict[str, Any]:
     rows = [_row(label, pooled) for (label, _, _), pooled in figures.items()]
     summary = {**formats.SWEEP_SUMMARY.header, "library_version": __version__, "rows": rows}
     if jobs:
-        write_atomically(folder / "summary.json", json.dumps(summary, indent=2) + "\n")
+        write_json(folder / "summary.json", summary)
         write_atomically(folder / "summary.csv", to_csv(_COLUMNS, map(_cells, rows)))
         write_atomically(folder / CURVES, _draw_curves(groups))
     return summary

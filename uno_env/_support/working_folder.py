@@ -15,11 +15,11 @@ def working_folder() -> Path:
 
 
 @contextmanager
-def returning_to_this_folder() -> Iterator[None]:
+def returning_to_this_folder() -> Iterator[Path]:
     """Undo any `os.chdir` of the block, so that the caller's relative paths keep their meaning."""
     folder = working_folder()
     try:
-        yield
+        yield folder
     finally:
         _go_to(folder)
 

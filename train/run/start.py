@@ -1,0 +1,133 @@
+"""Starting a training run, and going on with one that was stopped."""
+
+import logging
+from contextlib import AbstractContextManager, ExitStack, nullcontext
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from stable_baselines3.common.callbacks import BaseCallback
+
+from uno_env._support import checks
+from uno_env._support.files import PathLike, as_path, errors_prefixed_with
+from uno_env._support.working_folder import loading_from, returning_to_this_folder
+from uno_env.agents.base import Agent
+from uno_env.agents.loading import load
+from uno_env.agents.neural.weights_file import WEIGHTS_NAME
+from uno_env.cli.signals import held_signals
+from uno_env.errors import UnoError, printable, short_repr
+from uno_env.train.config import SELF, TrainConfig
+from uno_env.train.kept_code import CODE, KeptCode
+from uno_env.train.networks.choice import starting_point
+from uno_env.train.ppo.group import WorkerGroup
+from uno_env.train.ppo.learner import LeaguePPO
+from uno_env.train.run import folder as files
+from uno_env.train.run import workers as team
+from uno_env.train.run.callbacks import checked_callbacks
+from uno_env.train.run.checkpoint import Checkpoint
+from uno_env.train.run.evaluation import final_opponents
+from uno_env.train.run.exploitability import check_measurable
+from uno_env.train.run.loop import Loop, Run
+
+_logger = logging.getLogger("uno_env")
+
+
+def train(config: TrainConfig, *, progress: bool = True, callback: Any = None) -> Run:
+    """Train a player into a new run folder. Ctrl-C saves a checkpoint that `resume` takes up.
+
+    `callback` is a Stable-Baselines3 callback, or a list of them. One that returns False ends the
+    run after the update under way.
+    """
+    if not isinstance(config, TrainConfig):
+        raise UnoError(f"train takes a TrainConfig, not {short_repr(config)}.")
+    if (group := team.torchrun_group()) and group.rank:
+        return _follow(group)
+    # Whatever can be refused is, before a folder is made.
+    callbacks = checked_callbacks(callback)
+    opponents = list(map(_loaded, final_opponents(config)))
+    check_measurable(config)
+    with returning_to_this_folder():
+        config, weights = starting_point(config)
+    make_learner = partial(LeaguePPO, config, weights)
+    return _lead(config, make_learner, files.new_run(config), opponents, callbacks, progress)
+
+
+def resume(
+    folder: PathLike,
+    *,
+    progress: bool = True,
+    callback: Any = None,
+    workers: int | None = None,
+    trust: bool = False,
+) -> Run:
+    """Go on from a run's last checkpoint, up to the limit in its config.toml.
+
+    `workers` replaces the config's count for this time. A run that names any code, be it a
+    network, a reward or a bot, is resumed only with `trust`.
+    """
+    if (group := team.torchrun_group()) and group.rank:
+        return _follow(group)
+    name, callbacks = as_path(folder), checked_callbacks(callback)
+    with files.existing_run(name.absolute(), checks.flag("trust", trust)) as config:
+        if progress and (changed := KeptCode.of(name).changed_code()):
+            _logger.info(printable(f"{changed} has changed, so the run goes on with {name / CODE}"))
+        with errors_prefixed_with(name / files.CONFIG):
+            for agent in (*config.opponents, config.teacher):
+                if agent not in (SELF, None):
+                    _loaded(agent)
+            opponents = list(map(_loaded, final_opponents(config)))
+            check_measurable(config)
+        make_learner = _stored_learner(name, config)
+        config = config if workers is None else replace(config, workers=workers)
+        return _lead(config, make_learner, nullcontext(name), opponents, callbacks, progress)
+
+
+def _loaded(agent: Any) -> Agent:
+    if isinstance(agent, str) and agent.startswith("<"):
+        raise UnoError(
+            f"The run was given {short_repr(agent)}, which a file can't hold. Write where "
+            "the agent is in its place, like my_bot.py:Bot."
+        )
+    with returning_to_this_folder():
+        return load(agent)
+
+
+def _stored_learner(folder: Path, config: TrainConfig) -> team.MakeLearner:
+    if (folder / files.CHECKPOINT).exists():
+        return partial(Checkpoint.read(folder / files.CHECKPOINT).learner, config)
+    if (folder / WEIGHTS_NAME).exists():
+        raise UnoError(
+            f"{folder} has weights but no {files.CHECKPOINT}. "
+            f"Start a new run from them with --init {folder}."
+        )
+    with returning_to_this_folder():
+        return partial(LeaguePPO, *starting_point(config))
+
+
+def _lead(
+    config: TrainConfig,
+    make_learner: team.MakeLearner,
+    run_folder: AbstractContextManager[Path],
+    opponents: list[Agent],
+    callbacks: list[BaseCallback],
+    progress: bool,
+) -> Run:
+    """`run_folder` is entered only once the learner has been made."""
+    with team.using_threads(config.threads), ExitStack() as stack:
+        with returning_to_this_folder() as home, team.leading(config, make_learner) as learner:
+            with loading_from(home):
+                loop = Loop(stack.enter_context(run_folder), learner, progress)
+            stack.enter_context(loop.resumable())
+            loop.learn(callbacks)
+        return loop.finish(opponents)
+
+
+def _follow(group: WorkerGroup) -> Run:
+    """The loop of a process that torchrun started beside the leader."""
+    # torchrun signals every process, and the leader needs this one to finish the update.
+    with team.following(group) as learner, held_signals():
+        folder = team.follow(learner)
+    return Run(
+        folder, learner.config, learner.steps, learner.seconds, [], learner.player(str(folder))
+    )
