@@ -70,6 +70,7 @@ def load(agent: Any, seed: int | None = 0) -> Agent:
     named_itself = spec.target not in BUILT_IN and getattr(loaded, "name", None)
     with suppress(AttributeError):  # a frozen class keeps its own name
         loaded.name = spec.name or named_itself or str(spec)  # type: ignore[attr-defined]
+        loaded._stated_version = spec.options.get("version")  # type: ignore[attr-defined]
     return loaded
 
 
@@ -222,9 +223,9 @@ def _make(
     named = {each.name: each for each in parameters if each.kind != each.VAR_KEYWORD}
     values: dict[str, Any] = {"seed": seed} if "seed" in named else {}
     for key, text in options.items():
+        if key == "version" and key not in named:  # Any agent takes it, for the arena's logs.
+            continue
         if key not in named and len(named) == len(parameters):
-            if key == "version":  # Any agent takes it, for the arena's logs.
-                continue
             accepted = f"{label} takes {', '.join(sorted({*named, 'name'}))}"
             raise UnoError(unknown("option", key, named, accepted))
         values[key] = _read_option(text, named.get(key))

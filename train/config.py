@@ -237,9 +237,10 @@ class TrainConfig:
         shipped = {file.stem: file for file in SHIPPED_CONFIGS.glob("*.toml")}
         values = read_toml(path if Path(path).is_file() else shipped.get(str(path), path))
         with errors_prefixed_with(path):
+            is_a_runs = Path(path).name == "config.toml" or "format" in values
             values = upgraded(values, formats.CONFIG, optional=True)
             values, overrides = config_keys(values), config_keys(overrides)
-            if Path(path).name == "config.toml":
+            if is_a_runs:
                 values = KeptCode.of(Path(path).parent).located(values)
             beside = Path(path).parent / str(values.get("positions"))
             if isinstance(values.get("positions"), str) and os.path.isfile(beside):  # noqa: PTH113

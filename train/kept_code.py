@@ -9,18 +9,21 @@ import json
 import os
 import re
 import shlex
+import shutil
 import sys
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
 from uno_env._support.files import errors_prefixed_with, read_json, write_atomically
-from uno_env._support.user_code import Spec, imported_files
+from uno_env._support.user_code import Spec, exists, imported_files, names_code
 from uno_env.errors import UnoError
 
 CODE = "code"
 ORIGINS = f"{CODE}/origins.json"
+_REPLACED = ".old"
 AGENT_SETTINGS = ("opponents", "eval_against", "teacher", "init")
 CODE_SETTINGS = {"network": "Net", "encoding": "encode", "shaping": "bonus"}  # with examples
 
@@ -52,7 +55,10 @@ def _renamed(text: str, rename: Rename) -> str:
     if text.lstrip().startswith("exec:"):
         return "exec:" + _WORD.sub(renamed_word, text.partition(":")[2])
     spec = Spec.read(text)
-    options = {key: rename(value, None) for key, value in spec.options.items()}
+    options = {
+        key: _renamed(value, rename) if names_code(value) else rename(value, None)
+        for key, value in spec.options.items()
+    }
     return str(replace(spec, source=rename(spec.source, spec), options=options))
 
 
@@ -63,7 +69,8 @@ class Origins:
     folders: dict[str, str] = field(default_factory=dict)  # each copy, with its original
     modules: dict[str, str] = field(default_factory=dict)  # each file that stands for a module
     others: dict[str, str | None] = field(default_factory=dict)  # not copied, with their digests
-    has_failed: bool = False
+    run: str = ""  # This one is the run itself, from the folder in which it was begun.
+    failed: list[str] = field(default_factory=list)  # the copies that are yet to be mended
 
 
 class KeptCode:
@@ -80,7 +87,7 @@ class KeptCode:
         try:
             origins = Origins(**stored)
             texts = [*origins.folders.values(), *origins.modules.values(), *origins.others.keys()]
-            if "\0" in "".join(texts):
+            if "\0" in "".join([*texts, origins.run, *origins.failed]):
                 raise TypeError
         except (TypeError, AttributeError):
             raise UnoError(f"{run / ORIGINS}: This is damaged. Delete it.") from None
@@ -93,26 +100,16 @@ class KeptCode:
 
     def located(self, settings: Mapping[str, Any]) -> dict[str, Any]:
         """A run's settings, with each file named as it is found from the working folder."""
-        is_unchanged = self.changed_code() is None
+        return with_sources(settings, self._locate)
 
-        def locate(source: str, spec: Spec | None) -> str:
-            if source in self.origins.others:
-                return _as_seen_from_here(self._from_run(source))
-            if not (source.startswith(f"{CODE}/") and (self._run / source).exists()):
-                return self._found_by_name(source) if spec else source
-            if (module := self.origins.modules.get(source)) and is_unchanged:
-                if self._imports_original(module, self._original(Path(source).parent)):
-                    return module
-            elif is_unchanged and (original := self._original(Path(source))):
-                return _as_seen_from_here(original)
-            return _as_seen_from_here(self._run / source)
-
-        return with_sources(settings, locate)
+    def holds(self, source: str) -> bool:
+        """Whether a source in the run's config is a copy."""
+        return source.startswith(f"{CODE}/") and exists(self._run / source)
 
     def changed_code(self) -> Path | None:
         """An original that is gone, or differs from its copy."""
         pairs = self._copies_and_originals()
-        return next((old for copy, old in pairs if digest_of(copy) != digest_of(old)), None)
+        return next((old for copy, old in pairs if not _is_same(copy, old)), None)
 
     def changed_file(self) -> Path | None:
         """The same, or a file that the run names but has no copy of."""
@@ -120,62 +117,98 @@ class KeptCode:
         changed = (path for path, old in others.items() if old != digest_of(path))
         return self.changed_code() or next(changed, None)
 
-    def note_failure(self) -> None:
-        """The user will now mend their code, so the next edit is meant for this run."""
-        if self.origins.folders:
-            self.origins.has_failed = True
+    def note_failure(self, message: str) -> None:
+        """The user will now mend the files that the message names, and that is for this run."""
+        names = {copy.name for copy, _ in self._copies_and_originals("*.py")}
+        if named := {name for name in names if f"({name}, line" in message}:
+            self.origins.failed = sorted(named.union(self.origins.failed))
             self.save()
 
-    def take_mended(self) -> None:
-        """After a failure, replace each copy whose original was edited after it."""
-        for copy, original in self._copies_and_originals() if self.origins.has_failed else ():
-            if original.is_file() and original.stat().st_mtime_ns >= copy.stat().st_mtime_ns:
+    @contextmanager
+    def trying_mended(self) -> Iterator[None]:
+        """Replace each copy that failed and whose original was edited, but keep it beside.
+
+        It is put back if the run makes no progress with the new one.
+        """
+        replaced = {}
+        for copy, original in list(self._copies_and_originals("*.py")):
+            is_newer = original.is_file() and original.stat().st_mtime_ns >= copy.stat().st_mtime_ns
+            if copy.name in self.origins.failed and is_newer and not _is_same(copy, original):
+                with errors_prefixed_with(copy):
+                    old = copy.with_name(f"{copy.name}.{copy.stat().st_mtime_ns}{_REPLACED}")
+                    replaced[copy] = shutil.copy2(copy, old)
                 copy_file(original, copy)
+        weights = digest_of(self._run) if replaced else None
+        try:
+            yield
+        except BaseException:
+            for copy, old in replaced.items() if digest_of(self._run) == weights else ():
+                Path(old).replace(copy)
+            raise
 
     def note_progress(self) -> None:
         """The code works. Copy what it has imported since the run began, inside its functions."""
-        if self.origins.has_failed:
-            self.origins.has_failed = False
+        if self.origins.failed:
+            self.origins.failed = []
             self.save()
         for name, origin in self.origins.folders.items():
             folder, original = self._run / name, self._from_run(origin)
             for file in imported_files(original) if any(folder.glob("*.py")) else ():
-                copy = folder / file.relative_to(original)
-                if not (copy.exists() or file.is_relative_to(self._run)):
+                is_theirs = file.is_relative_to(original) and not file.is_relative_to(self._run)
+                if is_theirs and not (copy := folder / file.relative_to(original)).exists():
                     copy_file(file, copy)
 
-    def _from_run(self, path: str) -> Path:
-        return Path(os.path.normpath(self._run / path))
+    def _locate(self, source: str, spec: Spec | None) -> str:
+        if source in self.origins.others:
+            return _as_seen_from_here(self._from_run(source))
+        if not self.holds(source):
+            return self._found_by_name(source) if spec else source
+        copy = self._run / source
+        original = self._original(Path(source)) or copy
+        # Python files import each other, so they are all originals or all copies.
+        pairs = self._copies_and_originals("*.py") if copy.suffix == ".py" else [(copy, original)]
+        if not all(_is_same(*pair) for pair in pairs):
+            return _as_seen_from_here(copy)
+        if module := self.origins.modules.get(source):
+            return module if _finds(module, original.parent) else _as_seen_from_here(copy)
+        return _as_seen_from_here(original)
 
-    def _copies_and_originals(self) -> Iterator[tuple[Path, Path]]:
+    def _from_run(self, path: str | Path) -> Path:
+        """A run that was moved away from its files finds them as it did where it was begun."""
+        runs = (self._run, Path(self.origins.run).absolute())
+        places = [Path(os.path.normpath(run / path)) for run in runs]
+        return next(filter(exists, places), places[0])
+
+    def _copies_and_originals(self, pattern: str = "[!.]*") -> Iterator[tuple[Path, Path]]:
         ours = {ORIGINS, *self.origins.modules}
-        for copy in sorted((self._run / CODE).rglob("[!.]*")):
+        for copy in sorted((self._run / CODE).rglob(pattern)):
             name = copy.relative_to(self._run)
-            is_copy = copy.is_file() and copy.suffix != ".pyc" and name.as_posix() not in ours
-            if is_copy and (original := self._original(name)):
+            is_copy = copy.is_file() and copy.suffix not in (".pyc", _REPLACED)
+            if is_copy and name.as_posix() not in ours and (original := self._original(name)):
                 yield copy, original
 
     def _original(self, name: Path) -> Path | None:
         for folder in (name, *name.parents):
             if origin := self.origins.folders.get(folder.as_posix()):
-                return self._from_run(origin) / name.relative_to(folder)
+                return self._from_run(origin / name.relative_to(folder))
         return None
-
-    @staticmethod
-    def _imports_original(module: str, folder: Path | None) -> bool:
-        top = module.partition(".")[0]
-        for place in (Path(each).resolve() for each in (".", *sys.path)):
-            if (place / top).is_dir() or (place / f"{top}.py").exists():
-                return place == folder
-        return False
 
     def _found_by_name(self, source: str) -> str:
         """A Python file that isn't where the config says may have been put in the run's folder."""
         path = Path(source)
-        if path.suffix != ".py" or os.path.isfile(os.path.expanduser(source)):  # noqa: PTH111, PTH113
+        if path.suffix != ".py" or exists(source):
             return source
         present = filter(os.path.isfile, (self._run / path.name, Path.cwd() / path.name))
         return next(map(_as_seen_from_here, present), source)
+
+
+def _finds(module: str, folder: Path) -> bool:
+    """Whether importing the module would take it from this folder."""
+    top = module.partition(".")[0]
+    for place in (Path(each).resolve() for each in (".", *sys.path)):
+        if (place / top).is_dir() or (place / f"{top}.py").exists():
+            return place == folder
+    return False
 
 
 def copy_file(original: Path, copy: Path) -> None:
@@ -193,6 +226,10 @@ def digest_of(path: Path) -> str | None:
         return None
     with errors_prefixed_with(file), file.open("rb") as content:
         return hashlib.file_digest(content, "sha256").hexdigest()
+
+
+def _is_same(copy: Path, original: Path) -> bool:
+    return digest_of(copy) == digest_of(original)
 
 
 def _as_seen_from_here(path: Path) -> str:

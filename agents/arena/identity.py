@@ -42,7 +42,8 @@ class Identity(NamedTuple):
 def identify(agent: Agent, spec: Spec | None) -> Identity:
     """`spec` is what the agent was loaded from. Its files are read, but nothing is played."""
     player = kind = f"{OBJECT}{type(agent).__qualname__}"
-    version, is_exact = getattr(agent, "version", None), False
+    version = getattr(agent, "_stated_version", None) or getattr(agent, "version", None)
+    is_exact = False
     if spec is None and (built_in := getattr(agent, "__dict__", {}).get("_built_in_name")):
         spec = read_spec(built_in)
     if spec is not None:

@@ -5,6 +5,7 @@ import pytest
 from bots import First, save_random_network
 
 from uno_env import Game, UnoError, agents
+from uno_env.agents.arena.entrants import Entrant
 from uno_env.agents.loading import load_all
 
 SOURCE = """
@@ -152,3 +153,20 @@ def test_a_wrapper_that_forwards_and_annotations_for_a_type_checker_are_fine():
     for name in ("act", "Wrapper:tag=007", "wrapped"):
         assert agents.evaluate(f"modern.py:{name}", games=1).games == 1
     assert agents.load(agents.load("modern.py:Wrapper:tag=007")).tag == "007"
+
+
+def test_any_agent_takes_a_version():
+    Path("open.py").write_text("class Bot:\n def __init__(self, **kw): assert not kw\n act = id")
+    assert Entrant.of(agents.load("open.py:version=3")).identity.version == "3"
+
+
+def test_a_bot_keeps_the_folder_that_it_chose_and_the_next_is_still_found():
+    Path("data").mkdir()
+    Path("data/move.txt").write_text("0")
+    Path("reader.py").write_text(
+        "import os, pathlib\nos.chdir('data')\ndef act(view):\n"
+        "    return view.legal_actions[int(pathlib.Path('move.txt').read_text())]"
+    )
+    home = Path.cwd()
+    assert agents.evaluate("reader.py:act", "my_bot.py:Bot", games=2).games == 2
+    assert Path.cwd() == home

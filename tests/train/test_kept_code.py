@@ -3,16 +3,19 @@
 import runpy
 import shutil
 import sys
+from importlib import import_module
 from pathlib import Path
 
 import pytest
 import tomli_w
 from tiny_run import tiny_config
 
-from uno_env import agents
+from uno_env import UnoError, agents
 from uno_env.cli import main
 from uno_env.train import TrainConfig, resume, train
+from uno_env.train.kept_code import KeptCode
 from uno_env.train.run import folder as files
+from uno_env.train.run.trust import code_in
 
 FILES = {
     "mine.py": """\
@@ -148,8 +151,9 @@ def test_a_script_is_kept_and_named_if_importing_it_starts_no_run(guard, spec):
         {"eval_against": f"exec:{sys.executable} theirs.py"},
         {"teacher": "search:guide=theirs.py"},
         {"init": "old.safetensors:trust=true"},
+        {"opponents": "model.onnx:encoding=theirs.py:encode"},
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_resuming_executes_nothing_without_trust(settings, capsys):
     Path("theirs.py").write_text("open('marker', 'w')\n")
@@ -165,3 +169,104 @@ def test_weights_and_built_in_players_need_no_trust():
     first = train(tiny_config("run", **SMALL, opponents=opponents), progress=False)
     assert files.stored_settings(first.folder)["opponents"][1] == agents.load("champion").name
     assert resume("run", progress=False).steps == first.steps
+    assert not code_in(tiny_config(opponents="model.zip:encoding=standard:trust=false"))
+
+
+def begin(out="run", **settings):
+    with files.new_run(tiny_config(out, **settings)):
+        return Path(out)
+
+
+def edit(name, old, new):
+    Path(name).write_text(Path(name).read_text().replace(old, new))
+
+
+def test_an_edit_during_a_run_does_not_reach_its_evaluation():
+    def break_the_bot(*_):
+        Path("../bots/bot.py").write_text("1 / 0")
+        return True
+
+    config = tiny_config("a,b", **SMALL | {"eval_games": 2}, eval_against="../bots/bot.py:Bot")
+    assert train(config, progress=False, callback=break_the_bot).results[0].games == 2
+    (result,) = resume("a,b", progress=False, trust=True).results
+    assert result.against[0] == "a,b/code/bot.py:Bot"
+
+
+@pytest.mark.parametrize("spec", ["kept_bot.py:Bot", "kept_bot:Bot"])
+@pytest.mark.parametrize("order", [["old", "new"], ["new", "old"]])
+def test_two_runs_in_one_process_each_have_their_own_code(spec, order):
+    Path("kept_bot.py").write_text("from kept_sizes import HIDDEN\nclass Bot: act, n = id, HIDDEN")
+    sizes = {"old": 3, "new": 50}
+    for name, size in sizes.items():
+        Path("kept_sizes.py").write_text(f"HIDDEN = {size}")
+        assert agents.load(spec).n == size
+        begin(name, opponents=spec)
+    for name in order:
+        assert agents.load(TrainConfig.load(f"{name}/config.toml").opponents[0]).n == sizes[name]
+
+
+def test_a_copy_imports_its_own_module_and_leaves_the_callers_in_place():
+    Path("bot.py").write_text("from kept_sizes import HIDDEN\nclass Bot: act, n = id, HIDDEN")
+    agents.load("bot.py")
+    begin(opponents="bot.py")
+    forget_modules()
+    Path("kept_sizes.py").write_text("HIDDEN = 50")
+    mine = import_module("kept_sizes")
+    assert (mine.HIDDEN, agents.load("run/code/bot.py").n) == (50, 3)
+    assert sys.modules["kept_sizes"] is mine
+
+
+def test_a_mended_file_is_taken_alone_and_only_if_the_run_goes_on_with_it():
+    Path("reward.py").write_text("def bonus(steps): return steps.reward")
+    train(tiny_config("run", **SMALL, network="mine.py:Net", shaping="reward.py:bonus"))
+    edit("run/config.toml", "steps = 200", "steps = 400")
+    KeptCode.of(Path("run")).note_failure("The network Net (mine.py, line 10) failed.")
+    edit("mine.py", "HIDDEN,", "2 * HIDDEN,")
+    edit("mine.py", "HIDDEN)", "2 * HIDDEN)")
+    with pytest.raises(UnoError, match="fit"):
+        resume("run", progress=False, trust=True)
+    assert Path("run/code/mine.py").read_text() == FILES["mine.py"]
+
+    Path("mine.py").write_text(FILES["mine.py"] + "# mended")
+    Path("kept_sizes.py").write_text("HIDDEN = 16")
+    assert resume("run", progress=False, trust=True).steps >= 400
+    assert Path("run/code/mine.py").read_text().endswith("mended")
+    assert Path("run/code/kept_sizes.py").read_text() == FILES["kept_sizes.py"]
+    assert [old.read_text() for old in Path("run/code").glob("*.old")] == [FILES["mine.py"]]
+
+
+@pytest.mark.parametrize("changed", ["kept_late.py", "table.txt", "encode.py"])
+def test_a_change_is_seen_in_any_file_that_the_code_or_its_options_name(changed):
+    sys.path.insert(0, str(Path.cwd()))
+    Path("../bots/bot.py").write_text("import kept_late\nclass Bot: act = id")
+    agents.load("../bots/bot.py")
+    for name in ("table.txt", "encode.py"):
+        Path(name).write_text("x = 1")
+    options = f"table={Path('table.txt').absolute()}:encoding=encode.py:x"
+    run = begin(opponents=f"../bots/bot.py:Bot:{options}")
+    assert KeptCode.of(run).changed_file() is None
+    Path(changed).write_text("x = 2")
+    assert KeptCode.of(run).changed_file() == Path(changed).absolute()
+
+
+def test_a_moved_run_and_a_copied_config_find_their_files():
+    settings = {"network": "mine.py:Net", "opponents": ("old.safetensors:trust=true",)}
+    moved = Path("archive/june/run")
+    shutil.move(begin(**settings), moved)
+    assert KeptCode.of(moved).changed_file() is None
+    for path in (moved / "config.toml", shutil.copy(moved / "config.toml", moved / "b.toml")):
+        assert TrainConfig.load(path) == tiny_config(**settings)
+    assert TrainConfig.load(shutil.copy(moved / "config.toml", "b.toml")).network == "mine.py:Net"
+
+
+def test_code_that_is_added_to_a_config_is_copied_and_no_header_has_its_folder(project):
+    Path("encode.py").write_text("def encode(view): return [len(view.hand)]")
+    own = {"network": "mine.py:Net", "encoding": f"{project}/encode.py:encode"}
+    train(tiny_config("run", **SMALL, **own), progress=False)
+    assert str(project).encode() not in Path("run/checkpoint.safetensors").read_bytes()
+
+    edit("mine.py", "class Net", "def bonus(steps): return steps.reward\nclass Net")
+    edit("run/config.toml", "steps = 200", "steps = 400\nshaping = 'mine.py:bonus'")
+    resume("run", progress=False, trust=True)
+    assert files.stored_settings(Path("run"))["shaping"] == "code/2-project/mine.py:bonus"
+    assert Path("run/code/mine.py").read_text() == FILES["mine.py"]

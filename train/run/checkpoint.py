@@ -9,6 +9,7 @@ import torch
 
 from uno_env._support import checks
 from uno_env._support.files import errors_prefixed_with
+from uno_env._support.user_code import Spec
 from uno_env.agents.neural.weights_file import (
     Tensors,
     check_encoding,
@@ -42,9 +43,10 @@ def save_checkpoint(path: Path, learner: LeaguePPO) -> None:
     for name, state in states.items():
         for key in state.keys() - {"step"}:
             groups.setdefault(key, {})[name] = state[key].contiguous().cpu().numpy()
+    encoding = Spec.read(learner.config.to_dict()["encoding"])
     header = {
         **formats.CHECKPOINT.header,
-        **encoding_header(learner.config.to_dict()["encoding"]),
+        **encoding_header(str(replace(encoding, source=Path(encoding.source).name))),  # no folder
         "updates": learner.updates,
         "steps": learner.steps,
         "seconds": learner.seconds,

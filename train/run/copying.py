@@ -6,6 +6,7 @@ from typing import Any
 
 from uno_env._support.files import as_path
 from uno_env._support.user_code import MAX_SOURCE_BYTES, Spec, code_files, exists
+from uno_env._support.working_folder import working_folder
 from uno_env.agents.naming import BUILT_IN
 from uno_env.agents.neural.weights_file import weights_path
 from uno_env.encodings import LAYOUTS
@@ -24,18 +25,26 @@ def __getattr__(name):
 '''
 
 
-def keep_code(settings: dict[str, Any], run: Path) -> dict[str, Any]:
+def keep_code(settings: dict[str, Any], run: Path, is_resumed: bool = False) -> dict[str, Any]:
     """Copy the files, once they have been imported. Returns the settings that name the copies."""
-    copier = _Copier(run.resolve())
-    stored = with_sources(settings, copier.stored_name)
-    if copier.origins != Origins():
-        KeptCode(run, copier.origins).save()
+    kept = KeptCode.of(run)
+    copier = _Copier(run.resolve(), kept.origins)
+
+    def stored_name(source: str, spec: Spec | None) -> str:
+        is_known = kept.holds(source) or source in (*kept.origins.others, "__main__")
+        return source if is_resumed and is_known else copier.stored_name(source, spec)
+
+    stored = with_sources(settings, stored_name)
+    if kept.origins != Origins():
+        kept.origins.run = kept.origins.run or _path_from(working_folder(), run.resolve())
+        kept.save()
     return stored
 
 
 class _Copier:
-    def __init__(self, run: Path) -> None:
-        self._run, self.origins = run, Origins()
+    def __init__(self, run: Path, origins: Origins) -> None:
+        self._run, self._origins = run, origins
+        self._places: dict[Path, str] = {}  # Earlier copies are never written over.
 
     def stored_name(self, source: str, spec: Spec | None) -> str:
         if spec and spec.is_code:
@@ -48,7 +57,8 @@ class _Copier:
         if spec is None:
             # An argument that is a plain word, or an absolute path, holds anywhere as it is.
             is_path = "." in source or "/" in source or weights.is_file()
-            return self._note(path) if is_path and not as_path(source).is_absolute() else source
+            name = self._note(path) if is_path else source
+            return source if as_path(source).is_absolute() else name
         if not weights.is_file():
             return source
         # Weights that need code of their own find it from where they lie.
@@ -60,14 +70,18 @@ class _Copier:
     def _copy_code(self, spec: Spec) -> str:
         """A module of the user's is stored as a file that imports it from the copy."""
         folder, files = code_files(spec)
-        copies = [self._copy(file, folder) for file in files]
+        # A part of a package from elsewhere would hide the rest of it, so that isn't copied.
+        names = [
+            self._copy(file, folder) if file.is_relative_to(folder) else self._note(file)
+            for file in files
+        ]
         if not files or spec.source == "__main__":  # Importing this script would start a run again.
             return spec.source
         if spec.source.endswith(".py"):
-            return copies[0]
+            return names[0]
         name = f"{self._place_of(folder, files[0])}/{spec.source}.import.py"
         (self._run / name).write_text(_IMPORTER.format(module=spec.source), "utf-8")
-        self.origins.modules[name] = spec.source
+        self._origins.modules[name] = spec.source
         return name
 
     def _copy(self, file: Path, folder: Path) -> str:
@@ -77,20 +91,22 @@ class _Copier:
 
     def _place_of(self, folder: Path, file: Path) -> str:
         """The first folder of Python files is copied to `code/`, and any other to a part of it."""
-        origin, folders = self._from_run(folder), self.origins.folders
-        if origin not in folders.values():
+        if folder not in self._places:
+            folders = self._origins.folders
             is_first = file.suffix == ".py" and CODE not in folders
-            folders[CODE if is_first else f"{CODE}/{len(folders) + 1}-{folder.name}"] = origin
-        return next(name for name in folders if folders[name] == origin)
+            self._places[folder] = CODE if is_first else f"{CODE}/{len(folders) + 1}-{folder.name}"
+            folders[self._places[folder]] = _path_from(self._run, folder)
+        return self._places[folder]
 
     def _note(self, path: Path) -> str:
-        name = self._from_run(path)
-        self.origins.others[name] = None if path.suffix in _LOGS else digest_of(path)
+        name = _path_from(self._run, path)
+        self._origins.others.setdefault(name, None if path.suffix in _LOGS else digest_of(path))
         return name
 
-    def _from_run(self, path: Path) -> str:
-        """A relative path holds when the project is moved, and tells little of the machine."""
-        try:
-            return Path(os.path.relpath(path, self._run)).as_posix()
-        except ValueError:  # Windows has no path from one drive to another.
-            return path.as_posix()
+
+def _path_from(folder: Path, path: Path) -> str:
+    """A relative path holds when the project is moved, and tells little of the machine."""
+    try:
+        return Path(os.path.relpath(path, folder)).as_posix()
+    except ValueError:  # Windows has no path from one drive to another.
+        return path.as_posix()

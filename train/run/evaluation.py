@@ -10,6 +10,7 @@ from typing import Any
 from uno_env.agents.arena.evaluation import evaluate
 from uno_env.agents.arena.results import Result
 from uno_env.agents.base import Agent
+from uno_env.agents.naming import with_specs
 from uno_env.errors import printable
 from uno_env.train.config import TrainConfig
 
@@ -34,7 +35,7 @@ def final_evaluation(player: Agent, config: TrainConfig, progress: bool) -> list
             progress,
         )
         for rules in tables
-        for each in final_opponents(config)
+        for each in with_specs(final_opponents(config))  # or a path with a comma would be a list
     ]
     for result in results:
         if result.games < config.eval_games:

@@ -10,7 +10,7 @@ import platform
 import shutil
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from importlib import metadata
 from itertools import count
 from pathlib import Path
@@ -118,13 +118,13 @@ def existing_run(folder: Path, trust: bool) -> Iterator[TrainConfig]:
     names = _visible_files(folder) - {POSITIONS, CODE}
     if len(names) > 1 and not names & {RUN, CHECKPOINT}:
         raise UnoError(f"{folder} isn't a run folder: it has no {RUN}. Start one with --out.")
-    with locked(folder):
+    with locked(folder), ExitStack() as stack:
         if (folder / RUN).exists():
             description = read_json(folder / RUN)
             with errors_prefixed_with(folder / RUN):
                 upgraded(description, formats.RUN)
         if trust:
-            KeptCode.of(folder).take_mended()
+            stack.enter_context(KeptCode.of(folder).trying_mended())
         config = TrainConfig.load(folder / CONFIG)
         if not trust:
             with errors_prefixed_with(folder / CONFIG):
@@ -132,6 +132,17 @@ def existing_run(folder: Path, trust: bool) -> Iterator[TrainConfig]:
         for partial in _partial_files(folder) | _partial_files(folder / PLAYERS):
             partial.unlink()
         yield config
+
+
+@contextmanager
+def with_added_code(folder: Path) -> Iterator[Path]:
+    """Copy the code that the user has written into the config of a run that keeps copies."""
+    written = read_toml(folder / CONFIG)
+    if written.get("version") == formats.CONFIG.version:
+        stored = keep_code(written, folder, is_resumed=True)
+        if stored != written:
+            write_atomically(folder / CONFIG, tomli_w.dumps(stored))
+    yield folder
 
 
 def stored_settings(folder: Path) -> dict[str, Any]:

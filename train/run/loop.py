@@ -102,7 +102,7 @@ class Loop:
             ) from None
         except UnoError as error:
             if isinstance(error, UserCodeError | AgentError):
-                KeptCode.of(self._folder).note_failure()
+                KeptCode.of(self._folder).note_failure(str(error))
             error.args = (f"{error} To go on from the last checkpoint: {self._resume_command}",)
             raise
 

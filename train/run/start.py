@@ -1,7 +1,7 @@
 """Starting a training run, and going on with one that was stopped."""
 
 import logging
-from contextlib import AbstractContextManager, ExitStack, nullcontext
+from contextlib import AbstractContextManager, ExitStack
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -80,7 +80,8 @@ def resume(
             check_measurable(config)
         make_learner = _stored_learner(name, config)
         config = config if workers is None else replace(config, workers=workers)
-        return _lead(config, make_learner, nullcontext(name), opponents, callbacks, progress)
+        run_folder = files.with_added_code(name)
+        return _lead(config, make_learner, run_folder, opponents, callbacks, progress)
 
 
 def _loaded(agent: Any) -> Agent:

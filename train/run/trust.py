@@ -1,7 +1,5 @@
 """What resuming a run would import or start, which takes the user's word that they trust it."""
 
-from typing import Any
-
 from uno_env._support.user_code import names_code
 from uno_env.agents.naming import is_command, read_spec
 from uno_env.errors import UnoError, short_repr
@@ -12,8 +10,7 @@ from uno_env.train.kept_code import CODE_SETTINGS
 def code_in(config: TrainConfig) -> list[str]:
     settings = config.to_dict()
     code = [settings[role] for role in CODE_SETTINGS if names_code(settings.get(role))]
-    agents: tuple[Any, ...] = (*config.opponents, *config.eval_against, config.teacher, config.init)
-    return list(dict.fromkeys([*code, *filter(_is_code, agents)]))
+    return list(dict.fromkeys([*code, *filter(_is_code, config._named_agents())]))
 
 
 def refuse_code(config: TrainConfig) -> None:
@@ -25,10 +22,10 @@ def refuse_code(config: TrainConfig) -> None:
         )
 
 
-def _is_code(agent: Any) -> bool:
-    if not isinstance(agent, str):
+def _is_code(agent: str | None) -> bool:
+    if agent is None:
         return False
     spec = read_spec(agent)
-    if spec.options.keys() & {"trust", "encoding"} or _is_code(spec.options.get("guide")):
-        return True
-    return spec.is_code or is_command(spec.target)
+    is_trusted = spec.options.get("trust", "false").lower() != "false"
+    has_code = any(_is_code(spec.options.get(key)) for key in ("encoding", "guide"))
+    return spec.is_code or is_command(spec.target) or is_trusted or has_code

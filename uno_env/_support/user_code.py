@@ -4,7 +4,6 @@ import functools
 import hashlib
 import importlib.util
 import os
-import pkgutil
 import re
 import sys
 from collections.abc import Callable, Iterator
@@ -28,7 +27,8 @@ _CODE = re.compile(r"(?P<source>.+\.py|\w+(\.\w+)*):(?P<attribute>\w+(\.\w+)*)",
 _NOT_IN_A_FILE = re.compile(r"<.* object>")
 _MAIN_GUARD = re.compile(rb"""^if __name__ *== *["']__main__["']""", re.MULTILINE)
 
-_bot_folders: set[Path] = set()
+# The user's modules that the specs of each folder imported, with their files and their times then.
+_imported: dict[Path, dict[ModuleType, tuple[Path, int | None]]] = {}
 
 
 @dataclass(frozen=True)
@@ -94,7 +94,7 @@ def option_value(text: str) -> Any:
 def users_modules() -> dict[ModuleType, Path]:
     """The loaded modules that are neither installed nor ours, with their files."""
     return {
-        module: Path(file).resolve()
+        module: _full_path(file)
         for name, module in list(sys.modules.items())
         if name.partition(".")[0] != "uno_env"
         if isinstance(file := getattr(module, "__dict__", {}).get("__file__"), str)
@@ -102,13 +102,19 @@ def users_modules() -> dict[ModuleType, Path]:
     }
 
 
+def _full_path(file: str) -> Path:
+    """A link keeps its place, where an import finds it."""
+    return Path(file).parent.resolve() / Path(file).name
+
+
 def imported_files(folder: Path) -> list[Path]:
-    """The user's files that an `import` has loaded from a folder. Scripts and specs run theirs."""
+    """The user's files that an `import` has loaded from a folder, or for a spec's code in it."""
+    files = {each: file for each, file in users_modules().items() if file.is_relative_to(folder)}
+    files |= {module: file for module, (file, _) in _imported.get(folder, {}).items()}
     return [
         file
-        for module, file in users_modules().items()
-        if not module.__name__.startswith(("uno_bot_", "__"))
-        if file.is_relative_to(folder) and file.is_file()
+        for module, file in files.items()
+        if not module.__name__.startswith(("uno_bot_", "__")) and file.is_file()
     ]
 
 
@@ -117,7 +123,7 @@ def file_of(code: Spec) -> Path | None:
     if code.source.endswith(".py"):
         return code.path(code.source).resolve()
     file = getattr(sys.modules.get(code.source), "__file__", None)
-    return Path(file).resolve() if file else None
+    return _full_path(file) if file else None
 
 
 def code_files(code: Spec) -> tuple[Path, list[Path]]:
@@ -140,9 +146,10 @@ def import_source(source: str) -> ModuleType:
     with reporting_faults(f"import of {source}"):
         if source.endswith(".py"):
             content = read_bytes(as_path(source), MAX_SOURCE_BYTES)
-            return _run(as_path(source).resolve(), content)
+            with _importing_from((path := as_path(source).resolve()).parent):
+                return _run(path, content)
         # `python -m uno_env` finds modules in the current folder, so `uno` should too.
-        with searching(Path.cwd()):
+        with _importing_from(Path.cwd()):
             return importlib.import_module(source)
 
 
@@ -162,23 +169,52 @@ def _run(path: Path, content: bytes) -> ModuleType:
     spec = importlib.util.spec_from_loader(name, SourceFileLoader(name, str(path)))
     assert spec is not None
     module = sys.modules[name] = importlib.util.module_from_spec(spec)
-    _forget_namesakes(path.parent)
-    with searching(path.parent):
-        exec(compile(content, str(path), "exec", dont_inherit=True), vars(module))
+    exec(compile(content, str(path), "exec", dont_inherit=True), vars(module))
     return module
 
 
-def _forget_namesakes(folder: Path) -> None:
-    """Let `old/bot.py` and `new/bot.py` each import the `model.py` that lies beside it."""
+@contextmanager
+def _importing_from(folder: Path) -> Iterator[None]:
+    """Let `old/bot.py` and `new/bot.py` each import the `model.py` that lies beside it.
+
+    The caller's own `model` stands aside meanwhile.
+    """
     importlib.invalidate_caches()
-    beside = {module.name for module in pkgutil.iter_modules([str(folder)])}
-    for name, module in list(sys.modules.items()):
-        if (top := name.partition(".")[0]) in beside:
-            file = Path(getattr(module, "__file__", None) or "")
-            for other in _bot_folders - {folder}:
-                if file == other / f"{top}.py" or file.is_relative_to(other / top):
-                    del sys.modules[name]
-    _bot_folders.add(folder)
+    _forget_edited(folder)
+    before = users_modules()
+    namesakes = [each for each, file in before.items() if _has_another(folder, each.__name__, file)]
+    for module in namesakes:
+        del sys.modules[module.__name__]
+    try:
+        with searching(folder):
+            yield
+    finally:
+        for module, file in users_modules().items() - before.items():
+            _imported.setdefault(folder, {})[module] = file, _time_of(file)
+        for module in set(namesakes).difference(*_imported.values()):
+            sys.modules[module.__name__] = module
+
+
+def _has_another(folder: Path, module: str, file: Path) -> bool:
+    path = folder / module.replace(".", "/")
+    own = path / file.name if file.name == "__init__.py" else path.with_suffix(".py")
+    return module != "__main__" and own.is_file() and _full_path(str(own)) != file
+
+
+def _forget_edited(folder: Path) -> None:
+    """After an edit, a folder's code is imported afresh. Agents made before keep what they have."""
+    imported = _imported.get(folder, {})
+    if edited := [file for file, time in imported.values() if _time_of(file) != time]:
+        _run.cache_clear()
+        for module, (file, _) in list(imported.items()):
+            if file in edited or file.is_relative_to(folder):
+                del imported[module]
+                if sys.modules.get(module.__name__) is module:
+                    del sys.modules[module.__name__]
+
+
+def _time_of(file: Path) -> int | None:
+    return file.stat().st_mtime_ns if file.exists() else None
 
 
 @contextmanager

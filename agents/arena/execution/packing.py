@@ -61,7 +61,8 @@ class Sources(NamedTuple):
 def pack_sources(spec: Spec) -> Sources:
     """Of the agent's folder, only its own file and the modules imported from there are taken."""
     folder, files = code_files(spec)
-    paths, options = {file.relative_to(folder).as_posix(): file for file in files}, {}
+    beside = (file for file in files if file.is_relative_to(folder))
+    paths, options = {file.relative_to(folder).as_posix(): file for file in beside}, {}
     for key, text in spec.options.items():
         if text and exists(path := spec.path(text)) and path.is_file():
             options[key] = f".options/{key}/{path.name}"
