@@ -68,7 +68,7 @@ class PlayedGames:
 
     def offenders(self, teams: bool) -> NDArray[np.bool_]:
         """The seats of each side that forfeited or stalled, in games where another side didn't."""
-        offended = np.zeros(self.places.shape, bool)
+        offended = np.zeros_like(self.places, np.bool_)
         for game, seat in [*self.stalls, *((each.game, each.seat) for each in self.forfeits)]:
             offended[game - self.first, seat] = True
         if teams:

@@ -5,12 +5,11 @@ import traceback
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import nullcontext
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from uno_env._support.faults import describe
 from uno_env.agents.arena.entrants import Entrant
@@ -19,23 +18,26 @@ from uno_env.agents.arena.identity import Identity
 from uno_env.agents.arena.played_games import NANOSECONDS, Fault, PlayedGames
 from uno_env.agents.arena.schedule import ALL, Schedule, ScheduledGames
 from uno_env.agents.base import Agent, AgentError, hidden_seed
-from uno_env.agents.envs.play_statistics import MOVES, PLAY_STATISTICS, tally
+from uno_env.agents.envs.play_statistics import MOVES, PLAY_STATISTICS
 from uno_env.agents.envs.seated_games import (
+    CALLER,
+    OVER,
+    RESUME,
     Choices,
     SeatedGames,
-    count_late_refusal,
     plays_in_batches,
 )
+from uno_env.agents.envs.stalling import have_stalled
 from uno_env.agents.external.asking import as_fault_of, ask_agent, end_game, reset_agent
 from uno_env.agents.external.clock import nanoseconds
 from uno_env.agents.external.counters import CounterReader, Reading
 from uno_env.agents.external.process_agent import IsolatedAgent, ProcessAgent
 from uno_env.agents.external.time_limit import call_within
-from uno_env.agents.scripted.agent import ScriptedAgent, ask_script
-from uno_env.cards import MAX_PLAYERS, NONE
+from uno_env.agents.scripted.agent import ScriptedAgent
+from uno_env.cards import MAX_PLAYERS
 from uno_env.engine.chance import seat_seed
-from uno_env.engine.compiler.jit import atomic_kernel
-from uno_env.engine.state import GAME_OVER, States
+from uno_env.engine.single import FIRST_FORFEIT, make_move
+from uno_env.engine.state import GAME_OVER
 from uno_env.envs.pool import Indices
 from uno_env.envs.positions import game_from
 from uno_env.errors import UnoError
@@ -48,8 +50,8 @@ if TYPE_CHECKING:
 
 # A network's last digits depend on what else is in its batch, so batches never vary with workers.
 BATCH_GAMES = 2048
-# A seat stalled a truncated round if, in its second half, it refused to play this often.
-_STALLING_SHARE_OF_TURNS, _FEWEST_STALLING_REFUSALS = 0.1, 3
+# Games that are played one at a time are still dealt and scored this many at once.
+_SINGLE_GAMES = 64
 
 
 @dataclass(frozen=True)
@@ -82,20 +84,11 @@ class Contest:
         return seat_seed(game_seed, place) if is_plain else hidden_seed(game_seed, place)
 
 
-@atomic_kernel
-def _tally(states: States, action: int, counts: NDArray[np.int64]) -> None:
-    tally(states[0], action, counts)
+class _Tables(SeatedGames):
+    """Games that can be stopped. They add up the nanoseconds that each entrant has `spent`."""
 
-
-@atomic_kernel
-def _count_late_refusal(states: States, action: int, late_refusals: Indices) -> None:
-    count_late_refusal(states[0], action, late_refusals)
-
-
-class _Batch(SeatedGames):
-    """Games that add the nanoseconds in each network to `spent`, and can be stopped."""
-
-    spent: Indices
+    in_engine: int
+    spent: list[int]
     stopped: threading.Event
 
     def _pause(self) -> None:
@@ -111,15 +104,13 @@ class _Batch(SeatedGames):
 
 @dataclass(slots=True)
 class _Seat:
-    """One agent in one game. Its counts go to `counted`, and `spent` is in nanoseconds."""
+    """One agent in one game. Its counts go to `counted`."""
 
     entrant: int
     agent: Agent
     time_limit: float | None
     reader: CounterReader
     counted: Counter[str]
-    statistics: Indices = field(default_factory=lambda: np.zeros(len(PLAY_STATISTICS), np.int64))
-    spent: int = 0
 
     def reset(self, seed: int) -> None:
         if isinstance(self.agent, IsolatedAgent):
@@ -131,19 +122,10 @@ class _Seat:
             call_within(self.time_limit, partial(reset_agent, self.agent, seed))
         self.reader.add_to(self.counted, after_reset=True)
 
-    def ask(self, game: Game) -> int:
-        agent = self.agent
-        if type(agent) is ScriptedAgent:  # A view would cost more than its move.
-            is_forced = game._forced != NONE
-            return (
-                game._forced
-                if is_forced
-                else ask_script(game._states, agent._script, agent._stream)
-            )
-        view = View(game._rules, game._states, game._player, game._log, game._seat_logs)
+    def ask(self, view: View) -> int:
         if self.time_limit is None:
-            return ask_agent(agent, view)
-        return call_within(self.time_limit, partial(ask_agent, agent, view))
+            return ask_agent(self.agent, view)
+        return call_within(self.time_limit, partial(ask_agent, self.agent, view))
 
     def read_counters(self) -> None:
         self.reader.add_to(self.counted)
@@ -169,7 +151,8 @@ class Referee:
         self._is_batched = contest.is_batched(entrants)
         # Threads would share the global generators, so there they can't follow from a seed.
         self._seeds_globally = originals and any(each.can_remember for each in contest.identities)
-        self._batch: _Batch | None = None
+        self._tables: dict[bool, _Tables] = {}  # by whether they are for a batch
+        self._scripts = [i for i, each in enumerate(entrants) if type(each.agent) is ScriptedAgent]
         # The agents that stand ready for each object. It may have entered more than once.
         self._benches: dict[int, list[Agent]] = {
             id(each.agent): [each.agent] * originals for each in entrants
@@ -181,10 +164,9 @@ class Referee:
 
     def play(self, first: int, count: int) -> PlayedGames:
         start = nanoseconds()
-        scheduled = self._contest.schedule.games(first, count)
         play = self._play_together if self._is_batched else self._play_singly
         with restoring_global_chance() if self._seeds_globally else nullcontext():
-            played = play(first, scheduled)
+            played = play(first, count)
         played.seconds = (nanoseconds() - start) / 1e9
         return played
 
@@ -192,80 +174,83 @@ class Referee:
         if self._seeds_globally:
             seed_global_chance(hidden_seed(game_seed, MAX_PLAYERS))
 
-    def _blank(self, first: int, scheduled: ScheduledGames) -> PlayedGames:
-        return PlayedGames.blank(
-            first, len(scheduled.seeds), self._rules.players, len(self._entrants)
-        )
-
-    def _play_together(self, first: int, scheduled: ScheduledGames) -> PlayedGames:
+    def _play_together(self, first: int, count: int) -> PlayedGames:
+        played = PlayedGames.blank(first, count, self._rules.players, len(self._entrants))
+        scheduled = self._contest.schedule.games(first, count)
+        self._seed_globally(int(scheduled.seeds[0]))
         try:
-            played = self._play_batch(first, scheduled)
+            start, tables = nanoseconds(), self._deal(scheduled, in_a_batch=True)
+            tables.play_on()
+            tables.in_engine = nanoseconds() - start - sum(tables.spent)
         except AgentError as error:
             # A batch fails as a whole. Single games show which of them were at fault.
-            self._batch = None
-            played = self._play_singly(first, scheduled)
+            played = self._play_singly(first, count)
             if not self._contest.is_tournament and played.halt is None:
                 raise AgentError(f"{error} It fails only on a batch of several games.") from error
             return played
-        if (recorded := self._contest.records - first) > 0:
-            some = ScheduledGames(*(column[:recorded] for column in scheduled))
-            played.records = self._play_singly(first, some).records
+        self._add_results(tables, first, scheduled.seating, played)
+        if (recorded := min(self._contest.records - first, count)) > 0:
+            played.records = self._play_singly(first, recorded).records
         return played
 
-    def _play_batch(self, first: int, scheduled: ScheduledGames) -> PlayedGames:
-        count, players = scheduled.seating.shape
-        if self._batch is None or self._batch.size != count:
-            self._batch = _Batch(
+    def _play_singly(self, first: int, count: int) -> PlayedGames:
+        played = PlayedGames.blank(first, count, self._rules.players, len(self._entrants))
+        for start in range(first, first + count, _SINGLE_GAMES):
+            size = min(_SINGLE_GAMES, first + count - start)
+            scheduled = self._contest.schedule.games(start, size)
+            tables = self._deal(scheduled, in_a_batch=False)
+            for row in range(size):
+                self._play_one(tables, scheduled, row, start + row, played)
+                if played.halt:
+                    self._add_results(tables, start, scheduled.seating[:row], played)
+                    done = start + row - first
+                    played.places, played.scores = played.places[:done], played.scores[:done]
+                    return played
+            self._add_results(tables, start, scheduled.seating, played)
+        return played
+
+    def _deal(self, scheduled: ScheduledGames, in_a_batch: bool) -> _Tables:
+        """A batch has its agents seated. Other games wait at the deal, with every seat ours."""
+        games = np.arange(len(scheduled.seeds), dtype=np.int64)
+        size = len(games) if in_a_batch else _SINGLE_GAMES
+        if (tables := self._tables.get(in_a_batch)) is None or tables.size != size:
+            seated = range(len(self._entrants)) if in_a_batch else self._scripts
+            tables = self._tables[in_a_batch] = _Tables(
                 [self._rules],
-                count,
-                [entrant.agent for entrant in self._entrants],
+                size,
+                [self._entrants[index].agent for index in seated],
+                skip_forced=False,
                 keep_statistics=self._contest.is_tournament,
                 positions=self._positions.listed,
+                long_logs=not in_a_batch,
             )
-        batch, start = self._batch, nanoseconds()
-        batch.spent, batch.stopped = np.zeros(len(self._entrants), np.int64), self._stopped
+        tables.in_engine, tables.spent, tables.stopped = 0, [0] * len(self._entrants), self._stopped
         if self._positions.listed:
-            batch.position_index[:] = self._positions.indices(scheduled.seeds)
-        games = np.arange(count, dtype=np.int64)
-        self._seed_globally(int(scheduled.seeds[0]))
-        batch.deal(games, scheduled.seeds, scheduled.seating, scheduled.shifts)
-        while batch.ask_agents():
-            self._check_stop()
-        elsewhere = nanoseconds() - start - batch.spent.sum()
+            tables.position_index[games] = self._positions.indices(scheduled.seeds)
+        seating = scheduled.seating if in_a_batch else np.full_like(scheduled.seating, CALLER)
+        tables.deal(games, scheduled.seeds, seating, scheduled.shifts)
+        return tables
 
-        played = self._blank(first, scheduled)
-        truncated = np.flatnonzero(batch.states["phase"] != GAME_OVER)
-        played.places[:] = batch.states["places"][:, :players]
-        played.places[truncated] = 0
-        played.scores[:] = batch.states["scores"][:, :players]
-        for row in truncated.tolist():
-            played.stalls += self._stalls(first + row, batch.late_refusals[row].tolist())
+    def _add_results(self, tables: _Tables, first: int, seating: Indices, out: PlayedGames) -> None:
+        """Add the tables' games, which are those from number `first` on."""
+        count, players = seating.shape
+        states, rows = tables.states[:count], slice(first - out.first, first - out.first + count)
+        truncated = states["phase"] != GAME_OVER
+        out.places[rows] = states["places"][:, :players] * ~truncated[:, None]
+        out.scores[rows] = states["scores"][:, :players]
+        games = np.flatnonzero(truncated)
+        stalled = have_stalled(self._rules, tables.late_refusals[games], tables.late_plays[games])
+        out.stalls += [(first + int(games[i]), seat) for i, seat in np.argwhere(stalled).tolist()]
         if self._contest.is_tournament:
-            by_seat = batch.play_statistics[:, :players].reshape(-1, len(PLAY_STATISTICS))
-            seated = scheduled.seating.ravel()
+            by_seat = tables.play_statistics[:count, :players].reshape(-1, len(PLAY_STATISTICS))
+            seated = seating.ravel()
             sums = np.array([np.bincount(seated, each, len(self._entrants)) for each in by_seat.T])
             # A script can't be timed apart from the engine, so it gets its share of their time.
-            shares = elsewhere * sums[MOVES] / sums[MOVES].sum()
-            spent = np.where(batch.spent, batch.spent, shares)
-            for totals, counts, taken in zip(played.play_statistics, sums.T, spent, strict=True):
-                _add_statistics(totals, counts, taken)
-        return played
-
-    def _play_singly(self, first: int, scheduled: ScheduledGames) -> PlayedGames:
-        played = self._blank(first, scheduled)
-        for row, seed in enumerate(scheduled.seeds.tolist()):
-            game = game_from(self._positions.of_game(seed), self._rules, seed, None)
-            fault = self._play_one(game, scheduled, row, played)
-            if first + row < self._contest.records:
-                played.records[first + row] = self._record(game, scheduled.seating[row])
-            if not game.is_over:
-                played.places, played.scores = played.places[:row], played.scores[:row]
-                played.halt = fault
-                break
-            played.places[row], played.scores[row] = game.places or 0, game.scores
-            if self._contest.reduce_luck:
-                played.luck_scores.append(self._luck_score(game, scheduled, row))
-        return played
+            shares = tables.in_engine * sums[MOVES] / max(sums[MOVES].sum(), 1)
+            spent = np.where(tables.spent, tables.spent, shares)
+            columns = np.vstack([sums, spent]).astype(np.int64).T.tolist()
+            for totals, column in zip(out.play_statistics, columns, strict=True):
+                totals.update(dict(zip([*PLAY_STATISTICS, NANOSECONDS], column, strict=True)))
 
     @cached_property
     def _luck_remover(self) -> "LuckRemover":
@@ -295,67 +280,73 @@ class Referee:
             return str(error)
 
     def _play_one(
-        self, game: Game, scheduled: ScheduledGames, row: int, out: PlayedGames
-    ) -> Fault | None:
+        self, tables: _Tables, scheduled: ScheduledGames, row: int, number: int, out: PlayedGames
+    ) -> None:
         """Play to the end or to a fault, and add all but the game's result to `out`."""
-        self._check_stop()
-        seats, fault = self._seat(scheduled.seating[row].tolist(), out), None
+        tables._pause()
+        contest, seats = self._contest, self._seat(scheduled.seating[row].tolist(), out)
         seed, shift = int(scheduled.seeds[row]), int(scheduled.shifts[row])
+        # Compiled code keeps no moves, so the scripts are asked too where those are needed.
+        is_replayed = number < contest.records or contest.reduce_luck
+        moves: list[int] = []
         self._seed_globally(seed)
         resetting: int | None = None
-        late_refusals = np.zeros(len(seats), np.int64)
         try:
             for resetting, seat in enumerate(seats):
-                place = (resetting - shift) % len(seats)
-                seat.reset(self._contest.seed_of(seat.entrant, seed, place))
+                if seat.entrant in self._scripts and not is_replayed:
+                    tables.seating[row, resetting] = self._scripts.index(seat.entrant)
+                else:
+                    place = (resetting - shift) % len(seats)
+                    seat.reset(contest.seed_of(seat.entrant, seed, place))
             resetting = None
-            self._play_moves(game, seats, late_refusals)
+            self._answer(tables, row, seats, moves)
         except (AgentError, TimeoutError) as error:
-            offender = game.current_player if resetting is None else resetting
+            offender = int(tables.players[row]) if resetting is None else resetting
             cause = error.__cause__ or error
             details = "".join(traceback.format_exception(cause))
-            fault = Fault(out.first + row, offender, describe(cause), details)
+            fault = Fault(number, offender, describe(cause), details)
             seats[offender].read_counters()
-            if self._contest.is_tournament:
-                game.forfeit(offender)
+            if contest.is_tournament:
+                moves.append(FIRST_FORFEIT + offender)
+                make_move(tables.states[row:], tables.logs[row], moves[-1])
                 out.forfeits.append(fault)
-        if game.is_truncated:
-            out.stalls += self._stalls(out.first + row, late_refusals.tolist())
-        for number, seat in enumerate(seats):
-            end_game(seat.agent, game, number)
+            else:
+                out.halt = fault
+        for index, seat in enumerate(seats):
+            end_game(seat.agent, partial(tables.view, row), index)
             seat.read_counters()
-            if self._contest.is_tournament:
-                _add_statistics(out.play_statistics[seat.entrant], seat.statistics, seat.spent)
-        return fault
+        if is_replayed:
+            game = game_from(self._positions.of_game(seed), self._rules, seed, None)
+            for move in moves:
+                game._play(move)
+            if number < contest.records:
+                out.records[number] = self._record(game, scheduled.seating[row])
+            if contest.reduce_luck and not out.halt:
+                out.luck_scores.append(self._luck_score(game, scheduled, row))
 
-    def _play_moves(self, game: Game, seats: list[_Seat], late_refusals: Indices) -> None:
+    def _answer(self, tables: _Tables, row: int, seats: list[_Seat], moves: list[int]) -> None:
+        """Ask for a move whenever the game waits for one of our seats, and add it to `moves`."""
         # Where two entrants share a dict of counters, only the time of a count tells whose it is.
         owners = {(id(s.reader.shared), s.entrant) for s in seats if s.reader.has_counters}
         reads_each_move = len(dict(owners)) < len(owners)
-        keeps_statistics, early_moves = self._contest.is_tournament, self._rules.max_steps // 2
-        # A quick agent's move takes microseconds, so this skips the checks of `Game`'s own methods.
-        while game._phase < GAME_OVER:
-            if self._stopped.is_set():
-                raise KeyboardInterrupt
-            seat = seats[game._player]
-            if keeps_statistics:
-                start = nanoseconds()
-                action = seat.ask(game)
-                seat.spent += nanoseconds() - start
-                _tally(game._states, action, seat.statistics)
-            else:
-                action = seat.ask(game)
+        # A quick agent's move takes microseconds, so all that can be is done once for the game.
+        states, log, seat_logs = tables.states[row:][:1], tables.logs[row], tables._seat_logs[row]
+        games, actions = np.array([[row], [RESUME]], np.int64)
+        clock = nanoseconds if self._contest.is_tournament else int  # which gives 0
+        answered = clock()
+        while True:
+            tables.step(games, actions)
+            tables.in_engine += (asked := clock()) - answered
+            if tables.waiting.item(row) == OVER:
+                return
+            tables._pause()
+            seat = seats[player := tables.players.item(row)]
+            view = View(self._rules, states, player, log, seat_logs)
+            actions[0] = action = seat.ask(view)
+            tables.spent[seat.entrant] += (answered := clock()) - asked
+            moves.append(action)
             if reads_each_move:
                 seat.read_counters()
-            if (early_moves := early_moves - 1) < 0:
-                _count_late_refusal(game._states, action, late_refusals)
-            if not game._play(action):
-                game.step(action)  # which raises, with the reason
-
-    def _stalls(self, game: int, late_refusals: list[int]) -> list[tuple[int, int]]:
-        turns = self._rules.max_steps / 2 / self._rules.players
-        enough = max(_STALLING_SHARE_OF_TURNS * turns, _FEWEST_STALLING_REFUSALS)
-        return [(game, seat) for seat, count in enumerate(late_refusals) if count >= enough]
 
     def _seat(self, seating: list[int], out: PlayedGames) -> list[_Seat]:
         """An agent for each seat. One that may remember its game sits only once."""
@@ -374,12 +365,3 @@ class Referee:
             limit = self._contest.time_limit if is_timed_here else None
             seats.append(_Seat(index, agent, limit, self._readers[id(agent)], out.counters[index]))
         return seats
-
-    def _check_stop(self) -> None:
-        if self._stopped.is_set():
-            raise KeyboardInterrupt
-
-
-def _add_statistics(totals: Counter[str], counts: NDArray[Any], spent: float) -> None:
-    keys = [*PLAY_STATISTICS, NANOSECONDS]
-    totals.update(dict(zip(keys, map(int, [*counts, spent]), strict=True)))

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from uno_env.cards import BLANK, CARD_PLAYED, CHALLENGE, DRAW, DRAW_FOUR, PASS, WILD
+from uno_env.cards import BLANK, CARD_PLAYED, CHALLENGE, DRAW, DRAW_FOUR, WILD
 from uno_env.engine import state as engine
 from uno_env.engine.compiler.jit import compiled
 from uno_env.engine.legal import honest, is_legal
@@ -40,12 +40,3 @@ def tally(state: State, action: int, counts: NDArray[np.int64]) -> None:
         counts[BLUFFS] += not honest(state, seat, DRAW_FOURS)
     counts[CHANCES] += is_legal(state, CHALLENGE)
     counts[CHALLENGES] += action == CHALLENGE
-
-
-@compiled
-def is_late_refusal(state: State, action: int) -> bool:
-    """Whether the player keeps a card that they could play, past half of `max_steps`."""
-    if state.steps < state.rules.max_steps // 2 or not (action == DRAW or action == PASS):
-        return False
-    has_the_turn = state.phase == engine.ASK_TURN or state.phase == engine.ASK_DRAWN
-    return has_the_turn and honest(state, state.player, state.playable) != 0

@@ -16,19 +16,21 @@ from uno_env.agents.base import (
     memory_size_of,
     name_of,
 )
-from uno_env.agents.envs.play_statistics import PLAY_STATISTICS, is_late_refusal, tally
+from uno_env.agents.envs.play_statistics import PLAY_STATISTICS, tally
+from uno_env.agents.envs.stalling import count_late_choice
 from uno_env.agents.external.asking import as_fault_of, ask_agent, checked_action, reset_agent
 from uno_env.agents.scripted.agent import ScriptedAgent, scripted_action
 from uno_env.cards import MAX_PLAYERS, NONE
 from uno_env.encodings.layout import Floats
 from uno_env.encodings.observe import Encoder
 from uno_env.engine.chance import seat_seed, seed_stream
-from uno_env.engine.compiler.intrinsics import clear, prefetch
+from uno_env.engine.compiler.intrinsics import prefetch
 from uno_env.engine.compiler.jit import compiled, kernel
 from uno_env.engine.legal import forced_action
-from uno_env.engine.state import BUSY_BYTES, State, States
+from uno_env.engine.log import SIZE, Log
+from uno_env.engine.state import BUSY_BYTES, States
 from uno_env.engine.step import is_over, step
-from uno_env.envs.pool import Indices, Masks, Pool, read_actions
+from uno_env.envs.pool import LONG_LOG, Indices, Masks, Pool, read_actions
 from uno_env.envs.positions import Position, Starts, begin_game
 from uno_env.game.game import make_encoder
 from uno_env.rules import Rules
@@ -52,12 +54,8 @@ class Choices(NamedTuple):
 
 
 @compiled
-def count_late_refusal(state: State, action: int, late_refusals: Indices) -> None:
-    """Keep each seat's count for this round, which tells who stalled it if it is truncated."""
-    if state.steps == 0:
-        clear(late_refusals)
-    if is_late_refusal(state, action):
-        late_refusals[state.player] += 1
+def _half_laps(log: Log) -> int:
+    return log[SIZE] // (LONG_LOG // 2) if len(log) else 0
 
 
 @kernel
@@ -75,6 +73,7 @@ def _play_on(
     streams: NDArray[np.uint64],
     play_statistics: NDArray[np.int64],
     late_refusals: Indices,
+    late_plays: Indices,
     waiting: Indices,
     players: Indices,
 ) -> int:
@@ -97,10 +96,11 @@ def _play_on(
             if action >= 0:
                 if len(play_statistics):
                     tally(state, action, play_statistics[game, state.player])
-                count_late_refusal(state, action, late_refusals[game])
+                count_late_choice(state, action, late_refusals[game], late_plays[game])
+                half_laps = _half_laps(log)
                 step(state, action, log)
                 steps_left -= 1
-                if steps_left == 0:
+                if steps_left == 0 or _half_laps(log) != half_laps:
                     return row
             if is_over(state):
                 waiting[game] = OVER
@@ -157,7 +157,8 @@ class SeatedGames(Pool):
     seat to act, `players[game]`, or else OVER. A game goes just as a `Game` with its seed would,
     with each agent reset to its `agent_seed`. Methods that take `games` take distinct indices.
 
-    `adviser` is the index of an agent that follows the caller's seats, for `advice`.
+    `adviser` is the index of an agent that follows the caller's seats, for `advice`. A caller
+    that reads views asks for `long_logs`.
     """
 
     def __init__(
@@ -172,6 +173,7 @@ class SeatedGames(Pool):
         keep_statistics: bool = False,
         positions: Sequence[Position] = (),
         adviser: int | None = None,
+        long_logs: bool = False,
     ) -> None:
         self.agents, self._adviser = list(agents), adviser
         scripts = [_script_of(agent) for agent in agents]
@@ -181,9 +183,9 @@ class SeatedGames(Pool):
             if scripts[index] in (_ASK_CHOICES, _ASK_ALWAYS_IN_BATCHES)
         }
         encoders = [*self._encoders.values(), *filter(None, [encoder])]
-        reads_views = _ASK_ALWAYS in scripts or any(each.function for each in encoders)
+        long_logs |= _ASK_ALWAYS in scripts or any(each.function for each in encoders)
         widest = max((each.size for each in encoders), default=0)
-        super().__init__(rule_sets, num_games, reward, reads_views, widest, positions)
+        super().__init__(rule_sets, num_games, reward, long_logs, widest, positions)
 
         # CALLER indexes the last entry.
         self._scripts = np.array([*scripts, _ASK_CHOICES if skip_forced else _ASK_ALWAYS])
@@ -197,7 +199,7 @@ class SeatedGames(Pool):
         self.play_statistics = np.zeros(
             (self.size * keep_statistics, MAX_PLAYERS, len(PLAY_STATISTICS)), np.int64
         )
-        self.late_refusals = np.zeros((self.size, self.seats), np.int64)
+        self.late_refusals, self.late_plays = np.zeros((2, self.size, self.seats), np.int64)
         self._streams = np.zeros((self.size, MAX_PLAYERS), np.uint64)
         # An agent that has `reset` may remember its game, so each of its seats gets a copy.
         self._remembering = [
@@ -243,10 +245,13 @@ class SeatedGames(Pool):
         """Take an action, known to be legal, in each of `games`. Scripts then play on."""
         while (done := self._play_for_a_while(games, actions)) < len(games):
             games, actions = games[done:], np.append(RESUME, actions[done + 1 :])
+            if self.logs.size:  # Each seat's history takes in what the ring is about to overwrite.
+                for seat in range(self.rules(games[0]).players):
+                    self.view(games[0], seat)
             self._pause()
 
     def _pause(self) -> None:
-        """Called now and then in a long `step`, where a subclass may raise to end it."""
+        """Called now and then in `step` and `play_on`, where a subclass may raise to end it."""
 
     def _play_for_a_while(self, games: Indices, actions: Indices) -> int:
         return _play_on(
@@ -263,6 +268,7 @@ class SeatedGames(Pool):
             self._streams,
             self.play_statistics,
             self.late_refusals,
+            self.late_plays,
             self.waiting,
             self.players,
         )
@@ -284,7 +290,7 @@ class SeatedGames(Pool):
     def play_on(self) -> None:
         """Let the agents play until every game is over or waits for the caller."""
         while self.ask_agents():
-            pass
+            self._pause()
 
     def advice(self, games: Indices) -> Indices:
         """What the adviser would do in each of `games`, which wait for the caller."""

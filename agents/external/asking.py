@@ -4,7 +4,7 @@ Everything that seats agents goes through here, so a fault reads the same wherev
 Functions that take `game_seed` only use it to name the game in that message.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -17,7 +17,7 @@ from uno_env.agents.base import Agent, AgentError, SeededAgent, name_of
 from uno_env.cards import action_id
 from uno_env.engine.single import allows
 from uno_env.errors import IllegalActionError, UnoError, short_repr
-from uno_env.game.game import Game, View, refusal
+from uno_env.game.game import View, refusal
 
 
 def reset_agent(agent: Agent, seed: int, game_seed: int | None = None) -> None:
@@ -70,10 +70,10 @@ def ask_probabilities(
         return found / total
 
 
-def end_game(agent: Agent, game: Game, seat: int) -> None:
+def end_game(agent: Agent, view_of: Callable[[int], View], seat: int) -> None:
     """Give the result of a game to an agent that passes it on to another program."""
     if (tell := getattr(type(agent), "_end_game", None)) is not None:
-        tell(agent, game.view(seat))
+        tell(agent, view_of(seat))
 
 
 def checked_action(answer: object, seat: int, legal: Sequence[int]) -> int:

@@ -37,7 +37,7 @@ def identities_of(names: Sequence[str], entrants: Mapping[int, Entrant]) -> list
 
 def tell_result(agents: Mapping[int, Agent], game: Game) -> None:
     for seat, agent in agents.items():
-        end_game(agent, game, seat)
+        end_game(agent, game.view, seat)
 
 
 def friendly(name: str) -> str:

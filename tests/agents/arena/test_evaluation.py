@@ -85,7 +85,7 @@ def test_each_deal_is_played_from_every_seat_and_recorded(tmp_path):
 
 
 def test_workers_change_nothing(tmp_path, monkeypatch):
-    monkeypatch.setattr(session.workers, "count_cores", lambda: 2)  # so that two are processes
+    monkeypatch.setattr(session.executors, "count_cores", lambda: 2)  # so that two are processes
     network = save_random_network(tmp_path / "net.safetensors")
     for agent, games, counts in [
         (f"{network}:sample=true", 2100, (1, 2)),
@@ -103,7 +103,7 @@ def test_workers_change_nothing(tmp_path, monkeypatch):
 
 def test_a_long_evaluation_spreads_to_processes_by_itself(tmp_path, monkeypatch):
     monkeypatch.setattr(session, "_SECONDS_WORTH_PROCESSES", 0)
-    monkeypatch.setattr(session.workers, "count_cores", lambda: 2)
+    monkeypatch.setattr(session.executors, "count_cores", lambda: 2)
     bot = tmp_path / "bot.py"
     bot.write_text(
         "import os\nclass Bot:\n    counters = {}\n    def act(self, view):\n"
@@ -127,7 +127,7 @@ def test_more_workers_than_cores_wait_at_the_same_time():
 
 @pytest.mark.parametrize("workers", [2, 5])
 def test_a_language_models_client_is_shared_by_seats_and_workers(workers, monkeypatch):
-    monkeypatch.setattr(session.workers, "count_cores", lambda: 2)
+    monkeypatch.setattr(session.executors, "count_cores", lambda: 2)
 
     class Client:
         def __init__(self):
@@ -311,7 +311,7 @@ def test_the_suite_is_frozen(tmp_path):
 
 
 def test_a_users_batched_function_stays_on_one_thread_unless_asked(monkeypatch):
-    monkeypatch.setattr(session.workers, "count_cores", lambda: 2)
+    monkeypatch.setattr(session.executors, "count_cores", lambda: 2)
     threads = set()
 
     def first_legal(observations, masks):
@@ -323,8 +323,8 @@ def test_a_users_batched_function_stays_on_one_thread_unless_asked(monkeypatch):
 
 
 def test_playing_to_a_precision_uses_the_cores(monkeypatch):
-    monkeypatch.setattr(session.workers, "count_cores", lambda: 2)
-    monkeypatch.delattr(session.workers, "here")
+    monkeypatch.setattr(session.executors, "count_cores", lambda: 2)
+    monkeypatch.delattr(session.executors, "here")
     assert agents.evaluate("greedy", precision=0.02).games > 2000
 
 

@@ -20,7 +20,7 @@ from uno_env.agents.arena.execution import executors
 from uno_env.agents.envs import seated_games
 from uno_env.agents.external import process_agent
 from uno_env.cli import main
-from uno_env.record import format as record_format
+from uno_env.game import record_format
 
 BOTS = misbehaving.__file__
 

@@ -7,7 +7,8 @@ import pytest
 from bots import First
 from misbehaving import Staller
 
-from uno_env import Rules, agents
+from uno_env import Record, Rules, agents
+from uno_env.agents.envs.stalling import stallers_in
 from uno_env.agents.scripted.staller import staller
 from uno_env.agents.search import luck
 from uno_env.cli import main
@@ -110,3 +111,20 @@ def test_batches_and_single_games_find_the_same_stalls():
         for limit in (None, 600)
     )
     assert batched == single and batched.others_stalled == {"staller": batched.truncated}
+
+
+@pytest.mark.parametrize("max_steps", [60, 150, 400])
+def test_holding_cards_back_is_excused_beside_a_player_who_only_draws(max_steps):
+    rules = Rules.preset("party", players=2, max_steps=max_steps)
+    result = agents.evaluate("heuristic", staller(), rules, games=200)
+    assert result.others_stalled["staller"] == result.truncated > 30 and result.win_rate > 0.88
+
+
+def test_a_record_tells_who_stalled_as_the_arena_does(tmp_path):
+    rules = Rules.preset("party", players=2, max_steps=60)
+    result = agents.evaluate("heuristic", staller(), rules, games=20, out=tmp_path, records=20)
+    records = [Record.load(path) for path in tmp_path.glob("records/*")]
+    truncated = [each for each in records if each.replay().is_truncated]
+    named = [each.names[seat] for each in truncated for seat in stallers_in(each)]
+    assert named.count("staller") == result.others_stalled["staller"] > 0
+    assert named.count("heuristic_v1") == result.stalled

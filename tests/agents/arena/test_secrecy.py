@@ -16,13 +16,13 @@ def seeds_of_games(monkeypatch, play):
     """The seed of each game that is dealt one at a time."""
     from uno_env.agents.arena import referee
 
-    seeds, game_from = [], referee.game_from
+    seeds, play_one = [], referee.Referee._play_one
 
-    def noting(position, rules, seed, reward):
-        seeds.append(seed)
-        return game_from(position, rules, seed, reward)
+    def noting(self, tables, scheduled, row, *rest):
+        seeds.append(tables.seeds[row])
+        play_one(self, tables, scheduled, row, *rest)
 
-    monkeypatch.setattr(referee, "game_from", noting)
+    monkeypatch.setattr(referee.Referee, "_play_one", noting)
     play()
     return seeds
 

@@ -9,6 +9,7 @@ from uno_env.agents.base import agent_seed
 from uno_env.agents.envs.play_statistics import PLAY_STATISTICS
 from uno_env.agents.envs.seated_games import CALLER, OVER, SeatedGames
 from uno_env.agents.scripted.agent import SCRIPTS
+from uno_env.envs.pool import LONG_LOG
 from uno_env.rules import PRESETS
 
 RULE_SETS = [
@@ -91,3 +92,16 @@ def test_refusals_count_only_in_the_round_that_is_truncated():
     tables.late_refusals[:] = 100
     tables.deal(games, games, np.zeros((500, 2), np.int64))
     assert 0 < tables.late_refusals.sum(axis=1).max() <= rules.max_steps // 2
+
+
+def test_a_seat_keeps_its_whole_history_however_long_the_others_play():
+    rules, random = Rules(scoring="collect", target_score=5000), agents.load("random")
+    tables = SeatedGames([rules], 1, [random], long_logs=True)
+    tables.deal(np.array([0]), np.array([3]), np.array([[0, 0]]))
+    game, seated = Game(rules, 3), [agents.load("random") for _ in range(2)]
+    for seat, agent in enumerate(seated):
+        agent.reset(agent_seed(agent, 3, seat))
+    while not game.is_over:
+        game.step(seated[game.current_player].act(game.view(game.current_player)))
+    history = tables.view(0, 1).information_state()
+    assert history == game.view(1).information_state() and history.count("\n") > LONG_LOG

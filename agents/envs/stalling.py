@@ -1,0 +1,56 @@
+"""Telling who stalled a round that reached `max_steps`."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from uno_env.cards import ACTION_NAMES, CARD_PLAYED, DRAW, NONE, PASS, action_id
+from uno_env.engine.compiler.intrinsics import clear
+from uno_env.engine.compiler.jit import compiled, kernel
+from uno_env.engine.legal import honest, is_legal
+from uno_env.engine.state import ASK_DRAWN, ASK_TURN, State, States
+from uno_env.envs.pool import Indices
+from uno_env.record.record import Record
+from uno_env.rules import Rules
+
+# A seat stalled if, in the round's second half, it refused to play this often.
+_SHARE_OF_TURNS, _FEWEST_REFUSALS = 0.1, 3
+# Good players hold cards back too, so a seat is excused if another refused this much more of the
+# chances that it had.
+_PLAINLY_MORE = 0.1
+
+
+@compiled
+def count_late_choice(state: State, action: int, refusals: Indices, plays: Indices) -> None:
+    """Past half of `max_steps`, count for this round who keeps a card, or plays one, by choice."""
+    if state.steps == 0:
+        clear(refusals)
+        clear(plays)
+    if state.steps < state.rules.max_steps // 2:
+        return
+    has_the_turn = state.phase == ASK_TURN or state.phase == ASK_DRAWN
+    if has_the_turn and honest(state, state.player, state.playable):
+        may_refuse = is_legal(state, DRAW) or is_legal(state, PASS)
+        refusals[state.player] += action == DRAW or action == PASS
+        plays[state.player] += may_refuse and CARD_PLAYED[action] != NONE
+
+
+def have_stalled(rules: Rules, refusals: Indices, plays: Indices) -> NDArray[np.bool_]:
+    """Whether each seat stalled, from the counts of truncated games. Seats are the last axis."""
+    turns = rules.max_steps / 2 / rules.players
+    is_often = refusals >= max(_SHARE_OF_TURNS * turns, _FEWEST_REFUSALS)
+    shares = is_often * refusals / np.maximum(refusals + plays, 1)
+    return is_often & (shares > shares.max(axis=-1, keepdims=True) - _PLAINLY_MORE)
+
+
+@kernel
+def _count_in(states: States, action: int, refusals: Indices, plays: Indices) -> None:
+    count_late_choice(states[0], action, refusals, plays)
+
+
+def stallers_in(record: Record) -> list[int]:
+    """The seats that stalled a recorded game which was truncated."""
+    refusals, plays = np.zeros((2, record.rules.players), np.int64)
+    for game, move in record.steps():
+        if move.name in ACTION_NAMES:
+            _count_in(game._states, action_id(move.name), refusals, plays)
+    return np.flatnonzero(have_stalled(record.rules, refusals, plays)).tolist()
