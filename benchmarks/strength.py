@@ -54,9 +54,9 @@ is played from every seat, on seed {seed}, which had no part in training or tuni
 they can be exploited.
 
 `champion` is `champion_v4`, and `heuristic` is `heuristic_v1`. The champion
-[trained](training.md#the-champion) against `heuristic`, `champion_v1` and the opponent that only
-stalls. It began as `champion_v3`, and never met `random` or `greedy`. The heuristic's weights were
-tuned against itself, `random` and `greedy`. [Search](search.md#strength) has a page of its own.
+[trained](../benchmarks/champion/README.md) against `heuristic`, `champion_v1` and the opponent that
+only stalls. It began as `champion_v3`, and never met `random` or `greedy`. The heuristic's weights
+were tuned against itself, `random` and `greedy`. [Search](search.md#strength) has its own page.
 """
 
 
@@ -183,8 +183,8 @@ def main(logs: Path, workers: int | None) -> None:
     for opponent in GRIDS:
         parts += _grid(measurer, opponent)
     parts.append(
-        f"Of these {measurer.games:,} games, {measurer.truncated:,} were truncated, and count as "
-        "nobody's win. Under `spanish`, a win is going out first."
+        f"Of these {measurer.games:,} games, {measurer.truncated:,} were truncated. "
+        "Under `spanish`, a win is going out first."
     )
     parts += [*_bluffs(), *_stalling(measurer)]
     PAGE.write_text("\n\n".join(parts) + "\n", encoding="utf-8")

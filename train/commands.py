@@ -58,7 +58,7 @@ def train(
     """Train a player with PPO.
 
     Flags override the config, which is a TOML file with the same keys, or the name of one that
-    ships: quickstart, champion, champion_v1, and later stages such as champion_stage_2.
+    ships: quickstart or champion_v1.
     """
     given = _given(flags, options)
     if resume is None:

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from uno_env.stored.code_names import with_moved_teacher
 from uno_env.stored.players import RELEASE_1_0, RELEASE_1_4
 
 Table = dict[str, Any]
@@ -17,6 +18,7 @@ _LISTED_BY_A_RUN = {
 
 def config_from_1(config: Table) -> Table:
     """A run's config gets the exact players, and the optimiser, of the release that wrote it."""
+    config = with_moved_teacher(config)
     if not config.keys() >= _LISTED_BY_A_RUN:
         return config
     return {"optimizer": "adam"} | _with_exact_names(config, config)

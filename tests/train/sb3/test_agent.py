@@ -284,7 +284,7 @@ def test_a_recurrent_model_remembers_the_decisions_that_it_trained_on(
 
     def points(agent):
         result = agents.evaluate(
-            agent, "greedy", Rules(players=3, voluntary_draw=False), games=12, workers=1
+            agent, "greedy", Rules(players=3, voluntary_draw=False), games=36, workers=1
         )
         return result.win_rate, result.mean_points
 
