@@ -164,11 +164,9 @@ def custom_agent(
     network = RemadeNetwork(make, tensors, code.network)
     outputs = try_module(network.module, space.shape)
     if not np.allclose(outputs, header.get("trial_outputs", outputs), rtol=1e-2, atol=1e-3):
-        _logger.warning(
-            printable(
-                f"{code.network} gives other numbers than it did with these weights, so play will "
-                "differ. Use the code that trained them."
-            )
+        raise UnoError(
+            f"{code.network} gives other numbers than it did with these weights. Use the code "
+            "that trained them."
         )
     agent = NetworkAgent(network, encoding, header, sample, name="network", seed=seed)
     agent._code = code  # type: ignore[attr-defined]

@@ -283,12 +283,12 @@ def test_a_network_that_would_reload_as_another_is_refused_at_the_start(tmp_path
     assert not Path("runs").exists()
 
 
-def test_a_network_that_reloads_as_another_is_warned_of(tmp_path, monkeypatch, caplog):
+def test_a_network_that_reloads_as_another_is_refused(tmp_path, monkeypatch):
     run_in(tmp_path / "project", monkeypatch, lambda: "net.py:Net")
     for code in Path().rglob("net.py"):
         code.write_text(SENT_CODE.replace("else 1", "else 2"))
-    agents.load("runs/mine:trust=true")
-    assert "gives other numbers" in caplog.text
+    with pytest.raises(UnoError, match="gives other numbers"):
+        agents.load("runs/mine:trust=true")
 
 
 def test_a_class_of_a_script_that_has_ended_is_explained():
