@@ -18,6 +18,7 @@ from uno_env.agents.envs.learner_games import SPACE_ORIGIN
 from uno_env.agents.loading import load
 from uno_env.agents.neural import network
 from uno_env.agents.neural.agent import NetworkAgent
+from uno_env.agents.neural.home_rules import rules_header
 from uno_env.agents.neural.weights_file import (
     ENCODINGS,
     MAX_DEPTH,
@@ -95,7 +96,8 @@ class ColorSharingPolicy(MaskableActorCriticPolicy):
         if any(options.get(name, given) != given for name, given in size.items()):
             raise UnoError(f"These weights have the size {size}. Leave out width and depth.")
         observations, actions = spaces.Box(0, STANDARD.high), spaces.Discrete(NUM_ACTIONS)
-        setattr(observations, SPACE_ORIGIN, {"encoding": agent.encoding})
+        note = {"encoding": agent.encoding, **rules_header(agent.metadata)}
+        setattr(observations, SPACE_ORIGIN, note)
         rate = checks.real_number("learning_rate", learning_rate, 0, np.inf)
         with torch.random.fork_rng(devices=[]):
             policy = cls(observations, actions, lambda _: rate, **options | size)
@@ -107,9 +109,10 @@ class ColorSharingPolicy(MaskableActorCriticPolicy):
 
         By default the player reads the encoding that the policy learned from.
         """
-        learned = getattr(self.observation_space, SPACE_ORIGIN, {}).get("encoding")
-        encoding = checks.choice("encoding", encoding or learned or "standard", ENCODINGS)
-        save_weights(path, copy_weights(self._layers), encoding, {})
+        note = getattr(self.observation_space, SPACE_ORIGIN, {})
+        encoding = encoding or note.get("encoding") or "standard"
+        encoding = checks.choice("encoding", encoding, ENCODINGS)
+        save_weights(path, copy_weights(self._layers), encoding, {}, **rules_header(note))
 
     def forward(
         self, obs: Tensor, deterministic: bool = False, action_masks: Any = None

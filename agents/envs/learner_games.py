@@ -12,6 +12,7 @@ from uno_env._support import checks
 from uno_env._support.threads import CopyableLock, holding_the_lock
 from uno_env.agents.envs.seated_games import CALLER, OVER, RESUME, SeatedGames
 from uno_env.agents.loading import load_all
+from uno_env.agents.neural.home_rules import usual_among
 from uno_env.cards import MAX_PLAYERS, NONE, PASS
 from uno_env.encodings.layout import Floats
 from uno_env.encodings.observe import LAYOUTS, EncodingLike
@@ -38,7 +39,7 @@ from uno_env.stored.pickling import OneVersionOnly
 Flags = NDArray[np.bool_]
 
 # Stable-Baselines3 saves the observation space with a model. This attribute of the space tells
-# `agents.load` how the model is to be asked.
+# `agents.load` how the model is to be asked, and under which rules it trained.
 SPACE_ORIGIN = "uno_env_1"
 
 _RAISE, _FORFEIT = map(ILLEGAL_ACTION_MODES.index, ("raise", "forfeit"))
@@ -153,7 +154,7 @@ class LearnerGames(OneVersionOnly):
     ) -> None:
         positions = read_positions(positions)
         rule_sets = resolve_rule_sets(rules, players, positions)
-        self._reward = reward
+        self._reward, self._home_rules = reward, usual_among(rule_sets)
         self.seed = checks.checked_seed(seed)
         self._illegal_action = checks.choice("illegal_action", illegal_action, ILLEGAL_ACTION_MODES)
         self.encoding, self.skip_forced = encoding, checks.flag("skip_forced", skip_forced)
@@ -186,7 +187,8 @@ class LearnerGames(OneVersionOnly):
         name = (
             None if callable(self.encoding) else checks.choice("encoding", self.encoding, LAYOUTS)
         )
-        setattr(space, SPACE_ORIGIN, {"encoding": name, "skip_forced": self.skip_forced})
+        note = {"encoding": name, "skip_forced": self.skip_forced}
+        setattr(space, SPACE_ORIGIN, note | {"rules": self._home_rules.to_dict()})
         return space
 
     @holding_the_lock

@@ -111,8 +111,11 @@ def color_sharing_model(tensors: Tensors) -> onnx.ModelProto:
     return helper.make_model_gen_version(graph, opset_imports=[helper.make_opsetid("", OPSET)])
 
 
-def make_player(model: onnx.ModelProto, encoding: str, sample: bool | str) -> None:
-    """Add the input `action_mask`, and put `probabilities` in place of the output `logits`."""
+def make_player(model: onnx.ModelProto, encoding: str, details: dict[str, Any]) -> None:
+    """Add the input `action_mask`, and put `probabilities` in place of the output `logits`.
+
+    `details` are further keys for the header.
+    """
     graph = _Graph(model.graph)
     legal = graph.node("Cast", "action_mask", to=TensorProto.BOOL)
     softmax = graph.node("Softmax", graph.node("Where", legal, "logits", _ILLEGAL_LOGIT), axis=1)
@@ -120,5 +123,5 @@ def make_player(model: onnx.ModelProto, encoding: str, sample: bool | str) -> No
     graph.node("Where", legal, softmax, np.float32(0), output="probabilities")
     model.graph.input.insert(1, _batch_of("action_mask", TensorProto.INT8, NUM_ACTIONS))
     model.graph.output[0].CopyFrom(_batch_of("probabilities", TensorProto.FLOAT, NUM_ACTIONS))
-    header = {**formats.ONNX.header, **encoding_header(encoding), "sample": sample}
+    header = {**formats.ONNX.header, **encoding_header(encoding), **details}
     helper.set_model_props(model, {"uno_env": json.dumps(header | {"action_names": ACTION_NAMES})})

@@ -77,10 +77,12 @@ def write_weights(
     write_tensors(path, tensors, header)
 
 
-def save_weights(path: PathLike, tensors: Tensors, encoding: str, training: dict[str, Any]) -> None:
-    """Write a colour-sharing network. `training` tells what made it."""
+def save_weights(
+    path: PathLike, tensors: Tensors, encoding: str, training: dict[str, Any], **more: Any
+) -> None:
+    """Write a colour-sharing network. `training` tells what made it, and `more` adds keys."""
     width, depth = shape_of(tensors)
-    details = {"width": width, "depth": depth, "training": training}
+    details = {"width": width, "depth": depth, "training": training, **more}
     write_weights(path, tensors, network.ARCHITECTURE, encoding, details)
 
 

@@ -11,6 +11,7 @@ from uno_env._support.faults import reporting_faults
 from uno_env.agents.base import Agent, name_of, probabilities_of
 from uno_env.agents.neural.agent import NetworkAgent
 from uno_env.agents.neural.frozen import FrozenNetwork
+from uno_env.agents.neural.home_rules import rules_header
 from uno_env.agents.neural.numpy_network import NumpyNetwork
 from uno_env.agents.neural.onnx_model import color_sharing_model, make_player
 from uno_env.cards import NUM_ACTIONS
@@ -44,7 +45,8 @@ def onnx_model(agent: Agent) -> onnx.ModelProto:
             from uno_env.train.export.tracing import traced_model
 
             model = traced_model(network.module, inputs)
-        make_player(model, encoding, "bluffs" if agent._mixes_only_bluffs else agent._sample)
+        sample = "bluffs" if agent._mixes_only_bluffs else agent._sample
+        make_player(model, encoding, {"sample": sample, **rules_header(agent.metadata)})
         _check(model, network, inputs)
     return model
 

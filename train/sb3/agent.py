@@ -12,6 +12,7 @@ from uno_env._support.faults import reporting_faults
 from uno_env._support.files import as_path, errors_prefixed_with
 from uno_env.agents.envs.learner_games import SPACE_ORIGIN
 from uno_env.agents.neural.agent import NetworkAgent
+from uno_env.agents.neural.home_rules import rules_header
 from uno_env.agents.neural.network import ARCHITECTURE
 from uno_env.agents.neural.numpy_network import NumpyNetwork
 from uno_env.cards import NUM_ACTIONS
@@ -100,14 +101,14 @@ def _agent(
             f"{type(policy).__name__} has neither a distribution nor action values. Wrap its "
             "predict in agents.BatchAgent."
         )
+    metadata = rules_header(_origin(policy.observation_space))
     if type(policy) is ColorSharingPolicy and normalization.observations is None:
         size = {"width": policy._width, "depth": policy._depth}
-        metadata = {"architecture": ARCHITECTURE, "encoding": encoding, **size}
+        metadata |= {"architecture": ARCHITECTURE, "encoding": encoding, **size}
         has_plain_values = normalization.returns is None and not network.value_problem
         if is_fixed and has_plain_values and not policy._bfloat16:
             return NetworkAgent(NumpyNetwork(network.tensors), encoding, metadata, **options)
-        return NetworkAgent(network, encoding, metadata, **options)
-    agent = NetworkAgent(network, encoding, {}, **options)
+    agent = NetworkAgent(network, encoding, metadata, **options)
     if network.memory_size:
         if skip_forced is None:
             skip_forced = _origin(policy.observation_space).get("skip_forced")
