@@ -97,12 +97,11 @@ def test_the_readme_runs_every_stage_and_each_survives_being_stored():
 def test_a_run_of_release_1_4_resumes_with_its_teacher_and_the_staller(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     run = Path(shutil.copytree(FIXTURES / "release_1_4" / "unfinished_run", "run"))
-    shutil.copy(FIXTURES / "release_1_4" / "my_bot.py", ".")
     config = tomllib.loads((run / "config.toml").read_text("utf-8"))
     config["teacher"] = LAST_TEACHER.replace(
         f"{RECIPE}/specialists.py", "uno_env.train.specialists"
     )
-    config["opponents"][0] = "uno_env.agents.scripted.staller:staller"
+    config["opponents"][1] = "uno_env.agents.scripted.staller:staller"
     (run / "config.toml").write_text(tomli_w.dumps(config | {"eval_games": 0}), "utf-8")
 
     resume(run, progress=False, trust=True)
