@@ -6,6 +6,7 @@ to play logged games again, to the same places and scores.
 
 import logging
 import math
+import re
 import time
 from collections.abc import Callable, Iterator, Sequence
 
@@ -24,6 +25,7 @@ UNSTATED = "unstated"
 # win rate by half the width of its interval, about 1 / √n, then passes less than once in 100.
 _REPLAYS_A_ROOT = 5
 _SECONDS_FOR_MORE = 3.0  # in which a quick agent plays far more of them, or all
+_LATE = re.compile(r"the limit of \S+ s\b")  # in the reason of each kind of time-out
 
 _logger = logging.getLogger("uno_env")
 
@@ -82,22 +84,35 @@ def check_by_playing(
     needed = min(math.ceil(_REPLAYS_A_ROOT * math.sqrt(log.games / sitting)), log.games)
     names = ", ".join(entrants[index].name for index in unproven)
     _logger.info(printable(f"Checking {names} on {needed:,} or more of the logged games."))
-    deadline, alike, forfeited = time.monotonic() + _SECONDS_FOR_MORE, 0, 0
+    deadline, done = time.monotonic() + _SECONDS_FOR_MORE, 0
+    # For each entrant: its games, and those in which it was late only then, or only now.
+    sat, late_then, late_now = np.zeros((3, len(entrants)), np.int64)
     for span, now in zip(log.spans, play(log.spans), strict=True):
         then, seating = log.read(span), schedule.games(span.first, len(now)).seating
         differs = ((then.places != now.places) | (then.scores != now.scores)).any(axis=1)
-        alike += int((~differs).sum())
+        sat += (seating[..., None] == np.arange(len(entrants))).any(axis=1).sum(axis=0)
         # A move may be late in one run and not in the next.
-        late = {fault.game for fault in then.forfeits + now.forfeits if contest.time_limit}
+        before, after = _late_seats(then), _late_seats(now)
+        for counts, late, other in ((late_then, before, after), (late_now, after, before)):
+            for row, seat in late.items() - other.items():
+                counts[seating[row, seat]] += 1
         for row in np.flatnonzero(differs & np.isin(seating, unproven).any(axis=1)).tolist():
-            if span.first + row not in late:
+            if row not in before and row not in after:
                 reason = f"game {span.first + row} ended otherwise when it was played again"
                 raise refusal(reason, [index for index in unproven if index in seating[row]])
-            forfeited += 1
-        if alike + forfeited >= needed and time.monotonic() > deadline:
+        if (done := done + len(now)) >= needed and time.monotonic() > deadline:
             break
-    if forfeited > alike:
-        raise refusal("most games had other forfeits when they were played again")
+    # Chance makes an agent late about as often in either run.
+    changes = late_then + late_now
+    has_changed = (abs(late_then - late_now) > 2 * np.sqrt(changes)) | (2 * changes > sat)
+    if changed := [index for index in unproven if has_changed[index]]:
+        raise refusal("it was late in other games when they were played again", changed)
+
+
+def _late_seats(played: PlayedGames) -> dict[int, int]:
+    """The seat that ran out of time, by the row of each game in which one did."""
+    late = (fault for fault in played.forfeits if _LATE.search(fault.reason))
+    return {fault.game - played.first: fault.seat for fault in late}
 
 
 def _how_to_state(entrant: Entrant, logged: str | None) -> str:

@@ -12,6 +12,7 @@ from bots import First, save_random_network
 import uno_env
 from uno_env import Record, Rules, UnoError, agents
 from uno_env.agents.arena import sameness
+from uno_env.agents.external.time_limit import too_slow
 
 
 class Nth:
@@ -159,3 +160,18 @@ def test_what_is_stored_names_exact_players_under_any_display_name():
     agents.tournament(field[:2], games=1, out="league")
     for name in ("results.json", "leaderboard.csv", "report.html"):
         assert all(player in Path("league", name).read_text() for player in exact[:2])
+
+
+@pytest.mark.parametrize("fault", [ValueError(), too_slow(600)])
+def test_a_mended_bot_doesnt_get_the_broken_ones_forfeits(fault):
+    class Bot(First):
+        def reset(self, seed):
+            if fault:
+                raise fault
+
+    field, options = [Bot(), "heuristic", "greedy", "uniform"], {"time_limit": 600, "out": "out"}
+    first = agents.tournament(field, games=4, **options)
+    assert agents.tournament(field, games=4, **options) == first
+    fault = None
+    with pytest.raises(UnoError, match="may be another player's"):
+        agents.tournament(field, games=4, **options)
