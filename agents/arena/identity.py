@@ -21,10 +21,12 @@ class Identity(NamedTuple):
     """`player` is a built-in's exact name, a text with the digest of its file, or else `kind`.
 
     Only if it `is_exact` does that settle how the agent plays. `version` is what its owner states.
+    It `is_vouched` for if that was said of this very agent, and not of its class or its file.
     """
 
     player: str
     version: str | None
+    is_vouched: bool
     kind: str
     is_exact: bool
     is_dear: bool
@@ -36,7 +38,8 @@ class Identity(NamedTuple):
 
     def for_records(self) -> str:
         """Records outlive their log, so they say whether the same text means the same player."""
-        return str(self) + ("" if self.is_exact or self.version is not None else UNVERSIONED)
+        text = str(self) if self.is_exact or not self.is_vouched else without_digests(str(self))
+        return text + ("" if self.is_exact or self.version is not None else UNVERSIONED)
 
 
 def identify(agent: Agent, spec: Spec | None) -> Identity:
@@ -44,10 +47,12 @@ def identify(agent: Agent, spec: Spec | None) -> Identity:
     player = kind = f"{OBJECT}{type(agent).__qualname__}"
     version = getattr(agent, "_stated_version", None) or getattr(agent, "version", None)
     is_exact = False
+    is_vouched = spec is None and "version" in getattr(agent, "__dict__", {})
     if spec is None and (built_in := getattr(agent, "__dict__", {}).get("_built_in_name")):
         spec = read_spec(built_in)
     if spec is not None:
         spec = replace(spec, options=spec.options.copy())
+        is_vouched |= "version" in spec.options
         version = spec.options.pop("version", version)
         runs_code = spec.options.get("trust") == "true" and spec.options.pop("trust")
         player = _player(spec)
@@ -57,12 +62,17 @@ def identify(agent: Agent, spec: Spec | None) -> Identity:
     return Identity(
         player,
         str(version) if isinstance(version, str | int | float) else None,
+        version is not None and (is_vouched or isinstance(agent, TextAgent)),
         kind,
         is_exact,
         isinstance(agent, TextAgent),
         can_remember(agent),
         keeps_its_seed(agent),
     )
+
+
+def without_digests(player: str) -> str:
+    return re.sub(r" sha256:\w+", "", player)
 
 
 def is_earlier_search(logged: str, player: str) -> bool:

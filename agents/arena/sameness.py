@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 
 from uno_env.agents.arena.entrants import Entrant
-from uno_env.agents.arena.identity import OBJECT, is_earlier_search
+from uno_env.agents.arena.identity import OBJECT, is_earlier_search, without_digests
 from uno_env.agents.arena.log import GameLog, Span, another_experiment
 from uno_env.agents.arena.played_games import PlayedGames
 from uno_env.agents.arena.referee import Contest
@@ -37,14 +37,19 @@ def unproven_entrants(log: GameLog, entrants: Sequence[Entrant]) -> list[int]:
         identity, (player, version, name) = entrant.identity, log.players[index]
         if is_earlier_search(player, identity.player):
             continue
+        is_stated = identity.version == (UNSTATED if version is None else version)
         if player not in (identity.player, identity.kind):
-            raise another_experiment(
-                f"an agent is {_quoted(player)}, not {_quoted(identity.player)}"
-            )
+            difference = f"an agent is {_quoted(player)}, not {_quoted(identity.player)}"
+            if identity.is_exact or without_digests(player) != without_digests(identity.player):
+                raise another_experiment(difference)
+            if not (is_stated and identity.is_vouched):
+                remedy = _how_to_state(entrant, version)
+                raise another_experiment(f"{difference} (if it plays as before, {remedy})")
         if None not in (version, identity.version) and version != identity.version:
             stated = f"{short_repr(version)}, not {short_repr(identity.version)}"
             raise another_experiment(f"the version of {short_repr(name)} is {stated}")
-        if identity.version == (UNSTATED if version is None else version):
+        # A class's version says nothing of its arguments, but an agent's text has those.
+        if is_stated and (identity.is_vouched or entrant.spec):
             # A class may serve many players, whose versions each count from 1.
             if player.startswith(OBJECT) and version is not None and name != entrant.name:
                 names = f"{short_repr(name)}, not {short_repr(entrant.name)}"
@@ -118,5 +123,5 @@ def _late_seats(played: PlayedGames) -> dict[int, int]:
 def _how_to_state(entrant: Entrant, logged: str | None) -> str:
     version = UNSTATED if logged is None else logged
     if entrant.spec is None:
-        return f"give {short_repr(entrant.name)} the attribute version = {short_repr(version)}"
+        return f"give the object {short_repr(entrant.name)} its own version = {short_repr(version)}"
     return f"add :version={version} after {short_repr(str(entrant.spec))}"

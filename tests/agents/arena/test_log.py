@@ -20,11 +20,9 @@ SAMPLES = Path(__file__).parents[2] / "fixtures" / "arena"
 class Interrupted(Dice):
     """Presses Ctrl-C as a game starts, once it has played `patience` of them."""
 
-    version = 1
-
     def __init__(self, patience=None):
         super().__init__()
-        self.patience, self.games = patience, 0
+        self.patience, self.games, self.version = patience, 0, 1
 
     def reset(self, seed):
         if self.games == self.patience:

@@ -66,11 +66,24 @@ def test_the_same_player_goes_on_and_another_is_refused(make):
     assert Path("out/games.jsonl").read_bytes() == before
 
 
-def test_an_edit_of_the_agents_own_file_is_refused_whatever_its_version():
-    play(f"{reader(0)}:version=1")
+@pytest.mark.parametrize(("stated", "version"), [("", "unstated"), (":version=1", "1")])
+def test_after_an_edit_of_the_agents_file_only_its_version_lets_it_go_on(stated, version):
+    play(f"{reader(0)}{stated}")
     Path("bot.py").write_text(Path("bot.py").read_text() + "\n")
-    with pytest.raises(UnoError, match=r"another experiment, where an agent is 'bot\.py sha256"):
-        play("bot.py:version=1")
+    for other in ("bot.py", "bot.py:version=2"):
+        with pytest.raises(UnoError, match=rf"is 'bot\.py sha256.* add :version={version} after"):
+            play(other)
+    assert play(f"bot.py:version={version}", 22, records=22).games == 22
+    assert Record.load("out/records/game-00020.json").identities[0] == f"bot.py version {version}"
+
+
+def test_the_version_of_a_class_doesnt_vouch_for_its_arguments():
+    class Versioned(Nth):
+        version = "1.0"
+
+    assert play(Versioned(0)) == play(Versioned(0))
+    with pytest.raises(UnoError, match=r"ended otherwise .* its own version = '1\.0'"):
+        play(Versioned(-1))
 
 
 def test_a_slow_agent_plays_only_a_part_of_its_log_again(monkeypatch):
@@ -96,7 +109,7 @@ def test_an_agent_with_chance_of_its_own_goes_on_once_its_owner_says_that_it_is_
         return chance.choice(view.legal_actions[:2])
 
     play(agent := agents.load(unseeded))
-    with pytest.raises(UnoError, match="give 'unseeded' the attribute version = 'unstated'"):
+    with pytest.raises(UnoError, match="the object 'unseeded' its own version = 'unstated'"):
         play(agent, 22)
     agent.version = 2
     with pytest.raises(UnoError, match="ended otherwise"):
@@ -143,7 +156,7 @@ def test_a_program_is_checked_by_its_games_or_takes_a_version():
 
 def test_a_tournament_names_the_entrant_that_changed():
     agents.tournament([Nth(0), "greedy", First()], Rules(voluntary_draw=False), games=10, out="out")
-    with pytest.raises(UnoError, match=r"version: give 'Nth' the attribute version = 'unstated'\."):
+    with pytest.raises(UnoError, match=r"give the object 'Nth' its own version = 'unstated'\."):
         agents.tournament(
             [Nth(-1), "greedy", First()], Rules(voluntary_draw=False), games=10, out="out"
         )
