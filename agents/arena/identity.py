@@ -32,6 +32,8 @@ class Identity(NamedTuple):
     is_dear: bool
     can_remember: bool
     keeps_its_seed: bool
+    says_it_forgets: bool
+    number: int = 0  # tells objects of one class apart in records
 
     def __str__(self) -> str:
         return self.player if self.version is None else f"{self.player} version {self.version}"
@@ -39,6 +41,7 @@ class Identity(NamedTuple):
     def for_records(self) -> str:
         """Records outlive their log, so they say whether the same text means the same player."""
         text = str(self) if self.is_exact or not self.is_vouched else without_digests(str(self))
+        text += f" #{self.number}" if self.number else ""
         return text + ("" if self.is_exact or self.version is not None else UNVERSIONED)
 
 
@@ -68,6 +71,7 @@ def identify(agent: Agent, spec: Spec | None) -> Identity:
         isinstance(agent, TextAgent),
         can_remember(agent),
         keeps_its_seed(agent),
+        getattr(agent, "remembers", True) is False,
     )
 
 

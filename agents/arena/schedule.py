@@ -145,12 +145,16 @@ class Schedule:
             MAX_SEED // count
         ) * count + seeds % count
 
-    def safely_shared_deals(self, can_remember: Sequence[bool]) -> str:
-        """The most sharing under which no entrant that can remember meets the same cards twice."""
-        tables = np.array(can_remember)[self.lineups].any(axis=1)
-        if not tables.any():
+    def safely_shared_deals(self, can_remember: Sequence[bool], rivals_are_apart: bool) -> str:
+        """The most sharing under which no entrant that can remember meets the same cards twice.
+
+        Rivals that are apart can't pass on to each other what they saw.
+        """
+        if not any(can_remember):
             return ALL
-        return RIVALS if self.sharing > 1 and tables.sum() == 1 else NONE
+        rivals, others = can_remember[: self.sharing], can_remember[self.sharing :]
+        is_safe = not any(others) and (rivals_are_apart or not all(rivals))
+        return RIVALS if self.sharing > 1 and is_safe else NONE
 
     @property
     def games_a_pass(self) -> int:

@@ -21,14 +21,15 @@ from uno_env.agents.arena import faults, sameness
 from uno_env.agents.arena.entrants import Entrant
 from uno_env.agents.arena.execution import executors
 from uno_env.agents.arena.execution.team import Workers
-from uno_env.agents.arena.identity import is_earlier_search
+from uno_env.agents.arena.identity import Identity, is_earlier_search
 from uno_env.agents.arena.log import GameLog, Span, open_log
 from uno_env.agents.arena.options import RunSettings
 from uno_env.agents.arena.played_games import Fault, PlayedGames, count_games
 from uno_env.agents.arena.referee import BATCH_GAMES, Contest, Referee
-from uno_env.agents.arena.schedule import Schedule
+from uno_env.agents.arena.schedule import SHARED_DEALS, Schedule
 from uno_env.agents.base import AgentError, BatchAgent
 from uno_env.agents.external.counters import Reading
+from uno_env.agents.naming import is_command
 from uno_env.agents.neural.agent import NetworkAgent
 from uno_env.agents.scripted.agent import ScriptedAgent
 from uno_env.errors import UnoError, printable
@@ -69,8 +70,9 @@ def open_session(
     reduce_luck: bool = False,
 ) -> Iterator["Session"]:
     with _ending_processes(entrants), ExitStack() as stack:
-        identities = [entrant.identity for entrant in entrants]
-        shared = schedule.safely_shared_deals([each.can_remember for each in identities])
+        identities = _numbered_identities(entrants)
+        can_remember = [each.can_remember for each in identities]
+        shared = schedule.safely_shared_deals(can_remember, _are_apart(*entrants[:2]))
         contest = Contest(
             dataclasses.replace(schedule, shared_deals=shared),
             identities,
@@ -89,8 +91,30 @@ def open_session(
             stack.enter_context(threadpool_limits(1))
         session = Session(contest, entrants, settings, log, stack, most_games)
         if log and log.spans:
-            session.resume(log, is_dealt_safely=log.shared_deals == shared)
+            is_safe = SHARED_DEALS.index(log.shared_deals) >= SHARED_DEALS.index(shared)
+            session.resume(log, is_dealt_safely=is_safe)
         yield session
+
+
+def _are_apart(first: Entrant, second: Entrant) -> bool:
+    """Whether what one sees can't reach the other, as it could through a class or a module."""
+    if first.identity.says_it_forgets and second.identity.says_it_forgets:
+        return True
+    if first.spec is None or second.spec is None:
+        return False
+    return is_command(first.spec.target) or first.spec.source != second.spec.source
+
+
+def _numbered_identities(entrants: Sequence[Entrant]) -> list[Identity]:
+    """Two objects of one class may be two players, whose records mustn't be summed as one's."""
+    identities = []
+    for entrant in entrants:
+        identity = entrant.identity
+        alike = list({id(each.agent): None for each in entrants if each.identity == identity})
+        if len(alike) > 1 and entrant.spec is None and not identity.is_exact:
+            identity = identity._replace(number=alike.index(id(entrant.agent)) + 1)
+        identities.append(identity)
+    return identities
 
 
 @contextmanager
@@ -175,6 +199,8 @@ class Session:
         if unproven:
             sameness.check_by_playing(log, self._contest, self._entrants, unproven, self._replay)
         _logger.info(f"Going on from the {count_games(log.games)} in {printable(str(folder))}.")
+        if not is_dealt_safely:
+            self._why_closed = "dealt the same cards again to an agent that may remember them"
         if log.has_unjudged_games:
             self._why_closed = "were logged without who stalled, so a truncated one is nobody's win"
         for index, (player, *_) in enumerate(log.players):
@@ -183,11 +209,6 @@ class Session:
                 self.identities[index] = player
         if self._why_closed:
             _logger.warning(printable(f"The games in {folder} {self._why_closed}."))
-        if not is_dealt_safely:
-            _logger.warning(
-                "This log deals the same cards again from each seat, and goes on so. If an agent "
-                "keeps anything from one game to the next, use a new folder."
-            )
         last = self._settings.records
         wanted = (game for span in log.spans for game in range(span.first, min(span.stop, last)))
         if not all(_record_path(folder, game).exists() for game in wanted):

@@ -229,7 +229,7 @@ def test_games_whose_stallers_werent_logged_are_not_mixed_with_others(tmp_path, 
         agents.evaluate("greedy", "uniform", games=42, **options)
 
 
-def test_a_log_goes_on_as_it_was_dealt_and_seeded(tmp_path, caplog):
+def test_a_log_that_dealt_cards_twice_gives_its_result_and_takes_no_more(tmp_path, caplog):
     class Greedy:
         def reset(self, seed):
             self.act = agents.load("greedy", seed).act
@@ -239,9 +239,11 @@ def test_a_log_goes_on_as_it_was_dealt_and_seeded(tmp_path, caplog):
 
     agents.evaluate("greedy", games=6, out=tmp_path)
     as_first_release(tmp_path / log.LOG_NAME, f"object of {Greedy.__qualname__}", "random")
-    resumed = agents.evaluate(Greedy(), games=30, out=tmp_path)
-    assert resumed.mean_points == agents.evaluate("greedy", games=30).mean_points
-    assert "deals the same cards again" in caplog.text
+    resumed = agents.evaluate(Greedy(), games=6, out=tmp_path)
+    assert resumed.mean_points == agents.evaluate("greedy", games=6).mean_points
+    assert "dealt the same cards again" in caplog.text
+    with pytest.raises(UnoError, match="No more can be added"):
+        agents.evaluate(Greedy(), games=30, out=tmp_path)
 
 
 def test_a_log_without_games_binds_nobody(tmp_path):

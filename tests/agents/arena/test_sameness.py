@@ -188,3 +188,9 @@ def test_a_mended_bot_doesnt_get_the_broken_ones_forfeits(fault):
     fault = None
     with pytest.raises(UnoError, match="may be another player's"):
         agents.tournament(field, games=4, **options)
+
+
+def test_records_tell_two_objects_of_one_class_apart():
+    play(Nth(0), 1, against=Nth(-1), records=1)
+    identities = Record.load("out/records/game-00000.json").identities
+    assert identities == [f"object of Nth #{number} unversioned" for number in (1, 2)]

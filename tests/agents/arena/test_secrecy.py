@@ -77,3 +77,17 @@ def test_a_users_agent_is_never_handed_the_seed_that_can_be_inverted():
     agents.evaluate(Noting(), Noting(), games=1, seed=7)
     SeatedGames([Rules()], 1, [Noting()]).deal(np.array([0]), np.array([7]), np.array([[0, 0]]))
     assert handed[:2] == handed[2:] and len({*handed, seat_seed(7, 0), seat_seed(7, 1)}) == 4
+
+
+def test_rivals_get_the_same_deals_unless_one_could_tell_the_other(tmp_path, monkeypatch):
+    class Forgetful(First):
+        remembers = False
+
+    def deals(*arguments):
+        return len(set(seeds_of_games(monkeypatch, lambda: agents.compare(*arguments, games=4))))
+
+    for name in ("old.py", "new.py"):
+        (tmp_path / name).write_text("def act(view):\n    return view.legal_actions[0]\n")
+    old, new = f"{tmp_path}/old.py:act", f"{tmp_path}/new.py:act"
+    assert deals(new, old) == deals(Forgetful(), Forgetful()) == 4
+    assert deals(new, new) == deals(Forgetful(), First()) == deals(new, old, Forgetful()) == 8
