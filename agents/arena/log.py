@@ -112,6 +112,8 @@ class GameLog:
         }
         if played.truncated.any():
             line["stalls"] = played.stalls
+        if played.firsts:
+            line["firsts"] = played.firsts
         if played.luck_scores:
             line["luck_scores"] = played.luck_scores
         with errors_prefixed_with(self.path):
@@ -171,6 +173,7 @@ class GameLog:
 
         forfeits = [Fault(*located(game, seat), str(why)) for game, seat, why in stored["forfeits"]]
         stalls = [located(*each) for each in stored.get("stalls", [])]
+        firsts = [located(*each) for each in stored.get("firsts", [])]
         luck = [checks.real_number("score", x, -1e9, 1e9) for x in stored.get("luck_scores", [])]
         if len(luck) != len(places) * self._reduces_luck:
             raise ValueError
@@ -178,7 +181,7 @@ class GameLog:
         places, scores = places.astype(np.int8), scores.astype(np.int32)
         if not (self._logs_stalls or "stalls" in stored or places.all()):
             self.has_unjudged_games = True
-        return PlayedGames(first, places, scores, habits, counters, forfeits, stalls, luck)
+        return PlayedGames(first, places, scores, habits, counters, forfeits, stalls, firsts, luck)
 
     def _decode_sums(self, stored: list[dict[str, int]]) -> list[Counter[str]]:
         numbers = (number for each in stored for number in each.values())

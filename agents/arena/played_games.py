@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from uno_env.agents.envs.stalling import guilty_sides
 from uno_env.envs.pool import Indices
 
 WHOLE_WIN = 2520  # any tie of up to ten sides splits it evenly, so sums are exact in any order
@@ -29,9 +30,9 @@ class PlayedGames:
     """Games from number `first` on. Arrays are by game and seat; place 0 means truncated.
 
     `play_statistics` and `counters` are sums for each entrant. `stalls` has the game and seat
-    of each player who stalled a truncated game. `luck_scores` has each game's score from a
-    `LuckRemover`, if one was asked for. `halt` is a fault that ended the run early.
-    `records` has each game's record, or the reason why it has none.
+    of each player who stalled a truncated game, and `firsts` of each who had gone out first in one.
+    `luck_scores` has each game's score from a `LuckRemover`, if one was asked for. `halt` is a
+    fault that ended the run early. `records` has each game's record, or why it has none.
     """
 
     first: int
@@ -41,6 +42,7 @@ class PlayedGames:
     counters: list[Counter[str]]
     forfeits: list[Fault] = field(default_factory=list)
     stalls: list[tuple[int, int]] = field(default_factory=list)
+    firsts: list[tuple[int, int]] = field(default_factory=list)
     luck_scores: list[float] = field(default_factory=list)
     halt: Fault | None = None
     records: dict[int, dict[str, Any] | str] = field(default_factory=dict)
@@ -71,9 +73,9 @@ class PlayedGames:
         offended = np.zeros_like(self.places, np.bool_)
         for game, seat in [*self.stalls, *((each.game, each.seat) for each in self.forfeits)]:
             offended[game - self.first, seat] = True
-        if teams:
-            offended |= np.roll(offended, offended.shape[1] // 2, axis=1)
-        return offended & ~offended.all(axis=1, keepdims=True)
+        for game, _ in self.firsts:  # It was won before it was stalled.
+            offended[game - self.first] = False
+        return guilty_sides(offended, teams)
 
     def wins(self, teams: bool) -> Indices:
         """Each seat's share of `WHOLE_WIN`. Partners both get their side's.
@@ -81,6 +83,8 @@ class PlayedGames:
         A stalled game is lost as by a forfeit: the other sides share the win.
         """
         won = (self.places == 1).astype(np.int64)
+        for game, seat in self.firsts:
+            won[game - self.first, seat] = 1
         if self.stalls:
             offenders = self.offenders(teams)
             won = np.where(offenders.any(axis=1, keepdims=True), ~offenders, won)

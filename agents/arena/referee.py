@@ -27,7 +27,7 @@ from uno_env.agents.envs.seated_games import (
     SeatedGames,
     plays_in_batches,
 )
-from uno_env.agents.envs.stalling import have_stalled
+from uno_env.agents.envs.stalling import are_out_first, have_stalled
 from uno_env.agents.external.asking import as_fault_of, ask_agent, end_game, reset_agent
 from uno_env.agents.external.clock import nanoseconds
 from uno_env.agents.external.counters import CounterReader, Reading
@@ -164,9 +164,14 @@ class Referee:
 
     def play(self, first: int, count: int) -> PlayedGames:
         start = nanoseconds()
-        play = self._play_together if self._is_batched else self._play_singly
+        played = PlayedGames.blank(first, count, self._rules.players, len(self._entrants))
+        stop = first + count
+        # Only single games can be recorded.
+        singles = min(max(self._contest.records, first), stop) if self._is_batched else stop
         with restoring_global_chance() if self._seeds_globally else nullcontext():
-            played = play(first, count)
+            self._play_singly(first, singles, played)
+            if singles < stop and not played.halt:
+                self._play_together(singles, stop, played)
         played.seconds = (nanoseconds() - start) / 1e9
         return played
 
@@ -174,40 +179,33 @@ class Referee:
         if self._seeds_globally:
             seed_global_chance(hidden_seed(game_seed, MAX_PLAYERS))
 
-    def _play_together(self, first: int, count: int) -> PlayedGames:
-        played = PlayedGames.blank(first, count, self._rules.players, len(self._entrants))
-        scheduled = self._contest.schedule.games(first, count)
+    def _play_together(self, first: int, stop: int, out: PlayedGames) -> None:
+        scheduled = self._contest.schedule.games(first, stop - first)
         self._seed_globally(int(scheduled.seeds[0]))
         try:
             start, tables = nanoseconds(), self._deal(scheduled, in_a_batch=True)
             tables.play_on()
-            tables.in_engine = nanoseconds() - start - sum(tables.spent)
         except AgentError as error:
             # A batch fails as a whole. Single games show which of them were at fault.
-            played = self._play_singly(first, count)
-            if not self._contest.is_tournament and played.halt is None:
+            self._play_singly(first, stop, out)
+            if not self._contest.is_tournament and out.halt is None:
                 raise AgentError(f"{error} It fails only on a batch of several games.") from error
-            return played
-        self._add_results(tables, first, scheduled.seating, played)
-        if (recorded := min(self._contest.records - first, count)) > 0:
-            played.records = self._play_singly(first, recorded).records
-        return played
+            return
+        tables.in_engine = nanoseconds() - start - sum(tables.spent)
+        self._add_results(tables, first, scheduled.seating, out)
 
-    def _play_singly(self, first: int, count: int) -> PlayedGames:
-        played = PlayedGames.blank(first, count, self._rules.players, len(self._entrants))
-        for start in range(first, first + count, _SINGLE_GAMES):
-            size = min(_SINGLE_GAMES, first + count - start)
-            scheduled = self._contest.schedule.games(start, size)
+    def _play_singly(self, first: int, stop: int, out: PlayedGames) -> None:
+        for start in range(first, stop, _SINGLE_GAMES):
+            scheduled = self._contest.schedule.games(start, min(_SINGLE_GAMES, stop - start))
             tables = self._deal(scheduled, in_a_batch=False)
-            for row in range(size):
-                self._play_one(tables, scheduled, row, start + row, played)
-                if played.halt:
-                    self._add_results(tables, start, scheduled.seating[:row], played)
-                    done = start + row - first
-                    played.places, played.scores = played.places[:done], played.scores[:done]
-                    return played
-            self._add_results(tables, start, scheduled.seating, played)
-        return played
+            for row in range(len(scheduled.seeds)):
+                self._play_one(tables, scheduled, row, start + row, out)
+                if out.halt:
+                    self._add_results(tables, start, scheduled.seating[:row], out)
+                    done = start + row - out.first
+                    out.places, out.scores = out.places[:done], out.scores[:done]
+                    return
+            self._add_results(tables, start, scheduled.seating, out)
 
     def _deal(self, scheduled: ScheduledGames, in_a_batch: bool) -> _Tables:
         """A batch has its agents seated. Other games wait at the deal, with every seat ours."""
@@ -240,7 +238,9 @@ class Referee:
         out.scores[rows] = states["scores"][:, :players]
         games = np.flatnonzero(truncated)
         stalled = have_stalled(self._rules, tables.late_refusals[games], tables.late_plays[games])
-        out.stalls += [(first + int(games[i]), seat) for i, seat in np.argwhere(stalled).tolist()]
+        had_won = are_out_first(self._rules, states[games])
+        for pairs, flags in ((out.stalls, stalled), (out.firsts, had_won)):
+            pairs += [(first + int(games[row]), seat) for row, seat in np.argwhere(flags).tolist()]
         if self._contest.is_tournament:
             by_seat = tables.play_statistics[:count, :players].reshape(-1, len(PLAY_STATISTICS))
             seated = seating.ravel()

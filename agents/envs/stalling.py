@@ -1,4 +1,4 @@
-"""Telling who stalled a round that reached `max_steps`."""
+"""Judging a game that reached `max_steps`: who stalled it, and who wins."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -42,6 +42,18 @@ def have_stalled(rules: Rules, refusals: Indices, plays: Indices) -> NDArray[np.
     return is_often & (shares > shares.max(axis=-1, keepdims=True) - _PLAINLY_MORE)
 
 
+def are_out_first(rules: Rules, states: States) -> NDArray[np.bool_]:
+    """The seats that had won a truncated game already, while the others played for places."""
+    return (states["places"][:, : rules.players] == 1) & (rules.scoring == "none")
+
+
+def guilty_sides(offended: NDArray[np.bool_], teams: bool) -> NDArray[np.bool_]:
+    """The seats of each side that offended, in games where another side didn't."""
+    if teams:
+        offended = offended | np.roll(offended, offended.shape[-1] // 2, axis=-1)
+    return offended & ~offended.all(axis=-1, keepdims=True)
+
+
 @kernel
 def _count_in(states: States, action: int, refusals: Indices, plays: Indices) -> None:
     count_late_choice(states[0], action, refusals, plays)
@@ -54,3 +66,14 @@ def stallers_in(record: Record) -> list[int]:
         if move.name in ACTION_NAMES:
             _count_in(game._states, action_id(move.name), refusals, plays)
     return np.flatnonzero(have_stalled(record.rules, refusals, plays)).tolist()
+
+
+def win_shares_in(record: Record) -> list[float]:
+    """Each seat's share of the win in a game that is over. Partners both get their side's."""
+    game, rules = record.replay(), record.rules
+    if game.places is not None:
+        won = np.equal(game.places, 1)
+    elif not (won := are_out_first(rules, game._states)[0]).any():
+        guilty = guilty_sides(np.isin(range(rules.players), stallers_in(record)), rules.teams)
+        won = ~guilty & guilty.any()
+    return (won * (1 + rules.teams) / max(won.sum(), 1)).tolist()

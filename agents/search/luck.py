@@ -20,6 +20,7 @@ from numpy.typing import ArrayLike
 from uno_env._support import checks
 from uno_env.agents.base import Agent
 from uno_env.agents.envs.seated_games import RESUME
+from uno_env.agents.envs.stalling import win_shares_in
 from uno_env.agents.loading import load
 from uno_env.agents.neural.agent import NetworkAgent
 from uno_env.agents.scripted.agent import ScriptedAgent
@@ -41,6 +42,7 @@ from uno_env.game.game import Game
 from uno_env.record.arrays import deal_digest, each_record
 from uno_env.record.record import Record
 from uno_env.rules import Rules
+from uno_env.stored.players import TODAY
 
 __all__ = ["WinRate", "reduce_luck"]
 
@@ -200,7 +202,9 @@ def reduce_luck(records: Any, player: str | int, seed: int | None = 0) -> WinRat
     for number, (record, seat, _) in enumerate(games):
         seating, own_seed = [0] * record.rules.players, game_seed(seed, number, 1)
         scores[number] = remover_for(record.rules).score(record, seat, seating, own_seed)
-        win_shares(record.replay()._states, seat, results[number : number + 1])
+        results[number] = win_shares_in(record)[seat]
+        # To a score, a truncated game is nobody's win. Winning one from a staller is no luck.
+        scores[number] += record.replay().is_truncated * results[number]
     return blend([deal for *_, deal in games], results, scores)
 
 
@@ -236,6 +240,8 @@ def _checked_games(records: Any, player: object) -> list[tuple[Record, int, int]
 def _seat_of(player: object, record: Record) -> int:
     if not isinstance(player, str):
         return checks.whole_number("player, as a seat,", player, 0, record.rules.players - 1)
+    if player not in record.names and TODAY.exact(player) in record.names:
+        player = TODAY.exact(player)
     if player not in record.names:
         raise UnoError(unknown("player", player, record.names))
     seats = [seat for seat, name in enumerate(record.names) if name == player]

@@ -8,7 +8,7 @@ from bots import First
 from misbehaving import Staller
 
 from uno_env import Record, Rules, agents
-from uno_env.agents.envs.stalling import stallers_in
+from uno_env.agents.envs.stalling import stallers_in, win_shares_in
 from uno_env.agents.scripted.staller import staller
 from uno_env.agents.search import luck
 from uno_env.cli import main
@@ -128,3 +128,31 @@ def test_a_record_tells_who_stalled_as_the_arena_does(tmp_path):
     named = [each.names[seat] for each in truncated for seat in stallers_in(each)]
     assert named.count("staller") == result.others_stalled["staller"] > 0
     assert named.count("heuristic_v1") == result.stalled
+    rate = np.mean([win_shares_in(each)[each.names.index("heuristic_v1")] for each in records])
+    assert rate == result.win_rate
+
+
+def test_records_of_stalled_games_give_the_victim_its_wins_with_less_luck(tmp_path, monkeypatch):
+    monkeypatch.setattr(luck, "_PLAYOUTS", 8)
+    agents.evaluate("heuristic", Staller(), Rules(**SHORT), games=4, out=tmp_path, records=4)
+    assert agents.reduce_luck(tmp_path / "records", "heuristic").value == 1
+
+
+def test_a_first_place_isnt_lost_when_the_others_stall_the_rest(tmp_path):
+    rules = Rules.preset("spanish", players=4, max_steps=600)
+    table, options = [staller(), staller(), "uniform"], {"games": 40, "out": tmp_path}
+    result = agents.evaluate("heuristic", table, rules, records=40, **options)
+    records = [Record.load(path) for path in tmp_path.glob("records/*")]
+    rate = np.mean([win_shares_in(each)[each.names.index("heuristic_v1")] for each in records])
+    assert result.truncated > 30 and result.win_rate == rate > 0.8
+    assert agents.evaluate("heuristic", table, rules, **options).win_rate == rate
+
+
+def test_the_records_of_a_batched_function_are_the_games_that_count(tmp_path):
+    noisy = agents.BatchAgent(
+        lambda rows, masks: np.random.random(masks.shape) - np.arange(82) / 30
+    )
+    result = agents.evaluate(noisy, games=30, out=tmp_path, records=30)
+    records = [Record.load(path) for path in tmp_path.glob("records/*")]
+    points = [each.replay().scores[each.names.index(noisy.name)] for each in records]
+    assert np.mean(points) == result.mean_points
