@@ -83,7 +83,7 @@ class Scorer:
             truncated=int(self._truncated.sum()) // self._sides,
             fair_share=1 / self._sides,
             anchor=self._names[anchor],
-            standings=sorted(standings, key=lambda standing: -standing.rating),
+            standings=sorted(standings, key=lambda standing: -(standing.rating or 0)),
             positions=len(self._schedule.positions.listed),
         )
 
@@ -140,7 +140,7 @@ class Scorer:
         win_rate, interval = self._win_rate(index) or (None, (0.0, 1.0))
         return Standing(
             name=self._names[index],
-            rating=rating.value,
+            rating=rating.value if games else None,
             rating_interval=rating.interval,
             games=games,
             win_rate=win_rate,

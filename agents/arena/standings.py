@@ -32,11 +32,12 @@ class Standing:
     each chance, or None where there was no occasion. `beats` is by the other agent's name.
     `stalled` counts the truncated games that it dragged out by refusing to play. At a table of
     three sides or more, a game that another agent forfeited or stalled isn't among its `games`, and
-    `win_rate` is None if that leaves none. `identity` says exactly who played, whatever its name.
+    `rating` and `win_rate` are None if that leaves none. `identity` says exactly who played,
+    whatever its name.
     """
 
     name: str
-    rating: float
+    rating: float | None
     rating_interval: tuple[float, float]
     games: int
     win_rate: float | None
@@ -79,13 +80,26 @@ class TournamentResult:
         return f'<iframe sandbox srcdoc="{page}" style="width:100%;height:40em;border:0"></iframe>'
 
 
-def signed(rating: float) -> str:
+def signed(rating: float | None) -> str:
+    if rating is None:
+        return "–"
     return f"{round(rating):+}" if round(rating) else "0"
 
 
 def rating_span(standing: Standing, anchor: str) -> str:
     return (
         "anchor" if standing.name == anchor else " to ".join(map(signed, standing.rating_interval))
+    )
+
+
+def unrated(result: TournamentResult) -> str:
+    """Why some agents have no rating, if that is so."""
+    if not (names := [one.name for one in result.standings if one.rating is None]):
+        return ""
+    offenders = [one.name for one in result.standings if one.forfeits or one.stalled]
+    return (
+        f"No game of {', '.join(names)} was played out. "
+        f"Hold the tournament again without {', '.join(offenders)}."
     )
 
 
@@ -117,6 +131,6 @@ def html_report(result: TournamentResult) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    pages.filters |= {each.__name__: each for each in (signed, rating_span, wins, starts)}
+    pages.filters |= {each.__name__: each for each in (signed, rating_span, wins, starts, unrated)}
     pages.filters |= {"duration": _duration, "shown": format}
     return pages.get_template(REPORT_NAME).render(result=result, version=__version__, replay=REPLAY)

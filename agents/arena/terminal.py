@@ -16,6 +16,7 @@ from uno_env.agents.arena.standings import (
     rating_span,
     signed,
     starts,
+    unrated,
     wins,
 )
 from uno_env.agents.arena.suite import SuiteResult
@@ -152,6 +153,8 @@ def print_tournament(result: TournamentResult) -> None:
         for label, one in zip(labels, standings, strict=True)
     )
     print_table(["agent", "rating", "95% interval", "wins", "95% interval", "forfeits"], rows)
+    if reason := unrated(result):
+        say("", reason)
     if len(standings) <= _MOST_COLUMNS:
         say("", "Of the games that the row or the column won, the row's share:", "")
         shares = (

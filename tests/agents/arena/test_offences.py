@@ -60,8 +60,10 @@ def test_an_agent_whose_games_were_all_forfeited_by_another_has_no_win_rate(tmp_
     assert (
         main(["tournament", f"{bot}:act", "--players=3", "--games=3", f"--out={tmp_path}/out"]) == 0
     )
-    assert "–" in capsys.readouterr().out
-    assert by_name(agents.tournament([Crasher()], players=3, games=3))["random"].win_rate is None
+    out = capsys.readouterr().out
+    assert "–" in out and "No game of random was played out" in out
+    unrated = by_name(agents.tournament([Crasher()], players=3, games=3))["random"]
+    assert unrated.win_rate is unrated.rating is None
 
 
 @pytest.mark.parametrize(
