@@ -13,7 +13,6 @@ import numpy as np
 
 from uno_env._support.faults import describe
 from uno_env.agents.arena.entrants import Entrant
-from uno_env.agents.arena.global_chance import restoring_global_chance, seed_global_chance
 from uno_env.agents.arena.identity import Identity
 from uno_env.agents.arena.played_games import NANOSECONDS, Fault, PlayedGames
 from uno_env.agents.arena.schedule import ALL, Schedule, ScheduledGames
@@ -31,6 +30,7 @@ from uno_env.agents.envs.stalling import are_out_first, have_stalled
 from uno_env.agents.external.asking import as_fault_of, ask_agent, end_game, reset_agent
 from uno_env.agents.external.clock import nanoseconds
 from uno_env.agents.external.counters import CounterReader, Reading
+from uno_env.agents.external.global_chance import restoring_global_chance, seed_global_chance
 from uno_env.agents.external.process_agent import IsolatedAgent, ProcessAgent
 from uno_env.agents.external.time_limit import call_within
 from uno_env.agents.scripted.agent import ScriptedAgent

@@ -16,6 +16,7 @@ from uno_env.agents.base import Agent, hidden_seed, name_of
 from uno_env.agents.datasets.decisions import Decisions, blank_decisions, first_rows
 from uno_env.agents.datasets.labelling import Labeller
 from uno_env.agents.datasets.shards import MAX_DECISIONS, MAX_SHARD_BYTES, write_shard
+from uno_env.agents.external.global_chance import restoring_global_chance
 from uno_env.agents.external.process_agent import ProcessAgent
 from uno_env.agents.loading import load_all
 from uno_env.agents.neural.weights_file import encoding_header
@@ -75,13 +76,13 @@ def generate(
     def fill(rows: Decisions, enough: int) -> Decisions:
         return labeller.fill(rows, enough, lambda done: show(done, decisions))
 
-    with bar as show, threadpool_limits(1), _closing(agents):
+    with bar as show, threadpool_limits(1), _closing(agents), restoring_global_chance():
         if folder is None:
             return fill(blank_decisions(decisions, encoder.shape, rules.players), decisions)
         setup = {
             "library_version": __version__,
             "rules": rules.to_dict(),
-            "agents": [name_of(each) for each in agents],
+            "agents": [getattr(each, "_built_in_name", None) or name_of(each) for each in agents],
             "seed": seed,
             **encoding_header("custom" if encoder.function else list(LAYOUTS)[encoder.code]),
             "reward": reward,

@@ -4,10 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from uno_env.agents.base import AgentError, name_of
+from uno_env.agents.base import AgentError, hidden_seed, name_of
 from uno_env.agents.envs.seated_games import Choices, SeatedGames
 from uno_env.agents.external.asking import ask_probabilities, has_probabilities
-from uno_env.cards import ACTION_NAMES, NUM_ACTIONS
+from uno_env.agents.external.global_chance import seed_global_chance
+from uno_env.cards import ACTION_NAMES, MAX_PLAYERS, NUM_ACTIONS
 from uno_env.encodings.layout import Floats
 from uno_env.envs.pool import Indices
 
@@ -33,6 +34,7 @@ class LoggedGames(SeatedGames):
         """Play one game to its end for each seed."""
         nothing = np.empty(0, np.int64)
         self._log = [(nothing, nothing, nothing, np.empty(0, np.float32))]
+        seed_global_chance(hidden_seed(int(seeds[0]), MAX_PLAYERS))
         self.deal(np.arange(len(seeds), dtype=np.int64), seeds, seating)
         self.play_on()
         games, actions, counts, probabilities = map(np.concatenate, zip(*self._log, strict=True))

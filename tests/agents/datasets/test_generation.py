@@ -159,3 +159,14 @@ class Fickle(Cautious):
 def test_bad_input_is_refused(options, message):
     with pytest.raises(UnoError, match=message):
         agents.generate(**{"agent": "random", "decisions": 10, **options})
+
+
+def test_the_seed_also_fixes_the_global_generators_and_leaves_them_as_they_were():
+    def dice(view):
+        return view.legal_actions[np.random.randint(len(view.legal_actions))]
+
+    before = np.random.get_state()[1].tolist()
+    first = agents.generate(dice, decisions=200).actions
+    assert np.random.get_state()[1].tolist() == before
+    np.random.random()
+    assert (agents.generate(dice, decisions=200).actions == first).all()
