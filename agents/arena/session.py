@@ -29,7 +29,7 @@ from uno_env.agents.arena.referee import BATCH_GAMES, Contest, Referee
 from uno_env.agents.arena.schedule import SHARED_DEALS, Schedule
 from uno_env.agents.base import AgentError, BatchAgent
 from uno_env.agents.external.counters import Reading
-from uno_env.agents.naming import is_command
+from uno_env.agents.naming import is_command, source_file
 from uno_env.agents.neural.agent import NetworkAgent
 from uno_env.agents.scripted.agent import ScriptedAgent
 from uno_env.errors import UnoError, printable
@@ -102,7 +102,8 @@ def _are_apart(first: Entrant, second: Entrant) -> bool:
         return True
     if first.spec is None or second.spec is None:
         return False
-    return is_command(first.spec.target) or first.spec.source != second.spec.source
+    files = [file and file.resolve() for file in map(source_file, (first.spec, second.spec))]
+    return is_command(first.spec.target) or files[0] != files[1]
 
 
 def _numbered_identities(entrants: Sequence[Entrant]) -> list[Identity]:

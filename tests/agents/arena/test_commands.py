@@ -14,7 +14,9 @@ import sys
 from importlib.machinery import PathFinder
 extras = {"torch", "stable_baselines3", "sb3_contrib", "matplotlib", "ray"}
 find = PathFinder.find_spec
-PathFinder.find_spec = lambda name, *rest: None if name in extras else find(name, *rest)
+PathFinder.find_spec = lambda name, *rest, **more: (
+    None if name in extras else find(name, *rest, **more)
+)
 import uno_env
 from uno_env.cli import main
 main(["--help"])

@@ -13,6 +13,7 @@ from uno_env import Rules, UnoError, agents
 from uno_env._support.locking import results_folder
 from uno_env.agents import naming
 from uno_env.agents.arena import log
+from uno_env.agents.arena.execution import executors
 
 SAMPLES = Path(__file__).parents[2] / "fixtures" / "arena"
 
@@ -268,6 +269,7 @@ def test_a_full_disk_names_the_log_which_then_goes_on(tmp_path, monkeypatch):
 
     agents.evaluate("greedy", games=2, out=tmp_path)
     with monkeypatch.context() as patched:
+        patched.setattr(executors, "count_cores", lambda: 1)  # which would open a file too
         patched.setattr(Path, "open", lambda path, _: io.BufferedRandom(Full(path, "r+b")))
         with pytest.raises(UnoError, match=r"games\.jsonl: No space left on device\. Free"):
             agents.evaluate("greedy", games=300, out=tmp_path)
