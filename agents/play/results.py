@@ -16,6 +16,7 @@ from uno_env import __version__
 from uno_env.agents.arena.played_games import WHOLE_WIN
 from uno_env.agents.arena.schedule import count_sides
 from uno_env.agents.arena.statistics import DealSums, wilson
+from uno_env.agents.envs.stalling import win_shares_in
 from uno_env.agents.play.play_log import PlayLog, log_beside
 from uno_env.errors import UnoError
 from uno_env.game.record_format import FORFEIT, UNVERSIONED
@@ -166,17 +167,13 @@ def _add_game(
 
 
 def _win_shares(record: Record) -> dict[int, float]:
-    """Each seat's share of the win, for the seats about which the game is evidence.
-
-    As in the arena, partners both get their side's win, and tied sides share it.
-    """
-    if (places := record.replay().places) is None:
+    """Each seat's share of the win, for the seats about which the game is evidence."""
+    if not record.replay().is_over:
         return {}
     offenders = [move.seat for move in record.moves if move.name == FORFEIT]
     if offenders and count_sides(record.rules) > 2:  # It isn't known which other would have won.
         return dict.fromkeys(offenders, 0.0)
-    share = (1 + record.rules.teams) / places.count(1)
-    return {seat: share * (place == 1) for seat, place in enumerate(places)}
+    return dict(enumerate(win_shares_in(record)))
 
 
 def _summary(rules: Rules, players: dict[_Who, _Player]) -> dict[str, Any]:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from uno_env import Game, Record, UnoError, __version__, agents
+from uno_env import Game, Record, Rules, UnoError, __version__, agents
 from uno_env.agents.play.play_log import PlayLog, TimedMove, log_beside
 from uno_env.agents.play.results import sum_up
 from uno_env.cli import main
@@ -141,6 +141,19 @@ def test_a_forfeit_among_three_or_more_counts_for_the_offender_alone(players, wi
     Record.from_game(game).save(tmp_path / "game.json")
     rows = rows_in(tmp_path)
     assert (rows["Seat 0"]["win_rate"], rows["Seat 1"]["win_rate"]) == (win_rate, 0)
+
+
+def test_a_stalled_game_is_lost_by_the_staller_as_in_the_arena(tmp_path):
+    class Staller:
+        def act(self, view):
+            return view.legal_actions[-1]
+
+    rules = Rules(max_steps=24, draw_four="free", hand_size=15)
+    result = agents.evaluate("greedy", Staller(), rules, games=20, records=20, out=tmp_path)
+    row = rows_in(tmp_path)["greedy"]
+    assert result.truncated > 10 and result.win_rate > 0.5
+    assert (row["games"], row["unfinished"]) == (20, 0)
+    assert row["win_rate"] == pytest.approx(result.win_rate)
 
 
 def test_a_folder_without_games_is_explained(tmp_path):
