@@ -136,14 +136,14 @@ class KeptCode:
             if copy.name in self.origins.failed and is_newer and not _is_same(copy, original):
                 with errors_prefixed_with(copy):
                     old = copy.with_name(f"{copy.name}.{copy.stat().st_mtime_ns}{_REPLACED}")
-                    replaced[copy] = shutil.copy2(copy, old)
+                    replaced[copy] = Path(shutil.copy2(copy, old))
                 copy_file(original, copy)
         weights = digest_of(self._run) if replaced else None
         try:
             yield
         except BaseException:
             for copy, old in replaced.items() if digest_of(self._run) == weights else ():
-                Path(old).replace(copy)
+                old.replace(copy)
             raise
 
     def note_progress(self) -> None:

@@ -12,7 +12,7 @@ from stable_baselines3.common.callbacks import BaseCallback
 
 from uno_env._support.faults import UserCodeError
 from uno_env._support.files import errors_prefixed_with
-from uno_env.agents.arena.evaluation import Result
+from uno_env.agents.arena.results import Result
 from uno_env.agents.base import Agent, AgentError
 from uno_env.agents.neural.agent import NetworkAgent
 from uno_env.agents.neural.weights_file import WEIGHTS_NAME
@@ -24,12 +24,12 @@ from uno_env.train.kept_code import KeptCode
 from uno_env.train.networks.custom_file import PLAYERS
 from uno_env.train.ppo.learner import LeaguePPO
 from uno_env.train.run import folder as files
-from uno_env.train.run import report
 from uno_env.train.run.callbacks import Callbacks
 from uno_env.train.run.checkpoint import save_checkpoint
+from uno_env.train.run.curves import draw_learning_curve
 from uno_env.train.run.evaluation import final_evaluation
 from uno_env.train.run.exploitability import exploitability_metrics
-from uno_env.train.run.report import draw_learning_curve
+from uno_env.train.run.report import StallWarning, progress_bar, tensorboard_log
 from uno_env.train.run.trust import code_in
 from uno_env.train.run.workers import start_update, stop_workers
 
@@ -110,11 +110,11 @@ class Loop:
         learner, config, folder = self._learner, self._config, self._folder
         # A finished run that was given more steps is unfinished again.
         (folder / files.EVALUATION).unlink(missing_ok=True)
-        saved_at, log = time.monotonic(), report.tensorboard_log(folder, learner.steps)
+        saved_at, log = time.monotonic(), tensorboard_log(folder, learner.steps)
         callbacks = Callbacks(given, learner, log, self._save_player)
-        stall_warning = report.StallWarning()
+        stall_warning = StallWarning()
         say_stopped = partial(_logger.info, printable(f"Stopped. To go on: {self._resume_command}"))
-        with held_signals(say_stopped) as signals, report.progress_bar(self._progress) as show:
+        with held_signals(say_stopped) as signals, progress_bar(self._progress) as show:
             callbacks.start()
             while learner.progress < 1 and not signals and not callbacks.stopped:
                 start_update(learner.group)

@@ -1,6 +1,5 @@
-"""What a run shows of itself: a progress bar, TensorBoard's scalars and the learning curve."""
+"""What a run shows of itself: a progress bar, a warning of stalls and TensorBoard's scalars."""
 
-import io
 import logging
 import math
 import time
@@ -10,26 +9,16 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-from matplotlib.ticker import EngFormatter, PercentFormatter
-from numpy.typing import NDArray
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 from tensorboard.compat.proto.event_pb2 import Event, SessionLog
 from tensorboard.compat.proto.summary_pb2 import Summary
 from tensorboard.summary.writer.record_writer import RecordWriter
 
-from uno_env._support.files import errors_prefixed_with, write_atomically
-from uno_env.agents.base import name_of
-from uno_env.errors import printable
-from uno_env.train.config import SELF, TrainConfig
+from uno_env._support.files import errors_prefixed_with
 from uno_env.train.ppo.learner import Metrics
-from uno_env.train.run.exploitability import LIKELIEST, SAMPLING
-from uno_env.train.run.folder import CURVE, TENSORBOARD, read_metrics
+from uno_env.train.run.folder import TENSORBOARD
 
-_CURVE_POINTS = 60
 _RECENT_UPDATES = 12
 _LINES_WITHOUT_A_TERMINAL = 10
 _WORRYING_TRUNCATIONS = 0.2
@@ -135,46 +124,3 @@ def tensorboard_log(folder: Path, steps_done: int) -> Callable[[Metrics], None]:
     write(file_version="brain.Event:2")
     write(step=steps_done + 1, session_log=SessionLog(status=SessionLog.START))
     return log
-
-
-def _draw_exploitability(axes: Axes, metrics: dict[str, NDArray[np.float64]]) -> None:
-    measured = np.isfinite(metrics[LIKELIEST])
-    labels = {SAMPLING: "drawing from its probabilities", LIKELIEST: "taking its likeliest action"}
-    for name, label in labels.items():
-        axes.plot(metrics["steps"][measured], metrics[name][measured], ".-", label=label)
-    axes.set(title="Exact exploitability", xlabel="learner decisions", ylim=(0, None))
-    axes.spines[["top", "right"]].set_visible(False)
-    axes.legend(frameon=False)
-
-
-def draw_learning_curve(folder: Path, config: TrainConfig) -> None:
-    metrics = {name: np.array(column) for name, column in read_metrics(folder).items()}
-    rated = np.flatnonzero(metrics["rated_games"])
-    parts = np.array_split(rated, min(len(rated), _CURVE_POINTS)) if len(rated) else []
-    games = np.array([metrics["rated_games"][part].sum() for part in parts])
-    steps, wins, fair = (
-        np.array([metrics[name][part] @ metrics["rated_games"][part] for part in parts]) / games
-        for name in ("steps", "win_rate", "fair_share")
-    )
-    margin = 1.96 * np.sqrt(wins * (1 - wins) / games)
-
-    panels = 2 if LIKELIEST in metrics else 1
-    figure = Figure(figsize=(7, 1 + 3 * panels), dpi=130, layout="constrained")
-    axes = figure.add_subplot(panels, 1, 1)
-    if panels == 2:
-        _draw_exploitability(figure.add_subplot(2, 1, 2, sharex=axes), metrics)
-    axes.plot(steps, wins, label="win rate while exploring, with its 95% interval")
-    axes.fill_between(steps, wins - margin, wins + margin, alpha=0.2)
-    axes.plot(steps, fair, "--", color="grey", label="fair share")
-    named = [a if isinstance(a, str) else name_of(a) for a in config.opponents if a != SELF]
-    rule_sets = set(config.rules)
-    rules = str(*rule_sets) if len(rule_sets) == 1 else f"{len(rule_sets)} rule sets"
-    title = printable(f"Training games against {', '.join(named) or 'past selves'} ({rules})")
-    axes.set_title(title.replace("$", r"\$"), wrap=True)
-    axes.set_xlabel("learner decisions")
-    axes.xaxis.set_major_formatter(EngFormatter())
-    axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
-    axes.spines[["top", "right"]].set_visible(False)
-    axes.legend(loc="lower right", frameon=False)
-    figure.savefig(picture := io.BytesIO(), format="png")
-    write_atomically(folder / CURVE, picture.getvalue())

@@ -1,6 +1,5 @@
 """What a sweep's runs show when those that differ only in their seed are taken together."""
 
-import io
 import itertools
 import math
 from collections import defaultdict
@@ -8,9 +7,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from matplotlib.figure import Figure
-from matplotlib.ticker import EngFormatter, PercentFormatter
-from numpy.typing import NDArray
 from scipy import stats
 
 from uno_env import __version__
@@ -18,12 +14,13 @@ from uno_env._support.files import errors_prefixed_with, read_json, write_atomic
 from uno_env.agents.arena.csv_files import to_csv
 from uno_env.agents.arena.terminal import print_table, span
 from uno_env.agents.external.output import say
-from uno_env.errors import UnoError, printable
+from uno_env.errors import UnoError
 from uno_env.rules import Rules
 from uno_env.stored import formats
 from uno_env.stored.reader import upgraded
 from uno_env.train.kept_code import CODE
-from uno_env.train.run.folder import EVALUATION, read_metrics, write_json
+from uno_env.train.run.curves import draw_sweep_curves
+from uno_env.train.run.folder import EVALUATION, write_json
 from uno_env.train.run.trust import code_in
 from uno_env.train.sweep.grid import Job
 
@@ -32,8 +29,6 @@ _COLUMNS = [
     *("settings", "against", "seeds", "games", "win_rate", "win_rate_low", "win_rate_high"),
     "rules",
 ]
-_CURVE_POINTS = 40
-_LINE_STYLES = ("-", "--", ":", "-.")
 
 
 class _Figure(NamedTuple):
@@ -64,7 +59,7 @@ def summarise(jobs: list[Job], folder: Path) -> dict[str, Any]:
     if jobs:
         write_json(folder / "summary.json", summary)
         write_atomically(folder / "summary.csv", to_csv(_COLUMNS, map(_cells, rows)))
-        write_atomically(folder / CURVES, _draw_curves(groups))
+        draw_sweep_curves(groups, folder / CURVES)
     return summary
 
 
@@ -132,40 +127,3 @@ def print_summary(summary: dict[str, Any], folder: Path) -> None:
         print_table(header, rows, 2)
         say("")
     say(f"The learning curves are in {folder / CURVES}")
-
-
-def _curve(run: Path) -> tuple[NDArray[Any], NDArray[Any]]:
-    """Steps and win rates, each point pooling the games of several updates."""
-    metrics = {name: np.array(column) for name, column in read_metrics(run).items()}
-    rated = metrics["rated_games"] > 0
-    games = metrics["rated_games"][rated]
-    parts = np.arange(len(games)) * min(len(games), _CURVE_POINTS) // max(len(games), 1)
-    steps, wins = (
-        np.bincount(parts, metrics[name][rated] * games) / np.bincount(parts, games)
-        for name in ("steps", "win_rate")
-    )
-    return steps, wins
-
-
-def _draw_curves(groups: dict[str, list[Path]]) -> bytes:
-    figure = Figure(figsize=(8, 4.5 + 0.22 * min(len(groups), 40)), dpi=130, layout="constrained")
-    axes = figure.subplots()
-    for index, (label, group) in enumerate(groups.items()):
-        if not (curves := [curve for curve in map(_curve, group) if len(curve[0])]):
-            continue
-        steps = min(curves, key=lambda curve: curve[0][-1])[0]
-        wins = np.array([np.interp(steps, *curve) for curve in curves])
-        color, style = f"C{index % 10}", _LINE_STYLES[index // 10 % len(_LINE_STYLES)]
-        name = printable(label).replace("$", r"\$")
-        axes.plot(steps, wins.mean(axis=0), style, color=color, label=name, marker=".")
-        axes.fill_between(steps, wins.min(axis=0), wins.max(axis=0), color=color, alpha=0.15, lw=0)
-    axes.set_title("Win rate in training: the mean of the seeds, and their range")
-    axes.set(xlabel="learner decisions", ylabel="wins against the training opponents")
-    axes.grid(alpha=0.25)
-    axes.xaxis.set_major_formatter(EngFormatter())
-    axes.yaxis.set_major_formatter(PercentFormatter(1))
-    axes.spines[["top", "right"]].set_visible(False)
-    if 0 < len(axes.lines) <= 10 * len(_LINE_STYLES):
-        figure.legend(loc="outside lower center", frameon=False)
-    figure.savefig(picture := io.BytesIO(), format="png")
-    return picture.getvalue()

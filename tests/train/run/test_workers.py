@@ -101,7 +101,7 @@ def test_a_lost_worker_ends_the_run_which_resumes_with_another_count(end, messag
     assert not Path(f"/proc/{other_worker()}").exists()
     before = read_metrics(Path("run"))["steps"]
     assert len(before) >= 2
-    assert resume("run", progress=False, workers=1).steps >= 1500
+    assert resume("run", progress=False, workers=1, trust=True).steps >= 1500
     assert read_metrics(Path("run"))["steps"][: len(before)] == before
 
 
