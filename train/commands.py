@@ -8,6 +8,7 @@ import click
 from uno_env import train as training
 from uno_env._support.files import errors_prefixed_with
 from uno_env._support.settings import settings_of
+from uno_env._support.working_folder import returning_to_this_folder
 from uno_env.agents.exact.commands import exploit_exactly
 from uno_env.cli.flags import (
     Command,
@@ -109,22 +110,26 @@ def exploit(
 
 
 def _home_rules(agent: str) -> Rules | None:
-    """The rules that an agent's weights were made for. Of several, the usual ones, or the first."""
-    from uno_env.agents.naming import read_spec, source_file
+    """The rules that a stored model was made for, or the one that guides a search."""
+    from uno_env.agents.external.output import results_only
+    from uno_env.agents.loading import load
+    from uno_env.agents.naming import BUILT_IN, read_spec, source_file
+    from uno_env.agents.neural.home_rules import home_rules
     from uno_env.agents.neural.weights_file import read_weights
 
-    file = source_file(read_spec(agent))
-    if file is None or file.suffix != ".safetensors":
+    spec = read_spec(agent)
+    spec = read_spec(spec.options["guide"]) if spec.target == "search" else spec
+    if spec.is_code or (file := source_file(spec)) is None:
         return None
-    header = read_weights(file)[1]
+    if file.suffix == ".safetensors":
+        header = read_weights(file)[1]
+    else:
+        with returning_to_this_folder(), results_only():
+            header = getattr(load(spec), "metadata", {})
     with errors_prefixed_with(file):
-        if "rules" in header:
-            return Rules.from_dict(header["rules"])
-        try:
-            trained_on = list(map(Rules.from_dict, header["training"]["config"]["rules"]))
-            return Rules() if Rules() in trained_on else trained_on[0]
-        except (TypeError, LookupError):  # Weights that were made elsewhere may not say.
-            return None
+        if (rules := home_rules(header)) is None and spec.target not in BUILT_IN:
+            raise UnoError("It doesn't say which rules it is for. Name them with --rules.")
+    return rules
 
 
 def _print_results(run: "Run", exploited: str | None = None) -> None:

@@ -43,7 +43,9 @@ def test_exploit_trains_and_measures_against_the_one_agent(tmp_path, capsys):
         ("mine.safetensors", "", Rules.preset("simple", players=3, hand_size=4)),
         ("mine.safetensors", "--players 4", Rules.preset("simple", players=4, hand_size=4)),
         ("mine.safetensors", "--rules party", Rules.preset("party")),
+        ("search:guide=mine.safetensors", "", Rules.preset("simple", players=3, hand_size=4)),
         ("champion", "", Rules()),
+        ("search", "", Rules()),
         ("greedy", "", Rules()),
     ],
 )
@@ -64,6 +66,13 @@ def test_exploit_attacks_a_player_under_its_own_rules(
     with pytest.raises(Asked) as asked:
         main(["exploit", agent, *flags.split()])
     assert asked.value.args == ((expected,),)
+
+
+def test_exploit_asks_for_the_rules_of_a_model_that_names_none(tmp_path, capsys):
+    tensors, header = read_weights(CHAMPION)
+    save_weights(tmp_path / "mute.safetensors", tensors, header["encoding"], {})
+    assert main(["exploit", str(tmp_path / "mute.safetensors")]) == 2
+    assert "Name them with --rules" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(
