@@ -69,7 +69,7 @@ def _check(model: onnx.ModelProto, network: FrozenNetwork, inputs: Inputs) -> No
         logits, *others = network.step(observations, masks, inputs["memory"])
     else:
         logits, *others = network.evaluate(observations, masks)
-    expected = [probabilities_of(logits, masks), *others]
+    expected: list[Any] = [probabilities_of(logits, masks), *others]
     found: Any = ReferenceEvaluator(model).run(None, inputs)
     for ours, theirs in zip(expected, found, strict=True):
         if not np.allclose(ours, theirs, rtol=1e-2, atol=1e-3):

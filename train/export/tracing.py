@@ -56,7 +56,7 @@ def traced_model(module: nn.Module, examples: dict[str, NDArray[Any]]) -> onnx.M
 
 def _squeeze(tensor: Any) -> Any:
     """Torch's own translation names no axes, so it would also drop that of a batch of one."""
-    axes = [axis for axis, size in enumerate(tensor.shape) if size == 1]
+    axes: Any = [axis for axis, size in enumerate(tensor.shape) if size == 1]
     return opset18.Squeeze(tensor, axes) if axes else opset18.Identity(tensor)
 
 

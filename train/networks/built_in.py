@@ -41,7 +41,8 @@ class BuiltInTrainable(Trainable):
     def __call__(
         self, inputs: Tensor, masks: Tensor, memory: Tensor
     ) -> tuple[Tensor, Tensor, Tensor]:
-        return *self.module(inputs, masks), memory
+        logits, values = self.module(inputs, masks)
+        return logits, values, memory
 
     def for_rollout(self, device: torch.device) -> Forward:
         module, program = self.module, self.module.program

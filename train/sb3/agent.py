@@ -2,6 +2,7 @@
 
 import copy
 import logging
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -41,7 +42,7 @@ def model_agent(
     network = PolicyNetwork(PolicyModule(model.policy, Normalization.of(wrapper)))
     last = model._last_obs, model._last_original_obs
     remedy = "Load the model with env=VecNormalize.load(FILE, env)."
-    _check_observations(network, encoding, *last, has_statistics=wrapper is not None, remedy=remedy)
+    _check_observations(network, encoding, last, has_statistics=wrapper is not None, remedy=remedy)
     name = type(model).__name__
     return _agent(network, encoding, skip_forced, name=name, sample=sample, seed=seed)
 
@@ -60,7 +61,7 @@ def load_model(
     Neither file runs any code without `trust`.
     """
     with errors_prefixed_with(path):
-        archive = Archive.read(path, checks.flag("trust", trust))
+        archive = Archive(path, checks.flag("trust", trust))
     statistics = Normalization.load(as_path(vec_normalize), trust) if vec_normalize else None
     with errors_prefixed_with(path), reporting_faults("loading of the model"):
         observations, actions = map(archive.setting, ("observation_space", "action_space"))
@@ -69,7 +70,7 @@ def load_model(
         _check_observations(
             network,
             encoding,
-            *map(archive.setting, ("_last_obs", "_last_original_obs")),
+            map(archive.setting, ("_last_obs", "_last_original_obs")),
             has_statistics=statistics is not None,
             remedy=f"Add :vec_normalize={likely_statistics(path)} after its path, to name the "
             "file from VecNormalize.save.",
@@ -154,17 +155,16 @@ def _encoding_of(space: Any, actions: Any, named: str | None) -> str:
 def _check_observations(
     network: PolicyNetwork,
     encoding: str,
-    seen: Any,
-    original: Any,
+    last: Iterable[Any],
     has_statistics: bool,
     remedy: str,
 ) -> None:
     """Refuse a model that learned from other observations than it would be given.
 
-    A model keeps the last ones `seen` by its policy, and an earlier step's `original` ones, from
-    before any `VecNormalize`. Either may be None. If only its rewards were changed, it can play,
-    but its values are marked as unknown.
+    If only its rewards were changed, mark its values as unknown.
     """
+    # What the policy saw at the last step, and an earlier step's before any `VecNormalize`.
+    seen, original = last  # Either may be None.
     module, encoder = network.module, built_in_encoder(encoding)
 
     def is_changed(observations: Any) -> bool:

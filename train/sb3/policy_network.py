@@ -9,7 +9,7 @@ from typing import Self
 import torch
 
 from uno_env.agents.neural.kernels import Masks
-from uno_env.agents.neural.weights_file import Tensors
+from uno_env.agents.neural.weights_file import Tensors, check_layers
 from uno_env.encodings.layout import Floats
 from uno_env.train.networks.base import copy_weights
 from uno_env.train.networks.frozen import TorchNetwork
@@ -24,7 +24,9 @@ class PolicyNetwork(TorchNetwork):
     @property
     def tensors(self) -> Tensors:
         """Those of a `ColorSharingPolicy`, as a weights file names them."""
-        return copy_weights(self.module.policy._layers)
+        layers = self.module.policy._layers
+        check_layers(tensors := copy_weights(layers), layers.width, layers.depth)
+        return tensors
 
     def step(
         self, observations: Floats, masks: Masks, memory: Floats

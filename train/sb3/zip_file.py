@@ -10,7 +10,7 @@ import pickle
 import zipfile
 import zlib
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import torch
 from sb3_contrib.ars.policies import ARSPolicy
@@ -24,25 +24,20 @@ MAX_UNPACKED_BYTES = 4 * 2**30
 _SERIALIZED = ":serialized:"
 
 
-class Archive(NamedTuple):
+class Archive:
     """The parts of a model's file that playing needs. Nothing in them has been unpickled."""
 
-    folder: Path
-    settings: dict[str, Any]
-    weights: bytes
-    trust: bool
-
-    @classmethod
-    def read(cls, path: Path, trust: bool) -> "Archive":
+    def __init__(self, path: Path, trust: bool) -> None:
+        self.folder, self.trust = path.absolute().parent, trust
         try:
             with zipfile.ZipFile(path) as archive:
                 if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
                     limit = MAX_UNPACKED_BYTES // 2**30
                     raise UnoError(f"It unpacks to over {limit} GiB, the limit.")
-                settings = json.loads(archive.read("data"))
-                if _SERIALIZED not in settings["policy_class"]:
+                self.settings = json.loads(archive.read("data"))
+                if _SERIALIZED not in self.settings["policy_class"]:
                     raise ValueError
-                return cls(path.absolute().parent, settings, archive.read("policy.pth"), trust)
+                self.weights = archive.read("policy.pth")
         except UnoError:
             raise
         except (zipfile.BadZipFile, zlib.error, KeyError, TypeError, ValueError, RecursionError):

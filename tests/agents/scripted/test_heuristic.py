@@ -61,7 +61,11 @@ def test_it_challenges_when_the_accused_is_about_to_go_out():
 
 
 @pytest.mark.parametrize("preset", PRESETS)
-def test_in_a_batch_it_reads_no_more_than_a_view_holds(preset):
+def test_in_a_batch_it_reads_no_more_than_a_view_holds(preset, monkeypatch):
+    # A user's agent gets other deals and seeds than ours, and both must play the same games.
+    monkeypatch.setattr("uno_env.agents.arena.identity.can_remember", lambda agent: False)
+    monkeypatch.setattr("uno_env.agents.arena.identity.keeps_its_seed", lambda agent: True)
+
     class ThroughViews:
         def __init__(self):
             self.agent = agents.load("heuristic")

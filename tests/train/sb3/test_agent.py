@@ -327,6 +327,14 @@ def test_a_model_with_our_policy_gives_its_weights_back(scales_rewards, bfloat16
     np.testing.assert_equal(weights, copy_weights(model.policy._layers))
 
 
+def test_a_model_with_our_policy_that_has_diverged_is_named(tmp_path):
+    model = MaskablePPO(ColorSharingPolicy, small_env(), n_steps=64, policy_kwargs={"width": 8})
+    torch.nn.init.constant_(next(model.policy.parameters()), torch.nan)
+    model.save(path := tmp_path / "model.zip")
+    with pytest.raises(UnoError, match=r"model.zip: .* aren't finite"):
+        ColorSharingPolicy.from_weights(path)
+
+
 def test_weights_that_read_normalized_observations_are_not_given_back(tmp_path):
     env = VecNormalize(small_env())
     trained(MaskablePPO, env, ColorSharingPolicy, policy_kwargs={"width": 8}).save(tmp_path / "m")
