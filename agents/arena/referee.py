@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -34,6 +34,7 @@ from uno_env.agents.external.global_chance import restoring_global_chance, seed_
 from uno_env.agents.external.process_agent import IsolatedAgent, ProcessAgent
 from uno_env.agents.external.time_limit import call_within
 from uno_env.agents.scripted.agent import ScriptedAgent
+from uno_env.agents.search.luck import LuckRemover
 from uno_env.cards import MAX_PLAYERS
 from uno_env.engine.chance import seat_seed
 from uno_env.engine.single import FIRST_FORFEIT, make_move
@@ -44,9 +45,6 @@ from uno_env.errors import UnoError
 from uno_env.game.game import Game, View
 from uno_env.game.words import MAX_NAME_LENGTH
 from uno_env.record.record import Record
-
-if TYPE_CHECKING:
-    from uno_env.agents.search.luck import LuckRemover
 
 # A network's last digits depend on what else is in its batch, so batches never vary with workers.
 BATCH_GAMES = 2048
@@ -253,9 +251,7 @@ class Referee:
                 totals.update(dict(zip([*PLAY_STATISTICS, NANOSECONDS], column, strict=True)))
 
     @cached_property
-    def _luck_remover(self) -> "LuckRemover":
-        from uno_env.agents.search.luck import LuckRemover
-
+    def _luck_remover(self) -> LuckRemover:
         candidates = self._contest.schedule.lineups[:, 0].tolist()
         known = [None if i in candidates else each.agent for i, each in enumerate(self._entrants)]
         return LuckRemover(self._rules, known)

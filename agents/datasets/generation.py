@@ -1,7 +1,6 @@
 """`generate`: agents' decisions with the hidden hands as labels, in memory or in shards."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +11,7 @@ from uno_env._support import checks
 from uno_env._support.files import PathLike, as_path
 from uno_env._support.locking import results_folder
 from uno_env._support.progress import progress_bar
-from uno_env.agents.base import Agent, hidden_seed, name_of
+from uno_env.agents.base import hidden_seed, name_of
 from uno_env.agents.datasets.decisions import Decisions, blank_decisions, first_rows
 from uno_env.agents.datasets.labelling import Labeller
 from uno_env.agents.datasets.shards import MAX_DECISIONS, MAX_SHARD_BYTES, write_shard
@@ -76,7 +75,10 @@ def generate(
     def fill(rows: Decisions, enough: int) -> Decisions:
         return labeller.fill(rows, enough, lambda done: show(done, decisions))
 
-    with bar as show, threadpool_limits(1), _closing(agents), restoring_global_chance():
+    with bar as show, threadpool_limits(1), restoring_global_chance(), ExitStack() as stack:
+        for each in agents:
+            if isinstance(each, ProcessAgent):
+                stack.callback(each.close)
         if folder is None:
             return fill(blank_decisions(decisions, encoder.shape, rules.players), decisions)
         setup = {
@@ -110,13 +112,3 @@ def generate(
             finally:  # An agent's fault or Ctrl-C mustn't lose games that may have been dear.
                 save()
         return paths
-
-
-@contextmanager
-def _closing(agents: list[Agent]) -> Iterator[None]:
-    try:
-        yield
-    finally:
-        for agent in agents:
-            if isinstance(agent, ProcessAgent):
-                agent.close()

@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from uno_env.agents.base import Agent
 from uno_env.agents.datasets.decisions import Decisions, first_rows
 from uno_env.agents.datasets.logged_games import Answers, LoggedGames
-from uno_env.agents.envs.seated_games import plays_in_batches
-from uno_env.agents.scripted.agent import ScriptedAgent, scripted_action, scripted_probabilities
+from uno_env.agents.envs.seated_games import ASK_ALWAYS, plays_in_batches
+from uno_env.agents.scripted.agent import scripted_action, scripted_probabilities
 from uno_env.cards import NONE, NUM_ACTIONS, NUM_CARDS
 from uno_env.encodings.observe import Encoder, observe
 from uno_env.engine.chance import Stream, game_seed, seat_seed, seed_stream
@@ -28,8 +28,6 @@ from uno_env.errors import UnoError
 from uno_env.game.game import Game
 from uno_env.rules import Rules
 
-# In place of a script: an agent whose answers were logged at its choices, or at every decision.
-_LOGGED_CHOICES, _LOGGED_ALWAYS = -1, -2
 # The entries of the cursor, which says how far a batch has been played again.
 _GAME, _IS_DEALT, _ACTION, _PROBABILITY = range(4)
 # An evaluation deals episode 0 of its seed, and environments count up from there. No data set
@@ -48,7 +46,7 @@ def _decide(
     """The action that was taken here. `policy` gets the probability of each."""
     action = forced_action(state)
     clear(policy)
-    if action != NONE and script != _LOGGED_ALWAYS:
+    if action != NONE and script > ASK_ALWAYS:
         policy[action] = 1
         return action
     if script >= 0:
@@ -117,12 +115,6 @@ def _write_rows(
     return row
 
 
-def _source_of_moves(agent: Agent) -> int:
-    if not plays_in_batches(agent) or getattr(agent, "_sees_forced_moves", False):
-        return _LOGGED_ALWAYS
-    return agent._script if isinstance(agent, ScriptedAgent) else _LOGGED_CHOICES
-
-
 class Labeller:
     """An endless run of games, handed out as rows. `wanted` rows only guide the batches' sizes.
 
@@ -141,7 +133,6 @@ class Labeller:
     ) -> None:
         self._rules, self._seed, self._encoder = rules, seed, encoder
         self._skip_forced, self._wanted = skip_forced, wanted
-        self._scripts = np.array([_source_of_moves(agent) for agent in agents], np.int64)
         # A batch gains nothing for an agent that reads views, and each seat may need a copy of it.
         size = _MOST_GAMES if all(map(plays_in_batches, agents)) else 1
         self._games = LoggedGames([rules], size, agents, reward=reward)
@@ -173,7 +164,9 @@ class Labeller:
         seeds = [game_seed(self._seed, number, _EPISODE) for number in numbers.tolist()]
         self._seeds = np.array(seeds, np.int64)
         # The agents fill the seats in order, starting one further on in each game.
-        self._seating = (numbers[:, None] + np.arange(self._rules.players)) % len(self._scripts)
+        self._seating = (numbers[:, None] + np.arange(self._rules.players)) % len(
+            self._games.agents
+        )
         self._answers = self._games.play(self._seeds, self._seating)
         self._cursor[:] = 0
 
@@ -199,7 +192,7 @@ class Labeller:
             self._seeds,
             self._seating,
             self._first_game,
-            self._scripts,
+            self._games._scripts,
             self._answers,
             self._encoder.code,
             self._skip_forced,

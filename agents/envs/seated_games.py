@@ -40,7 +40,7 @@ CALLER, OVER = -1, -2
 # In place of an action: play on from where the game stands.
 RESUME = -2
 # How an agent without a script is asked: only where it has a choice, or at every decision.
-_ASK_CHOICES, _ASK_ALWAYS, _ASK_ALWAYS_IN_BATCHES = -1, -2, -3
+ASK_CHOICES, ASK_ALWAYS, ASK_ALWAYS_IN_BATCHES = -1, -2, -3
 # Compiled code can't see Ctrl-C, so it returns to Python after about a tenth of a second.
 _STEPS_A_CALL = 2**20
 
@@ -107,7 +107,7 @@ def _play_on(
                 break
             agent = seating[game, state.player]
             script = scripts[agent]
-            action = NONE if script <= _ASK_ALWAYS else forced_action(state)
+            action = NONE if script <= ASK_ALWAYS else forced_action(state)
             if action == NONE:
                 if script < 0:
                     waiting[game] = agent
@@ -131,13 +131,13 @@ def _script_of(agent: Agent) -> int:
     if isinstance(agent, ScriptedAgent) and type(agent).act is ScriptedAgent.act:
         return agent._script
     if isinstance(agent, BatchAgent) and type(agent).act is BatchAgent.act:
-        return _ASK_ALWAYS_IN_BATCHES if agent._sees_forced_moves else _ASK_CHOICES
-    return _ASK_ALWAYS
+        return ASK_ALWAYS_IN_BATCHES if agent._sees_forced_moves else ASK_CHOICES
+    return ASK_ALWAYS
 
 
 def plays_in_batches(agent: Agent) -> bool:
     """Whether `SeatedGames` plays the agent without making a view for each move."""
-    return _script_of(agent) != _ASK_ALWAYS
+    return _script_of(agent) != ASK_ALWAYS
 
 
 def _copy_for_a_seat(agent: Agent) -> Agent:
@@ -180,15 +180,15 @@ class SeatedGames(Pool):
         self._encoders = {
             index: make_encoder(agent.encoding, rule_sets[0])  # type: ignore[attr-defined]
             for index, agent in enumerate(agents)
-            if scripts[index] in (_ASK_CHOICES, _ASK_ALWAYS_IN_BATCHES)
+            if scripts[index] in (ASK_CHOICES, ASK_ALWAYS_IN_BATCHES)
         }
         encoders = [*self._encoders.values(), *filter(None, [encoder])]
-        long_logs |= _ASK_ALWAYS in scripts or any(each.function for each in encoders)
+        long_logs |= ASK_ALWAYS in scripts or any(each.function for each in encoders)
         widest = max((each.size for each in encoders), default=0)
         super().__init__(rule_sets, num_games, reward, long_logs, widest, positions)
 
         # CALLER indexes the last entry.
-        self._scripts = np.array([*scripts, _ASK_CHOICES if skip_forced else _ASK_ALWAYS])
+        self._scripts = np.array([*scripts, ASK_CHOICES if skip_forced else ASK_ALWAYS])
         self.seeds = np.zeros(self.size, np.int64)
         self._shifts = np.zeros(self.size, np.int64)
         # Which of `positions` each game's next deal starts from. NONE lets its seed choose.
@@ -205,7 +205,7 @@ class SeatedGames(Pool):
         self._remembering = [
             index
             for index, agent in enumerate(agents)
-            if scripts[index] == _ASK_ALWAYS and hasattr(agent, "reset")
+            if scripts[index] == ASK_ALWAYS and hasattr(agent, "reset")
         ]
         self._copies: dict[tuple[int, int, int], Agent] = {}
         self._memories = {

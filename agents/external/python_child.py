@@ -1,7 +1,7 @@
 """Calling a function in a fresh Python process, which can be killed in the middle of a call.
 
-Unlike multiprocessing, this doesn't run the user's script again in the child. Unlike loky, it needs
-neither psutil nor pgrep to kill one, and the death of one doesn't end the others.
+Unlike multiprocessing, this doesn't run the user's script again in the child, and the death of one
+child doesn't end the others.
 """
 
 import math

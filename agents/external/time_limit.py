@@ -1,6 +1,7 @@
 """A time limit on a call to a Python object in this process, which can't be killed.
 
 A late call is always a fault, but stopping it is a best effort: C code has to return first.
+Only a signal ends a wait in the caller's own thread, and only the main thread of Unix gets one.
 """
 
 import ctypes
