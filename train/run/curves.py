@@ -33,7 +33,7 @@ def draw_learning_curve(folder: Path, config: TrainConfig) -> None:
     if panels == 2:
         _draw_exploitability(figure.add_subplot(2, 1, 2, sharex=axes), metrics)
     axes.plot(steps, wins, label="win rate while exploring, with its 95% interval")
-    axes.fill_between(steps, wins - margin, wins + margin, alpha=0.2)
+    axes.fill_between(steps, (wins - margin).clip(0), (wins + margin).clip(max=1), alpha=0.2)
     axes.plot(steps, fair, "--", color="grey", label="fair share")
     named = [a if isinstance(a, str) else name_of(a) for a in config.opponents if a != SELF]
     rule_sets = set(config.rules)
