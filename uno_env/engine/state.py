@@ -49,6 +49,7 @@ DECISIONS = (
     ASK_COLOR,
 ) = range(len(DECISIONS))
 # ...or says why there is none. WAITING is how a seat sees another's decision.
+# These numbers leave room for more decisions.
 WAITING, ROUND_OVER, GAME_OVER, TRUNCATED = range(32, 36)
 
 REWARDS = ("win", "rank", "points")
@@ -159,7 +160,7 @@ BUSY_BYTES = STATE_DTYPE.fields["hands"][1] + 3 * NUM_CARDS  # type: ignore[inde
 
 def copy_states(states: States) -> States:
     """An independent copy, made through bytes: NumPy copies records field by field, slowly."""
-    data = states.base  # A copy of a copy finds its bytes here.
+    data: Any = states.base  # A copy of a copy finds its bytes here.
     data = data.copy() if type(data) is bytearray else bytearray(states.tobytes())
     return np.ndarray(len(states), STATE_DTYPE, data)
 

@@ -1,8 +1,10 @@
 """The PettingZoo environment. It does its own checking, as the usual wrappers cost many steps."""
 
-from collections.abc import Iterator
+import functools
+from collections.abc import Callable, Iterator
 from typing import Any, ClassVar
 
+import numba
 import numpy as np
 from gymnasium import spaces
 from pettingzoo import AECEnv
@@ -13,7 +15,7 @@ from uno_env.cards import NONE, NUM_ACTIONS
 from uno_env.encodings.layout import Floats
 from uno_env.encodings.observe import EncodingLike, observe_one
 from uno_env.encodings.position import STATE, encode_positions
-from uno_env.engine.state import GAME_OVER, reward_name
+from uno_env.engine.state import GAME_OVER, blank_state, reward_name
 from uno_env.envs.batch import MAX_DEALS_WITHOUT_A_CHOICE, episode_seed, no_choice_error
 from uno_env.envs.positions import (
     Position,
@@ -33,7 +35,7 @@ from uno_env.stored.pickling import OneVersionOnly
 
 __all__ = ["env", "raw_env"]
 
-_BLANK_MASK = np.zeros(NUM_ACTIONS, np.int8)  # A copy is made sooner than an empty array.
+_FLOAT32, _INT8 = np.dtype(np.float32), np.dtype(np.int8)  # NumPy would look them up at each step.
 _NOT_STARTED = "No game is under way. Call reset() first."
 
 
@@ -68,8 +70,7 @@ class raw_env(OneVersionOnly, AECEnv):  # type: ignore[misc]
         self._illegal_action = checks.choice("illegal_action", illegal_action, ILLEGAL_ACTION_MODES)
         self.render_mode = checked_render_mode(render_mode)
         self._encoder = encoder = make_encoder(encoding, self._rules)
-        self._blank = np.zeros(encoder.size, np.float32)
-        self._is_flat = len(encoder.shape) == 1
+        self._size, self._is_flat = encoder.size, len(encoder.shape) == 1
         self._pays_each_round = self._reward == "points" and self._rules.scoring != "none"
 
         self.possible_agents = [f"player_{seat}" for seat in range(self._rules.players)]
@@ -153,12 +154,12 @@ class raw_env(OneVersionOnly, AECEnv):  # type: ignore[misc]
             seat = self._seats[agent]
         except (KeyError, TypeError):
             raise UnoError(unknown("agent", agent, self._seats)) from None
-        observation, mask = self._blank.copy(), _BLANK_MASK.copy()
+        observation, mask = np.empty(self._size, _FLOAT32), np.empty(NUM_ACTIONS, _INT8)
         if encoder.function:
             with self._lock:  # The mask and the view are of one moment.
                 observe_one(game._states, seat, encoder.code, observation, mask)
                 return {"observation": encoder.call(game.view(seat)), "action_mask": mask}
-        observe_one(game._states, seat, encoder.code, observation, mask)
+        _observer()(game._states, seat, encoder.code, observation, mask)
         if not self._is_flat:
             observation = observation.reshape(encoder.shape)
         return {"observation": observation, "action_mask": mask}
@@ -211,10 +212,9 @@ class raw_env(OneVersionOnly, AECEnv):  # type: ignore[misc]
         positions = [given] if given else self._positions
         for episode in range(first_episode, first_episode + MAX_DEALS_WITHOUT_A_CHOICE):
             seed = episode_seed(base_seed, 0, episode) if episode else base_seed
-            index = random_position(seed, len(positions)) if positions and episode else 0
-            game = game_from(
-                positions[index] if positions else None, self._rules, seed, self._reward
-            )
+            which = random_position(seed, len(positions)) if positions and episode else 0
+            position = positions[which] if positions else None
+            game = game_from(position, self._rules, seed, self._reward)
             if self._skip_forced:
                 _play_forced(game)
             if not game.is_over:
@@ -243,6 +243,15 @@ class raw_env(OneVersionOnly, AECEnv):  # type: ignore[misc]
                 f"{short_repr(action)}, or call reset()."
             )
         self._was_dead_step(None)
+
+
+@functools.cache
+def _observer() -> Callable[..., None]:
+    """`observe_one` without numba's look at the types of its arguments, which is half its time."""
+    if numba.config.DISABLE_JIT:
+        return observe_one
+    examples = blank_state(Rules(), None), 0, 0, np.empty(1, _FLOAT32), np.empty(1, _INT8)
+    return observe_one.compile(tuple(map(numba.typeof, examples)))  # type: ignore[attr-defined]
 
 
 def _play_forced(game: Game) -> None:

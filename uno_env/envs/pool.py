@@ -1,6 +1,5 @@
 """The states of many games side by side, and the checks that every batch interface shares."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
@@ -79,7 +78,7 @@ class Pool(OwnsArrays):
             blanks[np.arange(self.size) % len(blanks)].reshape(-1).view(STATE_DTYPE)
         )
         self.logs = new_logs(self.size, log_size)
-        self._seat_logs: dict[int, SeatLogs] = defaultdict(dict)
+        self._seat_logs: dict[int, SeatLogs] = {}
         self.starts = make_starts(positions, rule_sets, reward)
         self.lock = CopyableLock()
 
@@ -91,8 +90,7 @@ class Pool(OwnsArrays):
                 for name, value in vars(self).items()
                 if isinstance(value, np.ndarray) and not value.dtype.names
             }
-            unread: dict[str, Any] = {"_seat_logs": defaultdict(dict)}
-            return vars(self) | plain | {"states": copy_states(self.states)} | unread
+            return vars(self) | plain | {"states": copy_states(self.states), "_seat_logs": {}}
 
     def rules(self, game: int) -> Rules:
         return self.rule_sets[game % len(self.rule_sets)]
@@ -111,7 +109,7 @@ class Pool(OwnsArrays):
 
     def view(self, game: int, seat: int) -> View:
         if self.logs.size:
-            log, seat_logs = self.logs[game], self._seat_logs[game]
+            log, seat_logs = self.logs[game], self._seat_logs.setdefault(game, {})
         else:
             log, seat_logs = log_of(self._entries(game)), {}
         return View(self.rules(game), self.states[game : game + 1], seat, log, seat_logs)

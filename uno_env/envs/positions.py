@@ -5,8 +5,7 @@ that the position doesn't list, unless the position has a `seed` of its own.
 """
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -98,7 +97,7 @@ def _checked_list(positions: object) -> list[Position]:
     _check_count(len(positions))
     checked = []
     for index, position in enumerate(positions):
-        with _errors_naming(index):
+        with errors_prefixed_with(f"Position {index}"):
             checked.append(checked_position(position))
     return checked
 
@@ -109,14 +108,6 @@ def _check_count(count: int) -> None:
             f"There are {count:,} positions, counted once for each rule set, and the limit is "
             f"{MAX_POSITIONS:,}. Give fewer."
         )
-
-
-@contextmanager
-def _errors_naming(index: int) -> Iterator[None]:
-    try:
-        yield
-    except UnoError as error:
-        raise UnoError(f"Position {index}: {error}") from None
 
 
 def players_in(positions: Sequence[Position], rules: object, players: int | None) -> int | None:
@@ -142,7 +133,7 @@ def make_starts(
     _check_count(len(positions) * len(rule_sets))
     starts = np.zeros((len(rule_sets), len(positions)), START_DTYPE)
     for index, position in enumerate(positions):
-        with _errors_naming(index):
+        with errors_prefixed_with(f"Position {index}"):
             for row, rules in enumerate(rule_sets):
                 starts[row, index] = _start(position, rules, reward)
     return starts

@@ -10,7 +10,7 @@ from uno_env.cards import ACTION_NAMES, MAX_DECK, SHORT_NAMES, action_name, card
 from uno_env.cards.ids import ACTION_IDS
 from uno_env.engine import single
 from uno_env.errors import UnoError, short_repr
-from uno_env.rules import Rules
+from uno_env.rules import Rules, stored_rules
 from uno_env.stored import formats
 from uno_env.stored.reader import upgraded
 
@@ -82,9 +82,10 @@ def write_record(stored: Stored) -> dict[str, Any]:
 
 
 def read_record(data: object, limited: bool = True) -> Stored:
+    """A pickled game's record is not `limited`: it may be of any length."""
     data = upgraded(data, formats.RECORD)
     parts = _table(data, _KEYS, "record key", required=["rules", "shuffles", "moves"])
-    rules = Rules.from_dict(parts["rules"])
+    rules = (Rules.from_dict if limited else stored_rules)(parts["rules"])
     return Stored(
         rules,
         parts.get("reward"),

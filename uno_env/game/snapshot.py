@@ -1,6 +1,6 @@
 """A state and its log in words, which is how a game or a view with no known start is pickled."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -20,7 +20,7 @@ _PHASES = dict(enumerate(engine.DECISIONS))
 _PHASES |= enumerate(("waiting", "round_over", "game_over", "truncated"), engine.WAITING)
 _CARDS, _COLORS = (dict(enumerate((None, *names), NONE)) for names in (CARD_NAMES, COLORS))
 _IDS = {name: number for names in (_CARDS, _COLORS) for number, name in names.items()}
-_NAMED_FIELDS = {
+_NAMED_FIELDS: dict[str, Mapping[int, str | None]] = {
     "reward": dict(enumerate(engine.REWARDS)),
     "phase": _PHASES,
     **dict.fromkeys(["top", "drawn"], _CARDS),
@@ -108,6 +108,7 @@ def _in_words(entry: int) -> tuple[Any, ...]:
 
 def _packed(kind: str, *parts: Any) -> int:
     is_note = len(parts) == 2
-    numbers = [(NOTE_KINDS if is_note else EVENT_KINDS).index(kind), *map(_IDS.get, parts, parts)]
-    shifted = (number + 1 << bit for number, bit in zip(numbers, PART_BITS, strict=False))
+    numbers = [_IDS.get(part, part) for part in parts]
+    numbers.insert(0, (NOTE_KINDS if is_note else EVENT_KINDS).index(kind))
+    shifted = ((number + 1) << bit for number, bit in zip(numbers, PART_BITS, strict=False))
     return sum(shifted) | is_note * NOTE

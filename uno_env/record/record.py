@@ -79,8 +79,8 @@ class Record:
         identities = _checked_identities(stored.identities, names)
         stored = stored._replace(names=names, identities=identities)
         game = _play_through(stored)
-        found = {"reward": game._reward, "origin": game._origin, "result": game._result()}
-        return cls._of(stored._replace(**found))
+        stored = stored._replace(reward=game._reward, origin=game._origin, result=game._result())
+        return cls._of(stored)
 
     @classmethod
     def load(cls, path: PathLike) -> Self:

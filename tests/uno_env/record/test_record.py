@@ -112,7 +112,7 @@ def test_only_a_game_with_a_known_start_is_recorded():
     [
         TEXT.encode("utf-8-sig"),
         TEXT.encode("utf-16"),
-        TEXT.encode("utf-16-be"),
+        ("\ufeff" + TEXT).encode("utf-16-be"),
         TEXT.replace("\n", "\r\n").encode(),
         TEXT.upper()
         .replace("TRUE", "true")
