@@ -65,6 +65,12 @@ def test_an_environment_of_the_first_release_is_refused(name):
         unpickle(name)
 
 
+@pytest.mark.parametrize("name", ["batch_env", "seat_env"])
+def test_an_environment_of_release_1_4_is_refused(name):
+    with pytest.raises(UnoError, match=r"pickled by uno-env 1\.4\.0, .* Make a new environment"):
+        pickle.loads((FIXTURES / "environments_1_4" / f"{name}.pickle").read_bytes())
+
+
 @pytest.mark.parametrize("make", DRIVERS)
 def test_an_environment_of_any_other_version_is_refused_but_its_game_opens(make, monkeypatch):
     driver = make()
@@ -72,6 +78,9 @@ def test_an_environment_of_any_other_version_is_refused_but_its_game_opens(make,
     with monkeypatch.context() as patch:
         patch.setattr(uno_env, "__version__", "9.9.9")
         env, game = pickle.dumps(driver.env), pickle.dumps(driver.game())
+    env = env.replace(b"uno_env.envs.", b"uno_env.gone.").replace(
+        b"learner_games", b"learner_moved"
+    )
     with pytest.raises(UnoError, match=rf"by uno-env 9\.9\.9, .* not in {uno_env.__version__}"):
         pickle.loads(env)
     assert pickle.loads(game).hand(0) == driver.game().hand(0)

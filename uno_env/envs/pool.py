@@ -1,5 +1,6 @@
 """The states of many games side by side, and the checks that every batch interface shares."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
@@ -78,7 +79,7 @@ class Pool(OwnsArrays):
             blanks[np.arange(self.size) % len(blanks)].reshape(-1).view(STATE_DTYPE)
         )
         self.logs = new_logs(self.size, log_size)
-        self._seat_logs: dict[int, SeatLogs] = {}
+        self._seat_logs: dict[int, SeatLogs] = defaultdict(dict)
         self.starts = make_starts(positions, rule_sets, reward)
         self.lock = CopyableLock()
 
@@ -90,7 +91,8 @@ class Pool(OwnsArrays):
                 for name, value in vars(self).items()
                 if isinstance(value, np.ndarray) and not value.dtype.names
             }
-            return vars(self) | plain | {"states": copy_states(self.states), "_seat_logs": {}}
+            fresh = {"states": copy_states(self.states), "_seat_logs": defaultdict(dict)}
+            return vars(self) | plain | fresh
 
     def rules(self, game: int) -> Rules:
         return self.rule_sets[game % len(self.rule_sets)]
@@ -109,7 +111,7 @@ class Pool(OwnsArrays):
 
     def view(self, game: int, seat: int) -> View:
         if self.logs.size:
-            log, seat_logs = self.logs[game], self._seat_logs.setdefault(game, {})
+            log, seat_logs = self.logs[game], self._seat_logs[game]
         else:
             log, seat_logs = log_of(self._entries(game)), {}
         return View(self.rules(game), self.states[game : game + 1], seat, log, seat_logs)
