@@ -57,7 +57,8 @@ def test_no_house_rule_fires_on_the_opening_card(top):
 @cache
 def deals(players):
     """For seeds 0, 1, 2...: the dealer, the first player, and the cards in the order dealt."""
-    games = [Game(Rules(players=players), seed) for seed in range(GAMES)]
+    rules = Rules(players=players)
+    games = [Game(rules, seed) for seed in range(GAMES)]
     orders = np.array([list(game._orders[0]) for game in games])
     return [game.dealer for game in games], [game.current_player for game in games], orders
 
