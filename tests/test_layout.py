@@ -1,6 +1,7 @@
 """The three layers of the package, and the names that they make public."""
 
 import ast
+import graphlib
 import inspect
 import subprocess
 import sys
@@ -83,6 +84,17 @@ def test_imports_run_downwards(imported):
         if HEIGHTS[target] >= HEIGHTS[source]
     }
     assert upwards == UPWARDS
+
+
+def test_no_modules_import_each_other_in_a_circle(imported):
+    modules = {name.removesuffix(".__init__"): names for name, names in imported.items()}
+    order = graphlib.TopologicalSorter()
+    for module, names in modules.items():
+        # A name is that of a module, or of something in one.
+        targets = {name if name in modules else name.rpartition(".")[0] for name in names}
+        hooks = {target for source, target in UPWARDS if source == module}
+        order.add(module, *targets - hooks - {module})
+    order.prepare()  # This raises an error that lists the circle.
 
 
 def test_only_training_imports_torch(imported):
