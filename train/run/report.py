@@ -9,18 +9,16 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from rich.console import Console
-from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 from tensorboard.compat.proto.event_pb2 import Event, SessionLog
 from tensorboard.compat.proto.summary_pb2 import Summary
 from tensorboard.summary.writer.record_writer import RecordWriter
 
 from uno_env._support.files import errors_prefixed_with
+from uno_env._support.progress import status_bar
 from uno_env.train.ppo.learner import Metrics
 from uno_env.train.run.folder import TENSORBOARD
 
 _RECENT_UPDATES = 12
-_LINES_WITHOUT_A_TERMINAL = 10
 _WORRYING_TRUNCATIONS = 0.2
 _WORRYING_SILENCE = 100_000  # steps
 _GAMES_TO_JUDGE_BY = 40
@@ -71,13 +69,9 @@ class StallWarning:
 @contextmanager
 def progress_bar(shown: bool) -> Iterator[Callable[[Metrics, float], None]]:
     """Gives a function that takes each update's metrics and the share done. Writes to stderr."""
-    console = Console(stderr=True, highlight=False)
-    columns = (BarColumn(10), TaskProgressColumn(), TextColumn("{task.description}"))
     recent: deque[Metrics] = deque(maxlen=_RECENT_UPDATES)
-    lines_shown = 0
 
     def show(metrics: Metrics, done: float) -> None:
-        nonlocal lines_shown
         recent.append(metrics)
         games, truncated = (sum(row[name] for row in recent) for name in ("games", "truncated"))
         left = round(metrics["seconds"] * (1 - done) / done)
@@ -88,13 +82,9 @@ def progress_bar(shown: bool) -> Iterator[Callable[[Metrics, float], None]]:
             f"{_mean(recent, 'game_length', 'games', '.0f')} moves, "
             f"{truncated / max(games, 1):.0%} cut"
         )
-        bar.update(task, completed=done, description=status)
-        if shown and not console.is_terminal and done * _LINES_WITHOUT_A_TERMINAL >= lines_shown:
-            lines_shown = math.floor(done * _LINES_WITHOUT_A_TERMINAL) + 1
-            console.print(f"{done:4.0%} {status}", soft_wrap=True)
+        show_status(done, status)
 
-    with Progress(*columns, console=console, disable=not (shown and console.is_terminal)) as bar:
-        task = bar.add_task("starting", total=1)
+    with status_bar("starting", shown) as show_status:
         yield show
 
 
