@@ -93,6 +93,5 @@ def source_file(spec: Spec) -> Path | None:
         return SHIPPED_WEIGHTS.get(spec.target)
     if not spec.source or is_command(spec.target):
         return None
-    if spec.is_code:
-        return file_of(spec)
-    return weights_path(path) if exists(path := spec.path(spec.source)) else None
+    path = file_of(spec) if spec.is_code else spec.path(spec.source)
+    return weights_path(path) if path and exists(path) else None
