@@ -33,11 +33,11 @@ from uno_env.agents.external.counters import CounterReader, Reading
 from uno_env.agents.external.global_chance import restoring_global_chance, seed_global_chance
 from uno_env.agents.external.process_agent import IsolatedAgent, ProcessAgent
 from uno_env.agents.external.time_limit import call_within
-from uno_env.agents.scripted.agent import ScriptedAgent
+from uno_env.agents.scripted.agent import ScriptedAgent, ask_script
 from uno_env.agents.search.luck import LuckRemover
-from uno_env.cards import MAX_PLAYERS
+from uno_env.cards import MAX_PLAYERS, NONE
 from uno_env.engine.chance import seat_seed
-from uno_env.engine.single import FIRST_FORFEIT, make_move
+from uno_env.engine.single import FIRST_FORFEIT, make_move, whose_move
 from uno_env.engine.state import GAME_OVER
 from uno_env.envs.pool import Indices
 from uno_env.envs.positions import game_from
@@ -328,21 +328,26 @@ class Referee:
         # A quick agent's move takes microseconds, so all that can be is done once for the game.
         states, log, seat_logs = tables.states[row:][:1], tables.logs[row], tables._seat_logs[row]
         games, actions = np.array([[row], [RESUME]], np.int64)
-        clock = nanoseconds if self._contest.is_tournament else int  # which gives 0
-        answered = clock()
-        while True:
-            tables.step(games, actions)
-            tables.in_engine += (asked := clock()) - answered
-            if tables.waiting.item(row) == OVER:
-                return
-            tables._pause()
-            seat = seats[player := tables.players.item(row)]
-            view = View(self._rules, states, player, log, seat_logs)
-            actions[0] = action = seat.ask(view)
-            tables.spent[seat.entrant] += (answered := clock()) - asked
-            moves.append(action)
+        waiting, players, chosen = tables.waiting.data, tables.players.data, actions.data
+        is_timed, answered = self._contest.is_tournament, nanoseconds()
+        tables.step(games, actions)
+        while waiting[row] != OVER:
+            if self._stopped.is_set():
+                raise KeyboardInterrupt
+            seat = seats[player := players[row]]
+            if is_timed:
+                tables.in_engine += (asked := nanoseconds()) - answered
+            if type(agent := seat.agent) is not ScriptedAgent:
+                action = seat.ask(View(self._rules, states, player, log, seat_logs))
+            elif (action := whose_move(states)[2]) == NONE:  # A view would cost more than its move.
+                action = ask_script(states, agent._script, agent._stream)
+            if is_timed:
+                tables.spent[seat.entrant] += (answered := nanoseconds()) - asked
             if reads_each_move:
                 seat.read_counters()
+            moves.append(action)
+            chosen[0] = action
+            tables.step(games, actions)
 
     def _seat(self, seating: list[int], out: PlayedGames) -> list[_Seat]:
         """An agent for each seat. One that may remember its game sits only once."""
