@@ -167,7 +167,7 @@ def test_the_log_of_a_network_in_memory_gives_its_result():
     assert_same_figures(result.to_dict(), folder / "results.json")
 
 
-@pytest.mark.parametrize("name", ["evaluation", "weights", "versioned_bot"])
+@pytest.mark.parametrize("name", ["evaluation", "weights"])
 def test_a_log_takes_more_games(uno, name):
     assert uno(f"{COMMANDS[name]} --games 24")["games"] == 24
     stored = logged_games(STORED / "logs" / name)

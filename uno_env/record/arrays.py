@@ -29,7 +29,7 @@ class RecordArrays(NamedTuple):
 
     `returns` is all that the acting seat was paid from then on, undiscounted. `games` counts the
     records from 0. `terminated` is False for the rows of a truncated or unfinished game, whose
-    returns are incomplete.
+    returns are incomplete. Records of one deal have one number in `deals`: split the data by it.
     """
 
     observations: NDArray[np.float32]
@@ -39,6 +39,7 @@ class RecordArrays(NamedTuple):
     seats: NDArray[np.int64]
     games: NDArray[np.int64]
     terminated: NDArray[np.bool_]
+    deals: NDArray[np.int64]
 
 
 def record_arrays(
@@ -52,14 +53,15 @@ def record_arrays(
 
     `reward` replaces the recorded one. `skip_forced` leaves out decisions with one legal action.
     Fines, forfeits and wrong cards aren't actions, so they have no row. A warning is logged if
-    records repeat a game or a deal, since a random split of such data leaks.
+    records repeat a game or a deal, since a split by `games` then leaks.
     """
     fewest_options = 2 if checks.flag("skip_forced", skip_forced) else 1
-    encoder, parts, deals, games = None, [], set(), set()
+    encoder, parts, games = None, [], set()
+    deals: dict[bytes, int] = {}
     for number, record in enumerate(each_record(records)):
         encoder = encoder or make_encoder(encoding, record.rules)
-        parts.append(_arrays_of(record, number, encoding, encoder, reward, fewest_options))
-        deals.add(deal := deal_digest(record))
+        deal = deals.setdefault(deal_digest(record), len(deals))
+        parts.append(_arrays_of(record, number, deal, encoding, encoder, reward, fewest_options))
         games.add((deal, _digest([move.name for move in record.moves])))
     if not parts:
         raise UnoError("There are no records. Give records, their files, or a folder of them.")
@@ -86,7 +88,7 @@ def _warn_of_repeats(records: int, deals: int, games: int) -> None:
     else:
         return
     _logger.warning(
-        f"{repeats}, so a random split into training and test data would leak. An evaluation "
+        f"{repeats}, so split training and test data by `deals`, not by `games`. An evaluation "
         "plays each deal from every seat; agents.generate gives each game a deal of its own."
     )
 
@@ -109,6 +111,7 @@ def each_record(records: Any) -> Iterator[Record]:
 def _arrays_of(
     record: Record,
     number: int,
+    deal: int,
     encoding: EncodingLike,
     encoder: Encoder,
     reward: str | None,
@@ -141,4 +144,5 @@ def _arrays_of(
         np.array(seats, np.int64),
         np.full(rows, number, np.int64),
         np.full(rows, end.places is not None),
+        np.full(rows, deal, np.int64),
     )

@@ -79,5 +79,6 @@ def test_repeated_games_and_deals_are_warned_of(caplog):
     assert not caplog.text
     record_arrays([record(0, 0), record(1, 0), record(0, 0, ["Ann", "Bob"])])
     assert "1 of the 3 records repeat an earlier game," in caplog.text
-    record_arrays([record(0, 0), record(0, 1)])
-    assert "1 of the 2 records repeat an earlier game's deal," in caplog.text
+    arrays = record_arrays([record(0, 0), record(1, 0), record(0, 1)])
+    assert np.array_equal(arrays.deals, arrays.games == 1)
+    assert "1 of the 3 records repeat an earlier game's deal," in caplog.text
