@@ -11,8 +11,6 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from uno_env.agents.arena.execution.executors import count_cores
-
 _PACKAGES = ("uno-env", "numba", "numpy", "torch", "sb3-contrib", "rlcard", "open_spiel")
 
 
@@ -60,6 +58,9 @@ def markdown(title: str, rows: Iterable[Row]) -> str:
 
 
 def machine() -> str:
+    # Other commits import this module too, and may not have that one.
+    from uno_env.agents.arena.execution.executors import count_cores
+
     versions = [f"Python {platform.python_version()}"]
     for package in _PACKAGES:
         with suppress(metadata.PackageNotFoundError):

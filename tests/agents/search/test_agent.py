@@ -7,6 +7,7 @@ import pytest
 from random_play import random_rules
 
 from uno_env import Game, Rules, UnoError, action_id, action_name, agents
+from uno_env.agents.neural.frozen import FrozenNetwork
 from uno_env.agents.search.agent import SearchAgent
 from uno_env.agents.search.belief import deal_likely
 from uno_env.agents.search.leaves import leaf_values
@@ -117,10 +118,10 @@ def test_a_plus_four_is_mostly_trusted():
 def test_it_overrules_its_guide_where_playing_on_shows_better():
     """The guide is all but sure of drawing, and any other move goes out in two."""
 
-    class Hoarder:
-        def evaluate(self, observations, masks):
+    class Hoarder(FrozenNetwork):
+        def step(self, observations, masks, memory):
             logits = np.where(np.arange(82) == action_id("draw"), 5.0, 0.0) * masks
-            return logits.astype(np.float32), np.zeros(len(masks), np.float32)
+            return logits.astype(np.float32), np.zeros(len(masks), np.float32), memory
 
     guide = agents.NetworkAgent(Hoarder(), "standard", {})
     view = Game.from_position("simple", [["red skip", "red 3"], ["wild"]], "red 5").view(0)

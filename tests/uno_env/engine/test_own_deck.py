@@ -36,9 +36,10 @@ def test_the_classic_deck_without_colours_ranks_and_cards():
     assert "deck=classic without yellow and 0 and red skip and +4" in str(rules)
 
 
-def test_classic_rules_are_stored_without_the_later_options():
-    assert not {"deck", "last_card"} & set(Rules().to_dict())
-    assert {"deck", "last_card"} <= set(Rules(deck=MINI, hand_size=2, last_card="number").to_dict())
+def test_rules_are_stored_with_their_deck():
+    assert Rules().to_dict()["deck"] == "classic"
+    rules = Rules(deck=MINI, hand_size=2, last_card="number")
+    assert Rules.from_dict(rules.to_dict()) == rules
 
 
 @pytest.mark.parametrize(
