@@ -18,8 +18,6 @@ from uno_env.errors import UnoError, short_repr
 from uno_env.game.game import View
 from uno_env.stored.pickling import OwnsArrays
 
-__all__ = ["Agent", "AgentError", "BatchAgent"]
-
 
 @runtime_checkable
 class Agent(Protocol):

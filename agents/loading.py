@@ -24,8 +24,6 @@ from uno_env.agents.scripted.agent import SCRIPTS, ScriptedAgent
 from uno_env.errors import UnoError, require_extra, short_repr, unknown
 from uno_env.game.game import View
 
-__all__ = ["load"]
-
 _SHIPPED_OPTIONS = {
     path: {"sample": "bluffs"} for name, path in SHIPPED_WEIGHTS.items() if name != "champion_v1"
 }

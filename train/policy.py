@@ -33,8 +33,6 @@ from uno_env.stored.policies import FILLED_IN_OPTIONS
 from uno_env.train.networks.base import copy_weights, set_weights
 from uno_env.train.networks.color_sharing import ColorSharingModule
 
-__all__ = ["ColorSharingPolicy"]
-
 # Stable-Baselines3 builds its own layers from these options, and this policy doesn't.
 _IGNORED_OPTIONS = (
     "net_arch",

@@ -7,8 +7,6 @@ from numpy.typing import NDArray
 
 from uno_env.cards import NUM_ACTIONS, NUM_CARDS
 
-__all__ = ["Decisions"]
-
 
 class Decisions(NamedTuple):
     """One row for each decision, game after game. The first seven are as in `RecordArrays`.

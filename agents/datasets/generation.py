@@ -26,8 +26,6 @@ from uno_env.errors import UnoError
 from uno_env.game.game import make_encoder
 from uno_env.rules import Rules, resolve_rules
 
-__all__ = ["generate"]
-
 # A shard ends with the first game that takes it past this size. Only a game that would take it
 # past `_ROOM` times the size is split.
 _SHARD_BYTES, _ROOM = 32 * 2**20, 4

@@ -13,8 +13,6 @@ from uno_env.agents.neural.weights_file import Tensors, read_tensors
 from uno_env.errors import UnoError, printable
 from uno_env.stored import formats
 
-__all__ = ["load_shards"]
-
 MAX_DECISIONS = 10**10
 MAX_SHARD_BYTES = 2**30
 _SHARDS = "shard-*.safetensors"

@@ -18,8 +18,6 @@ from uno_env.encodings.observe import EncodingLike, built_in_encoder
 from uno_env.errors import UnoError, short_repr
 from uno_env.game.game import View
 
-__all__ = ["NetworkAgent"]
-
 
 class NetworkAgent(BatchAgent):
     """A trained network, as `agents.load` gives it. It takes its likeliest action.

@@ -44,8 +44,6 @@ from uno_env.record.record import Record
 from uno_env.rules import Rules
 from uno_env.stored.players import TODAY
 
-__all__ = ["WinRate", "reduce_luck"]
-
 MAX_GAMES = 1_000_000
 _PLAYOUTS = 512
 _EPISODE = 2**61  # keeps the playouts' seeds apart from those of any real game

@@ -14,8 +14,6 @@ from uno_env.errors import UnoError
 from uno_env.game.game import View
 from uno_env.rules import Rules
 
-__all__ = ["MoveValue", "move_values"]
-
 MAX_PLAYOUTS = 1_000_000
 # A playout runs to the end of a match, which takes about ten times as long as a round.
 _PLAYOUTS_IN_A_ROUND, _PLAYOUTS_IN_A_MATCH = 10_000, 1000

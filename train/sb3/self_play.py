@@ -27,8 +27,6 @@ from uno_env.train.league import ACTIVE_SNAPSHOTS, League
 from uno_env.train.sb3.agent import snapshot
 from uno_env.train.sb3.normalization import Normalization
 
-__all__ = ["SelfPlayCallback"]
-
 MAX_SNAPSHOTS = 100
 
 # By the model itself and not its id, which a later model may be given again.

@@ -24,8 +24,6 @@ from uno_env.errors import UnoError, short_repr
 from uno_env.game.game import Game
 from uno_env.train.sb3.self_play import LeagueGames, includes_self
 
-__all__ = ["UnoVecEnv"]
-
 
 class UnoVecEnv(VecEnv):
     """One learner's seat in each of many games, all stepped by the same compiled calls.

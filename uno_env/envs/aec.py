@@ -33,8 +33,6 @@ from uno_env.game.game import ILLEGAL_ACTION_MODES, Game, make_encoder
 from uno_env.rules import Rules, resolve_rules
 from uno_env.stored.pickling import OneVersionOnly
 
-__all__ = ["env", "raw_env"]
-
 _FLOAT32, _INT8 = np.dtype(np.float32), np.dtype(np.int8)  # NumPy would look them up at each step.
 _NOT_STARTED = "No game is under way. Call reset() first."
 

@@ -25,8 +25,6 @@ from uno_env.game.game import Game, make_encoder
 from uno_env.rules import Rules
 from uno_env.stored.pickling import OneVersionOnly
 
-__all__ = ["BatchEnv", "BatchStep"]
-
 MAX_DEALS_WITHOUT_A_CHOICE = 10_000
 _RESTART, _NOTHING = -1, -2  # These stand in place of an action.
 _TERMINATED, _TRUNCATED, _STUCK = range(3)  # These are the rows of `flags`.

@@ -7,8 +7,6 @@ from numpy.typing import ArrayLike, NDArray
 
 from uno_env.errors import UnoError
 
-__all__ = ["Trajectories", "seat_trajectories"]
-
 
 class Trajectories(NamedTuple):
     """For each decision of a rollout (steps × games), what came next for the seat that made it.

@@ -28,8 +28,6 @@ from uno_env.game.words import checked_names
 from uno_env.rules import Rules, resolve_rules
 from uno_env.stored.pickles import PICKLE, table_in
 
-__all__ = ["Game", "View"]
-
 ILLEGAL_ACTION_MODES = ("raise", "forfeit", "penalty")
 _NO_ENTRIES = np.empty(0, np.int32)
 _EMPTY_LOG = log_of(_NO_ENTRIES)

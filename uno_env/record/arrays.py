@@ -19,8 +19,6 @@ from uno_env.game.game import make_encoder
 from uno_env.game.record_format import code_of
 from uno_env.record.record import Record
 
-__all__ = ["RecordArrays", "record_arrays"]
-
 _logger = logging.getLogger("uno_env")
 
 

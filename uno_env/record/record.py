@@ -32,8 +32,6 @@ from uno_env.game.record_format import (
 from uno_env.game.words import checked_names
 from uno_env.rules import Rules
 
-__all__ = ["Move", "Record"]
-
 
 class Record:
     """A game's rules, card orders and moves, from `from_game`, `load` or `from_dict`.
