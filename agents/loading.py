@@ -105,11 +105,14 @@ def _from_spec(spec: Spec, seed: int) -> Agent:
         raise UnoError(unknown("agent", target, BUILT_IN, ACCEPTED))
     path = SHIPPED_WEIGHTS.get(target) or weights_path(target)
     if path.suffix.lower() == ".zip":
-        return _make(_saved_models().load_model, target, spec.options, seed, path)
-    if path.suffix.lower() == ".onnx":
+        agent = _make(_saved_models().load_model, target, spec.options, seed, path)
+    elif path.suffix.lower() == ".onnx":
         exported = resolve_name("uno_env.train.export.agent:onnx_agent")
-        return _make(exported, target, spec.options, seed, path)
-    return _from_weights(path, spec, seed)
+        agent = _make(exported, target, spec.options, seed, path)
+    else:
+        agent = _from_weights(path, spec, seed)
+    agent.name = str(spec)  # type: ignore[attr-defined]  # A stored model goes by its path.
+    return agent
 
 
 def _from_code(spec: Spec, seed: int) -> Agent:
@@ -148,9 +151,7 @@ def _from_weights(path: Path, spec: Spec, seed: int) -> Agent:
             )
         maker = resolve_name(ARCHITECTURES[architecture])
         options = _SHIPPED_OPTIONS.get(path, {}) | spec.options
-        agent = _make(maker, spec.target, options, seed, tensors, header, path)
-    agent.name = str(spec)  # type: ignore[attr-defined]
-    return agent
+        return _make(maker, spec.target, options, seed, tensors, header, path)
 
 
 def _is_agent(found: object) -> bool:

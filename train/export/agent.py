@@ -75,9 +75,7 @@ def onnx_agent(
         reads = _encoding_of(network.header, encoding)
         if sample is None:
             sample = network.header.get("sample", False)
-        agent = NetworkAgent(network, reads, network.header, sample, seed=seed)
-    agent.name = ""  # Without a name of its own, it goes by its path.
-    return agent
+        return NetworkAgent(network, reads, network.header, sample, seed=seed)
 
 
 def _encoding_of(header: dict[str, Any], named: str | None) -> EncodingLike:

@@ -75,9 +75,7 @@ def load_model(
             remedy=f"Add :vec_normalize={likely_statistics(path)} after its path, to name the "
             "file from VecNormalize.save.",
         )
-        agent = _agent(network, encoding, skip_forced, is_fixed=True, sample=sample, seed=seed)
-    agent.name = ""  # Without a name of its own, it goes by its path.
-    return agent
+        return _agent(network, encoding, skip_forced, is_fixed=True, sample=sample, seed=seed)
 
 
 def snapshot(model: Any, encoding: EncodingLike, skip_forced: bool, name: str) -> NetworkAgent:
