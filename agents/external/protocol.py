@@ -12,7 +12,6 @@ from uno_env._support.settings import read_number, settings_of
 from uno_env.agents.base import Agent
 from uno_env.agents.external.asking import ask_agent, checked_action, reset_agent
 from uno_env.cards import ACTION_NAMES
-from uno_env.engine.state import REWARDS
 from uno_env.errors import UnoError, printable, short_repr
 from uno_env.game.game import View
 from uno_env.game.view_format import known_part, known_part_of_event
@@ -34,7 +33,7 @@ def line_of(kind: str, content: dict[str, Any]) -> bytes:
 
 
 def start_line(view: View, seed: int) -> bytes:
-    game = {"rules": view.rules.to_dict(), "reward": REWARDS[view._field("reward")]}
+    game = {"rules": view.rules.to_dict(), "reward": view._reward}
     header = formats.PROTOCOL.header
     return line_of("start", {**header, **game, "seat": view.seat, "seed": seed})
 

@@ -7,6 +7,7 @@ import statistics
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from functools import cache
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -106,12 +107,10 @@ def sum_up(folder: Path) -> dict[str, Any]:
 def _json_files(folder: Path) -> list[Path]:
     if not folder.is_dir():
         raise UnoError(f"{folder}: This isn't a folder. Give one that holds recorded games.")
-    paths = []
-    for path in folder.rglob("*.json"):
-        paths.append(path)
-        if len(paths) > MAX_GAMES:
-            raise UnoError(f"{folder}: It holds more than {MAX_GAMES:,} games. Give a part of it.")
-    return sorted(paths)
+    paths = sorted(islice(folder.rglob("*.json"), MAX_GAMES + 1))
+    if len(paths) > MAX_GAMES:
+        raise UnoError(f"{folder}: It holds more than {MAX_GAMES:,} games. Give a part of it.")
+    return paths
 
 
 def _digest(*parts: object) -> int:

@@ -5,7 +5,7 @@ import logging
 import os
 import sys
 from collections.abc import Sequence
-from importlib import import_module
+from pkgutil import resolve_name
 
 import click
 
@@ -38,8 +38,7 @@ class _Uno(click.Group):
         return list(_COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        module, name = _COMMANDS[choice("command", cmd_name, _COMMANDS)].split(":")
-        return getattr(import_module(module), name)
+        return resolve_name(_COMMANDS[choice("command", cmd_name, _COMMANDS)])
 
 
 def _flag_spelling(flag: str) -> str:

@@ -84,7 +84,7 @@ def write_record(stored: Stored) -> dict[str, Any]:
 def read_record(data: object, limited: bool = True) -> Stored:
     """A pickled game's record is not `limited`: it may be of any length."""
     data = upgraded(data, formats.RECORD)
-    parts = _table(data, _KEYS, "record key", required=["rules", "shuffles", "moves"])
+    parts = read_table(data, _KEYS, "record key", required=["rules", "shuffles", "moves"])
     rules = (Rules.from_dict if limited else stored_rules)(parts["rules"])
     return Stored(
         rules,
@@ -98,7 +98,7 @@ def read_record(data: object, limited: bool = True) -> Stored:
     )
 
 
-def _table(data: object, valid: list[str], kind: str, required: list[str]) -> dict[str, Any]:
+def read_table(data: object, valid: list[str], kind: str, required: list[str]) -> dict[str, Any]:
     table = read_keys(data, valid, kind)
     for key in required:
         if key not in table:
@@ -111,7 +111,7 @@ def _read_origin(parts: dict[str, Any], rules: Rules) -> int | dict[str, Any]:
         raise UnoError("A record starts from either a 'dealer' or a 'position'. Give one of them.")
     if "dealer" in parts:
         return checks.whole_number("dealer", read_number(parts["dealer"]), 0, rules.players - 1)
-    position = _table(parts["position"], _POSITION_KEYS, "position key", required=_POSITION_KEYS)
+    position = read_table(parts["position"], _POSITION_KEYS, "position key", _POSITION_KEYS)
     return position | {key: read_number(position[key]) for key in ("current_player", "direction")}
 
 
@@ -157,7 +157,7 @@ def _read_move(text: object) -> Move:
 
 
 def _read_result(data: object) -> dict[str, Any]:
-    result = _table(data, _RESULT_KEYS, "result key", required=_RESULT_KEYS)
+    result = read_table(data, _RESULT_KEYS, "result key", _RESULT_KEYS)
     truncated = result["truncated"]
     if isinstance(truncated, str):
         truncated = {"true": True, "false": False}.get(truncated.strip().lower(), truncated)

@@ -13,6 +13,7 @@ from uno_env.engine.state import blank_state, copy_states
 from uno_env.errors import UnoError, short_repr
 from uno_env.game.follower import Follower, GameSoFar, Impossible
 from uno_env.game.history import Item, SeatLogs
+from uno_env.game.record_format import read_table
 from uno_env.game.seat_state import SeatState
 from uno_env.game.view_format import DRAWS, PRESENT_KEYS, joined, read_item, read_present
 from uno_env.game.words import QUESTIONS
@@ -70,10 +71,7 @@ class _OutOfTurn(Impossible):
 
 def read_view(data: object, kind: type[Seen]) -> Seen:
     data = upgraded(data, formats.VIEW, optional=True)
-    given = read_keys(data, [*_HEADER_KEYS, *PART_KEYS], "view key")
-    for key in ("rules", "seat", "events"):
-        if key not in given:
-            raise UnoError(f"The view key {key!r} is missing.")
+    given = read_table(data, [*_HEADER_KEYS, *PART_KEYS], "view key", ["rules", "seat", "events"])
     reader = ViewReader(given["rules"], given["seat"], given.get("reward"))
     return reader.read({key: given[key] for key in PART_KEYS if key in given}, kind)
 
