@@ -185,7 +185,6 @@ class CommandAgent(ProcessAgent):
         self._last_view: View | None = None
 
     def act(self, view: View) -> int:
-        """The program's move."""
         choices_in(view)
         if (program := self._programs.of(self)) is None:
             program, self._last_view = self._programs.assign(self), None

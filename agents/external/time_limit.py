@@ -31,7 +31,6 @@ def checked_time_limit(name: str, seconds: object) -> float:
 
 
 def too_slow(seconds: float) -> TimeoutError:
-    """The fault of a move that took too long."""
     return TimeoutError(f"It took longer than the limit of {seconds:g} s for a move.")
 
 

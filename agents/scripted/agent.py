@@ -31,11 +31,6 @@ SCRIPTS = (*FROZEN_SCRIPTS, *NEWEST)
 HEURISTIC = FROZEN_SCRIPTS.index(NEWEST["heuristic"])
 
 
-def exact_name(name: str) -> str:
-    """The name under which a script will always play as it does today."""
-    return NEWEST.get(name, name)
-
-
 @compiled
 def scripted_action(state: State, script: int, stream: Stream) -> int:
     """A script's choice. It gets the whole state, but may read only what `hide` would leave."""
@@ -73,11 +68,10 @@ class ScriptedAgent(SeededAgent):
     """One of `SCRIPTS`. It chooses alike from a view and inside a batch."""
 
     def __init__(self, name: str, seed: int | None = 0) -> None:
-        super().__init__(exact_name(name), seed)
+        super().__init__(NEWEST.get(name, name), seed)
         self._script = FROZEN_SCRIPTS.index(self.name)
 
     def act(self, view: View) -> int:
-        """The script's action."""
         legal = choices_in(view)
         return legal[0] if len(legal) == 1 else ask_script(view._states, self._script, self._stream)
 

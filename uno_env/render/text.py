@@ -26,8 +26,9 @@ def render_text(
     `color` adds terminal colours. The text says the same without them.
     """
     scene = scene_of(table, names)
-    lines = [describe_table(scene, checks.flag("color", color)), "", *_wrapped(scene.latest)]
-    lines += _wrapped(scene.status)
+    lines = [describe_table(scene, checks.flag("color", color)), ""]
+    lines += textwrap.wrap(scene.latest, WIDTH)
+    lines += textwrap.wrap(scene.status, WIDTH)
     if scene.legal:
         lines += flow("Legal:", [f"[{ACTION_NAMES[action]}]" for action in scene.legal])
     return "\n".join(lines)
@@ -67,7 +68,3 @@ def flow(heading: str, items: Sequence[str]) -> list[str]:
         else:
             lines.append(_INDENT + item)
     return lines
-
-
-def _wrapped(text: str) -> list[str]:
-    return textwrap.wrap(text, WIDTH)

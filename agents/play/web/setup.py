@@ -44,8 +44,9 @@ class ServerOptions(NamedTuple):
 
 def describe_form(options: ServerOptions) -> Json:
     """All that the page needs to offer the choice of a game."""
+    presets = _presets(options.first_setup.rules)
     return {
-        "presets": {name: _describe_preset(rules) for name, rules in _presets(options).items()},
+        "presets": {name: _describe_preset(rules) for name, rules in presets.items()},
         "agents": labels([friendly(agent.name) for agent in options.agents], len(options.agents)),
         "options": [
             {
@@ -61,7 +62,7 @@ def describe_form(options: ServerOptions) -> Json:
 
 def describe_setup(setup: Setup, options: ServerOptions) -> Json:
     """A setup as the form sends it, under the preset that it differs least from."""
-    wanted, presets = vars(setup.rules), _presets(options)
+    wanted, presets = vars(setup.rules), _presets(options.first_setup.rules)
 
     def distance(name: str) -> tuple[int, int]:
         differing = [key for key, value in vars(presets[name]).items() if wanted[key] != value]
@@ -76,7 +77,7 @@ def read_setup(given: object, options: ServerOptions, people: int) -> Setup:
     """The setup that a browser sent, or `UnoError`."""
     if not isinstance(given, dict) or not isinstance(changes := given.get("options"), dict):
         raise UnoError("A setup holds a preset, options and opponents. Reload the page.")
-    presets, preset = _presets(options), given.get("preset")
+    presets, preset = _presets(options.first_setup.rules), given.get("preset")
     if not isinstance(preset, str) or preset not in presets:
         raise UnoError(f"Unknown rules {short_repr(preset)}. Choose from {', '.join(presets)}.")
     for name, value in changes.items():
@@ -91,12 +92,8 @@ def read_setup(given: object, options: ServerOptions, people: int) -> Setup:
     return Setup(rules, [checks.whole_number("An opponent", each, 0, last) for each in opponents])
 
 
-def _presets(options: ServerOptions) -> dict[str, Rules]:
-    return _presets_with(options.first_setup.rules)
-
-
 @cache
-def _presets_with(given: Rules) -> dict[str, Rules]:
+def _presets(given: Rules) -> dict[str, Rules]:
     """The named rules, and the command line's if they are none of those."""
     presets = {name: Rules.preset(name) for name in NAMED_RULES}
     is_preset = nearest_preset(given)[1].keys() == {"players"}
