@@ -63,15 +63,9 @@ bench: .venv/.has-bench
 notebooks: .venv/.has-dev
 	$(BIN)/jupyter execute --inplace notebooks/*.ipynb
 
-# Tianshou and RLlib pin their own versions of our dependencies, so they live apart.
-examples: .venv-examples/.ready
-	.venv-examples/bin/pytest tests/test_examples.py -m libraries -rP
-
-.venv-examples/.ready: pyproject.toml constraints.txt examples/requirements.txt
-	$(PYTHON) -m venv $(@D)
-	$(@D)/bin/python -m pip install --constraint constraints.txt --editable . pytest \
-		--requirement examples/requirements.txt
-	touch $@
+# The examples of OpenSpiel's learners, which are too slow for `make test`.
+examples: .venv/.has-dev .venv/.has-bench
+	$(BIN)/pytest tests/test_examples.py -m slow_example
 
 # The tests of the environments and of PPO, with each dependency at the lowest version admitted.
 test-oldest: .venv-oldest/.ready

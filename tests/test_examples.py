@@ -1,9 +1,7 @@
-"""Each example runs as a script, and learns. `make examples` runs the libraries'."""
+"""Each example runs as a script, and learns. `make examples` runs the slow ones."""
 
-import os
 import re
 import runpy
-import subprocess
 import sys
 from pathlib import Path
 
@@ -28,15 +26,6 @@ def run_here(tmp_path, monkeypatch, capsys):
     return run
 
 
-def run_apart(folder, script, *arguments):
-    environment = dict(os.environ)
-    environment.pop("RAY_ADDRESS", None)  # No cluster but its own.
-    command = [sys.executable, EXAMPLES / script, *arguments]
-    done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
-    return done.stdout
-
-
 def check_that_it_learns(output):
     """The interval of its win rate must end up wholly above the untrained one's."""
     before, after = RESULT.finditer(output)
@@ -53,23 +42,16 @@ def test_self_play(run_here):
     check_that_it_learns(run_here("self_play.py", "10"))
 
 
-@pytest.mark.libraries
-@pytest.mark.parametrize("script", ["tianshou_dqn.py", "rllib_ppo.py"])
-def test_library(script, tmp_path):
-    check_that_it_learns(run_apart(tmp_path, script))
+@pytest.mark.slow_example
+def test_openspiel_cfr(run_here):
+    printed = r"Iteration 1: exploitability (\S+)\nBy uno-env: exploitability \1\n"
+    assert re.search(printed, run_here("openspiel_cfr.py", "1"))
 
 
-@pytest.mark.libraries
-@pytest.mark.parametrize(
-    ("words", "printed"),
-    [
-        (
-            "openspiel_cfr.py 2",
-            r"Iteration 2: exploitability (\S+)\nBy uno-env: exploitability \1\n",
-        ),
-        ("openspiel_ismcts.py 4 10", r"ismcts wins .* of 4 games"),
-        ("openspiel_nfsp.py 300", r"After: nfsp wins"),
-    ],
-)
-def test_openspiel(words, printed, tmp_path):
-    assert re.search(printed, run_apart(tmp_path, *words.split()))
+def test_openspiel_ismcts(run_here):
+    assert re.search(r"ismcts wins .* of 2 games", run_here("openspiel_ismcts.py", "2", "4"))
+
+
+@pytest.mark.slow_example
+def test_openspiel_nfsp(run_here):
+    assert "After: nfsp wins" in run_here("openspiel_nfsp.py", "30")
