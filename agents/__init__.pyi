@@ -7,6 +7,7 @@ from .arena.standings import Standing as Standing
 from .arena.standings import TournamentResult as TournamentResult
 from .arena.suite import SuiteResult as SuiteResult
 from .arena.suite import evaluate_suite as evaluate_suite
+from .arena.tables import evaluate_tables as evaluate_tables
 from .arena.tournaments import tournament as tournament
 from .base import Agent as Agent
 from .base import AgentError as AgentError

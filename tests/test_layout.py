@@ -20,7 +20,7 @@ ORDER = [
     "stored",
     "cards",
     "events rules",
-    "engine",
+    "rule_lists engine",
     "encodings",
     "game",
     "record render cli",

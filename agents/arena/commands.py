@@ -12,8 +12,9 @@ from click.core import ParameterSource
 
 from uno_env._support.settings import read_number
 from uno_env.agents.external.output import is_whole_process, print_json, results_only, say
-from uno_env.cli.flags import COUNT, Command, rule_flags
+from uno_env.cli.flags import COUNT, Command, rule_flags, rule_list_flags
 from uno_env.errors import UnoError, short_repr
+from uno_env.rule_lists import rule_sets, rule_tables
 
 AGENTS_HELP = """An AGENT is random, greedy, uniform, heuristic, heuristic_v1, search, champion,
 champion_v1 to champion_v4, a run folder, a weights file, a Stable-Baselines3 .zip, an .onnx from
@@ -41,7 +42,6 @@ def _play_flags(command: Command) -> Command:
         ),
         click.option("--positions", metavar="FILE", help="Start from these positions, in turn."),
         worker_flags,
-        rule_flags,
     )(command)
 
 
@@ -82,6 +82,7 @@ def _read_precision(text: str | None) -> float | None:
 @click.option("--reduce-luck", is_flag=True, help="Add a narrower estimate, for dear games.")
 @click.option("--suite", is_flag=True, help="Play the fixed set of tables and opponents.")
 @_play_flags
+@rule_list_flags
 def evaluate(
     agent: str,
     against: tuple[str, ...],
@@ -89,27 +90,38 @@ def evaluate(
     precision: str | None,
     as_json: bool,
     suite: bool,
-    **options: Any,
+    rules: str,
+    players: str | None,
+    options: dict[str, Any],
+    **given: Any,
 ) -> None:
-    """Measure an agent's win rate, with a 95% interval."""
+    """Measure an agent's win rate, with a 95% interval, at one table or at several."""
     from uno_env.agents.arena import evaluation, terminal
     from uno_env.agents.arena.suite import evaluate_suite
+    from uno_env.agents.arena.tables import as_json_list, evaluate_tables
 
+    if suite:
+        _refuse_beside_suite()
+    sizes = _hands_in(given["positions"]) if players is None else {"players": players}
+    tables = list(dict.fromkeys(rule_sets(rule_tables(rules), options | sizes)))
+    given |= {"against": against or "random", "precision": _read_precision(precision)}
     result: Any
     with _running_agents():
         if suite:
-            _refuse_beside_suite()
-            given = {name: options[name] for name in _SUITE_OPTIONS}
-            result = evaluate_suite(agent, progress=True, **given)
+            result = evaluate_suite(agent, progress=True, **{k: given[k] for k in _SUITE_OPTIONS})
+        elif len(tables) > 1:
+            result = evaluate_tables(agent, rules=tables, rival=rival, progress=True, **given)
+        elif rival is None:
+            result = evaluation.evaluate(agent, rules=tables[0], progress=True, **given)
         else:
-            options |= {"against": against or "random", "precision": _read_precision(precision)}
-            candidates = [agent] if rival is None else [agent, rival]
-            run: Any = evaluation.evaluate if rival is None else evaluation.compare
-            result = run(*candidates, progress=True, **_sized_by_positions(options))
+            result = evaluation.compare(agent, rival, rules=tables[0], progress=True, **given)
         if as_json:
-            print_json(result.to_dict())
+            print_json(as_json_list(result) if len(tables) > 1 else result.to_dict())
             return
-    (terminal.print_suite if suite else terminal.print_evaluation)(result)
+    if len(tables) > 1:
+        terminal.print_tables(result, given["seed"])
+    else:
+        (terminal.print_suite if suite else terminal.print_evaluation)(result)
 
 
 @contextmanager
@@ -129,14 +141,11 @@ def _running_agents() -> Iterator[None]:
         raise UnoError(f"An agent's code called sys.exit({error.code!r}).") from error
 
 
-def _sized_by_positions(options: dict[str, Any]) -> dict[str, Any]:
-    """The options, for as many players as the positions have hands, unless --players is given."""
+def _hands_in(positions: str | None) -> dict[str, Any]:
+    """The rule option for as many players as the positions have hands, if there are any."""
     from uno_env.envs.positions import read_positions
 
-    if options["positions"] is None or click.get_current_context().params["players"] is not None:
-        return options
-    players = len(read_positions(options["positions"])[0]["hands"])
-    return options | {"rules": dataclasses.replace(options["rules"], players=players)}
+    return {} if positions is None else {"players": len(read_positions(positions)[0]["hands"])}
 
 
 def _refuse_beside_suite() -> None:
@@ -154,12 +163,15 @@ def _refuse_beside_suite() -> None:
 @click.option("--games", type=COUNT, default=2000, show_default=True, help="For every two agents.")
 @click.option("--anchor", metavar="NAME", default="random", show_default=True, help="Rated 0.")
 @_play_flags
+@rule_flags
 def tournament(agents: tuple[str, ...], as_json: bool, **options: Any) -> None:
     """Rate agents against each other. With --out, write JSON, CSV and an HTML report."""
     from uno_env.agents.arena import standings, terminal, tournaments
 
+    if click.get_current_context().params["players"] is None:
+        options["rules"] = dataclasses.replace(options["rules"], **_hands_in(options["positions"]))
     with _running_agents():
-        result = tournaments.tournament(agents, progress=True, **_sized_by_positions(options))
+        result = tournaments.tournament(agents, progress=True, **options)
         if as_json:
             print_json(result.to_dict())
             return

@@ -14,8 +14,8 @@ from uno_env._support import checks
 from uno_env.agents.arena.options import RunOptions, RunSettings, run_settings
 from uno_env.agents.arena.played_games import WHOLE_WIN, PlayedGames, count_games
 from uno_env.agents.arena.results import RESULT_NAME, Comparison, PositionResults, Result
+from uno_env.agents.arena.sample_size import SampleSize
 from uno_env.agents.arena.schedule import (
-    MAX_GAMES,
     NO_POSITIONS,
     Schedule,
     ScheduledGames,
@@ -32,10 +32,6 @@ from uno_env.envs.positions import PositionsLike
 from uno_env.errors import UnoError
 from uno_env.rules import Rules
 
-__all__ = ["compare", "evaluate"]
-
-DEFAULT_GAMES, DEFAULT_GAMES_WITH_LESS_LUCK = 10_000, 1000
-FINEST_PRECISION, COARSEST_PRECISION = 1e-4, 0.25
 _WIDE_ENOUGH_TO_MENTION = 0.025
 
 _logger = logging.getLogger("uno_env")
@@ -67,10 +63,10 @@ def evaluate(
     a folder for a log to go on from and the result; `records`, how many games to save there;
     `time_limit`, in seconds a move; and `progress`, for a bar. A faulty agent raises `AgentError`.
     """
+    size = SampleSize.checked(games, precision, reduce_luck, 1, positions)
     rules, starts = rules_and_positions(rules, players, positions)
     with run_settings(options) as settings:
-        evaluation = Evaluation([agent], against, partner, rules, seed, settings, starts)
-        return evaluation.run(games, precision, reduce_luck)
+        return Evaluation([agent], against, partner, rules, seed, settings, starts).run(size)
 
 
 def compare(
@@ -92,10 +88,25 @@ def compare(
 
     `precision` is that of the difference.
     """
+    size = SampleSize.checked(games, precision, reduce_luck, 2, positions)
     rules, starts = rules_and_positions(rules, players, positions)
     with run_settings(options) as settings:
         evaluation = Evaluation([first, second], against, partner, rules, seed, settings, starts)
-        return evaluation.run(games, precision, reduce_luck)
+        return evaluation.run(size)
+
+
+def check_seats(rules: Rules, opponents: int, has_partner: bool) -> None:
+    if opponents > _opposing_seats(rules):
+        raise UnoError(
+            f"{opponents} opponents need more seats than players={rules.players} leaves "
+            "them. Raise --players, evaluate against each in turn, or hold a tournament."
+        )
+    if has_partner and not rules.teams:
+        raise UnoError("A partner needs rules with teams (--teams --players 4).")
+
+
+def _opposing_seats(rules: Rules) -> int:
+    return rules.players - 1 - rules.teams
 
 
 def mention_width(what: str, games: int, rate: float, variance: float = 1) -> None:
@@ -161,14 +172,8 @@ class Evaluation:
     ) -> None:
         self._settings = settings
         opponents, self._count = listed(against), len(candidates)
-        seats = rules.players - 1 - rules.teams
-        if len(opponents) > seats:
-            raise UnoError(
-                f"{len(opponents)} opponents need more seats than players={rules.players} leaves "
-                "them. Raise --players, evaluate against each in turn, or hold a tournament."
-            )
-        if partner is not None and not rules.teams:
-            raise UnoError("A partner needs rules with teams (--teams --players 4).")
+        check_seats(rules, len(opponents), partner is not None)
+        seed, seats = checks.checked_seed(seed), _opposing_seats(rules)
         given = [*candidates, *opponents, *([] if partner is None else [partner])]
         self._entrants = settings.enter(given)
         self._opponents = range(self._count, self._count + len(opponents))
@@ -181,39 +186,23 @@ class Evaluation:
                     rules.players // 2, len(given) - 1 if self._has_partner else candidate
                 )
             lineups.append(lineup)
-        seed, seated = checks.checked_seed(seed), np.array(lineups, np.int64)
+        seated = np.array(lineups, np.int64)
         self._schedule = Schedule(rules, seed, seated, self._count, positions=positions)
         # For each deal: the candidates' wins, then their games.
         self._sums = DealSums(1, 2 * self._count)
-        self._points, self._truncated = np.zeros((2, self._count), np.int64)
+        self._points, self._truncated, self._moves = np.zeros((3, self._count), np.int64)
+        self._lacks_moves = False
         self._counters = [Counter[str]() for _ in given]
         self._stalled = [0] * len(given)
         self._by_position = [_PositionTally(positions) for _ in candidates if positions.listed]
         # For each run of games, if luck is reduced: their deals, wins and scores.
         self._luck: list[NDArray[np.float64]] = []
 
-    def run(
-        self,
-        games: int | None,
-        precision: float | None,
-        reduce_luck: bool = False,
-        quiet: bool = False,
-    ) -> Any:
+    def run(self, size: SampleSize, quiet: bool = False) -> Any:
         settings, step = self._settings, self._schedule.games_a_pass
-        if checks.flag("reduce_luck", reduce_luck) and self._by_position:
-            raise UnoError(
-                "A position's draw pile may not be in random order, so taking its luck out could "
-                "bring a bias. Leave out --reduce-luck or --positions."
-            )
-        limit = (luck.MAX_GAMES if reduce_luck else MAX_GAMES) // self._count
-        if games is None:
-            usual = DEFAULT_GAMES_WITH_LESS_LUCK if reduce_luck else DEFAULT_GAMES
-            usual = _rounded_up(usual, step) if self._by_position else usual
-            games = usual if precision is None else limit
-        most = checks.whole_number("games", games, 1, limit)
-        if precision is not None:
-            label = "precision, a fraction such as 0.01 for ±1 point,"
-            precision = checks.real_number(label, precision, FINEST_PRECISION, COARSEST_PRECISION)
+        most, precision, reduce_luck = size
+        if most is None:
+            most = _rounded_up(size.usual, step) if self._by_position else size.usual
         if not quiet and not reduce_luck:
             what = "the win rate" if self._count == 1 else "the difference"
             mention_width(what, most, 1 / count_sides(self._schedule.rules), self._count)
@@ -252,6 +241,8 @@ class Evaluation:
         self._sums.add(scheduled.deals, np.zeros_like(games), rows)
         points = np.bincount(candidates, played.scores[games, seats], self._count)
         self._points += points.astype(np.int64)
+        self._moves += np.bincount(candidates, played.moves, self._count).astype(np.int64)
+        self._lacks_moves |= played.lacks_moves
         self._truncated += np.bincount(candidates[played.truncated], minlength=self._count)
         for total, more in zip(self._counters, played.counters, strict=True):
             total.update(more)
@@ -320,4 +311,5 @@ class Evaluation:
             to_act=self._by_position[candidate].results() if self._by_position else None,
             luck_reduced=self._with_less_luck(candidate),
             identities=[identities[index] for index in (candidate, *self._opponents, *partners)],
+            mean_moves=None if self._lacks_moves else int(self._moves[candidate]) / games,
         )

@@ -67,6 +67,25 @@ def open_log(folder: Path, setup: dict[str, Any]) -> Iterator["GameLog"]:
                 file.close()
 
 
+def logged_rules(folder: Path) -> Rules | None:
+    """The rules of the folder's log, if it has one."""
+    path = folder / LOG_NAME
+    with errors_prefixed_with(path):
+        if not path.is_file():
+            return None
+        with path.open("rb") as file:
+            return Rules.from_dict(_read_setup(file)["rules"])
+
+
+def _read_setup(file: BinaryIO) -> dict[str, Any]:
+    if not (line := file.readline(MAX_LINE_BYTES)).endswith(b"\n"):
+        raise UnoError("This isn't a log of games, or its first line is cut off.")
+    stored = upgraded(parse_json(line.decode("utf-8-sig", "replace")), formats.GAME_LOG)
+    # An option that is newer than the log had its default there.
+    stored["rules"] = Rules.from_dict(stored.get("rules")).to_dict()
+    return dict(stored)
+
+
 def _has_no_games(path: Path) -> bool:
     """Such a log is left when an agent fails in its first game, and is then mended."""
     with path.open("rb") as file:
@@ -87,7 +106,7 @@ class GameLog:
         self._players, self._entrants = setup["rules"]["players"], len(setup["agents"])
         self._reduces_luck = bool(setup["reduce_luck"])
         with errors_prefixed_with(path):
-            stored = self._checked_setup(file.readline(MAX_LINE_BYTES), setup)
+            stored = self._checked_setup(_read_setup(file), setup)
             self.players = list(map(LoggedPlayer, *(stored[key] for key in _AGENT_KEYS)))
             self.shared_deals: str = stored["shared_deals"]
             self._logs_stalls, self.has_unjudged_games = stored.get("logs_stalls"), False
@@ -106,6 +125,7 @@ class GameLog:
             "first": played.first,
             "places": played.places.tolist(),
             "scores": played.scores.tolist(),
+            "moves": played.moves.tolist(),
             "forfeits": [fault[:3] for fault in played.forfeits],
             "habits": played.play_statistics,
             "counters": played.counters,
@@ -124,13 +144,7 @@ class GameLog:
                 os.fsync(self._file.fileno())
                 self._synced = time.monotonic()
 
-    def _checked_setup(self, line: bytes, setup: dict[str, Any]) -> dict[str, Any]:
-        if not line.endswith(b"\n"):
-            raise UnoError("This isn't a log of games, or its first line is cut off.")
-        stored = parse_json(line.decode("utf-8-sig", "replace"))
-        stored = upgraded(stored, formats.GAME_LOG)
-        # An option that is newer than the log had its default there.
-        stored["rules"] = Rules.from_dict(stored.get("rules")).to_dict()
+    def _checked_setup(self, stored: dict[str, Any], setup: dict[str, Any]) -> dict[str, Any]:
         for key in setup | stored:
             if key in _AGENT_KEYS:
                 if not _is_list_of_texts(stored.get(key), len(setup[key]), key == "versions"):
@@ -166,6 +180,9 @@ class GameLog:
             fits = array.shape == (len(places), self._players) and array.dtype.kind == "i"
             if not fits or array.min() < 0 or array.max() > most:
                 raise ValueError
+        moves = np.array(stored.get("moves", [0] * len(places)))
+        if moves.shape != (len(places),) or moves.dtype.kind != "i" or moves.min() < 0:
+            raise ValueError
 
         def located(game: object, seat: object) -> tuple[int, int]:
             game = checks.whole_number("game", game, first, first + len(places) - 1)
@@ -181,7 +198,11 @@ class GameLog:
         places, scores = places.astype(np.int8), scores.astype(np.int32)
         if not (self._logs_stalls or "stalls" in stored or places.all()):
             self.has_unjudged_games = True
-        return PlayedGames(first, places, scores, habits, counters, forfeits, stalls, firsts, luck)
+        played = PlayedGames(
+            first, places, scores, moves, habits, counters, forfeits, stalls, firsts, luck
+        )
+        played.lacks_moves = "moves" not in stored
+        return played
 
     def _decode_sums(self, stored: list[dict[str, int]]) -> list[Counter[str]]:
         numbers = (number for each in stored for number in each.values())

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, TypedDict
+from typing import Any, Self, TypedDict
 
 from uno_env._support import checks
 from uno_env._support.files import PathLike, as_path
@@ -43,6 +43,10 @@ class RunSettings:
 
     def enter(self, agents: Iterable[Any]) -> list[Entrant]:
         return [Entrant.of(agent, self.time_limit) for agent in with_specs(agents)]
+
+    def inside(self, folder: str) -> Self:
+        """The same, for a part of the experiment that has a folder of its own in `out`."""
+        return replace(self, out=self.out and self.out / folder)
 
 
 @contextmanager

@@ -29,6 +29,7 @@ class Fault(NamedTuple):
 class PlayedGames:
     """Games from number `first` on. Arrays are by game and seat; place 0 means truncated.
 
+    `moves` has each game's length, unless the games are from a log that `lacks_moves`.
     `play_statistics` and `counters` are sums for each entrant. `stalls` has the game and seat
     of each player who stalled a truncated game, and `firsts` of each who had gone out first in one.
     `luck_scores` has each game's score from a `LuckRemover`, if one was asked for. `halt` is a
@@ -38,12 +39,14 @@ class PlayedGames:
     first: int
     places: NDArray[np.int8]
     scores: NDArray[np.int32]
+    moves: Indices
     play_statistics: list[Counter[str]]
     counters: list[Counter[str]]
     forfeits: list[Fault] = field(default_factory=list)
     stalls: list[tuple[int, int]] = field(default_factory=list)
     firsts: list[tuple[int, int]] = field(default_factory=list)
     luck_scores: list[float] = field(default_factory=list)
+    lacks_moves: bool = False
     halt: Fault | None = None
     records: dict[int, dict[str, Any] | str] = field(default_factory=dict)
     seconds: float = 0.0
@@ -51,10 +54,8 @@ class PlayedGames:
     @classmethod
     def blank(cls, first: int, count: int, players: int, entrants: int) -> Self:
         play_statistics, counters = ([Counter[str]() for _ in range(entrants)] for _ in range(2))
-        shape = (count, players)
-        return cls(
-            first, np.zeros(shape, np.int8), np.zeros(shape, np.int32), play_statistics, counters
-        )
+        places, scores = np.zeros((count, players), np.int8), np.zeros((count, players), np.int32)
+        return cls(first, places, scores, np.zeros(count, np.int64), play_statistics, counters)
 
     def __len__(self) -> int:
         return len(self.places)

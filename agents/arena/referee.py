@@ -202,6 +202,7 @@ class Referee:
                     self._add_results(tables, start, scheduled.seating[:row], out)
                     done = start + row - out.first
                     out.places, out.scores = out.places[:done], out.scores[:done]
+                    out.moves = out.moves[:done]
                     return
             self._add_results(tables, start, scheduled.seating, out)
 
@@ -234,6 +235,7 @@ class Referee:
         truncated = states["phase"] != GAME_OVER
         out.places[rows] = states["places"][:, :players] * ~truncated[:, None]
         out.scores[rows] = states["scores"][:, :players]
+        out.moves[rows] = tables.moves[:count]
         games = np.flatnonzero(truncated)
         stalled = have_stalled(self._rules, tables.late_refusals[games], tables.late_plays[games])
         had_won = are_out_first(self._rules, states[games])

@@ -9,8 +9,6 @@ from uno_env.agents.search.luck import WinRate
 from uno_env.rules import Rules
 from uno_env.stored import formats
 
-__all__ = ["Comparison", "Result"]
-
 RESULT_NAME = "results.json"
 
 
@@ -38,6 +36,11 @@ def percent(rate: float, interval: tuple[float, float]) -> str:
     return f"{rate:.1%} ({interval[0]:.1%} to {interval[1]:.1%})"
 
 
+def points(difference: float, interval: tuple[float, float], unit: str = "") -> str:
+    low, high = (f"{100 * end:+.1f}" for end in interval)
+    return f"{100 * difference:+.1f}{unit} ({low} to {high})"
+
+
 @dataclass(frozen=True)
 class PositionResults:
     """How the agent fared in the games in which it had the position's first move.
@@ -60,6 +63,8 @@ class Result:
     refusing to play. `to_act` is there if the games started from positions, and `luck_reduced`,
     a second estimate of the win rate, if `reduce_luck` asked for it. `identities` says exactly who
     played, whatever their names: the agent, those it played against, and any partner.
+    `mean_moves` is the games' mean length, in the moves of all players. A match is one game. It is
+    None if some of the games are from a log that doesn't have their lengths.
     """
 
     agent: str
@@ -80,6 +85,7 @@ class Result:
     to_act: PositionResults | None = None
     luck_reduced: WinRate | None = None
     identities: list[str] = field(default_factory=list, compare=False)
+    mean_moves: float | None = None
 
     def to_dict(self) -> dict[str, Any]:
         """The fields, fit for JSON."""
@@ -111,10 +117,6 @@ class Comparison:
         return stored(formats.COMPARISON, self)
 
     def __str__(self) -> str:
-        def points(difference: float, interval: tuple[float, float], unit: str = "") -> str:
-            low, high = (f"{100 * end:+.1f}" for end in interval)
-            return f"{100 * difference:+.1f}{unit} ({low} to {high})"
-
         return (
             f"{self.first.agent} less {self.second.agent}: "
             f"{points(self.difference, self.interval, ' points of win rate')} "

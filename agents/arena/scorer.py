@@ -31,7 +31,7 @@ class Scorer:
         self._lineups = schedule.lineups[:, : self._sides]
         # For each deal: each side's wins, each side's offences, and the games without an offence.
         self._sums = DealSums(len(self._lineups), 2 * self._sides + 1)
-        self._games = 0
+        self._games, self._moves, self._lacks_moves = 0, 0, False
         counts = np.zeros((5, len(names)), np.int64)
         self._counted, self._points, self._truncated, self._stalled, self._forfeits = counts
         self._first_faults: dict[int, str] = {}
@@ -59,6 +59,8 @@ class Scorer:
                 counts_for[game] = (offences > 0) | (sides == 2)
         self._sums.add(scheduled.deals, scheduled.lineups, rows)
         self._games += len(played)
+        self._moves += int(played.moves.sum())
+        self._lacks_moves |= played.lacks_moves
         counted, scores = seating[counts_for], played.scores[:, :sides][counts_for]
         self._counted += np.bincount(counted, minlength=count)
         self._points += np.bincount(counted, scores, count).astype(np.int64)
@@ -85,6 +87,7 @@ class Scorer:
             anchor=self._names[anchor],
             standings=sorted(standings, key=lambda standing: -(standing.rating or 0)),
             positions=len(self._schedule.positions.listed),
+            mean_moves=None if self._lacks_moves else self._moves / self._games,
         )
 
     def _ratings(self, anchor: int) -> list[Estimate]:

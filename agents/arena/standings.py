@@ -11,8 +11,6 @@ from uno_env.errors import printable
 from uno_env.rules import Rules
 from uno_env.stored import formats
 
-__all__ = ["Matchup", "Standing", "TournamentResult"]
-
 REPORT_NAME = "report.html"
 
 
@@ -58,7 +56,7 @@ class Standing:
 class TournamentResult:
     """`standings` has the best rating first. The rating of `anchor` is 0.
 
-    `positions` is how many starting positions there were.
+    `positions` is how many starting positions there were. `mean_moves` is as in a `Result`.
     """
 
     rules: Rules
@@ -69,6 +67,7 @@ class TournamentResult:
     anchor: str
     standings: list[Standing]
     positions: int = 0
+    mean_moves: float | None = None
 
     def to_dict(self) -> dict[str, Any]:
         """The fields, fit for JSON. Timings are left out, so that a seed gives one result."""
@@ -112,6 +111,11 @@ def starts(result: TournamentResult) -> str:
     return f", from {result.positions:,} starting position{plural}" if result.positions else ""
 
 
+def length(result: TournamentResult) -> str:
+    moves = result.mean_moves
+    return "" if moves is None else f" A game takes {moves:,.1f} moves on average."
+
+
 def _duration(seconds: float | None) -> str:
     if seconds is None:
         return "–"
@@ -132,5 +136,5 @@ def html_report(result: TournamentResult) -> str:
         lstrip_blocks=True,
     )
     pages.filters |= {each.__name__: each for each in (signed, rating_span, wins, starts, unrated)}
-    pages.filters |= {"duration": _duration, "shown": format}
+    pages.filters |= {"duration": _duration, "mean_length": length, "shown": format}
     return pages.get_template(REPORT_NAME).render(result=result, version=__version__, replay=REPLAY)

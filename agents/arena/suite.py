@@ -1,23 +1,18 @@
 """One fixed set of evaluations, so that numbers from different people can be compared."""
 
-import dataclasses
-import json
-from contextlib import nullcontext
 from dataclasses import dataclass
 from itertools import product
 from typing import Any, Unpack
 
 from uno_env._support import checks
-from uno_env._support.files import write_atomically
-from uno_env._support.locking import results_folder
 from uno_env.agents.arena.evaluation import Evaluation, mention_width
-from uno_env.agents.arena.options import RunOptions, RunSettings, run_settings
-from uno_env.agents.arena.results import RESULT_NAME, Result, stored
+from uno_env.agents.arena.options import RunOptions, run_settings
+from uno_env.agents.arena.results import Result, stored
+from uno_env.agents.arena.sample_size import SampleSize
 from uno_env.agents.arena.statistics import Estimate, mean_of
+from uno_env.agents.arena.tables import play_tables
 from uno_env.rules import Rules
 from uno_env.stored import formats
-
-__all__ = ["SuiteResult", "evaluate_suite"]
 
 # Nothing here may change. A different suite needs a new name.
 NAME = "suite_v1"
@@ -61,22 +56,21 @@ def evaluate_suite(
     """
     games = GAMES if games is None else checks.whole_number("games", games, 1, GAMES * 1000)
     with run_settings(options) as settings:
-        return _play_suite(agent, games, settings)
-
-
-def _play_suite(agent: Any, games: int, settings: RunSettings) -> SuiteResult:
-    (entrant,), results = settings.enter([agent]), []
-    mention_width("each row", games, 0.5)
-    out = settings.out
-    with results_folder(out, f"{next(iter(TABLES))}-{OPPONENTS[0]}") if out else nullcontext():
+        entrants, evaluations = settings.enter([agent]), {}
         for seed, (table, opponent) in enumerate(product(TABLES, OPPONENTS), FIRST_SEED):
-            here = dataclasses.replace(settings, out=out and out / f"{table}-{opponent}")
-            evaluation = Evaluation([entrant], opponent, None, TABLES[table], seed, here)
-            results.append(evaluation.run(games, None, quiet=True))
-        win_rate, interval = mean_of([Estimate(each.win_rate, each.interval) for each in results])
-        fair_share = sum(each.fair_share for each in results) / len(results)
-        name = NAME if games == GAMES else None
-        result = SuiteResult(entrant.name, name, win_rate, interval, fair_share, results)
-        if out:
-            write_atomically(out / RESULT_NAME, json.dumps(result.to_dict(), indent=2) + "\n")
-    return result
+            name = f"{table}-{opponent}"
+            evaluations[name] = Evaluation(
+                entrants, opponent, None, TABLES[table], seed, settings.inside(name)
+            )
+        mention_width("each row", games, 0.5)
+        results = play_tables(
+            evaluations, SampleSize(games), settings.out, lambda rows: _summary(rows).to_dict()
+        )
+    return _summary(results)
+
+
+def _summary(results: list[Result]) -> SuiteResult:
+    win_rate, interval = mean_of([Estimate(each.win_rate, each.interval) for each in results])
+    fair_share = sum(each.fair_share for each in results) / len(results)
+    name = NAME if results[0].games == GAMES else None
+    return SuiteResult(results[0].agent, name, win_rate, interval, fair_share, results)

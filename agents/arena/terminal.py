@@ -1,18 +1,21 @@
 """Results as tables for a terminal. Names stay text: no markup and no control codes."""
 
 import sys
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from itertools import chain
+from typing import Any
 
 from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
 from uno_env.agents.arena.played_games import count_games
-from uno_env.agents.arena.results import Comparison, Result, percent
+from uno_env.agents.arena.results import Comparison, Result, percent, points
 from uno_env.agents.arena.standings import (
     Matchup,
     TournamentResult,
+    length,
     rating_span,
     signed,
     starts,
@@ -23,7 +26,7 @@ from uno_env.agents.arena.suite import SuiteResult
 from uno_env.agents.external.output import say
 from uno_env.errors import printable
 
-FIGURES = ("wins", "95% interval", "mean points", "truncated")
+FIGURES = ("wins", "95% interval", "mean points", "truncated", "mean moves")
 _MOST_COLUMNS = 8
 _GAP = "  "
 
@@ -65,6 +68,7 @@ def figures(result: Result) -> list[str]:
         span(result.interval),
         f"{result.mean_points:.1f}",
         f"{result.truncated:,}",
+        "unknown" if result.mean_moves is None else f"{result.mean_moves:,.1f}",
     ]
 
 
@@ -78,30 +82,47 @@ def _say_stalled(name: str, games: int) -> None:
         say(f"{name} stalled {count_games(games)} into truncation, by refusing to play.")
 
 
-def _say_who_stalled(results: Sequence[Result], shared_opponents: bool) -> None:
-    """The results of a comparison each hold the opponents' counts for all of its games."""
+def _say_who_stalled(by_agent: Sequence[Sequence[Result]]) -> None:
+    """Each agent has a result for each table. The first one's hold all the opponents' counts."""
     own, others = Counter[str](), Counter[str]()
-    for number, result in enumerate(results):
+    for result in chain(*by_agent):
         own[result.agent] += result.stalled
-        if not (shared_opponents and number):
-            others.update(result.others_stalled)
+    for result in by_agent[0]:
+        others.update(result.others_stalled)
     for name, games in [*own.items(), *others.items()]:
         _say_stalled(name, games)
+
+
+def _say_counted(by_agent: Sequence[Sequence[Result]]) -> None:
+    for results in by_agent:
+        own = Counter[str]()
+        for result in results:
+            own.update(result.counters)
+        say_counters(results[0].agent, own)
+    others = defaultdict[str, Counter[str]](Counter)
+    for result in by_agent[0]:
+        for name, counters in result.other_counters.items():
+            others[name].update(counters)
+    for name, total in others.items():
+        say_counters(name, total)
+
+
+def _field(result: Result) -> str:
+    has_partner = result.partner not in (None, result.agent)
+    return f"against {', '.join(result.against)}" + f", partnered by {result.partner}" * has_partner
 
 
 def print_evaluation(outcome: Result | Comparison) -> None:
     results = [outcome] if isinstance(outcome, Result) else [outcome.first, outcome.second]
     first = results[0]
-    partnered = (
-        f", partnered by {first.partner}" if first.partner not in (None, first.agent) else ""
-    )
     say(
-        f"{count_games(first.games)} against {', '.join(first.against)}{partnered} "
+        f"{count_games(first.games)} {_field(first)} "
         f"({first.rules}), seed {first.seed}. A fair share is {first.fair_share:.1%}.",
         "",
     )
     print_table(["agent", *FIGURES], ([result.agent, *figures(result)] for result in results))
-    _say_who_stalled(results, shared_opponents=True)
+    by_agent = [[result] for result in results]
+    _say_who_stalled(by_agent)
     for result in results:
         if result.luck_reduced:
             say(f"With less luck in it, {result.agent} wins {percent(*result.luck_reduced)}.")
@@ -110,13 +131,53 @@ def print_evaluation(outcome: Result | Comparison) -> None:
                 f"With the first move of a position, {result.agent} wins "
                 f"{percent(to_act.win_rate, to_act.interval)}."
             )
-        say_counters(result.agent, result.counters)
-    for name, counters in first.other_counters.items():
-        say_counters(name, counters)
+    _say_counted(by_agent)
     if isinstance(outcome, Comparison):
-        low, high = (outcome.luck_reduced or outcome).interval
-        is_clear = low > 0 or high < 0
-        say("", f"{outcome}." + ("" if is_clear else " That could be chance."))
+        say("", f"{outcome}." + " That could be chance." * _could_be_chance(outcome))
+
+
+def print_tables(outcomes: Sequence[Any], seed: int) -> None:
+    """A `Result` for each table, or a `Comparison` for each."""
+    is_comparison = isinstance(outcomes[0], Comparison)
+    by_agent = [outcomes]
+    if is_comparison:
+        by_agent = [[each.first for each in outcomes], [each.second for each in outcomes]]
+    for number, results in enumerate(by_agent):
+        say(*[""] * number, f"{results[0].agent} {_field(results[0])}, seed {seed}.", "")
+        _print_rows(list(map(_table_row, results)))
+    _say_who_stalled(by_agent)
+    _say_counted(by_agent)
+    if is_comparison:
+        first, second = (results[0].agent for results in by_agent)
+        say("", f"{first} less {second}, in points of win rate.", "")
+        _print_rows(list(map(_difference_row, outcomes)))
+
+
+def _print_rows(rows: Sequence[dict[str, str]]) -> None:
+    print_table(list(rows[0]), (list(row.values()) for row in rows))
+
+
+def _table_row(result: Result) -> dict[str, str]:
+    row = {"rules": str(result.rules), "games": f"{result.games:,}"}
+    row |= {"fair": f"{result.fair_share:.1%}", **dict(zip(FIGURES, figures(result), strict=True))}
+    if result.luck_reduced:
+        row["with less luck"] = percent(*result.luck_reduced)
+    if to_act := result.to_act:
+        row["with the first move"] = percent(to_act.win_rate, to_act.interval)
+    return row
+
+
+def _difference_row(comparison: Comparison) -> dict[str, str]:
+    row = {"rules": str(comparison.first.rules)}
+    row["difference"] = points(comparison.difference, comparison.interval)
+    if comparison.luck_reduced:
+        row["with less luck"] = points(*comparison.luck_reduced)
+    return row | {"could be chance": "yes" if _could_be_chance(comparison) else "no"}
+
+
+def _could_be_chance(comparison: Comparison) -> bool:
+    low, high = (comparison.luck_reduced or comparison).interval
+    return low <= 0 <= high
 
 
 def print_suite(outcome: SuiteResult) -> None:
@@ -128,11 +189,8 @@ def print_suite(outcome: SuiteResult) -> None:
         for each in outcome.results
     )
     print_table(["rules", "against", "fair", *FIGURES], rows, words=2)
-    _say_who_stalled(outcome.results, shared_opponents=False)
-    counters = Counter[str]()
-    for each in outcome.results:
-        counters.update(each.counters)
-    say_counters(outcome.agent, counters)
+    _say_who_stalled([outcome.results])
+    _say_counted([outcome.results])
     mean = percent(outcome.win_rate, outcome.interval)
     say("", f"Mean win rate: {mean}. A fair share is {outcome.fair_share:.1%}.")
 
@@ -141,7 +199,7 @@ def print_tournament(result: TournamentResult) -> None:
     standings = result.standings
     say(
         f"{result.games:,} games ({result.rules}), seed {result.seed}{starts(result)}, "
-        f"{result.truncated:,} truncated. A fair share is {result.fair_share:.1%}.",
+        f"{result.truncated:,} truncated.{length(result)} A fair share is {result.fair_share:.1%}.",
         "",
     )
     labels = [f"{rank}. {one.name}" for rank, one in enumerate(standings, 1)]

@@ -30,8 +30,6 @@ from uno_env.errors import UnoError, unknown
 from uno_env.rules import Rules
 from uno_env.stored.players import TODAY
 
-__all__ = ["tournament"]
-
 MAX_ENTRANTS = 64
 
 _logger = logging.getLogger("uno_env")
@@ -54,16 +52,13 @@ def tournament(
     forfeits the game. `positions` and the options are those of `evaluate`, and `out` also gets CSV
     files and a report.
     """
+    games, seed = checks.whole_number("games", games, 1, MAX_GAMES), checks.checked_seed(seed)
     rules, starts = rules_and_positions(rules, players, positions)
-    games = checks.whole_number("games", games, 1, MAX_GAMES)
     with run_settings(options) as settings:
         entrants, anchor_index = _enter(listed(agents), anchor, settings)
         sides = count_sides(rules)
         lineups, cycle = balanced_lineups(len(entrants), sides)
-        seed, seated = (
-            checks.checked_seed(seed),
-            np.tile(np.array(lineups, np.int64), rules.players // sides),
-        )
+        seated = np.tile(np.array(lineups, np.int64), rules.players // sides)
         schedule = Schedule(rules, seed, seated, shuffled=sides > 2, positions=starts)
         needed = games * math.comb(len(entrants), 2) / math.comb(min(sides, len(entrants)), 2)
         total = math.ceil(needed / (cycle * sides)) * cycle * sides

@@ -74,6 +74,7 @@ def _play_on(
     play_statistics: NDArray[np.int64],
     late_refusals: Indices,
     late_plays: Indices,
+    moves: Indices,
     waiting: Indices,
     players: Indices,
 ) -> int:
@@ -89,6 +90,7 @@ def _play_on(
         state, log = states[game], logs[game]
         if action == NONE:
             begin_game(states, game, starts, positions[game], seeds[game], log)
+            moves[game] = 0
             for seat in range(state.rules.players):
                 place = (seat - shifts[game]) % state.rules.players
                 seed_stream(streams[game, seat:], seat_seed(seeds[game], place))
@@ -99,6 +101,7 @@ def _play_on(
                 count_late_choice(state, action, late_refusals[game], late_plays[game])
                 half_laps = _half_laps(log)
                 step(state, action, log)
+                moves[game] += 1
                 steps_left -= 1
                 if steps_left == 0 or _half_laps(log) != half_laps:
                     return row
@@ -200,6 +203,7 @@ class SeatedGames(Pool):
             (self.size * keep_statistics, MAX_PLAYERS, len(PLAY_STATISTICS)), np.int64
         )
         self.late_refusals, self.late_plays = np.zeros((2, self.size, self.seats), np.int64)
+        self.moves = np.zeros(self.size, np.int64)  # A state counts only those of its round.
         self._streams = np.zeros((self.size, MAX_PLAYERS), np.uint64)
         # An agent that has `reset` may remember its game, so each of its seats gets a copy.
         self._remembering = [
@@ -269,6 +273,7 @@ class SeatedGames(Pool):
             self.play_statistics,
             self.late_refusals,
             self.late_plays,
+            self.moves,
             self.waiting,
             self.players,
         )

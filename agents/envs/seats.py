@@ -18,8 +18,6 @@ from uno_env.errors import IllegalActionError
 from uno_env.game.game import Game
 from uno_env.rules import Rules, resolve_rules
 
-__all__ = ["SeatEnv"]
-
 
 class SeatEnv(gymnasium.Env[Floats, Any]):
     """`gymnasium.make("uno_env:Uno-v0")`. A step lasts until the learner is asked again.

@@ -20,8 +20,6 @@ from uno_env.envs.render_modes import RENDER_METADATA, checked_render_mode, rend
 from uno_env.errors import UnoError
 from uno_env.game.game import Game
 
-__all__ = ["SeatVectorEnv"]
-
 _MAX_EPISODE_STEPS = 2**63 - 1
 _AUTORESET_MODES = {"nextstep": AutoresetMode.NEXT_STEP, "samestep": AutoresetMode.SAME_STEP}
 

@@ -32,6 +32,7 @@ class _Count(click.ParamType):  # type: ignore[type-arg,unused-ignore]
 COUNT = _Count()  # the type of a flag that takes a whole number as people type it
 overwrite_flag = click.option("--overwrite", is_flag=True, help="Replace a file that is there.")
 
+_PRESETS_HELP = f"{', '.join(NAMED_RULES)}.  [default: official]"
 _DECK_FLAG = {
     "metavar": "CARDS",
     "help": 'The cards in play: "2x red 1-9, green 0, wild", or "classic without yellow, 0, +4".',
@@ -77,9 +78,7 @@ def rule_flags(command: Command) -> Command:
     Put it below the command's own options, so that they come first in the help.
     """
 
-    @click.option(
-        "--rules", metavar="PRESET", help=f"{', '.join(NAMED_RULES)}.  [default: official]"
-    )
+    @click.option("--rules", metavar="PRESET", help=_PRESETS_HELP)
     @option_flags()
     @functools.wraps(command)
     def gather(rules: str | None, options: dict[str, Any], **given: Any) -> Any:
@@ -87,6 +86,18 @@ def rule_flags(command: Command) -> Command:
         return command(rules=Rules.from_dict({"preset": preset, **options}), **given)
 
     return gather  # type: ignore[return-value]
+
+
+def rule_list_flags(command: Command) -> Command:
+    """Add `--rules` and `--players`, which take lists, and a flag for each other option.
+
+    The command gets those two as typed, and the others as the dict `options`.
+    """
+    presets = click.option("--rules", metavar="PRESET,...", default="official", help=_PRESETS_HELP)
+    sizes = click.option(
+        "--players", metavar="N,...", help="Table sizes, each with every preset.  [default: 2]"
+    )
+    return presets(sizes(option_flags(without="players")(command)))
 
 
 def rule_arguments(rules: Rules) -> list[str]:

@@ -42,6 +42,11 @@ def test_json_is_the_result_and_nothing_else(tmp_path, capsys):
         ("eval greedy --players 4 --teams --partner random --games 8", "partnered by random"),
         ("eval greedy --compare greedy --precision 5%", "could be chance"),
         ("eval greedy --suite --games 12", "isn't comparable"),
+        ("eval greedy --rules simple,party --players 2,4 --games 4", "\nparty, players=4 "),
+        ("eval greedy --players 2,3 --compare random --games 6", "greedy less random"),
+        ("eval greedy --players 2,3 --games 2 --reduce-luck", "with less luck"),
+        ("eval bots:Dice --players 2,3 --games 2 --hand-size 2", "Dice counted: moves"),
+        ("eval greedy --players 2,2 --games 2", "2 games against random (official"),
         ("tournament greedy random --games 4", "anchor"),
     ],
 )
@@ -58,6 +63,14 @@ def test_results_are_printed(command, expected, capsys):
         ("eval greedy --precision fine", "0.01 or 1%"),
         ("eval greedy --players 11", "from 2 to 10"),
         ("tournament greedy nobody", "Unknown agent"),
+        # These are refused before any agent is loaded, which may compile the engine.
+        ("eval nobody --games 0", "games must be"),
+        ("eval nobody --compare nobody --precision 90%", "precision"),
+        ("eval nobody --seed -1", "seed must be"),
+        ("eval nobody --players 2,4 --games 0", "games must be"),
+        ("eval nobody --players 4,3 --teams", "teams"),
+        ("eval nobody --players 4,2 --against random,greedy", "players=2"),
+        ("eval nobody --rules simple,", "Unknown"),
     ],
 )
 def test_a_mistake_is_one_line(command, expected, capsys):
@@ -76,11 +89,11 @@ def test_a_name_that_the_output_cannot_encode_is_escaped(command, monkeypatch):
 
 def test_a_narrow_terminal_gets_whole_words_and_figures(monkeypatch, capsys):
     monkeypatch.setenv("FORCE_COLOR", "1")
-    monkeypatch.setenv("COLUMNS", "60")
+    monkeypatch.setenv("COLUMNS", "70")
     assert main(["eval", "greedy", "--suite", "--games", "12"]) == 0
     table = capsys.readouterr().out.split("\n\n")[1].splitlines()
     assert table[2] == "simple, players=2  random" and table[3].count("%") == 4
-    assert len(table) == 2 * 19 and max(map(len, table[2:])) <= 60
+    assert len(table) == 2 * 19 and max(map(len, table[2:])) <= 70
 
 
 def test_the_arena_works_without_torch(tmp_path):

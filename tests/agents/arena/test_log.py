@@ -1,4 +1,5 @@
 import csv
+import dataclasses
 import errno
 import io
 import json
@@ -256,7 +257,8 @@ def test_a_log_without_games_binds_nobody(tmp_path):
 def test_the_first_releases_log_of_its_champion_and_heuristic_goes_on(tmp_path):
     shutil.copy(SAMPLES / "champion" / log.LOG_NAME, tmp_path)
     resumed = agents.evaluate("champion_v1", "heuristic_v1", games=12, out=tmp_path)
-    assert resumed == agents.evaluate("champion_v1", "heuristic_v1", games=12)
+    fresh = agents.evaluate("champion_v1", "heuristic_v1", games=12)
+    assert resumed == dataclasses.replace(fresh, mean_moves=None)
     assert len((tmp_path / log.LOG_NAME).read_text().splitlines()) == 3
 
 
