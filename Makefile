@@ -71,7 +71,7 @@ examples: .venv/.has-dev .venv/.has-bench
 test-oldest: .venv-oldest/.ready
 	.venv-oldest/bin/pytest tests/test_environments.py tests/uno_env/envs/test_aec.py \
 		tests/uno_env/envs/test_batch.py tests/agents/envs/test_seats.py tests/agents/envs/test_vector_env.py \
-		tests/train/sb3/test_vec_env.py tests/train/ppo tests/train/run/test_loop.py
+		tests/train/sb3/test_vec_env.py tests/train/algorithms tests/train/league tests/train/run/test_loop.py
 
 # The floors of the package and of its plot and train extras, as pins.
 OLDEST = $(shell sed -nE '/^(dependencies|plot|train) = /,/^]/ s/.*"(.*)>=(.*)".*/\1==\2/p' pyproject.toml)

@@ -150,8 +150,9 @@ def _from_weights(path: Path, spec: Spec, seed: int) -> Agent:
                 f"This release has no architecture {short_repr(architecture)}. Upgrade uno-env."
             )
         maker = resolve_name(ARCHITECTURES[architecture])
-        options = _SHIPPED_OPTIONS.get(path, {}) | spec.options
-        return _make(maker, spec.target, options, seed, tensors, header, path)
+        is_mixed = header.get("sample") is True
+        own = {"sample": "true"} if is_mixed else _SHIPPED_OPTIONS.get(path, {})
+        return _make(maker, spec.target, own | spec.options, seed, tensors, header, path)
 
 
 def _is_agent(found: object) -> bool:

@@ -1,4 +1,4 @@
-"""Training of players with PPO. Needs the `train` extra."""
+"""Training of players. Needs the `train` extra."""
 
 import lazy_loader
 

@@ -1,3 +1,5 @@
+from .algorithms.base import Algorithm as Algorithm
+from .algorithms.ppo import PPO as PPO
 from .config import TrainConfig as TrainConfig
 from .policy import ColorSharingPolicy as ColorSharingPolicy
 from .run.loop import Run as Run

@@ -56,7 +56,7 @@ def _given(flags: dict[str, Any], options: dict[str, Any]) -> dict[str, Any]:
 def train(
     config: str | None, resume: str | None, trust: bool, options: dict[str, Any], **flags: Any
 ) -> None:
-    """Train a player with PPO.
+    """Train a player, with PPO or another algorithm.
 
     Flags override the config, which is a TOML file with the same keys, or the name of one that
     ships: quickstart or champion_v1.

@@ -28,6 +28,7 @@ SHIPPED_CONFIGS = Path(__file__).parent / "configs"
 MAX_LIST = 1000
 MAX_WORKERS = 256
 MAX_KEPT_PLAYERS = 10_000
+ALGORITHMS = ("ppo", "mmd", "dmc", "dqn", "nfsp")
 _OUR_ENCODINGS = ("standard", "standard_no_rules")
 # Neither TOML nor a flag can hold None, so a word turns these off.
 NONE, _OFF_BY_NONE = "none", ("teacher", "shaping", "network")
@@ -40,6 +41,9 @@ class TrainConfig:
     rules: tuple[Any, ...] = setting(("official",), "Rule sets, given to the games in turn.")
     opponents: tuple[Any, ...] = setting(
         ("heuristic", SELF), "Agents to train against; self is the learner and its past selves."
+    )
+    algorithm: Any = setting(
+        "ppo", f"{', '.join(ALGORITHMS)}, or your own, such as my.py:Mine. Options follow colons."
     )
     positions: Any = setting(None, "Start games from the positions in this JSON file.")
     steps: int | None = setting(
@@ -168,9 +172,15 @@ class TrainConfig:
         """Check the settings that may name the user's code, without importing it."""
         if isinstance(self.encoding, str) and not names_code(self.encoding):
             object.__setattr__(self, "encoding", _built_in_encoding(self.encoding))
+        if isinstance(self.algorithm, str) and not names_code(self.algorithm):
+            name, colon, options = self.algorithm.partition(":")
+            if not name.endswith(".py"):
+                name = checks.choice("algorithm", name, ALGORITHMS)
+                object.__setattr__(self, "algorithm", name + colon + options)
         for name, example in CODE_SETTINGS.items():
             given = getattr(self, name)
-            is_ours = isinstance(given, str) if name == "encoding" else given is None
+            is_name = isinstance(given, str) and not given.endswith(".py")
+            is_ours = given is None if name in _OFF_BY_NONE else is_name
             if not (is_ours or callable(given) or names_code(given)):
                 raise UnoError(
                     f"{name} must name a file and what is in it, like my_net.py:{example}, "

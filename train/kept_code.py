@@ -25,7 +25,8 @@ CODE = "code"
 ORIGINS = f"{CODE}/origins.json"
 _REPLACED = ".old"
 AGENT_SETTINGS = ("opponents", "eval_against", "teacher", "init")
-CODE_SETTINGS = {"network": "Net", "encoding": "encode", "shaping": "bonus"}  # with examples
+# With an example of a name for each.
+CODE_SETTINGS = {"network": "Net", "encoding": "encode", "shaping": "bonus", "algorithm": "Mine"}
 
 # Given a file, folder or module, and the spec whose source it is. That is None for an argument.
 Rename = Callable[[str, Spec | None], str]

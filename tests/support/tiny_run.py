@@ -34,9 +34,9 @@ def tiny_flags(**changes):
 
 def trained(**changes):
     """A learner at the end of its run, without a run folder."""
-    from uno_env.train.ppo.learner import LeaguePPO
+    from uno_env.train.learner import Learner
 
-    learner = LeaguePPO(tiny_config(**changes))
+    learner = Learner(tiny_config(**changes))
     while learner.progress < 1:
         learner.improve()
     return learner

@@ -16,11 +16,16 @@ from uno_env.encodings.layout import Floats
 from uno_env.encodings.observe import Encoder
 from uno_env.engine.state import States
 from uno_env.envs.pool import Indices
+from uno_env.errors import UnoError
 
 # The logit of an illegal action. It is finite, so that its share of the entropy is zero, not NaN.
 ILLEGAL = -1e8
 
 Forward = Callable[[Floats, NDArray[np.bool_], Floats], tuple[Floats, ...]]
+
+
+class DivergenceError(UnoError):
+    """The loss stopped being finite, and no code of the user's is to blame."""
 
 
 class Trainable(ABC):
@@ -47,8 +52,7 @@ class Trainable(ABC):
 
         def forward(*arrays: NDArray[Any]) -> tuple[Floats, ...]:
             with torch.no_grad():
-                logits, *others = self(*(torch.from_numpy(each).to(device) for each in arrays))
-            outputs = logits.log_softmax(1), *others
+                outputs = self(*(torch.from_numpy(each).to(device) for each in arrays))
             return tuple(np.ascontiguousarray(each.numpy(force=True)) for each in outputs)
 
         return forward
@@ -58,12 +62,21 @@ class Trainable(ABC):
         """A copy of the weights that playing needs."""
 
     @abstractmethod
-    def player(self, weights: Tensors, name: str) -> NetworkAgent:
+    def player(self, weights: Tensors, name: str, sample: bool) -> NetworkAgent:
         """An agent with these `player_weights`, which stays as it is while training goes on."""
 
     @abstractmethod
-    def save_player(self, path: Path, training: dict[str, Any]) -> None:
-        """Write a weights file. `training` tells what made it."""
+    def save_player(self, path: Path, **header: Any) -> None:
+        """Write a weights file, with these keys in its header too."""
+
+    @torch.no_grad()
+    def move_towards(self, other: "Trainable", share: float) -> None:
+        """Move each weight this share of the way to that of another network of the same shape."""
+        pairs = zip(self.module.parameters(), other.module.parameters(), strict=True)
+        for own, theirs in pairs:
+            own.lerp_(theirs, share)
+        for buffer, their_buffer in zip(self.module.buffers(), other.module.buffers(), strict=True):
+            buffer.copy_(their_buffer)
 
     def write_hidden_inputs(self, states: States, games: Indices, inputs: Floats) -> None:  # noqa: B027
         """Fill the `hidden_columns` of `inputs`, for the seat to act in each of `games`."""
@@ -74,7 +87,7 @@ class Trainable(ABC):
 
     def divergence_error(self) -> Exception:
         """What to raise when the loss or the weights are no longer finite."""
-        return FloatingPointError()
+        return DivergenceError()
 
 
 def copy_weights(module: nn.Module) -> Tensors:

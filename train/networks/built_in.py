@@ -64,9 +64,9 @@ class BuiltInTrainable(Trainable):
     def player_weights(self) -> Tensors:
         return without_critic(copy_weights(self.module))
 
-    def player(self, weights: Tensors, name: str) -> NetworkAgent:
+    def player(self, weights: Tensors, name: str, sample: bool) -> NetworkAgent:
         check_layers(weights, self.module.width, self.module.depth)
-        return NetworkAgent(NumpyNetwork(weights), self._encoding, {}, name=name)
+        return NetworkAgent(NumpyNetwork(weights), self._encoding, {}, sample, name=name)
 
-    def save_player(self, path: Path, training: dict[str, Any]) -> None:
-        save_weights(path, self.player_weights(), self._encoding, training)
+    def save_player(self, path: Path, **header: Any) -> None:
+        save_weights(path, self.player_weights(), self._encoding, **header)

@@ -96,16 +96,16 @@ class CustomTrainable(Trainable):
     def player_weights(self) -> Tensors:
         return copy_weights(self.module)
 
-    def player(self, weights: Tensors, name: str) -> NetworkAgent:
-        return NetworkAgent(self._frozen(weights), self._encoding, {}, name=name)
+    def player(self, weights: Tensors, name: str, sample: bool) -> NetworkAgent:
+        return NetworkAgent(self._frozen(weights), self._encoding, {}, sample, name=name)
 
-    def save_player(self, path: Path, training: dict[str, Any]) -> None:
+    def save_player(self, path: Path, **header: Any) -> None:
         weights = self.player_weights()
         details = {
             **self._code.header(path.parent),
             "observation_shape": self.encoder.shape,
             "trial_outputs": self._trial(self._frozen(weights).module),
-            "training": training,
+            **header,
         }
         write_weights(path, weights, ARCHITECTURE, self._code.encoding, details)
 

@@ -17,7 +17,7 @@ from uno_env._support.files import PathLike, as_path, errors_prefixed_with
 from uno_env.cards import NUM_ACTIONS
 from uno_env.envs.pool import Indices
 from uno_env.errors import UnoError, short_repr
-from uno_env.train.ppo.learner import LeaguePPO, Metrics
+from uno_env.train.learner import Learner, Metrics
 
 # Our metrics under the names that MaskablePPO logs them by. The others go under `league/`.
 _TRAIN_METRICS = ["learning_rate", "policy_gradient_loss", "value_loss", "approx_kl"]
@@ -55,7 +55,7 @@ class _Games:
 class Model:
     """A callback's `model`: the part of an algorithm's interface that callbacks use."""
 
-    def __init__(self, learner: LeaguePPO, logger: Logger, save: Callable[[Path], None]) -> None:
+    def __init__(self, learner: Learner, logger: Logger, save: Callable[[Path], None]) -> None:
         self._learner, self._save, self.logger = learner, save, logger
         self.policy, self.device = learner.network.policy, learner.device
         if hasattr(self.policy, "optimizer"):
@@ -140,7 +140,7 @@ class Callbacks:
     def __init__(
         self,
         callbacks: list[BaseCallback],
-        learner: LeaguePPO,
+        learner: Learner,
         log: Callable[[Metrics], None],
         save: Callable[[Path], None],
     ) -> None:
@@ -163,7 +163,8 @@ class Callbacks:
         metrics = self._learner.improve(self._on_step)
         self._model.num_timesteps = self._learner.steps
         logged = {_LOGGED_AS.get(name, f"league/{name}"): each for name, each in metrics.items()}
-        logged["train/entropy_loss"] = -logged.pop("league/entropy")
+        if "entropy" in metrics:
+            logged["train/entropy_loss"] = -logged.pop("league/entropy")
         self._writer.ours = set(logged)
         with reporting_faults("callback"):
             for name, value in logged.items():

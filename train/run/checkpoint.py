@@ -8,6 +8,7 @@ import numpy as np
 import torch
 
 from uno_env._support import checks
+from uno_env._support.faults import reporting_faults
 from uno_env._support.files import errors_prefixed_with
 from uno_env._support.user_code import Spec
 from uno_env.agents.neural.weights_file import (
@@ -22,21 +23,23 @@ from uno_env.agents.neural.weights_file import (
 from uno_env.encodings import LAYOUTS
 from uno_env.errors import UnoError, short_repr
 from uno_env.stored import formats
+from uno_env.train.algorithms.base import Algorithm
 from uno_env.train.config import SELF, TrainConfig
-from uno_env.train.league import Member
+from uno_env.train.league.group import ALONE, WorkerGroup
+from uno_env.train.league.opponents import Member
+from uno_env.train.learner import Learner
 from uno_env.train.networks.base import copy_weights, set_weights
 from uno_env.train.networks.critic import without_critic
-from uno_env.train.ppo.group import ALONE, WorkerGroup
-from uno_env.train.ppo.learner import LeaguePPO
 
 MAX_CHECKPOINT_BYTES = 16 * 2**30
 
 
-def save_checkpoint(path: Path, learner: LeaguePPO) -> None:
+def save_checkpoint(path: Path, learner: Learner) -> None:
     league, updater = learner.league, learner.updater
     snapshots: list[Any] = [member.agent for member in league.snapshots]
     groups = {
-        "policy": copy_weights(learner.network.module),
+        **{_group_of(key): copy_weights(each.module) for key, each in learner.networks.items()},
+        "algorithm": _state_of(learner.algorithm),
         **{f"snapshot_{index}": agent._network.tensors for index, agent in enumerate(snapshots)},
     }
     states = {name: updater.optimizer.state[each] for name, each in updater.parameters.items()}
@@ -51,13 +54,23 @@ def save_checkpoint(path: Path, learner: LeaguePPO) -> None:
         "steps": learner.steps,
         "seconds": learner.seconds,
         "optimizer": learner.config.optimizer,
-        "gradient_steps": int(next(iter(states.values()))["step"]),
+        "gradient_steps": int(next(iter(states.values())).get("step", 0)),
         "random": learner.league_random.bit_generator.state,
         "named": [[member.wins, member.losses] for member in league.named],
         "snapshots": [[member.wins, member.losses] for member in league.snapshots],
     }
     tensors = {f"{key}/{name}": each for key in groups for name, each in groups[key].items()}
     write_tensors(path, tensors, header)
+
+
+def _group_of(prefix: str) -> str:
+    return prefix.removesuffix(".") or "policy"
+
+
+def _state_of(algorithm: Algorithm) -> Tensors:
+    with reporting_faults("algorithm"):
+        state = {name: torch.as_tensor(each) for name, each in algorithm.state_dict().items()}
+    return {name: np.array(each.numpy(force=True), order="C") for name, each in state.items()}
 
 
 class Checkpoint(NamedTuple):
@@ -76,7 +89,7 @@ class Checkpoint(NamedTuple):
             groups.setdefault(group, {})[name] = tensor
         return cls(path, groups, header)
 
-    def learner(self, config: TrainConfig, group: WorkerGroup = ALONE) -> LeaguePPO:
+    def learner(self, config: TrainConfig, group: WorkerGroup = ALONE) -> Learner:
         """The learner as it was saved. The games that were under way are dealt afresh."""
         damaged = UnoError(
             f"{self.path}: The checkpoint is damaged, or doesn't fit the run's config.toml."
@@ -87,7 +100,7 @@ class Checkpoint(NamedTuple):
                 config = replace(config, optimizer=self.header["optimizer"])
         except (KeyError, TypeError):
             raise damaged from None
-        learner = LeaguePPO(config, weights, group)
+        learner = Learner(config, weights, group)
         try:
             self._restore(learner)
         except (KeyError, TypeError, ValueError, ArithmeticError):
@@ -107,7 +120,7 @@ class Checkpoint(NamedTuple):
         check_layers(without_critic(weights), *shape_of(weights))
         return without_critic(weights)
 
-    def _restore(self, learner: LeaguePPO) -> None:
+    def _restore(self, learner: Learner) -> None:
         groups, header, league = self.groups, self.header, learner.league
 
         def count(name: str) -> int:
@@ -120,8 +133,12 @@ class Checkpoint(NamedTuple):
         learner.updates, learner.steps = count("updates"), count("steps")
         learner.seconds = checks.real_number("seconds", header["seconds"], 0, np.inf)
         learner.league_random.bit_generator.state = header["random"]
-        set_weights(learner.network.module, groups["policy"])
-        for name, weight in learner.updater.parameters.items():
+        for prefix, network in learner.networks.items():
+            set_weights(network.module, groups[_group_of(prefix)])
+        with reporting_faults("algorithm"):
+            learner.algorithm.load_state_dict(groups.get("algorithm", {}))
+        # An algorithm may wait for games to end before its first step.
+        for name, weight in learner.updater.parameters.items() if header["gradient_steps"] else ():
             state = learner.updater.optimizer.state[weight]
             if not state:  # Adam makes its own at its first step.
                 state |= {key: torch.zeros_like(weight) for key in ("exp_avg", "exp_avg_sq")}
@@ -136,7 +153,7 @@ class Checkpoint(NamedTuple):
         league.named = [member(each.agent, results) for each, results in named]
         if league.has_self and header["snapshots"]:
             league.snapshots = [
-                member(learner.network.player(groups[f"snapshot_{index}"], SELF), results)
+                member(learner.player(SELF, groups[f"snapshot_{index}"]), results)
                 for index, results in enumerate(header["snapshots"])
             ]
             league.choose_snapshots()

@@ -10,7 +10,7 @@ from uno_env._support.working_folder import working_folder
 from uno_env.agents.naming import BUILT_IN
 from uno_env.agents.neural.weights_file import weights_path
 from uno_env.encodings import LAYOUTS
-from uno_env.train.config import NONE, SELF
+from uno_env.train.config import ALGORITHMS, NONE, SELF
 from uno_env.train.kept_code import CODE, KeptCode, Origins, copy_file, digest_of, with_sources
 
 # An agent may be writing these, so a change says nothing of how it plays.
@@ -49,7 +49,7 @@ class _Copier:
     def stored_name(self, source: str, spec: Spec | None) -> str:
         if spec and spec.is_code:
             return self._copy_code(spec)
-        if source in (*BUILT_IN, *LAYOUTS, SELF, NONE) or not exists(source):
+        if source in (*BUILT_IN, *LAYOUTS, *ALGORITHMS, SELF, NONE) or not exists(source):
             return source
         path = as_path(source).absolute()
         path = path.parent.resolve() / path.name  # A link keeps its name, as a venv's Python must.

@@ -171,14 +171,20 @@ def write_json(path: Path, value: Any) -> None:
 
 
 def append_metrics(folder: Path, row: dict[str, float]) -> None:
-    """Add a row to the metrics, under the columns that the run began with, and sync it to disk."""
-    with errors_prefixed_with(folder / METRICS), (folder / METRICS).open("a+", newline="") as file:
+    """Add a row to the metrics, and a column for each new one, and sync them to disk."""
+    path = folder / METRICS
+    with errors_prefixed_with(path), path.open("a+", encoding="utf-8", newline="") as file:
         file.seek(0)
-        names = next(csv.reader(file), None)
-        file.seek(0, os.SEEK_END)
+        names = next(csv.reader(file), [])
+        added = [name for name in row if name not in names]
+        rows = list(csv.reader(file)) if added else []
+    if added:
+        table = io.StringIO()
+        padded = ([*each, *["nan"] * len(added)] for each in rows)
+        csv.writer(table, lineterminator="\n").writerows([names := names + added, *padded])
+        write_atomically(path, table.getvalue())
+    with errors_prefixed_with(path), path.open("a", newline="") as file:
         writer = csv.writer(file, lineterminator="\n")
-        if names is None:
-            writer.writerow(names := list(row))
         values = (row.get(name, math.nan) for name in names)
         writer.writerow(each if is_whole(each) else f"{each:.6g}" for each in values)
         file.flush()

@@ -21,8 +21,9 @@ from uno_env.cli.signals import held_signals
 from uno_env.errors import UnoError, printable
 from uno_env.train.config import TrainConfig
 from uno_env.train.kept_code import KeptCode
+from uno_env.train.learner import Learner
+from uno_env.train.networks.base import DivergenceError
 from uno_env.train.networks.custom_file import PLAYERS
-from uno_env.train.ppo.learner import LeaguePPO
 from uno_env.train.run import folder as files
 from uno_env.train.run.callbacks import Callbacks
 from uno_env.train.run.checkpoint import save_checkpoint
@@ -54,7 +55,7 @@ class Run:
 class Loop:
     """A learner and its run folder. `name` is the folder's path as the user knows it."""
 
-    def __init__(self, name: Path, learner: LeaguePPO, progress: bool) -> None:
+    def __init__(self, name: Path, learner: Learner, progress: bool) -> None:
         self._name, self._folder = name, name.absolute()
         self._learner, self._config, self._progress = learner, learner.config, progress
         files.rewind_metrics(self._folder, learner.updates)
@@ -94,7 +95,7 @@ class Loop:
         """Add to the message of a failure how to go on."""
         try:
             yield
-        except FloatingPointError:
+        except DivergenceError:
             kept = "The last good checkpoint is kept. " if self._learner.updates else ""
             raise UnoError(
                 f"The loss stopped being finite in update {self._learner.updates + 1}. {kept}"
@@ -151,4 +152,5 @@ class Loop:
 
     def _save_player(self, path: Path) -> None:
         training = {"steps": self._learner.steps, "config": self._settings}
-        self._learner.network.save_player(path, training)
+        sample = self._learner.algorithm.draws_moves
+        self._learner.network.save_player(path, training=training, sample=sample)

@@ -15,7 +15,7 @@ from tensorboard.summary.writer.record_writer import RecordWriter
 
 from uno_env._support.files import errors_prefixed_with
 from uno_env._support.progress import status_bar
-from uno_env.train.ppo.learner import Metrics
+from uno_env.train.learner import Metrics
 from uno_env.train.run.folder import TENSORBOARD
 
 _RECENT_UPDATES = 12

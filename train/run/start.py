@@ -19,9 +19,9 @@ from uno_env.cli.signals import held_signals
 from uno_env.errors import UnoError, printable, short_repr
 from uno_env.train.config import SELF, TrainConfig
 from uno_env.train.kept_code import CODE, KeptCode
+from uno_env.train.league.group import WorkerGroup
+from uno_env.train.learner import Learner
 from uno_env.train.networks.choice import starting_point
-from uno_env.train.ppo.group import WorkerGroup
-from uno_env.train.ppo.learner import LeaguePPO
 from uno_env.train.run import folder as files
 from uno_env.train.run import workers as team
 from uno_env.train.run.callbacks import checked_callbacks
@@ -49,7 +49,7 @@ def train(config: TrainConfig, *, progress: bool = True, callback: Any = None) -
     check_measurable(config)
     with returning_to_this_folder():
         config, weights = starting_point(config)
-    make_learner = partial(LeaguePPO, config, weights)
+    make_learner = partial(Learner, config, weights)
     return _lead(config, make_learner, files.new_run(config), opponents, callbacks, progress)
 
 
@@ -103,7 +103,7 @@ def _stored_learner(folder: Path, config: TrainConfig) -> team.MakeLearner:
             f"Start a new run from them with --init {folder}."
         )
     with returning_to_this_folder():
-        return partial(LeaguePPO, *starting_point(config))
+        return partial(Learner, *starting_point(config))
 
 
 def _lead(

@@ -23,10 +23,10 @@ from uno_env.agents.arena.execution.executors import count_cores, in_processes
 from uno_env.agents.arena.execution.packing import pickle_with_code
 from uno_env.errors import UnoError
 from uno_env.train.config import TrainConfig
-from uno_env.train.ppo.group import ALONE, WorkerGroup, WorkerLostError
-from uno_env.train.ppo.learner import LeaguePPO
+from uno_env.train.league.group import ALONE, WorkerGroup, WorkerLostError
+from uno_env.train.learner import Learner
 
-MakeLearner = Callable[[WorkerGroup], LeaguePPO]
+MakeLearner = Callable[[WorkerGroup], Learner]
 
 # With fewer decisions in its part of a minibatch, one more worker gains next to nothing.
 _LEAST_USEFUL_SHARE = 512
@@ -48,7 +48,7 @@ def count_workers(config: TrainConfig) -> int:
 
 
 @contextmanager
-def leading(config: TrainConfig, make_learner: MakeLearner) -> Iterator[LeaguePPO]:
+def leading(config: TrainConfig, make_learner: MakeLearner) -> Iterator[Learner]:
     """Make the learner on every worker, and give the leader's.
 
     The other workers `follow`, and those on this machine are ended with the block.
@@ -72,7 +72,7 @@ def leading(config: TrainConfig, make_learner: MakeLearner) -> Iterator[LeaguePP
 
 
 @contextmanager
-def following(group: WorkerGroup) -> Iterator[LeaguePPO]:
+def following(group: WorkerGroup) -> Iterator[Learner]:
     """Under torchrun: make the learner that the leader describes."""
     with _connected(group):
         config, make_learner = pickle.loads(group.from_leader(b""))
@@ -80,7 +80,7 @@ def following(group: WorkerGroup) -> Iterator[LeaguePPO]:
             yield _synchronised(make_learner(group))
 
 
-def follow(learner: LeaguePPO) -> Path:
+def follow(learner: Learner) -> Path:
     """Take part in each update that the leader starts. Returns the run's folder once it stops."""
     while (folder := learner.group.from_leader(None)) is None:
         learner.improve()
@@ -105,7 +105,7 @@ def _pickled(config: TrainConfig, make_learner: MakeLearner) -> bytes:
         ) from error
 
 
-def _synchronised(learner: LeaguePPO) -> LeaguePPO:
+def _synchronised(learner: Learner) -> Learner:
     """A user's network may draw its first weights from a generator that the seed doesn't set."""
     learner.group.copy_from_leader(learner.network.module.state_dict().values())
     return learner

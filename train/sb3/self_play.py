@@ -23,7 +23,7 @@ from uno_env.envs.pool import Indices
 from uno_env.envs.positions import Position
 from uno_env.errors import UnoError
 from uno_env.train.config import SELF
-from uno_env.train.league import ACTIVE_SNAPSHOTS, League
+from uno_env.train.league.opponents import ACTIVE_SNAPSHOTS, League
 from uno_env.train.sb3.agent import snapshot
 from uno_env.train.sb3.normalization import Normalization
 

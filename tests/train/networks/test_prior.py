@@ -10,8 +10,8 @@ from uno_env import Game, agents
 from uno_env.cards import DRAW, PASS
 from uno_env.train import train
 from uno_env.train.export.model import onnx_model
+from uno_env.train.learner import Learner
 from uno_env.train.networks.prior import PRIOR
-from uno_env.train.ppo.learner import LeaguePPO
 
 VIEW = Game.from_position("simple", [["red 1", "blue 7"], ["blue 2"]], "red 5").view(0)
 SMALL = {"rules": "simple", "rollout_size": 64, "eval_games": 0}
@@ -39,7 +39,7 @@ def with_its_own_prior(*sizes):
     ],
 )
 def test_a_new_network_gets_the_prior_once(network):
-    assert is_slow_to_draw(LeaguePPO(tiny_config(network=network, **SMALL)).player())
+    assert is_slow_to_draw(Learner(tiny_config(network=network, **SMALL)).player())
 
 
 class Watcher(BaseCallback):
@@ -59,7 +59,7 @@ def test_every_copy_of_a_player_has_its_prior(network, tmp_path, monkeypatch):
         agents.load(f"{next((tmp_path / 'players').iterdir())}:trust=true"),
         resumed.player(),
         resumed.league.snapshots[-1].agent,
-        LeaguePPO(run.config, loaded._network.tensors).player(),
+        Learner(run.config, loaded._network.tensors).player(),
     ]
     expected = run.player.probabilities(VIEW)
     assert is_slow_to_draw(run.player)
@@ -74,15 +74,15 @@ def test_every_copy_of_a_player_has_its_prior(network, tmp_path, monkeypatch):
 
 def test_weights_without_a_prior_get_none():
     config = tiny_config(network=Plain, **SMALL)
-    weights = LeaguePPO(config).network.player_weights()
+    weights = Learner(config).network.player_weights()
     assert np.flatnonzero(weights.pop(PRIOR)).tolist() == [DRAW, PASS]
-    network = LeaguePPO(config, weights).network
+    network = Learner(config, weights).network
     assert network.player_weights().keys() == weights.keys()
     assert network.player(weights, "").probabilities(VIEW)["draw"] > 0.3
 
 
 def test_an_exported_player_has_its_prior():
-    player = LeaguePPO(tiny_config(network=Plain, **SMALL)).player()
+    player = Learner(tiny_config(network=Plain, **SMALL)).player()
     mask = np.zeros((1, 82), np.int8)
     mask[0, list(VIEW.legal_actions)] = 1
     inputs = {"observation": VIEW.observation()[None], "action_mask": mask}

@@ -10,7 +10,7 @@ from torch import nn
 from user_networks import Plain, Remembering
 
 from uno_env import Game, UnoError
-from uno_env.train.ppo.learner import LeaguePPO
+from uno_env.train.learner import Learner
 
 VIEW = Game.from_position("simple", [["red 1", "red skip", "wild"], ["blue 2"]], "red 5").view(0)
 SMALL = {"rules": "simple", "encoding": "planes", "rollout_size": 64, "batch_size": 32}
@@ -95,7 +95,7 @@ def normed_memory(*sizes):
     ],
 )
 def test_a_player_is_the_learner_of_its_moment_and_stays_so(network):
-    learner = LeaguePPO(tiny_config(network=network, **SMALL))
+    learner = Learner(tiny_config(network=network, **SMALL))
     first = learner.league.snapshots[0].agent
     before = first.probabilities(VIEW)
     for _ in range(3):
@@ -113,7 +113,7 @@ def test_a_player_is_the_learner_of_its_moment_and_stays_so(network):
 
 
 def test_batch_norm_takes_its_statistics_from_large_batches_alone():
-    network = LeaguePPO(tiny_config(network=normed_memory, **SMALL)).network
+    network = Learner(tiny_config(network=normed_memory, **SMALL)).network
     norm = network.module.train().body[-2]
     for rows in (1, 2, 64):
         network(torch.ones(rows, 240), torch.ones(rows, 82).bool(), torch.zeros(rows, 16))
@@ -131,7 +131,7 @@ def ending_in(last_layer):
 
 def test_probabilities_are_refused_at_the_start():
     with pytest.raises(UnoError, match="returns probabilities"):
-        LeaguePPO(tiny_config(network=ending_in(nn.Softmax(1)), **SMALL))
+        Learner(tiny_config(network=ending_in(nn.Softmax(1)), **SMALL))
 
 
 def test_log_probabilities_train_as_logits_do():

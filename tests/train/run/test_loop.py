@@ -18,9 +18,9 @@ from tiny_run import load_checkpoint, tiny_config, tiny_flags
 from uno_env import UnoError, agents
 from uno_env.cli import main
 from uno_env.train import TrainConfig, resume, train
-from uno_env.train.ppo.collector import Collector
-from uno_env.train.ppo.group import ALONE
-from uno_env.train.ppo.learner import LeaguePPO
+from uno_env.train.league.collector import Collector
+from uno_env.train.league.group import ALONE
+from uno_env.train.learner import Learner
 from uno_env.train.run import folder as files
 from uno_env.train.run.checkpoint import save_checkpoint
 
@@ -47,15 +47,15 @@ def assert_unbroken(run):
 
 def interfere(monkeypatch, update, action):
     """Call `action(learner)` once, before an update."""
-    improve = LeaguePPO.improve
+    improve = Learner.improve
 
     def improve_after(learner, *hook):
         if learner.updates + 1 == update:
-            monkeypatch.setattr(LeaguePPO, "improve", improve)
+            monkeypatch.setattr(Learner, "improve", improve)
             action(learner)
         return improve(learner, *hook)
 
-    monkeypatch.setattr(LeaguePPO, "improve", improve_after)
+    monkeypatch.setattr(Learner, "improve", improve_after)
 
 
 def test_a_run_folder_explains_itself(finished):
@@ -121,7 +121,7 @@ def test_init_starts_from_the_given_weights_and_size(finished, tmp_path):
 
 @pytest.mark.parametrize("optimizer", ["soap", "adam"])
 def test_a_checkpoint_holds_optimiser_league_schedule_and_chance(tmp_path, optimizer):
-    learner = LeaguePPO(tiny_config(optimizer=optimizer))
+    learner = Learner(tiny_config(optimizer=optimizer))
     learner.improve()
     save_checkpoint(tmp_path / "first", learner)
     restored = load_checkpoint(tmp_path / "first", learner.config)

@@ -88,7 +88,7 @@ def test_a_run_that_is_out_of_memory_is_one_failure(in_this_process, monkeypatch
     def too_large(*_):
         raise MemoryError
 
-    monkeypatch.setattr("uno_env.train.ppo.collector.Rollout", too_large)
+    monkeypatch.setattr("uno_env.train.league.collector.Rollout", too_large)
     assert sweep(SAMPLE.read_text()) == 2
     assert "4 of 4 runs failed" in capsys.readouterr().err
 

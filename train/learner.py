@@ -1,4 +1,4 @@
-"""PPO in a league: play a rollout, learn from it, and tell the league how the games went."""
+"""An algorithm in a league: play a rollout, learn from it, and tell the league the results."""
 
 import math
 import time
@@ -7,30 +7,30 @@ from contextlib import contextmanager
 
 import numpy as np
 import torch
-from numpy.typing import ArrayLike
 
 from uno_env._support.checks import MAX_SEED
+from uno_env._support.faults import reporting_faults, wrong_result
 from uno_env._support.working_folder import loading_from, working_folder
 from uno_env.agents.envs.seated_games import CALLER
 from uno_env.agents.neural.agent import NetworkAgent
 from uno_env.agents.neural.weights_file import Tensors
+from uno_env.encodings.layout import Floats
 from uno_env.errors import UnoError, short_repr
+from uno_env.train.algorithms.choice import divergence_error, make_algorithm
 from uno_env.train.config import SELF, TrainConfig
-from uno_env.train.league import League
+from uno_env.train.league.collector import Collector, EndedGames, StepHook
+from uno_env.train.league.group import ALONE, WorkerGroup
+from uno_env.train.league.opponents import League
+from uno_env.train.league.rollout import Choices
 from uno_env.train.networks.choice import make_network
-from uno_env.train.ppo.collector import Collector, EndedGames, StepHook
-from uno_env.train.ppo.group import ALONE, WorkerGroup
-from uno_env.train.ppo.update import Losses, Updater
+from uno_env.train.optimizer.updater import Updater
 
 Metrics = dict[str, float]
 
 _PARTS = ("environment", "opponents", "rollout", "update")
-# The critic overrates a small hand. Under multi_play, a learner that leaned on it would shed cards
-# of one number together, where it should keep them for later.
-_USUAL_LAMBDA, _MULTI_PLAY_LAMBDA = 0.8, 0.97
 
 
-class LeaguePPO:
+class Learner:
     """One worker's copy of the learner. All workers hold the same weights, league and counts.
 
     Nothing here reads or changes a global random generator.
@@ -44,7 +44,10 @@ class LeaguePPO:
         self.device = checked_device(config.device, group.local_rank)
         with _seeded_torch(config.seed, self.device):
             self.network = make_network(config, weights, self.device)
-        self.updater = Updater(self.network, config, group)
+            self.algorithm = make_algorithm(config, self.network, group)
+        others = enumerate(self.algorithm._networks, 1)
+        self.networks = {"": self.network} | {f"network_{number}.": each for number, each in others}
+        self.updater = Updater(self.networks, config, group)
         self.league_random = np.random.default_rng(config.seed)
         self.league = League(
             config.opponents,
@@ -54,7 +57,9 @@ class LeaguePPO:
         )
         self._add_snapshot()
         with loading_from(home):
-            self.collector = Collector(config, self.network, self.league, group, self.device)
+            self.collector = Collector(
+                config, self.network, self._behaviour, self.league, group, self.device
+            )
 
     @property
     def progress(self) -> float:
@@ -62,24 +67,25 @@ class LeaguePPO:
         by_steps = self.steps / (self.config.steps or math.inf)
         return min(max(by_steps, self.seconds / 60 / (self.config.minutes or math.inf)), 1.0)
 
-    def player(self, name: str = SELF) -> NetworkAgent:
-        """The learner as it is now, as an agent that later updates don't change."""
-        return self.network.player(self.network.player_weights(), name)
+    def player(self, name: str = SELF, weights: Tensors | None = None) -> NetworkAgent:
+        """The learner as it is now, or with these weights, as an agent that stays as it is."""
+        weights = weights or self.network.player_weights()
+        return self.network.player(weights, name, self.algorithm.draws_moves)
 
     def improve(self, on_step: StepHook | None = None) -> Metrics:
         """Play one rollout and learn from it. Returns that update's metrics."""
         config, started = self.config, time.perf_counter()
         assert config.learning_rate is not None
         learning_rate = config.learning_rate * (1 - self.progress)
-        teaching_left = max(1 - self.progress / config.teacher_share, 0)
-        teacher_weight = 0 if config.teacher is None else config.teacher_weight * teaching_left
+        self.updater.optimizer.param_groups[0]["lr"] = learning_rate
         # Each worker has a stream of its own for each update, so a checkpoint needs none of them.
         random = np.random.default_rng([config.seed, self.group.rank, self.updates])
+        self.algorithm.progress, self.algorithm.random = self.progress, random
 
         with _seeded_torch(int(random.integers(MAX_SEED)), self.device):
-            played = self.collector.collect(random, teacher_weight > 0, on_step)
+            played = self.collector.collect(random, self.algorithm.teacher_weight > 0, on_step)
             collected = time.perf_counter()
-            losses = self._learn(random, learning_rate, teacher_weight)
+            losses = self._learn()
         seconds = {**self.collector.seconds, "update": time.perf_counter() - collected}
 
         reports = self.group.gather((*played, losses, time.perf_counter() - started))
@@ -97,48 +103,47 @@ class LeaguePPO:
             "seconds": self.seconds,
             **self._summary(games),
             "learning_rate": learning_rate,
-            **{name: float(np.mean([each[name] for each in all_losses])) for name in losses},
+            **{
+                name: float(np.mean([each[name] for each in all_losses if name in each]))
+                for name in losses
+            },
             **{f"{part}_seconds": seconds.get(part, 0.0) for part in _PARTS},
         }
 
-    def _learn(
-        self, random: np.random.Generator, learning_rate: float, teacher_weight: float
-    ) -> Metrics:
-        config, rollout, module = self.config, self.collector.rollout, self.network.module
-        rollout.estimate_advantages(config.gamma, self._gae_lambda())
-        if len(set(config.rules)) > 1:
-            rollout.balance_advantages(self.collector.rule_set_numbers)
-        sequences = rollout.sequences(config.memory_steps if self.network.memory_size else 1)
-        # All workers must take the same number of steps, and no minibatch may be empty.
-        fewest = min(self.group.gather(len(sequences)))
-        count = min(max(round(config.rollout_size / config.batch_size), 1), fewest)
+    def _behaviour(self, scores: Floats, choices: Choices) -> Floats:
+        behaviour = self.algorithm.behaviour
+        if behaviour.__module__.startswith("uno_env."):
+            return behaviour(scores, choices)
+        with reporting_faults("algorithm"):
+            logits = np.array(behaviour(scores, choices), np.float32, order="C")
+        # Compiled code draws from these, and checks nothing.
+        fits = logits.shape == choices.masks.shape
+        if not (fits and np.isfinite(np.where(choices.masks, logits, -np.inf).max(1)).all()):
+            problem = f"must return logits of the shape {choices.masks.shape}, with no NaN."
+            raise wrong_result("algorithm's", behaviour, problem)
+        return logits
 
-        module.train()
-        losses = [
-            self.updater.step(batch, learning_rate, teacher_weight)
-            for _ in range(config.epochs)
-            for batch in rollout.batches(sequences, count, random, self.device)
-        ]
-        module.eval()
-        # Processors of two kinds round differently, so the workers' weights could drift apart.
-        self.group.copy_from_leader([*module.parameters(), *module.buffers()])
-        if not all(weight.isfinite().all() for weight in module.parameters()):
-            raise self.network.divergence_error()
+    def _learn(self) -> Metrics:
+        modules = [network.module for network in self.networks.values()]
+        for module in modules:
+            module.train(any(each.requires_grad for each in module.parameters()))
+        with reporting_faults("algorithm"):
+            self.algorithm.learn(self.collector.rollout, self._step)
+            metrics = self.algorithm._take_metrics()
+        for module in modules:
+            module.eval()
+            # Processors of two kinds round differently, so the workers' weights could drift apart.
+            self.group.copy_from_leader([*module.parameters(), *module.buffers()])
+            if not all(weight.isfinite().all() for weight in module.parameters()):
+                raise self._divergence_error()
+        return metrics
 
-        metrics = dict(zip(Losses._fields, torch.stack(losses).mean(0).tolist(), strict=True))
-        if not teacher_weight:
-            metrics["teacher_loss"] = math.nan
-        rows = rollout.complete_rows()
-        returns = rollout.returns[rows].astype(np.float64)
-        errors, variance = returns - rollout.values[rows], returns.var()
-        return metrics | {"explained_variance": 1 - errors.var() / (variance or math.nan)}
+    def _step(self, loss: torch.Tensor) -> None:
+        if not self.updater.step(loss):
+            raise self._divergence_error()
 
-    def _gae_lambda(self) -> ArrayLike:
-        """The config's, or else one for each game, by its rules."""
-        if self.config.gae_lambda is not None:
-            return self.config.gae_lambda
-        multi_play = self.collector.games.states["rules"]["multi_play"]
-        return np.where(multi_play, _MULTI_PLAY_LAMBDA, _USUAL_LAMBDA)
+    def _divergence_error(self) -> Exception:
+        return divergence_error(self.algorithm) or self.network.divergence_error()
 
     def _add_snapshot(self) -> None:
         if self.league.has_self:

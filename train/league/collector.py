@@ -22,15 +22,17 @@ from uno_env.engine.state import TRUNCATED
 from uno_env.envs.batch import MAX_DEALS_WITHOUT_A_CHOICE, no_choice_error
 from uno_env.envs.pool import Indices
 from uno_env.train.config import TrainConfig
-from uno_env.train.league import League
+from uno_env.train.league.group import WorkerGroup
+from uno_env.train.league.opponents import League
+from uno_env.train.league.rollout import NO_ROW, Choices, Rollout
+from uno_env.train.league.shaping import Shaping
+from uno_env.train.league.stalling import cut_penalties, with_round_limit
 from uno_env.train.networks.base import Forward, Trainable
-from uno_env.train.ppo.group import WorkerGroup
-from uno_env.train.ppo.rollout import NO_ROW, Rollout
-from uno_env.train.ppo.shaping import Shaping
-from uno_env.train.ppo.stalling import cut_penalties, with_round_limit
 
 # Called after each step of the games, with the learner's actions and which games have ended.
 StepHook = Callable[[Indices, NDArray[np.bool_]], None]
+# From a network's scores to the logits that the learner draws from.
+Behaviour = Callable[[Floats, Choices], Floats]
 
 
 class EndedGames(NamedTuple):
@@ -75,11 +77,13 @@ class Collector:
         self,
         config: TrainConfig,
         network: Trainable,
+        behaviour: Behaviour,
         league: League,
         group: WorkerGroup,
         device: torch.device,
     ) -> None:
         self._network, self._league, self._group, self._device = network, league, group, device
+        self._behaviour = behaviour
         share = group.share_of(config.games)
         rule_sets = [with_round_limit(rules, config.cut_after) for rules in config.rules]
         first = share.start % len(rule_sets)
@@ -93,17 +97,17 @@ class Collector:
             positions=config.positions or (),
             adviser=len(league.agents) if teachers else None,
         )
-        numbers = np.array([rule_sets.index(each) for each in rule_sets], np.int64)
-        self.rule_set_numbers = numbers[np.array(share) % len(rule_sets)]  # equal for equal rules
         rules, seats = self.games.states["rules"], self.games.seats
         self._sides = rules["players"].astype(np.int64) >> rules["teams"]
         self._paid = self.games.states["rewards"]
         self._opponents = np.zeros(len(share), np.int64)
         self._memory = np.zeros((len(share), seats, network.memory_size), np.float32)
+        self._lots = np.zeros((len(share), seats))
 
         self._target = max(config.rollout_size // group.size, 1)
         columns = network.encoder.size + network.hidden_columns
-        self.rollout = Rollout(self._target, len(share), seats, columns, network.memory_size)
+        by_game = [rule_sets[game % len(rule_sets)] for game in share]
+        self.rollout = Rollout(self._target, by_game, seats, columns, network.memory_size)
         self._shaping = None
         if config.shaping is not None:
             function = find_code("shaping", config.shaping)
@@ -122,11 +126,12 @@ class Collector:
         rollout.drop_complete_rows()
         self._penalties[:] = 0
         self.seconds.clear()
+        (lot_random,) = random.spawn(1)
         carried, idle_steps, ended = rollout.size, 0, []
         while rollout.complete < self._target:
             self._group.check_alive()
             with self._timing("environment"):
-                self._deal(random)
+                self._deal(random, lot_random)
             with self._timing("opponents"):
                 games.ask_agents()
             acting = np.flatnonzero(games.waiting == CALLER)
@@ -146,11 +151,12 @@ class Collector:
         rollout.rewards -= self._penalties
         return rollout.size - carried, _ended_games(*map(np.concatenate, zip(*ended, strict=True)))
 
-    def _deal(self, random: np.random.Generator) -> None:
+    def _deal(self, random: np.random.Generator, lot_random: np.random.Generator) -> None:
         """Start a new game wherever one is over."""
         if len(over := np.flatnonzero(self.games.waiting == OVER)):
             self._opponents[over], seating = self._league.seat(self._sides[over], random)
             self._memory[over] = 0
+            self._lots[over] = lot_random.random((len(over), self.games.seats))
             self.games.deal(over, random.integers(MAX_SEED, size=len(over)), seating)
 
     def _act(self, acting: Indices, random: np.random.Generator, with_advice: bool) -> Indices:
@@ -167,8 +173,10 @@ class Collector:
                 rollout.advice[rows] = self.games.advice(acting)
         with self._timing("rollout"):
             memory = rollout.memory[rows] = self._memory[acting, seats]
-            logits, rollout.values[rows], memory = self._forward(inputs, masks, memory)
-            self._memory[acting, seats], actions = memory, rollout.actions[rows]
+            lots = rollout.lots[rows] = self._lots[acting, seats]
+            scores, rollout.values[rows], after = self._forward(inputs, masks, memory)
+            self._memory[acting, seats], actions = after, rollout.actions[rows]
+            logits = self._behaviour(scores, Choices(inputs, masks, memory, lots))
             _sample(logits, masks, random.random(len(acting)), actions, rollout.log_probs[rows])
         return actions
 

@@ -1,7 +1,7 @@
 import numpy as np
 import torch
 
-from uno_env.train.ppo.rollout import NO_ROW, Rollout
+from uno_env.train.league.rollout import NO_ROW, Rollout
 
 GAME = np.array([0])
 

@@ -12,7 +12,7 @@ from uno_env.encodings.layout import Floats
 from uno_env.encodings.observe import Encoder
 from uno_env.envs.pool import Indices
 from uno_env.errors import short_repr
-from uno_env.train.ppo.rollout import ENDED, Rollout
+from uno_env.train.league.rollout import ENDED, Rollout
 
 
 class Steps:

@@ -3,7 +3,7 @@ import copy
 import pytest
 import torch
 
-from uno_env.train.ppo.soap import Soap
+from uno_env.train.optimizer.soap import Soap
 
 
 def fitted(make_optimizer, steps=600):

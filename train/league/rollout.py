@@ -1,6 +1,6 @@
 """The learner's decisions, each linked to the next one of the same seat in the same game."""
 
-from collections.abc import Iterator
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +12,7 @@ from uno_env.cards import NUM_ACTIONS
 from uno_env.encodings.layout import Floats
 from uno_env.engine.compiler.jit import kernel
 from uno_env.envs.pool import Indices
+from uno_env.rules import Rules
 
 # In `next_rows`: the seat hasn't decided again yet, or its game has ended.
 OPEN, ENDED = -1, -2
@@ -35,6 +36,23 @@ class Batch(NamedTuple):
     memory: Tensor  # at the start of each sequence
     counts: list[int]
 
+    def taken(self, by_action: Tensor) -> Tensor:
+        """Of a number for each action, that of the action which was taken."""
+        return by_action.gather(1, self.actions[:, None])[:, 0]
+
+    def legal(self, by_action: Tensor) -> Tensor:
+        """Of a number for each action, those of the legal ones, in one flat tensor."""
+        return by_action.flatten().index_select(0, self.masks.flatten().nonzero()[:, 0])
+
+
+class Choices(NamedTuple):
+    """Decisions about to be made. A seat keeps its lot, a random number below 1, for a game."""
+
+    inputs: Floats
+    masks: NDArray[np.bool_]
+    memory: Floats
+    lots: NDArray[np.float64]
+
 
 @kernel
 def _estimate_advantages(
@@ -56,22 +74,57 @@ def _estimate_advantages(
             out[row] = rewards[row] + gamma * future - values[row]
 
 
-class Rollout:
+class Rows:
+    """Decisions, with an array for each column."""
+
+    def __init__(self, capacity: int, columns: int, memory_size: int) -> None:
+        self.capacity = capacity
+        self.inputs = np.zeros((capacity, columns), np.float32)
+        self.masks = np.zeros((capacity, NUM_ACTIONS), np.bool_)
+        self.memory = np.zeros((capacity, memory_size), np.float32)
+        self.actions, self.advice = np.zeros((2, capacity), np.int64)
+        self.log_probs, self.rewards = np.zeros((2, capacity), np.float32)
+        self.advantages, self.returns = np.zeros((2, capacity), np.float32)
+
+    def batch(self, picks: Indices, device: torch.device) -> Batch:
+        """These rows, or these of a rollout's `sequences`, as tensors."""
+
+        def tensor(array: NDArray[np.generic]) -> Tensor:
+            return torch.from_numpy(array).to(device)
+
+        sequences = picks.reshape(len(picks), -1)
+        lengths = (sequences != NO_ROW).sum(1)
+        by_step = sequences[np.argsort(-lengths, kind="stable"), : lengths.max()].T
+        rows = by_step[by_step != NO_ROW]
+        return Batch(
+            inputs=tensor(self.inputs.take(rows, 0)),
+            masks=tensor(self.masks.take(rows, 0)),
+            actions=tensor(self.actions[rows]),
+            log_probs=tensor(self.log_probs[rows]),
+            advantages=tensor(self.advantages[rows]),
+            returns=tensor(self.returns[rows]),
+            advice=tensor(self.advice[rows]),
+            memory=tensor(self.memory[by_step[0]]),
+            counts=(by_step != NO_ROW).sum(1).tolist(),
+        )
+
+
+class Rollout(Rows):
     """A row for each decision, in the order in which they were made.
 
     A decision is complete once its seat has decided again or its game has ended. Only complete ones
-    are learned from. The others stay for the next rollout.
+    are learned from. The others stay for the next rollout. `rules` has those of each game.
     """
 
-    def __init__(self, target: int, games: int, seats: int, columns: int, memory_size: int) -> None:
-        self.capacity = target + games * (seats + 1)
-        self.inputs = np.zeros((self.capacity, columns), np.float32)
-        self.masks = np.zeros((self.capacity, NUM_ACTIONS), np.bool_)
-        self.memory = np.zeros((self.capacity, memory_size), np.float32)
-        self.actions, self.advice, self.next_rows = np.zeros((3, self.capacity), np.int64)
-        self.log_probs, self.values, self.rewards = np.zeros((3, self.capacity), np.float32)
-        self.advantages, self.returns = np.zeros((2, self.capacity), np.float32)
-        self.games = np.zeros(self.capacity, np.int64)
+    def __init__(
+        self, target: int, rules: Sequence[Rules], seats: int, columns: int, memory_size: int
+    ) -> None:
+        games = len(rules)
+        super().__init__(target + games * (seats + 1), columns, memory_size)
+        numbers = {each: number for number, each in enumerate(dict.fromkeys(rules))}
+        self.rules, self._rule_sets = rules, np.array([numbers[each] for each in rules])
+        self.next_rows, self.games = np.zeros((2, self.capacity), np.int64)
+        self.values, self.lots = np.zeros(self.capacity, np.float32), np.zeros(self.capacity)
         self.size = self.complete = 0
         self.open_rows = np.full((games, seats), NO_ROW)
 
@@ -105,7 +158,7 @@ class Rollout:
         rows = self.open_rows[is_open]
         self.size, self.complete = len(rows), 0
         kept = (self.inputs, self.masks, self.memory, self.actions, self.advice, self.next_rows)
-        for column in (*kept, self.games, self.log_probs, self.values):
+        for column in (*kept, self.games, self.lots, self.log_probs, self.values):
             column[: self.size] = column[rows]
         self.open_rows[is_open] = np.arange(self.size)
 
@@ -119,14 +172,14 @@ class Rollout:
         _estimate_advantages(self.next_rows, self.rewards, self.values, gamma, lambdas, out)
         self.returns[: self.size] = out + self.values[: self.size]
 
-    def balance_advantages(self, rule_sets: Indices) -> None:
-        """Give the advantages of every rule set one spread. `rule_sets` has a number for each game.
+    def balance_advantages(self) -> None:
+        """Give the advantages of every rule set one spread.
 
         A move changes the odds of a match, or of a large table, far less than those of a duel.
         Unbalanced, such games would be learned last, and the entropy bonus would blur their policy.
         """
         rows = self.complete_rows()
-        advantages, groups = self.advantages[rows], rule_sets[self.games[rows]]
+        advantages, groups = self.advantages[rows], self._rule_sets[self.games[rows]]
         # A little of the overall variance keeps a rule set with few decisions from blowing up.
         overall = np.square(advantages).mean() + np.finfo(np.float32).tiny
         variances = (np.bincount(groups, np.square(advantages)) + overall) / (
@@ -150,27 +203,3 @@ class Rollout:
                 piece[:, step], current = current, following[current]
             current = current[current != NO_ROW]
         return np.concatenate(pieces)
-
-    def batches(
-        self, sequences: Indices, count: int, random: np.random.Generator, device: torch.device
-    ) -> Iterator[Batch]:
-        """The sequences, shuffled into `count` minibatches."""
-
-        def tensor(array: NDArray[np.generic]) -> Tensor:
-            return torch.from_numpy(array).to(device)
-
-        for picks in np.array_split(random.permutation(len(sequences)), count):
-            lengths = (sequences[picks] != NO_ROW).sum(1)
-            by_step = sequences[picks[np.argsort(-lengths, kind="stable")], : lengths.max()].T
-            rows = by_step[by_step != NO_ROW]
-            yield Batch(
-                inputs=tensor(self.inputs.take(rows, 0)),
-                masks=tensor(self.masks.take(rows, 0)),
-                actions=tensor(self.actions[rows]),
-                log_probs=tensor(self.log_probs[rows]),
-                advantages=tensor(self.advantages[rows]),
-                returns=tensor(self.returns[rows]),
-                advice=tensor(self.advice[rows]),
-                memory=tensor(self.memory[by_step[0]]),
-                counts=(by_step != NO_ROW).sum(1).tolist(),
-            )

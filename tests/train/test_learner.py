@@ -4,13 +4,13 @@ from tiny_run import tiny_config
 
 from uno_env import Rules, UnoError, agents
 from uno_env.rules import PRESETS
-from uno_env.train.ppo.learner import LeaguePPO
+from uno_env.train.learner import Learner
 
 
 @pytest.mark.parametrize(("given", "used"), [(None, [0.8, 0.97] * 8), (0.5, 0.5)])
 def test_gae_lambda_follows_each_games_rules_unless_it_is_set(given, used):
     config = tiny_config(rules=["official", "spanish_house"], gae_lambda=given)
-    assert np.array_equal(LeaguePPO(config)._gae_lambda(), used)
+    assert np.array_equal(Learner(config)._gae_lambda(), used)
 
 
 def wins(learner, rules):
@@ -31,7 +31,7 @@ def test_a_short_run_improves_on_the_untrained_network(rules, steps):
     config = tiny_config(
         rules=[rules], opponents="greedy", steps=steps, learning_rate=0.01, **sizes
     )
-    learner = LeaguePPO(config)
+    learner = Learner(config)
     before = wins(learner, rules)
     while learner.progress < 1:
         learner.improve()
@@ -40,7 +40,7 @@ def test_a_short_run_improves_on_the_untrained_network(rules, steps):
 
 def test_every_preset_and_table_size_mixes_in_one_run():
     config = tiny_config(rules=list(PRESETS), players=[2, 4, 10], games=18, rollout_size=2000)
-    metrics = LeaguePPO(config).improve()
+    metrics = Learner(config).improve()
     assert metrics["steps"] >= 2000
     assert metrics["games"] > 0
 
@@ -49,7 +49,7 @@ def test_every_preset_and_table_size_mixes_in_one_run():
     "changes", [{"width": 136, "depth": 0}, {"precision": "bfloat16"}], ids=str
 )
 def test_a_network_that_runs_in_torch_and_not_in_the_kernels_trains_too(changes):
-    assert 0 < LeaguePPO(tiny_config(**changes)).improve()["value_loss"] < 1
+    assert 0 < Learner(tiny_config(**changes)).improve()["value_loss"] < 1
 
 
 class FirstLegal:
@@ -61,13 +61,13 @@ class FirstLegal:
     "opponent", [FirstLegal(), agents.BatchAgent(lambda _, masks: masks.argmax(1), "planes")]
 )
 def test_a_users_agent_can_be_the_opponent(opponent):
-    metrics = LeaguePPO(tiny_config(opponents=[opponent], rollout_size=1000)).improve()
+    metrics = Learner(tiny_config(opponents=[opponent], rollout_size=1000)).improve()
     assert metrics["rated_games"] == metrics["games"] > 0
 
 
 def test_rules_that_never_ask_the_learner_are_refused_instead_of_hanging():
     config = tiny_config(hand_size=1, max_steps=1, voluntary_draw=False, opponents="random")
-    learner = LeaguePPO(config)
+    learner = Learner(config)
     learner.league.seat = lambda sides, _: (0 * sides, 0 * sides[:, None].repeat(2, 1))
     with pytest.raises(UnoError, match="Raise max_steps"):
         learner.improve()

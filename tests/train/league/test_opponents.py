@@ -3,7 +3,7 @@ import pytest
 
 from uno_env import agents
 from uno_env.agents.envs.seated_games import CALLER
-from uno_env.train.league import League
+from uno_env.train.league.opponents import League
 
 
 def test_an_opponent_that_is_hard_to_beat_gets_more_games():

@@ -10,8 +10,8 @@ from stable_baselines3.common.logger import Logger
 from tiny_run import tiny_config
 
 from uno_env.train import UnoVecEnv
-from uno_env.train.ppo.learner import LeaguePPO
-from uno_env.train.ppo.update import Losses, Updater, unroll
+from uno_env.train.learner import Learner
+from uno_env.train.optimizer.updater import Losses, Updater, unroll
 
 
 def played_batch(learner, length=1):
@@ -24,7 +24,7 @@ def played_batch(learner, length=1):
 
 def test_the_losses_and_the_step_are_those_of_maskable_ppo():
     policy = "sb3_contrib.ppo_mask:MlpPolicy"
-    learner = LeaguePPO(tiny_config(network=policy, entropy=0.05, optimizer="adam"))
+    learner = Learner(tiny_config(network=policy, entropy=0.05, optimizer="adam"))
     batch = played_batch(learner)
     # As if the policy had moved since, so that some ratios are clipped on each side.
     batch = batch._replace(log_probs=batch.log_probs + torch.linspace(-0.5, 0.5, len(batch.inputs)))
@@ -60,7 +60,7 @@ def test_the_losses_and_the_step_are_those_of_maskable_ppo():
 
 @pytest.mark.parametrize("length", [3, 32])
 def test_the_update_sees_the_memory_that_each_decision_was_made_with(length):
-    learner = LeaguePPO(tiny_config(network="user_networks:Remembering", players=3))
+    learner = Learner(tiny_config(network="user_networks:Remembering", players=3))
     played_batch(learner)
     batch = played_batch(learner, length)  # It begins with the first rollout's open decisions.
     log_probs, values = unroll(learner.network, batch)

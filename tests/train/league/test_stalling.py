@@ -4,16 +4,16 @@ from tiny_run import tiny_config
 
 from uno_env import Rules, agents
 from uno_env.train import train
-from uno_env.train.ppo.learner import LeaguePPO
-from uno_env.train.ppo.rollout import ENDED
-from uno_env.train.ppo.stalling import with_round_limit
+from uno_env.train.league.rollout import ENDED
+from uno_env.train.league.stalling import with_round_limit
+from uno_env.train.learner import Learner
 from uno_env.train.run.report import StallWarning
 
 
 def last_rewards(**changes):
     """What the learner's seats get as their games end, when it holds every seat."""
     config = tiny_config(opponents="self", mirror_share=1, rollout_size=2048, **changes)
-    collector = LeaguePPO(config).collector
+    collector = Learner(config).collector
     _, ended = collector.collect(np.random.default_rng(0), with_advice=False)
     rollout = collector.rollout
     return ended, rollout.rewards[: rollout.size][rollout.next_rows[: rollout.size] == ENDED]

@@ -3,7 +3,7 @@ from tiny_run import tiny_config, trained
 
 from uno_env import agents
 from uno_env.encodings import STANDARD
-from uno_env.train.ppo.learner import LeaguePPO
+from uno_env.train.learner import Learner
 
 
 def test_a_shaping_that_negates_the_reward_trains_a_player_that_loses():
@@ -25,7 +25,7 @@ def test_each_row_is_one_seats_decision_and_what_followed_it():
         return steps.done * 5
 
     FIELDS = ("observation", "action", "reward", "next_observation", "done")
-    learner = LeaguePPO(tiny_config(shaping=bonus, opponents="self", mirror_share=1, hand_size=3))
+    learner = Learner(tiny_config(shaping=bonus, opponents="self", mirror_share=1, hand_size=3))
     learner.improve()
     learner.improve()
     steps, rollout = seen[-1], learner.collector.rollout

@@ -1,0 +1,47 @@
+"""Double DQN (Mnih et al., 2015; van Hasselt et al., 2016), with masked actions."""
+
+import torch
+from torch import Tensor
+
+from uno_env.encodings.layout import Floats
+from uno_env.envs.pool import Indices
+from uno_env.train.algorithms.base import Algorithm, Step, epsilon_greedy
+from uno_env.train.league.replay import Replay
+from uno_env.train.league.rollout import Choices, Rollout
+
+
+class DQN(Algorithm):
+    """An update replays `epochs` times as many decisions as its rollout made."""
+
+    epsilon = 0.2  # at the start; it falls to a tenth
+    q_scale = 0.1
+    replay_size = 131_072
+    n_steps = 3  # decisions whose rewards enter a target
+
+    def setup(self) -> None:
+        self.q, self.target = self.network, self.new_network(learns=False)
+        self.replay = Replay(self.replay_size)
+
+    def behaviour(self, scores: Floats, choices: Choices) -> Floats:
+        return epsilon_greedy(scores, choices.masks, self.epsilon * (1 - 0.9 * self.progress))
+
+    def learn(self, rollout: Rollout, step: Step) -> None:
+        self.replay.add(rollout)
+        for _ in range(self.config.epochs):
+            for rows in self.minibatches(self.replay.sample(rollout.complete, self.random)):
+                step(self.loss(rows))
+        self.target.move_towards(self.q, 1.0)
+
+    def loss(self, rows: Indices) -> Tensor:
+        """The loss on these rows of the replay."""
+        batch, later, discounts = self.replay.transitions(
+            rows, self.n_steps, self.config.gamma, self.device
+        )
+        with torch.no_grad():
+            best = self.run(later, self.q).scores.argmax(1, keepdim=True)
+            worth = self.run(later, self.target).q_values(self.q_scale).gather(1, best)[:, 0]
+        outputs = self.run(batch, self.q)
+        q_values = batch.taken(outputs.q_values(self.q_scale))
+        q_loss = torch.nn.functional.mse_loss(q_values, batch.returns + discounts * worth)
+        self.log(q_loss=q_loss)
+        return q_loss + self.teacher_loss(outputs, batch)

@@ -1,0 +1,35 @@
+"""Magnetic mirror descent (Sokota et al., 2023): PPO with a pull towards a magnet policy.
+
+In self-play, PPO's policy circles an equilibrium. The pull damps that, and leaves a fixed point
+near the magnet. As the magnet follows the policy, that point moves towards an equilibrium.
+"""
+
+import torch
+from torch import Tensor
+
+from uno_env.train.algorithms.base import Outputs, Step
+from uno_env.train.algorithms.ppo import PPO
+from uno_env.train.league.rollout import Batch, Rollout
+
+
+class MMD(PPO):
+    """The magnet starts as the new network. A uniform one would pull towards drawing cards."""
+
+    draws_moves = True  # An equilibrium is mixed.
+    pull = 0.2
+    magnet_rate = 0.05  # how much of the way to the policy the magnet goes in an update
+
+    def setup(self) -> None:
+        self.magnet = self.new_network(learns=False)
+
+    def loss(self, outputs: Outputs, batch: Batch) -> Tensor:
+        with torch.no_grad():
+            magnet = batch.legal(self.run(batch, self.magnet).log_probs)
+        own = batch.legal(outputs.log_probs)
+        magnet_kl = (own.exp() * (own - magnet)).sum() / len(batch.actions)
+        self.log(magnet_kl=magnet_kl)
+        return super().loss(outputs, batch) + self.pull * magnet_kl
+
+    def learn(self, rollout: Rollout, step: Step) -> None:
+        super().learn(rollout, step)
+        self.magnet.move_towards(self.network, self.magnet_rate)

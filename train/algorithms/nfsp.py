@@ -1,0 +1,74 @@
+"""Neural fictitious self-play (Heinrich and Silver, 2016).
+
+DQN learns a best response to the others' play. The player is another network, which imitates the
+average of all those responses so far. In self-play, that average approaches an equilibrium.
+"""
+
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from uno_env.encodings.layout import Floats
+from uno_env.envs.pool import Indices
+from uno_env.errors import UnoError
+from uno_env.train.algorithms.base import Step
+from uno_env.train.algorithms.dqn import DQN
+from uno_env.train.league.replay import Reservoir
+from uno_env.train.league.rollout import Choices, Rollout
+
+_VALUE_LAMBDA = 0.9
+
+
+class NFSP(DQN):
+    """A seat plays a whole game by the response with the chance `anticipation`."""
+
+    draws_moves = True  # An equilibrium is mixed.
+    anticipation = 0.2
+    epsilon = 0.06
+    reservoir_size = 131_072
+
+    def setup(self) -> None:
+        if self.network.memory_size:
+            raise UnoError("nfsp has two networks take turns, so it needs one without memory.")
+        super().setup()
+        self.q = self.new_network()
+        self.responses = Reservoir(self.reservoir_size)
+        self.respond = self.q.for_rollout(self.device)
+
+    def behaviour(self, scores: Floats, choices: Choices) -> Floats:
+        if len(rows := np.flatnonzero(choices.lots < self.anticipation)):
+            responding = Choices(*(column[rows] for column in choices))
+            q_scores, *_ = self.respond(responding.inputs, responding.masks, responding.memory)
+            scores[rows] = super().behaviour(q_scores, responding)
+        return scores
+
+    def learn(self, rollout: Rollout, step: Step) -> None:
+        rows = rollout.complete_rows()
+        is_response = rollout.lots[rows] < self.anticipation
+        # The average's own games are drawn as the reservoir was, so they refill it after a resume.
+        self.responses.refill(rollout, rows[~is_response])
+        self.responses.add(rollout, rows[is_response], self.random)
+        rollout.estimate_advantages(self.config.gamma, _VALUE_LAMBDA)
+        super().learn(rollout, lambda q_loss: step(q_loss + self.average_loss(rollout, rows)))
+        self.respond = self.q.for_rollout(self.device)
+
+    def average_loss(self, rollout: Rollout, rows: Indices) -> Tensor:
+        """The player imitates the responses. Its value, for `win_estimate`, follows its games."""
+        size = max(len(rows) * self.config.batch_size // self.config.rollout_size, 8)
+        fresh = rollout.batch(self.random.choice(rows, size // 8), self.device)
+        loss = torch.nn.functional.mse_loss(self.run(fresh).values, fresh.returns)
+        if len(self.responses):
+            batch = self.responses.batch(self.responses.sample(size, self.random), self.device)
+            imitation_loss = -batch.taken(self.run(batch).log_probs).mean()
+            self.log(imitation_loss=imitation_loss)
+            loss = loss + imitation_loss
+        return loss
+
+    def state_dict(self) -> dict[str, Any]:
+        return {"responses": self.responses.offered}
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        self.responses.offered = int(state["responses"])
+        self.respond = self.q.for_rollout(self.device)

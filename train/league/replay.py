@@ -1,0 +1,108 @@
+"""Decisions that are kept beyond their rollout: the latest ones, or a fair sample of all."""
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from uno_env.envs.pool import Indices
+from uno_env.train.league.rollout import ENDED, NO_ROW, OPEN, Batch, Rollout, Rows
+
+
+class _Store(Rows):
+    """It takes its shape from the first rollout. Each worker has its own, and none is saved."""
+
+    def __init__(self, capacity: int) -> None:
+        self.capacity, self._is_allocated = capacity, False
+
+    def _copy(self, rollout: Rollout, rows: Indices | slice, places: Indices) -> None:
+        if not self._is_allocated:
+            super().__init__(self.capacity, rollout.inputs.shape[1], rollout.memory.shape[1])
+            self._is_allocated = True
+        for name in ("inputs", "masks", "memory", "actions", "advice", "log_probs", "rewards"):
+            getattr(self, name)[places] = getattr(rollout, name)[rows]
+
+
+class Replay(_Store):
+    """The latest decisions, each linked to its seat's next one. It holds two rollouts at least."""
+
+    def __init__(self, capacity: int) -> None:
+        super().__init__(capacity)
+        # A decision's number counts all that were added, and its row is that modulo the capacity.
+        self._count = 0
+        self._before_open: Indices = np.zeros(0, np.int64)
+
+    def add(self, rollout: Rollout) -> None:
+        """Call it with every rollout, as games go on from one to the next."""
+        if not self._count:
+            self.capacity = max(self.capacity, 2 * rollout.capacity)
+            self._next, self._previous = np.full((2, self.capacity), OPEN)
+        numbers = self._count + np.arange(rollout.size)
+        rows, links = numbers % self.capacity, rollout.next_rows[: rollout.size]
+        self._copy(rollout, slice(rollout.size), rows)
+        self._next[rows] = np.where(links < 0, links, rows[links])
+        # A decision that was open at the last rollout's end is among this one's first, once more.
+        previous = np.full(rollout.size, NO_ROW)
+        previous[: len(self._before_open)] = self._before_open
+        previous[links[links >= 0]] = numbers[links >= 0]
+        self._previous[rows] = previous
+        self._before_open = previous[rollout.open_rows[rollout.open_rows != NO_ROW]]
+        self._just_ended, self._count = rows[links == ENDED], self._count + rollout.size
+
+    def sample(self, count: int, random: np.random.Generator) -> Indices:
+        """Rows of decisions whose outcome is known."""
+        return random.choice(np.flatnonzero(self._next != OPEN), count)
+
+    def of_ended_games(self, gamma: float) -> Indices:
+        """The rows of the games that ended in the last rollout, with their `returns` filled in."""
+        rows, found = self._just_ended, [self._just_ended]
+        self.returns[rows] = self.rewards[rows]
+        while len(rows):
+            numbers = self._previous[rows]
+            is_kept = numbers >= max(self._count - self.capacity, 0)
+            later, rows = rows[is_kept], numbers[is_kept] % self.capacity
+            self.returns[rows] = self.rewards[rows] + gamma * self.returns[later]
+            found.append(rows)
+        return np.concatenate(found)
+
+    def transitions(
+        self, rows: Indices, steps: int, gamma: float, device: torch.device
+    ) -> tuple[Batch, Batch, Tensor]:
+        """The decisions, their seats' decisions up to `steps` later, and the discounts on those.
+
+        `returns` has the rewards in between. Where the game ended first, the discount is 0.
+        """
+        later, returns = rows.copy(), np.zeros(len(rows), np.float32)
+        discounts = np.ones_like(returns)
+        for _ in range(steps):
+            following = self._next[later]
+            goes_on = following != OPEN
+            returns += goes_on * discounts * self.rewards[later]
+            discounts[goes_on] *= gamma * (following[goes_on] != ENDED)
+            later[following >= 0] = following[following >= 0]
+        batch = self.batch(rows, device)._replace(returns=torch.from_numpy(returns).to(device))
+        return batch, self.batch(later, device), torch.from_numpy(discounts).to(device)
+
+
+class Reservoir(_Store):
+    """A sample that holds each of the `offered` decisions with one chance (Vitter, 1985)."""
+
+    offered = _size = 0
+
+    def __len__(self) -> int:
+        return self._size
+
+    def add(self, rollout: Rollout, rows: Indices, random: np.random.Generator) -> None:
+        places = random.integers(self.offered + 1 + np.arange(len(rows)))
+        free = min(self.capacity - self._size, len(rows))
+        places[:free] = self._size + np.arange(free)
+        self._copy(rollout, rows[places < self.capacity], places[places < self.capacity])
+        self.offered, self._size = self.offered + len(rows), self._size + free
+
+    def refill(self, rollout: Rollout, rows: Indices) -> None:
+        """Put these decisions in the places of those that were lost when the run stopped."""
+        rows = rows[: min(self.offered, self.capacity) - self._size]
+        self._copy(rollout, rows, self._size + np.arange(len(rows)))
+        self._size += len(rows)
+
+    def sample(self, count: int, random: np.random.Generator) -> Indices:
+        return random.integers(self._size, size=count)

@@ -1,0 +1,1 @@
+"""From a loss to a change of the weights, on every worker alike."""
