@@ -1,4 +1,3 @@
-import numpy as np
 import pytest
 from tiny_run import tiny_config
 
@@ -8,9 +7,13 @@ from uno_env.train.learner import Learner
 
 
 @pytest.mark.parametrize(("given", "used"), [(None, [0.8, 0.97] * 8), (0.5, 0.5)])
-def test_gae_lambda_follows_each_games_rules_unless_it_is_set(given, used):
+def test_gae_lambda_follows_each_games_rules_unless_it_is_set(given, used, monkeypatch):
     config = tiny_config(rules=["official", "spanish_house"], gae_lambda=given)
-    assert np.array_equal(Learner(config)._gae_lambda(), used)
+    learner, asked = Learner(config), []
+    rollout = learner.collector.rollout
+    monkeypatch.setattr(rollout, "estimate_advantages", lambda _, each: asked.append(each))
+    learner.improve()
+    assert asked == [used]
 
 
 def wins(learner, rules):

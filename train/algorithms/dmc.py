@@ -2,9 +2,10 @@
 
 import torch
 
+from uno_env._support import checks
 from uno_env.encodings.layout import Floats
 from uno_env.train.algorithms.base import Algorithm, Step, epsilon_greedy
-from uno_env.train.league.replay import Replay
+from uno_env.train.league.replay import MAX_KEPT, Replay
 from uno_env.train.league.rollout import Choices, Rollout
 
 
@@ -16,6 +17,9 @@ class DMC(Algorithm):
     waiting_size = 131_072  # decisions that may wait for their game's end
 
     def setup(self) -> None:
+        checks.real_number("epsilon", self.epsilon, 0, 1)
+        checks.real_number("q_scale", self.q_scale, 1e-6, 1e6)
+        checks.whole_number("waiting_size", self.waiting_size, 1, MAX_KEPT)
         self.waiting = Replay(self.waiting_size)
 
     def behaviour(self, scores: Floats, choices: Choices) -> Floats:

@@ -3,10 +3,11 @@
 import torch
 from torch import Tensor
 
+from uno_env._support import checks
 from uno_env.encodings.layout import Floats
 from uno_env.envs.pool import Indices
 from uno_env.train.algorithms.base import Algorithm, Step, epsilon_greedy
-from uno_env.train.league.replay import Replay
+from uno_env.train.league.replay import MAX_KEPT, Replay
 from uno_env.train.league.rollout import Choices, Rollout
 
 
@@ -19,6 +20,10 @@ class DQN(Algorithm):
     n_steps = 3  # decisions whose rewards enter a target
 
     def setup(self) -> None:
+        checks.real_number("epsilon", self.epsilon, 0, 1)
+        checks.real_number("q_scale", self.q_scale, 1e-6, 1e6)
+        checks.whole_number("replay_size", self.replay_size, 1, MAX_KEPT)
+        checks.whole_number("n_steps", self.n_steps, 1, 1000)
         self.q, self.target = self.network, self.new_network(learns=False)
         self.replay = Replay(self.replay_size)
 

@@ -7,6 +7,7 @@ near the magnet. As the magnet follows the policy, that point moves towards an e
 import torch
 from torch import Tensor
 
+from uno_env._support import checks
 from uno_env.train.algorithms.base import Outputs, Step
 from uno_env.train.algorithms.ppo import PPO
 from uno_env.train.league.rollout import Batch, Rollout
@@ -20,6 +21,7 @@ class MMD(PPO):
     magnet_rate = 0.05  # how much of the way to the policy the magnet goes in an update
 
     def setup(self) -> None:
+        checks.real_number("magnet_rate", self.magnet_rate, 0, 1)
         self.magnet = self.new_network(learns=False)
 
     def loss(self, outputs: Outputs, batch: Batch) -> Tensor:

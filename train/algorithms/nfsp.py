@@ -10,12 +10,13 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from uno_env._support import checks
 from uno_env.encodings.layout import Floats
 from uno_env.envs.pool import Indices
 from uno_env.errors import UnoError
 from uno_env.train.algorithms.base import Step
 from uno_env.train.algorithms.dqn import DQN
-from uno_env.train.league.replay import Reservoir
+from uno_env.train.league.replay import MAX_KEPT, Reservoir
 from uno_env.train.league.rollout import Choices, Rollout
 
 _VALUE_LAMBDA = 0.9
@@ -30,6 +31,8 @@ class NFSP(DQN):
     reservoir_size = 131_072
 
     def setup(self) -> None:
+        checks.real_number("anticipation", self.anticipation, 1e-3, 1)
+        checks.whole_number("reservoir_size", self.reservoir_size, 1, MAX_KEPT)
         if self.network.memory_size:
             raise UnoError("nfsp has two networks take turns, so it needs one without memory.")
         super().setup()

@@ -7,6 +7,8 @@ from torch import Tensor
 from uno_env.envs.pool import Indices
 from uno_env.train.league.rollout import ENDED, NO_ROW, OPEN, Batch, Rollout, Rows
 
+MAX_KEPT = 2**24
+
 
 class _Store(Rows):
     """It takes its shape from the first rollout. Each worker has its own, and none is saved."""

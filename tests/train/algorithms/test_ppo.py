@@ -11,15 +11,13 @@ from tiny_run import tiny_config
 
 from uno_env.train import UnoVecEnv
 from uno_env.train.learner import Learner
-from uno_env.train.optimizer.updater import Losses, Updater, unroll
 
 
 def played_batch(learner, length=1):
     random, rollout = np.random.default_rng(0), learner.collector.rollout
     learner.collector.collect(random, with_advice=False)
     rollout.estimate_advantages(1.0, 0.8)
-    (batch,) = rollout.batches(rollout.sequences(length), 1, random, learner.device)
-    return batch
+    return rollout.batch(rollout.sequences(length), learner.device)
 
 
 def test_the_losses_and_the_step_are_those_of_maskable_ppo():
@@ -45,8 +43,10 @@ def test_the_losses_and_the_step_are_those_of_maskable_ppo():
     stock.set_logger(Logger(None, []))
     stock.train()
 
-    updater = Updater(learner.network, learner.config, learner.group)
-    ours = Losses(*updater.step(batch, learning_rate=1e-3, teacher_weight=0).tolist())
+    ppo, updater = learner.algorithm, learner.updater
+    updater.optimizer.param_groups[0]["lr"] = 1e-3
+    assert updater.step(ppo.loss(ppo.run(batch), batch))
+    ours = SimpleNamespace(**ppo._take_metrics())
     theirs = stock.logger.name_to_value
     assert 0.3 < ours.clip_fraction < 0.9
     assert ours.entropy == pytest.approx(-theirs["train/entropy_loss"], abs=1e-5)
@@ -63,7 +63,7 @@ def test_the_update_sees_the_memory_that_each_decision_was_made_with(length):
     learner = Learner(tiny_config(network="user_networks:Remembering", players=3))
     played_batch(learner)
     batch = played_batch(learner, length)  # It begins with the first rollout's open decisions.
-    log_probs, values = unroll(learner.network, batch)
+    outputs = learner.algorithm.run(batch)
     assert len(batch.counts) >= 3 and batch.memory.any()
-    torch.testing.assert_close(log_probs.gather(1, batch.actions[:, None])[:, 0], batch.log_probs)
-    torch.testing.assert_close(values, batch.returns - batch.advantages)
+    torch.testing.assert_close(batch.taken(outputs.log_probs), batch.log_probs)
+    torch.testing.assert_close(outputs.values, batch.returns - batch.advantages)

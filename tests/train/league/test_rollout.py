@@ -1,6 +1,7 @@
 import numpy as np
 import torch
 
+from uno_env import Rules
 from uno_env.train.league.rollout import NO_ROW, Rollout
 
 GAME = np.array([0])
@@ -12,13 +13,12 @@ def decide(rollout, seat, value, reward=0.0):
     rollout.values[rows] = rollout.inputs[rows] = rollout.memory[rows] = value
 
 
-def batches(rollout, length, count=1):
-    random = np.random.default_rng(0)
-    return rollout.batches(rollout.sequences(length), count, random, torch.device("cpu"))
+def batches(rollout, length):
+    return [rollout.batch(rollout.sequences(length), torch.device("cpu"))]
 
 
 def test_advantages_follow_each_seat_past_the_others_moves():
-    rollout = Rollout(target=8, games=1, seats=3, columns=1, memory_size=0)
+    rollout = Rollout(target=8, rules=[Rules()], seats=3, columns=1, memory_size=0)
     decide(rollout, 0, 0.1)
     decide(rollout, 1, 0.2)
     decide(rollout, 0, 0.4, reward=0.25)
@@ -37,7 +37,10 @@ def test_advantages_follow_each_seat_past_the_others_moves():
 
 
 def test_each_game_may_have_a_lambda_of_its_own():
-    rollout, games = Rollout(target=8, games=2, seats=2, columns=1, memory_size=0), np.arange(2)
+    rollout, games = (
+        Rollout(target=8, rules=[Rules()] * 2, seats=2, columns=1, memory_size=0),
+        np.arange(2),
+    )
     rollout.add(games[::-1], 0 * games, np.zeros(2))
     rollout.add(games, 0 * games, np.zeros(2))
     rollout.end(games, 0 * games, np.ones(2))
@@ -46,7 +49,7 @@ def test_each_game_may_have_a_lambda_of_its_own():
 
 
 def test_a_decision_whose_outcome_is_open_is_learned_from_in_the_next_rollout():
-    rollout = Rollout(target=8, games=1, seats=2, columns=1, memory_size=0)
+    rollout = Rollout(target=8, rules=[Rules()], seats=2, columns=1, memory_size=0)
     for seat, value in [(1, 1), (0, 2), (1, 3)]:
         decide(rollout, seat, value)
     assert [batch.inputs.tolist() for batch in batches(rollout, 1)] == [[[1]]]
@@ -61,7 +64,7 @@ def test_a_decision_whose_outcome_is_open_is_learned_from_in_the_next_rollout():
 
 
 def test_a_sequence_stays_within_one_seat_of_one_game():
-    rollout = Rollout(target=16, games=1, seats=2, columns=1, memory_size=1)
+    rollout = Rollout(target=16, rules=[Rules()], seats=2, columns=1, memory_size=1)
     for row, seat in enumerate([0, 1, 0, 0, 1, 0]):
         decide(rollout, seat, row)
     rollout.end(np.array([0, 0]), np.array([0, 1]), np.zeros(2))
@@ -79,11 +82,13 @@ def test_a_sequence_stays_within_one_seat_of_one_game():
 def test_balancing_gives_each_rule_set_one_spread_and_leaves_the_returns():
     games = np.arange(400)
     rewards = np.tile([1, 0.1, -1, -0.1], 100)
-    rollout = Rollout(target=400, games=400, seats=2, columns=1, memory_size=0)
+    rollout = Rollout(
+        target=400, rules=[Rules(), Rules(players=3)] * 200, seats=2, columns=1, memory_size=0
+    )
     rollout.add(games, 0 * games, 0 * rewards)
     rollout.end(games, 0 * games, rewards)
     rollout.estimate_advantages(gamma=1, gae_lambda=1)
-    rollout.balance_advantages(rule_sets=games % 2)
+    rollout.balance_advantages()
     (batch,) = batches(rollout, 1)
     np.testing.assert_allclose(sorted(batch.returns), sorted(rewards), rtol=1e-6)
     np.testing.assert_allclose(batch.advantages, 0.505**0.5 * batch.returns.sign(), rtol=0.15)

@@ -78,7 +78,7 @@ def test_weights_without_a_prior_get_none():
     assert np.flatnonzero(weights.pop(PRIOR)).tolist() == [DRAW, PASS]
     network = Learner(config, weights).network
     assert network.player_weights().keys() == weights.keys()
-    assert network.player(weights, "").probabilities(VIEW)["draw"] > 0.3
+    assert network.player(weights, "", sample=False).probabilities(VIEW)["draw"] > 0.3
 
 
 def test_an_exported_player_has_its_prior():

@@ -128,7 +128,7 @@ def test_a_checkpoint_holds_optimiser_league_schedule_and_chance(tmp_path, optim
     # Given the same fresh deals, the two go on alike.
     learner.league.choose_snapshots()
     learner.collector = Collector(
-        learner.config, learner.network, learner.league, ALONE, learner.device
+        learner.config, learner.network, learner._behaviour, learner.league, ALONE, learner.device
     )
     assert (
         learner.improve()["learning_rate"]
@@ -237,7 +237,9 @@ def test_a_spoiled_file_is_named(finished, tmp_path, name, spoil, message):
         resume(path.parent)
 
 
-def test_a_finished_run_goes_on_with_more_steps_in_its_own_columns(finished, tmp_path, monkeypatch):
+def test_a_finished_run_goes_on_with_more_steps_and_keeps_its_columns(
+    finished, tmp_path, monkeypatch
+):
     folder = shutil.copytree(finished.folder, tmp_path / "run")
     config, metrics = folder / files.CONFIG, folder / files.METRICS
     config.write_text(config.read_text().replace("steps = 1000", "steps = 1500"))
@@ -250,7 +252,8 @@ def test_a_finished_run_goes_on_with_more_steps_in_its_own_columns(finished, tmp
     assert resume(folder, progress=False).steps >= 1500
     assert seen and folder / files.EVALUATION not in seen
     after = files.read_metrics(folder)
-    assert np.isnan(after["divergence"][len(before) :]).all() and "approx_kl" not in after
+    assert np.isnan(after["divergence"][len(before) :]).all()
+    assert np.isnan(after["approx_kl"]).tolist() == [each in before for each in after["update"]]
     assert len(list(folder.iterdir())) == len(list(finished.folder.iterdir()))  # nothing piles up
 
 
