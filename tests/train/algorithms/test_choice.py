@@ -57,7 +57,7 @@ def test_its_options_metrics_and_code_reach_the_run_folder():
 def test_a_run_folder_may_be_named_as_its_algorithm():
     for out in ("dqn", "again"):
         train(tiny_config(algorithm="DQN:n-steps=1", **SMALL | {"out": out}), progress=False)
-    assert resume("again", progress=False).config.algorithm == "dqn:n-steps=1"
+    assert resume("again", progress=False).config.algorithm == "dqn:n_steps=1"
 
 
 @pytest.mark.parametrize(
