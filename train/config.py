@@ -24,6 +24,7 @@ __all__ = ["TrainConfig"]
 
 SELF = "self"
 DEFAULT_STEPS = 4_000_000
+CURVE_GAMES = 2000
 SHIPPED_CONFIGS = Path(__file__).parent / "configs"
 MAX_LIST = 1000
 MAX_WORKERS = 256
@@ -122,17 +123,32 @@ class TrainConfig:
     keep_every: int | None = setting(
         None, "Store a player in players/ every so many steps.", low=1, high=10**13
     )
+    eval_every: int | None = setting(
+        None, "Measure the player every so many steps, for a learning curve.", low=1, high=10**13
+    )
+    curve_games: int | None = setting(
+        None,
+        f"Games against each opponent, at each table, for a point of that curve; by default "
+        f"{CURVE_GAMES:,}, or eval_games if that is fewer.",
+        low=1,
+        high=10**9,
+    )
     exploitability_every: int | None = setting(
         None,
-        "In a small game, plot the exact exploitability every so many steps.",
+        "As eval_every, for only the exact exploitability in a small game.",
         low=1,
         high=10**13,
     )
     checkpoint_seconds: float = setting(20.0, "Time between checkpoints.", high=1e6)
     eval_against: tuple[Any, ...] = setting(
-        ("random", "heuristic"), "Opponents of the final evaluation, under each rule set."
+        ("random", "heuristic"), "Opponents of the curve and the final evaluation."
     )
-    eval_games: int = setting(20_000, "Games against each, at each table; 0 for none.", high=10**9)
+    eval_rules: tuple[Any, ...] | None = setting(
+        None, "Their rule sets; by default those of training. --players and options hold here too."
+    )
+    eval_games: int = setting(
+        20_000, "Final games against each opponent, at each table; 0 for none.", high=10**9
+    )
     eval_seconds: float = setting(
         120.0, "Fewer games are played against an opponent if they would take longer.", high=1e6
     )
@@ -143,6 +159,10 @@ class TrainConfig:
                 object.__setattr__(self, name, os.fspath(path))
         check_settings(self)
         object.__setattr__(self, "rules", tuple(map(resolve_rules, _listed("rules", self.rules))))
+        if self.eval_rules is not None:
+            sizes = list(dict.fromkeys(rules.players for rules in self.rules))
+            tables = _rule_sets(_rule_tables(self.eval_rules, "eval_rules"), {"players": sizes})
+            object.__setattr__(self, "eval_rules", tables)
         for name in ("opponents", "eval_against"):
             object.__setattr__(self, name, _agents(name, getattr(self, name)))
         if self.steps is None and self.minutes is None:
@@ -216,6 +236,13 @@ class TrainConfig:
             if getattr(self, name) < least:
                 raise UnoError(f"{count} workers share {name}, so it must be at least {least}.")
 
+    def _eval_tables(self) -> list[Rules]:
+        return list(dict.fromkeys(self.eval_rules or self.rules))
+
+    def _curve_games(self) -> int:
+        usual = min(self.eval_games or CURVE_GAMES, CURVE_GAMES)
+        return (self.curve_games or usual) if self.eval_every else 0
+
     def _named_agents(self) -> list[str]:
         agents = (*self.opponents, *self.eval_against, self.teacher, self.init)
         return [agent for agent in agents if isinstance(agent, str) and agent != SELF]
@@ -226,6 +253,7 @@ class TrainConfig:
 
         `rules` holds presets or tables of options. Any rule option may also stand beside it, for
         the rule sets that don't set it, and `players` may be a list: each size is played.
+        So it is with `eval_rules`, whose table sizes are by default those of `rules`.
         """
         declared = settings_of(TrainConfig)
         values = upgraded(values, formats.CONFIG, optional=True)
@@ -239,14 +267,18 @@ class TrainConfig:
         if needs_size and given.get("positions") is not None:
             options["players"] = len(_read_positions(given["positions"])[0]["hands"])
         rules = _rule_sets(tables, options)
+        if given.get("eval_rules") is not None:
+            sized = {"players": list(dict.fromkeys(each.players for each in rules))} | options
+            given["eval_rules"] = _rule_sets(_rule_tables(given["eval_rules"], "eval_rules"), sized)
         return cls(rules=rules, **{key: declared[key].read(value) for key, value in given.items()})
 
     @classmethod
     def load(cls, path: PathLike, **overrides: Any) -> "TrainConfig":
         """The config in a TOML file, or one that ships, by name, with any settings replaced."""
-        shipped = {file.stem: file for file in SHIPPED_CONFIGS.glob("*.toml")}
-        values = read_toml(path if Path(path).is_file() else shipped.get(str(path), path))
+        values = read_config(path)
         with errors_prefixed_with(path):
+            if "grid" in values:
+                raise UnoError("This has a [grid], so it is for uno sweep.")
             is_a_runs = Path(path).name == "config.toml" or "format" in values
             values = upgraded(values, formats.CONFIG, optional=True)
             values, overrides = config_keys(values), config_keys(overrides)
@@ -258,17 +290,20 @@ class TrainConfig:
             if "steps" in overrides or "minutes" in overrides:
                 values = {key: values[key] for key in values if key not in ("steps", "minutes")}
             if options := overrides.keys() & settings_of(Rules).keys():
-                values["rules"] = [
-                    {key: value for key, value in table.items() if key not in options}
-                    for table in _rule_tables(values.get("rules", "official"))
-                ]
+                for name in values.keys() & {"rules", "eval_rules"}:
+                    values[name] = [
+                        {key: value for key, value in table.items() if key not in options}
+                        for table in _rule_tables(values[name], name)
+                    ]
             return cls.from_dict(values | overrides)
 
     def to_dict(self) -> dict[str, Any]:
         """Every setting that has a value, fit for TOML, JSON and `from_dict`."""
         values = {name: getattr(self, name) for name in settings_of(TrainConfig)}
-        presets = map(nearest_preset, self.rules)
-        values["rules"] = [{"preset": preset, **changes} for preset, changes in presets]
+        values["rules"] = list(map(_table_of, self.rules))
+        if self.eval_rules is not None:  # Without its size, a table would take those of rules.
+            sized = (_table_of(each) | {"players": each.players} for each in self.eval_rules)
+            values["eval_rules"] = list(sized)
         for name in ("opponents", "eval_against"):
             values[name] = [_agent_text(agent) for agent in values[name]]
         if self.teacher is not None:
@@ -278,6 +313,12 @@ class TrainConfig:
                 values[name] = spec_of(values[name])
         settings = {name: value for name, value in values.items() if value is not None}
         return {**formats.CONFIG.header, **settings}
+
+
+def read_config(path: PathLike) -> dict[str, Any]:
+    """The table in a TOML file, or in one that ships, by name."""
+    shipped = {file.stem: file for file in SHIPPED_CONFIGS.glob("*.toml")}
+    return read_toml(path if Path(path).is_file() else shipped.get(str(path), path))
 
 
 def config_keys(values: object) -> dict[str, Any]:
@@ -338,9 +379,14 @@ def _read_positions(positions: Any) -> list[dict[str, Any]]:
     return read_positions(positions)
 
 
-def _rule_tables(entries: Any) -> list[dict[str, Any]]:
+def _table_of(rules: Rules) -> dict[str, Any]:
+    preset, changes = nearest_preset(rules)
+    return {"preset": preset, **changes}
+
+
+def _rule_tables(entries: Any, name: str = "rules") -> list[dict[str, Any]]:
     tables = []
-    for entry in _listed("rules", entries):
+    for entry in _listed(name, entries):
         table = {"preset": entry} if isinstance(entry, str) else entry
         table = table.to_dict() if isinstance(table, Rules) else table
         tables.append(read_keys(table, ["preset", *settings_of(Rules)], "rule option"))

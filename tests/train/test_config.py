@@ -10,7 +10,6 @@ from properties import examples
 from uno_env import Rules, UnoError
 from uno_env._support.settings import settings_of
 from uno_env.train import TrainConfig
-from uno_env.train.config import SHIPPED_CONFIGS
 
 CLEAN = 'rules = "party"\nplayers = 4\nsteps = 1000000\nlearning_rate = 0.001\njump_in = false\n'
 EXPECTED = TrainConfig(
@@ -55,7 +54,7 @@ def test_a_config_reads_the_same_however_it_was_saved(tmp_path, content):
         ("learning_rate = nan", "must be a number"),
         ("steps = 5\nSteps = 6", "given twice"),
         ("version = 3\nnovelty = 1", "Upgrade uno-env"),
-        ('format = "uno-env sweep"\n[grid]', "but of 'uno-env sweep'"),
+        ('format = "uno-env sweep"\n[grid]', "for uno sweep"),
         ("opponents = []", "from 1 to 1,000"),
         ("opponents = [3]", "must list agents"),
         ("players = [2, 11]", "from 2 to 10"),
@@ -94,7 +93,7 @@ def test_overrides_replace_the_files_limit_and_rule_options(tmp_path):
     assert config.rules == (Rules.preset("party", players=4),)
 
 
-@pytest.mark.parametrize("name", sorted(path.stem for path in SHIPPED_CONFIGS.glob("*.toml")))
+@pytest.mark.parametrize("name", ["champion_v1", "quickstart"])
 def test_shipped_configs_survive_being_stored(name):
     config = TrainConfig.load(name)
     assert TrainConfig.from_dict(tomllib.loads(tomli_w.dumps(config.to_dict()))) == config
@@ -115,3 +114,23 @@ def test_any_table_gives_a_config_or_our_own_error(values):
     with contextlib.suppress(UnoError):
         config = TrainConfig.from_dict(values)
         assert TrainConfig.from_dict(config.to_dict()) == config
+
+
+@pytest.mark.parametrize(
+    ("given", "sizes", "hand_size"),
+    [
+        ({"players": "3,4", "hand_size": 5, "eval_rules": "party"}, [3, 4], 5),
+        ({"rules": [{"players": 4}], "eval_rules": "party"}, [4], 7),
+        ({"players": 4, "eval_rules": [{"preset": "party", "players": 2}]}, [2], 7),
+    ],
+)
+def test_eval_rules_take_the_runs_sizes_and_options_unless_they_set_them(given, sizes, hand_size):
+    config = TrainConfig.from_dict(given)
+    wanted = tuple(Rules.preset("party", players=size, hand_size=hand_size) for size in sizes)
+    assert config.eval_rules == wanted
+    assert TrainConfig.from_dict(config.to_dict()) == config
+
+
+def test_a_sweep_is_no_config():
+    with pytest.raises(UnoError, match="for uno sweep"):
+        TrainConfig.load("baselines")

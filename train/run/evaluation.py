@@ -20,22 +20,22 @@ _GROWTH = 4
 _logger = logging.getLogger("uno_env")
 
 
-def final_opponents(config: TrainConfig) -> tuple[Any, ...]:
-    return config.eval_against if config.eval_games else ()
+def eval_opponents(config: TrainConfig) -> tuple[Any, ...]:
+    return config.eval_against if config.eval_games or config.eval_every else ()
 
 
 def final_evaluation(player: Agent, config: TrainConfig, progress: bool) -> list[Result]:
     """A result for each opponent at each table. Runs of other seeds are dealt other games."""
-    tables = dict.fromkeys(config.rules)
+    tables = config._eval_tables() if config.eval_games else []
     results = [
-        _in_time(
+        in_time(
             partial(evaluate, player, each, rules, seed=config.seed, positions=config.positions),
             config.eval_games,
             config.eval_seconds / len(tables),
             progress,
         )
         for rules in tables
-        for each in with_specs(final_opponents(config))  # or a path with a comma would be a list
+        for each in with_specs(config.eval_against)  # or a path with a comma would be a list
     ]
     for result in results:
         if result.games < config.eval_games:
@@ -49,13 +49,15 @@ def final_evaluation(player: Agent, config: TrainConfig, progress: bool) -> list
     return results
 
 
-def _in_time(play: Callable[..., Result], wanted: int, seconds: float, progress: bool) -> Result:
+def in_time(
+    play: Callable[..., Result], wanted: int, seconds: float, progress: bool = False
+) -> Result:
     """Play ever larger trials, until all the games would fit in the time, or no more would."""
     deadline = time.monotonic() + seconds
     games = _FIRST_TRIAL
     while games < wanted:
         started = time.monotonic()
-        with _without_notices():
+        with without_notices():
             trial = play(games=games)
         now = time.monotonic()
         affordable = trial.games * (deadline - now) / max(now - started, 1e-9)
@@ -68,7 +70,7 @@ def _in_time(play: Callable[..., Result], wanted: int, seconds: float, progress:
 
 
 @contextmanager
-def _without_notices() -> Iterator[None]:
+def without_notices() -> Iterator[None]:
     """The arena would remark on each trial's small size."""
 
     def is_error(record: logging.LogRecord) -> bool:

@@ -41,11 +41,11 @@ from uno_env.train.run.trust import refuse_code
 
 CONFIG, RUN, METRICS = "config.toml", "run.json", "metrics.csv"
 CHECKPOINT, EVALUATION = "checkpoint.safetensors", "evaluation.json"
-CURVE, TENSORBOARD = "learning_curve.png", "tensorboard"
+CURVE, POINTS, TENSORBOARD = "learning_curve.png", "learning_curve.csv", "tensorboard"
 POSITIONS = "positions.json"
 MAX_METRICS_BYTES = 2**30
 
-_NEEDED_COLUMNS = {"update", "steps", "rated_games", "win_rate", "fair_share"}
+_NEEDED_COLUMNS = {"update", "steps", "seconds", "rated_games", "win_rate", "fair_share"}
 _LIBRARIES = ("numpy", "numba", "torch", "stable-baselines3", "sb3-contrib", "gymnasium")
 
 
@@ -105,7 +105,7 @@ def clear_attempt(folder: Path) -> None:
         with locked(folder), errors_prefixed_with(folder):
             for name in (CODE, TENSORBOARD, PLAYERS):
                 shutil.rmtree(folder / name, ignore_errors=True)
-            for name in (RUN, METRICS, POSITIONS, CONFIG):
+            for name in (RUN, METRICS, POINTS, POSITIONS, CONFIG):
                 (folder / name).unlink(missing_ok=True)
 
 

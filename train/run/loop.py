@@ -14,6 +14,7 @@ from uno_env._support.faults import UserCodeError
 from uno_env._support.files import errors_prefixed_with
 from uno_env.agents.arena.results import Result
 from uno_env.agents.base import Agent, AgentError
+from uno_env.agents.naming import listed
 from uno_env.agents.neural.agent import NetworkAgent
 from uno_env.agents.neural.weights_file import WEIGHTS_NAME
 from uno_env.cli.flags import command_line
@@ -29,7 +30,7 @@ from uno_env.train.run.callbacks import Callbacks
 from uno_env.train.run.checkpoint import save_checkpoint
 from uno_env.train.run.curves import draw_learning_curve
 from uno_env.train.run.evaluation import final_evaluation
-from uno_env.train.run.exploitability import exploitability_metrics
+from uno_env.train.run.points import Curve
 from uno_env.train.run.report import StallWarning, progress_bar, tensorboard_log
 from uno_env.train.run.trust import code_in
 from uno_env.train.run.workers import start_update, stop_workers
@@ -53,14 +54,22 @@ class Run:
 
 
 class Loop:
-    """A learner and its run folder. `name` is the folder's path as the user knows it."""
+    """A learner and its run folder. `name` is the folder's path as the user knows it.
 
-    def __init__(self, name: Path, learner: Learner, progress: bool) -> None:
-        self._name, self._folder = name, name.absolute()
+    `opponents` are those of `eval_against`, as the run began.
+    """
+
+    def __init__(
+        self, name: Path, learner: Learner, opponents: list[Agent], progress: bool
+    ) -> None:
+        self._name, self._folder, self._opponents = name, name.absolute(), opponents
         self._learner, self._config, self._progress = learner, learner.config, progress
         files.rewind_metrics(self._folder, learner.updates)
         # These are read now, as the user may edit them during the run.
         self._settings = files.stored_settings(self._folder)
+        stored = self._settings.get("eval_against", self._config.eval_against)
+        names = listed(stored) if isinstance(stored, str) else stored
+        self._curve = Curve(self._folder, learner, list(zip(names, opponents, strict=False)))
         trust = ["--trust"] if code_in(self._config) else []
         self._resume_command = command_line(["uno", "train", "--resume", str(name), *trust])
 
@@ -77,13 +86,13 @@ class Loop:
         else:
             stop_workers(group, self._folder)
 
-    def finish(self, opponents: list[Agent]) -> Run:
-        """Save and evaluate the player. `opponents` are the evaluation's, as the run began."""
+    def finish(self) -> Run:
+        """Save and evaluate the player."""
         learner, config, kept = self._learner, self._config, KeptCode.of(self._folder)
         self._save_player(self._folder / WEIGHTS_NAME)
         draw_learning_curve(self._folder, config)
-        if opponents and kept.changed_file():
-            config = replace(config, eval_against=tuple(opponents))
+        if self._opponents and kept.changed_file():
+            config = replace(config, eval_against=tuple(self._opponents))
         player = learner.player(str(self._name))
         results = final_evaluation(player, config, self._progress)
         files.write_json(self._folder / files.EVALUATION, [result.to_dict() for result in results])
@@ -117,10 +126,13 @@ class Loop:
         say_stopped = partial(_logger.info, printable(f"Stopped. To go on: {self._resume_command}"))
         with held_signals(say_stopped) as signals, progress_bar(self._progress) as show:
             callbacks.start()
+            self._curve.measure_if_due(learner.steps, not learner.updates, log)
             while learner.progress < 1 and not signals and not callbacks.stopped:
                 start_update(learner.group)
                 steps_before = learner.steps
-                metrics = callbacks.improve() | exploitability_metrics(learner, steps_before)
+                metrics = callbacks.improve()
+                is_last = learner.progress == 1 or callbacks.stopped
+                metrics |= self._curve.measure_if_due(steps_before, is_last, log)
                 # Metrics come first: a resumed run can drop rows, but can't make up missing ones.
                 files.append_metrics(folder, metrics)
                 log(metrics)
@@ -129,7 +141,7 @@ class Loop:
                 self._keep_player(steps_before)
                 if time.monotonic() - saved_at >= config.checkpoint_seconds or learner.updates == 1:
                     self._checkpoint()
-                    if config.exploitability_every:
+                    if self._curve.periods:
                         draw_learning_curve(folder, config)
                     saved_at = time.monotonic()
             if learner.updates:

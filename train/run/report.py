@@ -112,5 +112,6 @@ def tensorboard_log(folder: Path, steps_done: int) -> Callable[[Metrics], None]:
         write(step=int(metrics["steps"]), summary=Summary(value=scalars))
 
     write(file_version="brain.Event:2")
-    write(step=steps_done + 1, session_log=SessionLog(status=SessionLog.START))
+    # Without a checkpoint, even the untrained player is measured again.
+    write(step=steps_done + 1 if steps_done else 0, session_log=SessionLog(status=SessionLog.START))
     return log

@@ -26,9 +26,9 @@ from uno_env.train.run import folder as files
 from uno_env.train.run import workers as team
 from uno_env.train.run.callbacks import checked_callbacks
 from uno_env.train.run.checkpoint import Checkpoint
-from uno_env.train.run.evaluation import final_opponents
-from uno_env.train.run.exploitability import check_measurable
+from uno_env.train.run.evaluation import eval_opponents
 from uno_env.train.run.loop import Loop, Run
+from uno_env.train.run.points import check_measurable
 
 _logger = logging.getLogger("uno_env")
 
@@ -45,7 +45,7 @@ def train(config: TrainConfig, *, progress: bool = True, callback: Any = None) -
         return _follow(group)
     # Whatever can be refused is, before a folder is made.
     callbacks = checked_callbacks(callback)
-    opponents = list(map(_loaded, final_opponents(config)))
+    opponents = list(map(_loaded, eval_opponents(config)))
     check_measurable(config)
     with returning_to_this_folder():
         config, weights = starting_point(config)
@@ -76,7 +76,7 @@ def resume(
             for agent in (*config.opponents, config.teacher):
                 if agent not in (SELF, None):
                     _loaded(agent)
-            opponents = list(map(_loaded, final_opponents(config)))
+            opponents = list(map(_loaded, eval_opponents(config)))
             check_measurable(config)
         make_learner = _stored_learner(name, config)
         config = config if workers is None else replace(config, workers=workers)
@@ -118,10 +118,10 @@ def _lead(
     with team.using_threads(config.threads), ExitStack() as stack:
         with returning_to_this_folder() as home, team.leading(config, make_learner) as learner:
             with loading_from(home):
-                loop = Loop(stack.enter_context(run_folder), learner, progress)
+                loop = Loop(stack.enter_context(run_folder), learner, opponents, progress)
             stack.enter_context(loop.resumable())
             loop.learn(callbacks)
-        return loop.finish(opponents)
+        return loop.finish()
 
 
 def _follow(group: WorkerGroup) -> Run:

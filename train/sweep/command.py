@@ -24,6 +24,7 @@ def sweep(
     """Train over a grid of seeds, settings and rule options.
 
     The file is a training config with a [grid] table, which lists values for any of its keys.
+    One ships, by the name baselines: every algorithm, for five minutes with each of three seeds.
     """
     folder = Path(out).expanduser() if out else Path("sweeps", Path(file).stem)
     jobs = read_sweep(file, folder)

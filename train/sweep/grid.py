@@ -15,7 +15,7 @@ from uno_env.errors import UnoError, short_repr
 from uno_env.stored import formats
 from uno_env.stored.reader import upgraded
 from uno_env.stored.runs import sweep_settings
-from uno_env.train.config import NONE, TrainConfig, config_keys
+from uno_env.train.config import NONE, TrainConfig, config_keys, read_config
 from uno_env.train.kept_code import with_sources
 
 MAX_RUNS = 10_000
@@ -23,6 +23,8 @@ RUNS = "runs"
 # Windows allows 260 characters for a whole path, and a run's own files take up to 80.
 _LONGEST_FOLDER_NAME = 64
 _SET_BY_INIT = ("width", "depth", "network", "encoding")
+_POINTS_A_RUN = 20
+_USUAL_STEPS_A_MINUTE = 2_000_000
 
 
 class Job(NamedTuple):
@@ -37,8 +39,8 @@ class Job(NamedTuple):
 
 
 def read_sweep(file: PathLike, folder: Path) -> list[Job]:
-    """Every run of the grid, checked before any starts."""
-    values = read_toml(file)
+    """Every run of the grid, checked before any starts. All settings get a seed before the next."""
+    values = read_config(file)
     with errors_prefixed_with(file):
         values = upgraded(values, formats.SWEEP, optional=True)
         grids = [values.pop(key) for key in list(values) if checks.plain_name(key) == "grid"]
@@ -66,6 +68,9 @@ def read_sweep(file: PathLike, folder: Path) -> list[Job]:
         for each in itertools.product(*grid.values()):
             point = dict(zip(grid, each, strict=True))
             config = TrainConfig.from_dict(sweep_settings(shared | point, as_begun))
+            # A sweep that began without curves goes on so, and its runs stay alike.
+            if not config.eval_every and (not begun or "eval_every" in as_begun):
+                config = dataclasses.replace(config, eval_every=_usual_eval_every(config))
             label = _label(config, point)
             home = homes.get(_kind_of(config)) or folder / RUNS / _folder_name(label)
             out = str(home / f"seed={config.seed}")
@@ -74,7 +79,13 @@ def read_sweep(file: PathLike, folder: Path) -> list[Job]:
             raise UnoError("A sweep compares its runs' evaluations, so eval_games can't be 0.")
         if len({job.folder for job in jobs}) < len(jobs):
             raise UnoError("The grid lists a value twice. Remove one.")
-    return jobs
+    turns = {seed: turn for turn, seed in enumerate(dict.fromkeys(j.config.seed for j in jobs))}
+    return sorted(jobs, key=lambda job: turns[job.config.seed])
+
+
+def _usual_eval_every(config: TrainConfig) -> int:
+    steps = min(config.steps or math.inf, (config.minutes or math.inf) * _USUAL_STEPS_A_MINUTE)
+    return config.exploitability_every or math.ceil(steps / _POINTS_A_RUN)
 
 
 def compared_settings(config: TrainConfig) -> dict[str, Any]:
@@ -96,7 +107,7 @@ def _kind_of(config: TrainConfig) -> str:
 def _label(config: TrainConfig, point: dict[str, Any]) -> str:
     # Values as they were understood, so that 1e6 and 1_000_000 name one folder.
     understood = dataclasses.asdict(config.rules[0]) | config.to_dict()
-    is_listed = ("rules", "players", "positions")
+    is_listed = ("rules", "eval_rules", "players", "positions")
     varied = {
         key: _spelled(value if key in is_listed else understood.get(key, NONE))
         for key, value in point.items()

@@ -12,7 +12,10 @@ from PIL import Image
 from uno_env import UnoError, agents
 from uno_env.agents.arena.execution import executors
 from uno_env.cli import main
+from uno_env.train.config import ALGORITHMS
+from uno_env.train.run.points import Point
 from uno_env.train.sweep import running
+from uno_env.train.sweep.curves import write_curves
 from uno_env.train.sweep.grid import read_sweep
 from uno_env.train.sweep.summary import summarise
 
@@ -45,6 +48,9 @@ def test_a_sweep_trains_summarises_and_goes_on(in_this_process, capsys):
     assert json.loads((out / "summary.json").read_text()) == summary
     assert len(list(csv.DictReader((out / "summary.csv").read_text().splitlines()))) == 2
     assert Image.open(out / "learning_curves.png").width > 500
+    last = list(csv.DictReader((out / "learning_curves.csv").read_text().splitlines()))[-1]
+    assert (last["settings"], int(last["steps"])) == (row["settings"], row["steps"])
+    assert row["steps"] >= 1024 and row["seconds"] > 0 and row["truncated_share"] == 0
 
     (jobs[0].folder / "evaluation.json").unlink()
     assert sweep(SAMPLE.read_text().replace("0.001", "1e-3")) == 0
@@ -111,10 +117,36 @@ def test_a_sweep_that_the_first_release_began_keeps_its_folders_defaults_and_pla
     grid = {"opponents": [["heuristic", "self"], "champion"], "seed": [0, 1]}
     Path("grid.toml").write_text(tomli_w.dumps(settings | {"grid": grid}))
     jobs = read_sweep("grid.toml", Path())
-    assert [job.folder for job in jobs[:2]] == [begun, begun.with_name("seed=1")]
+    assert [job.folder for job in jobs[::2]] == [begun, begun.with_name("seed=1")]
     assert [running._is_done(job) for job in jobs] == [True, False, False, False]
     last = jobs[-1].config
     assert (last.optimizer, last.entropy, last.opponents) == ("adam", 0.01, ("champion_v1",))
+    assert last.eval_every is None
+
+
+def test_the_baselines_ship_and_all_get_a_seed_before_any_gets_the_next():
+    jobs = read_sweep("baselines", Path())
+    runs = [(job.config.seed, job.config.algorithm) for job in jobs]
+    assert runs == [(seed, name) for seed in range(3) for name in ALGORITHMS]
+
+
+@pytest.mark.parametrize(("limit", "every"), [("steps = 1e6", 50_000), ("minutes = 2", 200_000)])
+def test_a_sweep_has_curves_unasked(limit, every):
+    Path("grid.toml").write_text(f"{limit}\n[grid]\nseed = [0]")
+    assert read_sweep("grid.toml", Path())[0].config.eval_every == every
+
+
+def test_curves_pool_the_same_point_of_each_seed_and_then_the_last():
+    def run(*marks):
+        return [Point(n, n / 10, "tiny", "random", 9, rate, fair_share=0.5) for n, rate in marks]
+
+    slow, fast = run((0, 0.5), (10, 0.6), (14, 0.7)), run((0, 0.5), (12, 0.62), (21, 0), (26, 0.71))
+    write_curves({"all": [slow, fast]}, Path())
+    rows = list(csv.DictReader(Path("learning_curves.csv").read_text().splitlines()))
+    found = [[float(row[name]) for name in ("steps", "seconds", "mean", "high")] for row in rows]
+    # With one degree of freedom, Student's 97.5% point is 12.706.
+    wanted = [[0, 0, 0.5, 0.5], [11, 1.1, 0.61, 0.73706], [20, 2, 0.705, 0.76853]]
+    assert np.array(found) == pytest.approx(np.array(wanted), abs=1e-4)
 
 
 TINY = """

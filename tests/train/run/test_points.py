@@ -2,25 +2,58 @@ import numpy as np
 import pytest
 from mini_game import MINI
 from PIL import Image
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 from tiny_run import tiny_config
 from user_networks import Remembering
 
 from uno_env import UnoError, agents
 from uno_env.agents.exact.tree import Replayer, game_tree
-from uno_env.train import train
+from uno_env.train import resume, train
+from uno_env.train.run import loop, points
 from uno_env.train.run.folder import CURVE, read_metrics
+from uno_env.train.run.points import read_points
 
 
 def test_a_run_logs_and_draws_its_players_exploitability(tmp_path):
     train(tiny_config(tmp_path, rules=MINI, steps=1500, exploitability_every=1000), progress=False)
     metrics = read_metrics(tmp_path)
     is_measured = np.isfinite(metrics["exploitability"])
-    assert is_measured.sum() == 3 < len(is_measured) and is_measured[0]
+    assert is_measured.sum() == 2 < len(is_measured)
+    assert [point.games for point in read_points(tmp_path)] == [0, 0, 0]
     for column, options in [("exploitability", ""), ("sampling_exploitability", ":sample=true")]:
         stored = agents.exploitability(f"{tmp_path}{options}", MINI)
         assert metrics[column][-1] == pytest.approx(stored, abs=1e-5)
     with Image.open(tmp_path / CURVE) as picture:
         assert picture.height > 0.8 * picture.width
+
+
+@pytest.mark.parametrize("killed_at", [1, 3])
+def test_a_killed_run_measures_its_saved_player_once_a_point(tmp_path, monkeypatch, killed_at):
+    def save_or_die(path, learner):
+        if learner.updates == killed_at:
+            raise KeyboardInterrupt
+        save(path, learner)
+
+    save = loop.save_checkpoint
+    monkeypatch.setattr(loop, "draw_learning_curve", lambda *_: None)
+    measured = {"eval_every": 1, "eval_rules": "simple", "eval_against": "greedy", "players": 3}
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(loop, "save_checkpoint", save_or_die)
+        train(tiny_config(tmp_path, algorithm="mmd", steps=700, **measured), progress=False)
+    run = resume(tmp_path, progress=False)
+
+    found, metrics = read_points(tmp_path), read_metrics(tmp_path)
+    assert [point.steps for point in found] == [0, *metrics["steps"]]
+    assert [point.seconds for point in found] == pytest.approx([0, *metrics["seconds"]], abs=0.01)
+    assert {point.rules for point in found} == {str(run.results[0].rules)} == {"simple, players=3"}
+    seeds = [points._deals_seed(seed, point.steps) for point in found for seed in (0, 1)]
+    assert len({0, 1, *seeds}) == len(seeds) + 2
+    seed = points._deals_seed(run.config.seed, run.steps)
+    stored = agents.evaluate(tmp_path, "greedy", "simple", 3, 20, seed)
+    assert found[-1][4:8] == (20, stored.win_rate, *stored.interval)
+    events = EventAccumulator(str(tmp_path / "tensorboard")).Reload()
+    logged = events.Scalars("eval/simple, players=3/against greedy")
+    assert [event.step for event in logged] == [point.steps for point in found]
 
 
 def test_a_networks_memory_is_followed_as_in_a_game(tmp_path):
