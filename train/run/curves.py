@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter
+from matplotlib.ticker import EngFormatter, LogLocator, MaxNLocator, PercentFormatter
 
 from uno_env._support.files import write_atomically
 from uno_env.agents.base import name_of
@@ -132,10 +132,10 @@ def _draw_line(axes: Axes, x: str, marks: list[Mark], label: str, index: int) ->
     color, marker = _COLORS[index % len(_COLORS)], _MARKERS[index % len(_MARKERS)]
     every = len(marks) // 30 + 1
     axes.plot(places, values, c=color, lw=1.4, marker=marker, ms=3, markevery=every, label=label)
-    if len(marks) == 1:
-        axes.vlines(places, low, high, color=color, alpha=0.5)
-    else:
-        axes.fill_between(places, low, high, color=color, alpha=0.13, lw=0)
+    # Untrained players differ widely, and a band would smear that over the way to the next mark.
+    alone = len(marks) if len(marks) <= 2 else int(places[0] == 0)
+    axes.vlines(places[:alone], low[:alone], high[:alone], color=color, alpha=0.5)
+    axes.fill_between(places[alone:], low[alone:], high[alone:], color=color, alpha=0.15, lw=0)
 
 
 def _finish(axes: Axes, x: str, panel: Panel, values: list[float]) -> None:
@@ -151,9 +151,11 @@ def _finish(axes: Axes, x: str, panel: Panel, values: list[float]) -> None:
         axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     elif lowest > 1e-6:
         axes.set(yscale="log", ylim=(10 ** math.floor(math.log10(lowest)), 1))
+        axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if lowest > 1e-3 else (1,)))
         axes.yaxis.set_major_formatter("{x:g}")
         axes.tick_params(which="minor", labelleft=False)
-    axes.set(xlabel=_AXIS_LABELS[x], xlim=(0, None))
+    axes.set_xlabel(_AXIS_LABELS[x])
+    axes.margins(x=0.025)
     if x == "steps":
         axes.xaxis.set_major_formatter(EngFormatter(sep=""))
     axes.grid(alpha=0.25, lw=0.5)
