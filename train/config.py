@@ -14,6 +14,7 @@ from uno_env._support.files import PathLike, errors_prefixed_with, read_toml
 from uno_env._support.settings import check_settings, read_keys, setting, settings_of
 from uno_env._support.user_code import names_code, spec_of
 from uno_env.errors import UnoError, short_repr
+from uno_env.rule_lists import read_list, rule_sets, rule_tables
 from uno_env.rules import Rules, nearest_preset, resolve_rules
 from uno_env.stored import formats
 from uno_env.stored.players import TODAY
@@ -26,7 +27,6 @@ SELF = "self"
 DEFAULT_STEPS = 4_000_000
 CURVE_GAMES = 2000
 SHIPPED_CONFIGS = Path(__file__).parent / "configs"
-MAX_LIST = 1000
 MAX_WORKERS = 256
 MAX_KEPT_PLAYERS = 10_000
 ALGORITHMS = ("ppo", "mmd", "dmc", "dqn", "nfsp")
@@ -158,10 +158,12 @@ class TrainConfig:
             if isinstance(path := getattr(self, name), os.PathLike):
                 object.__setattr__(self, name, os.fspath(path))
         check_settings(self)
-        object.__setattr__(self, "rules", tuple(map(resolve_rules, _listed("rules", self.rules))))
+        object.__setattr__(self, "rules", tuple(map(resolve_rules, read_list("rules", self.rules))))
         if self.eval_rules is not None:
             sizes = list(dict.fromkeys(rules.players for rules in self.rules))
-            tables = _rule_sets(_rule_tables(self.eval_rules, "eval_rules"), {"players": sizes})
+            tables = rule_sets(
+                rule_tables(read_list("eval_rules", self.eval_rules)), {"players": sizes}
+            )
             object.__setattr__(self, "eval_rules", tables)
         for name in ("opponents", "eval_against"):
             object.__setattr__(self, name, _agents(name, getattr(self, name)))
@@ -262,14 +264,15 @@ class TrainConfig:
         for name in _OFF_BY_NONE:
             if isinstance(text := given.get(name), str) and checks.plain_name(text) == NONE:
                 del given[name]
-        tables = _rule_tables(given.pop("rules", "official"))
+        tables = rule_tables(given.pop("rules", "official"))
         needs_size = "players" not in options and any("players" not in each for each in tables)
         if needs_size and given.get("positions") is not None:
             options["players"] = len(_read_positions(given["positions"])[0]["hands"])
-        rules = _rule_sets(tables, options)
+        rules = rule_sets(tables, options)
         if given.get("eval_rules") is not None:
             sized = {"players": list(dict.fromkeys(each.players for each in rules))} | options
-            given["eval_rules"] = _rule_sets(_rule_tables(given["eval_rules"], "eval_rules"), sized)
+            listed = read_list("eval_rules", given["eval_rules"])
+            given["eval_rules"] = rule_sets(rule_tables(listed), sized)
         return cls(rules=rules, **{key: declared[key].read(value) for key, value in given.items()})
 
     @classmethod
@@ -293,7 +296,7 @@ class TrainConfig:
                 for name in values.keys() & {"rules", "eval_rules"}:
                     values[name] = [
                         {key: value for key, value in table.items() if key not in options}
-                        for table in _rule_tables(values[name], name)
+                        for table in rule_tables(read_list(name, values[name]))
                     ]
             return cls.from_dict(values | overrides)
 
@@ -332,22 +335,12 @@ def config_keys(values: object) -> dict[str, Any]:
     }
 
 
-def _listed(name: str, value: Any) -> list[Any]:
-    """The items of a list, of text with commas, or of a single value."""
-    if isinstance(value, str):
-        value = [item.strip() for item in value.split(",")]
-    items = list(value) if isinstance(value, list | tuple) else [value]
-    if not 1 <= len(items) <= MAX_LIST:
-        raise UnoError(f"{name} must list from 1 to {MAX_LIST:,} items, not {len(items):,}.")
-    return items
-
-
 def _agents(name: str, value: Any) -> tuple[Any, ...]:
     if isinstance(value, str) and "exec:" in value:  # A command may have commas in quotes.
         from uno_env.agents.naming import listed
 
         value = listed(value)
-    agents = [os.fspath(a) if isinstance(a, os.PathLike) else a for a in _listed(name, value)]
+    agents = [os.fspath(a) if isinstance(a, os.PathLike) else a for a in read_list(name, value)]
     for agent in agents:
         can_play = hasattr(agent, "act") or hasattr(agent, "predict") or callable(agent)
         if not (isinstance(agent, str) or can_play):
@@ -382,21 +375,3 @@ def _read_positions(positions: Any) -> list[dict[str, Any]]:
 def _table_of(rules: Rules) -> dict[str, Any]:
     preset, changes = nearest_preset(rules)
     return {"preset": preset, **changes}
-
-
-def _rule_tables(entries: Any, name: str = "rules") -> list[dict[str, Any]]:
-    tables = []
-    for entry in _listed(name, entries):
-        table = {"preset": entry} if isinstance(entry, str) else entry
-        table = table.to_dict() if isinstance(table, Rules) else table
-        tables.append(read_keys(table, ["preset", *settings_of(Rules)], "rule option"))
-    return tables
-
-
-def _rule_sets(tables: list[dict[str, Any]], options: dict[str, Any]) -> tuple[Rules, ...]:
-    sized = [
-        {**options, **table, "players": players}
-        for table in tables
-        for players in _listed("players", table.get("players", options.get("players", 2)))
-    ]
-    return tuple(map(Rules.from_dict, _listed("rules", sized)))

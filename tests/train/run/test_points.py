@@ -15,7 +15,8 @@ from uno_env.train.run.points import read_points
 
 
 def test_a_run_logs_and_draws_its_players_exploitability(tmp_path):
-    train(tiny_config(tmp_path, rules=MINI, steps=1500, exploitability_every=1000), progress=False)
+    settings = {"steps": 1500, "exploitability_every": 1000, "checkpoint_seconds": 1000}
+    train(tiny_config(tmp_path, rules=MINI, eval_games=0, **settings), progress=False)
     metrics = read_metrics(tmp_path)
     is_measured = np.isfinite(metrics["exploitability"])
     assert is_measured.sum() == 2 < len(is_measured)
