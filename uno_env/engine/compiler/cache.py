@@ -16,6 +16,7 @@ from typing import Any
 from numba.core import serialize
 from numba.core.caching import NullCache
 from numba.core.compiler import CompileResult
+from numba.core.runtime import rtsys
 
 from uno_env.engine.compiler.cache_folder import build_settings, mark_used
 from uno_env.engine.compiler.sources import short_hash
@@ -35,7 +36,8 @@ class DiskCache(NullCache):  # type: ignore[misc]
         return self._folder / f"{self._function.__name__}-{key}"
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        context.refresh()
+        # numba's own cache readies the whole compiler here, which would double our start.
+        rtsys.initialize(context)
         file = self._file(signature, context)
         try:
             content = file.read_bytes()
