@@ -3,6 +3,7 @@
 import os
 import re
 import runpy
+import tempfile
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -22,8 +23,19 @@ os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [str(STARTUP), os.getenv
 runpy.run_path(str(STARTUP / "sitecustomize.py"))
 
 
+def pytest_configure(config):
+    """The first process makes a folder, in which all that it starts take turns to compile."""
+    if os.name == "posix" and "UNO_COMPILE_LOCKS" not in os.environ:
+        folder = tempfile.TemporaryDirectory()
+        config.add_cleanup(folder.cleanup)
+        os.environ["UNO_COMPILE_LOCKS"] = folder.name
+
+
 def pytest_collection_modifyitems(items):
-    """One worker starts with the compiler's tests, while another compiles the engine for both."""
+    """One worker starts with the compiler's tests, while another compiles the engine for all.
+
+    A test module that played a game as it was imported would keep every worker waiting instead.
+    """
     compiler = TESTS / "uno_env" / "engine" / "compiler"
     items.sort(key=lambda item: (item.path.name != "test_cache.py", item.path.parent != compiler))
 

@@ -19,11 +19,11 @@ from uno_env.agents.external.time_limit import Grace
 pytestmark = pytest.mark.skipif(not spare.IS_POSSIBLE, reason="It needs Linux.")
 
 
+SOUND, CRASH, HANG = "red 5", "red 6", "red 7"
+
+
 def on(top):
     return Game.from_position("official", [["red 1"], ["blue 3"]], top).view(0)
-
-
-SOUND, CRASH, HANG = on("red 5"), on("red 6"), on("red 7")
 
 
 @pytest.fixture
@@ -48,25 +48,25 @@ def test_a_copy_plays_on_with_the_model_that_was_loaded_once(isolated, tmp_path)
     pytest.importorskip("torch")
     agent = isolated("log", "torch")
     for _ in range(2):
-        assert agent.act(SOUND) == 1
+        assert agent.act(on(SOUND)) == 1
         with pytest.raises(RemoteError, match="status 3"):
-            agent.act(CRASH)
-    agent.act(SOUND)
+            agent.act(on(CRASH))
+    agent.act(on(SOUND))
     agent.time_limit = 0.2
     with pytest.raises(TimeoutError):
-        agent.act(HANG)
+        agent.act(on(HANG))
     assert loads(tmp_path) == ["log", "torch"]
 
 
 def test_a_late_copy_is_killed_with_its_children(isolated, tmp_path):
     agent = isolated()
     with pytest.raises(RemoteError, match="status 3"):
-        agent.act(CRASH)
-    agent.act(SOUND)
+        agent.act(on(CRASH))
+    agent.act(on(SOUND))
     agent.apply(Loaded.child)
     agent.time_limit = 0.05
     with pytest.raises(TimeoutError):
-        agent.act(HANG)
+        agent.act(on(HANG))
     assert survivors(tmp_path) == [] and loads(tmp_path) == ["child"]
 
 
@@ -74,27 +74,27 @@ def test_a_late_copy_is_killed_with_its_children(isolated, tmp_path):
 def test_what_a_fork_would_lose_is_loaded_again(isolated, need, tmp_path):
     agent = isolated(need)
     with pytest.raises(RemoteError, match="status 3"):
-        agent.act(CRASH)
-    assert agent.act(SOUND) == 1 and loads(tmp_path) == [need, need]
+        agent.act(on(CRASH))
+    assert agent.act(on(SOUND)) == 1 and loads(tmp_path) == [need, need]
 
 
 def test_without_a_spare_a_new_process_starts(isolated, tmp_path, monkeypatch):
     monkeypatch.setattr(spare, "IS_POSSIBLE", False)
     agent = isolated("log")
     with pytest.raises(RemoteError, match="status 3"):
-        agent.act(CRASH)
-    assert agent.act(SOUND) == 1 and loads(tmp_path) == ["log", "log"]
+        agent.act(on(CRASH))
+    assert agent.act(on(SOUND)) == 1 and loads(tmp_path) == ["log", "log"]
 
 
 def test_what_a_late_first_move_loaded_is_kept(isolated, tmp_path, monkeypatch):
     monkeypatch.setattr(process_agent, "_SECONDS_TO_WARM_UP", 60)
     agent = isolated("lazy", limit=0.5)
     with pytest.raises(TimeoutError):
-        agent.act(SOUND)
-    agent.act(SOUND)
+        agent.act(on(SOUND))
+    agent.act(on(SOUND))
     with pytest.raises(RemoteError):
-        agent.act(CRASH)
-    assert agent.act(SOUND) == 1 and loads(tmp_path) == ["lazy", "model"]
+        agent.act(on(CRASH))
+    assert agent.act(on(SOUND)) == 1 and loads(tmp_path) == ["lazy", "model"]
 
 
 def test_a_first_move_that_never_ends_gets_its_grace_twice(isolated, monkeypatch):
@@ -103,7 +103,7 @@ def test_a_first_move_that_never_ends_gets_its_grace_twice(isolated, monkeypatch
     for _ in range(4):
         given.append(agent._grace.seconds)
         with pytest.raises(TimeoutError):
-            agent.act(HANG)
+            agent.act(on(HANG))
     assert given == [0.2, 0.2, 0, 0]
 
 
@@ -112,7 +112,7 @@ def test_no_copy_or_spare_outlives_a_killed_arena(tmp_path):
         "import functools, os, sys, misbehaving, test_process_agent as test\n"
         "make = functools.partial(misbehaving.Loaded, sys.argv[1])\n"
         "agent = test.IsolatedAgent(make, 'bot', 60)\n"
-        "try:\n    agent.act(test.CRASH)\nexcept test.RemoteError:\n"
+        "try:\n    agent.act(test.on(test.CRASH))\nexcept test.RemoteError:\n"
         "    agent.apply(misbehaving.Loaded.child)\n"
         "    agent.apply(lambda bot: bot.mark(os.getppid()))\n"
         "    os.kill(os.getpid(), 9)\n"

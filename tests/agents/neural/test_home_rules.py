@@ -1,5 +1,9 @@
 from pathlib import Path
 
+import pytest
+
+pytest.importorskip("torch")
+
 import onnx
 from promises import FIXTURES
 from sb3_contrib import MaskablePPO

@@ -1,5 +1,6 @@
 """The live page and the replay page, in one Chromium."""
 
+import json
 import random
 import re
 from dataclasses import replace
@@ -22,8 +23,7 @@ from uno_env.rules import NAMED_RULES
 # ruff: noqa: F811
 
 GAME = Path(__file__).parents[2] / "fixtures" / "records" / "party.json"
-RECORD = Record.load(GAME)
-LAST = len(RECORD.moves)
+LAST = len(json.loads(GAME.read_text())["moves"])
 CUSTOM = Rules(deck="classic without yellow, green, 0", hand_size=3, last_card="number")
 LONG_NAMES = [f"runs/experiments/august/rate-{rate}/best.safetensors" for rate in range(10)]
 
@@ -308,7 +308,7 @@ def test_the_layout_check_sees_cards_that_overlap_or_are_cut_off(replay_page):
 
 
 def assert_shows(page, move):
-    game = RECORD.replay(move)
+    game = Record.load(GAME).replay(move)
     assert page.inner_text("#counter") == f"Move {move} of {LAST}"
     hands = [sorted(cards_in(page, f"[data-seat='{seat}']")) for seat in range(4)]
     assert hands == list(map(game.hand, range(4)))
@@ -338,8 +338,8 @@ def test_keys_buttons_and_the_slider_move_through_a_replay(replay_page):
 
 def test_a_move_shows_its_own_odds_and_the_chart_keeps_to_one_seat(replay_page, tmp_path):
     weights = untrained_weights(tmp_path)
-    seat, name = RECORD.moves[1]
-    network, view = agents.load(weights), RECORD.replay(1).view(seat)
+    seat, name = Record.load(GAME).moves[1]
+    network, view = agents.load(weights), Record.load(GAME).replay(1).view(seat)
     page = replay_page(GAME, "--network", weights)
     page.select_option("#seat", str(seat))
     page.wait_for_selector(f"#near [data-seat='{seat}']")
@@ -356,7 +356,7 @@ def test_a_move_shows_its_own_odds_and_the_chart_keeps_to_one_seat(replay_page, 
     page.keyboard.press("h")
     page.wait_for_selector(".backs")
     open_cards = [card for card in cards_in(page, ".seat") if card != "hidden card"]
-    assert sorted(open_cards) == RECORD.replay(2).hand(seat)
+    assert sorted(open_cards) == Record.load(GAME).replay(2).hand(seat)
 
 
 def test_a_seats_replay_shows_the_same_whatever_is_hidden_or_still_to_come(replay_page):
@@ -388,4 +388,4 @@ def test_names_stay_text_in_a_replay(replay_page):
 def test_a_game_too_long_for_a_page_is_refused(monkeypatch):
     monkeypatch.setattr(replay_module, "MAX_PAGE_MOVES", LAST - 1)
     with pytest.raises(UnoError, match="Leave out --html"):
-        replay_module.write_page(RECORD, None, None)
+        replay_module.write_page(Record.load(GAME), None, None)

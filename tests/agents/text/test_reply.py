@@ -21,14 +21,18 @@ def view_after(rules, hands, top, *moves, **position):
 
 FOUR_HANDS = [["red 7", "red 1"], ["blue 1"], ["blue 2"] * 2, ["blue 3", "blue 4", "blue 5"]]
 VIEWS = {
-    "turn": view_after("official", [HAND, ["green 1"]], "red 7"),
-    "penalty": view_after("official", [["+4", "red 1", "red 3"], HAND], "red 7", "+4 red"),
-    "drawn": view_after(
+    "turn": lambda: view_after("official", [HAND, ["green 1"]], "red 7"),
+    "penalty": lambda: view_after("official", [["+4", "red 1", "red 3"], HAND], "red 7", "+4 red"),
+    "drawn": lambda: view_after(
         "official", [["blue 3"], ["green 1"]], "red 7", "draw", draw_pile=["red 9"]
     ),
-    "swap": view_after(Rules(players=4, seven_zero=True), FOUR_HANDS, "red 3", "red 7"),
+    "swap": lambda: view_after(Rules(players=4, seven_zero=True), FOUR_HANDS, "red 3", "red 7"),
 }
-VIEW = VIEWS["turn"]
+
+
+@pytest.fixture(scope="module")
+def view():
+    return VIEWS["turn"]()
 
 
 def labelled_replies():
@@ -38,7 +42,8 @@ def labelled_replies():
     """
     for line in (Path(__file__).parent / "replies.jsonl").read_text("utf-8").splitlines():
         case = json.loads(line)
-        view = VIEWS.get(case.get("position")) or view_after("official", case["hands"], case["top"])
+        named = VIEWS.get(case.get("position"))
+        view = named() if named else view_after("official", case["hands"], case["top"])
         try:
             read = action_name(read_move(case["reply"], view))
         except UnoError:
@@ -72,8 +77,8 @@ def test_no_reply_is_played_as_a_wrong_move_and_nearly_all_clear_ones_are_read()
     ],
     ids=lambda text: text[:30],
 )
-def test_a_reply_is_read_as_it_was_meant(reply, meant):
-    assert action_name(read_move(reply, VIEW)) == meant
+def test_a_reply_is_read_as_it_was_meant(reply, meant, view):
+    assert action_name(read_move(reply, view)) == meant
 
 
 @pytest.mark.parametrize(
@@ -98,13 +103,13 @@ def test_a_reply_is_read_as_it_was_meant(reply, meant):
         (None, "A reply is text"),
     ],
 )
-def test_a_reply_that_settles_nothing_says_why(reply, fault):
+def test_a_reply_that_settles_nothing_says_why(reply, fault, view):
     with pytest.raises(UnoError, match=fault):
-        read_move(reply, VIEW)
+        read_move(reply, view)
 
 
 def test_every_legal_name_is_read_back_inside_a_sentence():
-    for view in VIEWS.values():
+    for view in (make() for make in VIEWS.values()):
         for action in view.legal_actions:
             assert read_move(f"Then I go for {action_name(action)} this time.", view) == action
 
@@ -128,8 +133,8 @@ PIECES = [
 
 @examples(200)
 @given(st.lists(st.sampled_from(PIECES) | st.text(max_size=5), max_size=8).map(" ".join))
-def test_any_reply_gives_a_legal_action_or_our_error(reply):
+def test_any_reply_gives_a_legal_action_or_our_error(view, reply):
     try:
-        assert read_move(reply, VIEW) in VIEW.legal_actions
+        assert read_move(reply, view) in view.legal_actions
     except UnoError as error:
         assert str(error).isprintable()

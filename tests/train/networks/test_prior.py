@@ -13,13 +13,16 @@ from uno_env.train.export.model import onnx_model
 from uno_env.train.learner import Learner
 from uno_env.train.networks.prior import PRIOR
 
-VIEW = Game.from_position("simple", [["red 1", "blue 7"], ["blue 2"]], "red 5").view(0)
 SMALL = {"rules": "simple", "rollout_size": 64, "eval_games": 0}
+
+
+def a_view():
+    return Game.from_position("simple", [["red 1", "blue 7"], ["blue 2"]], "red 5").view(0)
 
 
 def is_slow_to_draw(agent):
     """Without a prior, it would draw as often as it plays its one card."""
-    return 0.005 < agent.probabilities(VIEW)["draw"] < 0.08
+    return 0.005 < agent.probabilities(a_view())["draw"] < 0.08
 
 
 def with_its_own_prior(*sizes):
@@ -61,14 +64,14 @@ def test_every_copy_of_a_player_has_its_prior(network, tmp_path, monkeypatch):
         resumed.league.snapshots[-1].agent,
         Learner(run.config, loaded._network.tensors).player(),
     ]
-    expected = run.player.probabilities(VIEW)
+    expected = run.player.probabilities(a_view())
     assert is_slow_to_draw(run.player)
-    assert [each.probabilities(VIEW) for each in copies] == [expected] * len(copies)
+    assert [each.probabilities(a_view()) for each in copies] == [expected] * len(copies)
 
-    policy, inputs = watcher.model.policy, torch.tensor(VIEW.observation())[None]
+    policy, inputs = watcher.model.policy, torch.tensor(a_view().observation())[None]
     is_plain = isinstance(policy, Plain)
     logits = policy(inputs)[0] if is_plain else policy.get_distribution(inputs).distribution.logits
-    odds = logits[0, list(VIEW.legal_actions)].softmax(0).tolist()
+    odds = logits[0, list(a_view().legal_actions)].softmax(0).tolist()
     assert odds == pytest.approx(list(expected.values()), abs=1e-5)
 
 
@@ -78,13 +81,13 @@ def test_weights_without_a_prior_get_none():
     assert np.flatnonzero(weights.pop(PRIOR)).tolist() == [DRAW, PASS]
     network = Learner(config, weights).network
     assert network.player_weights().keys() == weights.keys()
-    assert network.player(weights, "", sample=False).probabilities(VIEW)["draw"] > 0.3
+    assert network.player(weights, "", sample=False).probabilities(a_view())["draw"] > 0.3
 
 
 def test_an_exported_player_has_its_prior():
     player = Learner(tiny_config(network=Plain, **SMALL)).player()
     mask = np.zeros((1, 82), np.int8)
-    mask[0, list(VIEW.legal_actions)] = 1
-    inputs = {"observation": VIEW.observation()[None], "action_mask": mask}
+    mask[0, list(a_view().legal_actions)] = 1
+    inputs = {"observation": a_view().observation()[None], "action_mask": mask}
     (odds,) = ReferenceEvaluator(onnx_model(player)).run(["probabilities"], inputs)
-    assert odds[0, DRAW] == pytest.approx(player.probabilities(VIEW)["draw"], abs=1e-5)
+    assert odds[0, DRAW] == pytest.approx(player.probabilities(a_view())["draw"], abs=1e-5)

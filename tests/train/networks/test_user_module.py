@@ -12,9 +12,14 @@ from user_networks import Plain, Remembering
 from uno_env import Game, UnoError
 from uno_env.train.learner import Learner
 
-VIEW = Game.from_position("simple", [["red 1", "red skip", "wild"], ["blue 2"]], "red 5").view(0)
 SMALL = {"rules": "simple", "encoding": "planes", "rollout_size": 64, "batch_size": 32}
 SHARED_LAYER, SHARED_TENSOR = nn.Linear(32, 82), torch.zeros(82)
+
+
+def a_view():
+    return Game.from_position("simple", [["red 1", "red skip", "wild"], ["blue 2"]], "red 5").view(
+        0
+    )
 
 
 class ThroughLambda(Plain):
@@ -97,16 +102,16 @@ def normed_memory(*sizes):
 def test_a_player_is_the_learner_of_its_moment_and_stays_so(network):
     learner = Learner(tiny_config(network=network, **SMALL))
     first = learner.league.snapshots[0].agent
-    before = first.probabilities(VIEW)
+    before = first.probabilities(a_view())
     for _ in range(3):
         learner.improve()
-    after = learner.player().probabilities(VIEW)
-    assert first.probabilities(VIEW) == before != after
-    assert pickle.loads(pickle.dumps(first)).probabilities(VIEW) == before
+    after = learner.player().probabilities(a_view())
+    assert first.probabilities(a_view()) == before != after
+    assert pickle.loads(pickle.dumps(first)).probabilities(a_view()) == before
 
-    inputs = torch.tensor(VIEW.observation("planes")).reshape(1, -1)
+    inputs = torch.tensor(a_view().observation("planes")).reshape(1, -1)
     masks = torch.zeros(1, 82, dtype=torch.bool)
-    masks[0, list(VIEW.legal_actions)] = True
+    masks[0, list(a_view().legal_actions)] = True
     with torch.no_grad():
         logits = learner.network(inputs, masks, torch.zeros(1, learner.network.memory_size))[0]
     np.testing.assert_allclose(logits.softmax(1)[masks], list(after.values()), atol=5e-3)
@@ -136,7 +141,7 @@ def test_probabilities_are_refused_at_the_start():
 
 def test_log_probabilities_train_as_logits_do():
     logs, logits = (
-        trained(network=ending_in(last), steps=60, **SMALL).player().probabilities(VIEW)
+        trained(network=ending_in(last), steps=60, **SMALL).player().probabilities(a_view())
         for last in (nn.LogSoftmax(1), nn.Identity())
     )
     assert logs == pytest.approx(logits, abs=0.02)

@@ -144,7 +144,10 @@ def changed(**parts):
     return json.dumps({key: value for key, value in (SAMPLE | parts).items() if value is not ...})
 
 
-POSITION = Record.from_game(from_a_position()).to_dict()["position"]
+def position(**parts):
+    return Record.from_game(from_a_position()).to_dict()["position"] | parts
+
+
 _cards = DEAL.split()
 _four = _cards.index("+4")
 _cards[14], _cards[_four] = _cards[_four], _cards[14]
@@ -161,9 +164,9 @@ FAULTS = {
     "Did you mean 'stacking'": changed(rules={"stackin": "same"}),
     "Did you mean 'rank'": changed(reward="rnak"),
     "'moves' is missing": changed(moves=...),
-    "either a 'dealer' or a 'position'": changed(position=POSITION),
+    "either a 'dealer' or a 'position'": lambda: changed(position=position()),
     "dealer must be a whole number from 0 to 1": changed(dealer=2),
-    "every card of the deck": changed(dealer=..., position=POSITION | {"discards": []}),
+    "every card of the deck": lambda: changed(dealer=..., position=position(discards=[])),
     "one name for each of 2 seats": changed(names=["alone"]),
     "a text for each of 2 seats": changed(version=2, identities=["a", 1]),
     "In shuffle 1: Unknown card 'r77'": changed(shuffles=["r77"]),
@@ -186,13 +189,15 @@ FAULTS = {
 @pytest.mark.parametrize("message", FAULTS)
 def test_a_bad_file_is_named_with_the_cause(message, tmp_path):
     path = tmp_path / "bad.json"
-    path.write_text(FAULTS[message])
+    path.write_text(text() if callable(text := FAULTS[message]) else text)
     with pytest.raises(UnoError, match=rf"bad\.json: .*{message}"):
         Record.load(path)
 
 
-SOUND = [SAMPLE, Record.from_game(from_a_position()).to_dict()]
-SOUND.append(json.loads((FIXTURES / "party.json").read_text()))
+PARTY = json.loads((FIXTURES / "party.json").read_text())
+SOUND = st.deferred(
+    lambda: st.sampled_from([SAMPLE, Record.from_game(from_a_position()).to_dict(), PARTY])
+)
 LEAVES = st.one_of(
     st.none(),
     st.booleans(),
@@ -212,7 +217,7 @@ JSON_VALUES = st.recursive(
 @st.composite
 def damaged_records(draw):
     """A sound record with one to three values replaced or removed, at any depth."""
-    record = copy.deepcopy(draw(st.sampled_from(SOUND)))
+    record = copy.deepcopy(draw(SOUND))
     for _ in range(draw(st.integers(1, 3))):
         value = record
         while value is record or (

@@ -67,7 +67,7 @@ class Install:
     def start(self, before="", **variables):
         places = {"HOME": "home", "USERPROFILE": "home", "TMPDIR": "temporary"}
         variables |= {name: str(self.root / place) for name, place in places.items()}
-        unset = ("NUMBA_", "XDG_CACHE_HOME")
+        unset = ("NUMBA_", "XDG_CACHE_HOME", "UNO_COMPILE_LOCKS")
         inherited = {key: value for key, value in os.environ.items() if not key.startswith(unset)}
         # -B, since Python's own cache misses an edit of the same size within a second.
         command = [sys.executable, "-B", "-c", before + PLAY]
