@@ -19,18 +19,25 @@ def listen(host: str, port: int | None) -> socket.socket:
     """A listening socket. Without a port, it takes the usual one or else any that is free."""
     if not host:
         raise UnoError("--host is empty. Give an address, such as 127.0.0.1 or 0.0.0.0.")
-    family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
         if port is None:
             with suppress(OSError):
-                return socket.create_server((host, USUAL_PORT), family=family)
-        return socket.create_server((host, port or 0), family=family)
+                return _listener(host, USUAL_PORT)
+        return _listener(host, port or 0)
     except (OSError, TypeError, ValueError) as error:
         reason = str(getattr(error, "strerror", None) or error).partition(" (while")[0]
         raise UnoError(
             f"Can't listen on {short_repr(host)}, port {port or USUAL_PORT}: {reason}. "
             "Give another --port, or a --host that is an address of this machine."
         ) from None
+
+
+def _listener(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    listener = socket.create_server((host, port), family=family)
+    # Connections inherit this. Without it, the second of two messages waits 40 ms for the first.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
 
 
 def is_loopback(listener: socket.socket) -> bool:

@@ -2,6 +2,7 @@ import http.client
 import json
 import re
 import signal
+import socket
 import subprocess
 import sys
 import threading
@@ -252,6 +253,15 @@ def test_a_program_plays_game_after_game_and_hears_each_result(serve, tmp_path):
     entrant.close()
     lines = heard.read_text().splitlines()
     assert [sorted(json.loads(line)) for line in lines] == [[1, 2], [1, 2]]
+
+
+def test_a_connection_sends_small_messages_at_once():
+    with (
+        listen("127.0.0.1", 0) as listener,
+        socket.create_connection(listener.getsockname()),
+        listener.accept()[0] as connection,
+    ):
+        assert connection.getsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY)
 
 
 def test_a_port_in_use_is_explained():
