@@ -86,6 +86,7 @@ def test_a_run_resumes_with_its_settings(run, optimizer):
     config, before = Path(run, "config.toml"), metrics(run)
     # At so low a rate, the player at the end is still that of the checkpoint.
     text = re.sub(r"learning_rate = .*", "learning_rate = 1e-8", config.read_text())
+    text = text.replace("eval_games = 20", "eval_games = 2")  # Some of these players stall.
     config.write_text(text.replace("steps = 700", "steps = 1000"))
     resume(run, progress=False, trust=True)
     after = metrics(run)

@@ -29,7 +29,8 @@ _STEP_LADDER = (750_000, 1_000_000, 1_500_000, 2_000_000, 3_000_000, 4_000_000)
 def training(plan: Plan) -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as folder:
         run = Path(folder, "run")
-        _train(Path(folder, "warm-up"), "--steps", 1)  # so that the timed run compiles nothing
+        if not _is_quick(plan):
+            _train(Path(folder, "warm-up"), "--steps", 1)  # so that the timed run compiles nothing
         metrics = _train(run, "--minutes", plan.training_minutes)
         result = agents.evaluate(run, "random", games=plan.rating_games, seed=_RATING_SEED)
     rates = _rates(metrics["steps"], metrics["seconds"], plan)

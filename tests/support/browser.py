@@ -1,6 +1,7 @@
 """Headless Chromium for tests of HTML pages. Import `open_page` and `browser` to use them."""
 
 import shutil
+from contextlib import ExitStack
 from pathlib import Path
 from urllib.parse import urljoin
 
@@ -53,7 +54,7 @@ def browser():
     with api.sync_playwright() as playwright:
         chromium = playwright.chromium.launch(executable_path=executable, args=_FLAGS)
         # A context takes three times as long to open as a tab, so the tests share one.
-        context = chromium.new_context(viewport={"width": 1280, "height": 800}, has_touch=True)
+        context = chromium.new_context(has_touch=True)
         context.add_init_script(_NO_PAINTING)
         yield context
         chromium.close()
@@ -61,29 +62,36 @@ def browser():
 
 @pytest.fixture
 def open_page(browser):
-    """Opens a file, or an address on loopback, in a new tab.
+    """Opens a file, or an address on loopback, in a tab of its own.
 
     The test fails if the page logs an error or asks for anything from elsewhere.
     """
     pages, faults = [], []
+    # A new tab is a whole window of Chromium's, which takes a second to open.
+    idle, when_done = browser.pages, ExitStack()
 
-    def open_address(place, size=None):
+    def open_address(place, size=SCREENS[-1]):
         is_file = isinstance(place, Path)
         address = place.as_uri() if is_file else place
-        pages.append(page := browser.new_page())
-        if size:
-            page.set_viewport_size({"width": size[0], "height": size[1]})
+        pages.append(page := idle.pop() if idle else browser.new_page())
+        page.set_viewport_size({"width": size[0], "height": size[1]})
         page.set_default_timeout(120_000)  # enough for a first compilation
         own = (address if is_file else urljoin(address, "/"), "data:")
-        page.on("pageerror", lambda error: faults.append(error.message))
-        page.on("console", lambda line: line.type == "error" and faults.append(line.text))
-        page.on("request", lambda asked: asked.url.startswith(own) or faults.append(asked.url))
+        for event, listener in {
+            "pageerror": lambda error: faults.append(error.message),
+            "console": lambda line: line.type == "error" and faults.append(line.text),
+            "request": lambda asked: asked.url.startswith(own) or faults.append(asked.url),
+        }.items():
+            page.on(event, listener)
+            when_done.callback(page.remove_listener, event, listener)
+        page.bring_to_front()
         page.goto(address)
         return page
 
-    yield open_address
-    for page in pages:
-        page.close()
+    with when_done:
+        yield open_address
+        for page in pages:
+            page.goto("about:blank")
     assert not faults, faults
 
 

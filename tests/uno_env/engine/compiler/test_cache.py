@@ -46,6 +46,8 @@ PLAY = """
 from uno_env.toy_kernel import play
 print(play(2), "loaded" if play.stats.cache_hits else "compiled")
 """
+# Before it compiles, numba imports SciPy for linear algebra, which takes longer than the toy.
+WITHOUT_SCIPY = "import sys; sys.modules['scipy'] = None\n"
 WITHOUT_AN_INTERNAL = "import sys; sys.modules['uno_env.engine.compiler.linking'] = None"
 UPGRADE = """
 import os, time, uno_env.toy_constant
@@ -70,7 +72,7 @@ class Install:
         unset = ("NUMBA_", "XDG_CACHE_HOME", "UNO_COMPILE_LOCKS")
         inherited = {key: value for key, value in os.environ.items() if not key.startswith(unset)}
         # -B, since Python's own cache misses an edit of the same size within a second.
-        command = [sys.executable, "-B", "-c", before + PLAY]
+        command = [sys.executable, "-B", "-c", WITHOUT_SCIPY + before + PLAY]
         return subprocess.Popen(
             command, cwd=self.root, env=inherited | variables, stdout=subprocess.PIPE, text=True
         )
