@@ -21,8 +21,6 @@ from uno_env.stored.players import TODAY
 from uno_env.stored.reader import upgraded
 from uno_env.train.kept_code import CODE_SETTINGS, KeptCode
 
-__all__ = ["TrainConfig"]
-
 SELF = "self"
 DEFAULT_STEPS = 4_000_000
 CURVE_GAMES = 2000

@@ -10,8 +10,6 @@ from uno_env.cards import ACTION_NAMES, RANKS, UNO, WILD_NAMES
 from uno_env.errors import UnoError, short_repr
 from uno_env.game.game import View
 
-__all__ = ["read_move"]
-
 _LONGEST_READ = 20_000  # characters, from the end, where a conclusion stands
 
 

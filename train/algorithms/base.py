@@ -34,11 +34,13 @@ class Outputs:
         return self.scores.log_softmax(1)
 
     def q_values(self, scale: float) -> Tensor:
-        """The reading of a duelling network: the best action is worth the position's value.
+        """A duelling network's reading: the value, plus each action's advantage times `scale`.
 
-        So the scores stay on the scale of logits, where a network's prior and `sample` are at home.
+        So the scores are the logits of Boltzmann exploration at the temperature `scale`, and a
+        network's prior against drawing keeps its meaning.
         """
-        return self.values[:, None] + scale * (self.scores - self.scores.amax(1, keepdim=True))
+        mean = (self.scores.detach().softmax(1) * self.scores).sum(1, keepdim=True)
+        return self.values[:, None] + scale * (self.scores - mean)
 
 
 class Algorithm(ABC):

@@ -15,7 +15,7 @@ class DQN(Algorithm):
     """An update replays `epochs` times as many decisions as its rollout made."""
 
     epsilon = 0.2  # at the start; it falls to a tenth
-    q_scale = 0.1
+    q_scale = 0.03
     replay_size = 131_072
     n_steps = 3  # decisions whose rewards enter a target
 

@@ -17,8 +17,8 @@ class MMD(PPO):
     """The magnet starts as the new network. A uniform one would pull towards drawing cards."""
 
     draws_moves = True  # An equilibrium is mixed.
-    pull = 0.2
-    magnet_rate = 0.05  # how much of the way to the policy the magnet goes in an update
+    pull = 0.1
+    magnet_rate = 0.2  # how much of the way to the policy the magnet goes in an update
 
     def setup(self) -> None:
         checks.real_number("magnet_rate", self.magnet_rate, 0, 1)

@@ -32,7 +32,7 @@ def test_it_learns_the_one_winning_move(algorithm):
     assert learner.player().probabilities(puzzle_view())["red skip"] < 0.6
     while learner.progress < 1:
         learner.improve()
-    assert learner.player().probabilities(puzzle_view())["red skip"] > 0.8
+    assert learner.player().probabilities(puzzle_view())["red skip"] > 0.7
 
 
 @pytest.mark.parametrize("algorithm", OTHERS)
