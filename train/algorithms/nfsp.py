@@ -42,7 +42,7 @@ class NFSP(DQN):
 
     def behaviour(self, scores: Floats, choices: Choices) -> Floats:
         if len(rows := np.flatnonzero(choices.lots < self.anticipation)):
-            responding = Choices._make(column[rows] for column in choices)
+            responding = choices.pick(rows)
             q_scores, *_ = self.respond(responding.inputs, responding.masks, responding.memory)
             scores[rows] = super().behaviour(q_scores, responding)
         return scores

@@ -53,6 +53,9 @@ class Choices(NamedTuple):
     memory: Floats
     lots: NDArray[np.float64]
 
+    def pick(self, rows: Indices) -> "Choices":
+        return Choices(self.inputs[rows], self.masks[rows], self.memory[rows], self.lots[rows])
+
 
 @kernel
 def _estimate_advantages(
