@@ -47,6 +47,7 @@ def _others_frames(error: BaseException) -> list[traceback.FrameSummary]:
     ]
 
 
+@functools.cache
 def is_installed(file: str) -> bool:
     """Whether a file belongs to Python or to an installed package."""
     return file.startswith(_LIBRARY_FOLDERS) or "-packages" in file

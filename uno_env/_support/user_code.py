@@ -94,12 +94,18 @@ def option_value(text: str) -> Any:
 def users_modules() -> dict[ModuleType, Path]:
     """The loaded modules that are neither installed nor ours, with their files."""
     return {
-        module: _full_path(file)
+        module: _loaded_from(module, file)
         for name, module in list(sys.modules.items())
-        if name.partition(".")[0] != "uno_env"
         if isinstance(file := getattr(module, "__dict__", {}).get("__file__"), str)
-        if file.endswith(".py") and module.__name__ == name and not is_installed(file)
+        if not is_installed(file) and file.endswith(".py")
+        if module.__name__ == name and name.partition(".")[0] != "uno_env"
     }
+
+
+@functools.lru_cache(maxsize=4096)
+def _loaded_from(module: ModuleType, file: str) -> Path:
+    """Looked up once for each module, as each import of a user's code asks for all of them."""
+    return _full_path(file)
 
 
 def _full_path(file: str) -> Path:
@@ -196,9 +202,9 @@ def _importing_from(folder: Path) -> Iterator[None]:
 
 
 def _has_another(folder: Path, module: str, file: Path) -> bool:
-    path = folder / module.replace(".", "/")
-    own = path / file.name if file.name == "__init__.py" else path.with_suffix(".py")
-    return module != "__main__" and own.is_file() and _full_path(str(own)) != file
+    ending = "/__init__.py" if file.name == "__init__.py" else ".py"
+    own = f"{folder}/{module.replace('.', '/')}{ending}"
+    return module != "__main__" and os.path.isfile(own) and _full_path(own) != file  # noqa: PTH113
 
 
 def _forget_edited(folder: Path) -> None:
