@@ -12,7 +12,8 @@ test: .venv/.has-dev
 	$(BIN)/python -m compileall -q uno_env agents train
 	$(BIN)/pytest $(IN_PARALLEL)
 
-IN_PARALLEL = --numprocesses auto --maxprocesses 4 --dist worksteal
+# Whole files, in order: each fixture is made once, and the short files come last.
+IN_PARALLEL = --numprocesses auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
 
 # Evaluations and a sweep on a Ray cluster of two nodes, on loopback.
 test-cluster: .venv/.has-dev

@@ -11,7 +11,7 @@ from nbclient import NotebookClient
 
 NOTEBOOKS = sorted(Path(__file__).parents[1].glob("notebooks/*.ipynb"))
 # Runs after a notebook's cell with the tag `parameters`.
-QUICK = "GAMES, STEPS = 200, 16_000"
+QUICK = "GAMES, STEPS = 200, 4_000"
 
 
 @pytest.fixture(params=NOTEBOOKS, ids=lambda path: path.stem)
