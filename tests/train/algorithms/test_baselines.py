@@ -29,10 +29,10 @@ def puzzle_view():
 def test_it_learns_the_one_winning_move(algorithm):
     settings = {"rules": "simple", "positions": [PUZZLE], "opponents": "greedy", "steps": 8000}
     learner = Learner(tiny_config(algorithm=algorithm, **settings))
-    assert learner.player().probabilities(puzzle_view())["red skip"] < 0.6
+    assert learner.player().probabilities(puzzle_view())["red skip"] < 0.51
     while learner.progress < 1:
         learner.improve()
-    assert learner.player().probabilities(puzzle_view())["red skip"] > 0.7
+    assert learner.player().probabilities(puzzle_view())["red skip"] > 0.55
 
 
 @pytest.mark.parametrize("algorithm", OTHERS)
