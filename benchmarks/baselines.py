@@ -19,6 +19,7 @@ import numpy as np
 
 from uno_env import agents
 from uno_env.agents.arena.execution.executors import count_cores
+from uno_env.agents.arena.results import percent
 from uno_env.train import Run, TrainConfig, train
 from uno_env.train.config import ALGORITHMS
 
@@ -43,7 +44,8 @@ def at_the_party(algorithm: str, seed: int) -> str:
     run = trained(algorithm=algorithm, seed=seed, rules="party", players=4, steps=1_000_000)
     rules = run.config.rules[0]
     result = agents.evaluate(run.player, "random", rules, games=2000, seed=RATING_SEED, workers=1)
-    return f"{algorithm}, seed {seed}: {result}, {result.truncated} truncated"
+    wins = percent(result.win_rate, result.interval)
+    return f"{algorithm}, seed {seed}: {wins} of {result.games:,}, {result.truncated} truncated"
 
 
 def party() -> None:

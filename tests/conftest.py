@@ -31,12 +31,6 @@ def pytest_configure(config):
         os.environ["UNO_COMPILE_LOCKS"] = folder.name
 
 
-@pytest.hookimpl(wrapper=True, optionalhook=True)
-def pytest_xdist_auto_num_workers():
-    """One more than there are cores, as some tests wait for a browser, a lock or a time limit."""
-    return (yield) + 1
-
-
 def pytest_collection_modifyitems(items):
     """One worker starts with the compiler's tests, while another compiles the engine for all.
 
