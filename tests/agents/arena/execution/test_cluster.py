@@ -132,6 +132,8 @@ def test_two_nodes_give_the_same_results_with_no_shared_disk_and_a_killed_worker
     assert main(["sweep", "grid.toml", "--out", "afar", "--ray", address, "--json"]) == 0
     assert main(["sweep", "grid.toml", "--out", "here", "--workers", "1", "--json"]) == 0
     afar, here = map(json.loads, capsys.readouterr().out.splitlines())
+    for summary in (afar, here):
+        assert summary["rows"][0].pop("seconds") > 0
     assert afar == here
     afar, here = (Path(out, "runs/all/seed=3/weights.safetensors") for out in ("afar", "here"))
     assert afar.read_bytes() == here.read_bytes()
