@@ -26,7 +26,8 @@ from uno_env.game.snapshot import read_snapshot, write_snapshot
 from uno_env.game.view_reader import read_view
 from uno_env.game.words import checked_names
 from uno_env.rules import Rules, resolve_rules
-from uno_env.stored.pickles import PICKLE, table_in
+from uno_env.stored.formats import PICKLE
+from uno_env.stored.pickles import table_in
 
 ILLEGAL_ACTION_MODES = ("raise", "forfeit", "penalty")
 _NO_ENTRIES = np.empty(0, np.int32)

@@ -17,6 +17,7 @@ class Format(NamedTuple):
 # version before to `migrations.py`. A key that a reader can do without needs neither.
 RECORD = Format("uno-env record", 2)
 VIEW = Format("uno-env view", 1)
+PICKLE = Format("uno-env pickle", 1)
 POSITIONS = Format("uno-env positions", 1)
 PROTOCOL = Format("uno-env protocol", 1)
 TRANSCRIPT = Format("uno-env transcript", 1)

@@ -7,11 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from uno_env.stored.formats import RECORD, Format
+from uno_env.stored.formats import PICKLE, RECORD
 from uno_env.stored.migrations import Table
 from uno_env.stored.reader import upgraded
-
-PICKLE = Format("uno-env pickle", 1)
 
 _COLORS = ("red", "green", "blue", "yellow")
 _RANKS = (*"0123456789", "skip", "reverse", "+2")
