@@ -21,7 +21,7 @@ from uno_env.train.config import SELF, TrainConfig
 from uno_env.train.league.collector import Collector, EndedGames, StepHook
 from uno_env.train.league.group import ALONE, WorkerGroup
 from uno_env.train.league.opponents import League
-from uno_env.train.league.rollout import Choices
+from uno_env.train.league.rollout import OpenChoices
 from uno_env.train.networks.choice import make_network
 from uno_env.train.optimizer.updater import Updater
 
@@ -110,7 +110,7 @@ class Learner:
             **{f"{part}_seconds": seconds.get(part, 0.0) for part in _PARTS},
         }
 
-    def _behaviour(self, scores: Floats, choices: Choices) -> Floats:
+    def _behaviour(self, scores: Floats, choices: OpenChoices) -> Floats:
         behaviour = self.algorithm.behaviour
         if behaviour.__module__.startswith("uno_env."):
             return behaviour(scores, choices)

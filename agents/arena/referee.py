@@ -22,7 +22,7 @@ from uno_env.agents.envs.seated_games import (
     CALLER,
     OVER,
     RESUME,
-    Choices,
+    BatchAnswer,
     SeatedGames,
     plays_in_batches,
 )
@@ -93,7 +93,7 @@ class _Tables(SeatedGames):
         if self.stopped.is_set():
             raise KeyboardInterrupt
 
-    def _ask_batch(self, index: int, games: Indices) -> Choices:
+    def _ask_batch(self, index: int, games: Indices) -> BatchAnswer:
         start = nanoseconds()
         choices = super()._ask_batch(index, games)
         self.spent[index] += nanoseconds() - start

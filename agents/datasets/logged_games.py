@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from uno_env.agents.base import AgentError, hidden_seed, name_of
-from uno_env.agents.envs.seated_games import Choices, SeatedGames
+from uno_env.agents.envs.seated_games import BatchAnswer, SeatedGames
 from uno_env.agents.external.asking import ask_probabilities, has_probabilities
 from uno_env.agents.external.global_chance import seed_global_chance
 from uno_env.cards import ACTION_NAMES, MAX_PLAYERS, NUM_ACTIONS
@@ -44,7 +44,7 @@ class LoggedGames(SeatedGames):
             probabilities[np.argsort(np.repeat(games, counts), kind="stable")],
         )
 
-    def _ask_batch(self, index: int, games: Indices) -> Choices:
+    def _ask_batch(self, index: int, games: Indices) -> BatchAnswer:
         actions, masks, policy = choices = super()._ask_batch(index, games)
         rows, legal = np.divmod(np.flatnonzero(masks.view(bool)), NUM_ACTIONS)
         probabilities = legal == actions[rows] if policy is None else policy[rows, legal]

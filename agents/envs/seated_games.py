@@ -45,7 +45,7 @@ ASK_CHOICES, ASK_ALWAYS, ASK_ALWAYS_IN_BATCHES = -1, -2, -3
 _STEPS_A_CALL = 2**20
 
 
-class Choices(NamedTuple):
+class BatchAnswer(NamedTuple):
     """A batch agent's action in each game. It has a `policy` only if it drew them by chance."""
 
     actions: Indices
@@ -327,7 +327,7 @@ class SeatedGames(Pool):
         seat = int(self.players[game])
         return ask_agent(self._agent_in(index, game, seat), self.view(game, seat), self.seeds[game])
 
-    def _ask_batch(self, index: int, games: Indices) -> Choices:
+    def _ask_batch(self, index: int, games: Indices) -> BatchAnswer:
         agent, uniforms = self.agents[index], np.empty(len(games))
         draw_uniforms(self._streams.ravel(), games * MAX_PLAYERS + self.players[games], uniforms)
         seats = (games, self.players[games])
@@ -343,4 +343,4 @@ class SeatedGames(Pool):
             with as_fault_of(agent, self.seeds[games[row]]):
                 allowed = np.flatnonzero(masks[row]).tolist()
                 checked_action(actions[row].item(), self.players[games[row]], allowed)
-        return Choices(actions, masks, policy)
+        return BatchAnswer(actions, masks, policy)

@@ -15,7 +15,7 @@ from uno_env.encodings.layout import Floats
 from uno_env.envs.pool import Indices
 from uno_env.train.config import TrainConfig
 from uno_env.train.league.group import WorkerGroup
-from uno_env.train.league.rollout import Batch, Choices, Rollout
+from uno_env.train.league.rollout import Batch, OpenChoices, Rollout
 from uno_env.train.networks.base import Trainable
 from uno_env.train.networks.choice import make_network
 
@@ -63,7 +63,7 @@ class Algorithm(ABC):
     def setup(self) -> None:  # noqa: B027
         """Make whatever the algorithm keeps, such as further networks."""
 
-    def behaviour(self, scores: Floats, choices: Choices) -> Floats:
+    def behaviour(self, scores: Floats, choices: OpenChoices) -> Floats:
         """The logits that the learner draws its moves from while it collects, as a NumPy array."""
         return scores
 

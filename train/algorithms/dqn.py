@@ -8,7 +8,7 @@ from uno_env.encodings.layout import Floats
 from uno_env.envs.pool import Indices
 from uno_env.train.algorithms.base import Algorithm, Step, epsilon_greedy
 from uno_env.train.league.replay import MAX_KEPT, Replay
-from uno_env.train.league.rollout import Choices, Rollout
+from uno_env.train.league.rollout import OpenChoices, Rollout
 
 
 class DQN(Algorithm):
@@ -27,7 +27,7 @@ class DQN(Algorithm):
         self.q, self.target = self.network, self.new_network(learns=False)
         self.replay = Replay(self.replay_size)
 
-    def behaviour(self, scores: Floats, choices: Choices) -> Floats:
+    def behaviour(self, scores: Floats, choices: OpenChoices) -> Floats:
         return epsilon_greedy(scores, choices.masks, self.epsilon * (1 - 0.9 * self.progress))
 
     def learn(self, rollout: Rollout, step: Step) -> None:

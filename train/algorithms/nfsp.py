@@ -17,7 +17,7 @@ from uno_env.errors import UnoError
 from uno_env.train.algorithms.base import Step
 from uno_env.train.algorithms.dqn import DQN
 from uno_env.train.league.replay import MAX_KEPT, Reservoir
-from uno_env.train.league.rollout import Choices, Rollout
+from uno_env.train.league.rollout import OpenChoices, Rollout
 
 _VALUE_LAMBDA = 0.9
 
@@ -40,7 +40,7 @@ class NFSP(DQN):
         self.responses = Reservoir(self.reservoir_size)
         self.respond = self.q.for_rollout(self.device)
 
-    def behaviour(self, scores: Floats, choices: Choices) -> Floats:
+    def behaviour(self, scores: Floats, choices: OpenChoices) -> Floats:
         if len(rows := np.flatnonzero(choices.lots < self.anticipation)):
             responding = choices.pick(rows)
             q_scores, *_ = self.respond(responding.inputs, responding.masks, responding.memory)

@@ -24,7 +24,7 @@ from uno_env.envs.pool import Indices
 from uno_env.train.config import TrainConfig
 from uno_env.train.league.group import WorkerGroup
 from uno_env.train.league.opponents import League
-from uno_env.train.league.rollout import NO_ROW, Choices, Rollout
+from uno_env.train.league.rollout import NO_ROW, OpenChoices, Rollout
 from uno_env.train.league.shaping import Shaping
 from uno_env.train.league.stalling import cut_penalties, with_round_limit
 from uno_env.train.networks.base import Forward, Trainable
@@ -32,7 +32,7 @@ from uno_env.train.networks.base import Forward, Trainable
 # Called after each step of the games, with the learner's actions and which games have ended.
 StepHook = Callable[[Indices, NDArray[np.bool_]], None]
 # From a network's scores to the logits that the learner draws from.
-Behaviour = Callable[[Floats, Choices], Floats]
+Behaviour = Callable[[Floats, OpenChoices], Floats]
 
 
 class EndedGames(NamedTuple):
@@ -176,7 +176,7 @@ class Collector:
             lots = rollout.lots[rows] = self._lots[acting, seats]
             scores, rollout.values[rows], after = self._forward(inputs, masks, memory)
             self._memory[acting, seats], actions = after, rollout.actions[rows]
-            logits = self._behaviour(scores, Choices(inputs, masks, memory, lots))
+            logits = self._behaviour(scores, OpenChoices(inputs, masks, memory, lots))
             _sample(logits, masks, random.random(len(acting)), actions, rollout.log_probs[rows])
         return actions
 

@@ -45,7 +45,7 @@ class Batch(NamedTuple):
         return by_action.flatten().index_select(0, self.masks.flatten().nonzero()[:, 0])
 
 
-class Choices(NamedTuple):
+class OpenChoices(NamedTuple):
     """Decisions about to be made. A seat keeps its lot, a random number below 1, for a game."""
 
     inputs: Floats
@@ -53,8 +53,8 @@ class Choices(NamedTuple):
     memory: Floats
     lots: NDArray[np.float64]
 
-    def pick(self, rows: Indices) -> "Choices":
-        return Choices(self.inputs[rows], self.masks[rows], self.memory[rows], self.lots[rows])
+    def pick(self, rows: Indices) -> "OpenChoices":
+        return OpenChoices(self.inputs[rows], self.masks[rows], self.memory[rows], self.lots[rows])
 
 
 @kernel
