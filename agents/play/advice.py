@@ -1,6 +1,7 @@
 """What an agent makes of a seat's position, for hints and replays."""
 
 from collections import deque
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from uno_env.agents.arena.entrants import Entrant
@@ -19,10 +20,15 @@ class Advice(NamedTuple):
     win_estimate: float | None
 
     def __str__(self) -> str:
-        listed = self.probabilities[:_MOVES_LISTED]
-        likeliest = [f"{name} ({share:.0%})" for name, share in listed if share >= 0.005]
+        return self.in_words({})
+
+    def in_words(self, words: Mapping[str, str]) -> str:
+        """The advice, with each action called what `words` calls it, or else by its name."""
+        listed = [(name, share) for name, share in self.probabilities if share >= 0.005]
+        likeliest = [f"{words.get(name, name)} ({share:.0%})" for name, share in listed]
         chance = "" if self.win_estimate is None else f" Chance to win: {self.win_estimate:.0%}."
-        return f"{', '.join(likeliest) or self.action}.{chance}"
+        moves = ", ".join(likeliest[:_MOVES_LISTED]) or words.get(self.action, self.action)
+        return f"{moves}.{chance}"
 
 
 class Adviser:

@@ -1,6 +1,7 @@
 """Putting agents in the seats of a game with people, and what everybody is called there."""
 
 import secrets
+import unicodedata
 from collections.abc import Mapping, Sequence
 
 from uno_env.agents.arena.entrants import Entrant
@@ -50,3 +51,13 @@ def names_seen_from(seat: int, names: Sequence[str], blind: bool) -> list[str]:
     shown = [f"Player {other}" if blind else friendly(name) for other, name in enumerate(names)]
     shown[seat] = words.YOU
     return labels(shown, len(names))
+
+
+def isolated(names: Sequence[str]) -> list[str]:
+    """Names for a page's sentences. One that runs right to left would reorder the words near it."""
+    return [
+        f"\N{FIRST STRONG ISOLATE}{name}\N{POP DIRECTIONAL ISOLATE}"
+        if {"R", "AL", "AN"} & set(map(unicodedata.bidirectional, name))
+        else name
+        for name in names
+    ]

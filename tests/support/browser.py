@@ -7,6 +7,9 @@ from urllib.parse import urljoin
 
 import pytest
 
+from uno_env import Record
+from uno_env.cli import main
+
 _NAMES = ["chromium", "chromium-browser", "google-chrome"]
 _FLAGS = [
     "--disable-gpu",
@@ -93,6 +96,24 @@ def open_page(browser):
         for page in pages:
             page.goto("about:blank")
     assert not faults, faults
+
+
+@pytest.fixture
+def replay_page(open_page, tmp_path):
+    """Writes a replay and opens it, in the same tab each time."""
+    tabs = []
+
+    def write_and_open(record, *flags):
+        if isinstance(record, Record):
+            record.save(tmp_path / "game.json")
+            record = tmp_path / "game.json"
+        (path := tmp_path / "replay.html").unlink(missing_ok=True)
+        assert main(["replay", str(record), "--html", str(path), *map(str, flags)]) == 0
+        tabs[0].reload() if tabs else tabs.append(open_page(path))
+        tabs[0].wait_for_selector(".seat")
+        return tabs[0]
+
+    return write_and_open
 
 
 def layout_faults(page):

@@ -1,0 +1,101 @@
+"""The replay page and its review, in a browser."""
+
+import json
+from pathlib import Path
+
+import pytest
+from browser import browser, cards_in, open_page, replay_page  # noqa: F401
+from hidden_cards import EVERY_OFFER, played
+from terminal import untrained_weights
+
+from uno_env import Game, Record, UnoError, agents
+from uno_env.agents.play.replay import page as replay_module
+
+# ruff: noqa: F811
+
+GAME = Path(__file__).parents[3] / "fixtures" / "records" / "party.json"
+LAST = len(json.loads(GAME.read_text())["moves"])
+
+
+def assert_shows(page, move):
+    game = Record.load(GAME).replay(move)
+    assert page.inner_text("#counter") == f"Move {move} of {LAST}"
+    hands = [sorted(cards_in(page, f"[data-seat='{seat}']")) for seat in range(4)]
+    assert hands == list(map(game.hand, range(4)))
+    assert (cards_in(page, "#top"), page.inner_text("#color")) == ([game.top_card], game.color)
+
+
+def test_keys_buttons_and_the_slider_move_through_a_replay(replay_page):
+    page = replay_page(GAME, "--network", "none")
+    assert_shows(page, 0)
+    assert page.is_hidden("#choice") and page.is_hidden("#chance")
+    for key, move in [("ArrowLeft", 0), ("ArrowRight", 1), ("End", LAST), ("ArrowLeft", LAST - 1)]:
+        page.keyboard.press(key)
+        assert_shows(page, move)
+    page.fill("#slider", "12")
+    page.keyboard.press("ArrowRight")  # once, though the slider has the focus
+    page.click("#next")
+    page.keyboard.press("Space")  # presses the button that has the focus
+    assert_shows(page, 15)
+    page.locator("#log button").nth(LAST - 1).click()
+    page.evaluate("document.activeElement.blur()")
+    page.keyboard.press("Space")
+    page.get_by_text("Seat 0 won.").wait_for()
+    page.wait_for_selector("#top .card + .card", state="detached")
+    assert_shows(page, LAST)
+    assert page.inner_text("#play") == "Play"
+
+
+def test_a_move_shows_its_own_odds_and_the_chart_keeps_to_one_seat(replay_page, tmp_path):
+    weights = untrained_weights(tmp_path)
+    seat, name = Record.load(GAME).moves[1]
+    network, view = agents.load(weights), Record.load(GAME).replay(1).view(seat)
+    page = replay_page(GAME, "--network", weights)
+    page.select_option("#seat", str(seat))
+    page.wait_for_selector(f"#near [data-seat='{seat}']")
+    page.locator("#log button").nth(2).click()
+
+    rows = [row.split("\t") for row in page.locator("#odds tr").all_inner_texts()[1:]]
+    shown = {move.removesuffix(" (played)"): int(share[:-1]) / 100 for move, share in rows}
+    assert shown == pytest.approx(network.probabilities(view), abs=0.006)
+    assert page.inner_text("#odds .played").startswith(name)
+    subject, estimate = page.inner_text("#win").split(": ")
+    assert subject == f"Seat {seat}'s chance to win"
+    assert int(estimate[:-1]) / 100 == pytest.approx(network.win_estimate(view), abs=0.006)
+
+    page.keyboard.press("h")
+    page.wait_for_selector(".backs")
+    open_cards = [card for card in cards_in(page, ".seat") if card != "hidden card"]
+    assert sorted(open_cards) == Record.load(GAME).replay(2).hand(seat)
+
+
+def test_a_seats_replay_shows_the_same_whatever_is_hidden_or_still_to_come(replay_page):
+    every_text = """() => Array.from({ length: Number(slider.max) + 1 }, () => {
+      const cards = [...document.querySelectorAll(".card")].map((card) => card.title);
+      const seen = [document.body.innerText, cards, document.querySelector("#chart").innerHTML];
+      document.querySelector("#next").click();
+      return seen;
+    })"""
+    records = [Record.from_game(played(EVERY_OFFER, seed)) for seed in range(12)]
+    fewest, *_, most = sorted(records, key=lambda record: len(record.moves))
+    assert len(fewest.moves) < len(most.moves)
+    (longer := most.replay()).step("red 5")
+    first, second = (
+        replay_page(record, "--seat", 0, "--network", "heuristic").evaluate(every_text)
+        for record in (fewest, Record.from_game(longer))
+    )
+    assert len(first) > 10 and first == second[: len(first)]
+    assert "Seat 0 went out" in second[len(first)][0]
+
+
+def test_names_stay_text_in_a_replay(replay_page):
+    names = ["</script><b>$data", "<img src=x onerror=f()>"]
+    page = replay_page(Record.from_game(Game(seed=0), names), "--network", "none")
+    assert [page.inner_text(f"[data-seat='{seat}'] .name") for seat in (0, 1)] == names
+    assert page.locator("b, img").count() == 0
+
+
+def test_a_game_too_long_for_a_page_is_refused(monkeypatch):
+    monkeypatch.setattr(replay_module, "MAX_PAGE_MOVES", LAST - 1)
+    with pytest.raises(UnoError, match="Leave out --html"):
+        replay_module.write_page(Record.load(GAME), None, None)
