@@ -22,7 +22,15 @@ def to_csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     # Quoted, so that a spreadsheet that splits at semicolons can't find a formula inside a name.
     writer = csv.writer(file, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
     writer.writerows(map(cell, row) for row in [header, *rows])
-    return file.getvalue()
+    return marked_as_utf8(file.getvalue())
+
+
+def marked_as_utf8(text: str) -> str:
+    """Without a byte-order mark, Excel takes a CSV file for one in the machine's own code page.
+
+    Plain ASCII needs none, and a script that reads it needn't expect one.
+    """
+    return text if text.isascii() else f"\N{BYTE ORDER MARK}{text}"
 
 
 def leaderboard_csv(result: TournamentResult) -> str:

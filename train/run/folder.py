@@ -30,6 +30,7 @@ from uno_env._support.files import (
     write_atomically,
 )
 from uno_env._support.locking import LOCK_NAME, locked
+from uno_env.agents.arena.csv_files import marked_as_utf8
 from uno_env.errors import UnoError
 from uno_env.stored import formats
 from uno_env.stored.reader import upgraded
@@ -173,7 +174,7 @@ def write_json(path: Path, value: Any) -> None:
 def append_metrics(folder: Path, row: dict[str, float]) -> None:
     """Add a row to the metrics, and a column for each new one, and sync them to disk."""
     path = folder / METRICS
-    with errors_prefixed_with(path), path.open("a+", encoding="utf-8", newline="") as file:
+    with errors_prefixed_with(path), path.open("a+", encoding="utf-8-sig", newline="") as file:
         file.seek(0)
         names = next(csv.reader(file), [])
         added = [name for name in row if name not in names]
@@ -182,7 +183,7 @@ def append_metrics(folder: Path, row: dict[str, float]) -> None:
         table = io.StringIO()
         padded = ([*each, *["nan"] * len(added)] for each in rows)
         csv.writer(table, lineterminator="\n").writerows([names := names + added, *padded])
-        write_atomically(path, table.getvalue())
+        write_atomically(path, marked_as_utf8(table.getvalue()))
     with errors_prefixed_with(path), path.open("a", newline="") as file:
         writer = csv.writer(file, lineterminator="\n")
         values = (row.get(name, math.nan) for name in names)
@@ -201,7 +202,7 @@ def rewind_metrics(folder: Path, updates: int) -> None:
     with errors_prefixed_with(path):
         if not text.endswith("\n") or _columns(text)["update"] != list(range(1, updates + 1)):
             raise UnoError(f"It lacks some of the run's {updates:,} updates. Restore the file.")
-    write_atomically(path, text)
+    write_atomically(path, marked_as_utf8(text))
 
 
 def read_metrics(folder: Path) -> dict[str, list[float]]:
