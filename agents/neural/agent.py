@@ -1,6 +1,7 @@
 """Trained networks as agents."""
 
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any, Self
 
 import numpy as np
@@ -69,10 +70,16 @@ class NetworkAgent(BatchAgent):
         return {ACTION_NAMES[action]: float(probabilities[action]) for action in view.legal_actions}
 
     def win_estimate(self, view: View) -> float:
-        """The chance of winning for the seat to act, by a network trained on the `win` reward."""
+        """The chance of winning for the seat to act, by a network trained on the `win` reward.
+
+        In a match, and where more than two sides play on for places, playouts measure it instead.
+        """
         self._network.check_values()
-        value = float(self._predict_view(view)[1])
-        sides = view.rules.players // (2 if view.rules.teams else 1)
+        value, rules = float(self._predict_view(view)[1]), view.rules
+        sides = rules.players // (2 if rules.teams else 1)
+        if rules.scoring != "none" or (rules.ending == "last_left" and sides > 2):
+            # A match is too long for its value to be learned well, and a place is not a win.
+            return float(resolve_name("uno_env.agents.search.move_values:win_chance")(view))
         loss = -1 / (sides - 1)
         return min(max((value - loss) / (1 - loss), 0.0), 1.0)
 

@@ -8,6 +8,7 @@ from uno_env.agents.arena.entrants import Entrant
 from uno_env.agents.base import memory_size_of
 from uno_env.agents.external.asking import as_fault_of, ask_agent, has_probabilities, reset_agent
 from uno_env.agents.play.seating import friendly
+from uno_env.agents.search.move_values import win_chance
 from uno_env.cards import ACTION_NAMES
 from uno_env.game.game import View
 
@@ -17,7 +18,7 @@ _MOVES_LISTED = 4
 class Advice(NamedTuple):
     action: str  # the likeliest, or else the one that the agent chose
     probabilities: list[tuple[str, float]]  # likeliest first; empty if the agent has none
-    win_estimate: float | None
+    win_chance: float | None  # between equals; only where the seat has a choice
 
     def __str__(self) -> str:
         return self.in_words({})
@@ -26,7 +27,7 @@ class Advice(NamedTuple):
         """The advice, with each action called what `words` calls it, or else by its name."""
         listed = [(name, share) for name, share in self.probabilities if share >= 0.005]
         likeliest = [f"{words.get(name, name)} ({share:.0%})" for name, share in listed]
-        chance = "" if self.win_estimate is None else f" Chance to win: {self.win_estimate:.0%}."
+        chance = "" if self.win_chance is None else f" Chance to win: {self.win_chance:.0%}."
         moves = ", ".join(likeliest[:_MOVES_LISTED]) or words.get(self.action, self.action)
         return f"{moves}.{chance}"
 
@@ -54,9 +55,10 @@ class Adviser:
             ask_agent(agent, self._skipped.popleft())
         with as_fault_of(agent):
             shares = agent.probabilities(view) if has_probabilities(agent) else {}
-            chance = float(agent.win_estimate(view)) if hasattr(agent, "win_estimate") else None
             ranked = [(str(name), float(share)) for name, share in shares.items()]
         ranked.sort(key=lambda pair: -pair[1])
         # Acting comes last, because it moves a network's memory on.
         action = ACTION_NAMES[ask_agent(agent, view)]
+        # A network's value would be right only under the rules that it learned well.
+        chance = win_chance(view) if len(view.legal_actions) > 1 else None
         return Advice(ranked[0][0] if ranked else action, ranked, chance)

@@ -12,9 +12,9 @@ from uno_env import __version__
 from uno_env._support import checks
 from uno_env.agents.arena.schedule import count_sides
 from uno_env.agents.arena.statistics import Z_95
-from uno_env.agents.base import name_of
-from uno_env.agents.search.move_values import MoveValue, MoveValuer, standard_errors, values_by_name
-from uno_env.agents.search.playouts import Numbers, policy_of, win_shares
+from uno_env.agents.base import Agent, name_of
+from uno_env.agents.search.move_values import MoveValue, MoveValuer, Tally
+from uno_env.agents.search.playouts import Numbers, policy_of, share_won
 from uno_env.cards import ACTION_NAMES, action_id
 from uno_env.engine.chance import game_seed
 from uno_env.errors import UnoError, short_repr
@@ -23,6 +23,9 @@ from uno_env.record.record import Record
 from uno_env.stored import formats
 
 Interval = tuple[float, float]
+
+# A first look at every move of a match takes about a second, and no one step takes longer.
+_FEWEST_AT_A_TIME, _MOST_AT_A_TIME = 64, 1024
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,11 @@ class ReviewedMove:
     def is_mistake(self) -> bool:
         """Whether the cost is beyond what sampling could explain."""
         return self.interval[0] > 0
+
+    @property
+    def is_best(self) -> bool:
+        """Whether every other move is worse, beyond what sampling could explain."""
+        return self.interval[1] <= 0
 
     def to_dict(self) -> dict[str, Any]:
         plain = {name: getattr(self, name) for name in ("index", "played", "best", "cost")}
@@ -103,50 +111,94 @@ def review_game(
     if not isinstance(record, Record):
         raise UnoError(f"A review needs a Record, from Record.load, not {short_repr(record)}.")
     seat = checks.whole_number("seat", seat, 0, record.rules.players - 1)
-    seed = checks.checked_seed(seed)
-    valuer = MoveValuer(record.rules, playouts, policy, "likely")
-    moves: list[ReviewedMove] = []
-    skill, variance = 0.0, 0.0
-    for index, (game, move) in enumerate(record.steps()):
-        on_progress(index)
-        # Fines, forfeits and wrong cards aren't among the legal actions, so they have no value.
-        if move.seat != seat or move.name not in ACTION_NAMES or len(game.legal_actions()) == 1:
-            continue
-        view = game.view(seat)
-        # The index would bring the others' hidden passes into the figures.
-        wins = valuer.wins(view, game_seed(seed, len(moves), 0))
-        moves.append(_reviewed(index, view, move.name, wins))
-        played = wins[:, view.legal_actions.index(action_id(move.name))]
-        gains = played - wins @ policy_of(valuer.policy, view)
-        skill += float(gains.mean())
-        variance += float(gains.var(ddof=1)) / len(gains)
-    reach, end, result = Z_95 * math.sqrt(variance), record.replay(), np.zeros(1)
-    win_shares(end._states, seat, result)
-    return Review(
-        seat=seat,
-        name=record.names[seat],
-        policy=name_of(valuer.policy),
-        playouts=valuer.playouts,
-        seed=seed,
-        moves=moves,
-        fair_share=1 / count_sides(record.rules),
-        skill=skill,
-        skill_interval=(skill - reach, skill + reach),
-        result=None if end.places is None else result.item(),
-    )
+    reviewer = Reviewer(record, seat, checks.checked_seed(seed), playouts, policy)
+    for choice in reviewer.choices:
+        on_progress(choice.index)
+        reviewer.valuer.add(choice, reviewer.valuer.playouts)
+    return reviewer.review()
 
 
-def _reviewed(index: int, view: View, played: str, wins: Numbers) -> ReviewedMove:
-    values = values_by_name(view, wins)
-    names = list(values)
-    own = names.index(played)
-    # All moves met the same deals, so their differences are far surer than their values.
-    leads = wins - wins[:, own : own + 1]
-    means, errors = leads.mean(axis=0), standard_errors(leads)
-    errors[own] = 0
-    # The best of many moves would look better by chance alone, so each interval is widened
-    # until they all hold at once (Bonferroni's correction).
-    reach = NormalDist().inv_cdf(1 - 0.025 / max(len(names) - 1, 1)) * errors
-    best = own if means.max() <= 0 else int(means.argmax())
-    interval = float((means - reach).max()), min(float((means + reach).max()), 1.0)
-    return ReviewedMove(index, view, played, names[best], float(means[best]), interval, values)
+class _Choice(Tally):
+    """A move that had alternatives. `departure` is the move less the policy's odds, by action."""
+
+    def __init__(self, index: int, view: View, played: str, policy: Agent, seed: int) -> None:
+        super().__init__(view, seed)
+        self.index, self._played = index, played
+        self._own = np.equal(view.legal_actions, action_id(played)).astype(np.float64)
+        self.departure = self._own - policy_of(policy, view)
+        self.reviewed: ReviewedMove | None = None
+
+    @property
+    def urgency(self) -> float:
+        """The most that the move may have cost. Of those not yet played out, odd ones go first."""
+        return self.reviewed.interval[1] if self.reviewed else 2 + self.departure.max()
+
+    def add(self, wins: Numbers) -> None:
+        super().add(wins)
+        values = self.values()
+        # All moves met the same deals, so their differences are far surer than their values.
+        leads, errors = self.estimate(np.eye(len(values)) - self._own)
+        # The best of many moves would look better by chance alone, so each interval is widened
+        # until they all hold at once (Bonferroni's correction).
+        reach = NormalDist().inv_cdf(1 - 0.025 / (len(values) - 1)) * errors
+        best = list(values)[leads.argmax()] if (cost := float(leads.max())) > 0 else self._played
+        interval = float((leads - reach).max()), min(float((leads + reach).max()), 1.0)
+        self.reviewed = ReviewedMove(
+            self.index, self.view, self._played, best, cost, interval, values
+        )
+
+
+class Reviewer:
+    """A review that can be read at any time. Once done, it is the one that `review_game` gives."""
+
+    def __init__(
+        self,
+        record: Record,
+        seat: int,
+        seed: int = 0,
+        playouts: int | None = None,
+        policy: Any = "heuristic",
+    ) -> None:
+        self._record, self._seat, self._seed, self._end = record, seat, seed, record.replay()
+        self.valuer = MoveValuer(record.rules, playouts, policy, "likely")
+        self.choices: list[_Choice] = []
+        for index, (game, move) in enumerate(record.steps()):
+            # Fines, forfeits and wrong cards aren't among the legal actions, so they have no value.
+            if move.seat == seat and move.name in ACTION_NAMES and len(game.legal_actions()) > 1:
+                # The index would bring the others' hidden passes into the figures.
+                own_seed = game_seed(seed, len(self.choices), 0)
+                choice = _Choice(index, game.view(seat), move.name, self.valuer.policy, own_seed)
+                self.choices.append(choice)
+
+    @property
+    def share_done(self) -> float:
+        wanted = len(self.choices) * self.valuer.playouts
+        return sum(choice.playouts for choice in self.choices) / wanted if wanted else 1.0
+
+    def refine(self) -> None:
+        """Give more playouts to the move that may have cost the most. It must not be done yet."""
+        wanted = self.valuer.playouts
+        choice = max(
+            (each for each in self.choices if each.playouts < wanted), key=lambda each: each.urgency
+        )
+        doubling = min(max(choice.playouts, _FEWEST_AT_A_TIME), _MOST_AT_A_TIME)
+        self.valuer.add(choice, min(doubling, wanted - choice.playouts))
+
+    def review(self) -> Review:
+        """What the playouts so far say, of the moves that have had any."""
+        valued = [choice for choice in self.choices if choice.reviewed]
+        gains = np.array([choice.estimate(choice.departure[None]) for choice in valued])
+        means, errors = gains.reshape(-1, 2).T
+        skill, reach = float(means.sum()), Z_95 * math.hypot(*errors)
+        return Review(
+            seat=self._seat,
+            name=self._record.names[self._seat],
+            policy=name_of(self.valuer.policy),
+            playouts=self.valuer.playouts,
+            seed=self._seed,
+            moves=[choice.reviewed for choice in self.choices if choice.reviewed],
+            fair_share=1 / count_sides(self._record.rules),
+            skill=skill,
+            skill_interval=(skill - reach, skill + reach),
+            result=None if self._end.places is None else share_won(self._end, self._seat),
+        )

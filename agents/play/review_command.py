@@ -51,24 +51,28 @@ def review(file: Path, seat: int, as_json: bool, **options: Any) -> None:
 
 def _print_review(outcome: "Review", record: "Record") -> None:
     from uno_env.agents.arena.terminal import print_table
+    from uno_env.agents.play.move_words import move_words
+    from uno_env.render.scene import labels
 
+    names = labels(record.names, record.rules.players)
+    words = {move.index: move_words(move.view, names) for move in outcome.moves}
     say(
         f"Seat {outcome.seat} ({outcome.name}) under {record.rules}.",
         f"Each move was played out {outcome.playouts:,} times by {outcome.policy}, from what the "
         "seat could know.",
         "Costs are in points of the chance to win, with 95% intervals.",
         "",
-        *_mistakes(outcome, record),
+        *_mistakes(outcome, names, words),
         "",
     )
     if outcome.moves:
-        headers = ["move", "on", "played", "best", "chance", "cost", "interval", ""]
-        print_table(headers, map(_row, outcome.moves), words=4)
+        headers = ["move", "on", "played", "better", "chance", "cost", "interval", ""]
+        print_table(headers, (_row(move, words[move.index]) for move in outcome.moves), words=4)
         say("")
     say(*_luck(outcome))
 
 
-def _mistakes(outcome: "Review", record: "Record") -> list[str]:
+def _mistakes(outcome: "Review", names: list[str], words: dict[int, dict[str, str]]) -> list[str]:
     mistakes = outcome.mistakes
     if not outcome.moves:
         return ["The seat never had a choice."]
@@ -76,27 +80,27 @@ def _mistakes(outcome: "Review", record: "Record") -> list[str]:
         return ["No move was clearly a mistake."]
     lines = [f"Mistakes: {len(mistakes)} of {len(outcome.moves)} choices. The worst first:"]
     for move in mistakes[:_MISTAKES_EXPLAINED]:
-        sizes = enumerate(move.view.hand_sizes)
-        others = (f"{record.names[seat]} {size}" for seat, size in sizes if seat != outcome.seat)
+        sizes, called = enumerate(move.view.hand_sizes), words[move.index]
+        others = (f"{names[seat]} {size}" for seat, size in sizes if seat != outcome.seat)
         lines += [
             "",
-            f"  Move {move.index + 1}: {move.played} on {_top(move)} cost {100 * move.cost:.1f} "
-            f"({_span(move.interval)}). Better: {move.best}.",
+            f"  Move {move.index + 1}, on {_top(move)}: {called[move.played]}. It cost "
+            f"{100 * move.cost:.1f} ({_span(move.interval)}). Better: {called[move.best]}.",
             f"    Hand: {', '.join(move.view.hand)}. Cards left: {', '.join(others)}.",
         ]
     return lines
 
 
-def _row(move: "ReviewedMove") -> list[str]:
+def _row(move: "ReviewedMove", called: dict[str, str]) -> list[str]:
     return [
         str(move.index + 1),
         _top(move),
-        move.played,
-        "" if move.best == move.played else move.best,
+        called[move.played],
+        called[move.best] if move.is_mistake else "",
         f"{move.values[move.played].value:.1%}",
         f"{100 * move.cost:.1f}",
         _span(move.interval),
-        "mistake" if move.is_mistake else "",
+        "mistake" if move.is_mistake else "best" if move.is_best else "",
     ]
 
 

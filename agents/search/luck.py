@@ -141,7 +141,7 @@ class LuckRemover:
         )
         dealing = TRUE_CARDS if is_known else TRUE_HANDS
         return self._games.wins(
-            starts, np.array(actions, np.int64), dealing, seed, self._playouts, seat
+            starts, np.array(actions, np.int64), dealing, seed, range(self._playouts), seat
         )
 
 

@@ -11,12 +11,12 @@ from uno_env.agents.scripted.agent import ScriptedAgent
 from uno_env.agents.search.belief import deal_likely
 from uno_env.engine.chance import Stream, game_seed, seat_seed, seed_stream, shuffle
 from uno_env.engine.compiler.intrinsics import clear
-from uno_env.engine.compiler.jit import kernel
+from uno_env.engine.compiler.jit import compiled, kernel
 from uno_env.engine.hidden import hide, redeal
 from uno_env.engine.seating import same_side
-from uno_env.engine.state import GAME_OVER, States
+from uno_env.engine.state import GAME_OVER, State, States
 from uno_env.envs.pool import Indices
-from uno_env.game.game import View
+from uno_env.game.game import Game, View
 from uno_env.rules import Rules
 
 Numbers = NDArray[np.float64]
@@ -65,16 +65,27 @@ def _branch(
                 seed_stream(streams[copy, seat:], seat_seed(deal_seed, seat))
 
 
+@compiled
+def win_share(state: State, seat: int) -> float:
+    """The seat's share of the win. A tie splits it, and a truncated game has none."""
+    winners = ours = 0
+    for other in range(state.rules.players):
+        if state.phase == GAME_OVER and state.places[other] == 1:
+            winners += 1
+            ours += same_side(state, seat, other)
+    return ours / max(winners, 1)
+
+
 @kernel
 def win_shares(states: States, seat: int, out: Numbers) -> None:
-    """The seat's share of each game's win. A tie splits it, and a truncated game has none."""
     for row in range(len(out)):
-        state, winners, ours = states[row], 0, 0
-        for other in range(state.rules.players):
-            if state.phase == GAME_OVER and state.places[other] == 1:
-                winners += 1
-                ours += same_side(state, seat, other)
-        out[row] = ours / max(winners, 1)
+        out[row] = win_share(states[row], seat)
+
+
+def share_won(game: Game, seat: int) -> float:
+    share = np.zeros(1)
+    win_shares(game._states, seat, share)
+    return share.item()
 
 
 class Playouts(SeatedGames):
@@ -101,15 +112,28 @@ class Playouts(SeatedGames):
         return games
 
     def wins(
-        self, start: States, actions: Indices, dealing: int, seed: int, deals: int, seat: int
+        self, start: States, actions: Indices, dealing: int, seed: int, deals: range, seat: int
     ) -> Numbers:
         """The seat's share of the win in games played to their end: deals × actions."""
-        wins, batch = np.empty((deals, len(actions))), self.size // len(actions)
-        for first in range(0, deals, batch):
-            self.branch(start, actions, dealing, seed, range(deals)[first : first + batch])
-            self.play_on()
-            win_shares(self.states, seat, wins[first : first + batch].ravel())
+        wins, batch = np.empty((len(deals), len(actions))), self.size // len(actions)
+        for first in range(0, len(deals), batch):
+            part = slice(first, first + batch)
+            self._play_out(start, actions, dealing, seed, deals[part], seat, wins[part])
         return wins
+
+    def _play_out(
+        self,
+        start: States,
+        actions: Indices,
+        dealing: int,
+        seed: int,
+        deals: range,
+        seat: int,
+        out: Numbers,
+    ) -> None:
+        self.branch(start, actions, dealing, seed, deals)
+        self.play_on()
+        win_shares(self.states, seat, out.ravel())
 
 
 def can_play_out(agent: Agent) -> bool:

@@ -23,7 +23,7 @@ from uno_env.errors import UnoError, printable
     "--network",
     default="champion",
     metavar="AGENT",
-    help="Whose move probabilities and win estimate to show, or none.  [default: champion]",
+    help="Whose move probabilities to show, with the chance to win, or none.  [default: champion]",
 )
 @click.option("--review", is_flag=True, help="Put the cost of each of --seat's moves in the page.")
 def replay(

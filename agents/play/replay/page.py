@@ -3,15 +3,17 @@
 import base64
 import gzip
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from uno_env.agents.arena.entrants import Entrant
 from uno_env.agents.play.advice import Advice
-from uno_env.agents.play.replay.steps import advice_by_move, replay_steps
+from uno_env.agents.play.move_words import move_words
+from uno_env.agents.play.replay.steps import advice_by_move, numbered, replay_steps
 from uno_env.agents.play.review import Review
-from uno_env.agents.play.seating import friendly
+from uno_env.agents.play.seating import friendly, isolated
 from uno_env.agents.play.table.frames import Json, frame_of
 from uno_env.agents.play.table.page import build_page
+from uno_env.agents.search.playouts import share_won
 from uno_env.errors import UnoError
 from uno_env.record.record import Record
 from uno_env.render.scene import labels
@@ -26,23 +28,39 @@ def write_page(
     review: Review | None = None,
     names: Sequence[str] | None = None,
     back: str | None = None,
+    review_address: str | None = None,
 ) -> str:
     """A page that holds only what `seat` saw, or for None every hand and every seat's view.
 
-    `names` replaces the record's, and `back` is an address to link to.
+    `names` replaces the record's, and `back` is an address to link to. From `review_address` the
+    page fetches `review_data`, until that is done.
     """
     check_length(record)
-    names = names or labels(record.names, record.rules.players)
+    names = isolated(names or labels(record.names, record.rules.players))
     advice = list(advice_by_move(record, network, seat))
+    moves = list(_moves(record, names, advice))
     views = {}
     for viewer in (None, *range(len(names))) if seat is None else (seat,):
-        frames = _frames(record, viewer, names, advice, review)
+        frames = _frames(record, viewer, names, advice, moves)
         if seat is not None:
             for frame in frames:
                 del frame["movesMade"]  # It counts the offers that others declined.
         views["all" if viewer is None else viewer] = _packed(frames)
-    data = {"seat": seat or 0, "showsAll": seat is None, "views": views, "back": back}
-    return build_page(__package__, "replay", _heading(record, network, names, review) | data)
+    end = record.replay()
+    data = {
+        "title": str(record.rules),
+        "rules": record.rules.describe().splitlines(),
+        "names": names,
+        "network": network and friendly(network.name),
+        "seat": seat or 0,
+        "showsAll": seat is None,
+        "views": views,
+        "sharesWon": [share_won(end, each) for each in range(len(names))],
+        "back": back,
+        "review": review and review_data(record, review),
+        "reviewAddress": review_address,
+    }
+    return build_page(__package__, "replay", data)
 
 
 def check_length(record: Record) -> None:
@@ -53,22 +71,38 @@ def check_length(record: Record) -> None:
         )
 
 
-def _heading(
-    record: Record, network: Entrant | None, names: Sequence[str], review: Review | None
-) -> Json:
-    return {
-        "title": str(record.rules),
-        "rules": record.rules.describe().splitlines(),
-        "names": list(names),
-        "network": network and friendly(network.name),
-        "review": review
-        and {
-            "policy": friendly(review.policy),
-            "skill": review.skill,
-            "skillInterval": review.skill_interval,
-            "luck": review.luck,
-        },
+def review_data(record: Record, review: Review, share_done: float = 1.0) -> Json:
+    """A review as the page reads it. `moves` has an entry for each move of the seat, in order."""
+    reviewed = {
+        move.index: {
+            "best": move.best,
+            "cost": move.cost,
+            "interval": move.interval,
+            "isMistake": move.is_mistake,
+            "isBest": move.is_best,
+            "values": {name: round(each.value, 3) for name, each in move.values.items()},
+        }
+        for move in review.moves
     }
+    own_moves = (index for index, move in enumerate(record.moves) if move.seat == review.seat)
+    return {
+        "policy": friendly(review.policy),
+        "skill": review.skill,
+        "skillInterval": review.skill_interval,
+        "luck": review.luck,
+        "moves": [reviewed.get(index) for index in own_moves],
+        "shareDone": share_done,
+    }
+
+
+def _moves(record: Record, names: Sequence[str], advice: Sequence[Advice | None]) -> Iterator[Json]:
+    """Each move, as it is shown to whoever may see its hand."""
+    for (game, move), advised in zip(record.steps(), advice, strict=True):
+        made: Json = {"seat": move.seat, "name": move.name}
+        made["words"] = move_words(game.view(move.seat), names)
+        if advised:
+            made["odds"] = [(name, round(share, 3)) for name, share in advised.probabilities]
+        yield made
 
 
 def _frames(
@@ -76,28 +110,17 @@ def _frames(
     viewer: int | None,
     names: Sequence[str],
     advice: Sequence[Advice | None],
-    review: Review | None,
+    moves: Sequence[Json],
 ) -> list[Json]:
-    moves, frames = record.moves, []
-    reviewed = {move.index: move for move in review.moves} if review else {}
-    for step in replay_steps(record, viewer, names):
-        frame = frame_of(step) | {"movesMade": step.moves_made}
-        if (index := step.own_move) is not None:
-            made = frame["move"] = {"seat": moves[index].seat, "name": moves[index].name}
-            if past := advice[index]:
-                made["odds"] = [(name, round(share, 3)) for name, share in past.probabilities]
-            if cost := reviewed.get(index):
-                made["review"] = {
-                    "best": cost.best,
-                    "cost": cost.cost,
-                    "interval": cost.interval,
-                    "isMistake": bool(cost.is_mistake),
-                    "values": {name: round(each.value, 3) for name, each in cost.values.items()},
-                }
+    frames = []
+    for number, step in numbered(replay_steps(record, viewer, names)):
+        frame = frame_of(step) | {"number": number, "movesMade": step.moves_made}
+        if step.own_move is not None:
+            frame["move"] = moves[step.own_move]
         is_open = step.actor is not None and viewer in (None, step.actor)
         coming = advice[step.moves_made] if is_open and step.moves_made < len(moves) else None
-        if coming and coming.win_estimate is not None:
-            frame["win"] = round(coming.win_estimate, 3)
+        if coming and coming.win_chance is not None:
+            frame["win"] = round(coming.win_chance, 3)
         frames.append(frame)
     return frames
 

@@ -2,13 +2,18 @@
 
 const MILLISECONDS_A_MOVE = 1000;
 const ROWS_IN_SIGHT = 5;
+const COSTLIEST_LISTED = 5;
+const HAS_REVIEW = Boolean(DATA.review ?? DATA.reviewAddress);
 const CHART = { left: 36, width: 240, top: 6, height: 64 };
 
-let { seat, showsAll } = DATA;
+let { seat, showsAll, review } = DATA;
 let frames = [];
 let lines = [];
 let current = 0;
 let timer = null;
+let usesPointer = false;
+// After a live game, the page shows the costliest move found so far, until the reader takes over.
+let followsReview = Boolean(DATA.reviewAddress);
 
 async function unpack(text) {
   const bytes = Uint8Array.from(atob(text), (letter) => letter.charCodeAt(0));
@@ -18,16 +23,27 @@ async function unpack(text) {
 const possessive = (each) => (DATA.names[each] === "You" ? "Your" : `${DATA.names[each]}'s`);
 const points = (share) => (100 * share).toFixed(1);
 
+const wordsFor = (move, name = move.name) => move.words[name] ?? name;
+const isUnfinished = (index) => index === frames.length - 1 && !frames[index].isOver;
+
+// A move is called best, or a mistake, only where the playouts leave no doubt.
+function drawCost(line, index) {
+  const { cost = 0, isBest, isMistake } = frames[index].move?.review ?? {};
+  const lost = points(cost) > 0 ? `−${points(cost)}${isMistake ? "" : "?"}` : "";
+  const className = isMistake ? "cost mistake" : "cost";
+  Object.assign(line.querySelector(".cost"), { className, textContent: isBest ? "best" : lost });
+}
+
 function moveLine(index, text) {
-  const review = frames[index].move?.review;
-  const cost = review && (points(review.cost) > 0 ? `−${points(review.cost)}` : "best");
   const open = () => {
     jump(index);
     showPanel(false);
   };
-  const parts = [element("span", "number", index), element("span", "", text)];
-  if (cost) parts.push(element("span", review.isMistake ? "cost mistake" : "cost", cost));
-  return element("li", frames[index].endsRound ? "ends-round" : "", button("line", open, ...parts));
+  const number = frames[index - 1]?.endsRound ? "" : frames[index].number;
+  const parts = [element("span", "number", number), element("span", "words", text), element("span", "cost")];
+  const line = element("li", frames[index].endsRound ? "ends-round" : "", button("line", open, ...parts));
+  drawCost(line, index);
+  return line;
 }
 
 function drawLog() {
@@ -35,18 +51,19 @@ function drawLog() {
   const length = showsAll ? frames.length : current + 1;
   while (log.children.length > length) log.lastChild.remove();
   for (let index = log.childElementCount; index < length; index++) {
-    log.append((lines[index] ??= moveLine(index, logText(frames[index]) || "The start.")));
+    const ending = isUnfinished(index) ? ` ${frames[index].status}` : "";
+    log.append((lines[index] ??= moveLine(index, (logText(frames[index]) || "The start.") + ending)));
   }
   log.querySelector(".current")?.classList.remove("current");
   lines[current].classList.add("current");
   lines[current].scrollIntoView({ block: "nearest" });
 }
 
-// The chart is always about one seat. The network estimates at that seat's own decisions.
+// The chart is always about one seat. It has a point for each of that seat's choices.
 function drawChance() {
   byId("chance").hidden = !DATA.network;
   const estimates = frames.slice(0, current + 1).flatMap((frame, index) => {
-    if (frame.winners.length) return [[index, Number(frame.winners.includes(seat))]];
+    if (frame.isOver) return [[index, DATA.sharesWon[seat]]];
     return frame.actor === seat && "win" in frame ? [[index, frame.win]] : [];
   });
   const span = Math.max(showsAll ? frames.length - 1 : current, 1);
@@ -58,7 +75,8 @@ function drawChance() {
   byId("curve").setAttribute("points", dots.join(" "));
   byId("latest").setAttribute("transform", `translate(${x} ${y})`);
   const chance = estimates.length ? percent(estimates.at(-1)[1]) : "–";
-  byId("win").textContent = `${possessive(seat)} chance to win: ${chance}`;
+  const measure = frames[current].isOver ? "share of the win" : "chance to win";
+  byId("win").textContent = `${possessive(seat)} ${measure}: ${chance}`;
 }
 
 const topOf = ({ top, color }) => (!color || top.startsWith(color) ? top : `${top} (${color})`);
@@ -74,7 +92,7 @@ function drawChoice() {
   if (rank >= ROWS_IN_SIGHT) names.splice(ROWS_IN_SIGHT - 1, 0, ...names.splice(rank, 1));
   const rows = names.map((name) => {
     const isPlayed = name === move.name;
-    const cells = [isPlayed ? `${name} (played)` : name];
+    const cells = [wordsFor(move, name) + (isPlayed ? " (played)" : "")];
     if (odds.size) cells.push(percent(odds.get(name) ?? 0));
     if (move.review) cells.push(`${points(values[name])}%`);
     const row = element("tr", isPlayed ? "played" : "", ...cells.map((text) => element("td", "", text)));
@@ -83,9 +101,9 @@ function drawChoice() {
   });
   const headers = ["move", ...(odds.size ? [DATA.network] : []), ...(move?.review ? ["wins"] : [])];
   if (rows.length) rows.unshift(element("tr", "", ...headers.map((text) => element("th", "", text))));
-  byId("choice").hidden = !DATA.network && !DATA.review;
+  byId("choice").hidden = !DATA.network && !HAS_REVIEW;
   byId("odds").replaceChildren(...rows);
-  byId("odds-frame").scrollTop = 0;
+  byId("remark").textContent = remarkOn(move);
   byId("chooser").textContent = rows.length ? `${possessive(move.seat)} choice on ${topOf(frames[current - 1])}` : "";
   const hasNone = current && !move ? "This move came from a hidden hand, so it has no odds." : "No choice led here.";
   Object.assign(byId("no-odds"), { hidden: rows.length > 0, textContent: hasNone });
@@ -93,33 +111,69 @@ function drawChoice() {
 
 function remarkOn(move) {
   if (!move?.review) return "";
-  const { best, cost, interval, isMistake } = move.review;
-  if (best === move.name) return "That was the best move.";
-  const range = `${points(interval[0])} to ${points(interval[1])}`;
-  return isMistake
-    ? `Better: ${best}, by ${points(cost)} points of the chance to win (${range}).`
-    : `Too close to call against ${best}.`;
+  const { best, cost, interval, isMistake, isBest } = move.review;
+  if (isBest) return "That was the best move.";
+  const [least, most] = interval.map(points);
+  if (isMistake) return `Better: ${wordsFor(move, best)}, by ${points(cost)} points of the chance to win (${least} to ${most}).`;
+  const rival = best === move.name ? "" : ` against ${wordsFor(move, best)}`;
+  return `Too close to call${review.shareDone < 1 ? " yet" : ""}${rival}. It cost at most ${most} points.`;
+}
+
+function drawVerdict(mistakes, choices) {
+  const count = (number, noun) => `${number} ${noun}${number === 1 ? "" : "s"}`;
+  const signed = (share) => (share < 0 ? "−" : "+") + points(Math.abs(share));
+  const { policy, skill, skillInterval, luck, shareDone } = review;
+  const findings = [
+    element("b", "", `${DATA.names[DATA.seat]} made ${count(mistakes, "clear mistake")} in ${count(choices, "choice")}.`),
+    element("p", "", `Moves, compared with ${policy}'s: ${signed(skill)} (${skillInterval.map(signed).join(" to ")})`),
+    element("p", "", luck === null ? "The game didn't reach its end." : `Luck: ${signed(luck)}`),
+  ];
+  byId("verdict").replaceChildren(...(shareDone < 1 ? [] : findings));
+  byId("reviewing").hidden = shareDone === 1;
+  byId("found").textContent = `Reviewing… ${count(mistakes, "mistake")} so far.`;
+  byId("share-done").value = shareDone;
+}
+
+// Lines are kept from one update to the next, so that a press or the focus on one isn't lost.
+const costLines = [];
+
+function drawCostliest(indices) {
+  const [list, focused] = [byId("mistakes"), document.activeElement];
+  for (const [rank, index] of indices.entries()) {
+    const { move } = frames[index];
+    const line = (costLines[index] ??= moveLine(index, ""));
+    const text = `${wordsFor(move)}, instead of ${wordsFor(move, move.review.best)}`;
+    line.querySelector(".words").textContent = text;
+    drawCost(line, index);
+    if (list.children[rank] !== line) list.insertBefore(line, list.children[rank] ?? null);
+  }
+  while (list.children.length > indices.length) list.lastChild.remove();
+  focused.focus({ preventScroll: true });
 }
 
 function drawReview() {
-  const reviewed = [...frames.keys()].filter((index) => frames[index].move?.review);
+  const own = [...frames.keys()].filter((index) => frames[index].move);
+  own.forEach((index, count) => (frames[index].move.review = review.moves[count]));
   const reviewOf = (index) => frames[index].move.review;
-  const mistakes = reviewed.filter((index) => reviewOf(index).isMistake);
-  mistakes.sort((a, b) => reviewOf(b).cost - reviewOf(a).cost);
-  byId("review-tab").hidden = !reviewed.length;
-  if (!reviewed.length) return showTab("moves");
-  const count = (number, noun) => `${number} ${noun}${number === 1 ? "" : "s"}`;
-  const signed = (share) => (share < 0 ? "−" : "+") + points(Math.abs(share));
-  const { policy, skill, skillInterval, luck } = DATA.review;
-  byId("verdict").replaceChildren(
-    element("b", "", `${DATA.names[DATA.seat]} made ${count(mistakes.length, "mistake")} in ${count(reviewed.length, "choice")}.`),
-    element("p", "", `Moves, compared with ${policy}'s: ${signed(skill)} (${skillInterval.map(signed).join(" to ")})`),
-    element("p", "", luck === null ? "" : `Luck: ${signed(luck)}`),
-    element("p", "note", "Figures are percentage points of the chance to win."),
-  );
-  byId("mistakes").replaceChildren(
-    ...mistakes.map((index) => moveLine(index, `${frames[index].move.name}, instead of ${reviewOf(index).best}`)),
-  );
+  const reviewed = own.filter(reviewOf).sort((a, b) => reviewOf(b).cost - reviewOf(a).cost);
+  const costliest = reviewed.filter((index, rank) => {
+    const { cost, isMistake } = reviewOf(index);
+    return isMistake || (rank < COSTLIEST_LISTED && points(cost) > 0);
+  });
+  drawVerdict(reviewed.filter((index) => reviewOf(index).isMistake).length, reviewed.length);
+  drawCostliest(costliest);
+  lines.forEach(drawCost);
+  if (followsReview) show(costliest[0] ?? frames.length - 1);
+  else drawChoice();
+}
+
+async function fetchReview() {
+  while (review?.shareDone !== 1) {
+    const answer = await fetch(DATA.reviewAddress).catch(() => null);
+    if (!answer?.ok) return void (byId("found").textContent = "The review was cut off. Reload the page to go on.");
+    review = await answer.json();
+    drawReview();
+  }
 }
 
 function showTab(name) {
@@ -135,9 +189,9 @@ function show(index) {
   const previous = current;
   current = Math.min(Math.max(index, 0), last);
   drawTable(frames[current], DATA.names, seat);
-  byId("remark").textContent = remarkOn(frames[current].move);
   byId("slider").value = current;
-  byId("counter").textContent = showsAll ? `Move ${current} of ${last}` : `Move ${current}`;
+  byId("counter").textContent = `Move ${frames[current].number}${showsAll ? ` of ${frames[last].number}` : ""}`;
+  byId("odds-frame").scrollTop = 0;
   drawChance();
   drawChoice();
   drawLog();
@@ -168,7 +222,6 @@ async function changeView(newSeat, newShowsAll) {
   byId("slider").max = frames.length - 1;
   byId("log").replaceChildren();
   current = index;
-  drawReview();
   show(index);
 }
 
@@ -192,6 +245,16 @@ const controls = {
   "review-tab": () => showTab("review"),
 };
 
+// What was clicked gives up the focus, or it would take Space and the arrows for itself.
+function listenToInput() {
+  for (const kind of ["pointerdown", "keydown"]) {
+    document.addEventListener(kind, () => ([usesPointer, followsReview] = [kind === "pointerdown", false]), true);
+  }
+  const letGo = () => usesPointer && document.activeElement.blur();
+  document.addEventListener("click", (event) => event.target.closest("button") && letGo(), true);
+  byId("seat").addEventListener("change", letGo);
+}
+
 async function start() {
   document.title = `UNO replay: ${DATA.names.join(", ")}`;
   showRules(DATA.title, DATA.rules);
@@ -199,16 +262,19 @@ async function start() {
   byId("seat").hidden = byId("hands").hidden = !DATA.views.all;
   if (DATA.back) Object.assign(byId("return"), { href: DATA.back, hidden: false });
   await changeView(seat, showsAll);
-  // After a live game, the page opens on the worst mistake.
-  if (DATA.back && !byId("review-tab").hidden) {
-    (byId("mistakes").querySelector("button")?.onclick ?? controls.last)();
+  byId("review-tab").hidden = !HAS_REVIEW;
+  if (review) drawReview();
+  if (DATA.reviewAddress) {
+    controls.last();
     showTab("review");
     showPanel(true);
+    fetchReview();
   }
 
   for (const [id, action] of Object.entries(controls)) byId(id).onclick = action;
   byId("slider").oninput = (event) => jump(Number(event.target.value));
   byId("seat").onchange = ({ target: { value } }) => queueChange(() => changeView(Number(value), showsAll));
+  listenToInput();
   const { first, previous, next, last, play, hands } = controls;
   listenToKeys(
     { Home: first, ArrowLeft: previous, ArrowRight: next, End: last, " ": play, h: hands },

@@ -1,6 +1,6 @@
 """A recorded game as the steps that a seat saw, and a network's advice at each move."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, pairwise
 
 from uno_env.agents.arena.entrants import Entrant
@@ -14,18 +14,31 @@ from uno_env.agents.play.table.narrator import (
 from uno_env.game.record_format import FINE, FORFEIT
 from uno_env.record.record import Record
 
+_UNFINISHED = "The game stops here, unfinished."
+
 
 def replay_steps(record: Record, seat: int | None, names: Sequence[str]) -> Iterator[Step]:
     """The game as `seat` saw it, or every move with all hands open for None."""
     unseen = PRIVATE_DECISIONS | BYSTANDER_DECISIONS
     narrator = Narrator(seat, names, unseen, opens_hands=seat is None)
-    yield narrator.begin(record.replay(0))
-    end = record.replay()
+    latest, end = narrator.begin(record.replay(0)), record.replay()
     games = chain((game for game, _ in record.steps()), [end])
     for move, (before, after) in zip(record.moves, pairwise(games), strict=True):
-        yield from narrator.follow(before, move, after)
-    if last := narrator.break_off(end):
-        yield last
+        for step in narrator.follow(before, move, after):
+            yield latest
+            latest = step
+    if untold := narrator.break_off(end):
+        yield latest
+        latest = untold
+    yield latest if end.is_over else latest._replace(actor=None, status=_UNFINISHED)
+
+
+def numbered(steps: Iterable[Step]) -> Iterator[tuple[int, Step]]:
+    """Each step with its move's number. A deal is no move, so it keeps the number before it."""
+    number = 0
+    for step in steps:
+        yield number, step
+        number += not step.ends_round
 
 
 def advice_by_move(

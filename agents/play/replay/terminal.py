@@ -10,7 +10,7 @@ import click
 
 from uno_env.agents.arena.entrants import Entrant
 from uno_env.agents.play.advice import Advice
-from uno_env.agents.play.replay.steps import advice_by_move, replay_steps
+from uno_env.agents.play.replay.steps import advice_by_move, numbered, replay_steps
 from uno_env.agents.play.table.narrator import Step
 from uno_env.agents.play.terminal_game import wants_color
 from uno_env.errors import printable
@@ -74,10 +74,11 @@ def step_through(record: Record, network: Entrant | None, seat: int | None) -> N
     with suppress(KeyboardInterrupt, EOFError):
         while True:
             # A seat doesn't know how long the game will last.
-            length = f" of {len(steps) - 1}" if seat is None else ""
+            length = f" of {len(record.moves)}" if seat is None else ""
+            *_, (number, _) = numbered(steps[: index + 1])
             screen = replay.screen(steps[index], seat, looks_ahead=True)
             click.clear()
-            click.echo(f"Move {index}{length}\n\n{screen}\n\n{keys}")
+            click.echo(f"Move {number}{length}\n\n{screen}\n\n{keys}")
             for key in _ONE_KEY.findall(click.getchar() or "q"):
                 if key in _QUIT:
                     return
@@ -93,11 +94,12 @@ def step_through(record: Record, network: Entrant | None, seat: int | None) -> N
 def print_all(record: Record, network: Entrant | None, seat: int | None) -> None:
     """The first position, every move with the network's view of it, and the last position."""
     replay = _Replay(record, network, seat)
-    steps = replay.steps(seat)
-    step = next(steps)
+    steps = numbered(replay.steps(seat))
+    last_number, step = next(steps)
     click.echo(f"Rules: {record.rules}\n\n{replay.screen(step, seat)}\n")
-    for number, step in enumerate(steps, 1):
-        click.echo(f"{number:4}. {' '.join(step.lines)}")
+    for number, step in steps:
+        label, last_number = "" if number == last_number else f"{number}.", number
+        click.echo(f"{label:>5} {' '.join(step.lines)}")
         if step.own_move is not None and (advice := replay.advice_on(step.own_move)):
             click.echo(f"        ({advice})")
         if step.ends_round and not step.table.is_over:

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from uno_env import Game, Record, Rules, __version__, agents
-from uno_env.agents.play.review import review_game
+from uno_env.agents.play.review import Reviewer, review_game
 from uno_env.cli import main
 
 FIXTURES = Path(__file__).parents[2] / "fixtures"
@@ -51,6 +51,21 @@ def test_one_of_equally_good_moves_is_seldom_called_a_mistake():
     moves = [review_game(record, 0, seed, playouts=100).moves[0] for seed in range(100)]
     assert sum(move.cost > 0 for move in moves) > 35
     assert sum(move.is_mistake for move in moves) < 12
+    assert sum(move.is_best for move in moves) < 12
+
+
+def test_a_review_that_fills_starts_with_the_blunder_and_ends_as_the_whole_one():
+    hands = [["red 1", "red 2", "red 3"], ["blue 7", "green 8", "yellow 9"]]
+    pile = ["blue 4", "green 6", "yellow 6"]
+    game = Game.from_position("simple", hands, "red 5", draw_pile=pile)
+    record = finished(game, "red 1", "draw", "red 2", "draw", "draw")
+    reviewer = Reviewer(record, 0, playouts=300)
+    assert reviewer.review().moves == [] and reviewer.share_done == 0
+    reviewer.refine()
+    assert [move.played for move in reviewer.review().mistakes] == ["draw"]
+    while reviewer.share_done < 1:
+        reviewer.refine()
+    assert reviewer.review().to_dict() == review_game(record, 0, playouts=300).to_dict()
 
 
 def test_the_policys_own_play_is_all_luck():

@@ -1,9 +1,11 @@
 from collections import defaultdict
 from itertools import permutations
 
+import numpy as np
 import pytest
 
 from uno_env import Game, Rules, UnoError, action_name, agents
+from uno_env.agents.search.playouts import LIKELY, Playouts
 
 HAND, UNSEEN = ["red 7", "blue 5", "green 5"], ["red 1", "blue 2", "green 7", "blue 9"]
 
@@ -54,6 +56,26 @@ def test_going_out_is_a_sure_win_for_a_pair_but_not_yet_for_a_match():
     for options, low, high in [({}, 1, 1), ({"scoring": "collect"}, 0.35, 0.7)]:
         game = Game.from_position(Rules(players=4, teams=True, **options), hands, "red 5")
         assert low <= agents.move_values(game.view(0), playouts=300)["red 1"].value <= high
+
+
+@pytest.mark.parametrize(
+    ("options", "scores"),
+    [
+        ({"players": 3, "scoring": "lowest", "clockwise": False}, [10, 35, 20]),
+        ({"players": 4, "scoring": "collect", "teams": True}, [0, 40, 0, 40]),
+        ({"scoring": "collect", "max_steps": 14}, [30, 0]),
+    ],
+)
+def test_drawing_a_matchs_later_rounds_gives_what_playing_them_does(options, scores):
+    rules = Rules(hand_size=2, target_score=60, **options)
+    hands = [["red 1", "blue 5"], *([f"green {n}", f"blue {n}"] for n in range(1, rules.players))]
+    game = Game.from_position(rules, hands, "red 5")
+    game._states["scores"][0, : rules.players] = scores
+    view = game.view(0)
+    whole = Playouts(rules, [agents.load("heuristic")], [0] * rules.players)
+    wins = whole.wins(view._states, np.array(view.legal_actions), LIKELY, 1, range(4000), 0)
+    values = [value for value, _ in agents.move_values(view, playouts=2000).values()]
+    assert values == pytest.approx(wins.mean(axis=0), abs=0.045)
 
 
 @pytest.mark.parametrize(

@@ -8,13 +8,20 @@ from browser import browser, cards_in, open_page, replay_page  # noqa: F401
 from hidden_cards import EVERY_OFFER, played
 from terminal import untrained_weights
 
-from uno_env import Game, Record, UnoError, agents
+from uno_env import Game, Record, Rules, UnoError, agents
 from uno_env.agents.play.replay import page as replay_module
+from uno_env.agents.search.move_values import win_chance
 
 # ruff: noqa: F811
 
 GAME = Path(__file__).parents[3] / "fixtures" / "records" / "party.json"
 LAST = len(json.loads(GAME.read_text())["moves"])
+LEFT_EDGES = """({ firstChild: text }, parts) => parts.map((part) => {
+  const [range, start] = [new Range(), text.data.lastIndexOf(part)];
+  range.setStart(text, start);
+  range.setEnd(text, start + 1);
+  return range.getBoundingClientRect().left;
+})"""
 
 
 def assert_shows(page, move):
@@ -35,11 +42,19 @@ def test_keys_buttons_and_the_slider_move_through_a_replay(replay_page):
     page.fill("#slider", "12")
     page.keyboard.press("ArrowRight")  # once, though the slider has the focus
     page.click("#next")
-    page.keyboard.press("Space")  # presses the button that has the focus
+    assert_shows(page, 14)
+    page.focus("#next")
+    page.keyboard.press("Space")  # presses a button that the keyboard has reached
     assert_shows(page, 15)
-    page.locator("#log button").nth(LAST - 1).click()
-    page.evaluate("document.activeElement.blur()")
-    page.keyboard.press("Space")
+    page.dispatch_event("#seat", "pointerdown")
+    page.focus("#seat")
+    page.select_option("#seat", "2")
+    page.keyboard.press("ArrowRight")
+    assert_shows(page, 16)
+    assert page.input_value("#seat") == "2"
+    page.locator("#log button").nth(LAST - 2).click()
+    page.keyboard.press("ArrowRight")
+    page.keyboard.press("Space")  # plays on, and doesn't press the line again
     page.get_by_text("Seat 0 won.").wait_for()
     page.wait_for_selector("#top .card + .card", state="detached")
     assert_shows(page, LAST)
@@ -57,11 +72,12 @@ def test_a_move_shows_its_own_odds_and_the_chart_keeps_to_one_seat(replay_page, 
 
     rows = [row.split("\t") for row in page.locator("#odds tr").all_inner_texts()[1:]]
     shown = {move.removesuffix(" (played)"): int(share[:-1]) / 100 for move, share in rows}
+    shown["draw"] = shown.pop("Draw a card")
     assert shown == pytest.approx(network.probabilities(view), abs=0.006)
     assert page.inner_text("#odds .played").startswith(name)
     subject, estimate = page.inner_text("#win").split(": ")
     assert subject == f"Seat {seat}'s chance to win"
-    assert int(estimate[:-1]) / 100 == pytest.approx(network.win_estimate(view), abs=0.006)
+    assert int(estimate[:-1]) / 100 == pytest.approx(win_chance(view), abs=0.006)
 
     page.keyboard.press("h")
     page.wait_for_selector(".backs")
@@ -84,7 +100,8 @@ def test_a_seats_replay_shows_the_same_whatever_is_hidden_or_still_to_come(repla
         replay_page(record, "--seat", 0, "--network", "heuristic").evaluate(every_text)
         for record in (fewest, Record.from_game(longer))
     )
-    assert len(first) > 10 and first == second[: len(first)]
+    assert len(first) > 10 and first[:-1] == second[: len(first) - 1]
+    assert "The game stops here, unfinished." in first[-1][0]
     assert "Seat 0 went out" in second[len(first)][0]
 
 
@@ -93,6 +110,30 @@ def test_names_stay_text_in_a_replay(replay_page):
     page = replay_page(Record.from_game(Game(seed=0), names), "--network", "none")
     assert [page.inner_text(f"[data-seat='{seat}'] .name") for seat in (0, 1)] == names
     assert page.locator("b, img").count() == 0
+
+
+def test_a_match_keeps_the_records_numbers_and_a_tally_its_order_beside_any_name(replay_page):
+    rules = Rules(scoring="collect")
+    game = Game.from_position(rules, [["red 1"], ["blue 7"]], "red 5")
+    game.step("red 1")
+    game.step(game.legal_actions()[-1])
+    page = replay_page(Record.from_game(game, ["Ann", "שרה"]), "--network", "none")
+    page.keyboard.press("End")
+    assert page.locator("#log .number").all_inner_texts() == ["0", "1", "", "2"]
+    assert page.inner_text("#counter") == "Move 2 of 2"
+    assert page.inner_text("#log .current").endswith("unfinished.")
+    name, points = page.locator("#log .ends-round .words").evaluate(LEFT_EDGES, ["שרה", "7 in"])
+    assert name < points
+
+
+def test_a_shared_win_is_shown_as_a_share(replay_page):
+    rules = Rules(deck=["red 1", "blue 2", "green 2", "yellow 3"], hand_size=1, reshuffle="never")
+    game = Game.from_position(rules, [["blue 2"], ["green 2"]], "red 1", rest="discards")
+    while not game.is_over:
+        game.step("draw")
+    page = replay_page(Record.from_game(game), "--network", "heuristic")
+    page.keyboard.press("End")
+    assert page.inner_text("#win") == "Seat 0's share of the win: 50%"
 
 
 def test_a_game_too_long_for_a_page_is_refused(monkeypatch):

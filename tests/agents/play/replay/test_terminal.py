@@ -1,3 +1,4 @@
+import re
 import shutil
 from itertools import pairwise
 from pathlib import Path
@@ -6,7 +7,7 @@ import click
 import pytest
 from terminal import exit_code, uno_in_terminal, untrained_weights
 
-from uno_env import Record
+from uno_env import Game, Record, Rules
 from uno_env.agents.play.replay import terminal
 from uno_env.cli import main
 
@@ -56,6 +57,16 @@ def test_off_a_terminal_the_whole_game_is_printed(capsys):
     output = capsys.readouterr().out
     assert "jumped in with" in output and "Seat 0 (7 cards) [][]" in output
     assert output.endswith("Seat 0 won.\n")
+
+
+def test_a_printed_match_has_the_records_numbers_and_says_that_it_is_unfinished(capsys):
+    game = Game.from_position(Rules(scoring="collect"), [["red 1"], ["blue 7"]], "red 5")
+    game.step("red 1")
+    game.step(game.legal_actions()[-1])
+    terminal.print_all(Record.from_game(game), None, None)
+    output = capsys.readouterr().out
+    assert re.findall(r"^ +(\d+)\. ", output, re.MULTILINE) == ["1", "2"]
+    assert output.endswith("The game stops here, unfinished.\n")
 
 
 def test_a_printed_game_has_the_networks_view_of_the_open_hands_choices(tmp_path, capsys):
