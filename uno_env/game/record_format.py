@@ -24,7 +24,7 @@ _MOVE_NAMES = {name: name for name in (*ACTION_NAMES, WRONG_CARD, FINE, FORFEIT)
 _MOVE = re.compile(r"\s*(\d{1,2})\s*:(.{1,80})", re.ASCII | re.DOTALL)
 
 _KEYS = ["format", "version", "rules", "reward", "names", "identities", "dealer", "position"]
-_KEYS += ["shuffles", "moves", "result"]
+_KEYS += ["shuffles", "moves", "takeovers", "result"]
 _POSITION_KEYS = ["hands", "top", "color", "draw_pile", "discards", "current_player", "direction"]
 _RESULT_KEYS = ["places", "scores", "truncated"]
 
@@ -37,6 +37,14 @@ class Move(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.seat}: {self.name}"
+
+
+class Takeover(NamedTuple):
+    """From the move with this index on, that move's seat has another player."""
+
+    move: int
+    name: str
+    identity: str | None
 
 
 def move_of(code: int, player: int) -> Move:
@@ -65,9 +73,11 @@ class Stored(NamedTuple):
     orders: tuple[bytes, ...]
     moves: list[Move]
     result: dict[str, Any] | None
+    takeovers: tuple[Takeover, ...] = ()
 
 
 def write_record(stored: Stored) -> dict[str, Any]:
+    takeovers = [takeover._asdict() for takeover in stored.takeovers]
     return {
         **formats.RECORD.header,
         "rules": stored.rules.to_dict(),
@@ -77,6 +87,7 @@ def write_record(stored: Stored) -> dict[str, Any]:
         "position" if isinstance(stored.origin, dict) else "dealer": stored.origin,
         "shuffles": [" ".join(SHORT_NAMES[card] for card in order) for order in stored.orders],
         "moves": list(map(str, stored.moves)),
+        **({"takeovers": takeovers} if takeovers else {}),
         "result": stored.result,
     }
 
@@ -95,6 +106,7 @@ def read_record(data: object, limited: bool = True) -> Stored:
         tuple(_read_each("shuffle", parts["shuffles"], _read_order, limited)),
         _read_each("move", parts["moves"], _read_move, limited),
         None if parts.get("result") is None else _read_result(parts["result"]),
+        tuple(_read_each("takeover", parts.get("takeovers", []), _read_takeover, limited=False)),
     )
 
 
@@ -154,6 +166,11 @@ def _read_move(text: object) -> Move:
     except UnoError:
         accepted = "A move is an action, or 'wrong card', 'fine' or 'forfeit'"
         raise UnoError(unknown_name("move", typed, _MOVE_NAMES, accepted)) from None
+
+
+def _read_takeover(data: object) -> Takeover:
+    parts = read_table(data, list(Takeover._fields), "takeover key", required=["move", "name"])
+    return Takeover(read_number(parts["move"]), parts["name"], parts.get("identity", parts["name"]))
 
 
 def _read_result(data: object) -> dict[str, Any]:

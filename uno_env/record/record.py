@@ -24,6 +24,7 @@ from uno_env.game.record_format import (
     WRONG_CARD,
     Move,
     Stored,
+    Takeover,
     check_length,
     code_of,
     read_record,
@@ -52,10 +53,12 @@ class Record:
         game: Game,
         names: Sequence[str] | None = None,
         identities: Sequence[str | None] | None = None,
+        takeovers: Sequence[tuple[int, str, str | None]] = (),
     ) -> Self:
         """The game so far, finished or not. `names` says who sat in each seat.
 
         `identities` tells apart players that share a name, such as two versions of one bot.
+        `takeovers` is for seats that changed hands, in the form of that property.
         """
         if not isinstance(game, Game):
             raise UnoError(f"Only a Game can be recorded, not {short_repr(game)}.")
@@ -67,7 +70,8 @@ class Record:
         check_length("move", len(game._moves))
         check_length("shuffle", len(game._orders))
         names = checked_names(names, game.rules.players)
-        return cls._of(game._stored(names, _checked_identities(identities, names)))
+        stored = game._stored(names, _checked_identities(identities, names))
+        return cls._of(stored._replace(takeovers=_checked_takeovers(takeovers, len(stored.moves))))
 
     @classmethod
     def from_dict(cls, data: dict[str, Any]) -> Self:
@@ -75,7 +79,8 @@ class Record:
         stored = read_record(data)
         names = checked_names(stored.names, stored.rules.players)
         identities = _checked_identities(stored.identities, names)
-        stored = stored._replace(names=names, identities=identities)
+        takeovers = _checked_takeovers(stored.takeovers, len(stored.moves))
+        stored = stored._replace(names=names, identities=identities, takeovers=takeovers)
         game = _play_through(stored)
         stored = stored._replace(reward=game._reward, origin=game._origin, result=game._result())
         return cls._of(stored)
@@ -97,7 +102,7 @@ class Record:
 
     @property
     def names(self) -> list[str]:
-        """Who sat in each seat."""
+        """Who sat in each seat at the deal."""
         return list(self._stored.names)
 
     @property
@@ -109,6 +114,21 @@ class Record:
     def moves(self) -> list[Move]:
         """Every move of every round, in order, as (`seat`, `name`)."""
         return list(self._stored.moves)
+
+    @property
+    def takeovers(self) -> list[Takeover]:
+        """Each change of a seat's player, as the newcomer's first `move`, `name` and `identity`."""
+        return list(self._stored.takeovers)
+
+    @property
+    def movers(self) -> list[str]:
+        """For each of `moves`, the name of the player who made it."""
+        names, found = self.names, []
+        newcomers = {takeover.move: takeover.name for takeover in self._stored.takeovers}
+        for index, (seat, _) in enumerate(self._stored.moves):
+            names[seat] = newcomers.get(index, names[seat])
+            found.append(names[seat])
+        return found
 
     def replay(self, moves: int | None = None, *, reward: str | None = None) -> Game:
         """The game after that many moves; by default, all. `reward` replaces the recorded one."""
@@ -157,6 +177,21 @@ def _checked_identities(given: object, names: list[str]) -> list[str | None]:
             f"identities must list a text for each of {len(names)} seats, not {short_repr(given)}."
         )
     return listed
+
+
+def _checked_takeovers(given: object, moves: int) -> tuple[Takeover, ...]:
+    found: list[Takeover] = []
+    for each in given if isinstance(given, list | tuple) else [None]:
+        match each:
+            case (move, str(name), str() | None as identity):
+                earliest = found[-1].move + 1 if found else 0
+                move = checks.whole_number("A takeover's move", move, earliest, moves - 1)
+                found.append(Takeover(move, checked_names([name], 1)[0], identity))
+            case _:
+                raise UnoError(
+                    f"takeovers must list a move, a name and an identity, not {short_repr(given)}."
+                )
+    return tuple(found)
 
 
 def _make(game: Game, move: Move) -> None:
