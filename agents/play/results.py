@@ -42,6 +42,7 @@ class _Player:
     first_record: Path
     games_seen: set[int] = field(default_factory=set)
     win_shares: list[tuple[int, float]] = field(default_factory=list)  # each with its game's deal
+    fair_shares: list[float] = field(default_factory=list)
     unfinished: int = 0
     opponents: Counter[_Who] = field(default_factory=Counter)
     seconds: list[float] = field(default_factory=list)
@@ -60,6 +61,7 @@ class _Player:
             "unfinished": self.unfinished,
             "win_rate": statistics.fmean(shares) if shares else None,
             "interval": self._interval() if shares else None,
+            "fair_share": statistics.fmean(self.fair_shares) if shares else None,
             "median_seconds": statistics.median(self.seconds) if self.seconds else None,
             "hints": self.hints if who.is_person else None,
         }
@@ -125,10 +127,13 @@ def _has_few_deals(rules: Rules) -> bool:
 
 
 def _seats_by_player(record: Record, log: PlayLog | None, folder: Path) -> dict[_Who, list[int]]:
+    seated = list(zip(range(record.rules.players), record.names, record.identities, strict=True))
+    people = [each for each in seated if log and each[0] in log.people]
+    seated += [(record.moves[move].seat, name, who) for move, name, who in record.takeovers]
     seats_of = defaultdict(list)
-    for seat, (name, identity) in enumerate(zip(record.names, record.identities, strict=True)):
-        if log and seat in log.people:
-            seats_of[_Who(name, None, True, None)].append(seat)
+    for seat, name, identity in dict.fromkeys(seated):
+        if (seat, name, identity) in people:
+            seats_of[_Who(name, None if identity == name else identity, True, None)].append(seat)
         else:
             is_certain = identity is not None and not identity.endswith(UNVERSIONED)
             seats_of[_Who(name, identity, False, None if is_certain else folder)].append(seat)
@@ -140,12 +145,14 @@ def _add_game(
 ) -> bool:
     """Count the game for each of its players who doesn't have it yet. False if one had."""
     stored = record.to_dict()
-    del stored["names"], stored["identities"]  # A game is the same whatever its seats are called.
+    for key in ("names", "identities", "takeovers"):
+        stored.pop(key, None)  # A game is the same whatever its players are called.
     deal = _digest(stored.get("position") or stored["shuffles"][0])
     # A small deck repeats whole games by chance. There, a copy also has the file's name.
     game = _digest(stored, log, _has_few_deals(record.rules) and path.name)
     seats_of = _seats_by_player(record, log, path.parent)
     shares, length, is_new = _win_shares(record), len(record.moves), True
+    sides = count_sides(record.rules)
     for who, seats in seats_of.items():
         player = players.setdefault(who, _Player(path))
         if (seen := _digest(game, seats)) in player.games_seen:
@@ -153,13 +160,15 @@ def _add_game(
             continue
         player.games_seen.add(seen)
         player.opponents.update(other for other in seats_of if other != who)
-        # A player's seats in one game aren't independent, so the game counts once.
-        if counted := [shares[seat] for seat in seats if seat in shares]:
-            player.win_shares.append((deal, statistics.fmean(counted)))
+        # A player with several seats wins if any of them does. Partners hold one share together.
+        if counted := {seat % sides: shares[seat] for seat in seats if seat in shares}:
+            player.win_shares.append((deal, sum(counted.values())))
+            player.fair_shares.append(len(counted) / sides)
         else:
             player.unfinished += 1
         # After a crash the log may be a move ahead of the record.
         moves = [m for m in log.moves if m.seat in seats and m.move < length] if log else []
+        moves = moves if who.is_person else []
         player.seconds += [move.seconds for move in moves]
         player.hints += sum(move.hint for move in moves)
     return is_new
@@ -171,8 +180,11 @@ def _win_shares(record: Record) -> dict[int, float]:
         return {}
     offenders = [move.seat for move in record.moves if move.name == FORFEIT]
     if offenders and count_sides(record.rules) > 2:  # It isn't known which other would have won.
-        return dict.fromkeys(offenders, 0.0)
-    return dict(enumerate(win_shares_in(record)))
+        shares = dict.fromkeys(offenders, 0.0)
+    else:
+        shares = dict(enumerate(win_shares_in(record)))
+    changed_hands = {record.moves[takeover.move].seat for takeover in record.takeovers}
+    return {seat: share for seat, share in shares.items() if seat not in changed_hands}
 
 
 def _summary(rules: Rules, players: dict[_Who, _Player]) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from uno_env._support.files import as_path
 from uno_env.errors import printable
 
 _WORDS = ("player", "played with")
-_FIGURES = ("games", "wins", "95% interval", "unfinished", "thinking", "hints")
+_FIGURES = ("games", "wins", "95% interval", "fair share", "unfinished", "thinking", "hints")
 _OPPONENTS_LISTED = 2
 
 
@@ -33,7 +33,7 @@ def results(folder: Path, as_json: bool) -> None:
         click.echo(json.dumps(summary, indent=1))
         return
     for table in summary["tables"]:
-        click.echo(f"Rules: {table['title']}. A fair share is {table['fair_share']:.1%}.")
+        click.echo(f"Rules: {table['title']}.")
         print_table(_WORDS + _FIGURES, map(_cells, table["players"]), words=len(_WORDS))
         for player in table["players"]:
             if player["has_namesake"]:
@@ -53,6 +53,7 @@ def _cells(player: dict[str, Any]) -> list[str]:
         f"{player['games']:,}",
         "" if rate is None else f"{rate:.1%}",
         "" if rate is None else span(player["interval"]),
+        "" if rate is None else f"{player['fair_share']:.1%}",
         f"{player['unfinished']:,}",
         "" if seconds is None else f"{seconds:.1f} s",
         "" if hints is None else f"{hints:,}",

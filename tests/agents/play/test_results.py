@@ -45,19 +45,50 @@ def test_each_player_gets_a_win_rate_apart_for_each_set_of_rules(tmp_path, capsy
         "unfinished": 1,
         "win_rate": 0.75,
         "interval": pytest.approx((0.3006, 0.9544), abs=1e-4),
+        "fair_share": 0.5,
         "median_seconds": 3,
         "hints": 2,
     }
-    assert [(row["games"], row["win_rate"]) for row in three["players"]] == [(1, 0.5), (1, 0)]
+    assert [(row["games"], row["win_rate"]) for row in three["players"]] == [(1, 1), (1, 0)]
     assert main(["results", str(tmp_path)]) == 0
     output, errors = capsys.readouterr()
-    assert r"Ana\x1b champion 4 75.0% 30.1% to 95.4% 1 3.0 s 2" in " ".join(output.split())
+    assert r"Ana\x1b champion 4 75.0% 30.1% to 95.4% 50.0% 1 3.0 s 2" in " ".join(output.split())
     assert "Skipped" in errors and "notes.json" in errors
 
 
 def rows_in(folder):
     (table,) = sum_up(folder)["tables"]
     return {row["name"]: row for row in table["players"]}
+
+
+@pytest.mark.parametrize(
+    ("names", "teams", "win_rate", "fair_share"),
+    [("Abb", False, 1, 2 / 3), ("Abcb", True, 1, 1 / 2), ("Abbc", True, 1, 1)],
+)
+def test_a_player_wins_if_any_of_its_seats_does(names, teams, win_rate, fair_share, tmp_path):
+    save(tmp_path / "game.json", list(names), 1, rules=Rules(players=len(names), teams=teams))
+    row = rows_in(tmp_path)["b"]
+    assert (row["win_rate"], row["fair_share"]) == (win_rate, fair_share)
+
+
+def test_people_of_one_name_are_told_apart_by_their_identities(tmp_path):
+    for number, identity in enumerate(["person 1a", "person 2b", "person 1a"]):
+        save(tmp_path / f"{number}.json", ["Ana", "bot"], 0, identities=[identity, "bot"])
+    found = {name: (row["identity"], row["games"]) for name, row in rows_in(tmp_path).items()}
+    assert found == {"Ana #1": ("person 1a", 2), "Ana #2": ("person 2b", 1), "bot": ("bot", 3)}
+
+
+def test_a_seat_that_changed_hands_counts_for_neither_of_its_players(tmp_path):
+    save(path := tmp_path / "game.json", ["Ana", "bot"], 0)
+    Record.from_game(Record.load(path).replay(), ["Ana", "bot"], None, [(0, "sub", "sub")]).save(
+        path
+    )
+    rows = rows_in(tmp_path)
+    found = {
+        name: (row["is_person"], row["games"], row["unfinished"]) for name, row in rows.items()
+    }
+    assert found == {"Ana": (True, 0, 1), "sub": (False, 0, 1), "bot": (False, 1, 0)}
+    assert rows["bot"]["opponents"] == ["Ana", "sub"]
 
 
 def test_a_game_counts_once_and_its_twin_is_no_independent_game(tmp_path, capsys):
