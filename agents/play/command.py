@@ -19,7 +19,8 @@ if TYPE_CHECKING:
     from uno_env.agents.play.terminal_game import TerminalGame
 
 # What the page offers when --against names nobody. The first fills the seats.
-_USUAL_OPPONENTS = ["champion", "search", "heuristic", "greedy", "random"]
+_USUAL_OPPONENTS = ["champion", "search", "heuristic", "greedy", "casual", "random"]
+_ONLY_FOR_PEOPLE = {"casual": "uno_env.agents.play.casual:Casual"}
 _USUAL_FOLDER = Path("runs", "games")
 _EXIT_AFTER_CTRL_C = 130
 
@@ -50,7 +51,9 @@ def _count_seats(context: click.Context, parameter: click.Parameter, given: Any)
     help="Who fills the other seats, in order.  [default: champion]",
 )
 @click.option("--seat", type=COUNT, default=0, help="Your seat.  [default: 0]")
-@click.option("--seed", type=COUNT, help="The same seed deals the same cards.")
+@click.option(
+    "--seed", type=COUNT, help="The same seed deals the same cards. With --web, once in a folder."
+)
 @click.option(
     "--hint",
     default="champion",
@@ -111,7 +114,7 @@ def play(
     folder = as_path(record or _USUAL_FOLDER).absolute()
     file = OutputFile(record, overwrite) if record and not web else None
     usual = _USUAL_OPPONENTS if web else _USUAL_OPPONENTS[:1]
-    specs = {text: read_spec(text) for text in against or usual}
+    specs = {text: read_spec(_ONLY_FOR_PEOPLE.get(text.lower(), text)) for text in against or usual}
     hints = None if blind or hint.lower() == "none" else Entrant.of(hint)
     entrants = {text: Entrant.of(spec) for text, spec in specs.items()}
     for entrant in entrants.values():

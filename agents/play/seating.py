@@ -1,5 +1,6 @@
 """Putting agents in the seats of a game with people, and what everybody is called there."""
 
+import re
 import secrets
 import unicodedata
 from collections.abc import Mapping, Sequence
@@ -25,15 +26,17 @@ def seat_agents(entrants: Mapping[int, Entrant], seed: int) -> dict[int, Agent]:
     return agents
 
 
-def identities_of(names: Sequence[str], entrants: Mapping[int, Entrant]) -> list[str]:
-    """Who is in each seat, for the record. A person is known by name."""
-    identities = list(names)
-    for seat, entrant in entrants.items():
-        identity = entrant.identity.for_records()
-        # One folder takes the games of many starts, and between them such an agent may change.
-        is_certain = not identity.endswith(UNVERSIONED)
-        identities[seat] = identity if is_certain else f"{entrant.player} start {_THIS_START}"
-    return identities
+def identity_of(entrant: Entrant) -> str:
+    """Who an agent is, for the record."""
+    identity = entrant.identity.for_records()
+    # One folder takes the games of many starts, and between them such an agent may change.
+    is_certain = not identity.endswith(UNVERSIONED)
+    return identity if is_certain else f"{entrant.player} start {_THIS_START}"
+
+
+def is_same_player(identity: str | None, other: str | None) -> bool:
+    """Within one game, an agent whose file is unchanged stays itself through a restart."""
+    return len({re.sub(r" start \w+$", "", each or "") for each in (identity, other)}) == 1
 
 
 def tell_result(agents: Mapping[int, Agent], game: Game) -> None:

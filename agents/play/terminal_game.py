@@ -10,7 +10,7 @@ from uno_env.agents.arena.entrants import Entrant
 from uno_env.agents.base import hidden_seed
 from uno_env.agents.external.asking import ask_agent
 from uno_env.agents.play.advice import Adviser
-from uno_env.agents.play.seating import identities_of, names_seen_from, seat_agents, tell_result
+from uno_env.agents.play.seating import identity_of, names_seen_from, seat_agents, tell_result
 from uno_env.agents.play.table.narrator import Narrator
 from uno_env.cards import ACTION_NAMES, CARD_NAMES, WILD, action_id, card_id
 from uno_env.errors import UnoError, printable, short_repr
@@ -49,7 +49,10 @@ class TerminalGame:
         self.names = [
             words.YOU if other == seat else opponents[other].name for other in range(rules.players)
         ]
-        self._identities = identities_of(self.names, opponents)
+        self._identities = [
+            words.YOU if other == seat else identity_of(opponents[other])
+            for other in range(rules.players)
+        ]
         self._seat, self._agents = seat, seat_agents(opponents, seed)
         self._adviser = Adviser(hints, hidden_seed(seed, seat)) if hints else None
         self._labels = names_seen_from(seat, self.names, blind)

@@ -1,7 +1,11 @@
-"""Headless Chromium for tests of HTML pages. Import `open_page` and `browser` to use them."""
+"""A headless browser for tests of HTML pages. Import `open_page` and `browser` to use them.
 
+It is Chromium, or under TEST_BROWSER=firefox the Firefox that is on the PATH.
+"""
+
+import os
 import shutil
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from urllib.parse import urljoin
 
@@ -10,7 +14,11 @@ import pytest
 from uno_env import Record
 from uno_env.cli import main
 
-_NAMES = ["chromium", "chromium-browser", "google-chrome"]
+_KIND = os.environ.get("TEST_BROWSER", "chromium")
+_NAMES = {
+    "chromium": ["chromium", "chromium-browser", "google-chrome"],
+    "firefox": ["firefox-esr", "firefox"],
+}
 _FLAGS = [
     "--disable-gpu",
     "--disable-quic",
@@ -48,19 +56,31 @@ _LAYOUT_FAULTS = """async () => {
 }"""
 
 
-@pytest.fixture(scope="module")
-def browser():
-    executable = next(filter(None, map(shutil.which, _NAMES)), None)
+@contextmanager
+def launched():
+    executable = next(filter(None, map(shutil.which, _NAMES[_KIND])), None)
     if executable is None:
-        pytest.skip("There is no chromium on PATH. Install it to test the HTML pages.")
+        pytest.skip(f"There is no {_KIND} on PATH. Install it to test the HTML pages.")
     api = pytest.importorskip("playwright.sync_api", reason="playwright is in the dev extra.")
+    options = {"args": _FLAGS} if _KIND == "chromium" else {"channel": "moz-firefox"}
     with api.sync_playwright() as playwright:
-        chromium = playwright.chromium.launch(executable_path=executable, args=_FLAGS)
+        program = playwright[_KIND].launch(executable_path=executable, **options)
         # A context takes three times as long to open as a tab, so the tests share one.
-        context = chromium.new_context(has_touch=True)
+        context = program.new_context(has_touch=True)
         context.add_init_script(_NO_PAINTING)
         yield context
-        chromium.close()
+        program.close()
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with launched() as context:
+        yield context
+
+
+def _is_fault(line):
+    """Chromium logs each try to reach a server that is restarting."""
+    return line.type == "error" and not line.text.startswith("WebSocket connection to")
 
 
 @pytest.fixture
@@ -82,7 +102,7 @@ def open_page(browser):
         own = (address if is_file else urljoin(address, "/"), "data:")
         for event, listener in {
             "pageerror": lambda error: faults.append(error.message),
-            "console": lambda line: line.type == "error" and faults.append(line.text),
+            "console": lambda line: _is_fault(line) and faults.append(line.text),
             "request": lambda asked: asked.url.startswith(own) or faults.append(asked.url),
         }.items():
             page.on(event, listener)

@@ -1,9 +1,12 @@
 """The server of `uno play --web` in a thread, on loopback, and a client for it."""
 
+import http.client
 import json
+import select
+import socket
 import threading
 import time
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 
 import pytest
 
@@ -17,6 +20,7 @@ from websockets.sync.client import connect
 from uno_env.agents.play.web.addresses import listen
 from uno_env.agents.play.web.server import Lobby, make_server
 from uno_env.agents.play.web.setup import ServerOptions, Setup
+from uno_env.agents.play.web.store import TableStore, command_folder, ports_in
 
 PATIENCE = 300  # seconds, enough for a first compilation on a busy machine
 
@@ -28,6 +32,13 @@ def wait_for(find):
         assert time.monotonic() < give_up
         time.sleep(0.02)
     return found
+
+
+def get(table, path, **headers):
+    connection = http.client.HTTPConnection(table.origin.removeprefix("http://"), timeout=PATIENCE)
+    connection.request("GET", path, headers=headers)
+    response = connection.getresponse()
+    return response.status, response.read().decode()
 
 
 class Server:
@@ -60,6 +71,12 @@ class Client:
             if message["type"] in kinds:
                 return message
 
+    def room_where(self, holds):
+        """The next news of the room whose list of people passes a test."""
+        while not holds((room := self.next("room"))["people"]):
+            pass
+        return room
+
     def question(self):
         """The next question, or None when the game is over."""
         while True:
@@ -89,11 +106,11 @@ def serving(folder, rules="official", agents=("heuristic",), humans=None, key=""
     options["hints"] = options["hints"] and Entrant.of(options["hints"])
     folder.mkdir(exist_ok=True)
     entrants = list(map(Entrant.of, agents))
-    lobby = Lobby(
-        ServerOptions(Setup(rules, opponents), entrants, folder=folder, **options), humans, key
-    )
-    server = make_server(lobby, "127.0.0.1")
-    with listen("127.0.0.1", 0) as listener:
+    options = ServerOptions(Setup(rules, opponents), entrants, folder=folder, **options)
+    command = command_folder(options, humans, "127.0.0.1")
+    with listen("127.0.0.1", 0, ports_in(command)) as listener:
+        lobby = Lobby(options, humans, TableStore(command, listener.getsockname()[1]), key)
+        server = make_server(lobby, "127.0.0.1")
         thread = threading.Thread(target=server.run, args=[[listener]])
         thread.start()
         try:
@@ -101,6 +118,36 @@ def serving(folder, rules="official", agents=("heuristic",), humans=None, key=""
                 yield Server(lobby.links, listener.getsockname()[1], folder, clients)
         finally:
             server.should_exit = True
+            thread.join()
+
+
+@contextmanager
+def droppable_line(server):
+    """Another origin for a server, and a function that makes its open connections fall silent."""
+    peers, silent, is_done = {}, [], threading.Event()
+
+    def relay():
+        while not is_done.is_set():
+            for end in select.select([listener, *peers.keys() - silent], [], [], 0.02)[0]:
+                if end is listener:
+                    near, far = end.accept()[0], socket.create_connection(("127.0.0.1", port))
+                    peers.update({near: ends.enter_context(far), far: ends.enter_context(near)})
+                    continue
+                with suppress(OSError):
+                    if end not in silent and (data := end.recv(2**16)):
+                        peers[end].sendall(data)
+                        continue
+                    if end not in silent:
+                        peers[end].shutdown(socket.SHUT_WR)
+                silent.append(end)
+
+    port = int(server.origin.rpartition(":")[2])
+    with listen("127.0.0.1", 0) as listener, ExitStack() as ends:
+        (thread := threading.Thread(target=relay)).start()
+        try:
+            yield f"http://127.0.0.1:{listener.getsockname()[1]}", lambda: silent.extend(peers)
+        finally:
+            is_done.set()
             thread.join()
 
 

@@ -23,6 +23,7 @@ PROTOCOL = Format("uno-env protocol", 1)
 TRANSCRIPT = Format("uno-env transcript", 1)
 DECISIONS = Format("uno-env decisions", 1)
 PLAY_LOG = Format("uno-env play log", 1)
+TABLE = Format("uno-env table", 1)
 
 GAME_LOG = Format("uno-env game log", 2)
 EVALUATION = Format("uno-env evaluation", 1)

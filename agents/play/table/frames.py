@@ -4,6 +4,7 @@ from typing import Any
 
 from uno_env.agents.play.table.narrator import Step, points_in, round_scores
 from uno_env.cards import card_id
+from uno_env.game.game import View
 from uno_env.render.scene import notes_on, open_cards
 
 Json = dict[str, Any]
@@ -19,6 +20,10 @@ def frame_of(step: Step) -> Json:
         }
         for seat, (cards, size) in enumerate(zip(open_cards(table), table.hand_sizes, strict=True))
     ]
+    if isinstance(table, View):
+        for other, seat in enumerate(seats):
+            if seat["cards"] and other != table.seat:
+                seat["notes"].append(f"{len(seat['cards'])} {_why_known(table)}")
     if step.ends_round:
         for seat, gain in zip(seats, round_scores(table), strict=True):
             if seat["cards"] and not seat["hidden"]:
@@ -41,3 +46,9 @@ def frame_of(step: Step) -> Json:
         "isOver": table.is_over,
         "winners": [seat for seat, place in enumerate(table.places or ()) if place == 1],
     }
+
+
+def _why_known(view: View) -> str:
+    """Why cards of another hand lie face up."""
+    has_moved = any(event.kind in ("swap", "rotate") for event in view.events)
+    return "seen before hands moved" if has_moved else "seen in a challenge"

@@ -179,8 +179,10 @@ function listenToKeys(keys, help) {
   document.addEventListener("keydown", (event) => {
     const action = keys[event.key.length === 1 ? event.key.toLowerCase() : event.key];
     if (!action || event.ctrlKey || event.metaKey || event.altKey) return;
-    if (document.querySelector("dialog[open]") || event.target.matches("select")) return;
-    if ([" ", "Enter"].includes(event.key) && event.target.matches("button, a")) return;
+    if (document.querySelector("dialog[open]")) return;
+    if ([" ", "Enter"].includes(event.key) && event.target.matches("button, a, select")) return;
+    // Firefox lets an arrow change a menu even so.
+    if (event.target.matches("select")) event.target.blur();
     event.preventDefault();
     action(event);
   });

@@ -2,6 +2,7 @@
 
 import ipaddress
 import socket
+from collections.abc import Sequence
 from contextlib import suppress
 from urllib.parse import urlsplit
 
@@ -15,14 +16,14 @@ from uno_env.errors import UnoError, short_repr
 USUAL_PORT = 8765
 
 
-def listen(host: str, port: int | None) -> socket.socket:
-    """A listening socket. Without a port, it takes the usual one or else any that is free."""
+def listen(host: str, port: int | None, earlier: Sequence[int] = ()) -> socket.socket:
+    """A listening socket. Without a port, it takes an earlier one, the usual one, or else any."""
     if not host:
         raise UnoError("--host is empty. Give an address, such as 127.0.0.1 or 0.0.0.0.")
     try:
-        if port is None:
+        for wanted in [] if port else [*earlier, *[USUAL_PORT] * (port is None)]:
             with suppress(OSError):
-                return _listener(host, USUAL_PORT)
+                return _listener(host, wanted)
         return _listener(host, port or 0)
     except (OSError, TypeError, ValueError) as error:
         reason = str(getattr(error, "strerror", None) or error).partition(" (while")[0]

@@ -1,20 +1,12 @@
 // Live play. The server sends frames as soon as they happen, and they are shown here at a human pace.
 
-const RETRY_MILLISECONDS = 1000;
 const LATE_DRAW_MILLISECONDS = 100;
-const SILENCE_MILLISECONDS = 8000;
-// The server closes a connection with a code from here on when trying again wouldn't help.
-const FIRST_FINAL_CODE = 4000;
-const REPLACED = 4001;
 
-let socket;
 let game = null; // the server's `game` message
-let room = null; // its latest `room` message
 let frame = null; // the frame on show
 let waiting = []; // messages that haven't been shown yet
 let timer = null; // runs while a frame is being read
 let lateDraw = null;
-let silence = null; // runs from a move to the next message
 let isCatchingUp = false;
 let isAtRoundEnd = false;
 let isLogScrolled = true;
@@ -22,65 +14,31 @@ let usesKeyboard = false;
 // What has happened since the frame on show.
 let turn = {};
 
-const send = (message) => socket.readyState === WebSocket.OPEN && socket.send(JSON.stringify(message));
-const seatPath = () => location.pathname.replace(/\/$/, "");
-
-// A browser may refuse storage, and the page works without it.
-function remembered(key, value) {
-  try {
-    if (value !== undefined) localStorage.setItem(key, value);
-    return localStorage.getItem(key);
-  } catch {
-    return null;
-  }
-}
-
-function notify(...parts) {
-  byId("notice").replaceChildren(...parts);
-  byId("notice").hidden = !parts.length;
-}
-
-function connect() {
-  socket = new WebSocket(`${location.origin.replace("http", "ws")}${seatPath()}/socket${location.search}`);
-  socket.onmessage = (event) => {
-    clearTimeout(silence);
-    const message = JSON.parse(event.data);
-    (handlers[message.type] ?? enqueue)({ ...message, arrived: performance.now() });
-  };
-  socket.onclose = ({ code, reason }) => {
-    clearTimeout(silence);
-    if (code < FIRST_FINAL_CODE) {
-      notify("The connection is lost. Trying again…");
-      return setTimeout(connect, RETRY_MILLISECONDS);
-    }
-    byId("setup").close();
-    const offersNewTable = DATA.isOpen && code !== REPLACED;
-    notify(
-      code === REPLACED ? "This seat is open in too many other pages. Reload to play here." : reason,
-      ...(offersNewTable ? [" ", Object.assign(element("a", "", "Open a new table."), { href: "/" })] : []),
-    );
-  };
-}
-
-// A connection can die without closing, as when a phone changes networks.
-function reconnect() {
-  const lost = socket.onclose;
-  Object.assign(socket, { onmessage: null, onclose: null }).close();
-  lost({ code: 0 });
-}
+const receive = (message) => (handlers[message.type] ?? enqueue)(message);
 
 // These messages act at once. The others wait their turn.
 const handlers = {
+  beat() {},
   welcome({ link, form }) {
     history.replaceState(null, "", link);
     notify();
     offerSetup(form);
   },
+  moved({ link }) {
+    hangUp();
+    location.replace(link);
+  },
   room(message) {
     room = message;
     isCatchingUp = false;
-    updateSetup(room);
-    if (!room.gamesStarted) openSetup(room);
+    if (!room.isSeated) {
+      [game, frame, waiting] = [null, null, []];
+      document.body.classList.remove("in-game");
+      openSetup();
+    }
+    showRoom();
+    updateSetup();
+    offerLastTable();
     draw();
   },
   game(message) {
@@ -144,15 +102,19 @@ function showFrame(message) {
     lateDraw ??= setTimeout(draw, LATE_DRAW_MILLISECONDS);
     return;
   }
-  draw();
-  if (!pace || isCatchingUp) return;
-  if (previous) animate(frame.events.slice(ownCard ? 1 : 0), ownCard ?? previous.top);
-  if (frame.question || frame.endsRound) return;
+  const isPaced = pace && !isCatchingUp;
   const reading = isSilent ? 0.3 : Math.min(0.6 + 0.4 * frame.lines.length, 3);
+  if (isPaced && !frame.question && !frame.endsRound) pause(pace * reading);
+  draw();
+  if (isPaced && previous) animate(frame.events.slice(ownCard ? 1 : 0), ownCard ?? previous.top);
+}
+
+function pause(milliseconds) {
   timer = setTimeout(() => {
     timer = null;
+    if (!waiting.length && !openQuestion()) draw();
     showWaiting();
-  }, pace * reading);
+  }, milliseconds);
 }
 
 function addToLog(entry) {
@@ -179,29 +141,40 @@ function frameAfterOwnMove() {
   return shown;
 }
 
+// The table may wait on a person's jump-in, of which nothing is told. Nobody else is blamed for that.
+function frameWhileWaiting() {
+  const missing = missingPeople();
+  if (timer || waiting.length || frame.question || frame.endsRound || frame.isOver) return frame;
+  const absent = missing.filter(({ seat }) => seat === frame.actor);
+  if (absent.length) return { ...frame, status: `Waiting for ${listed(absent)}…` };
+  const isUnclear = game.hasUnseenWaits && (missing.length || game.agents.includes(frame.actor));
+  return isUnclear ? { ...frame, actor: null, status: "Waiting for the others…" } : frame;
+}
+
 function draw() {
   clearTimeout(lateDraw);
   lateDraw = null;
   if (!frame) return;
   const question = openQuestion();
   const focused = document.activeElement.dataset.key;
-  drawTable(turn.played ? frameAfterOwnMove() : frame, game.names, game.seat);
-  for (const seat of room?.away ?? []) seatElement(seat)?.querySelector("small").append(element("i", "away", " away"));
+  drawTable(turn.played ? frameAfterOwnMove() : frameWhileWaiting(), game.names, game.seat);
+  for (const { seat, isMissing, isLeftOut } of otherPeople()) {
+    if (isMissing || isLeftOut) seatElement(seat)?.querySelector("small").append(element("i", "away", " away"));
+  }
   byId("table").classList.toggle("asked", Boolean(question));
-  byId("remark").textContent = turn.remark ?? "";
+  byId("remark").textContent = turn.remark || [question?.reason, readiness()].join(" ").trim();
   byId("hint").disabled = !question;
   byId("choices").replaceChildren();
   if (question) offerChoices(question);
   else if (isAtRoundEnd) addButton("Next round", nextRound, "primary");
   else if (frame.isOver || turn.isStopped) offerAnotherGame();
-  if (room?.ready && !turn.remark) byId("remark").textContent = readiness(room);
   showTitle();
   fitTable();
   if (!isLogScrolled) byId("log").scrollTop = byId("log").scrollHeight;
   isLogScrolled = true;
 
   const targets = choiceButtons();
-  const isElsewhere = document.activeElement.closest("header :not(#hint, #new-game), dialog[open]");
+  const isElsewhere = document.activeElement.closest("header :not(#hint, #new-game), footer, dialog[open]");
   if (usesKeyboard && !isElsewhere) {
     const kept = targets.find((each) => each.dataset.key === focused);
     (targets.find((each) => each.matches(".hinted")) ?? kept ?? targets[0])?.focus();
@@ -273,35 +246,34 @@ function play(action, pressed) {
   const question = openQuestion();
   if (!question || socket.readyState !== WebSocket.OPEN) return;
   send({ type: "move", question: question.name, action, delay: turn.delay });
-  silence = setTimeout(reconnect, SILENCE_MILLISECONDS);
   const from = (document.querySelector("#near .picked") ?? pressed)?.getBoundingClientRect();
   Object.assign(turn, { played: action, picked: undefined, remark: "" });
   draw();
   const name = playedChoice().card;
   if (name && from && Number(byId("pace").value)) {
     // The answer is shown once the card has landed.
-    timer = setTimeout(() => {
-      timer = null;
-      showWaiting();
-    }, FLIGHT_MILLISECONDS);
+    pause(FLIGHT_MILLISECONDS);
     lay(name, from, frame.top, 0);
   }
 }
 
 function nextRound() {
+  send({ type: "next round" });
   isAtRoundEnd = false;
   draw();
   showWaiting();
 }
 
 function offerAnotherGame() {
-  if (room?.isReady) addButton("Not yet", () => send({ type: "unready" }));
-  else addButton("Play again", () => send({ type: "ready", after: room.gamesStarted }), "primary");
-  if (!frame.isOver) return;
-  const review = addButton(game.hasReview ? "Review" : "Replay", () => {
-    review.textContent = "One moment…";
-    location.assign(`${seatPath()}/replay`);
-  });
+  if (room && me().isReady) addButton("Not yet", () => send({ type: "unready" }));
+  else addButton("Play again", playAgain, "primary");
+  if (frame.isOver) {
+    const review = addButton(game.hasReview ? "Review" : "Replay", () => {
+      review.textContent = "One moment…";
+      location.assign(`${seatPath()}/replay/${game.number}`);
+    });
+  }
+  if (DATA.isOpen) addButton("Next person", handOver);
 }
 
 const choiceButtons = () => [...document.querySelectorAll("#near button"), ...document.querySelectorAll("#others button, #choices button")];
@@ -344,11 +316,15 @@ function start() {
   document.addEventListener("pointerdown", () => (usesKeyboard = false), true);
   document.addEventListener("visibilitychange", showTitle);
   byId("hint").onclick = askForHint;
-  byId("new-game").onclick = () => openSetup(room);
+  byId("new-game").onclick = openSetup;
   byId("pace").value = remembered("pace") ?? byId("pace").value;
-  byId("pace").onchange = (event) => remembered("pace", event.target.value);
-  listenToSetup((message) => send({ ...message, after: room.gamesStarted }));
+  byId("pace").onchange = ({ target }) => {
+    remembered("pace", target.value);
+    if (!usesKeyboard) target.blur();
+  };
+  listenToSetup();
   connect();
+  setInterval(beat, 1000 * DATA.beatSeconds);
 }
 
 start();

@@ -1,147 +1,106 @@
-"""One game between people and agents. All that reaches a person goes through their `PersonSeat`.
+"""One game between people and agents.
 
 The server never pauses between moves: each page shows the frames at its own reader's pace.
 """
 
 import asyncio
 import logging
-import time
-from collections import deque
 from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import NamedTuple
 
 from uno_env.agents.arena.entrants import Entrant
-from uno_env.agents.base import hidden_seed
-from uno_env.agents.external.asking import ask_agent, has_probabilities
-from uno_env.agents.play.advice import Advice, Adviser
-from uno_env.agents.play.play_log import TimedMove
-from uno_env.agents.play.replay.page import check_length, write_page
-from uno_env.agents.play.review import review_game
-from uno_env.agents.play.seating import identities_of, names_seen_from, seat_agents, tell_result
-from uno_env.agents.play.table.frames import Json, frame_of
-from uno_env.agents.play.table.narrator import Narrator, Step
-from uno_env.agents.play.web.questions import question_of
+from uno_env.agents.base import Agent, hidden_seed, memory_size_of
+from uno_env.agents.external.asking import ask_agent
+from uno_env.agents.play.advice import Adviser
+from uno_env.agents.play.move_words import move_words
+from uno_env.agents.play.play_log import PlayLog, TimedMove, log_beside
+from uno_env.agents.play.seating import (
+    identity_of,
+    is_same_player,
+    names_seen_from,
+    seat_agents,
+    tell_result,
+)
+from uno_env.agents.play.table.frames import Json
+from uno_env.agents.play.web.people import Person
+from uno_env.agents.play.web.person_seat import PersonSeat, Question
 from uno_env.agents.play.web.saving import Saver
-from uno_env.agents.play.web.setup import ServerOptions
+from uno_env.agents.play.web.setup import ServerOptions, in_words
 from uno_env.agents.play.web.worker import Worker
 from uno_env.cards import ACTION_NAMES
 from uno_env.errors import UnoError, printable
 from uno_env.game import words
-from uno_env.game.game import Game, View
-from uno_env.game.record_format import Move
+from uno_env.game.game import Game
+from uno_env.game.record_format import Move, Takeover
 from uno_env.record.record import Record
 from uno_env.rules import Rules
-
-_LOG_ENTRIES_KEPT = 500
-# A review of a whole game gets about this many playouts for each legal move, over all its choices.
-_REVIEW_PLAYOUTS = 60_000
-_FEWEST_PLAYOUTS, _MOST_PLAYOUTS = 50, 4000
 
 _logger = logging.getLogger(__name__)
 
 
-class PersonAtTable(NamedTuple):
+class Table(NamedTuple):
+    """What the games of a room share. Agents and hints run on `worker`."""
+
+    options: ServerOptions
+    worker: Worker
+    saver: Saver
+
+
+class _Player(NamedTuple):
     name: str
-    send: Callable[[Json], None]
-
-
-class _Question:
-    def __init__(self, name: str, view: View) -> None:
-        self.name, self.view = name, view
-        self.asked_at = time.monotonic()
-        self.answer: asyncio.Future[tuple[str, float]] = asyncio.Future()
-        self.hint: asyncio.Task[None] | None = None
-        self.advice: Advice | None = None
-
-
-class PersonSeat:
-    """What one person has been told of a game, and the question that waits for them."""
-
-    def __init__(self, game_number: int, seat: int, names: list[str], send: Callable[[Json], None]):
-        self.seat, self.names, self.send = seat, names, send
-        self.narrator = Narrator(seat, names)
-        self.question: _Question | None = None
-        self.adviser: Adviser | None = None
-        self.replay_page: asyncio.Task[str] | None = None
-        self._game_number, self._questions_asked = game_number, 0
-        self._log: deque[Json] = deque(maxlen=_LOG_ENTRIES_KEPT)
-        self._latest: list[Json] = []  # the last frame's message, and those that followed it
-
-    def show(self, step: Step) -> None:
-        frame = frame_of(step)
-        if step.actor == self.seat and isinstance(step.table, View):
-            # Only this seat's own questions are counted: others may have had private offers.
-            self._questions_asked += 1
-            self.question = _Question(f"{self._game_number}.{self._questions_asked}", step.table)
-            frame["question"] = {"name": self.question.name, **question_of(step.table)}
-        if self._latest and (last := self._latest[0]["frame"])["lines"]:
-            self._log.append({key: last[key] for key in ("lines", "tally", "endsRound")})
-        self._latest = []
-        self.tell({"type": "frame", "frame": frame})
-
-    def tell(self, message: Json) -> None:
-        """Send a message, and keep it for a page that connects before the next frame."""
-        self._latest.append(message)
-        self.send(message)
-
-    def catch_up(self) -> list[Json]:
-        return [{"type": "log", "entries": list(self._log)}, *self._latest]
-
-    def open_question(self, message: Json) -> _Question:
-        question = self.question
-        if question is None or question.answer.done() or message.get("question") != question.name:
-            raise UnoError("That question has been answered, or was never asked.")
-        return question
-
-    def answer(self, message: Json) -> None:
-        question, action = self.open_question(message), message.get("action")
-        if action not in [ACTION_NAMES[legal] for legal in question.view.legal_actions]:
-            raise UnoError("That move isn't allowed now.")
-        # While the page was still showing earlier moves, the person wasn't yet thinking.
-        seconds, delay = time.monotonic() - question.asked_at, message.get("delay")
-        if isinstance(delay, int | float) and delay > 0:
-            seconds -= min(delay, seconds)
-        question.answer.set_result((action, round(seconds, 3)))
-        self.tell({"type": "answered", "question": question.name, "action": action})
+    identity: str | None
 
 
 class LiveGame:
-    """Starts to play as soon as it is made. Agents and hints run on `worker`."""
+    """Starts to play as soon as it is made, from the deal or else from the end of `saved`."""
 
     def __init__(
         self,
         number: int,
+        path: Path,
         rules: Rules,
-        seed: int,
-        people: Mapping[int, PersonAtTable],
-        opponents: Mapping[int, Entrant],
-        options: ServerOptions,
-        worker: Worker,
+        log: PlayLog,
+        players: Mapping[int, Person | Entrant],
+        table: Table,
+        saved: Record | None = None,
     ) -> None:
-        self._number, self._seed, self._opponents = number, seed, opponents
-        self._options, self._worker = options, worker
-        self._game = Game(rules, seed)
-        names = [(people.get(seat) or opponents[seat]).name for seat in range(rules.players)]
-        self._names, identities = names, identities_of(names, opponents)
-        self._saver = Saver(
-            options.folder, self._game, names, identities, seed, options.blind, sorted(people)
-        )
+        self._number, self._path, self._log = number, path, log
+        self._options, self._worker, self._saver = table
+        self._game, self._moves_made, self._logged_moves = Game(rules, log.seed), 0, -1
+        self._entrants = {seat: each for seat, each in players.items() if isinstance(each, Entrant)}
+        self._agents: dict[int, Agent] = {}
+        self._news = asyncio.Event()  # A person has answered, or a seat has changed hands.
+        self._dealt_in = [_player_of(players[seat]) for seat in range(rules.players)]
+        self._takeovers: list[Takeover] = []
+        if saved:
+            self._dealt_in = list(map(_Player, saved.names, saved.identities))
+            self._takeovers = saved.takeovers
+        self._last_movers = self._dealt_in.copy()
+        self._names = [player.name for player in self._dealt_in]
         self.seats = {
-            seat: PersonSeat(number, seat, names_seen_from(seat, names, options.blind), person.send)
-            for seat, person in people.items()
+            seat: PersonSeat(number, seat, names_seen_from(seat, self._names, log.blind), each.send)
+            for seat, each in players.items()
+            if isinstance(each, Person)
         }
         for each in self.seats.values():
-            if options.hints is not None:
-                each.adviser = Adviser(options.hints, hidden_seed(seed, each.seat))
+            if self._options.hints is not None:
+                each.adviser = Adviser(self._options.hints, hidden_seed(log.seed, each.seat))
             each.send(self._heading(each))
             each.show(each.narrator.begin(self._game))
-        # A deal that somebody walks away from counts in a study, so it is saved too.
-        self._saver.save_soon()
+        if saved:
+            self._replay(saved)
+        else:  # A deal that somebody walks away from counts in a study, so it is saved too.
+            self._saver.save_soon(self._snapshot)
         self._playing = asyncio.create_task(self._play())
 
     def catch_up(self, seat: int) -> list[Json]:
         """The messages that bring a page that has just connected up to date."""
         return [self._heading(self.seats[seat]), *self.seats[seat].catch_up()]
+
+    def answer(self, seat: int, message: Json) -> None:
+        self.seats[seat].answer(message)
+        self._news.set()
 
     def ask_for_hint(self, seat: int, message: Json) -> None:
         person = self.seats[seat]
@@ -151,103 +110,160 @@ class LiveGame:
         if question.hint is None:
             question.hint = asyncio.create_task(self._hint(person, person.adviser, question))
 
-    async def replay_page(self, seat: int, back: str, reviewer: Worker) -> str:
-        """The finished game as the seat saw it, with the cost of its moves unless it is blind."""
-        if not self._game.is_over:
-            raise UnoError("The replay opens when the game is over.")
-        person = self.seats[seat]
-        if person.replay_page is None:
-            person.replay_page = asyncio.create_task(reviewer.run(self._write_replay, person, back))
-        return await asyncio.shield(person.replay_page)
+    def give_seat(self, seat: int, stand_in: Entrant) -> None:
+        """Have an agent play in a person's seat."""
+        self._entrants[seat] = stand_in
+        self._news.set()
 
-    async def stop(self) -> None:
-        """End the game where it stands, and finish saving it."""
+    def return_seat(self, seat: int) -> None:
+        self._entrants.pop(seat, None)
+        self._agents.pop(seat, None)
+
+    def record(self) -> Record:
+        return self._record_of(self._game, self._takeovers)
+
+    def stop(self) -> None:
+        """End the game where it stands."""
         self._playing.cancel()
-        await self._saver.finish()
 
     def _heading(self, person: PersonSeat) -> Json:
+        rules, is_blind = self._game.rules, self._log.blind
         return {
             "type": "game",
             "number": self._number,
             "seat": person.seat,
             "names": person.names,
-            "title": str(self._game.rules),
-            "rules": self._game.rules.describe().splitlines(),
+            "agents": [] if is_blind else sorted(set(range(rules.players)) - set(self.seats)),
+            # Then the table may be waiting for somebody other than the seat that the page shows.
+            "hasUnseenWaits": rules.jump_in and len(self.seats) > 1,
+            "title": in_words(str(rules)),
+            "rules": rules.describe().splitlines(),
             "hasHints": self._options.hints is not None,
-            "hasReview": not self._options.blind,
+            "hasReview": not is_blind,
         }
 
+    def _replay(self, saved: Record) -> None:
+        for move in (moves := saved.moves):
+            self._narrate(self._step(move), move)
+        if self.record() != saved:
+            raise UnoError("Its seed doesn't deal its cards.")
+        for move, name, identity in self._takeovers:
+            self._last_movers[moves[move].seat] = _Player(name, identity)
+        # After a crash the log may be ahead of the record.
+        self._log.moves[:] = [each for each in self._log.moves if each.move < len(moves)]
+
     async def _play(self) -> None:
-        game, moves_made = self._game, 0
+        game = self._game
+        if game.is_over:
+            return
         try:
-            agents = await self._worker.run(seat_agents, self._opponents, self._seed)
+            for seat in list(self._entrants):
+                await self._agent_in(seat)
             while not game.is_over:
-                seat = game.current_player
-                if seat in self.seats:
-                    action = await self._wait_for(self.seats[seat], moves_made)
-                else:
-                    chosen = await self._worker.run(ask_agent, agents[seat], game.view(seat))
-                    action = ACTION_NAMES[chosen]
-                await self._make(Move(seat, action))
-                moves_made += 1
-            await self._worker.run(tell_result, agents, game)
+                move, mover = await self._next_move()
+                await self._play_move(move, mover)
+            await self._worker.run(tell_result, self._agents.copy(), game)
         except UnoError as error:
             # The reason may list an agent's legal moves, so only the terminal gets it.
-            _logger.warning("%s stopped. %s", self._saver.path.name, printable(str(error)))
-            await self._saver.finish()
+            _logger.warning("%s stopped. %s", self._path.name, printable(str(error)))
+            await self._saver.flush()
             reason = "An agent failed, so this game can't go on. The server's terminal says why."
             for person in self.seats.values():
                 person.question = None
                 person.tell({"type": "stopped", "reason": reason})
 
-    async def _wait_for(self, person: PersonSeat, move_index: int) -> str:
-        question = person.question
-        assert question is not None
-        action, seconds = await question.answer
-        self._saver.note(TimedMove(move_index, person.seat, seconds, question.advice is not None))
-        if person.adviser and question.hint is None:
-            person.adviser.skip(question.view)
-        return action
+    async def _next_move(self) -> tuple[Move, _Player]:
+        """The move of whoever has the seat, which may change hands while the table waits."""
+        seat = self._game.current_player
+        question = self.seats[seat].question if seat in self.seats else None
+        while not (question and question.answer):
+            self._news.clear()
+            if (agent := await self._agent_in(seat)) is not None:
+                action = await self._worker.run(ask_agent, agent, self._game.view(seat))
+                if agent is self._agents.get(seat):
+                    return Move(seat, ACTION_NAMES[action]), _player_of(self._entrants[seat])
+            else:
+                await self._news.wait()
+        name, seconds = question.answer
+        had_hint = question.advice is not None
+        self._log.moves.append(TimedMove(self._moves_made, seat, seconds, had_hint))
+        return Move(seat, name), self._dealt_in[seat]
 
-    async def _make(self, move: Move) -> None:
-        game, before = self._game, self._game.copy()
-        game.step(move.name)
-        self._saver.save_soon()
-        if game.is_over:
-            await self._saver.finish()
-            seed = "" if self._options.blind else f" (seed {self._seed})"
-            result = words.status(game, None, self._names)
-            _logger.info("%s%s: %s", self._saver.path.name, seed, printable(result))
+    async def _agent_in(self, seat: int) -> Agent | None:
+        if seat in self._entrants and seat not in self._agents:
+            agent = await self._worker.run(self._new_agent, self._entrants[seat], seat)
+            if seat in self._entrants:
+                self._agents[seat] = agent
+        return self._agents.get(seat)
+
+    def _new_agent(self, entrant: Entrant, seat: int) -> Agent:
+        """A network with memory that joins in the middle is shown the seat's earlier decisions."""
+        agent = seat_agents({seat: entrant}, self._log.seed)[seat]
+        for game, move in self.record().steps() if memory_size_of(agent) else ():
+            if move.seat == seat:
+                ask_agent(agent, game.view(seat))
+        return agent
+
+    async def _play_move(self, move: Move, mover: _Player) -> None:
+        if not is_same_player(mover.identity, self._last_movers[move.seat].identity):
+            self._takeovers.append(Takeover(self._moves_made, *mover))
+            self._last_movers[move.seat] = mover
+        before = self._step(move)
+        self._saver.save_soon(self._snapshot)
+        if self._game.is_over:
+            await self._saver.flush()
+            seed = "" if self._log.blind else f" (seed {self._log.seed})"
+            result = words.status(self._game, None, [each.name for each in self._last_movers])
+            _logger.info("%s%s: %s", self._path.name, seed, printable(result))
+        self._narrate(before, move)
+
+    def _step(self, move: Move) -> Game:
+        """Make the move, and return the game as it stood before."""
+        before = self._game.copy()
+        self._game.step(move.name)
+        self._moves_made += 1
+        if move.seat in self.seats:
+            self.seats[move.seat].note_move(move.name)
+        return before
+
+    def _narrate(self, before: Game, move: Move) -> None:
         for person in self.seats.values():
-            for step in person.narrator.follow(before, move, game):
+            for step in person.narrator.follow(before, move, self._game):
                 person.show(step)
 
-    async def _hint(self, person: PersonSeat, adviser: Adviser, question: _Question) -> None:
+    async def _hint(self, person: PersonSeat, adviser: Adviser, question: Question) -> None:
         try:
             advice = await self._worker.run(adviser.advise, question.view)
         except UnoError as error:
             _logger.warning("A hint failed. %s", printable(str(error)))
             person.send({"type": "refused", "reason": "The hint failed. The terminal says why."})
             return
-        if not question.answer.done():
+        if question is person.question and not question.answer:
             question.advice = advice
-            text = printable(f"{adviser.name} suggests: {advice}")
+            moves = advice.in_words(move_words(question.view, person.names))
+            text = printable(f"{adviser.name} suggests: {moves}")
             person.tell(
                 {"type": "hint", "question": question.name, "action": advice.action, "text": text}
             )
 
-    def _write_replay(self, person: PersonSeat, back: str) -> str:
-        record, hints = Record.from_game(self._game, self._names), self._options.hints
-        check_length(record)
-        review = None
-        if not self._options.blind:
-            review = review_game(record, person.seat, playouts=_playouts_for(record, person.seat))
-        network = hints if hints and has_probabilities(hints.agent) else None
-        return write_page(record, network, person.seat, review, person.names, back)
+    def _record_of(self, game: Game, takeovers: list[Takeover]) -> Record:
+        identities = [player.identity for player in self._dealt_in]
+        return Record.from_game(game, self._names, identities, takeovers)
+
+    def _snapshot(self) -> Callable[[], None]:
+        game, takeovers = self._game.copy(), self._takeovers.copy()
+        log = self._log._replace(moves=self._log.moves.copy())
+
+        def write() -> None:
+            # The log goes first, so that after a crash it covers every move of the record.
+            if len(log.moves) != self._logged_moves:
+                log.save(log_beside(self._path))
+                self._logged_moves = len(log.moves)
+            self._record_of(game, takeovers).save(self._path)
+
+        return write
 
 
-def _playouts_for(record: Record, seat: int) -> int:
-    """Fewer playouts for a longer game, so that its review still opens in seconds."""
-    choices = max(sum(move.seat == seat for move in record.moves), 1)
-    rounds = 1 if record.rules.scoring == "none" else 10
-    return min(max(_REVIEW_PLAYOUTS // (choices * rounds), _FEWEST_PLAYOUTS), _MOST_PLAYOUTS)
+def _player_of(player: Person | Entrant) -> _Player:
+    identity = player.identity if isinstance(player, Person) else identity_of(player)
+    return _Player(player.name, identity)

@@ -1,87 +1,63 @@
-"""Saving a live game as it goes, without making its players wait for the disk."""
+"""Saving a table and its games as they go, without making the players wait for the disk."""
 
 import asyncio
 import logging
-import secrets
-import time
-from collections.abc import Sequence
-from contextlib import suppress
-from datetime import UTC, datetime
-from pathlib import Path
+from collections.abc import Callable
 
-from uno_env.agents.play.play_log import PlayLog, TimedMove, log_beside
 from uno_env.errors import UnoError, printable
-from uno_env.game.game import Game
-from uno_env.record.record import Record
 
 # The agents' answers to a move come within this time as a rule, and then share its write.
 _GATHERING_SECONDS = 0.1
 # A write costs more than a move, so a page that plays very fast isn't saved after each.
-_SECONDS_BETWEEN_WRITES = 1.0
+SECONDS_BETWEEN_WRITES = 1.0
+
+# Notes how something stands now, and returns the function that writes that down in a thread.
+Snapshot = Callable[[], Callable[[], None]]
 
 _logger = logging.getLogger(__name__)
 
 
 class Saver:
-    """Keeps a game's record and play log up to date."""
+    """Writes what has changed, and tries again for as long as that fails."""
 
-    def __init__(
-        self,
-        folder: Path,
-        game: Game,
-        names: Sequence[str],
-        identities: Sequence[str],
-        seed: int,
-        blind: bool,
-        people: list[int],
-    ) -> None:
-        now = datetime.now(UTC)
-        # The random part lets several tables and servers share one folder.
-        self.path = folder / f"game-{now:%Y%m%d-%H%M%S}-{secrets.token_hex(4)}.json"
-        self.has_failed = False
-        self._game, self._names, self._identities = game, names, identities
-        self._log = PlayLog(now.isoformat(timespec="seconds"), seed, blind, people, [])
-        self._logged_moves = -1
-        self._is_behind = False
-        self._next_write = 0.0
-        self._is_last = asyncio.Event()
+    def __init__(self, on_change: Callable[[], None]) -> None:
+        self.is_failing = False
+        self._on_change = on_change
+        self._behind: dict[Snapshot, None] = {}
+        self._one_at_a_time = asyncio.Lock()
         self._writing: asyncio.Task[None] | None = None
 
-    def note(self, move: TimedMove) -> None:
-        self._log.moves.append(move)
-
-    def save_soon(self) -> None:
-        self._is_behind = True
+    def save_soon(self, snapshot: Snapshot) -> None:
+        self._behind[snapshot] = None
         if self._writing is None or self._writing.done():
-            self._writing = asyncio.create_task(self._catch_up())
+            self._writing = asyncio.create_task(self._keep_up())
 
-    async def finish(self) -> None:
-        """Wait until all is written, with one more try after a failure."""
-        self._is_last.set()
-        if self.has_failed:
-            self.save_soon()
+    async def flush(self) -> None:
+        """Wait until all is written, or has failed once more."""
+        await asyncio.shield(self._write())
+
+    async def close(self) -> None:
+        await self.flush()
         if self._writing:
-            await asyncio.shield(self._writing)
+            self._writing.cancel()
 
-    async def _catch_up(self) -> None:
-        while self._is_behind:
-            wait = max(self._next_write - time.monotonic(), _GATHERING_SECONDS)
-            with suppress(TimeoutError):
-                await asyncio.wait_for(self._is_last.wait(), wait)
-            self._next_write = time.monotonic() + _SECONDS_BETWEEN_WRITES
-            self._is_behind = False
-            log = self._log._replace(moves=self._log.moves.copy())
-            try:
-                await asyncio.to_thread(self._write, self._game.copy(), log)
-                self.has_failed = False
-            except UnoError as error:
-                if not self.has_failed:
-                    _logger.warning("A game can't be saved. %s", printable(str(error)))
-                self.has_failed = True
+    async def _keep_up(self) -> None:
+        await asyncio.sleep(_GATHERING_SECONDS)
+        while self._behind:
+            await self.flush()
+            await asyncio.sleep(SECONDS_BETWEEN_WRITES)
 
-    def _write(self, game: Game, log: PlayLog) -> None:
-        # The log goes first, so that after a crash it covers every move of the record.
-        if len(log.moves) != self._logged_moves:
-            log.save(log_beside(self.path))
-            self._logged_moves = len(log.moves)
-        Record.from_game(game, self._names, self._identities).save(self.path)
+    async def _write(self) -> None:
+        async with self._one_at_a_time:
+            fault = None
+            for snapshot in list(self._behind):
+                del self._behind[snapshot]
+                try:
+                    await asyncio.to_thread(snapshot())
+                except UnoError as error:
+                    self._behind[snapshot], fault = None, error
+            if self.is_failing != (fault is not None):
+                self.is_failing = fault is not None
+                if fault:
+                    _logger.warning("A game can't be saved. %s", printable(str(fault)))
+                self._on_change()

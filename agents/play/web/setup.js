@@ -2,17 +2,12 @@
 
 const FAN = ["red 7", "yellow reverse", "+4", "green +2", "blue skip"];
 
-let form = null; // null for a person who doesn't choose the game
-let people = 1;
+let form = null; // null in a blind game, which nobody chooses
+let houseRules = {}; // the options that the person has set, which outlast a change of preset
 
 const optionField = (name) => byId(name === "players" ? "players" : `option-${name}`);
+const chosenPreset = () => form.presets[byId("preset").value];
 const inWords = (name) => name.replaceAll("_", " ");
-
-function readiness({ ready, people, isReady }) {
-  const missing = people - ready;
-  if (isReady) return `Waiting for ${missing} more ${missing === 1 ? "person" : "people"} to be ready…`;
-  return `${ready} of ${people} people ${ready === 1 ? "is" : "are"} ready for a new game.`;
-}
 
 function showSetupNotice(text) {
   Object.assign(byId("setup-notice"), { textContent: text, hidden: !text });
@@ -29,8 +24,6 @@ function optionRow({ name, help, choices, range: [min, max] }, sample) {
 function offerSetup(described) {
   if (form) return;
   form = described;
-  byId("chosen-setup").hidden = !form;
-  byId("fixed-setup").hidden = Boolean(form);
   if (!form) return;
   const [{ values: samples }] = Object.values(form.presets);
   const options = form.options.filter(({ name }) => name !== "players");
@@ -38,7 +31,7 @@ function offerSetup(described) {
 }
 
 function setOptions({ players, ...values }) {
-  const sizes = form.presets[byId("preset").value].sizes.filter((size) => size >= people);
+  const sizes = chosenPreset().sizes.filter((size) => size >= room.people.length);
   if (!sizes.includes(players)) players = sizes.findLast((size) => size < players) ?? sizes[0];
   byId("players").replaceChildren(...sizes.map((size) => new Option(size)));
   for (const [name, value] of Object.entries({ players, ...values })) {
@@ -48,17 +41,20 @@ function setOptions({ players, ...values }) {
 }
 
 function summarise() {
-  const { values, summary } = form.presets[byId("preset").value];
+  const changed = Object.keys(changedOptions()).map(inWords).join(", ");
+  byId("preset-summary").textContent = changed ? `With house rules: ${changed}.` : chosenPreset().summary;
+}
+
+function changedOptions() {
   const { players, ...chosen } = chosenSetup().options;
-  const changed = Object.keys(chosen).filter((name) => chosen[name] !== values[name]);
-  byId("preset-summary").textContent = changed.length ? `With house rules: ${changed.map(inWords).join(", ")}.` : summary;
+  return Object.fromEntries(Object.entries(chosen).filter(([name, value]) => value !== chosenPreset().values[name]));
 }
 
 const chosenOpponents = () => [...byId("opponents").querySelectorAll("select")].map((field) => Number(field.value));
 
 // A seat that is added gets the same opponent as the one before it.
 function setOpponents(chosen) {
-  const fields = Array.from({ length: byId("players").value - people }, (_, index) => {
+  const fields = Array.from({ length: byId("players").value - room.people.length }, (_, index) => {
     const field = element("select", "", ...form.agents.map((name, agent) => new Option(name, agent)));
     field.value = chosen[index] ?? chosen.at(-1) ?? 0;
     return element("label", "", `Opponent ${index + 1}`, field);
@@ -66,53 +62,66 @@ function setOpponents(chosen) {
   byId("opponents").replaceChildren(...fields);
 }
 
-function updateSetup(room) {
-  byId("fixed-setup").textContent = `Rules: ${room.title}`;
-  byId("deal").textContent = room.people > 1 ? "I'm ready" : "Deal";
-  byId("deal").disabled = room.isReady;
-  byId("cancel").hidden = !room.gamesStarted && !room.isReady;
-  showSetupNotice(room.ready ? readiness(room) : "");
+function updateSetup() {
+  // The choice passes to the next person while the first is left out.
+  if (room.setup && byId("chosen-setup").hidden) fillSetup();
+  byId("chosen-setup").hidden = !room.setup;
+  byId("fixed-setup").hidden = Boolean(room.setup);
+  byId("fixed-setup").textContent = `Rules: ${room.offer}. ${room.summary}`;
+  byId("deal").textContent = room.people.length > 1 ? "I'm ready" : "Deal";
+  byId("deal").disabled = me().isReady;
+  byId("cancel").hidden = !room.isSeated && !me().isReady;
+  byId("hand-over").hidden = !DATA.isOpen || !room.gamesStarted;
+  showSetupNotice(readiness());
 }
 
-function openSetup(room) {
+function fillSetup() {
+  const roomy = Object.keys(form.presets).filter((name) => form.presets[name].sizes.at(-1) >= room.people.length);
+  byId("preset").replaceChildren(...roomy.map((name) => new Option(inWords(name), name)));
+  byId("preset").value = room.setup.preset;
+  setOptions(room.setup.options);
+  setOpponents(room.setup.opponents);
+  houseRules = changedOptions();
+}
+
+function openSetup() {
   if (byId("setup").open) return;
-  people = room.people;
-  byId("name").placeholder = room.name;
-  byId("name").value = (room.gamesStarted ? byId("name").value : remembered("name")) ?? "";
-  if (form) {
-    const roomy = Object.keys(form.presets).filter((name) => form.presets[name].sizes.at(-1) >= people);
-    byId("preset").replaceChildren(...roomy.map((name) => new Option(inWords(name), name)));
-    byId("preset").value = room.setup.preset;
-    setOptions(room.setup.options);
-    setOpponents(room.setup.opponents);
-  }
-  updateSetup(room);
+  Object.assign(byId("name"), { placeholder: `Person ${room.number}`, value: room.name });
+  if (room.setup) fillSetup();
+  updateSetup();
   byId("setup").showModal();
 }
 
 function chosenSetup() {
   const valueOf = (field) => {
     if (field.type === "checkbox") return field.checked;
+    if (field.value === "") return null;
     return field.type === "number" || field.id === "players" ? Number(field.value) : field.value;
   };
   const options = Object.fromEntries(form.options.map(({ name }) => [name, valueOf(optionField(name))]));
   return { preset: byId("preset").value, options, opponents: chosenOpponents() };
 }
 
-function listenToSetup(send) {
+function listenToSetup() {
   byId("players").onchange = () => setOpponents(chosenOpponents());
   byId("preset").onchange = () => {
-    setOptions({ ...form.presets[byId("preset").value].values, players: Number(byId("players").value) });
+    setOptions({ ...chosenPreset().values, ...houseRules, players: Number(byId("players").value) });
     setOpponents(chosenOpponents());
   };
-  byId("options").onchange = summarise;
+  byId("options").onchange = ({ target }) => {
+    const name = target.id.replace("option-", "");
+    delete houseRules[name];
+    if (name in changedOptions()) houseRules[name] = changedOptions()[name];
+    summarise();
+  };
+  byId("hand-over").onclick = handOver;
   for (const [index, name] of FAN.entries()) byId("fan").appendChild(card(name)).style.setProperty("--place", index - 2);
   // The server checks the numbers, and its message shows even if "House rules" is folded.
   byId("setup-form").noValidate = true;
   byId("setup-form").onsubmit = (event) => {
     event.preventDefault();
-    remembered("name", byId("name").value);
-    send({ type: "ready", name: byId("name").value, setup: form && chosenSetup() });
+    const setup = byId("chosen-setup").hidden ? null : chosenSetup();
+    send({ type: "ready", after: room.gamesStarted, name: byId("name").value, offer: room.offer, setup });
   };
   byId("cancel").onclick = () => {
     send({ type: "unready" });

@@ -1,5 +1,6 @@
 """What the command line fixed, and what a browser may choose within that."""
 
+import re
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache
@@ -47,7 +48,7 @@ def describe_form(options: ServerOptions) -> Json:
     presets = _presets(options.first_setup.rules)
     return {
         "presets": {name: _describe_preset(rules) for name, rules in presets.items()},
-        "agents": labels([friendly(agent.name) for agent in options.agents], len(options.agents)),
+        "agents": _agent_names(options),
         "options": [
             {
                 "name": name,
@@ -73,6 +74,25 @@ def describe_setup(setup: Setup, options: ServerOptions) -> Json:
     return {"preset": preset, "options": _values(setup.rules), "opponents": setup.opponents}
 
 
+def describe_offer(setup: Setup, options: ServerOptions) -> str:
+    """The next game in a line, for those who don't choose it."""
+    names = [] if options.blind else [_agent_names(options)[each] for each in setup.opponents]
+    return in_words(str(setup.rules)) + (f", with {', '.join(names)}" if names else "")
+
+
+def summary_of(rules: Rules) -> str:
+    usual = Rules(players=rules.players).describe().splitlines()
+    unusual = [line for line in rules.describe().splitlines() if line not in usual]
+    return " ".join(unusual) or "The standard rules, for a single round."
+
+
+def in_words(text: str) -> str:
+    """A text about rules, with the options called as the form calls them."""
+    text = re.sub(r"\bplayers=(\d+)", r"\1 players", text)
+    text = re.sub(r"=(True|False)\b", lambda found: " on" if found[1] == "True" else " off", text)
+    return text.replace("=", " ").replace("_", " ")
+
+
 def read_setup(given: object, options: ServerOptions, people: int) -> Setup:
     """The setup that a browser sent, or `UnoError`."""
     if not isinstance(given, dict) or not isinstance(changes := given.get("options"), dict):
@@ -80,9 +100,11 @@ def read_setup(given: object, options: ServerOptions, people: int) -> Setup:
     presets, preset = _presets(options.first_setup.rules), given.get("preset")
     if not isinstance(preset, str) or preset not in presets:
         raise UnoError(f"Unknown rules {short_repr(preset)}. Choose from {', '.join(presets)}.")
-    for name, value in changes.items():
-        _OPTIONS[checks.choice("rule option", name, _OPTIONS)].check(value)
-    rules = Rules.from_dict(presets[preset].to_dict() | changes)
+    try:
+        rules = _changed(presets[preset], changes)
+    except UnoError as error:
+        reason = in_words(str(error))
+        raise UnoError(reason[0].upper() + reason[1:]) from None
     if rules.players < people:
         raise UnoError(f"{people} people need a table of {people} or more.")
     opponents = given.get("opponents")
@@ -90,6 +112,19 @@ def read_setup(given: object, options: ServerOptions, people: int) -> Setup:
         raise UnoError(f"Choose {rules.players - people} opponents for this table.")
     last = len(options.agents) - 1
     return Setup(rules, [checks.whole_number("An opponent", each, 0, last) for each in opponents])
+
+
+def _changed(rules: Rules, changes: Json) -> Rules:
+    for name, value in changes.items():
+        option = _OPTIONS[checks.choice("rule option", name, _OPTIONS)]
+        if value is None:
+            raise UnoError(f"{name} needs a number.")
+        option.check(value)
+    return Rules.from_dict(rules.to_dict() | changes)
+
+
+def _agent_names(options: ServerOptions) -> list[str]:
+    return labels([friendly(agent.name) for agent in options.agents], len(options.agents))
 
 
 @cache
@@ -106,10 +141,7 @@ def _describe_preset(rules: Rules) -> Json:
     for players in range(2, MAX_PLAYERS + 1):
         with suppress(UnoError):
             sizes.append(replace(rules, players=players).players)
-    usual = Rules(players=rules.players).describe().splitlines()
-    unusual = [line for line in rules.describe().splitlines() if line not in usual]
-    summary = " ".join(unusual) or "The standard rules, for a single round."
-    return {"values": _values(rules), "sizes": sizes, "summary": summary}
+    return {"values": _values(rules), "sizes": sizes, "summary": summary_of(rules)}
 
 
 def _values(rules: Rules) -> Json:

@@ -1,18 +1,24 @@
 """The live page and the replay page, in one Chromium."""
 
+import json
 import random
 import re
+import shutil
+import subprocess
+import sys
 from dataclasses import replace
 from pathlib import Path
 
 import pytest
 from browser import SCREENS, browser, cards_in, layout_faults, open_page, replay_page  # noqa: F401
 from hidden_cards import EVERY_OFFER
-from live_server import serve, serving, wait_for  # noqa: F401
+from live_server import droppable_line, serve, serving, wait_for  # noqa: F401
 
 from uno_env import Game, Record, Rules, action_name, agents
 from uno_env.agents.arena.entrants import Entrant
+from uno_env.agents.play.results import sum_up
 from uno_env.agents.play.web import live_game
+from uno_env.agents.play.web import server as server_module
 from uno_env.engine.state import DECISIONS
 from uno_env.rules import NAMED_RULES
 
@@ -182,7 +188,7 @@ def test_two_people_play_through_a_reload_and_a_lost_connection(open_page, serve
     assert record.replay().places and record.names[:2] == names
     assert [moves_of(record, seat) for seat in (0, 1)] == clicked
     pages[0].click("text=Play again")
-    pages[1].wait_for_selector("text=1 of 2 people is ready")
+    pages[1].wait_for_selector("#remark >> text=is ready for a new game")
 
 
 def test_keys_touch_a_hint_and_then_the_review(open_page, table, deal_from):
@@ -226,6 +232,8 @@ def test_a_round_waits_with_its_score_and_the_others_move_at_a_human_pace(
     deal_again(page, players=3)
     page.click("#near button")
     page.wait_for_selector("text=Next round")
+    page.reload()
+    page.wait_for_selector("text=Next round")
     assert "You scored 59" in page.inner_text("#account")
     assert cards_in(page, "#others") == ["blue 7", "wild", "green 2"]
     assert cards_in(page, "#top") == [
@@ -243,6 +251,157 @@ def test_a_round_waits_with_its_score_and_the_others_move_at_a_human_pace(
         pause = page.evaluate("() => { const [run, pause] = timers.pop(); run(); return pause; }")
         assert pause == 1000 or acting == "1"
         assert page.locator(f".acting[data-seat='{acting}']").count() == 1
+
+
+def friends(open_page, server):
+    """The pages of Ana and Bo, who have been dealt a game."""
+    pages = [sit_down(open_page, server.origin + link) for link in server.links]
+    for page, name in zip(pages, ["Ana", "Bo"], strict=True):
+        page.fill("#name", name)
+        page.dispatch_event("#deal", "click")
+    return pages
+
+
+def press(page, label):
+    page.locator("button:visible", has_text=label).dispatch_event("click")
+
+
+def test_the_others_go_on_when_a_person_leaves(open_page, serve, deal_from):
+    hands = [["red 1", "red 2", "red 3"], ["red 1", "blue 7", "blue 8"], ["green 2", "green 3"]]
+    deal_from(position(hands, jump_in=True, clockwise=False))
+    server = serve(Rules(players=3, jump_in=True), ["greedy"], humans=2)
+    ana, bo = friends(open_page, server)
+    ana.wait_for_selector(".asked")
+    bo.goto("about:blank")
+    ana.wait_for_selector("#news >> text=Bo is away.")
+    ana.dispatch_event("#near button[title='red 1']", "click")
+    assert ana.inner_text("#status") == "Waiting for the others…"
+    ana.set_viewport_size({"width": 320, "height": 568})
+    assert layout_faults(ana) == []
+    press(ana, "Let greedy play for them")
+    ana.evaluate(CLICK_ON, 1000)
+    record = record_of(server, "Bo")
+    assert record.moves[1] == (1, "red 1") and set(record.movers) == {"Ana", "greedy"}
+    press(ana, "Play again")
+    wait_for(lambda: ana.evaluate("game.number == 2"))
+    assert ana.evaluate("game.names") == ["You", "greedy #1", "greedy #2"]
+
+
+def test_a_connection_that_falls_silent_is_noticed_at_both_ends(
+    open_page, serve, deal_from, monkeypatch
+):
+    monkeypatch.setattr(server_module, "BEAT_SECONDS", 0.4)
+    deal_from(position([["red 1", "red 2"], ["red 6", "red 7"]]))
+    server = serve(humans=2)
+    with droppable_line(server) as (origin, drop):
+        ana = server.client()
+        bo = sit_down(open_page, origin + server.links[1])
+        ana.send("ready", after=0)
+        # On a busy machine so short a beat drops good connections too, and their readiness.
+        wait_for(lambda: bo.evaluate("game || void playAgain()"))
+        question = ana.question()
+        bo.evaluate(
+            "() => { window.connectAgain = connect; connect = () => (window.gaveUp = true) }"
+        )
+        drop()
+        ana.answer(question)
+        ana.room_where(lambda people: people[1]["isMissing"])
+        wait_for(lambda: bo.evaluate("window.gaveUp"))
+        assert "connection is lost" in bo.inner_text("#notice") and bo.is_hidden(".asked")
+        bo.evaluate("(connect = connectAgain)()")
+        bo.wait_for_selector(".asked")
+        assert cards_in(bo, "#top") == ["red 1"]
+        bo.goto("about:blank")
+
+
+def test_a_page_plays_on_through_a_restart(open_page, tmp_path):
+    def sight():
+        return cards_in(page, "#table"), page.text_content("#log"), page.inner_text("#status")
+
+    with serving(tmp_path, Rules(hand_size=4)) as server:
+        page = sit_down(open_page, server.origin)
+        deal_again(page)
+        clicked = page.evaluate(CLICK_ON, 2)
+        page.wait_for_selector(".asked")
+        before = sight()
+    page.wait_for_selector("#notice")
+    with serving(tmp_path, Rules(hand_size=4)) as server:
+        page.wait_for_selector("#notice", state="hidden")
+        wait_for(lambda: page.evaluate("openQuestion() && !isCatchingUp"))
+        assert sight() == before
+        clicked += page.evaluate(CLICK_ON, 1000)
+        (record,) = map(Record.load, server.records())
+        assert record.replay().places and moves_of(record, 0) == clicked
+
+
+def test_participants_who_share_a_computer_are_kept_apart(open_page, serve):
+    server = serve(Rules(hand_size=1), blind=True)
+    page, seats = sit_down(open_page, server.origin), []
+
+    def play_as(name):
+        page.wait_for_selector("#setup[open]")
+        assert page.input_value("#name") == ""
+        page.fill("#name", name)
+        page.evaluate("pace.value = 0")
+        deal_again(page)
+        page.evaluate(CLICK_ON, 1000)
+        seats.append(page.evaluate("location.pathname"))
+
+    play_as("Ana")
+    press(page, "Next person")
+    page.wait_for_selector("#setup[open]")
+    assert page.is_hidden("#last-table")
+    play_as("Ana")
+    page.goto(server.origin)
+    page.wait_for_selector("#last-table")
+    assert page.get_attribute("#last-table", "href") == seats[1]
+    play_as("")
+    page.goto(server.origin + seats[0])
+    page.wait_for_selector("text=This link leads to no table")
+
+    rows = [row for row in sum_up(server.folder)["tables"][0]["players"] if row["is_person"]]
+    assert {row["name"]: row["games"] for row in rows} == {"Ana #1": 1, "Ana #2": 1, "Person 1": 1}
+    assert len({Record.load(path).to_dict()["shuffles"][0] for path in server.records()}) == 3
+
+
+def test_another_host_lets_in_only_those_with_its_key(browser, tmp_path):
+    address = "192.0.2.1"
+    prepare = f'ip link set lo up && ip address add {address} dev lo && exec "$@"'
+    isolated = ["unshare", "--map-root-user", "--net", "sh", "-c", prepare, "sh"]
+    if not shutil.which("unshare"):
+        pytest.skip("There is no unshare to make a network namespace with.")
+    if (tried := subprocess.run([*isolated, "true"], capture_output=True, text=True)).returncode:
+        pytest.skip(f"This machine makes no network namespace: {tried.stderr}")
+    script = Path(__file__).parents[2] / "support" / "own_network.py"
+    seen = json.loads(
+        subprocess.check_output([*isolated, sys.executable, script, address, tmp_path])
+    )
+    assert re.fullmatch(rf"http://{address}:8765/\?key=[\w-]{{24}}", seen["link"])
+    assert seen["refusals"] == ["Open the link that the server printed for you."] * 2
+    assert seen["opponent"] == "casual" and "/seat/" in seen["seat"] and "key=" not in seen["seat"]
+
+
+def test_the_form_keeps_house_rules_and_the_pace_menu_lets_keys_through(
+    open_page, table, deal_from
+):
+    deal_from(position([["blue 1", "blue 2"], ["blue 3"]]))
+    page = sit_down(open_page, table.origin)
+    page.select_option("#preset", "official")
+    page.dispatch_event("summary", "click")
+    page.dispatch_event("#option-jump_in", "click")
+    for preset in ("party", "simple"):
+        page.select_option("#preset", preset)
+    assert page.is_checked("#option-jump_in") and not page.is_checked("#option-seven_zero")
+    page.fill("#option-bluff_penalty", "")
+    page.dispatch_event("#deal", "click")
+    page.wait_for_selector("text=Bluff penalty needs a number.")
+    page.fill("#option-bluff_penalty", "1")
+    deal_again(page)
+    page.wait_for_selector(".asked")
+    page.focus("#pace")
+    page.keyboard.press("d")
+    page.wait_for_selector("#log >> text=You drew", state="attached")
+    assert page.input_value("#pace") == "0"
 
 
 def crowded(sizes):

@@ -1,4 +1,3 @@
-import http.client
 import json
 import re
 import signal
@@ -11,24 +10,17 @@ from contextlib import ExitStack
 
 import pytest
 from hidden_cards import EVERY_OFFER, Reticent, deal, offers_in, own_move
-from live_server import PATIENCE, Server, serve, serving, wait_for  # noqa: F401
+from live_server import PATIENCE, Server, get, serve, serving, wait_for  # noqa: F401
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 
 from uno_env import Record, Rules, UnoError
 from uno_env.agents.arena.entrants import Entrant
 from uno_env.agents.play.play_log import PlayLog, log_beside
-from uno_env.agents.play.web import live_game, room, server
+from uno_env.agents.play.web import live_game, people, room, server
 from uno_env.agents.play.web.addresses import listen
 from uno_env.rules import PRESETS
 
 # ruff: noqa: F811
-
-
-def get(table, path, **headers):
-    connection = http.client.HTTPConnection(table.origin.removeprefix("http://"), timeout=PATIENCE)
-    connection.request("GET", path, headers=headers)
-    response = connection.getresponse()
-    return response.status, response.read().decode()
 
 
 def closing(client):
@@ -78,7 +70,8 @@ def test_a_game_is_saved_with_thinking_times_and_hints(serve):
 
     (path,) = table.records()
     record, log = Record.load(path), PlayLog.load(log_beside(path))
-    assert record.names == record.identities == ["Ana", "heuristic_v1"] and record.replay().places
+    assert record.names == ["Ana", "heuristic_v1"] and record.replay().places
+    assert re.fullmatch(r"person \w{12},heuristic_v1", ",".join(record.identities))
     assert (log.seed, log.people, log.blind) == (7, [0], False)
     own = [index for index, move in enumerate(record.moves) if move.seat == 0]
     assert [move.move for move in log.moves] == own
@@ -144,7 +137,7 @@ def test_a_browser_chooses_only_among_what_was_named(serve):
     chosen = {"preset": "party", "options": {"players": 3}, "opponents": [1, 0]}
     client.send("ready", after=0, setup=chosen)
     game = client.next("game")
-    assert (game["title"], game["names"]) == ("party, players=3", ["You", "greedy", "random"])
+    assert (game["title"], game["names"]) == ("party, 3 players", ["You", "greedy", "random"])
 
 
 def test_each_person_has_a_link_and_only_the_first_chooses(serve):
@@ -160,8 +153,7 @@ def test_each_person_has_a_link_and_only_the_first_chooses(serve):
     assert second.next("game")["names"] == ["Ana", "You", "heuristic"]
     assert get(table, f"{table.links[0]}/replay")[0] == 409
     second.socket.close()
-    while first.next("room")["away"] != [1]:
-        pass
+    first.room_where(lambda people: people[1]["isMissing"])
 
 
 def test_a_blind_game_hides_names_seed_and_hints(serve):
@@ -186,7 +178,7 @@ def test_other_sites_are_refused(serve):
         assert get(table, "/", Origin=origin)[0] == 403
         with pytest.raises(InvalidStatus):
             table.client(origin=origin)
-    assert closing(table.client("/?key=wrong")).code == room.CLOSED
+    assert closing(table.client("/?key=wrong")).code == people.CLOSED
     assert table.client(origin=table.origin).next("welcome")
 
 
@@ -203,14 +195,14 @@ def test_limits_on_messages_pages_tables_and_games(serve, monkeypatch):
 
     for _ in range(room.MAX_PAGES_FOR_A_SEAT):
         table.client(link).next("welcome")
-    assert closing(first).code == room.REPLACED
+    assert closing(first).code == people.REPLACED
     second.socket.send("x" * (server.MAX_MESSAGE_BYTES + 1))
     assert closing(second).code == 1009
     monkeypatch.setattr(server, "ROOM_KEPT_SECONDS", 0)
     get(table, "/")  # By its answer, the server has seen the second page go.
     assert table.client().next("welcome")
     monkeypatch.setattr(server, "MAX_CONNECTIONS", 3)
-    assert closing(table.client(link)).code == room.FULL
+    assert closing(table.client(link)).code == people.FULL
 
 
 RELEASED = threading.Event()
