@@ -57,10 +57,9 @@ def _finish_matches(
         played, total = states[row], 0.0
         for ending in range(0 if played.phase == TRUNCATED else _ENDINGS):
             seed_stream(match.stream, game_seed(seed, first + row // width, 1 + ending))
-            match.dealer, match.scoreless_rounds = (
-                played.dealer,
-                max(played.scoreless_rounds - 1, 0),
-            )
+            # The round is judged again, this time against the true target.
+            match.dealer = played.dealer
+            match.scoreless_rounds = max(played.scoreless_rounds - 1, 0)
             for other in range(match.rules.players):
                 match.scores[other] = played.scores[other]
                 match.round_scores[other] = played.round_scores[other]

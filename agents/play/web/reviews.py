@@ -60,7 +60,7 @@ class Reviews:
         if (replay := self._replays.pop(key, None)) is None:
             token = secrets.token_urlsafe(18)
             reviewer = None if self._is_blind else Reviewer(record, seat)
-            address = reviewer and f"/review/{token}"
+            address = f"/review/{token}" if reviewer else None
             page = write_page(record, self._network, seat, None, names, back, address)
             replay = _Replay(token, page, record, reviewer)
         self._replays[key] = replay

@@ -154,6 +154,9 @@ def test_names_stay_text_in_the_report(awkward, tmp_path, open_page):  # noqa: F
         names = page.locator(f"#{table} th[scope=row]").all_inner_texts()
         assert set(names) == {*AWKWARD[:3], r"\x1b[31m", "random"}
     assert "ailed in seat" in page.locator("li").first.inner_text()
+    page.set_viewport_size({"width": 320, "height": 600})
+    assert page.locator(".scroll").first.evaluate("box => (box.scrollLeft = 999, box.scrollLeft)")
+    assert page.locator("th[scope=row]").first.bounding_box()["x"] > 0
 
 
 def test_a_long_name_with_unusual_spaces_stays_whole(tmp_path, open_page):  # noqa: F811
