@@ -13,6 +13,7 @@ from uno_env.cards import ACTION_NAMES
 from uno_env.game.game import View
 
 _MOVES_LISTED = 4
+_FURTHEST_TARGET = 10_000  # A longer match would take seconds to play out for each chance.
 
 
 class Advice(NamedTuple):
@@ -60,5 +61,6 @@ class Adviser:
         # Acting comes last, because it moves a network's memory on.
         action = ACTION_NAMES[ask_agent(agent, view)]
         # A network's value would be right only under the rules that it learned well.
-        chance = win_chance(view) if len(view.legal_actions) > 1 else None
+        is_endless = view.rules.scoring != "none" and view.rules.target_score > _FURTHEST_TARGET
+        chance = None if is_endless or len(view.legal_actions) == 1 else win_chance(view)
         return Advice(ranked[0][0] if ranked else action, ranked, chance)

@@ -162,9 +162,11 @@ class Reviewer:
         self._record, self._seat, self._seed, self._end = record, seat, seed, record.replay()
         self.valuer = MoveValuer(record.rules, playouts, policy, "likely")
         self.choices: list[_Choice] = []
+        player, movers = record.names[seat], record.movers
         for index, (game, move) in enumerate(record.steps()):
+            is_own = move.seat == seat and movers[index] == player  # and not a stand-in's
             # Fines, forfeits and wrong cards aren't among the legal actions, so they have no value.
-            if move.seat == seat and move.name in ACTION_NAMES and len(game.legal_actions()) > 1:
+            if is_own and move.name in ACTION_NAMES and len(game.legal_actions()) > 1:
                 # The index would bring the others' hidden passes into the figures.
                 own_seed = game_seed(seed, len(self.choices), 0)
                 choice = _Choice(index, game.view(seat), move.name, self.valuer.policy, own_seed)

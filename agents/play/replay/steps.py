@@ -23,10 +23,15 @@ def replay_steps(record: Record, seat: int | None, names: Sequence[str]) -> Iter
     narrator = Narrator(seat, names, unseen, opens_hands=seat is None)
     latest, end = narrator.begin(record.replay(0)), record.replay()
     games = chain((game for game, _ in record.steps()), [end])
-    for move, (before, after) in zip(record.moves, pairwise(games), strict=True):
+    takeovers, notices = {takeover.move for takeover in record.takeovers}, []
+    for index, (move, (before, after)) in enumerate(
+        zip(record.moves, pairwise(games), strict=True)
+    ):
+        if index in takeovers:  # The newcomer isn't named, as the game may be a blind one.
+            notices.append(f"Another player took over from {names[move.seat]}.")
         for step in narrator.follow(before, move, after):
             yield latest
-            latest = step
+            latest, notices = step._replace(lines=notices + step.lines), []
     if untold := narrator.break_off(end):
         yield latest
         latest = untold

@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 from uno_env import Game, Record, Rules, __version__, agents
+from uno_env.agents.play.replay.steps import replay_steps
 from uno_env.agents.play.review import Reviewer, review_game
 from uno_env.cli import main
 
@@ -66,6 +67,14 @@ def test_a_review_that_fills_starts_with_the_blunder_and_ends_as_the_whole_one()
     while reviewer.share_done < 1:
         reviewer.refine()
     assert reviewer.review().to_dict() == review_game(record, 0, playouts=300).to_dict()
+
+
+def test_a_stand_ins_mistake_is_not_the_players():
+    game = thrown_away().replay()
+    record = Record.from_game(game, ["Ann", "Bo"], takeovers=[(0, "greedy", None)])
+    assert review_game(record, 0, playouts=50).moves == []
+    told = [line for step in replay_steps(record, 1, record.names) for line in step.lines]
+    assert told[:2] == ["Another player took over from Ann.", "Ann played red 3."]
 
 
 def test_the_policys_own_play_is_all_luck():

@@ -6,10 +6,13 @@ from pathlib import Path
 import pytest
 from browser import browser, cards_in, open_page, replay_page  # noqa: F401
 from hidden_cards import EVERY_OFFER, played
+from live_server import get, serve  # noqa: F401
 from terminal import untrained_weights
 
 from uno_env import Game, Record, Rules, UnoError, agents
 from uno_env.agents.play.replay import page as replay_module
+from uno_env.agents.play.review import review_game
+from uno_env.agents.play.web import live_game
 from uno_env.agents.search.move_values import win_chance
 
 # ruff: noqa: F811
@@ -134,6 +137,31 @@ def test_a_shared_win_is_shown_as_a_share(replay_page):
     page = replay_page(Record.from_game(game), "--network", "heuristic")
     page.keyboard.press("End")
     assert page.inner_text("#win") == "Seat 0's share of the win: 50%"
+
+
+def test_the_review_of_a_live_match_finds_a_known_blunder(open_page, serve, monkeypatch):
+    rules = Rules.preset("spanish_house", hand_size=2, target_score=60)
+    hands = [["red 1"], ["blue 7", "green 8", "wild"]]
+    start = Game.from_position(rules, hands, "red 5", draw_pile=["yellow 9"])
+    monkeypatch.setattr(live_game, "Game", lambda *_: start.copy())
+    server = serve(rules, humans=1, hints="heuristic")
+    person = server.client()
+    person.answer(person.deal(), "draw")  # with a last card that fits
+    person.play_on(person.question())
+
+    page = open_page(server.origin + server.links[0])
+    page.click("text=Review")
+    page.wait_for_selector("#verdict b")
+    review = review_game(Record.load(server.records()[0]), 0)
+    assert page.inner_text("#verdict b").startswith(f"You made {len(review.mistakes)} clear")
+    assert page.inner_text("#remark").startswith("Better: ")
+    blunder = page.locator("#mistakes button", has_text="Draw a card, instead of red 1")
+    cost = float(blunder.locator(".mistake").inner_text()[1:])
+    assert cost == pytest.approx(100 * review.moves[0].cost, abs=0.06)
+    blunder.click()
+    assert page.inner_text("#counter") == "Move 1"
+    assert page.inner_text("#remark").startswith("Better: red 1, by ")
+    assert get(server, "/review/unknown")[0] == 404
 
 
 def test_a_game_too_long_for_a_page_is_refused(monkeypatch):
