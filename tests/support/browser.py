@@ -1,6 +1,7 @@
 """A headless browser for tests of HTML pages. Import `open_page` and `browser` to use them.
 
-It is Chromium, or under TEST_BROWSER=firefox the Firefox that is on the PATH.
+It is Chromium, or under TEST_BROWSER=firefox the Firefox that is on the PATH. Playwright 1.62
+drives Firefox ESR 153, and 1.66 asks for a command that it lacks.
 """
 
 import os

@@ -126,20 +126,21 @@ def droppable_line(server):
     """Another origin for a server, and a function that makes its open connections fall silent."""
     peers, silent, is_done = {}, [], threading.Event()
 
+    def pass_on(end):
+        with suppress(OSError):
+            if data := end.recv(2**16):
+                return peers[end].sendall(data)
+            peers[end].shutdown(socket.SHUT_WR)
+        silent.append(end)
+
     def relay():
         while not is_done.is_set():
             for end in select.select([listener, *peers.keys() - silent], [], [], 0.02)[0]:
                 if end is listener:
                     near, far = end.accept()[0], socket.create_connection(("127.0.0.1", port))
                     peers.update({near: ends.enter_context(far), far: ends.enter_context(near)})
-                    continue
-                with suppress(OSError):
-                    if end not in silent and (data := end.recv(2**16)):
-                        peers[end].sendall(data)
-                        continue
-                    if end not in silent:
-                        peers[end].shutdown(socket.SHUT_WR)
-                silent.append(end)
+                elif end not in silent:
+                    pass_on(end)
 
     port = int(server.origin.rpartition(":")[2])
     with listen("127.0.0.1", 0) as listener, ExitStack() as ends:

@@ -53,7 +53,7 @@ def _reasons(view: View, names: Sequence[str], choices: list[Json]) -> list[str]
 def _stakes_of_a_challenge(view: View, names: Sequence[str]) -> str:
     rules, latest_first = view.rules, reversed(view.events)
     accused = next(event.seat for event in latest_first if event.kind == "play")
-    covered = next((event.color for event in latest_first if event.color), "the top card")
+    covered = next((event.color for event in latest_first if event.color), "the colour before")
     assert accused is not None
     is_by_color = rules.draw_four_test == "no_color"
     held = f"a card in {covered}" if is_by_color else "another kind of card to play"

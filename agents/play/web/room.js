@@ -1,5 +1,8 @@
 // The people at the table: who is ready, who is missing, and what can be done about it.
 
+// Another command may take the same address, and has tables of its own.
+const LAST_TABLE = `table of ${DATA.command}`;
+
 let room = null; // the server's latest `room` message
 
 const me = () => room.people[room.number - 1];
@@ -17,15 +20,21 @@ function readiness() {
 
 const playAgain = () => send({ type: "ready", after: room.gamesStarted, offer: room.offer });
 
-// The sentences and buttons above a table or in its dialog. `getReady` is that place's way to deal.
-function roomNews(getReady) {
+// The sentences and buttons under the table, or in its dialog.
+function roomNews(isInDialog) {
   const line = (text, ...buttons) => element("p", "", element("span", "", text), ...buttons);
+  const getReady = isInDialog ? () => byId("setup-form").requestSubmit() : playAgain;
   const lines = otherPeople().flatMap(({ number, name, isMissing, isLeftOut, keepsSeat }) => {
     const without = (keepsSeat) => send({ type: "without", person: number, keepsSeat });
-    const dealWithout = button("", () => [without(false), me().isReady || getReady()], "Deal without them");
-    if (isMissing) return line(`${name} is away.`, button("", () => without(true), `Let ${room.standIn} play for them`), dealWithout);
+    const standIn = button("", () => without(true), `Let ${room.standIn} play for them`);
+    const dealWithout = button("", () => {
+      without(false);
+      if (!me().isReady) getReady();
+    }, "Deal without them");
+    if (isMissing) return line(`${name} ${room.gamesStarted ? "is away" : "isn't here yet"}.`, standIn, dealWithout);
     if (!isLeftOut) return [];
-    return keepsSeat ? line(`${name} is away, and their seat is played by ${room.standIn}.`) : line(`${name} is left out until they are back.`);
+    if (!keepsSeat) return line(`${name} is left out until they are back.`);
+    return line(`${name} is away, and ${room.standIn} plays for them.`, ...(isInDialog ? [dealWithout] : []));
   });
   if (me().isLeftOut) lines.push(line("The others have gone on without you.", button("", () => send({ type: "back" }), "I'm back")));
   else if (room.gamesStarted && !room.isSeated && room.people.length > 1) lines.push(line("You join the next game."));
@@ -34,8 +43,8 @@ function roomNews(getReady) {
 }
 
 function showRoom() {
-  byId("news").replaceChildren(...roomNews(playAgain));
-  byId("setup-news").replaceChildren(...roomNews(() => byId("setup-form").requestSubmit()));
+  byId("news").replaceChildren(...roomNews(false));
+  byId("setup-news").replaceChildren(...roomNews(true));
 }
 
 // A browser may refuse storage, and the page works without it.
@@ -50,13 +59,16 @@ function remembered(key, value) {
 
 // A visitor is a new person, unless they choose to go back to the table that this browser last had.
 function offerLastTable() {
-  if (DATA.isOpen && room.gamesStarted) remembered("table", { link: seatPath(), name: room.name });
-  const last = DATA.isOpen && !room.gamesStarted && remembered("table");
+  if (DATA.isOpen && room.gamesStarted) remembered(LAST_TABLE, { link: seatPath(), name: room.name });
+  const last = DATA.isOpen && !room.gamesStarted && remembered(LAST_TABLE);
   byId("last-table").hidden = !last;
-  if (last) Object.assign(byId("last-table"), { href: last.link, textContent: last.name ? `I am ${last.name}: back to my table` : "I have played here: back to my table" });
+  if (!last) return;
+  const who = last.name ? ["I am ", element("bdi", "", last.name)] : ["I played here last"];
+  byId("last-table").replaceChildren(...who, ": back to my table");
+  byId("last-table").href = last.link;
 }
 
 function handOver() {
-  remembered("table", null);
+  remembered(LAST_TABLE, null);
   send({ type: "hand over" });
 }

@@ -82,7 +82,12 @@ class Lobby:
         self._seats: dict[str, tuple[Room, Person]] = {}
         self._connections = 0
         self._reviews = Reviews(options)
-        data = {"isOpen": self._is_open, "needsKey": bool(key), "beatSeconds": BEAT_SECONDS}
+        data = {
+            "isOpen": self._is_open,
+            "needsKey": bool(key),
+            "command": store.command,
+            "beatSeconds": BEAT_SECONDS,
+        }
         self._page = build_page(__package__, "live", data, ["connection.js", "room.js", "setup.js"])
         for room in store.load_all(lambda name, stored: self._new_room(0).restore(name, stored)):
             self._add(room)
@@ -263,7 +268,9 @@ def serve(
         lobby = Lobby(options, humans, store, "" if is_loopback(listener) else store.key())
         links = [url_of(listener, host) + link for link in lobby.links]
         _greet(options, links, listener, is_personal=humans is not None)
-        if earlier and port not in earlier:
+        if port in earlier:
+            click.echo("The tables and links of this command's last run are back.")
+        elif earlier:
             click.echo(f"This command's earlier tables open only on port {earlier[0]}.")
         if (seed := lobby.seeds.peek()) != options.seed:
             click.echo(f"Seed {options.seed} has been dealt in this folder. The next is {seed}.")

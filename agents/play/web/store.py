@@ -45,7 +45,7 @@ class TableStore:
     """One server's files. They hold its secret links, so only their owner may read them."""
 
     def __init__(self, command: Path, port: int) -> None:
-        self._folder = command / str(port)
+        self.command, self._folder = command.name, command / str(port)
         with errors_prefixed_with(self._folder):
             self._folder.mkdir(0o700, parents=True, exist_ok=True)
 

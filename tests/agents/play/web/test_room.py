@@ -143,6 +143,38 @@ def test_a_restart_brings_back_links_games_and_reviews(tmp_path):
     assert (ana["name"], ana["games"], ana["unfinished"]) == ("Ana", 2, 1)
 
 
+class Remembering:
+    """Draws whenever it may, and notes the size of each hand that it is shown."""
+
+    name, shown = "bot", []
+
+    def __init__(self, version):
+        self.version = version
+
+    def act(self, view):
+        self.shown.append(len(view.hand))
+        return "pass" if view.decision == "drawn" else "draw"
+
+
+def test_an_agent_that_changed_during_a_restart_is_recorded_and_catches_up(tmp_path, monkeypatch):
+    start_from(
+        monkeypatch,
+        "simple",
+        [["red 1", "red 2", "red 3"], ["blue 1"]],
+        draw_pile=["blue 6", "blue 7"],
+    )
+    monkeypatch.setattr(live_game, "memory_size_of", lambda _: 1)
+    monkeypatch.setattr(Remembering, "shown", [])
+    for version in (1, 2):
+        with serving(tmp_path, "simple", [Remembering(version)], humans=1) as table:
+            client = table.client()
+            client.answer(client.deal() if version == 1 else client.question())
+            client.question()
+    (record,) = map(Record.load, table.records())
+    assert record.identities[1].endswith("version 1") and Remembering.shown == [1, 1, 2]
+    assert [(each.move, each.identity[-9:]) for each in record.takeovers] == [(3, "version 2")]
+
+
 @pytest.mark.parametrize("damage", ["table", "record", "seed"])
 def test_a_damaged_file_costs_only_its_own_game(damage, tmp_path, caplog):
     with serving(tmp_path) as table:
