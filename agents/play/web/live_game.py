@@ -147,8 +147,8 @@ class LiveGame:
             self._narrate(self._step(move), move)
         if self.record() != saved:
             raise UnoError("Its seed doesn't deal its cards.")
-        for move, name, identity in self._takeovers:
-            self._last_movers[moves[move].seat] = _Player(name, identity)
+        for index, name, identity in self._takeovers:
+            self._last_movers[moves[index].seat] = _Player(name, identity)
         # After a crash the log may be ahead of the record.
         self._log.moves[:] = [each for each in self._log.moves if each.move < len(moves)]
 

@@ -267,7 +267,7 @@ def press(page, label):
 
 
 def test_the_others_go_on_when_a_person_leaves(open_page, serve, deal_from):
-    hands = [["red 1", "red 2", "red 3"], ["red 1", "blue 7", "blue 8"], ["green 2", "green 3"]]
+    hands = [["red 1", "red 2", "red 4"], ["red 3", "blue 7", "blue 8"], ["red 3", "green 2"]]
     deal_from(position(hands, jump_in=True, clockwise=False))
     server = serve(Rules(players=3, jump_in=True), ["greedy"], humans=2)
     ana, bo = friends(open_page, server)
@@ -275,13 +275,15 @@ def test_the_others_go_on_when_a_person_leaves(open_page, serve, deal_from):
     bo.goto("about:blank")
     ana.wait_for_selector("#news >> text=Bo is away.")
     ana.dispatch_event("#near button[title='red 1']", "click")
-    assert ana.inner_text("#status") == "Waiting for the others…"
+    # The agent has played its red 3, and Bo is asked whether to jump in.
+    wait_for(lambda: ana.evaluate("frame.actor === 2 && !lateDraw"))
+    assert ana.inner_text("#status") == "Waiting for the others…" and ana.is_hidden(".acting")
     ana.set_viewport_size({"width": 320, "height": 568})
     assert layout_faults(ana) == []
     press(ana, "Let greedy play for them")
     ana.evaluate(CLICK_ON, 1000)
     record = record_of(server, "Bo")
-    assert record.moves[1] == (1, "red 1") and set(record.movers) == {"Ana", "greedy"}
+    assert record.moves[2] == (1, "red 3") and set(record.movers) == {"Ana", "greedy"}
     press(ana, "Play again")
     wait_for(lambda: ana.evaluate("game.number == 2"))
     assert ana.evaluate("game.names") == ["You", "greedy #1", "greedy #2"]
