@@ -215,10 +215,10 @@ def test_keys_touch_a_hint_and_then_the_review(open_page, table, deal_from):
 
     page.click("text=Review")
     page.wait_for_selector("#verdict b")
-    assert re.match(r"You made \d mistakes? in \d choices", page.inner_text("#verdict"))
-    page.locator("#mistakes button", has_text="draw, instead of").first.click()
+    assert re.match(r"You made \d clear mistakes? in \d choices", page.inner_text("#verdict"))
+    page.locator("#mistakes button", has_text="Draw a card, instead of").first.click()
     assert page.inner_text("#remark").startswith("Better: ")
-    assert page.text_content("#odds .played").startswith("draw (played)")
+    assert page.text_content("#odds .played").startswith("Draw a card (played)")
     assert set(cards_in(page, "#far")) == {"hidden card"} and page.is_hidden("#hands")
     page.click("#return")
     page.wait_for_selector("text=Play again")
