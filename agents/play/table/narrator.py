@@ -93,9 +93,7 @@ class Narrator:
 
     def break_off(self, game: Game) -> Step | None:
         """What is still untold when an unfinished game stops."""
-        if not self._lines:
-            return None
-        return self._step(game)._replace(actor=None, status="The game stops here, unfinished.")
+        return self._step(game) if self._lines else None
 
     def _cards_taken(self, before: Game, after: Game) -> list[str]:
         if self._seat is None:
