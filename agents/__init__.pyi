@@ -1,5 +1,6 @@
 from .arena.evaluation import compare as compare
 from .arena.evaluation import evaluate as evaluate
+from .arena.move_quality import MoveQuality as MoveQuality
 from .arena.results import Comparison as Comparison
 from .arena.results import Result as Result
 from .arena.standings import Matchup as Matchup
@@ -23,12 +24,15 @@ from .exact.measuring import exact_values as exact_values
 from .exact.measuring import exploitability as exploitability
 from .exact.solving import solve as solve
 from .exact.table import TableAgent as TableAgent
+from .external.asking import ServiceError as ServiceError
 from .loading import load as load
 from .neural.agent import NetworkAgent as NetworkAgent
 from .search.luck import WinRate as WinRate
 from .search.luck import reduce_luck as reduce_luck
 from .search.move_values import MoveValue as MoveValue
 from .search.move_values import move_values as move_values
+from .text.aec import text_env as text_env
 from .text.agent import TextAgent as TextAgent
 from .text.env import TextEnv as TextEnv
 from .text.reply import read_move as read_move
+from .text.transcript import read_transcript as read_transcript

@@ -50,10 +50,11 @@ def load(agent: Any, seed: int | None = 0) -> Agent:
     """The agent that a name, a path or an object stands for.
 
     Text is a built-in name, a run folder, a weights file, a Stable-Baselines3 `.zip`, an `.onnx`
-    from `uno export`, `my_bot.py:Bot`, `module:Bot`, or `exec:COMMAND` for any program. Options
-    follow after colons, as in `search:simulations=200`, and `name=` gives any agent a display name.
-    A stored model that needs code of its own runs it only with `:trust=true`. An object is an
-    agent, its class, a function of a view or a Stable-Baselines3 model.
+    from `uno export`, `my_bot.py:Bot`, `module:Bot`, `llm:MODEL` for a language model on a server,
+    or `exec:COMMAND` for any program. Options follow after colons, as in `search:simulations=200`,
+    and `name=` gives any agent a display name. A stored model that needs code of its own runs it
+    only with `:trust=true`. An object is an agent, its class, a function of a view or a
+    Stable-Baselines3 model.
     """
     seed = checks.checked_seed(seed)
     (spec,) = naming.with_specs([agent])
@@ -63,11 +64,13 @@ def load(agent: Any, seed: int | None = 0) -> Agent:
         return _stand_ins[spec]
     with loading_from(spec.folder):
         loaded = _from_spec(spec, seed)
-    if spec.target in BUILT_IN:  # Results name the exact player under any display name.
+    # Results name the exact player under any display name.
+    if is_named := spec.target in BUILT_IN or naming.is_served(spec.target):
         loaded._built_in_name = str(spec)  # type: ignore[attr-defined]
-    named_itself = spec.target not in BUILT_IN and getattr(loaded, "name", None)
+    named_itself = not is_named and getattr(loaded, "name", None)
     with suppress(AttributeError):  # a frozen class keeps its own name
-        loaded.name = spec.name or named_itself or str(spec)  # type: ignore[attr-defined]
+        name = spec.name or named_itself or str(naming.as_player(spec))
+        loaded.name = name  # type: ignore[attr-defined]
         loaded._stated_version = spec.options.get("version")  # type: ignore[attr-defined]
     return loaded
 
@@ -97,6 +100,9 @@ def _from_spec(spec: Spec, seed: int) -> Agent:
     if naming.is_command(target):
         command = target.removeprefix(naming.EXEC)
         return _make(CommandAgent, "exec", spec.options, seed, command)
+    if naming.is_served(target):
+        served = resolve_name("uno_env.agents.text.served:ServedAgent")
+        return _make(served, "llm", spec.options, seed, target.removeprefix(naming.LLM))
     if spec.is_code:
         return _from_code(spec, seed)
     if target not in SHIPPED_WEIGHTS and not exists(target):

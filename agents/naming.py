@@ -21,10 +21,12 @@ CHAMPION = _CHAMPIONS[TODAY.champion]
 # The networks that ship. `champion` moves on to the newest, and the numbered names never change.
 SHIPPED_WEIGHTS = {"champion": CHAMPION, **_CHAMPIONS}
 BUILT_IN = (*SCRIPTS, "search", *SHIPPED_WEIGHTS)
-EXEC = "exec:"
+EXEC, LLM = "exec:", "llm:"
+# These options of a language model don't change how it plays.
+_NOT_OF_PLAY = ("budget", "patience", "timeout", "transcript")
 ACCEPTED = (
     f"Give one of {', '.join(BUILT_IN)}, a run folder, a weights file, a Stable-Baselines3 .zip, "
-    "an .onnx model, my_bot.py:Bot, module:Bot or exec:COMMAND"
+    "an .onnx model, my_bot.py:Bot, module:Bot, llm:MODEL or exec:COMMAND"
 )
 
 # A command may have colons of its own, as in `exec:uno agent search:simulations=9`.
@@ -40,11 +42,14 @@ def read_spec(agent: str | Path) -> Spec:
     if isinstance(agent, str) and is_command(text):
         command, *rest = _split_outside_quotes(_COMMAND_OPTION_START, text.strip())
         spec = Spec(command, options=split_options(":".join(["exec", *rest]))[1])
+    elif isinstance(agent, str) and is_served(text):  # A model's name may hold a colon.
+        model, options = split_options(text.strip())
+        spec = Spec(model if is_served(model) else LLM, options=options)
     else:
         spec = Spec.read(text)
     if isinstance(agent, str) and (built_in := checks.plain_name(spec.target)) in BUILT_IN:
         spec = Spec.read(TODAY.exact(str(replace(spec, source=built_in))))
-    elif isinstance(agent, Path) and (spec.target in BUILT_IN or is_command(spec.target)):
+    elif isinstance(agent, Path) and not is_file_or_module(spec):
         spec = Spec(f"./{spec.target}", options=spec.options)
     return replace(spec, name=spec.options.pop("name", None) or None)
 
@@ -56,6 +61,21 @@ def with_specs(agents: Iterable[Any]) -> list[Any]:
 
 def is_command(text: str) -> bool:
     return text.lstrip().startswith(EXEC)
+
+
+def is_served(text: str) -> bool:
+    """Whether it names a language model on a server. `llm.py:Bot` is the way to a module `llm`."""
+    return text.lstrip().startswith(LLM)
+
+
+def is_file_or_module(spec: Spec) -> bool:
+    return not (spec.target in BUILT_IN or is_command(spec.target) or is_served(spec.target))
+
+
+def as_player(spec: Spec) -> Spec:
+    """Without the options that may change while an experiment goes on."""
+    unimportant = _NOT_OF_PLAY if is_served(spec.target) else ()
+    return replace(spec, options={k: v for k, v in spec.options.items() if k not in unimportant})
 
 
 def _split_outside_quotes(separator: re.Pattern[str], text: str) -> list[str]:
@@ -91,7 +111,7 @@ def source_file(spec: Spec) -> Path | None:
     """The file that holds the agent's weights or code, if there is one."""
     if spec.target in BUILT_IN:
         return SHIPPED_WEIGHTS.get(spec.target)
-    if not spec.source or is_command(spec.target):
+    if not spec.source or not is_file_or_module(spec):
         return None
     path = file_of(spec) if spec.is_code else spec.path(spec.source)
     return weights_path(path) if path and exists(path) else None

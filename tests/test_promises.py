@@ -1,6 +1,5 @@
 """Released behaviour, against lists that only grow. `make promises` adds what is new."""
 
-import json
 import re
 from pathlib import Path
 
@@ -18,7 +17,7 @@ from promises import (
 )
 from reference import PAGE, public_things
 
-from uno_env import Game, agents
+from uno_env import agents
 from uno_env.train import TrainConfig
 from uno_env.train.sweep.grid import Job
 from uno_env.train.sweep.summary import summarise
@@ -84,14 +83,7 @@ def keys_of(value, above=""):
     return {above}.union(*(keys_of(each, f"{above}/{key}") for key, each in items))
 
 
-def transcript(folder):
-    game, path = Game(seed=0), folder / "transcript.jsonl"
-    agents.TextAgent(lambda prompt: "draw", transcript=path).act(game.view(game.current_player))
-    return json.loads(path.read_text())
-
-
 WRITERS = {
-    "transcript.jsonl": transcript,
     "arena/suite.json": lambda _: agents.evaluate_suite("greedy", games=12, workers=1).to_dict(),
     "arena/sweep_summary.json": lambda folder: summarise([Job("stored", STORED_RUN)], folder),
 }

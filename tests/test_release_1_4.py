@@ -251,11 +251,12 @@ def test_protocol_lines_get_the_same_answers(monkeypatch, capfd):
     assert capfd.readouterr().out == Path("protocol_answers.txt").read_text()
 
 
-def test_a_transcript_is_added_to_with_the_same_keys():
+def test_a_transcript_is_added_to_and_read_in_one_layout():
     path, game = Path("transcript.jsonl"), Game(seed=0)
     agents.TextAgent(lambda prompt: "draw", transcript=path).act(game.view(game.current_player))
-    old, new = map(json.loads, path.read_text().splitlines())
-    assert old == read(STORED / path) and old.keys() <= new.keys()
+    (old, new), stored = agents.read_transcript(path), read(STORED / path)
+    assert json.loads(path.read_text().splitlines()[0]) == stored and old == new
+    assert [each["content"] for each in old["messages"]] == [stored["prompt"], stored["reply"]]
 
 
 def test_an_onnx_model_plays_as_its_run():

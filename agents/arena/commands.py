@@ -18,8 +18,8 @@ from uno_env.rule_lists import rule_sets, rule_tables
 
 AGENTS_HELP = """An AGENT is random, greedy, uniform, heuristic, heuristic_v1, search, champion,
 champion_v1 to champion_v4, a run folder, a weights file, a Stable-Baselines3 .zip, an .onnx from
-uno export, my_bot.py:Bot, module:Bot, or "exec:COMMAND" for any program. Options follow after
-colons: search:simulations=200:name=Quick."""
+uno export, my_bot.py:Bot, module:Bot, llm:MODEL for a language model at OPENAI_BASE_URL, or
+"exec:COMMAND" for any program. Options follow after colons: search:simulations=200:name=Quick."""
 _SUITE_OPTIONS = ("games", "out", "records", "time_limit", "workers", "ray")
 
 
@@ -77,7 +77,11 @@ def _read_precision(text: str | None) -> float | None:
 @click.option(
     "--compare", "rival", metavar="AGENT", help="Measure this one too, and the difference."
 )
-@click.option("--games", type=COUNT, help="With --precision, the most.  [default: 10000]")
+@click.option(
+    "--games",
+    type=COUNT,
+    help="With --precision, the most.  [default: 10000; 100 with a language model]",
+)
 @click.option("--precision", metavar="X", help="Play until the interval is ± this: 0.01 or 1%.")
 @click.option("--reduce-luck", is_flag=True, help="Add a narrower estimate, for dear games.")
 @click.option("--suite", is_flag=True, help="Play the fixed set of tables and opponents.")

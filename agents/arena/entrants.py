@@ -16,7 +16,7 @@ from uno_env.agents.base import Agent, SeededAgent, name_of
 from uno_env.agents.envs.seated_games import plays_in_batches
 from uno_env.agents.external.process_agent import IsolatedAgent, ProcessAgent
 from uno_env.agents.loading import load
-from uno_env.agents.naming import BUILT_IN, is_command, with_specs
+from uno_env.agents.naming import is_file_or_module, with_specs
 from uno_env.errors import UnoError
 
 T = TypeVar("T")
@@ -44,7 +44,9 @@ class Entrant:
         if time_limit is not None and _runs_users_files(spec):
             agent = IsolatedAgent(partial(load, spec), spec.name or str(spec), time_limit)
             agent.name = agent.apply(partial(_display_name, spec))
-            return cls(agent.name, agent, spec)
+            if not (isolated := cls(agent.name, agent, spec)).identity.is_dear:
+                return isolated
+            isolated.close()  # A language model has no time limit.
         agent = load(spec)
         return cls(_display_name(spec, agent), agent, spec)
 
@@ -99,7 +101,7 @@ class Entrant:
 
 def _runs_users_files(spec: Spec) -> bool:
     """Whether `load` reads a user's code or weights, as another process could do in our place."""
-    return not (spec.target in BUILT_IN or is_command(spec.target) or spec.source == "__main__")
+    return is_file_or_module(spec) and spec.source != "__main__"
 
 
 def _display_name(spec: Spec, agent: Agent) -> str:

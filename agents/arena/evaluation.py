@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from uno_env._support import checks
+from uno_env.agents.arena.move_quality import RatedMoves, move_quality
 from uno_env.agents.arena.options import RunOptions, RunSettings, run_settings
 from uno_env.agents.arena.played_games import WHOLE_WIN, PlayedGames, count_games
 from uno_env.agents.arena.results import RESULT_NAME, Comparison, PositionResults, Result
@@ -23,8 +24,9 @@ from uno_env.agents.arena.schedule import (
     count_sides,
     rules_and_positions,
 )
-from uno_env.agents.arena.session import open_session
+from uno_env.agents.arena.session import Session, open_session
 from uno_env.agents.arena.statistics import Z_95, DealSums, Estimate, half_width, wilson
+from uno_env.agents.external.asking import ServiceError
 from uno_env.agents.naming import listed
 from uno_env.agents.search import luck
 from uno_env.envs.pool import Indices
@@ -57,7 +59,8 @@ def evaluate(
     over and over. In pairs, `partner` is by default the agent itself. `games` is 10,000, unless
     `precision` is given: then play stops once the interval is ± that fraction, or at `games`.
     With `positions`, a list or a JSON file, the deals start from those in turn. `reduce_luck`
-    adds a narrower estimate, to which `precision` then applies, and makes `games` 1,000.
+    adds a narrower estimate, to which `precision` then applies, and makes `games` 1,000. Where
+    a language model plays, it is 100.
 
     Options: `workers` (by default, every core where that helps); `ray`, a cluster's address; `out`,
     a folder for a log to go on from and the result; `records`, how many games to save there;
@@ -197,12 +200,14 @@ class Evaluation:
         self._by_position = [_PositionTally(positions) for _ in candidates if positions.listed]
         # For each run of games, if luck is reduced: their deals, wins and scores.
         self._luck: list[NDArray[np.float64]] = []
+        self._rated_moves: list[RatedMoves] = []
 
     def run(self, size: SampleSize, quiet: bool = False) -> Any:
         settings, step = self._settings, self._schedule.games_a_pass
         most, precision, reduce_luck = size
         if most is None:
-            most = _rounded_up(size.usual, step) if self._by_position else size.usual
+            usual = size.usual(any(each.identity.is_dear for each in self._entrants))
+            most = _rounded_up(usual, step) if self._by_position else usual
         if not quiet and not reduce_luck:
             what = "the win rate" if self._count == 1 else "the difference"
             mention_width(what, most, 1 / count_sides(self._schedule.rules), self._count)
@@ -212,8 +217,7 @@ class Evaluation:
             self._schedule, self._entrants, settings, most * self._count, reduce_luck=reduce_luck
         ) as session:
             while True:
-                for played in session.play_to(min(goal, most) * self._count):
-                    self._add(played)
+                self._play(session, min(goal, most) * self._count)
                 games_each = session.games_played // self._count
                 reach = half_width((self._with_less_luck() or self._headline()).interval)
                 if precision is None or reach <= precision or games_each >= most:
@@ -232,6 +236,15 @@ class Evaluation:
             session.save(RESULT_NAME, result.to_dict())
         return result
 
+    def _play(self, session: Session, stop: int) -> None:
+        try:
+            for played in session.play_to(stop):
+                self._add(played)
+        except ServiceError as error:
+            begun = range(min(self._count, session.games_played))
+            so_far = (f"So far, {self._result(each, session.identities)}." for each in begun)
+            raise ServiceError(" ".join([str(error), *so_far])) from None
+
     def _add(self, played: PlayedGames) -> None:
         scheduled = self._schedule.games(played.first, len(played))
         games, seats, candidates = np.arange(len(played)), scheduled.shifts, scheduled.lineups
@@ -246,6 +259,7 @@ class Evaluation:
         self._truncated += np.bincount(candidates[played.truncated], minlength=self._count)
         for total, more in zip(self._counters, played.counters, strict=True):
             total.update(more)
+        self._rated_moves += played.rated_moves
         for entrant in played.stallers(scheduled.seating):
             self._stalled[entrant] += 1
         for candidate, tally in enumerate(self._by_position):
@@ -312,4 +326,5 @@ class Evaluation:
             luck_reduced=self._with_less_luck(candidate),
             identities=[identities[index] for index in (candidate, *self._opponents, *partners)],
             mean_moves=None if self._lacks_moves else int(self._moves[candidate]) / games,
+            move_quality=move_quality(self._rated_moves, candidate),
         )

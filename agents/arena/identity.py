@@ -1,13 +1,15 @@
 """Who exactly an agent is, whatever name it goes by, and what the arena may assume of it."""
 
 import hashlib
+import inspect
 import re
 from dataclasses import replace
-from typing import NamedTuple
+from functools import partial
+from typing import Any, NamedTuple
 
 from uno_env._support.user_code import Spec
 from uno_env.agents.base import Agent, can_remember, keeps_its_seed
-from uno_env.agents.naming import BUILT_IN, read_spec, source_file
+from uno_env.agents.naming import BUILT_IN, as_player, is_served, read_spec, source_file
 from uno_env.agents.search.agent import SEARCH_VERSION
 from uno_env.agents.text.agent import TextAgent
 from uno_env.game.record_format import UNVERSIONED
@@ -54,7 +56,7 @@ def identify(agent: Agent, spec: Spec | None) -> Identity:
     if spec is None and (built_in := getattr(agent, "__dict__", {}).get("_built_in_name")):
         spec = read_spec(built_in)
     if spec is not None:
-        spec = replace(spec, options=spec.options.copy())
+        spec = as_player(spec)
         is_vouched |= "version" in spec.options
         version = spec.options.pop("version", version)
         runs_code = spec.options.get("trust") == "true" and spec.options.pop("trust")
@@ -62,6 +64,9 @@ def identify(agent: Agent, spec: Spec | None) -> Identity:
         # Weights for a user's own network, or for Stable-Baselines3, also depend on other code.
         is_exact = spec.target in BUILT_IN or _is_only_weights(agent, spec)
         is_exact &= not (runs_code or can_remember(agent))
+    elif isinstance(agent, TextAgent):
+        traits = repr(_traits(agent._function)).encode()
+        player += f" sha256:{hashlib.sha256(traits).hexdigest()[:16]}"
     return Identity(
         player,
         str(version) if isinstance(version, str | int | float) else None,
@@ -88,6 +93,8 @@ def is_earlier_search(logged: str, player: str) -> bool:
 
 def _player(spec: Spec) -> str:
     words = [_SERVED.sub(lambda served: TODAY.exact(served[0]), str(spec))]
+    if is_served(spec.target):
+        words.append(f"prompt {TextAgent.prompt_version}")
     if spec.target == "search":
         words.append(f"version {SEARCH_VERSION}")
         spec = replace(read_spec(spec.options["guide"]), folder=spec.folder)
@@ -95,6 +102,26 @@ def _player(spec: Spec) -> str:
         with file.open("rb") as content:
             words.append(f"sha256:{hashlib.file_digest(content, 'sha256').hexdigest()[:16]}")
     return " ".join(words)
+
+
+def _traits(function: Any) -> list[object]:
+    """A reply function's code, and the texts and fractions that it sees, such as a model's name."""
+    if isinstance(function, partial):
+        return [_traits(function.func), _settings([*function.args, *function.keywords.values()])]
+    owner = function if not inspect.isroutine(function) else getattr(function, "__self__", None)
+    seen = [*getattr(owner, "__dict__", {}).values()]
+    if not inspect.isfunction(function := getattr(function, "__func__", function)):
+        return [type(owner).__qualname__, _settings(seen)]
+    code, outer = function.__code__, inspect.getclosurevars(function)
+    seen += [*code.co_consts, *(function.__defaults__ or ())]
+    named = {**outer.globals, **outer.nonlocals}
+    seen += [named[name] for name in sorted(named)]
+    return [code.co_code, code.co_names, _settings(seen)]
+
+
+def _settings(values: list[object]) -> list[object]:
+    # A whole number is as likely to be a count, which changes.
+    return [value for value in values if isinstance(value, str | float)]
 
 
 def _is_only_weights(agent: Agent, spec: Spec) -> bool:

@@ -14,6 +14,7 @@ import numpy as np
 from uno_env._support import checks
 from uno_env._support.files import errors_prefixed_with, parse_json, write_atomically
 from uno_env._support.locking import results_folder
+from uno_env.agents.arena.move_quality import RatedMoves
 from uno_env.agents.arena.played_games import Fault, PlayedGames
 from uno_env.agents.arena.schedule import MAX_GAMES, SHARED_DEALS
 from uno_env.errors import UnoError, short_repr
@@ -54,7 +55,7 @@ def open_log(folder: Path, setup: dict[str, Any]) -> Iterator["GameLog"]:
     path = folder / LOG_NAME
     with results_folder(folder, LOG_NAME):
         with errors_prefixed_with(path):
-            is_new = not path.exists() or _has_no_games(path)
+            is_new = not path.exists() or has_no_games(path)
         if is_new:
             write_atomically(path, json.dumps({**formats.GAME_LOG.header, **setup}) + "\n")
         with errors_prefixed_with(path):
@@ -86,7 +87,7 @@ def _read_setup(file: BinaryIO) -> dict[str, Any]:
     return dict(stored)
 
 
-def _has_no_games(path: Path) -> bool:
+def has_no_games(path: Path) -> bool:
     """Such a log is left when an agent fails in its first game, and is then mended."""
     with path.open("rb") as file:
         first = file.readline(MAX_LINE_BYTES)
@@ -136,6 +137,8 @@ class GameLog:
             line["firsts"] = played.firsts
         if played.luck_scores:
             line["luck_scores"] = played.luck_scores
+        if played.rated_moves:
+            line["rated_moves"] = played.rated_moves
         with errors_prefixed_with(self.path):
             self._file.seek(0, os.SEEK_END)
             self._file.write(json.dumps(line, separators=(",", ":")).encode() + b"\n")
@@ -143,6 +146,7 @@ class GameLog:
             if time.monotonic() - self._synced > _SECONDS_BETWEEN_SYNCS:
                 os.fsync(self._file.fileno())
                 self._synced = time.monotonic()
+        self.games += len(played)
 
     def _checked_setup(self, stored: dict[str, Any], setup: dict[str, Any]) -> dict[str, Any]:
         for key in setup | stored:
@@ -202,6 +206,10 @@ class GameLog:
             first, places, scores, moves, habits, counters, forfeits, stalls, firsts, luck
         )
         played.lacks_moves = "moves" not in stored
+        played.rated_moves = [
+            RatedMoves(int(game), int(entrant), int(count), *map(float, sums))
+            for game, entrant, count, *sums in stored.get("rated_moves", [])
+        ]
         return played
 
     def _decode_sums(self, stored: list[dict[str, int]]) -> list[Counter[str]]:

@@ -1,8 +1,10 @@
 """The options that evaluations and tournaments share: where games are played and logged."""
 
+import shutil
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self, TypedDict
 
@@ -32,7 +34,11 @@ class RunOptions(TypedDict, total=False):
 
 @dataclass
 class RunSettings:
-    """`RunOptions`, checked."""
+    """`RunOptions`, checked, and what the parts of an experiment share.
+
+    That is the `tokens` that each language model has used, and the `unfinished` folders that keep
+    its games for want of an `out`.
+    """
 
     workers: int | None = None
     ray: str | None = None
@@ -40,6 +46,8 @@ class RunSettings:
     records: int = 0
     time_limit: float | None = None
     progress: bool = False
+    tokens: Counter[int] = field(default_factory=Counter)
+    unfinished: list[Path] = field(default_factory=list)
 
     def enter(self, agents: Iterable[Any]) -> list[Entrant]:
         return [Entrant.of(agent, self.time_limit) for agent in with_specs(agents)]
@@ -63,3 +71,5 @@ def run_settings(options: RunOptions) -> Iterator[RunSettings]:
         raise UnoError("Records are saved with the results. Give a folder as out (--out DIR).")
     with returning_to_this_folder():
         yield settings
+    for folder in settings.unfinished:
+        shutil.rmtree(folder, ignore_errors=True)

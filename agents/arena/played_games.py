@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from uno_env.agents.arena.move_quality import RatedMoves
 from uno_env.agents.envs.stalling import guilty_sides
 from uno_env.envs.pool import Indices
 
@@ -23,6 +24,7 @@ class Fault(NamedTuple):
     seat: int
     reason: str
     traceback: str = ""
+    is_outage: bool = False  # The agent's service failed, and not the agent.
 
 
 @dataclass
@@ -34,6 +36,7 @@ class PlayedGames:
     of each player who stalled a truncated game, and `firsts` of each who had gone out first in one.
     `luck_scores` has each game's score from a `LuckRemover`, if one was asked for. `halt` is a
     fault that ended the run early. `records` has each game's record, or why it has none.
+    Language models have `rated_moves`, and `exchanges`: a game, an entrant and a transcript's line.
     """
 
     first: int
@@ -49,6 +52,8 @@ class PlayedGames:
     lacks_moves: bool = False
     halt: Fault | None = None
     records: dict[int, dict[str, Any] | str] = field(default_factory=dict)
+    rated_moves: list[RatedMoves] = field(default_factory=list)
+    exchanges: list[tuple[int, int, dict[str, Any]]] = field(default_factory=list)
     seconds: float = 0.0
 
     @classmethod

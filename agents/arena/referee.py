@@ -14,6 +14,7 @@ import numpy as np
 from uno_env._support.faults import describe
 from uno_env.agents.arena.entrants import Entrant
 from uno_env.agents.arena.identity import Identity
+from uno_env.agents.arena.move_quality import RATED_GAMES, MoveRater
 from uno_env.agents.arena.played_games import NANOSECONDS, Fault, PlayedGames
 from uno_env.agents.arena.schedule import ALL, Schedule, ScheduledGames
 from uno_env.agents.base import Agent, AgentError, hidden_seed
@@ -27,7 +28,14 @@ from uno_env.agents.envs.seated_games import (
     plays_in_batches,
 )
 from uno_env.agents.envs.stalling import are_out_first, have_stalled
-from uno_env.agents.external.asking import as_fault_of, ask_agent, end_game, reset_agent
+from uno_env.agents.external.asking import (
+    NoMoveError,
+    ServiceError,
+    as_fault_of,
+    ask_agent,
+    end_game,
+    reset_agent,
+)
 from uno_env.agents.external.clock import nanoseconds
 from uno_env.agents.external.counters import CounterReader, Reading
 from uno_env.agents.external.global_chance import restoring_global_chance, seed_global_chance
@@ -35,6 +43,7 @@ from uno_env.agents.external.process_agent import IsolatedAgent, ProcessAgent
 from uno_env.agents.external.time_limit import call_within
 from uno_env.agents.scripted.agent import ScriptedAgent, ask_script
 from uno_env.agents.search.luck import LuckRemover
+from uno_env.agents.text.agent import Exchange, TextAgent, holding_exchanges
 from uno_env.cards import MAX_PLAYERS, NONE
 from uno_env.engine.chance import seat_seed
 from uno_env.engine.single import FIRST_FORFEIT, make_move, whose_move
@@ -66,6 +75,11 @@ class Contest:
     records: int = 0
     reduce_luck: bool = False
 
+    @property
+    def is_dear(self) -> bool:
+        """Whether a language model plays."""
+        return any(each.is_dear for each in self.identities)
+
     def is_batched(self, entrants: Sequence[Entrant]) -> bool:
         agents = [entrant.agent for entrant in entrants]
         return not self.reduce_luck and all(
@@ -74,7 +88,9 @@ class Contest:
         )
 
     def is_timed(self, agent: Agent) -> bool:
-        return self.time_limit is not None and type(agent) is not ScriptedAgent
+        """A language model isn't, as a slow service would pass for bad play."""
+        is_exempt = type(agent) is ScriptedAgent or isinstance(agent, TextAgent)
+        return self.time_limit is not None and not is_exempt
 
     def seed_of(self, entrant: int, game_seed: int, place: int) -> int:
         """As `agent_seed`. Where all deals are shared, there is nothing to hide from anybody."""
@@ -127,6 +143,12 @@ class _Seat:
 
     def read_counters(self) -> None:
         self.reader.add_to(self.counted)
+
+
+def _fault_of(cause: BaseException, game: int, seat: int) -> Fault:
+    if isinstance(cause, NoMoveError | ServiceError):
+        return Fault(game, seat, str(cause).rstrip("."), is_outage=isinstance(cause, ServiceError))
+    return Fault(game, seat, describe(cause), "".join(traceback.format_exception(cause)))
 
 
 class Referee:
@@ -258,6 +280,10 @@ class Referee:
         known = [None if i in candidates else each.agent for i, each in enumerate(self._entrants)]
         return LuckRemover(self._rules, known)
 
+    @cached_property
+    def _move_rater(self) -> MoveRater:
+        return MoveRater(self._rules)
+
     def _luck_score(self, game: Game, scheduled: ScheduledGames, row: int) -> float:
         try:
             record = Record.from_game(game)
@@ -289,6 +315,7 @@ class Referee:
         moves: list[int] = []
         self._seed_globally(seed)
         resetting: int | None = None
+        exchanges: list[list[Exchange]] = [[] for _ in seats]
         try:
             for resetting, seat in enumerate(seats):
                 if seat.entrant in self._scripts and not is_replayed:
@@ -297,14 +324,14 @@ class Referee:
                     place = (resetting - shift) % len(seats)
                     seat.reset(contest.seed_of(seat.entrant, seed, place))
             resetting = None
-            self._answer(tables, row, seats, moves)
+            with holding_exchanges([seat.agent for seat in seats], exchanges):
+                self._answer(tables, row, seats, moves)
         except (AgentError, TimeoutError) as error:
             offender = int(tables.players[row]) if resetting is None else resetting
             cause = error.__cause__ or error
-            details = "".join(traceback.format_exception(cause))
-            fault = Fault(number, offender, describe(cause), details)
+            fault = _fault_of(cause, number, offender)
             seats[offender].read_counters()
-            if contest.is_tournament:
+            if self._is_forfeit(cause, seats[offender].agent):
                 moves.append(FIRST_FORFEIT + offender)
                 make_move(tables.states[row:], tables.logs[row], moves[-1])
                 out.forfeits.append(fault)
@@ -313,6 +340,8 @@ class Referee:
         for index, seat in enumerate(seats):
             end_game(seat.agent, partial(tables.view, row), index)
             seat.read_counters()
+            if exchanges[index] and not out.halt:
+                self._add_exchanges(number, seat.entrant, exchanges[index], out)
         if is_replayed:
             game = game_from(self._positions.of_game(seed), self._rules, seed, None)
             for move in moves:
@@ -321,6 +350,19 @@ class Referee:
                 out.records[number] = self._record(game, scheduled.seating[row])
             if contest.reduce_luck and not out.halt:
                 out.luck_scores.append(self._luck_score(game, scheduled, row))
+
+    def _add_exchanges(
+        self, game: int, entrant: int, exchanges: list[Exchange], out: PlayedGames
+    ) -> None:
+        out.exchanges += [(game, entrant, each.line) for each in exchanges]
+        if game < RATED_GAMES * len(self._contest.schedule.lineups):
+            out.rated_moves.append(self._move_rater.rate(game, entrant, exchanges))
+
+    def _is_forfeit(self, cause: BaseException, agent: Agent) -> bool:
+        """A language model loses a game only by its replies. Any other fault stops play."""
+        if isinstance(agent, TextAgent) or isinstance(cause, NoMoveError | ServiceError):
+            return isinstance(cause, NoMoveError)
+        return self._contest.is_tournament
 
     def _answer(self, tables: _Tables, row: int, seats: list[_Seat], moves: list[int]) -> None:
         """Ask for a move whenever the game waits for one of our seats, and add it to `moves`."""

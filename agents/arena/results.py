@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, fields
 from typing import Any
 
 from uno_env import __version__
+from uno_env.agents.arena.move_quality import MoveQuality
 from uno_env.agents.arena.played_games import count_games
 from uno_env.agents.search.luck import WinRate
 from uno_env.rules import Rules
@@ -41,6 +42,13 @@ def points(difference: float, interval: tuple[float, float], unit: str = "") -> 
     return f"{100 * difference:+.1f}{unit} ({low} to {high})"
 
 
+def quality_words(quality: MoveQuality) -> str:
+    return (
+        f"its moves cost {percent(quality.cost, quality.cost_interval)} of the chance to win, "
+        f"and {percent(quality.best, quality.best_interval)} are the best"
+    )
+
+
 @dataclass(frozen=True)
 class PositionResults:
     """How the agent fared in the games in which it had the position's first move.
@@ -64,7 +72,8 @@ class Result:
     a second estimate of the win rate, if `reduce_luck` asked for it. `identities` says exactly who
     played, whatever their names: the agent, those it played against, and any partner.
     `mean_moves` is the games' mean length, in the moves of all players. A match is one game. It is
-    None if some of the games are from a log that doesn't have their lengths.
+    None if some of the games are from a log that doesn't have their lengths. A language model
+    has a `move_quality`.
     """
 
     agent: str
@@ -86,6 +95,7 @@ class Result:
     luck_reduced: WinRate | None = None
     identities: list[str] = field(default_factory=list, compare=False)
     mean_moves: float | None = None
+    move_quality: MoveQuality | None = None
 
     def to_dict(self) -> dict[str, Any]:
         """The fields, fit for JSON."""
@@ -96,6 +106,7 @@ class Result:
             f"{self.agent} wins {percent(self.win_rate, self.interval)} of "
             f"{count_games(self.games)} against {', '.join(self.against)} ({self.rules})"
             + (f"; with less luck, {percent(*self.luck_reduced)}" if self.luck_reduced else "")
+            + (f"; {quality_words(self.move_quality)}" if self.move_quality else "")
         )
 
 

@@ -1,7 +1,7 @@
 """Showing that a log's players are the ones who would go on with it.
 
 An exact name shows it, and so does a version that the agent's owner states. Any other agent has
-to play logged games again, to the same places and scores.
+to play logged games again, to the same places and scores, unless it is a language model.
 """
 
 import logging
@@ -17,6 +17,7 @@ from uno_env.agents.arena.identity import OBJECT, is_earlier_search, without_dig
 from uno_env.agents.arena.log import GameLog, Span, another_experiment
 from uno_env.agents.arena.played_games import PlayedGames
 from uno_env.agents.arena.referee import Contest
+from uno_env.agents.arena.results import RESULT_NAME
 from uno_env.errors import UnoError, printable, short_repr
 
 # The version of an agent that stated none. Stating it later vouches for that agent.
@@ -54,9 +55,20 @@ def unproven_entrants(log: GameLog, entrants: Sequence[Entrant]) -> list[int]:
             if player.startswith(OBJECT) and version is not None and name != entrant.name:
                 names = f"{short_repr(name)}, not {short_repr(entrant.name)}"
                 raise another_experiment(f"an agent is {names}")
-        elif not (identity.is_exact and player == identity.player):
+        elif player != identity.player or not (identity.is_exact or _goes_on(log, entrant, name)):
             unproven.append(index)
     return unproven
+
+
+def _goes_on(log: GameLog, entrant: Entrant, logged_name: str) -> bool:
+    """Whether it is a language model that is taken for the logged one, whose code it has.
+
+    An object may hold any model, so it may only finish what was stopped.
+    """
+    if entrant.spec is None and log.path.with_name(RESULT_NAME).exists():
+        return False
+    is_renamed = entrant.spec is not None and entrant.spec.name is not None
+    return entrant.identity.is_dear and (logged_name == entrant.name or is_renamed)
 
 
 def _quoted(player: str) -> str:

@@ -9,6 +9,7 @@ from uno_env.envs.positions import PositionsLike
 from uno_env.errors import UnoError
 
 DEFAULT_GAMES, DEFAULT_GAMES_WITH_LESS_LUCK = 10_000, 1000
+DEFAULT_GAMES_OF_A_LANGUAGE_MODEL = 100
 FINEST_PRECISION, COARSEST_PRECISION = 1e-4, 0.25
 
 
@@ -42,6 +43,7 @@ class SampleSize(NamedTuple):
             games = games or limit
         return cls(games, precision, reduce_luck)
 
-    @property
-    def usual(self) -> int:
+    def usual(self, is_dear: bool) -> int:
+        if is_dear:
+            return DEFAULT_GAMES_OF_A_LANGUAGE_MODEL
         return DEFAULT_GAMES_WITH_LESS_LUCK if self.reduce_luck else DEFAULT_GAMES

@@ -10,6 +10,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
+from uno_env.agents.arena.move_quality import RatedMoves, move_quality
 from uno_env.agents.arena.played_games import NANOSECONDS, WHOLE_WIN, Fault, PlayedGames
 from uno_env.agents.arena.ratings import Reals, fit_ratings
 from uno_env.agents.arena.schedule import Schedule, count_sides
@@ -37,6 +38,7 @@ class Scorer:
         self._first_faults: dict[int, str] = {}
         self._habits = [Counter[str]() for _ in names]
         self._counters = [Counter[str]() for _ in names]
+        self._rated_moves: list[RatedMoves] = []
 
     def add(self, played: PlayedGames, explain: Callable[[Fault], str]) -> None:
         sides, count, teams = self._sides, len(self._names), self._schedule.rules.teams
@@ -72,6 +74,7 @@ class Scorer:
             self._forfeits[offender] += 1
             if offender not in self._first_faults:
                 self._first_faults[offender] = explain(fault)
+        self._rated_moves += played.rated_moves
         totals, additions = self._habits + self._counters, played.play_statistics + played.counters
         for total, more in zip(totals, additions, strict=True):
             total.update(more)
@@ -162,6 +165,7 @@ class Scorer:
             seconds_a_move=_ratio(habits[NANOSECONDS] / 1e9, habits["moves"]),
             stalled=int(self._stalled[index]),
             identity=self._identities[index],
+            move_quality=move_quality(self._rated_moves, index),
         )
 
 

@@ -4,11 +4,13 @@ import dataclasses
 import hashlib
 import json
 import logging
+import shutil
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,16 +20,19 @@ from uno_env import __version__
 from uno_env._support.files import errors_prefixed_with, write_atomically
 from uno_env._support.progress import progress_bar
 from uno_env.agents.arena import faults, sameness
+from uno_env.agents.arena.budget import Budgets
 from uno_env.agents.arena.entrants import Entrant
 from uno_env.agents.arena.execution import executors
 from uno_env.agents.arena.execution.team import Workers
 from uno_env.agents.arena.identity import Identity, is_earlier_search
-from uno_env.agents.arena.log import GameLog, Span, open_log
+from uno_env.agents.arena.log import LOG_NAME, GameLog, Span, has_no_games, open_log
 from uno_env.agents.arena.options import RunSettings
 from uno_env.agents.arena.played_games import Fault, PlayedGames, count_games
 from uno_env.agents.arena.referee import BATCH_GAMES, Contest, Referee
 from uno_env.agents.arena.schedule import SHARED_DEALS, Schedule
+from uno_env.agents.arena.transcripts import Transcripts
 from uno_env.agents.base import AgentError, BatchAgent
+from uno_env.agents.external.asking import ServiceError
 from uno_env.agents.external.counters import Reading
 from uno_env.agents.naming import is_command, source_file
 from uno_env.agents.neural.agent import NetworkAgent
@@ -38,6 +43,7 @@ from uno_env.record.record import Record
 _SECONDS_A_TASK = 0.1  # about the most play that an interruption loses, beside unfinished games
 _SECONDS_WORTH_PROCESSES = 5.0
 _MOST_WAITING = 256  # results that may be ahead of an unfinished game
+_REQUESTS_AT_ONCE = 8  # to a language model's server, unless `workers` is given
 
 _logger = logging.getLogger("uno_env")
 
@@ -81,9 +87,15 @@ def open_session(
             settings.records,
             reduce_luck,
         )
-        log = None
-        if settings.out is not None:
-            log = stack.enter_context(open_log(settings.out, _setup(contest, entrants)))
+        log, folder, setup = None, settings.out, partial(_setup, contest, entrants)
+        if folder is None and contest.is_dear and all(entrant.spec for entrant in entrants):
+            # Paid games outlive a stop, in a folder that the same command finds again.
+            folder = Path(f"unfinished-{_digest(json.dumps(setup()))[:8]}").absolute()
+            settings.unfinished.append(folder)
+        if folder is not None:
+            log = stack.enter_context(open_log(folder, setup()))
+            if settings.out is None:
+                stack.callback(_remove_if_unused, folder)
             # A log goes on as it was dealt, so that its games are all of one experiment.
             schedule = dataclasses.replace(schedule, shared_deals=log.shared_deals)
             contest = dataclasses.replace(contest, schedule=schedule)
@@ -94,6 +106,12 @@ def open_session(
             is_safe = SHARED_DEALS.index(log.shared_deals) >= SHARED_DEALS.index(shared)
             session.resume(log, is_dealt_safely=is_safe)
         yield session
+
+
+def _remove_if_unused(folder: Path) -> None:
+    with suppress(OSError):
+        if has_no_games(folder / LOG_NAME):
+            shutil.rmtree(folder)
 
 
 def _are_apart(first: Entrant, second: Entrant) -> bool:
@@ -185,6 +203,11 @@ class Session:
         self._may_spread = False
         self._why_closed: str | None = None  # if the log can be read, but not added to
         self.identities = [str(identity) for identity in contest.identities]
+        self._budgets = Budgets(entrants, settings.tokens)
+        if log and self._budgets:
+            for span in log.spans:
+                self._budgets.add(log.read(span))
+        self._transcripts = Transcripts(entrants, contest.schedule.rules, log)
         self._show_progress = stack.enter_context(progress_bar("Playing", settings.progress))
 
     def resume(self, log: GameLog, is_dealt_safely: bool) -> None:
@@ -227,10 +250,24 @@ class Session:
 
     def _unless_halted(self, played: PlayedGames) -> PlayedGames:
         if played.halt:
+            while self._pending and self._contest.is_dear:
+                self._collect()  # The games that are under way are partly paid for.
+            if played.halt.is_outage:
+                raise self._stop(f"{played.halt.reason}.")
             error = AgentError(self.explain(played.halt))
             error.add_note(played.halt.traceback)
             raise error
         return played
+
+    def _stop(self, reason: str) -> ServiceError:
+        if self._log is None:
+            return ServiceError(f"{reason} With a folder as out (--out DIR), games are kept.")
+        if not self._log.games:
+            return ServiceError(reason)
+        return ServiceError(
+            f"{reason} {self._log.path.parent} keeps the {count_games(self._log.games)} that "
+            "ended, and the same command goes on from there."
+        )
 
     def play_to(self, stop: int) -> Iterator[PlayedGames]:
         """The games up to number `stop`, in order. A faulty agent ends it with an AgentError."""
@@ -271,6 +308,10 @@ class Session:
                     f"{self._why_closed}. No more can be added. Lower --games to get their result, "
                     "or use another folder."
                 )
+            if refusal := self._budgets.refusal(len(self._pending)):
+                if self.games_played == first:
+                    raise self._stop(str(refusal))
+                return
             running = self._started_workers(stop)
             if len(self._pending) >= running.capacity:
                 return
@@ -290,13 +331,15 @@ class Session:
             played = self._ready[future.result().first] = future.result()
             self._halted |= played.halt is not None
             self._save_records(played)
+            self._budgets.add(played)
             if not len(played):
                 continue
+            self._transcripts.write(played)
             if self._log:
                 self._log.append(played)
             self._seconds_a_game = played.seconds / len(played)
             fitting = int(_SECONDS_A_TASK / max(self._seconds_a_game, 1e-6))
-            self._task_size = max(1, min(fitting, 2 * len(played)))
+            self._task_size = max(1, min(fitting, 1 if self._contest.is_dear else 2 * len(played)))
 
     def _save_records(self, played: PlayedGames) -> None:
         """A game that can't be recorded still counts."""
@@ -334,12 +377,14 @@ class Session:
         all_ours = all(type(each.agent) in (ScriptedAgent, NetworkAgent) for each in self._entrants)
         is_shareable = self._is_batched and all_ours
         count = asked or (cores if is_shareable and self._most_games > BATCH_GAMES else 1)
+        # An object stays in this process unless told, since its owner may be watching it.
+        from_text = all(entrant.spec for entrant in self._entrants)
+        if self._budgets and from_text:
+            count = asked or _REQUESTS_AT_ONCE
         if count == 1:
-            # An object stays in this process unless told, since its owner may be watching it.
-            from_text = all(entrant.spec for entrant in self._entrants)
             self._may_spread = not (asked or is_shareable) and from_text and cores > 1
             return executors.here(player)
-        if not self._is_batched and count <= cores:
+        if not (self._is_batched or self._budgets) and count <= cores:
             with suppress(UnoError):  # an object that can't be pickled may still be copied
                 return self._processes(count)
         # Batches release the GIL, and so do agents that wait on a service.
@@ -361,6 +406,8 @@ class Session:
             )
         player.stopped = threading.Event()
         with executors.on_threads(player, count) as running:
+            if self._contest.is_dear:  # A game in line would begin even after a stop.
+                running.capacity = count
             try:
                 yield running
             finally:

@@ -6,6 +6,7 @@ from typing import Any
 
 from uno_env import __version__
 from uno_env.agents.arena.faults import REPLAY
+from uno_env.agents.arena.move_quality import MoveQuality
 from uno_env.agents.arena.results import stored
 from uno_env.errors import printable
 from uno_env.rules import Rules
@@ -31,7 +32,7 @@ class Standing:
     `stalled` counts the truncated games that it dragged out by refusing to play. At a table of
     three sides or more, a game that another agent forfeited or stalled isn't among its `games`, and
     `rating` and `win_rate` are None if that leaves none. `identity` says exactly who played,
-    whatever its name.
+    whatever its name. A language model has a `move_quality`.
     """
 
     name: str
@@ -50,6 +51,7 @@ class Standing:
     seconds_a_move: float | None = field(compare=False, metadata={"is_timing": True})
     stalled: int = 0
     identity: str = field(default="", compare=False)
+    move_quality: MoveQuality | None = None
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
+from uno_env.agents.arena.move_quality import MoveQuality
 from uno_env.agents.arena.played_games import count_games
 from uno_env.agents.arena.results import Comparison, Result, percent, points
 from uno_env.agents.arena.standings import (
@@ -77,6 +78,19 @@ def say_counters(name: str, counters: dict[str, int]) -> None:
         say(f"{name} counted: {', '.join(f'{key} {n:,}' for key, n in counters.items())}")
 
 
+def _print_move_quality(qualities: Iterable[tuple[str, MoveQuality | None]]) -> None:
+    """A row for each language model, and one for a uniform choice in its positions."""
+    rows = []
+    for label, each in qualities:
+        if each is not None:
+            cost, best = (each.cost, each.cost_interval), (each.best, each.best_interval)
+            rows.append([label, f"{each.moves:,}", percent(*cost), percent(*best)])
+            rows.append(["  uniform", "", f"{each.uniform_cost:.1%}", f"{each.uniform_best:.1%}"])
+    if rows:
+        say("")
+        print_table(["moves of", "rated", "mean cost in chance to win", "the best move"], rows)
+
+
 def _say_stalled(name: str, games: int) -> None:
     if games:
         say(f"{name} stalled {count_games(games)} into truncation, by refusing to play.")
@@ -132,6 +146,7 @@ def print_evaluation(outcome: Result | Comparison) -> None:
                 f"{percent(to_act.win_rate, to_act.interval)}."
             )
     _say_counted(by_agent)
+    _print_move_quality((result.agent, result.move_quality) for result in results)
     if isinstance(outcome, Comparison):
         say("", f"{outcome}." + " That could be chance." * _could_be_chance(outcome))
 
@@ -147,6 +162,7 @@ def print_tables(outcomes: Sequence[Any], seed: int) -> None:
         _print_rows(list(map(_table_row, results)))
     _say_who_stalled(by_agent)
     _say_counted(by_agent)
+    _print_move_quality((f"{r.agent} ({r.rules})", r.move_quality) for r in chain(*by_agent))
     if is_comparison:
         first, second = (results[0].agent for results in by_agent)
         say("", f"{first} less {second}, in points of win rate.", "")
@@ -191,6 +207,7 @@ def print_suite(outcome: SuiteResult) -> None:
     print_table(["rules", "against", "fair", *FIGURES], rows, words=2)
     _say_who_stalled([outcome.results])
     _say_counted([outcome.results])
+    _print_move_quality((f"{r.rules} {_field(r)}", r.move_quality) for r in outcome.results)
     mean = percent(outcome.win_rate, outcome.interval)
     say("", f"Mean win rate: {mean}. A fair share is {outcome.fair_share:.1%}.")
 
@@ -220,6 +237,7 @@ def print_tournament(result: TournamentResult) -> None:
             for label, one in zip(labels, standings, strict=True)
         )
         print_table(["agent", *(f"{rank}." for rank in range(1, len(labels) + 1))], shares)
+    _print_move_quality((one.name, one.move_quality) for one in standings)
     for one in standings:
         _say_stalled(one.name, one.stalled)
         say_counters(one.name, one.counters)

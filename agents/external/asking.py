@@ -20,6 +20,17 @@ from uno_env.errors import IllegalActionError, UnoError, short_repr
 from uno_env.game.game import View, refusal
 
 
+class ServiceError(AgentError):
+    """The service behind an agent has failed, or its budget is spent.
+
+    That is no move and no loss. The arena stops, and keeps the games that are finished.
+    """
+
+
+class NoMoveError(AgentError):
+    """A language model gave no legal move. In the arena it forfeits, and play goes on."""
+
+
 def reset_agent(agent: Agent, seed: int, game_seed: int | None = None) -> None:
     """Tell an agent that has `reset` that a game begins. `seed` is its seat's."""
     if (reset := getattr(agent, "reset", None)) is not None:

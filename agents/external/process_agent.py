@@ -10,7 +10,7 @@ from typing import Any, Self, TypeVar
 
 from uno_env._support.faults import RemoteError, describe
 from uno_env.agents.base import Agent
-from uno_env.agents.external.asking import checked_action
+from uno_env.agents.external.asking import NoMoveError, ServiceError, checked_action
 from uno_env.agents.external.child_process import ChildEndedError, close_all
 from uno_env.agents.external.clock import clock
 from uno_env.agents.external.counters import CounterReader
@@ -125,7 +125,7 @@ class IsolatedAgent(ProcessAgent):
         self.counters.update(counted)
         if seconds > self.time_limit:
             raise too_slow(self.time_limit)
-        if isinstance(answer, RemoteError):
+        if isinstance(answer, Exception):
             raise answer
         return answer
 
@@ -154,7 +154,7 @@ class _Host:
             clock.on_pause = report_pause
         if method == "apply":
             return argument(self._agent)
-        answer: int | RemoteError | None = None
+        answer: int | Exception | None = None
         start = clock.nanoseconds()
         try:
             if method == "act":
@@ -162,6 +162,8 @@ class _Host:
                 answer = checked_action(self._agent.act(argument), seat, legal)
             else:
                 self._agent.reset(argument)
+        except (NoMoveError, ServiceError) as error:
+            answer = error
         except BaseException as error:  # Ctrl-C doesn't reach this process, so all is a fault.
             answer = RemoteError(describe(error))
             answer.add_note("".join(traceback.format_exception(error)))

@@ -9,13 +9,20 @@ from gymnasium.vector.utils import create_shared_memory
 
 from uno_env._support import checks
 from uno_env.agents.envs.seats import SeatEnv
-from uno_env.agents.text.prompt import MAX_RETRIES, PROMPT_VERSION, ask_again, write_prompt
+from uno_env.agents.text.prompt import (
+    MAX_RETRIES,
+    PROMPT_VERSION,
+    ask_again,
+    move_names,
+    name_in,
+    write_prompt,
+)
 from uno_env.agents.text.reply import read_move
-from uno_env.cards import ACTION_NAMES
 from uno_env.errors import IllegalActionError, UnoError, short_repr
 from uno_env.game.game import View
 from uno_env.rules import Rules
 
+GAME_OVER = "The game is over."
 _LONGEST_TEXT = 20_000
 
 
@@ -26,6 +33,14 @@ class _Prompts(spaces.Text):
 @create_shared_memory.register(_Prompts)
 def _refuse_shared_memory(*arguments: Any, **options: Any) -> None:
     raise UnoError("Prompts can't be shared in memory. Give AsyncVectorEnv shared_memory=False.")
+
+
+def prompt_space() -> spaces.Text:
+    return _Prompts(_LONGEST_TEXT, charset=string.printable)
+
+
+def reply_space() -> spaces.Text:
+    return spaces.Text(_LONGEST_TEXT, min_length=0, charset=string.printable)
 
 
 class TextEnv(gymnasium.Env[str, str]):
@@ -63,8 +78,7 @@ class TextEnv(gymnasium.Env[str, str]):
             opponents=opponents,
         )
         self.render_mode = self._env.render_mode
-        self.observation_space = _Prompts(_LONGEST_TEXT, charset=string.printable)
-        self.action_space = spaces.Text(_LONGEST_TEXT, min_length=0, charset=string.printable)
+        self.observation_space, self.action_space = prompt_space(), reply_space()
         self._failures = 0
 
     @property
@@ -82,19 +96,19 @@ class TextEnv(gymnasium.Env[str, str]):
         view = self.view
         return write_prompt(view), _legal_names(view)
 
-    def step(self, action: str) -> tuple[str, float, bool, bool, dict[str, Any]]:
+    def step(self, action: str | None) -> tuple[str, float, bool, bool, dict[str, Any]]:
         """Take a reply. The info gives the `move` that was read, or else the `fault`."""
         view = self.view
         if view.is_over:
             raise IllegalActionError("The game is over. Call reset() for a new one.")
-        if not isinstance(action, str):
+        if not isinstance(action, str | None):
             raise UnoError(f"Step with the reply as text, not {short_repr(action)}.")
         try:
             move = read_move(action, view)
         except UnoError as error:
             return self._refuse(view, str(error))
         self._failures = 0
-        return self._report(self._env.step(move), 0.0, {"move": ACTION_NAMES[move], "fault": None})
+        return self._report(self._env.step(move), 0.0, {"move": name_in(view, move), "fault": None})
 
     def render(self) -> Any:
         """Show the seat's view, as `render_mode` says."""
@@ -117,9 +131,9 @@ class TextEnv(gymnasium.Env[str, str]):
         _, reward, terminated, truncated, seat_info = step
         view = self.view
         ending = {key: seat_info[key] for key in ("place", "is_success") if key in seat_info}
-        text = "The game is over." if view.is_over else write_prompt(view)
+        text = GAME_OVER if view.is_over else write_prompt(view)
         return text, reward + extra, terminated, truncated, _legal_names(view) | info | ending
 
 
 def _legal_names(view: View) -> dict[str, Any]:
-    return {"legal_actions": [ACTION_NAMES[action] for action in view.legal_actions]}
+    return {"legal_actions": move_names(view)}

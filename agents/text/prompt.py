@@ -1,5 +1,6 @@
 """The prompt that a language model gets. Any change to its words needs a new version."""
 
+from uno_env.cards import action_name
 from uno_env.game import words
 from uno_env.game.game import View
 
@@ -14,31 +15,52 @@ goes on any card, and names the next colour. A skip costs the next player their 
 reverse turns the direction of play. A +2 or a +4 makes the next player draw that many cards and \
 lose their turn. Number cards count their number in points, wild and +4 count 50, a blank 40, and \
 other cards 20."""
-_REQUEST = 'Choose one legal move. End your reply with a line that says "Move:" and its name.'
+REQUEST = 'Choose one legal move. End your reply with a line that says "Move:" and its name.'
+# This takes its place where the server holds the answer to a schema.
+JSON_REQUEST = 'Choose one legal move. Answer in JSON, with its name as "move".'
 
 
 def write_prompt(view: View) -> str:
-    """The rules in force, all that the seat to act knows of the position, and its legal moves."""
-    names = words.checked_names(None, view.rules.players)
-    names[view.seat] = words.YOU
+    """The rules in force, all that the seat knows of the position, and any legal moves it has."""
+    names = _names(view)
     sections = [
         [_BASICS],
         ["Rules at this table:", view.rules.describe()],
         ["Latest events, oldest first:", *words.account(view.events[-_EVENTS_TOLD:], names)],
         ["The other players, in order of play after you:", *_others(view, names)],
         _position(view),
-        [
-            f"{words.status(view, view.seat, names)} Legal moves:",
-            *words.menu(view, names),
-        ],
-        [_REQUEST],
     ]
+    if view.legal_actions:
+        status = words.status(view, view.seat, names)
+        sections += [[f"{status} Legal moves:", *words.menu(view, names)], [REQUEST]]
     return "\n\n".join(map("\n".join, sections))
+
+
+def move_names(view: View) -> list[str]:
+    """The names of the legal moves, in the order of the prompt's list."""
+    return [action_name(action) for action in view.legal_actions]
+
+
+def name_in(view: View, action: int) -> str:
+    """The name of one of the view's legal actions."""
+    return move_names(view)[view.legal_actions.index(action)]
+
+
+def listed_moves(view: View) -> dict[str, str]:
+    """Each legal move's name, and its line in the prompt's list, without the number."""
+    lines = (line.partition(" ")[2] for line in words.menu(view, _names(view)))
+    return dict(zip(move_names(view), lines, strict=True))
 
 
 def ask_again(prompt: str, fault: str) -> str:
     """The prompt for another try, since the function keeps no conversation."""
     return f"{prompt}\nYour last reply couldn't be used: {fault} Reply with one legal move only."
+
+
+def _names(view: View) -> list[str]:
+    names = words.checked_names(None, view.rules.players)
+    names[view.seat] = words.YOU
+    return names
 
 
 def _others(view: View, names: list[str]) -> list[str]:

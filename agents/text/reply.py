@@ -1,62 +1,117 @@
-"""Finding the move in a language model's reply. Where it could mean two moves, it means none."""
+"""Reading the move in a language model's reply, without guessing.
+
+Only an answer that ends the reply is read, since a later sentence could take back an earlier one.
+"""
 
 import re
+from collections.abc import Sequence
 
-from uno_env._support.checks import without_accents
+from uno_env._support.files import parse_json
 from uno_env.agents.base import choices_in
-from uno_env.agents.text.answers import marked_answers, without_thinking
-from uno_env.agents.text.choices import read_choices, with_color
-from uno_env.cards import ACTION_NAMES, RANKS, UNO, WILD_NAMES
+from uno_env.agents.text.prompt import listed_moves
+from uno_env.cards import ACTION_NAMES, canonical_name
 from uno_env.errors import UnoError, short_repr
 from uno_env.game.game import View
 
-_LONGEST_READ = 20_000  # characters, from the end, where a conclusion stands
+CUT_OFF = "It was cut off before its answer."
+_NO_ANSWER = "It didn't end with an answer."
+_LONGEST_ANSWER = 20_000  # characters, with the reasons in a JSON object
+
+# Models name their thinking in a tag, or give it a channel, whose marks a tokenizer may strip.
+_TAG = r"[<\[◁][\w/|:]{0,16}(?:think|thought|reasoning|scratchpad)[\w|]{0,8}[>\]▷]"
+_THINKING_STARTS = re.compile(rf"(?i:{_TAG})|<\|channel\|?>|\Aanalysis(?![\s:])")
+_THINKING_ENDS = re.compile(
+    rf"(?i:(?=.\|?(?:/|end_)){_TAG})|<channel\|>|<\|channel\|>final|assistantfinal"
+)
+_CHAT_TOKEN = re.compile(r"<\|[^<>]{1,40}>|<[^<>]{1,40}\|>|</s>|<eos>|<end_of_turn>|<pad>")
+
+_DECORATION = " \t\r\n*_`\"'$.!"
+_LABEL = r"(?:(?:my|final)[ _])*(?:move|answer|action)"
+# Each ends with the reply. A label starts a line or a sentence, or it might be "last move:".
+_MARKS = [
+    re.compile(r"<(answer|move)>(?P<answer>[^<]*)</\1>\Z"),
+    re.compile(r"\\boxed\{(?:\\text\{(?P<text>[^{}]*)\}|(?P<answer>[^{}]*))\}[\s\\)\]]*\Z"),
+    re.compile(
+        rf"(?:^|(?<=[.!] ))[ >#*_`\"-]*+{_LABEL}[*_`\" ]*+:[\s*_]*+(?P<answer>.*)\Z", re.MULTILINE
+    ),
+]
+_OBJECT = re.compile(r'^[ `]*+(?:json)?\s*+(\{(?:"(?:[^"\\]|\\.)*+"|[^{}"])*+\})\Z', re.MULTILINE)
+_COMMENTS = ("reason", "reasoning", "explanation", "thought")
+_NUMBERED = re.compile(r"(?P<number>[0-9]{1,3})(?:[.)] +(?P<name>.+))?")
 
 
-def read_move(reply: str, view: View) -> int:
+def read_move(reply: str | None, view: View) -> int:
     """The id of the legal action that a reply chooses, or `UnoError` with the reason for none.
 
-    What the reply marks as its answer counts first: JSON, a `Move:` line, a box, a tag or a fence.
+    The answer is the whole reply, or ends it as a `Move:` line, JSON, a box or a tag. It is a
+    move's name, its number in the prompt's list, or its line there, and nothing besides.
     """
     legal = choices_in(view)
-    if not isinstance(reply, str):
+    if not isinstance(reply, str | None):
         raise UnoError(f"A reply is text, not {short_repr(reply)}.")
-    text = without_thinking(reply.lower())
-    if text is None:
-        raise UnoError("It ended before its thinking did.")
-    if len(text) > _LONGEST_READ:
-        text = text[-_LONGEST_READ:].partition("\n")[2]  # half a line can say the opposite
-    text = without_accents(text).replace("\u2019", "'")
-    # A run of white space becomes one space, one line break or one empty line.
-    text = re.sub(r"\s+", lambda run: "\n" * min(run[0].count("\n"), 2) or " ", text)
-    names = with_color(_chosen(text, view))
-    if len(names) > 1 and UNO not in legal:
-        names = [name for name in names if name != "uno"]  # a shout beside the move
-    if len(names) > 1:
-        raise UnoError("It named several moves.")
-    name = names[0] if names else ""
-    if name in WILD_NAMES or name in RANKS:
-        raise UnoError(f"It named no colour for its {name!r}.")
-    action = ACTION_NAMES.index(name) if name in ACTION_NAMES else None
-    # A bare colour is a move only at an opening wild.
-    if action is None or (name.startswith("color ") and action not in legal):
-        raise UnoError("It named no move.")
-    if action not in legal:
+    # Services give None for a refusal.
+    text = _THINKING_ENDS.split(reply or "")[-1]
+    if _THINKING_STARTS.search(text):
+        raise UnoError(CUT_OFF)
+    answer = _last_answer(_CHAT_TOKEN.sub("\n", text).lower())
+    moves = listed_moves(view)
+    if numbered := _NUMBERED.fullmatch(answer):
+        index = int(numbered["number"]) - 1
+        if not 0 <= index < len(legal):
+            raise UnoError(f"The list has no move {index + 1}.")
+        if numbered["name"] and _index_of(numbered["name"], moves) != index:
+            raise UnoError("Its number and its name are two different moves.")
+        return legal[index]
+    return legal[_index_of(answer, moves)]
+
+
+def _last_answer(text: str) -> str:
+    """What is marked as an answer at the end of the text, or else the text, if it is one line."""
+    text = text.rstrip(_DECORATION)
+    if len(text) > _LONGEST_ANSWER:
+        text = text[-_LONGEST_ANSWER:].partition("\n")[2]  # Half a line can say the opposite.
+    if found := _OBJECT.search(text):
+        return _move_in(found[1])
+    last_lines = text.splitlines()[-3:]
+    if len(set(last_lines)) == 3 and all(map(_MARKS[-1].match, last_lines)):
+        raise UnoError("It ended with a list of moves.")
+    for mark in _MARKS:
+        if found := mark.search(text):
+            text = found["answer"] or found.groupdict().get("text") or ""
+            break
+    if not (text := text.strip(_DECORATION + "[]")) or "\n" in text:
+        raise UnoError(_NO_ANSWER)
+    return text
+
+
+def _move_in(json_object: str) -> str:
+    try:
+        fields = {k: v for k, v in parse_json(json_object).items() if k not in _COMMENTS}
+    except UnoError:
+        raise UnoError("Its JSON isn't valid.") from None
+    match list(fields.items()):
+        case [(key, str(move) | int(move))] if re.fullmatch(_LABEL, key):
+            return str(move).strip(_DECORATION)
+    raise UnoError('Its JSON must have one key, "move", with the whole name of the move.')
+
+
+def _index_of(text: str, moves: dict[str, str]) -> int:
+    """The place in the list of the move that the text names. `moves` has each one's words there."""
+    for index, (name, words) in enumerate(moves.items()):
+        if text in (name, words.lower()):
+            return index
+    name = _name_meant(text, ACTION_NAMES)
+    if name not in moves:
         raise UnoError(f"{name!r} isn't legal now.")
-    return action
+    return list(moves).index(name)
 
 
-def _chosen(text: str, view: View) -> list[str]:
-    """The names in the marked answers and in what follows the last of them; else in the prose."""
-    names: list[str] = []
-    end = 0
-    for answer in marked_answers(text):
-        if answer.is_final or read_choices(text[end : answer.start], view).retracts:
-            names = []
-        # An answer that can't be read is no reason to play an earlier one.
-        chosen = read_choices(answer.text, view, is_answer=True).names
-        names, end = [*names, *chosen] if chosen else [], answer.end
-    after = read_choices(text[end:], view)
-    if end and not names and not after.retracts:
-        return []
-    return after.names if after.retracts else list(dict.fromkeys(names + after.names))
+def _name_meant(text: str, names: Sequence[str]) -> str:
+    """The one of the game's actions that the text spells."""
+    spelling = canonical_name(re.sub(r"\(([a-z]+)\)", r"\1", text))  # as in "wild (blue)"
+    meant = (
+        [text] if text in names else [each for each in names if canonical_name(each) == spelling]
+    )
+    if not spelling or len(meant) != 1:
+        raise UnoError(f"{short_repr(text)} isn't the name of a move.")
+    return meant[0]

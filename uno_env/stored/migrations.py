@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from uno_env.stored import formats, game_logs, records, runs, weights
+from uno_env.stored import formats, game_logs, records, runs, transcripts, weights
 
 Table = dict[str, Any]
 
@@ -13,5 +13,6 @@ MIGRATIONS: dict[tuple[str, int], Callable[[Table], Table]] = {
     (formats.CONFIG.name, 1): runs.config_from_1,
     (formats.GAME_LOG.name, 1): game_logs.setup_from_1,
     (formats.RECORD.name, 1): records.record_from_1,
+    (formats.TRANSCRIPT.name, 1): transcripts.exchange_from_1,
     (formats.WEIGHTS.name, 1): weights.header_from_1,
 }

@@ -1,13 +1,14 @@
-import json
 import random
 import re
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from random_play import play_randomly, random_rules
 
 from uno_env import Game, Rules, UnoError, action_id, agents
 from uno_env.agents import TextAgent
+from uno_env.agents.text import service
 
 PROMPTS = Path(__file__).parents[2] / "fixtures" / "prompts"
 
@@ -49,51 +50,78 @@ def test_a_model_that_copies_a_listed_move_is_understood_under_any_rules(seed):
         number = game.legal_actions().index(action) + 1
         choices += len(game.legal_actions()) > 1
         assert agent.act(game.view(game.current_player)) == action
-    assert agent.counters == {"moves": choices, "retries": 0, "fallbacks": 0}
+    assert agent.counters == {"moves": choices, "retries": 0, "forfeits": 0, "fallbacks": 0}
 
 
 def test_it_retries_with_the_reason_and_saves_each_exchange(tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
-    replies, path = iter([None, "blue 1", "Red 6!"]), tmp_path / "talk.jsonl"
+    replies = iter([None, "blue 1", "Red 6!"])
     agent = TextAgent(lambda prompt: next(replies), transcript="~/talk.jsonl", seed=7)
     assert agent.act(a_view()) == action_id("red 6")
-    assert agent.counters == {"moves": 1, "retries": 2, "fallbacks": 0}
+    assert agent.counters == {"moves": 1, "retries": 2, "forfeits": 0, "fallbacks": 0}
 
-    lines = [json.loads(line) for line in path.read_text().splitlines()]
-    assert lines[0] == {
-        "format": "uno-env transcript",
-        "version": 1,
-        "prompt_version": 1,
-        "agent": "text",
-        "seed": 7,
-        "seat": 0,
-        "attempt": 0,
-        "prompt": agent.prompt(a_view()),
-        "reply": "",
-        "move": None,
-        "fault": "It named no move.",
-    }
-    assert [line["move"] for line in lines] == [None, None, "red 6"]
-    assert lines[2]["prompt"].startswith(lines[0]["prompt"])
-    assert "'blue 1' isn't legal now." in lines[2]["prompt"]
+    first, _, last = lines = list(agents.read_transcript(tmp_path / "talk.jsonl"))
+    prompt = agent.prompt(a_view())
+    assert first["messages"] == [
+        {"role": "user", "content": prompt},
+        {"role": "assistant", "content": ""},
+    ]
+    assert (first["agent"], first["seed"], first["seat"], first["game"]) == ("text", 7, 0, None)
+    assert [line["move"] for line in lines] == ["", "", "red 6"]
+    assert last["messages"][0]["content"].startswith(prompt)
+    assert "'blue 1' isn't legal now." in last["messages"][0]["content"]
 
 
-def test_it_falls_back_on_random():
-    agent, fallback = TextAgent(lambda prompt: "Hello!", retries=1), agents.load("random")
+def test_random_moves_for_it_only_if_that_is_asked_for():
+    with pytest.raises(agents.AgentError, match="gave no legal move"):
+        TextAgent(lambda prompt: "Hello!").act(a_view())
+    agent = TextAgent(lambda prompt: "Hello!", retries=1, fallback="random")
+    fallback = agents.load("random")
     for seed in range(10):
         agent.reset(seed)
         fallback.reset(seed)
         assert agent.act(a_view()) == fallback.act(a_view())
-    assert agent.counters == {"moves": 10, "retries": 10, "fallbacks": 10}
+    assert agent.counters == {"moves": 10, "retries": 10, "forfeits": 0, "fallbacks": 10}
 
 
-def test_results_show_how_often_it_fell_back():
-    agent = TextAgent(lambda prompt: "Hello!", retries=0)
-    counters = agents.evaluate(agent, "random", games=2, workers=1).counters
-    assert counters["fallbacks"] == counters["moves"] > 0
+@pytest.fixture
+def waits(monkeypatch):
+    """The service's waits, which pass on a clock of their own."""
+    waits = []
+    clock = SimpleNamespace(sleep=waits.append, monotonic=lambda: 1 + sum(waits))
+    monkeypatch.setattr(service, "time", clock)
+    return waits
 
 
-def test_faults_of_the_function_are_not_taken_for_bad_play(tmp_path):
+def failing(*errors):
+    left = list(errors)
+
+    def reply(prompt):
+        if left:
+            raise left.pop(0)
+        return "red 6"
+
+    return reply
+
+
+def test_a_failure_is_retried_ever_more_slowly_until_patience_ends(waits):
+    agent = TextAgent(failing(*[ConnectionError("503")] * 5, KeyError("choices")))
+    assert agent.act(a_view()) == action_id("red 6") and agent.counters["retries"] == 0
+    assert len(waits) == 6 and waits == sorted(waits)
+    waits.clear()
+    with pytest.raises(agents.ServiceError, match=r"failed \d+ times: OSError: 503"):
+        TextAgent(failing(*[OSError("503")] * 99), patience=30).act(a_view())
+    assert sum(waits) == pytest.approx(30)
+
+
+def test_it_waits_as_long_as_the_server_asks(waits):
+    error = OSError()
+    error.response = SimpleNamespace(status_code=429, headers={"retry-after": "17"})
+    TextAgent(failing(error)).act(a_view())
+    assert waits == [17]
+
+
+def test_mistakes_are_reported_at_once(tmp_path, waits):
     with pytest.raises(ZeroDivisionError):
         TextAgent(lambda prompt: 1 / 0).act(a_view())
     with pytest.raises(UnoError, match="must return the reply as text"):
@@ -102,3 +130,15 @@ def test_faults_of_the_function_are_not_taken_for_bad_play(tmp_path):
         TextAgent("a model's name")
     with pytest.raises(UnoError, match=r"talk\.jsonl: No such file"):
         TextAgent(first_listed, transcript=tmp_path / "missing" / "talk.jsonl")
+    assert not waits
+
+
+@pytest.mark.parametrize(("cut", "lines"), [(1, 3), (2, 2), (500, 2), (-5, 2)])
+def test_a_torn_line_is_dropped_and_a_whole_one_kept(tmp_path, cut, lines):
+    path = tmp_path / "talk.jsonl"
+    agent = TextAgent(first_listed, transcript=path)
+    agent.act(a_view())
+    path.write_bytes((line := path.read_bytes()) + line[:-cut])
+    assert len(list(agents.read_transcript(path))) == lines - 1
+    agent.act(a_view())
+    assert path.read_bytes() == line * lines

@@ -35,9 +35,9 @@ def test_replies_play_the_game_that_their_moves_play_in_a_seat_env(preset, playe
 def test_an_unreadable_reply_pays_its_reward_and_too_many_forfeit():
     env = TextEnv("simple", unreadable_reward=-0.25, retries=1)
     first, _ = env.reset(seed=0)
-    prompt, reward, terminated, _, info = env.step("Hello!")
-    assert (reward, terminated, info["fault"]) == (-0.25, False, "It named no move.")
-    assert prompt.startswith(first) and "It named no move." in prompt
+    prompt, reward, terminated, _, info = env.step(None)
+    assert (reward, terminated, info["fault"]) == (-0.25, False, "It didn't end with an answer.")
+    assert prompt.startswith(first) and info["fault"] in prompt
 
     env.step("Move: 1")  # a good reply starts the count again
     assert env.step("Hello!")[1:3] == (-0.25, False)

@@ -8,6 +8,7 @@ from properties import examples
 
 from uno_env import Game, Rules, UnoError, action_name
 from uno_env.agents import read_move
+from uno_env.agents.text.reply import _name_meant
 
 HAND = ["red 2", "red 5", "red skip", "red +2", "blue 3", "wild", "+4"]
 
@@ -51,56 +52,69 @@ def labelled_replies():
         yield case["reply"], case["move"], read
 
 
-def test_no_reply_is_played_as_a_wrong_move_and_nearly_all_clear_ones_are_read():
+def test_no_reply_is_played_as_a_wrong_move():
     cases = list(labelled_replies())
-    assert len(cases) >= 300
     assert [case for case in cases if case[2] not in (case[1], None)] == []
-    clear = [(reply, read) for reply, meant, read in cases if meant]
-    unread = [reply for reply, read in clear if read is None]
-    assert len(unread) <= 0.05 * len(clear), unread
+    assert sum(read is not None for _, _, read in cases) >= 250
+
+
+DRAFT = "A first idea:\nMove: red 2\nThe opponent has one card, so skipping is safer."
 
 
 @pytest.mark.parametrize(
     ("reply", "meant"),
     [
+        ("  **Red 5**.\n", "red 5"),
+        ("Move: 5 rojo", "red 5"),
+        ("It is close. Move: Wild (Blue)", "wild blue"),
+        ("Move: 2. red 5", "red 5"),
         ('{"action": "r-draw_2"}', "red +2"),
-        ("Move: red skip\nThe other choice is red 5, which is weaker.", "red skip"),
-        ('{"move": 2, "reason": "fine"}', "red 5"),
-        (r"Final Answer: \boxed{2}", "red 5"),
+        ('Here:\n```json\n{"move": 2,\n "reason": "a {fine} one"}\n```', "red 5"),
+        (r"Final Answer: $\boxed{2}$", "red 5"),
+        ("\\[\n\\boxed{\\text{red skip}}\n\\]", "red skip"),
+        ("So <answer>draw</answer>", "draw"),
         ("Move: red 2\nNo, wait.\n**Final answer:**\n`red 5`", "red 5"),
         ("<think>Move: red 2?</think>red 5", "red 5"),
-        ("I play a wild card, and I choose blue.", "wild blue"),
-        ("I can't play blue 3, so I will draw a card.", "draw"),
-        ("Juego el cinco rojo.", "red 5"),
-        ("Jogada: curinga verde", "wild green"),
-        ("Let me think.\n" * 100_000 + "Move: red 5", "red 5"),
+        ("[THINK]Move: red 2[/THINK]Move: red 5</s>", "red 5"),
+        ("<|begin_of_thought|>Move: red 2<|end_of_thought|>red 5<|im_end|>", "red 5"),
+        (f"<|channel>thought\n{DRAFT}<channel|>So:\nMove: red skip<turn|>", "red skip"),
+        (f"analysis{DRAFT}assistantfinalMove: red skip", "red skip"),
+        (f"<|channel|>analysis<|message|>{DRAFT}<|channel|>final<|message|>draw<|return|>", "draw"),
+        ("Let me think.\n" * 10_000 + "Move: red 5", "red 5"),
     ],
     ids=lambda text: text[:30],
 )
-def test_a_reply_is_read_as_it_was_meant(reply, meant, view):
+def test_an_answer_that_ends_the_reply_is_read(reply, meant, view):
     assert action_name(read_move(reply, view)) == meant
 
 
 @pytest.mark.parametrize(
     ("reply", "fault"),
     [
-        ("", "no move"),
-        ("99", "no move"),
-        ("Move: Green", "no move"),
-        ("Move: Wild Draw Four", r"no colour for its '\+4'"),
-        ("Red 5 is weak, so I play my wild.", "no colour for its 'wild'"),
-        ("<think>One possible move is red 2, but", "ended before its thinking did"),
-        ("red 5 or red 2", "several"),
-        ("Playing red 2 here is a mistake.", "no move"),
-        ("### Red 2\nThis matches the colour, but it lets", "no move"),
-        ("Red 5. Too weak. Red skip is what I want.", "several"),
-        ("Move: red 2\nI take that back.", "no move"),
-        ("Move: wild. The colour is red now, so I want something else.", "no colour"),
-        pytest.param("```" + " " * 19_000 + "x", "no move", id="a fence that never closes"),
-        ("Move: 1. red 5", "several"),
+        ("", "didn't end with an answer"),
+        (None, "didn't end with an answer"),
+        (DRAFT, "didn't end with an answer"),
+        ("Move: red 2\nLast move: red 5", "didn't end with an answer"),
+        ('[\n{"move": "red 2"},\n{"move": "red 5"}\n]', "didn't end with an answer"),
+        ("<think>One idea.\nMove: red 2", "cut off"),
+        ("<seed:think>One idea.\nMove: red 2", "cut off"),
+        ("<|channel>thought\nOne idea.\nMove: red 2", "cut off"),
+        ("analysisOne idea.\nMove: red 2", "cut off"),
+        ("99", "no move 99"),
+        ("Move: 0", "no move 0"),
+        ("I play red 5.", "isn't the name of a move"),
+        ("Move: Wild Draw Four", "isn't the name of a move"),
+        ("Move: red 5 or red 2", "isn't the name of a move"),
+        ("Move: red 5?", "isn't the name of a move"),
+        ("Move: red 2+", "isn't the name of a move"),
+        ("Move: 🟥 2", "isn't the name of a move"),
+        ('{"rank": 2}', "must have one key"),
+        ('{"move": "2", "color": "red"}', "must have one key"),
+        ('{"move": "red 2", "move": "red 5"}', "JSON isn't valid"),
+        ("Move: 1. red 5", "two different moves"),
+        ("Move: red 2\nMove: red 5\nMove: draw", "a list of moves"),
         ("Move: blue 3", "'blue 3' isn't legal"),
-        ("challenge", "'challenge' isn't legal"),
-        (None, "A reply is text"),
+        (3, "A reply is text"),
     ],
 )
 def test_a_reply_that_settles_nothing_says_why(reply, fault, view):
@@ -108,10 +122,15 @@ def test_a_reply_that_settles_nothing_says_why(reply, fault, view):
         read_move(reply, view)
 
 
-def test_every_legal_name_is_read_back_inside_a_sentence():
-    for view in (make() for make in VIEWS.values()):
-        for action in view.legal_actions:
-            assert read_move(f"Then I go for {action_name(action)} this time.", view) == action
+def test_the_names_of_any_deck_are_told_apart():
+    names = ["pink skip", "pink skip all", "wild draw color teal", "wild reverse +4 red", "red +4"]
+    names += ["wild", "wild roulette", "wild skip", "wild skip two", "wild target +2", "target 2"]
+    names += ["red discard all", "wild +10 blue", "wild +1 blue", "storm red", "draw"]
+    for name in names:
+        assert _name_meant(name, names) == _name_meant(name.replace(" ", "_"), names) == name
+    for text in ("pink", "wild draw color", "storm", "red discard", "target", "skip all"):
+        with pytest.raises(UnoError, match="isn't the name"):
+            _name_meant(text, names)
 
 
 PIECES = [
