@@ -30,6 +30,7 @@ class Budgets:
         for index, agent in self._agents.items():
             if tokens := sum(played.counters[index][key] for key in TOKENS):
                 self._spent[id(agent)] += tokens
+                agent._function.note_spent(self._spent[id(agent)])
                 self._dearest[index] = max(self._dearest[index], tokens)
                 self._games[index] += 1
 

@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 from scipy.special import stdtrit
 
 from uno_env.agents.arena.statistics import wilson
-from uno_env.agents.search.move_values import MoveValuer
+from uno_env.agents.search.move_values import move_values
 from uno_env.agents.text.agent import Exchange
 from uno_env.engine.chance import game_seed
-from uno_env.rules import Rules
+from uno_env.game.game import View
 
 # These bound the time that rating takes. Of more games, the win rate tells enough.
 RATED_GAMES = 200  # of each lineup
@@ -51,25 +51,25 @@ class MoveQuality:
     uniform_best: float
 
 
-class MoveRater:
-    def __init__(self, rules: Rules) -> None:
-        self._valuer = MoveValuer(rules, PLAYOUTS, "heuristic", "likely")
+def rate_moves(game: int, entrant: int, exchanges: Sequence[Exchange]) -> RatedMoves:
+    """Rate the moves that one seat's model chose. Its views are all that is used."""
+    chosen = [(each.view, each.action) for each in exchanges if each.action is not None]
+    chosen = chosen[:: math.ceil(len(chosen) / _MOST_MOVES) or 1]
+    sums = np.zeros(4)
+    for number, (view, action) in enumerate(chosen):
+        # The highest of several estimates is too high. So half of the deals pick the best move,
+        # and the other half say what it is worth.
+        one, other = (_values(view, game_seed(game, number, half)) for half in (0, 1))
+        values, own = (one + other) / 2, view.legal_actions.index(action)
+        costs = (one[other.argmax()] + other[one.argmax()]) / 2 - values
+        are_best = values == values.max()
+        sums += costs[own], are_best[own], costs.mean(), are_best.mean()
+    return RatedMoves(game, entrant, len(chosen), *sums.round(6).tolist())
 
-    def rate(self, game: int, entrant: int, exchanges: Sequence[Exchange]) -> RatedMoves:
-        """Rate the moves that one seat's model chose. Its views are all that is used."""
-        chosen = [(each.view, each.action) for each in exchanges if each.action is not None]
-        chosen = chosen[:: math.ceil(len(chosen) / _MOST_MOVES) or 1]
-        sums = np.zeros(4)
-        for number, (view, action) in enumerate(chosen):
-            wins = self._valuer.wins(view, game_seed(game, number, 0))
-            values, own = wins.mean(axis=0), view.legal_actions.index(action)
-            # The highest of several estimates is too high. So half of the deals pick the best
-            # move, and the other half say what it is worth.
-            one, other = (half.mean(axis=0) for half in np.array_split(wins, 2))
-            costs = (one[other.argmax()] + other[one.argmax()]) / 2 - values
-            are_best = values == values.max()
-            sums += costs[own], are_best[own], costs.mean(), are_best.mean()
-        return RatedMoves(game, entrant, len(chosen), *sums.round(6).tolist())
+
+def _values(view: View, seed: int) -> NDArray[np.float64]:
+    values = move_values(view, seed, playouts=PLAYOUTS // 2)
+    return np.array([each.value for each in values.values()])
 
 
 def move_quality(rated: Sequence[RatedMoves], entrant: int) -> MoveQuality | None:

@@ -14,7 +14,7 @@ import numpy as np
 from uno_env._support.faults import describe
 from uno_env.agents.arena.entrants import Entrant
 from uno_env.agents.arena.identity import Identity
-from uno_env.agents.arena.move_quality import RATED_GAMES, MoveRater
+from uno_env.agents.arena.move_quality import RATED_GAMES, rate_moves
 from uno_env.agents.arena.played_games import NANOSECONDS, Fault, PlayedGames
 from uno_env.agents.arena.schedule import ALL, Schedule, ScheduledGames
 from uno_env.agents.base import Agent, AgentError, hidden_seed
@@ -280,10 +280,6 @@ class Referee:
         known = [None if i in candidates else each.agent for i, each in enumerate(self._entrants)]
         return LuckRemover(self._rules, known)
 
-    @cached_property
-    def _move_rater(self) -> MoveRater:
-        return MoveRater(self._rules)
-
     def _luck_score(self, game: Game, scheduled: ScheduledGames, row: int) -> float:
         try:
             record = Record.from_game(game)
@@ -356,7 +352,7 @@ class Referee:
     ) -> None:
         out.exchanges += [(game, entrant, each.line) for each in exchanges]
         if game < RATED_GAMES * len(self._contest.schedule.lineups):
-            out.rated_moves.append(self._move_rater.rate(game, entrant, exchanges))
+            out.rated_moves.append(rate_moves(game, entrant, exchanges))
 
     def _is_forfeit(self, cause: BaseException, agent: Agent) -> bool:
         """A language model loses a game only by its replies. Any other fault stops play."""

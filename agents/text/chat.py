@@ -73,6 +73,11 @@ class ChatServer:
             raise ConnectionError("The server's reply has no content, and no reason for that")
         return reply
 
+    def note_spent(self, tokens: int) -> None:
+        """Learn of a total that includes the tokens of earlier runs."""
+        with self._lock:
+            self._spent = max(self._spent, tokens)
+
     def _complete(self, prompt: str, moves: list[str]) -> tuple[str, Any]:
         """The prompt as it was sent, and the server's JSON."""
         *stricter, last = self._forms

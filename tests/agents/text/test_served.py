@@ -102,11 +102,11 @@ def test_a_budget_holds_within_a_game_and_over_several_tables():
     assert len(server.requests) == 2 and not list(Path().iterdir())
     with chat_server() as server:
         tables = [SHORT, dataclasses.replace(SHORT, players=3)]
-        agents.evaluate_tables("llm:small", "random", tables, games=4)
+        agents.evaluate_tables("llm:small", "random", tables, games=2)
         budget, server.tokens = server.tokens - 1000, 0
-        for _ in range(2):
+        for _ in range(2):  # The second time, the first table's tokens are only in its log.
             with pytest.raises(agents.ServiceError, match="budget"):
-                agents.evaluate_tables(f"llm:small:budget={budget}", "random", tables, games=4)
+                agents.evaluate_tables(f"llm:small:budget={budget}", "random", tables, games=2)
 
 
 @pytest.mark.parametrize("message", [{"content": ""}, {"refusal": "No."}, "cut off"])
