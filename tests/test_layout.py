@@ -19,6 +19,7 @@ ORDER = [
     "_aliases",
     "stored",
     "cards",
+    "rule_checks",
     "events rules",
     "rule_lists engine",
     "encodings",

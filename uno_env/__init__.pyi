@@ -6,6 +6,7 @@ TYPE_CHECKING = True
 if TYPE_CHECKING:
     from . import agents as agents
     from . import encodings as encodings
+    from .cards import Card as Card
     from .cards import action_id as action_id
     from .cards import action_name as action_name
     from .envs.aec import env as env

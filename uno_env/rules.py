@@ -2,20 +2,21 @@
 
 import functools
 import json
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
 from uno_env._support import checks
 from uno_env._support.settings import check_settings, read_keys, setting, settings_of
-from uno_env.cards import CLASSIC_DECK, MAX_BLANKS, MAX_PLAYERS
-from uno_env.cards.decks import CLASSIC as CLASSIC
-from uno_env.cards.decks import deck_as_text, deck_in_words, read_deck
+from uno_env.cards import CLASSIC_CATALOG, MAX_BLANKS, MAX_DECK, MAX_PLAYERS, Card, Catalog
+from uno_env.cards.card import read_new_cards
+from uno_env.cards.decks import cards_in_play, deck_as_text, deck_in_words, read_deck
+from uno_env.cards.editions import CLASSIC as CLASSIC
 from uno_env.errors import UnoError, short_repr
+from uno_env.rule_checks import check_rules
 
-__all__ = ["PRESETS", "Rules"]
-
-_CARDS_LEFT_AFTER_DEAL = 10  # of the classic deck
+__all__ = ["EDITIONS", "PRESETS", "Rules"]
 
 PRESETS: Mapping[str, Mapping[str, Any]] = {
     "official": {},
@@ -70,7 +71,33 @@ SMALL_GAMES: Mapping[str, Mapping[str, Any]] = {
         **_SMALL_GAME_OPTIONS,
     },
 }
-NAMED_RULES = {**PRESETS, **SMALL_GAMES}
+# These stand apart too, as a program that loops over the presets may count on the classic cards.
+EDITIONS: Mapping[str, Mapping[str, Any]] = {
+    "flip": {"deck": "flip"},
+    "no_mercy": {
+        "deck": "no_mercy",
+        "target_score": 1000,
+        "voluntary_draw": False,
+        "drawn_card": "forced",
+        "draw_until_playable": True,
+        "draw_four": "free",
+        "stacking": "at_least",
+        "seven_zero": True,
+        "mercy": 25,
+        "opening": "number",
+    },
+    "all_wild": {"deck": "all_wild", "draw_four": "free"},
+}
+NAMED_RULES = {**PRESETS, **EDITIONS, **SMALL_GAMES}
+
+# The options' sentences name the classic cards. For other decks, these words take their place.
+_IN_GENERAL = {
+    "a wild, a +4 or a blank": "wild",
+    "A +2 on a +2, or a +4 on a +4,": "A penalty card on one with the same symbol",
+    "A +2 on a +2": "A coloured penalty card on one with the same symbol",
+    "A +4, or a playable +2, on either card": "Any playable penalty card",
+    "+4": "wild penalty card",
+}
 
 
 def _has_challenges(rules: "Rules") -> bool:
@@ -94,6 +121,7 @@ class Rules:
         says="The deck is {}.",
         when=lambda rules: rules.deck != CLASSIC,
     )
+    new_cards: Sequence[Card] = setting((), "Cards of your own, added to the deck.", says={})
     clockwise: bool = setting(
         True,
         "Whether play starts towards higher seats.",
@@ -210,7 +238,7 @@ class Rules:
         says="A wrong challenger draws {} extra.",
         when=_has_challenges,
     )
-    stacking: Literal["off", "draw_two", "same", "mixed"] = setting(
+    stacking: Literal["off", "draw_two", "same", "mixed", "at_least"] = setting(
         "off",
         "Which cards pass a penalty on.",
         says={
@@ -218,6 +246,8 @@ class Rules:
             "draw_two": "A +2 on a +2 passes the whole penalty on.",
             "same": "A +2 on a +2, or a +4 on a +4, passes the whole penalty on.",
             "mixed": "A +4, or a playable +2, on either card passes the whole penalty on.",
+            "at_least": "A penalty card that draws at least as many as the last one passes the "
+            "whole penalty on, whatever its colour.",
         },
     )
     multi_play: bool = setting(
@@ -261,6 +291,18 @@ class Rules:
         },
         when=lambda rules: rules.blank_cards > 0,
     )
+    mercy: int = setting(
+        0,
+        "The size of hand that puts its holder out of the round; 0 for none.",
+        high=MAX_DECK,
+        says="Whoever comes to hold {} cards is out of the round, which earns its winner 250.",
+        when=lambda rules: rules.mercy > 0,
+    )
+    opening: Literal["any", "number"] = setting(
+        "any",
+        "Which cards may open a round.",
+        says={"number": "Only a number card opens a round."},
+    )
     max_steps: int = setting(
         10_000,
         "Decisions in one round before the game is truncated.",
@@ -272,15 +314,12 @@ class Rules:
     def __post_init__(self) -> None:
         check_settings(self)
         object.__setattr__(self, "deck", read_deck(self.deck))
-        _check_deal(self)
-        if self.teams and (self.players < 4 or self.players % 2):
-            raise UnoError(f"teams needs 4, 6, 8 or 10 players, not players={self.players}.")
-        if self.teams and self.ending != "first_out":
-            raise UnoError(f"teams needs ending='first_out', not ending={self.ending!r}.")
+        object.__setattr__(self, "new_cards", read_new_cards(self.new_cards))
+        check_rules(self)
 
     @classmethod
     def preset(cls, name: str, **options: Any) -> "Rules":
-        """The rules of one of `PRESETS`, or of `tiny` or `small`, with any options changed."""
+        """One of `PRESETS` or `EDITIONS`, or `tiny` or `small`, with any options changed."""
         changed = read_keys(options, list(settings_of(Rules)), "rule option")
         return cls(**{**NAMED_RULES[checks.choice("preset", name, NAMED_RULES)], **changed})
 
@@ -294,24 +333,47 @@ class Rules:
 
     @property
     def cards(self) -> list[str]:
-        """Every card in play, the blanks included, in the order of `CARD_NAMES`."""
-        blanks = ["blank"] * self.blank_cards
-        return [*(CLASSIC_DECK if self.deck == CLASSIC else self.deck), *blanks]
+        """Every card in play, the blanks and new cards included, in order of id."""
+        named = zip(self._catalog.cards, self._copies, strict=True)
+        return [name for name, copies in named for _ in range(copies)]
+
+    @property
+    def actions(self) -> tuple[str, ...]:
+        """The names of this game's actions, by id. Any part of the classic deck has the same 82."""
+        return self._catalog.actions
+
+    @functools.cached_property
+    def _catalog(self) -> Catalog:
+        return cards_in_play(self.deck, self.blank_cards, self.new_cards)[0]
+
+    @functools.cached_property
+    def _copies(self) -> tuple[int, ...]:
+        """How many of each of the catalog's cards are in play."""
+        return cards_in_play(self.deck, self.blank_cards, self.new_cards)[1]
+
+    @functools.cached_property
+    def _fits_classic(self) -> bool:
+        """Whether the cards are the classic deck's or a part of them, with any blanks."""
+        are_classic = self._catalog is CLASSIC_CATALOG
+        return are_classic and all(map(int.__le__, self._copies, CLASSIC_CATALOG.box))
 
     def to_dict(self) -> dict[str, Any]:
         """The options by name, fit for JSON and for `from_dict`."""
         options = {name: getattr(self, name) for name in settings_of(Rules)}
-        return options if self.deck == CLASSIC else options | {"deck": list(self.deck)}
+        options["deck"] = self.deck if isinstance(self.deck, str) else list(self.deck)
+        return options | {"new_cards": [card.to_dict() for card in self.new_cards]}
 
     def describe(self) -> str:
-        """The options in force in plain words, one sentence a line."""
+        """The options in force in plain words, one sentence a line, and then any unusual cards."""
         lines = []
         for name, declared in settings_of(Rules).items():
             says, value = declared.metadata["says"], getattr(self, name)
-            if name == "deck":
-                value = deck_in_words(self.deck)
             if declared.metadata.get("when", bool)(self):
-                lines.append(says.format(value) if isinstance(says, str) else says.get(value))
+                line = says if isinstance(says, str) else says.get(value, "")
+                lines.append(line.format(deck_in_words(value) if name == "deck" else value))
+        if self._catalog is not CLASSIC_CATALOG:
+            lines = [line if "The deck is" in line else _in_general(line) for line in lines]
+            lines += _cards_in_words(self)
         return "\n".join(filter(None, lines))
 
     def __getstate__(self) -> dict[str, Any]:
@@ -340,31 +402,43 @@ def nearest_preset(rules: Rules) -> tuple[str, dict[str, Any]]:
             or name == "players"
         }
 
-    names = [name for name in NAMED_RULES if name in PRESETS or "deck" not in changes(name)]
+    names = [*PRESETS, *(name for name in SMALL_GAMES if "deck" not in changes(name))]
+    if rules._catalog.edition in EDITIONS:
+        names = [rules._catalog.edition]
     preset, found = min(((name, changes(name)) for name in names), key=lambda pair: len(pair[1]))
     if "deck" in found:
         found["deck"] = deck_as_text(rules.deck)
+    if "new_cards" in found:
+        found["new_cards"] = list(rules.new_cards)
     return preset, found
 
 
-def _check_deal(rules: Rules) -> None:
-    """Refuse a deal that could leave no card to turn up. A +4 is never turned up."""
-    deck = rules.cards
-    needed = _CARDS_LEFT_AFTER_DEAL if rules.deck == CLASSIC else deck.count("+4") + 1
-    largest_hand = (len(deck) - needed) // rules.players
-    if rules.hand_size <= largest_hand:
-        return
-    deal = f"hand_size={rules.hand_size} with players={rules.players}"
-    if rules.deck == CLASSIC:
-        raise UnoError(
-            f"{deal} leaves fewer than {needed} cards after the deal. Use at most {largest_hand}."
-        )
-    remedy = f"use a hand_size of at most {largest_hand}" if largest_hand else "seat fewer players"
-    raise UnoError(
-        f"The deck has {len(deck)} cards, and {deal} needs "
-        f"{rules.players * rules.hand_size + needed}, so that a card other than a +4 is left to "
-        f"turn up. Add cards{f', or {remedy}' if largest_hand or rules.players > 2 else ''}."
+def _in_general(sentence: str) -> str:
+    for classic, general in _IN_GENERAL.items():
+        sentence = sentence.replace(classic, general)
+    return re.sub(r"bluffer draws (\d+)", _bluffers_penalty, sentence)
+
+
+def _bluffers_penalty(classic: re.Match[str]) -> str:
+    more = int(classic[1]) - 4
+    change = f" with {abs(more)} {'more' if more > 0 else 'fewer'}" if more else ""
+    return f"bluffer takes the penalty{change}"
+
+
+def _cards_in_words(rules: Rules) -> list[str]:
+    """A line for each card in play that does something and isn't a classic one."""
+    faces = (
+        pair for side in rules._catalog.faces for pair in zip(side, rules._copies, strict=True)
     )
+    classic = {(face.card.name, face.card.describe()) for face in CLASSIC_CATALOG.faces[0]}
+    lines = []
+    for card in dict.fromkeys(face.card for face, copies in faces if copies):
+        if card in rules.new_cards:
+            where = f"{card.copies} wild" if card.wild else f"{card.copies} in each colour"
+            lines.append(f"{card.name} ({where}): {card.describe() or 'It has no effect.'}")
+        elif card.describe() and (card.name, card.describe()) not in classic:
+            lines.append(f"{card.name}: {card.describe()}")
+    return list(dict.fromkeys(lines))
 
 
 def _checked_players(players: object) -> int:

@@ -3,11 +3,12 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from uno_env.cards import BLANK, CARD_PLAYED, CHALLENGE, DRAW, DRAW_FOUR, WILD
+from uno_env.cards import NONE
 from uno_env.engine import state as engine
 from uno_env.engine.compiler.jit import compiled
-from uno_env.engine.legal import honest, is_legal
-from uno_env.engine.sets import DRAW_FOURS
+from uno_env.engine.faces import faces_of
+from uno_env.engine.legal import MAY_CHALLENGE, TO_CHALLENGE, honest
+from uno_env.engine.sets import has, lowest
 from uno_env.engine.state import State
 
 PLAY_STATISTICS = (
@@ -28,15 +29,18 @@ MOVES, TURNS, DRAWS, WILDS_HELD, DRAW_FOURS_PLAYED, BLUFFS, CHANCES, CHALLENGES 
 @compiled
 def tally(state: State, action: int, counts: NDArray[np.int64]) -> None:
     """Add the action that the player is about to take to their counts."""
-    seat = state.player
+    faces, seat = faces_of(state), state.player
     counts[MOVES] += 1
     if state.phase == engine.ASK_TURN:
         counts[TURNS] += 1
-        counts[DRAWS] += action == DRAW
-        for card in range(WILD, BLANK + 1):
-            counts[WILDS_HELD] += state.hands[seat, card]
-    if CARD_PLAYED[action] == DRAW_FOUR:
+        counts[DRAWS] += action == faces.draw
+        wilds = state.hand_sets[seat] & faces.wild
+        while wilds:
+            counts[WILDS_HELD] += state.hands[seat, lowest(wilds)]
+            wilds &= wilds - 1
+    played = faces.card_played[action]
+    if played != NONE and has(faces.wild_penalties, played):
         counts[DRAW_FOURS_PLAYED] += 1
-        counts[BLUFFS] += not honest(state, seat, DRAW_FOURS)
-    counts[CHANCES] += is_legal(state, CHALLENGE)
-    counts[CHALLENGES] += action == CHALLENGE
+        counts[BLUFFS] += not honest(state, seat, faces.wild_penalties)
+    counts[CHANCES] += state.options & MAY_CHALLENGE != 0
+    counts[CHALLENGES] += action == faces.draw + TO_CHALLENGE

@@ -342,5 +342,7 @@ class SeatedGames(Pool):
         for row in np.flatnonzero((legal == 0) | (actions // masks.shape[1] != 0)).tolist():
             with as_fault_of(agent, self.seeds[games[row]]):
                 allowed = np.flatnonzero(masks[row]).tolist()
-                checked_action(actions[row].item(), self.players[games[row]], allowed)
+                checked_action(
+                    self.rules(games[row]), actions[row].item(), self.players[games[row]], allowed
+                )
         return BatchAnswer(actions, masks, policy)

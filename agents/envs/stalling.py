@@ -3,10 +3,11 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from uno_env.cards import ACTION_NAMES, CARD_PLAYED, DRAW, NONE, PASS, action_id
+from uno_env.cards import NONE
 from uno_env.engine.compiler.intrinsics import clear
 from uno_env.engine.compiler.jit import compiled, kernel
-from uno_env.engine.legal import honest, is_legal
+from uno_env.engine.faces import faces_of
+from uno_env.engine.legal import honest
 from uno_env.engine.state import ASK_DRAWN, ASK_TURN, State, States
 from uno_env.envs.pool import Indices
 from uno_env.record.record import Record
@@ -29,9 +30,9 @@ def count_late_choice(state: State, action: int, refusals: Indices, plays: Indic
         return
     has_the_turn = state.phase == ASK_TURN or state.phase == ASK_DRAWN
     if has_the_turn and honest(state, state.player, state.playable):
-        may_refuse = is_legal(state, DRAW) or is_legal(state, PASS)
-        refusals[state.player] += action == DRAW or action == PASS
-        plays[state.player] += may_refuse and CARD_PLAYED[action] != NONE
+        is_play = faces_of(state).card_played[action] != NONE
+        refusals[state.player] += not is_play
+        plays[state.player] += is_play and state.options != 0
 
 
 def have_stalled(rules: Rules, refusals: Indices, plays: Indices) -> NDArray[np.bool_]:
@@ -63,8 +64,8 @@ def stallers_in(record: Record) -> list[int]:
     """The seats that stalled a recorded game which was truncated."""
     refusals, plays = np.zeros((2, record.rules.players), np.int64)
     for game, move in record.steps():
-        if move.name in ACTION_NAMES:
-            _count_in(game._states, action_id(move.name), refusals, plays)
+        if move.name in record.rules.actions:
+            _count_in(game._states, record.rules.actions.index(move.name), refusals, plays)
     return np.flatnonzero(have_stalled(record.rules, refusals, plays)).tolist()
 
 

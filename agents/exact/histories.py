@@ -30,7 +30,7 @@ from uno_env.engine.log import (
     start_log,
 )
 from uno_env.engine.single import FIRST_DEAL
-from uno_env.engine.state import STATE_DTYPE, State, States, blank_state
+from uno_env.engine.state import CLASSIC_STATE, State, States, blank_state
 from uno_env.engine.step import is_over
 from uno_env.game.explicit_game import FIRST_DEALER
 from uno_env.rules import Rules
@@ -87,7 +87,7 @@ class _Scratch(NamedTuple):
 
 
 def _scratch() -> _Scratch:
-    return _Scratch(np.empty(1, STATE_DTYPE), *new_logs(2, MOST_ENTRIES_IN_A_MOVE))
+    return _Scratch(np.empty(1, CLASSIC_STATE), *new_logs(2, MOST_ENTRIES_IN_A_MOVE))
 
 
 @compiled
@@ -177,7 +177,7 @@ def _roots(rules: Rules, count: int) -> Batch:
     nodes, branches = np.zeros(count, NODE_DTYPE), np.zeros((count, NUM_ACTIONS))
     nodes["chance"], nodes["kind"] = 1, CUT
     branches[:, FIRST_DEALER : FIRST_DEALER + PLAYERS] = 1 / PLAYERS
-    states = np.frombuffer(bytearray(blank_state(rules, None).tobytes() * count), STATE_DTYPE)
+    states = np.frombuffer(bytearray(blank_state(rules, None).tobytes() * count), CLASSIC_STATE)
     return Batch(nodes, states, np.zeros(count, PENDING_MOVE_DTYPE), branches)
 
 

@@ -32,6 +32,7 @@ from uno_env.encodings.layout import Floats
 from uno_env.encodings.observe import built_in_encoder, observe_many
 from uno_env.errors import UnoError
 from uno_env.game.game import View
+from uno_env.rules import Rules
 
 _BATCH_SIZE = 2048
 # An agent is asked this often in each information state, to find out if its answers vary.
@@ -133,7 +134,7 @@ def _batch_answer(
         actions, _ = agent._choose(observations.copy(), masks, np.zeros(len(masks)), used)
         taken = actions[:, None] == np.arange(NUM_ACTIONS)
         for row in np.flatnonzero(~(taken & masks).any(axis=1))[:1]:
-            checked_action(actions[row], 0, np.flatnonzero(masks[row]).tolist())
+            checked_action(Rules(), actions[row], 0, np.flatnonzero(masks[row]).tolist())
         return taken.astype(np.float64)
 
 

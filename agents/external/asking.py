@@ -14,10 +14,10 @@ from numpy.typing import NDArray
 from uno_env._support import checks
 from uno_env._support.faults import describe
 from uno_env.agents.base import Agent, AgentError, SeededAgent, name_of
-from uno_env.cards import action_id
 from uno_env.engine.single import allows
 from uno_env.errors import IllegalActionError, UnoError, short_repr
 from uno_env.game.game import View, refusal
+from uno_env.rules import Rules
 
 
 class ServiceError(AgentError):
@@ -42,9 +42,9 @@ def ask_agent(agent: Agent, view: View, game_seed: int | None = None) -> int:
     """The id of the legal action that the agent chooses. Anything else raises `AgentError`."""
     # This runs for every move, and entering `as_fault_of` would cost a tenth of a quick one.
     try:
-        if allows(view._states, action := action_id(agent.act(view))):
+        if allows(view._states, action := view._rules._catalog.action_id(agent.act(view))):
             return action
-        raise IllegalActionError(refusal(action, view.seat, view.legal_actions))
+        raise IllegalActionError(refusal(view.rules, action, view.seat, view.legal_actions))
     except KeyboardInterrupt:
         raise
     except BaseException as error:
@@ -74,8 +74,10 @@ def ask_probabilities(
         found = np.zeros(len(legal))
         for action, given in answer.items():
             probability = checks.real_number("A probability", float(given), 0, 1 + rounding)
-            if probability > rounding or (probability and action_id(action) in legal):
-                found[legal.index(checked_action(action, view.seat, legal))] += probability
+            if probability > rounding or (probability and view._catalog.action_id(action) in legal):
+                found[legal.index(checked_action(view.rules, action, view.seat, legal))] += (
+                    probability
+                )
         if abs((total := found.sum()) - 1) > rounding:
             raise UnoError(f"probabilities(view) must add up to 1, not {total:g}")
         return found / total
@@ -87,11 +89,11 @@ def end_game(agent: Agent, view_of: Callable[[int], View], seat: int) -> None:
         tell(agent, view_of(seat))
 
 
-def checked_action(answer: object, seat: int, legal: Sequence[int]) -> int:
+def checked_action(rules: Rules, answer: object, seat: int, legal: Sequence[int]) -> int:
     """The id of the action that an answer names, or `IllegalActionError` if it isn't legal."""
-    action = action_id(answer)  # type: ignore[arg-type]
+    action = rules._catalog.action_id(answer)
     if action not in legal:
-        raise IllegalActionError(refusal(action, seat, legal))
+        raise IllegalActionError(refusal(rules, action, seat, legal))
     return action
 
 

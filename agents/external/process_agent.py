@@ -159,7 +159,7 @@ class _Host:
         try:
             if method == "act":
                 seat, legal = argument.seat, argument.legal_actions
-                answer = checked_action(self._agent.act(argument), seat, legal)
+                answer = checked_action(argument.rules, self._agent.act(argument), seat, legal)
             else:
                 self._agent.reset(argument)
         except (NoMoveError, ServiceError) as error:

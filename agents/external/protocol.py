@@ -50,7 +50,7 @@ def read_answer(line: bytes, view: View) -> int:
     # A number is refused, since it could as well be an id as a place in `legal_actions`.
     if not isinstance(answer, str) or answer.isdigit():
         raise UnoError('An answer is a name from legal_actions, or {"action": NAME}.')
-    return checked_action(answer, view.seat, view.legal_actions)
+    return checked_action(view.rules, answer, view.seat, view.legal_actions)
 
 
 def answers(agent: Agent, stream: IO[bytes]) -> Iterator[str]:

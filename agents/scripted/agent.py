@@ -13,7 +13,6 @@ from uno_env.agents.scripted.heuristic_v1.policy import (
     add_heuristic_v1_probabilities,
     heuristic_v1_action,
 )
-from uno_env.cards import ACTION_NAMES, NUM_ACTIONS
 from uno_env.engine.chance import Stream
 from uno_env.engine.compiler.intrinsics import clear
 from uno_env.engine.compiler.jit import compiled, kernel
@@ -48,7 +47,7 @@ def scripted_probabilities(state: State, script: int, out: Probabilities) -> Non
     if script == HEURISTIC_V1:
         add_heuristic_v1_probabilities(state, out)
     elif script == UNIFORM:
-        for action in range(NUM_ACTIONS):
+        for action in range(len(out)):
             out[action] = is_legal(state, action) / count_legal(state)
     else:
         add_eager_probabilities(state, script == GREEDY, 1.0, out)
@@ -77,6 +76,6 @@ class ScriptedAgent(SeededAgent):
 
     def probabilities(self, view: View) -> dict[str, float]:
         """The exact probability with which it takes each legal action, by name."""
-        legal, out = choices_in(view), np.empty(NUM_ACTIONS)
+        legal, out = choices_in(view), np.empty(len(view.rules.actions))
         _ask_probabilities(view._states, self._script, out)
-        return {ACTION_NAMES[action]: float(out[action]) for action in legal}
+        return {view.rules.actions[action]: float(out[action]) for action in legal}

@@ -10,7 +10,7 @@ from uno_env.agents.scripted.agent import HEURISTIC, ask_script
 from uno_env.agents.search.leaves import DEPTH, leaf_values
 from uno_env.agents.search.playouts import Numbers, can_play_out
 from uno_env.agents.search.race import DROPPED, VIEWED, race
-from uno_env.engine.state import STATE_DTYPE, States
+from uno_env.engine.state import States
 from uno_env.envs.pool import Indices
 from uno_env.errors import UnoError, short_repr
 from uno_env.game.game import View
@@ -62,7 +62,7 @@ class SearchAgent(SeededAgent):
         if len(legal) == 1:
             return legal.item()
         actions, head_starts = self._candidates(view, legal)
-        states = np.frombuffer(bytearray(view._states.tobytes() * 3), STATE_DTYPE)
+        states = np.frombuffer(bytearray(view._states.tobytes() * 3), view._states.dtype)
         scores = np.empty(len(actions))
         race(states, actions, head_starts, self._simulations, self._stream, scores)
         if self._guide is not None and _suits_a_network(view.rules) and can_play_out(self._guide):

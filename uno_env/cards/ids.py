@@ -1,10 +1,14 @@
-"""The ids and names of cards, colours and actions."""
+"""The classic deck's ids, for what is fitted to that deck alone. Any deck has a `Catalog`."""
 
 import numpy as np
 
-COLORS = ("red", "green", "blue", "yellow")
-RANKS = (*"0123456789", "skip", "reverse", "+2")
-WILD_NAMES = ("wild", "+4", "blank")
+from uno_env.cards.editions import BLANK_CARD, CLASSIC, DECKS
+from uno_env.cards.editions import COLORS as COLORS
+from uno_env.cards.editions import MAX_BLANKS as MAX_BLANKS
+
+_SYMBOLS = (*DECKS[CLASSIC][0].cards, BLANK_CARD)
+RANKS = tuple(card.name for card in _SYMBOLS if not card.wild)
+WILD_NAMES = tuple(card.name for card in _SYMBOLS if card.wild)
 NUM_COLORS, NUM_RANKS = len(COLORS), len(RANKS)
 SKIP, REVERSE, DRAW_TWO = 10, 11, 12
 NONE = -1
@@ -13,22 +17,19 @@ NONE = -1
 CARD_NAMES = (*(f"{color} {rank}" for color in COLORS for rank in RANKS), *WILD_NAMES)
 NUM_CARDS = len(CARD_NAMES)
 WILD, DRAW_FOUR, BLANK = 52, 53, 54
-MAX_BLANKS = 4
 
 COLOR_OF = np.array([card // NUM_RANKS for card in range(WILD)] + [NONE] * 3, np.int8)
 # The wild cards take the ranks after +2, so that every card has one.
 RANK_OF = np.array([*range(NUM_RANKS)] * NUM_COLORS + [13, 14, 15], np.int8)
-POINTS = np.array([*range(10), 20, 20, 20] * NUM_COLORS + [50, 50, 40], np.int8)
-PENALTY_OF = np.array([*[0] * 12, 2] * NUM_COLORS + [0, 4, 0], np.int8)  # cards the victim draws
-# The most copies of each card that a deck can have: the classic deck, and every blank.
-COPIES = np.array(([1] + [2] * 12) * NUM_COLORS + [4, 4, MAX_BLANKS], np.int8)
-MAX_DECK = int(COPIES.sum())
+POINTS = np.array([card.points for card in _SYMBOLS], np.int8)[RANK_OF]
+PENALTY_OF = np.array([card.draw for card in _SYMBOLS], np.int8)[RANK_OF]
+COPIES = np.array([card.copies for card in _SYMBOLS], np.int8)[RANK_OF]  # with every blank
+CLASSIC_SIZE = int(COPIES.sum())
 CLASSIC_DECK: tuple[str, ...] = tuple(np.repeat(CARD_NAMES, COPIES)[:-MAX_BLANKS].tolist())
 
 MAX_PLAYERS = 10
 
-# An id never changes its meaning, because stored models and arrays hold ids. Appending one widens
-# every action mask, and a network that was trained before has no output for it.
+# These never change, because stored models and arrays hold ids.
 ACTION_NAMES = (
     *(
         name

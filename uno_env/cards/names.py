@@ -1,30 +1,16 @@
-"""Forgiving readers of the names of cards, colours and actions."""
+"""One spelling for each way to write a card, a colour or an action, whatever the deck."""
 
 import re
 from collections.abc import Collection, Iterable, Mapping
 from itertools import islice, product
 from typing import Any
 
-import numpy as np
-
-from uno_env._support.checks import is_whole, without_accents
-from uno_env.cards.ids import (
-    ACTION_IDS,
-    ACTION_NAMES,
-    CARD_NAMES,
-    COLORS,
-    MAX_DECK,
-    NUM_ACTIONS,
-    RANKS,
-    SHORT_NAMES,
-    WILD_NAMES,
-)
+from uno_env._support.checks import without_accents
+from uno_env.cards.card import MAX_DECK
+from uno_env.cards.editions import COLORS, DARK_COLORS
+from uno_env.cards.ids import RANKS
 from uno_env.cards.spelling import near_words
-from uno_env.errors import IllegalActionError, UnoError, short_repr, unknown
-
-_CARD_IDS = {name: card for names in (CARD_NAMES, SHORT_NAMES) for card, name in enumerate(names)}
-# Where a card is meant, a colour beside a wild card is ignored: RLCard gives each wild one.
-_CARD_IDS |= {f"{name} {color}": _CARD_IDS[name] for name in WILD_NAMES for color in COLORS}
+from uno_env.errors import UnoError, short_repr
 
 # Other words for the words of a name, in English, Spanish and Portuguese, without their accents.
 _SYNONYMS = {
@@ -60,8 +46,10 @@ _PHRASES = {
     re.compile(r"\b(en blanco|em branco)\b"): " blank ",
     re.compile(r"(draw|plus|\+|(?<![a-z])d) ?(2|two)"): " +2 ",
     re.compile(r"((wild|\bw) ?(draw|plus|\+|d)|draw|plus|\+|(?<![a-z])d) ?(4|four)"): " +4 ",
+    re.compile(r"\b(?:draw|plus) ?(\d+)"): r" +\1 ",
 }
 _COLOR_WORDS = {word: color for color in COLORS for word in (color, color[0])}
+_COLOR_WORDS |= {color: color for color in DARK_COLORS}
 _INITIALS = {"s": "skip", "r": "reverse", "w": "wild", "d": "draw", "p": "pass"}
 _GLUED = re.compile(r"([rgby])(s|r|rev|skip|reverse|w)|(w)([rgby])")
 _LONGEST_NAME = 80
@@ -76,8 +64,8 @@ def _normalized(text: str) -> str:
 def canonical_name(text: str) -> str:
     """Our spelling of `R5`, `green two`, `wild_draw_4 blue` or `comodín rojo`.
 
-    The result need not be a name: it is a rank for a card with no colour, `color red` for a colour
-    alone, and of no use for other text.
+    It is the name itself for a classic card or action, a rank for a card with no colour, and
+    `color red` for a colour alone. Of other text, it only tells which spellings are the same.
     """
     if len(text) > _LONGEST_NAME:
         return ""
@@ -119,27 +107,12 @@ def _names_meant(text: str, names: Collection[str]) -> list[str]:
     if len(misspelt) > _MOST_MISSPELT_WORDS:
         return []
     options = [near_words(part, vocabulary) if part in misspelt else [(0, part)] for part in parts]
-    found = []
+    by_spelling, found = {canonical_name(name): name for name in names}, []
     for mended in product(*options):
         slips, words = zip(*mended, strict=True)
-        name = canonical_name("".join(words))
-        name = name if name in names else name.removeprefix("color ")
-        if name in names:
+        if name := by_spelling.get(canonical_name("".join(words))):
             found.append((sum(slips), name))
     return sorted({name for slips, name in found if slips == min(found)[0]})
-
-
-def find_card(text: str) -> int | None:
-    """The id of the card that the text names, if it names one."""
-    return _CARD_IDS.get(text if text in _CARD_IDS else canonical_name(text))
-
-
-def card_id(card: object) -> int:
-    """The id of a named card."""
-    if isinstance(card, str) and (found := find_card(card)) is not None:
-        return found
-    accepted = "Cards are named like 'red 5', 'green skip', 'yellow +2', 'wild', '+4' or 'blank'"
-    raise UnoError(unknown_name("card", card, CARD_NAMES, accepted))
 
 
 def short_list(name: str, items: object, example: str) -> list[Any]:
@@ -153,40 +126,12 @@ def short_list(name: str, items: object, example: str) -> list[Any]:
     return found
 
 
-def card_ids(name: str, cards: object) -> list[int]:
-    """The ids of a user's list of cards. `name` says what the list is, for a message."""
-    return [card_id(card) for card in short_list(name, cards, "['red 5', 'wild']")]
+def color_in(text: str) -> str | None:
+    """The colour that the text is a word for."""
+    word = _normalized(text[:_LONGEST_NAME])
+    return _COLOR_WORDS.get(_WORDS.get(word, word))
 
 
-def color_id(color: object) -> int:
-    """The id of a named colour."""
-    if isinstance(color, str) and len(color) <= _LONGEST_NAME:
-        word = _normalized(color)
-        if name := _COLOR_WORDS.get(_WORDS.get(word, word)):
-            return COLORS.index(name)
-    raise UnoError(unknown("colour", color, COLORS))
-
-
-def action_id(action: int | str | np.integer) -> int:
-    """The id of an action given by id or by name, spelled loosely (`"Red 5"`, `"r5"`)."""
-    if type(action) is int and 0 <= action < NUM_ACTIONS:
-        return action
-    accepted = (
-        f"An action is a whole number from 0 to {NUM_ACTIONS - 1}, or a name like 'red 5', "
-        "'wild blue', '+4 green', 'draw' or 'pass'"
-    )
-    if isinstance(action, str):
-        found = ACTION_IDS.get(action if action in ACTION_IDS else canonical_name(action))
-        if found is None:
-            raise IllegalActionError(unknown_name("action", action, ACTION_NAMES, accepted))
-        return found
-    # A network's argmax comes as an array or a tensor with no dimensions.
-    number = action.item() if getattr(action, "shape", None) == () else action  # type: ignore[union-attr]
-    if is_whole(number) and 0 <= number < NUM_ACTIONS:
-        return int(number)
-    raise IllegalActionError(f"{short_repr(action)} is not an action. {accepted}.")
-
-
-def action_name(action: int | str | np.integer) -> str:
-    """The canonical name of an action, such as `"wild blue"`."""
-    return ACTION_NAMES[action_id(action)]
+def has_color(text: str) -> bool:
+    """Whether a part of the text reads as a colour."""
+    return any(word in _COLOR_WORDS for word in canonical_name(text).split())

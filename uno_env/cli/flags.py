@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import json
 import os
 import re
 import shlex
@@ -108,6 +109,8 @@ def rule_arguments(rules: Rules) -> list[str]:
         flag = name.replace("_", "-")
         if isinstance(value, bool):
             arguments.append(f"--{flag}" if value else f"--no-{flag}")
+        elif name == "new_cards":
+            arguments += [f"--{flag}", json.dumps(rules.to_dict()[name])]
         else:
             arguments += [f"--{flag}", str(value)]
     return arguments

@@ -8,7 +8,6 @@ from uno_env.engine.compiler.intrinsics import as_record
 from uno_env.engine.compiler.jit import compiled
 from uno_env.engine.seating import distance_to
 from uno_env.engine.state import RECENT_EVENTS, State
-from uno_env.events import event_part
 
 HISTORY_EVENT = Layout(
     "history_event",
@@ -40,12 +39,12 @@ _EVENT_RECORD = record_of(HISTORY_EVENT)
 
 @compiled
 def _write_event(state: State, observer: int, packed: int, out: Fields) -> None:
-    kind = event_part(packed, events.KIND_BIT, events.SEAT_BIT)
-    seat = event_part(packed, events.SEAT_BIT, events.CARD_BIT)
-    card = event_part(packed, events.CARD_BIT, events.COLOR_BIT)
-    color = event_part(packed, events.COLOR_BIT, events.COUNT_BIT)
-    count = event_part(packed, events.COUNT_BIT, events.TARGET_BIT)
-    target = event_part(packed, events.TARGET_BIT, events.END_BIT)
+    kind, seat, card = events.kind_in(packed), events.seat_in(packed), events.card_in(packed)
+    color, count, target = (
+        events.color_in(packed),
+        events.count_in(packed),
+        events.target_in(packed),
+    )
     if kind < v1.EVENT_KINDS:
         out.kind[kind] = 1
     if seat != NONE:

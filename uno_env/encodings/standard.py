@@ -13,7 +13,7 @@ from uno_env.encodings.layout import Field, Fields, Floats, Layout, record_of
 from uno_env.encodings.rules_field import RULES_FIELD, write_rules
 from uno_env.engine import state as engine
 from uno_env.engine.compiler.jit import compiled
-from uno_env.engine.knowledge import FIRST_ENTRY, known_holder
+from uno_env.engine.knowledge import entries_for, known_holder
 from uno_env.engine.seating import distance_to, next_seat, previous_seat, same_side, seat_at
 from uno_env.engine.sets import lowest
 from uno_env.engine.state import State
@@ -97,7 +97,7 @@ def _write_known(state: State, seat: int, following: int, out: Fields) -> None:
         card = lowest(cards)
         cards &= cards - 1
         color, rank = COLOR_OF[card], RANK_OF[card]
-        for entry in range(FIRST_ENTRY[card], FIRST_ENTRY[card + 1]):
+        for entry in entries_for(state, card):
             holder = known_holder(state, entry, seat)
             if holder == seat:
                 continue

@@ -1,42 +1,39 @@
 """The cut, the deal and the opening card."""
 
+import numpy as np
+
 from uno_env import events
-from uno_env.cards import (
-    COLOR_OF,
-    DRAW_FOUR,
-    MAX_BLANKS,
-    MAX_DECK,
-    NONE,
-    NUM_CARDS,
-    RANK_OF,
-    REVERSE,
-    SKIP,
-)
+from uno_env.cards import CLASSIC_SIZE, COPIES, MAX_BLANKS, NONE
 from uno_env.engine import state as engine
+from uno_env.engine.asking import ask, end_turn
 from uno_env.engine.chance import random_below, seed_stream
 from uno_env.engine.compiler.intrinsics import clear
 from uno_env.engine.compiler.jit import compiled
-from uno_env.engine.deck import FULL_DECK, discard, give_card, pop_card, shuffle_pile
+from uno_env.engine.deck import discard, give_card, pop_card, shuffle_pile
+from uno_env.engine.effects import take_effect
+from uno_env.engine.faces import NUMBERS, faces_of
 from uno_env.engine.hand_clues import note_unknown_cards
 from uno_env.engine.journal import announce_on_top
 from uno_env.engine.knowledge import forget_hands
 from uno_env.engine.legal import update_legal
 from uno_env.engine.seating import next_seat
-from uno_env.engine.sets import lowest, size_of
+from uno_env.engine.sets import has, lowest, size_of
 from uno_env.engine.state import State
-from uno_env.engine.turn import ask, take_effect
+
+# The classic deck in order of id, so that the blanks come last.
+_CLASSIC_DECK = np.repeat(np.arange(len(COPIES), dtype=np.int8), COPIES)
 
 
 @compiled
 def _gather_deck(state: State) -> None:
     """Make the draw pile the whole deck, in order of id."""
     if state.is_classic:  # One block copy is much quicker than the loop below.
-        state.draw_size = MAX_DECK - MAX_BLANKS + state.rules.blank_cards
-        for index in range(MAX_DECK):
-            state.draw_pile[index] = FULL_DECK[index]
+        state.draw_size = CLASSIC_SIZE - MAX_BLANKS + state.rules.blank_cards
+        for index in range(CLASSIC_SIZE):
+            state.draw_pile[index] = _CLASSIC_DECK[index]
         return
     state.draw_size = 0
-    for card in range(NUM_CARDS):
+    for card in range(faces_of(state).cards):
         for _ in range(state.deck[card]):
             state.draw_pile[state.draw_size] = card
             state.draw_size += 1
@@ -47,10 +44,10 @@ def _cut_number(state: State) -> int:
     """Take a random number card out of the pile. Action cards go back."""
     while True:
         index = random_below(state.stream, state.draw_size)
-        rank = RANK_OF[state.draw_pile[index]]
-        if rank < SKIP:
+        symbol = faces_of(state).symbol[state.draw_pile[index]]
+        if symbol < NUMBERS:
             state.draw_pile[index] = pop_card(state)
-            return rank
+            return symbol
 
 
 @compiled
@@ -87,13 +84,28 @@ def opening_depth(state: State) -> int:
 
 
 @compiled
+def opening_cards(state: State) -> int:
+    """The cards that may open a round."""
+    faces = faces_of(state)
+    return faces.numbers if state.rules.opening == engine.OPEN_ON_NUMBER else faces.openers
+
+
+@compiled
+def _has_opener(state: State, size: int) -> bool:
+    for index in range(size):  # noqa: SIM110
+        if has(opening_cards(state), state.draw_pile[index]):
+            return True
+    return False
+
+
+@compiled
 def _shuffle_deck(state: State) -> None:
-    """Shuffle, and put back any +4 that would be turned up, so that `order` is the whole deal."""
+    """Shuffle, and put back any card that can't open, so that `order` is the whole deal."""
     _gather_deck(state)
     shuffle_pile(state, 0)
     pile = state.draw_pile
     opening = state.draw_size - 1 - opening_depth(state)
-    while pile[opening] == DRAW_FOUR:
+    while not has(opening_cards(state), pile[opening]) and _has_opener(state, opening):
         other = random_below(state.stream, opening)
         pile[opening], pile[other] = pile[other], pile[opening]
         state.order[opening], state.order[other] = pile[opening], pile[other]
@@ -105,13 +117,16 @@ def deal(state: State, dealer: int) -> None:
     clear(state.hands)
     clear(state.hand_sets)
     clear(state.hand_sizes)
+    clear(state.aside)
+    clear(state.backs)
     clear(state.discarded)
     clear(state.places)
     clear(state.round_scores)
     forget_hands(state)
     state.steps = state.event_count = state.discard_size = state.penalty = state.bluff_cards = 0
-    state.passed = 0
-    state.challengeable = state.bluffed = False
+    state.passed = state.side = 0
+    state.phase = engine.ASK_TURN
+    state.challengeable = state.bluffed = state.bottom_is_seen = False
     state.seats_in = (1 << state.rules.players) - 1
     state.direction = 1 if state.rules.clockwise else -1
     state.dealer = state.last_player = dealer
@@ -125,11 +140,14 @@ def deal(state: State, dealer: int) -> None:
     state.draw_size -= opening_depth(state)
 
     discard(state, pop_card(state))
-    state.color, state.color_before = COLOR_OF[state.top], NONE
+    faces = faces_of(state)
+    state.color, state.color_before = faces.color[state.top], NONE
     announce_on_top(state, events.DEAL, dealer, state.rules.hand_size)
-    if state.color == NONE:
+    if state.color == NONE and state.colors:
         ask(state, next_seat(state, dealer), engine.ASK_COLOR)
-    elif RANK_OF[state.top] == REVERSE:
+    elif not has(opening_cards(state), state.top):  # All that could open are in the hands.
+        end_turn(state, dealer)
+    elif has(faces.reversing, state.top):
         state.direction = -state.direction
         ask(state, dealer, engine.ASK_TURN)
     else:

@@ -3,30 +3,35 @@
 import numpy as np
 
 from uno_env import events
-from uno_env.cards import COPIES, MAX_DECK, NONE, NUM_CARDS
+from uno_env.cards import NONE
 from uno_env.engine.chance import scramble, shuffle
 from uno_env.engine.compiler.intrinsics import clear
 from uno_env.engine.compiler.jit import compiled
-from uno_env.engine.hand_clues import note_unknown_cards
-from uno_env.engine.journal import announce_fully, announce_on_top
+from uno_env.engine.faces import faces_of
+from uno_env.engine.journal import announce_fully
+from uno_env.engine.knowledge import forget_played, show_new_card
+from uno_env.engine.sets import lowest
 from uno_env.engine.state import NEVER, TURN_OVER, State
-
-# Every card that a deck can have, in order of id, so the blanks come last.
-FULL_DECK = np.repeat(np.arange(NUM_CARDS, dtype=np.int8), COPIES)
 
 
 @compiled
 def give_card(state: State, seat: int, card: int) -> None:
+    faces = faces_of(state)
     state.hands[seat, card] += 1
-    state.hand_sets[seat] |= 1 << card
+    state.hand_sets[seat] |= faces.one << card
     state.hand_sizes[seat] += 1
+    if faces.is_two_sided:
+        state.backs[seat, faces.back[card]] += 1
 
 
 @compiled
 def take_card(state: State, seat: int, card: int) -> None:
+    faces = faces_of(state)
     state.hands[seat, card] -= 1
-    state.hand_sets[seat] ^= (state.hands[seat, card] == 0) << card
+    state.hand_sets[seat] ^= (faces.one & (state.hands[seat, card] == 0)) << card
     state.hand_sizes[seat] -= 1
+    if faces.is_two_sided:
+        state.backs[seat, faces.back[card]] -= 1
 
 
 @compiled
@@ -62,20 +67,38 @@ def shuffle_pile(state: State, start: int) -> None:
 
 
 @compiled
+def pile_hand(state: State, holder: int) -> None:
+    """Put a whole hand on the draw pile."""
+    while state.hand_sets[holder]:
+        card = lowest(state.hand_sets[holder])
+        take_card(state, holder, card)
+        forget_played(state, holder, card)
+        state.draw_pile[state.draw_size] = card
+        state.draw_size += 1
+
+
+@compiled
 def rebuild_pile(state: State) -> None:
-    """Make the discards under the top card the draw pile, which must be empty."""
+    """Fill an empty draw pile with the discards under the top card, and any that wait aside."""
     # The log may still need the last cards of the old pile. They fit above the discards.
-    for index in range(MAX_DECK - state.discard_size):
-        state.discards[MAX_DECK - 1 - index] = state.draw_pile[index]
-    count = state.discard_size - 1
-    for index in range(count):
+    room = len(state.discards)
+    for index in range(room - state.discard_size):
+        state.discards[room - 1 - index] = state.draw_pile[index]
+    state.draw_size = 0
+    for seat in range(state.rules.players):
+        if state.aside[seat]:
+            state.hand_sizes[seat], state.aside[seat] = state.aside[seat], 0
+            pile_hand(state, seat)
+    count = state.draw_size + state.discard_size - 1
+    for index in range(state.discard_size - 1):
         state.draw_pile[count - 1 - index] = state.discards[index]
     state.draw_size, state.discard_size = count, 0
+    state.has_reshuffled, state.bottom_is_seen = True, False
     clear(state.discarded)
     discard(state, state.top)
     if state.rules.reshuffle != TURN_OVER:
         shuffle_pile(state, 0)
-    announce_fully(state, events.RESHUFFLE, NONE, NONE, NONE, count, NONE)
+    announce_fully(state, events.RESHUFFLE, NONE, NONE, NONE, count)
 
 
 @compiled
@@ -87,11 +110,17 @@ def pop_card(state: State) -> int:
 
 @compiled
 def has_card_to_draw(state: State) -> bool:
-    return state.draw_size > 0 or (state.discard_size > 1 and state.rules.reshuffle != NEVER)
+    if state.draw_size > 0 or state.rules.reshuffle == NEVER:
+        return state.draw_size > 0
+    waiting = state.discard_size - 1
+    if not state.has_reshuffled:  # A record has one shuffle for each move.
+        for seat in range(state.rules.players):
+            waiting += state.aside[seat]
+    return waiting > 0
 
 
 @compiled
-def draw_card(state: State, seat: int) -> int:
+def draw_card(state: State, seat: int, face_up: bool) -> int:
     """Give `seat` the next card and return it, or NONE if there is none to draw."""
     if state.draw_size == 0:
         if not has_card_to_draw(state):
@@ -99,14 +128,6 @@ def draw_card(state: State, seat: int) -> int:
         rebuild_pile(state)
     card = pop_card(state)
     give_card(state, seat, card)
+    if face_up or (faces_of(state).is_two_sided and state.bottom_is_seen and not state.draw_size):
+        show_new_card(state, seat, card)
     return card
-
-
-@compiled
-def punish(state: State, seat: int, count: int, kind: int) -> None:
-    """Make `seat` draw `count` cards, or as many as there are."""
-    drawn = 0
-    while drawn < count and draw_card(state, seat) != NONE:
-        drawn += 1
-    note_unknown_cards(state, seat, drawn)
-    announce_on_top(state, kind, seat, drawn)

@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from uno_env import events
-from uno_env.cards import DRAW_FOUR, MAX_DECK, NONE, NUM_CARDS
+from uno_env.cards import CLASSIC_SIZE, DRAW_FOUR, NONE, NUM_CARDS
 from uno_env.engine.compiler.intrinsics import clear
 from uno_env.engine.compiler.jit import compiled
 from uno_env.engine.deal import deal, next_dealer
@@ -24,7 +24,7 @@ from uno_env.engine.sets import size_of
 from uno_env.engine.single import FIRST_DEAL, NEXT_DEAL
 from uno_env.engine.state import TURN_OVER, State, States
 from uno_env.engine.step import step_in_round
-from uno_env.events import COUNT_BIT, KIND_BIT, SEAT_BIT, TARGET_BIT, event_part
+from uno_env.events import count_in, kind_in
 
 PendingMove = Any  # one PENDING_MOVE_DTYPE record
 Odds = NDArray[np.float64]
@@ -35,7 +35,7 @@ PENDING_MOVE_DTYPE = np.dtype(
         [
             ("move", "i2"),  # an action or a deal, as `single.make_move` takes it
             # The cards that the move could take: the draw pile, and then any that it shuffles.
-            ("cards", "i1", MAX_DECK),
+            ("cards", "i1", CLASSIC_SIZE),
             ("size", "i1"),
             ("pile_size", "i1"),
             ("chosen", "i1"),  # how many of `cards` have their final place
@@ -48,7 +48,8 @@ PENDING_MOVE_DTYPE = np.dtype(
 )
 
 _BINOMIALS = np.array(
-    [[math.comb(n, k) for k in range(MAX_DECK + 1)] for n in range(MAX_DECK + 1)], np.float64
+    [[math.comb(n, k) for k in range(CLASSIC_SIZE + 1)] for n in range(CLASSIC_SIZE + 1)],
+    np.float64,
 )
 
 
@@ -108,14 +109,9 @@ def _try_move(state: State, pending: PendingMove, trial: States) -> int:
 
 
 @compiled
-def _event_part(state: State, index: int, start: int, stop: int) -> int:
-    return event_part(event_at(state, index), start, stop)
-
-
-@compiled
 def _has_event(state: State, first_event: int, kind: int) -> bool:
     for index in range(first_event, state.event_count):
-        if _event_part(state, index, KIND_BIT, SEAT_BIT) == kind:
+        if kind_in(event_at(state, index)) == kind:
             return True
     return False
 
@@ -148,8 +144,8 @@ def _open_group(pending: PendingMove, after: State, first_event: int) -> tuple[i
                 return start, stop
             start = stop
     for index in range(first_event, after.event_count):
-        kind = _event_part(after, index, KIND_BIT, SEAT_BIT)
-        count = _event_part(after, index, COUNT_BIT, TARGET_BIT)
+        kind = kind_in(event_at(after, index))
+        count = count_in(event_at(after, index))
         if kind == events.DEAL:
             count = 1  # the opening card
         elif kind != events.DRAW and kind != events.PENALTY:

@@ -10,6 +10,7 @@ from uno_env.engine.deck import rebuild_pile
 from uno_env.engine.hidden import hide_hands
 from uno_env.engine.legal import matching_cards, update_legal, usable_cards
 from uno_env.engine.log import Log, extend_log
+from uno_env.engine.sets import same_face
 from uno_env.engine.state import States
 
 
@@ -19,7 +20,8 @@ def forget_stand_ins(states: States, seat: int) -> None:
     state = states[0]
     hide_hands(state, seat)
     if state.phase == engine.ASK_JUMP_IN:  # A stand-in may have drawn the offer to the wrong seat.
-        holds_it = seat != state.last_player and usable_cards(state, seat) & (1 << state.top)
+        twins = same_face(state, state.top)
+        holds_it = seat != state.last_player and usable_cards(state, seat) & twins
         state.player = seat if holds_it else (seat + 1) % state.rules.players
     update_legal(state)
 

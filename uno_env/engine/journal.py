@@ -2,39 +2,32 @@
 
 from numba.extending import register_jitable
 
+from uno_env import events
 from uno_env.cards import NONE
 from uno_env.engine.compiler.jit import compiled
 from uno_env.engine.state import RECENT_EVENTS, State
-from uno_env.events import CARD_BIT, COLOR_BIT, COUNT_BIT, SEAT_BIT, TARGET_BIT, event_part
 
-register_jitable(event_part)
+for _function in events.PLAIN_FUNCTIONS:
+    register_jitable(_function)
 
 
 @compiled
-def announce_fully(
-    state: State, kind: int, seat: int, card: int, color: int, count: int, target: int
-) -> None:
-    state.events[state.event_count & (RECENT_EVENTS - 1)] = (
-        (kind + 1)
-        | ((seat + 1) << SEAT_BIT)
-        | ((card + 1) << CARD_BIT)
-        | ((color + 1) << COLOR_BIT)
-        | ((count + 1) << COUNT_BIT)
-        | ((target + 1) << TARGET_BIT)
-    )
+def announce_fully(state: State, kind: int, seat: int, card: int, detail: int, count: int) -> None:
+    packed = events.pack_event(kind, seat, card, detail, count, state.side)
+    state.events[state.event_count & (RECENT_EVENTS - 1)] = packed
     state.event_count += 1
 
 
 @compiled
 def announce(state: State, kind: int, seat: int, target: int) -> None:
     """An event that involves no card."""
-    announce_fully(state, kind, seat, NONE, NONE, NONE, target)
+    announce_fully(state, kind, seat, NONE, target, NONE)
 
 
 @compiled
 def announce_on_top(state: State, kind: int, seat: int, count: int) -> None:
     """An event that carries the top card and the colour in force."""
-    announce_fully(state, kind, seat, state.top, state.color, count, NONE)
+    announce_fully(state, kind, seat, state.top, state.color, count)
 
 
 @compiled

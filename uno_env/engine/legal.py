@@ -3,99 +3,86 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from uno_env.cards import (
-    ACTION_OF,
-    CARD_PLAYED,
-    CATCH,
-    CHALLENGE,
-    COLOR_AFTER,
-    DRAW,
-    DRAW_FOUR,
-    FIRST_COLOR,
-    FIRST_SWAP,
-    NONE,
-    NUM_ACTIONS,
-    NUM_CARDS,
-    NUM_COLORS,
-    PASS,
-    RANK_OF,
-    SKIP,
-    UNO,
-)
+from uno_env.cards import NONE
 from uno_env.engine import state as engine
 from uno_env.engine.compiler.jit import compiled
+from uno_env.engine.faces import faces_of
 from uno_env.engine.seating import is_in, seat_at
-from uno_env.engine.sets import (
-    COLOR_CARDS,
-    DRAW_FOURS,
-    DRAW_TWOS,
-    SAME_RANK,
-    WILD_CARDS,
-    lowest,
-    size_of,
-)
+from uno_env.engine.sets import has, lowest, only, same_face, same_symbol, size_of
 from uno_env.engine.state import State
 
-MAY_DRAW, MAY_PASS, MAY_CHALLENGE, MAY_CALL, MAY_CATCH = (
-    1 << (action - DRAW) for action in (DRAW, PASS, CHALLENGE, UNO, CATCH)
-)
-ALL_COLORS = (1 << NUM_COLORS) - 1
-# Each action's bit, which is in `playable` or else in `options`.
-_CARD_BIT = np.array([0 if card == NONE else 1 << card for card in CARD_PLAYED.tolist()])
-_OPTION_BIT = np.array([0 if bit else 1 << (action - DRAW) for action, bit in enumerate(_CARD_BIT)])
-# The bit of the colour that each action leaves in force, or 0 if it leaves none.
-_COLOR_BIT = np.array([0 if color == NONE else 1 << color for color in COLOR_AFTER.tolist()])
-# The cards that a hand may end on, for each value of `last_card` in turn.
-_ALL_CARDS = (1 << NUM_CARDS) - 1
-_NUMBER_CARDS = sum(1 << card for card in range(NUM_CARDS) if RANK_OF[card] < SKIP)
-_LAST_CARDS = np.array([_ALL_CARDS, _ALL_CARDS & ~WILD_CARDS, _NUMBER_CARDS])
+# An option is an action that plays no card. It is counted from `draw`, whose id is the deck's own.
+TO_DRAW, TO_PASS, TO_CHALLENGE, TO_CALL, TO_CATCH = range(5)
+MAY_DRAW, MAY_PASS, MAY_CHALLENGE, MAY_CALL, MAY_CATCH = (1 << option for option in range(5))
 
 
 @compiled
 def matching_cards(state: State) -> int:
     """The cards that go on the top card."""
-    return COLOR_CARDS[state.color] | SAME_RANK[state.top] | WILD_CARDS
+    faces = faces_of(state)
+    return faces.of_color[state.color] | same_symbol(state, state.top) | faces.wild
 
 
 @compiled
 def stacking_cards(state: State) -> int:
-    """The cards that pass on the penalty of the +2 or +4 on top."""
-    stacking = state.rules.stacking
+    """The cards that pass on the penalty of the top card."""
+    faces, stacking = faces_of(state), state.rules.stacking
+    if stacking == engine.STACK_OFF or not has(faces.stackable, state.top):
+        return 0
     if stacking == engine.STACK_MIXED:
-        return matching_cards(state) & (DRAW_TWOS | DRAW_FOURS)
-    if state.top == DRAW_FOUR:
-        return DRAW_FOURS if stacking == engine.STACK_SAME else 0
-    return 0 if stacking == engine.STACK_OFF else DRAW_TWOS
+        return matching_cards(state) & faces.stackable
+    if stacking == engine.STACK_AT_LEAST:
+        return _drawing_at_least(state, faces.draws[state.top])
+    if stacking == engine.STACK_SAME or not has(faces.wild, state.top):
+        return same_symbol(state, state.top)
+    return 0
+
+
+@compiled
+def _drawing_at_least(state: State, count: int) -> int:
+    faces = faces_of(state)
+    found = left = faces.stackable
+    while left:
+        card = lowest(left)
+        left &= ~same_symbol(state, card)
+        if faces.draws[card] < count:
+            found &= ~same_symbol(state, card)
+    return found
 
 
 @compiled
 def bluff_cards(state: State) -> int:
-    """The cards whose holder can't play an honest +4 now."""
+    """The cards whose holder can't play a wild penalty card honestly now."""
+    faces = faces_of(state)
     if state.rules.draw_four == engine.FREE:
         return 0
     if state.rules.draw_four_test == engine.NO_COLOR:
-        return COLOR_CARDS[state.color]
-    return 0 if state.penalty else matching_cards(state) & ~DRAW_FOURS
+        return faces.of_color[state.color]
+    return 0 if state.penalty else matching_cards(state) & ~faces.wild_penalties
 
 
 @compiled
 def honest(state: State, seat: int, cards: int) -> int:
-    """`cards` without a +4 that would be dishonest."""
-    if cards & DRAW_FOURS and state.hand_sets[seat] & bluff_cards(state):
-        return cards & ~DRAW_FOURS
+    """`cards` without a wild penalty card that would be dishonest."""
+    wild_penalties = faces_of(state).wild_penalties
+    if cards & wild_penalties and state.hand_sets[seat] & bluff_cards(state):
+        return cards & ~wild_penalties
     return cards
 
 
 @compiled
 def permitted(state: State, seat: int, cards: int) -> int:
-    """`cards` without a +4 that the rules forbid."""
+    """`cards` without a wild penalty card that the rules forbid."""
     return honest(state, seat, cards) if state.rules.draw_four == engine.ENFORCED else cards
 
 
 @compiled
 def allowed_last_cards(state: State) -> int:
     """The cards that a hand may end on."""
-    return _LAST_CARDS[state.rules.last_card]
+    if state.rules.last_card == engine.ANY_LAST_CARD:
+        return -1
+    faces = faces_of(state)
+    return faces.numbers if state.rules.last_card == engine.NUMBER_LAST_CARD else ~faces.wild
 
 
 @compiled
@@ -114,8 +101,34 @@ def _may_draw_by_choice(state: State) -> bool:
 
 
 @compiled
+def _others_in(state: State) -> int:
+    """A bit for each distance from the player, less one, at which somebody is still in."""
+    distances = 0
+    for distance in range(1, state.rules.players):
+        distances |= is_in(state, seat_at(state, state.player, distance)) << (distance - 1)
+    return distances
+
+
+@compiled
+def _one_for_each_face(state: State, cards: int) -> int:
+    """Of the cards that show one face, the one that would be played."""
+    precedence, chosen = faces_of(state).precedence, 0
+    while cards:
+        best = lowest(cards)
+        twins = cards & same_face(state, best)
+        cards ^= twins
+        while twins:
+            best = lowest(twins) if precedence[lowest(twins)] > precedence[best] else best
+            twins &= twins - 1
+        chosen |= only(state, best)
+    return chosen
+
+
+@compiled
 def update_legal(state: State) -> None:
-    seat, phase = state.player, state.phase
+    """End a move."""
+    state.has_reshuffled = False
+    faces, seat, phase = faces_of(state), state.player, state.phase
     hand = usable_cards(state, seat)
     cards, options = 0, 0
     if phase == engine.ASK_TURN:
@@ -123,7 +136,7 @@ def update_legal(state: State) -> None:
         if _may_draw_by_choice(state) or not honest(state, seat, cards):
             options = MAY_DRAW
     elif phase == engine.ASK_DRAWN:
-        cards = 1 << state.drawn
+        cards = only(state, state.drawn)
         if state.rules.drawn_card != engine.FORCED or not honest(state, seat, cards):
             options = MAY_PASS
     elif phase == engine.ASK_PENALTY:
@@ -132,34 +145,56 @@ def update_legal(state: State) -> None:
     elif phase == engine.ASK_CHALLENGE:
         options = MAY_CHALLENGE | MAY_PASS
     elif phase == engine.ASK_RUN:
-        cards, options = hand & SAME_RANK[state.top], MAY_PASS
+        cards, options = hand & same_symbol(state, state.top), MAY_PASS
     elif phase == engine.ASK_SWAP:
-        for distance in range(1, state.rules.players):
-            if is_in(state, seat_at(state, seat, distance)):
-                options |= 1 << (FIRST_SWAP + distance - 1 - DRAW)
+        options = _others_in(state) << (faces.first_swap - faces.draw)
+    elif phase == engine.ASK_TARGET:
+        options = _others_in(state) << (faces.first_target - faces.draw)
     elif phase == engine.ASK_UNO:
         options = MAY_CALL | MAY_PASS
     elif phase == engine.ASK_CATCH:
         options = MAY_CATCH | MAY_PASS
     elif phase == engine.ASK_JUMP_IN:
-        cards, options = hand & (1 << state.top), MAY_PASS
+        cards, options = hand & same_face(state, state.top), MAY_PASS
     elif phase == engine.ASK_COLOR:
-        options = np.int64(state.colors) << (FIRST_COLOR - DRAW)  # type: ignore[assignment]
+        options = np.int64(state.colors) << (faces.first_color - faces.draw)
+    if faces.is_two_sided:
+        cards = _one_for_each_face(state, cards)
     state.playable, state.options = permitted(state, seat, cards), options
+
+
+@compiled
+def playable_faces(state: State) -> int:
+    """`playable`, with each card as the one that its face goes by."""
+    if not faces_of(state).is_two_sided:
+        return state.playable
+    cards, found = state.playable, 0
+    while cards:
+        found |= only(state, faces_of(state).face[lowest(cards)])
+        cards &= cards - 1
+    return found
+
+
+@compiled
+def is_among(state: State, action: int, playable: int, options: int) -> bool:
+    """Whether an action of the deck plays one of these faces, or is one of these options."""
+    faces = faces_of(state)
+    bit, lacks_color = faces.bit[action], faces.color_bit[action] & ~state.colors
+    return has(options if faces.card_played[action] == NONE else playable, bit) & (not lacks_color)
 
 
 @compiled
 def is_legal(state: State, action: int) -> bool:
     """Whether the action is legal now. Any integer may be given."""
-    if not 0 <= action < NUM_ACTIONS or _COLOR_BIT[action] & ~state.colors:
+    if not 0 <= action < faces_of(state).actions:
         return False
-    return ((state.playable & _CARD_BIT[action]) | (state.options & _OPTION_BIT[action])) != 0
+    return is_among(state, action, playable_faces(state), state.options)
 
 
 @compiled
 def count_legal(state: State) -> int:
-    wilds = size_of(state.playable & WILD_CARDS)
-    return size_of(state.playable) + (size_of(state.colors) - 1) * wilds + size_of(state.options)
+    naming = size_of(state.playable & faces_of(state).naming)
+    return size_of(state.playable) + (size_of(state.colors) - 1) * naming + size_of(state.options)
 
 
 @compiled
@@ -168,17 +203,21 @@ def forced_action(state: State) -> int:
     if count_legal(state) != 1:
         return NONE
     if state.options:
-        return DRAW + lowest(state.options)
-    return ACTION_OF[lowest(state.playable), lowest(state.colors)]
+        return faces_of(state).draw + lowest(state.options)
+    color = lowest(state.colors) if state.colors else 0
+    return faces_of(state).action_of[lowest(state.playable), color]
 
 
 @compiled
 def write_mask(state: State, seat: int, mask: NDArray[np.int8]) -> None:
-    """Mark the seat's legal actions: none, unless it is the one to act."""
-    cards, options = (state.playable, state.options) if seat == state.player else (0, 0)
-    for action in range(NUM_ACTIONS):
-        mask[action] = ((cards & _CARD_BIT[action]) | (options & _OPTION_BIT[action])) != 0
-    if state.colors != ALL_COLORS:
-        for action in range(NUM_ACTIONS):
-            if _COLOR_BIT[action] & ~state.colors:
-                mask[action] = 0
+    """Mark the seat's legal actions: none, unless it is the one to act.
+
+    In a batch of several decks, the mask may be wider than this one needs.
+    """
+    playable, options, count = playable_faces(state), state.options, faces_of(state).actions
+    if seat != state.player:
+        playable = options = 0
+    for action in range(count):
+        mask[action] = is_among(state, action, playable, options)
+    for action in range(count, len(mask)):
+        mask[action] = 0

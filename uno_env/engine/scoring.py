@@ -1,9 +1,10 @@
 """Scores, places and rewards."""
 
 from uno_env import events
-from uno_env.cards import NONE, POINTS
+from uno_env.cards import NONE
 from uno_env.engine import state as engine
 from uno_env.engine.compiler.jit import compiled
+from uno_env.engine.faces import faces_of
 from uno_env.engine.journal import announce
 from uno_env.engine.seating import same_side
 from uno_env.engine.sets import lowest, size_of
@@ -12,15 +13,25 @@ from uno_env.engine.state import State
 # A match is truncated after so many rounds in a row in which nobody scores. With a deck of zeros,
 # or one whose rounds are always blocked, it would never end.
 MAX_SCORELESS_ROUNDS = 100
+MERCY_POINTS = 250
+_BEHIND_ANY_HAND = 2**20
+
+
+@compiled
+def _was_put_out(state: State, seat: int) -> bool:
+    """Under `mercy`, a place other than the first is had only so."""
+    return state.rules.mercy > 0 and state.places[seat] > 1
 
 
 @compiled
 def points_held(state: State, seat: int) -> int:
+    if _was_put_out(state, seat):
+        return MERCY_POINTS
     points, cards = 0, state.hand_sets[seat]
     while cards:
         card = lowest(cards)
         cards &= cards - 1
-        points += POINTS[card] * state.hands[seat, card]
+        points += faces_of(state).points[card] * state.hands[seat, card]
     return points
 
 
@@ -43,15 +54,16 @@ def _score(state: State, seat: int, points: int) -> None:
 
 @compiled
 def score_going_out(state: State, seat: int) -> None:
-    """`seat` has just left the round: give its side a place, and the opponents' points."""
+    """`seat` has gone out, or is the last one in: give its side a place, and the others' points."""
     points = 0
+    place = 1 if state.rules.mercy else state.rules.players - size_of(state.seats_in)
     if state.rules.scoring != engine.LOWEST:
         for other in range(state.rules.players):
             if not same_side(state, seat, other):
                 points += points_held(state, other)
     for other in range(state.rules.players):
         if same_side(state, seat, other):
-            state.places[other] = state.rules.players - size_of(state.seats_in)
+            state.places[other] = place
             _score(state, other, points)
 
 
@@ -92,6 +104,8 @@ def _standing(state: State, seat: int) -> int:
     """What decides the seat's final place: the lower, the better."""
     if state.rules.scoring == engine.SINGLE_ROUND:
         went_out = state.places[seat]
+        if _was_put_out(state, seat):
+            return _BEHIND_ANY_HAND + went_out
         return went_out if went_out else state.rules.players + _side_points(state, seat)
     return state.scores[seat] if state.rules.scoring == engine.LOWEST else -state.scores[seat]
 

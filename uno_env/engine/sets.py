@@ -1,21 +1,34 @@
 """Sets of cards as the bits of one integer. `lowest` and `size_of` work on any such set."""
 
-from collections.abc import Iterable
-
-import numpy as np
-
-from uno_env.cards import BLANK, COLOR_OF, DRAW_FOUR, DRAW_TWO, NUM_COLORS, NUM_RANKS, RANK_OF, WILD
 from uno_env.engine.compiler.intrinsics import lowest as lowest
 from uno_env.engine.compiler.intrinsics import size_of as size_of
+from uno_env.engine.compiler.jit import compiled
+from uno_env.engine.faces import faces_of
+from uno_env.engine.state import State
 
 
-def _set_of(cards: Iterable[int | np.integer]) -> int:
-    return sum(1 << int(card) for card in cards)
+@compiled
+def has(cards: int, card: int) -> bool:
+    return (cards >> card) & 1 != 0
 
 
-COLOR_CARDS = np.array([_set_of(np.flatnonzero(c == COLOR_OF)) for c in range(NUM_COLORS)])
-# For each card, the cards with the same number or symbol.
-SAME_RANK = np.array([_set_of(np.flatnonzero(rank == RANK_OF)) for rank in RANK_OF])
-WILD_CARDS = _set_of([WILD, DRAW_FOUR, BLANK])
-DRAW_FOURS = _set_of([DRAW_FOUR])
-DRAW_TWOS = _set_of(range(DRAW_TWO, WILD, NUM_RANKS))
+@compiled
+def only(state: State, card: int) -> int:
+    """The set of that one card. `1 << card` would be too narrow for a wide state."""
+    return faces_of(state).one << card
+
+
+@compiled
+def same_symbol(state: State, card: int) -> int:
+    """The cards with the same number or symbol."""
+    faces = faces_of(state)
+    return faces.of_symbol[faces.symbol[card]]
+
+
+@compiled
+def same_face(state: State, card: int) -> int:
+    """The cards that show the same. Only in a two-sided deck are there others than itself."""
+    faces = faces_of(state)
+    if not faces.is_two_sided:
+        return only(state, card)
+    return same_symbol(state, card) & (faces.of_color[faces.color[card]] | faces.wild)

@@ -3,23 +3,24 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from uno_env.cards import MAX_PLAYERS, NONE, NUM_ACTIONS, NUM_CARDS
+from uno_env.cards import MAX_PLAYERS, NONE
 from uno_env.engine import state as engine
 from uno_env.engine.chance import seed_stream
 from uno_env.engine.compiler.intrinsics import clear
 from uno_env.engine.compiler.jit import atomic_kernel, compiled
 from uno_env.engine.deal import deal, start_game
 from uno_env.engine.deck import discard, give_card
+from uno_env.engine.faces import faces_of
 from uno_env.engine.hand_clues import note_unknown_cards
 from uno_env.engine.hidden import hide, pile_unseen, redeal
-from uno_env.engine.legal import forced_action, is_legal, update_legal
+from uno_env.engine.legal import forced_action, is_among, is_legal, playable_faces, update_legal
 from uno_env.engine.log import COUNTERS, GAME_NUMBER, NOTE, SIZE, Log, copy_seen, start_log
 from uno_env.engine.state import State, States
 from uno_env.engine.step import deal_next_round, fine, fine_wrong_card, forfeit, step_and_log
 
 # A move is an action, or one of these. Those that name a seat add it to the first of their kind.
-WRONG_CARD, NEXT_DEAL = 128, 129
-FIRST_FINE, FIRST_FORFEIT, FIRST_DEAL = range(130, 130 + 3 * MAX_PLAYERS, MAX_PLAYERS)
+WRONG_CARD, NEXT_DEAL = 200, 201
+FIRST_FINE, FIRST_FORFEIT, FIRST_DEAL = range(202, 202 + 3 * MAX_PLAYERS, MAX_PLAYERS)
 REFUSED = -1
 PACKED_ACTIONS = 7  # So many bytes fit in a positive integer.
 
@@ -35,7 +36,7 @@ def make_move(states: States, log: Log, move: int) -> tuple[int, ...]:
     state = states[0]
     imposed = NONE
     state.order_size = 0
-    if move < NUM_ACTIONS:
+    if move < WRONG_CARD:
         if not is_legal(state, move):
             return REFUSED, state.player, log[SIZE], 0, NONE, NONE
         step_and_log(state, move, log)
@@ -91,17 +92,19 @@ def allows(states: States, action: int) -> bool:
 def pack_legal(states: States) -> tuple[int, int]:
     """The number of legal actions, and their ids as the bytes of an integer, if they fit."""
     count = packed = 0
-    for action in range(NUM_ACTIONS):
-        if is_legal(states[0], action):
+    state = states[0]
+    playable = playable_faces(state)
+    for action in range(faces_of(state).actions):
+        if is_among(state, action, playable, state.options):
             count, packed = count + 1, packed << 8 | action
     return count, packed
 
 
 @atomic_kernel
-def list_legal(states: States, out: NDArray[np.int8]) -> int:
+def list_legal(states: States, out: NDArray[np.uint8]) -> int:
     """Write the legal actions in order, and return how many they are."""
     count = 0
-    for action in range(NUM_ACTIONS):
+    for action in range(faces_of(states[0]).actions):
         out[count] = action
         count += is_legal(states[0], action)
     return count
@@ -138,7 +141,7 @@ def _lay_discards(state: State, cards: NDArray[np.int8]) -> None:
 @atomic_kernel
 def lay_out(
     states: States,
-    hands: NDArray[np.int8],
+    hands: NDArray[np.int64],
     draw_pile: NDArray[np.int8],
     discards: NDArray[np.int8],
     rest_to_discards: bool,
@@ -148,7 +151,7 @@ def lay_out(
     state = states[0]
     seed_stream(state.stream, seed)
     for seat in range(state.rules.players):
-        for card in range(NUM_CARDS):
+        for card in range(faces_of(state).cards):
             for _ in range(hands[seat, card]):
                 give_card(state, seat, card)
         note_unknown_cards(state, seat, state.hand_sizes[seat])

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from uno_env._support import checks
-from uno_env.cards import NONE, NUM_ACTIONS
+from uno_env.cards import NONE
 from uno_env.encodings.layout import Floats
 from uno_env.encodings.observe import EncodingLike, observe
 from uno_env.encodings.position import encode_positions
@@ -206,7 +206,7 @@ class BatchEnv(OneVersionOnly):
         count = self._pool.size
         return (
             np.empty((count, self._encoder.size), np.float32),
-            np.empty((count, NUM_ACTIONS), np.int8),
+            np.empty((count, self._pool.num_actions), np.int8),
             np.empty(count, np.int64),
             np.empty((count, self._pool.seats), np.float32),
             np.empty((3, count), np.bool_),

@@ -9,13 +9,12 @@ from numpy.typing import NDArray
 
 from uno_env._support import checks
 from uno_env._support.threads import CopyableLock
-from uno_env.cards import NUM_ACTIONS, action_id
 from uno_env.encodings.layout import Floats
 from uno_env.encodings.observe import Encoder, observe_many
 from uno_env.engine.compiler.jit import kernel
 from uno_env.engine.legal import is_legal
 from uno_env.engine.log import Log, entries_of, log_of, new_logs
-from uno_env.engine.state import STATE_DTYPE, States, blank_state, copy_states
+from uno_env.engine.state import States, blank_state, copy_states, layout_for
 from uno_env.envs.positions import Position, make_starts, players_in
 from uno_env.errors import IllegalActionError, UnoError, short_repr
 from uno_env.game.game import Game, View, refusal
@@ -70,14 +69,16 @@ class Pool(OwnsArrays):
         positions: Sequence[Position] = (),
     ) -> None:
         log_size = LONG_LOG if long_logs else 0
-        fitting = MAX_BATCH_BYTES // (STATE_DTYPE.itemsize + 4 * (log_size + observation_size))
+        layout = layout_for(*rule_sets)
+        fitting = MAX_BATCH_BYTES // (layout.itemsize + 4 * (log_size + observation_size))
         self.size = checks.whole_number("num_games", num_games, 1, min(MAX_GAMES, fitting))
         self.rule_sets = rule_sets
         self.seats = max(rules.players for rules in rule_sets)
-        blanks = np.stack([blank_state(rules, reward).view(np.uint8) for rules in rule_sets])
-        self.states: States = (
-            blanks[np.arange(self.size) % len(blanks)].reshape(-1).view(STATE_DTYPE)
+        self.num_actions = max(len(rules.actions) for rules in rule_sets)
+        blanks = np.stack(
+            [blank_state(rules, reward, layout).view(np.uint8) for rules in rule_sets]
         )
+        self.states: States = blanks[np.arange(self.size) % len(blanks)].reshape(-1).view(layout)
         self.logs = new_logs(self.size, log_size)
         self._seat_logs: dict[int, SeatLogs] = defaultdict(dict)
         self.starts = make_starts(positions, rule_sets, reward)
@@ -119,7 +120,7 @@ class Pool(OwnsArrays):
     def observe(self, games: Indices, seats: Indices, encoder: Encoder) -> tuple[Floats, Masks]:
         """The observation and mask of one seat in each of `games`."""
         out = np.empty((len(games), encoder.size), np.float32)
-        masks = np.empty((len(games), NUM_ACTIONS), np.int8)
+        masks = np.empty((len(games), self.num_actions), np.int8)
         observe_many(self.states, games, seats, encoder.code, out, masks)
         return self.finish(out, games, seats, encoder), masks
 
@@ -134,7 +135,7 @@ class Pool(OwnsArrays):
     def action_ids(self, actions: object) -> Indices:
         """One existing action for each game, as a fresh array that compiled code can take."""
         ids = read_actions(actions, self.size)
-        for game in np.flatnonzero(ids.view(np.uint64) >= NUM_ACTIONS)[:1]:
+        for game in np.flatnonzero(ids.view(np.uint64) >= self.num_actions)[:1]:
             self._refuse(game, ids[game])
         return ids
 
@@ -148,7 +149,8 @@ class Pool(OwnsArrays):
     def _refuse(self, index: int, action: np.int64) -> None:
         game = self.game(index)
         try:
-            reason = refusal(action_id(int(action)), game.current_player, game.legal_actions())
+            known = game.rules._catalog.action_id(int(action))
+            reason = refusal(game.rules, known, game.current_player, game.legal_actions())
         except IllegalActionError as error:
             reason = str(error)
         raise IllegalActionError(f"Game {index}: {reason} No game has changed.")

@@ -18,7 +18,7 @@ from uno_env.cards import MAX_PLAYERS, NONE
 from uno_env.engine.chance import seat_seed, seed_stream, shuffle
 from uno_env.engine.compiler.jit import compiled, kernel
 from uno_env.engine.log import start_log
-from uno_env.engine.state import STATE_DTYPE, States
+from uno_env.engine.state import States, layout_for
 from uno_env.engine.step import restart
 from uno_env.errors import UnoError, short_repr
 from uno_env.game.game import Game
@@ -28,23 +28,18 @@ from uno_env.stored.reader import upgraded
 
 Position = dict[str, Any]
 PositionsLike = Sequence[Mapping[str, Any]] | PathLike | None
-Starts = NDArray[Any]  # START_DTYPE records: a row for each rule set, a column for each position
+Starts = NDArray[Any]  # `_start_dtype` records: a row for each rule set, a column for each position
 
 MAX_POSITIONS = 100_000  # counted once for each rule set
 
 _KEYS = ["hands", "top", "color", "draw_pile", "discards", "rest"]
-_KEYS += ["current_player", "direction", "seed"]
+_KEYS += ["current_player", "direction", "seed", "side"]
 _EXAMPLE = '{"hands": [["red 1"], ["wild"]], "top": "red 5"}'
 
-START_DTYPE = np.dtype(
-    [
-        ("state", STATE_DTYPE),
-        # The unlisted cards lie sorted at the bottom of one pile. NONE if the seed is fixed.
-        ("unlisted", "i8"),
-        ("in_discards", "?"),
-    ],
-    align=True,
-)
+
+def _start_dtype(layout: np.dtype[Any]) -> np.dtype[Any]:
+    # The unlisted cards lie sorted at the bottom of one pile. Their count is NONE for a fixed seed.
+    return np.dtype([("state", layout), ("unlisted", "i8"), ("in_discards", "?")], align=True)
 
 
 def checked_position(position: object) -> Position:
@@ -131,7 +126,7 @@ def make_starts(
 ) -> Starts:
     """Each position under each rule set, ready for compiled code. Each must fit each."""
     _check_count(len(positions) * len(rule_sets))
-    starts = np.zeros((len(rule_sets), len(positions)), START_DTYPE)
+    starts = np.zeros((len(rule_sets), len(positions)), _start_dtype(layout_for(*rule_sets)))
     for index, position in enumerate(positions):
         with errors_prefixed_with(f"Position {index}"):
             for row, rules in enumerate(rule_sets):

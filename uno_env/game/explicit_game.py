@@ -25,7 +25,6 @@ from uno_env.engine.state import (
     ASK_JUMP_IN,
     ASK_RUN,
     ROUND_OVER,
-    STATE_DTYPE,
     State,
     States,
     blank_state,
@@ -120,13 +119,13 @@ class ExplicitGame:
         view = self.game.view(seat)
         if seat == self.game.current_player:
             return type(self)(view.sample(seed), {})
-        states = np.empty(1, STATE_DTYPE)
+        states = np.empty_like(self.game._states)
         _resample(view._states, seat, seed, self.game._states, states)
         return type(self)(Game._resume(view.rules, states, view._entries()), {})
 
     def _advanced(self, move: int, card: int) -> Self:
         pending = np.frombuffer(bytearray(self._pending), PENDING_MOVE_DTYPE)
-        trial, odds = np.empty(1, STATE_DTYPE), np.empty(NUM_CARDS)
+        trial, odds = np.empty_like(self.game._states), np.empty(NUM_CARDS)
         if not _advance(self.game._states, pending, move, card, trial, odds):
             outcomes = {card: chance for card, chance in enumerate(odds.tolist()) if chance}
             return type(self)(self.game, outcomes, pending.tobytes())

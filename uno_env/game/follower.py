@@ -18,12 +18,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from uno_env import cards
-from uno_env.cards import CARD_NAMES, NONE, PASS, WILD, card_id
+from uno_env.cards import CARD_NAMES, CLASSIC_CATALOG, NONE, PASS, WILD, card_id
 from uno_env.engine import following, single
 from uno_env.engine import state as engine
+from uno_env.engine.faces import CLASSIC_FACES
 from uno_env.engine.legal import MAY_PASS
 from uno_env.engine.log import SIZE, Log, log_of, with_room
-from uno_env.engine.sets import SAME_RANK
 from uno_env.engine.state import RECENT_EVENTS, States, copy_states
 from uno_env.errors import UnoError
 from uno_env.game.history import Item, event_parts
@@ -36,6 +36,7 @@ _CHALLENGES = ("bluff_caught", "challenge_failed")
 _EVENT_PARTS = ("seat", "card", "color", "count", "target")
 _MAY_BE_LEFT_OUT = ("skip", "reshuffle")
 _MOST_EVENTS_IN_A_MOVE = 8
+_SAME_RANK = CLASSIC_FACES[0]["of_symbol"][cards.RANK_OF]
 # With these as stand-ins, a score comes out as low and as high as unknown cards can make it.
 _LOWEST_SCORING, _HIGHEST_SCORING = card_id("red 0"), WILD
 
@@ -276,7 +277,7 @@ class Follower:
             elif unknown and cards.COLOR_OF[top] != NONE:
                 # The set alone decides an offer, so the counts can stay true.
                 may_run = rules.multi_play and played != NONE and seat == state["player"]
-                state["hand_sets"][seat] |= SAME_RANK[top] if may_run else rules.jump_in << top
+                state["hand_sets"][seat] |= _SAME_RANK[top] if may_run else rules.jump_in << top
 
     def _cards_to_draw(self, states: States, index: int, stand_in: int) -> list[int]:
         """The cards of the history's next draws. Another seat's draw ends on one that fits."""
@@ -352,7 +353,7 @@ class Follower:
 def _events_since(state: Any, logged: int) -> list[Item]:
     ring = state["events"]
     indices = range(logged, state["event_count"])
-    return [event_parts(ring.item(index % RECENT_EVENTS)) for index in indices]
+    return [event_parts(ring.item(index % RECENT_EVENTS), CLASSIC_CATALOG) for index in indices]
 
 
 def _has_drawn_since_playing(state: Any, seat: int) -> bool:

@@ -9,7 +9,7 @@ import numpy as np
 
 from uno_env._support import checks
 from uno_env._support.threads import holding_the_lock
-from uno_env.cards import ACTION_NAMES, NONE, action_id
+from uno_env.cards import NONE
 from uno_env.encodings.observe import Encoder, EncodingLike, built_in_encoder, custom_encoder
 from uno_env.engine import single
 from uno_env.engine import state as engine
@@ -87,19 +87,21 @@ class Game(PublicState):
         direction: int | None = None,
         seed: int | None = 0,
         *,
+        side: str = "light",
         reward: str | None = None,
     ) -> Self:
         """A game at the start of `current_player`'s turn. The top card has no effect.
 
         `draw_pile` is drawn first, in order, and `discards` lie under the top card, oldest first.
         The other cards go, shuffled, beneath the pile that `rest` names. A preset's name takes its
-        table size from `hands`.
+        table size from `hands`. A card of Flip is named by both faces, as `red 1/pink 3`, or by
+        that of the `side` in play if either copy will do.
         """
         seats = len(hands) if isinstance(rules, str) and isinstance(hands, list | tuple) else None
         rules = resolve_rules(rules, seats)
         states = blank_state(rules, reward)
         layout = (hands, top, color, draw_pile, discards, rest, current_player, direction)
-        set_position(states, rules, *layout, checks.checked_seed(seed))
+        set_position(states, rules, *layout, checks.checked_seed(seed), side)
         game = cls._resume(rules, states, _NO_ENTRIES)
         game._log_size = game._step_start = single.log_position(states, game._log)
         game._origin = read_position(states, rules)
@@ -147,7 +149,7 @@ class Game(PublicState):
         """
         if type(illegal_action) is not str or illegal_action not in ILLEGAL_ACTION_MODES:
             illegal_action = checks.choice("illegal_action", illegal_action, ILLEGAL_ACTION_MODES)
-        move = action_id(action)
+        move = self._rules._catalog.action_id(action)
         self._lock.acquire()  # `with` takes twice as long, which would show in so short a call.
         try:
             if self._play(move):
@@ -155,7 +157,9 @@ class Game(PublicState):
             if self.is_over:
                 raise IllegalActionError("The game is over. Start a new one.")
             if illegal_action == "raise":
-                raise IllegalActionError(refusal(move, self._player, self.legal_actions()))
+                raise IllegalActionError(
+                    refusal(self._rules, move, self._player, self.legal_actions())
+                )
             forfeit = single.FIRST_FORFEIT + self._player
             self._play(forfeit if illegal_action == "forfeit" else single.WRONG_CARD)
         finally:
@@ -263,7 +267,7 @@ class Game(PublicState):
         game = cls._scripted(stored.rules, stored.origin, stored.orders)
         game._states["reward"] = engine.REWARDS.index(paid)
         for move in moves:
-            game._play(code_of(move))
+            game._play(code_of(move, stored.rules))
         return game
 
     @holding_the_lock
@@ -273,7 +277,7 @@ class Game(PublicState):
         stored = Stored(self._rules, self._reward, names, identities, *start, [], self._result())
         again = Game._replayed(stored, [])
         for code in self._moves:
-            stored.moves.append(move_of(code, again._player))
+            stored.moves.append(move_of(code, again._player, self._rules))
             again._play(code)
         return stored
 
@@ -392,15 +396,17 @@ class RawView(NamedTuple):
 
 
 def _view_in(rules: Rules, state: bytes, entries: bytes, seat: int) -> View:
-    states = np.frombuffer(bytearray(state), engine.STATE_DTYPE)
+    is_wide = len(state) == engine.WIDE_STATE.itemsize
+    states = np.frombuffer(bytearray(state), engine.WIDE_STATE if is_wide else engine.CLASSIC_STATE)
     log = np.frombuffer(bytearray(entries), np.int32)
     return object.__new__(View)._hold(rules, states, log, seat)
 
 
-def refusal(action: int, seat: int, legal: Sequence[int]) -> str:
+def refusal(rules: Rules, action: int, seat: int, legal: Sequence[int]) -> str:
     """The message for an action that the rules don't allow now."""
-    options = ", ".join(f"{ACTION_NAMES[option]!r} ({option})" for option in legal)
-    return f"{ACTION_NAMES[action]!r} ({action}) isn't legal for seat {seat} now. Legal: {options}."
+    names = rules.actions
+    options = ", ".join(f"{names[option]!r} ({option})" for option in legal)
+    return f"{names[action]!r} ({action}) isn't legal for seat {seat} now. Legal: {options}."
 
 
 def make_encoder(encoding: EncodingLike, rules: Rules) -> Encoder:

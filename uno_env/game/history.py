@@ -7,12 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from uno_env.cards import CARD_NAMES, COLORS, NONE, WILD_NAMES
+from uno_env.cards import NONE, Catalog
+from uno_env.cards.editions import SIDES
 from uno_env.engine import log as notes
-from uno_env.engine.log import COUNTERS, GAME_NUMBER, NOTE, SIZE, Log
+from uno_env.engine.log import COUNTERS, GAME_NUMBER, HOLDER, NOTE, SIZE, Log
 from uno_env.engine.single import look
 from uno_env.engine.state import States
-from uno_env.events import CARD_BIT, END_BIT, KIND_BIT, SEAT_BIT, event_part, unpack_event
+from uno_env.events import card_in, event_reader, kind_in, seat_in, side_in, value_in
 
 # One step of a history: an event as a dict, with what the seat alone saw of it, or else the seat's
 # own `pass`, or a starting `position`. In the log it takes up one entry or several.
@@ -21,6 +22,8 @@ Item = dict[str, Any]
 SeatPart = tuple[Log, int, int, int]
 # Views share these arrays, which are only appended to, so a view costs the same at any length.
 SeatLogs = dict[int, SeatPart]
+
+DRAWS = ("draw", "penalty", "fine", "reveal")
 
 _FIRST_CAPACITY = 256
 _NOTHING_READ = (np.empty(0, np.int32), 0, 0, -1)
@@ -50,7 +53,7 @@ def _with_room(log: Log, stop: int, seen: Log, size: int, read: int, game: int) 
 
 
 def _note_kind(entry: int) -> int | None:
-    return event_part(entry, KIND_BIT, SEAT_BIT) if entry & NOTE else None
+    return kind_in(entry) if entry & NOTE else None
 
 
 def is_complete(seen: Log) -> bool:
@@ -73,60 +76,90 @@ def _groups(seen: Log) -> Iterator[tuple[int, ...]]:
             group = []
 
 
-def _item(group: tuple[int, ...]) -> Item:
+def _item(group: tuple[int, ...], catalog: Catalog) -> Item:
     values = defaultdict(list)
     for packed in group:
-        values[_note_kind(packed)].append(event_part(packed, CARD_BIT, END_BIT))
+        values[_note_kind(packed)].append(value_in(packed))
     if notes.PASSED in values:
-        return {"kind": "pass", "seat": event_part(group[-1], SEAT_BIT, CARD_BIT)}
+        return {"kind": "pass", "seat": seat_in(group[-1])}
     if notes.POSITION in values:
-        *discards, top = (CARD_NAMES[card] for card in values[notes.DISCARD])
-        item = {
-            "kind": "position",
-            "seat": values[notes.POSITION][0],
-            "card": top,
-            "color": COLORS[values[notes.COLOR][0]],
-            "direction": 1 if values[notes.CLOCKWISE][0] else -1,
-            "hand_sizes": values[notes.HAND_SIZE],
-            "discards": discards,
-        }
+        side = sum(values.get(notes.SIDE, ()))
+        item = _position(values, catalog, side)
     else:
-        item = dict(event_parts(group[-1]))
-    if cards := values[notes.HELD] or values[notes.DREW] or values[notes.SHOWN]:
-        item["cards"] = [CARD_NAMES[card] for card in cards]
+        side, item = side_in(group[-1]), dict(event_parts(group[-1], catalog))
+    shown = values[notes.DISCARD] if item["kind"] == "discard" else values[notes.SHOWN]
+    if cards := values[notes.HELD] or values[notes.DREW] or shown:
+        item["cards"] = [catalog.cards[card] for card in cards]
     if notes.SCORE in values:
         item["scores"] = values[notes.SCORE]
     if notes.ENDS_TURN in values:
         item["ends_turn"] = True
-    return item
+    return item | _idle_faces(item, values, catalog, side) if catalog.is_two_sided else item
 
 
-@functools.cache
-def event_parts(packed: int) -> Item:
-    """The parts that an event has. The dict is shared, so it must not be changed."""
-    parts = unpack_event(packed)._asdict()
+def _position(values: dict[Any, list[int]], catalog: Catalog, side: int) -> Item:
+    *discards, top = (catalog.cards[card] for card in values[notes.DISCARD])
+    colors = catalog.colors[side]
+    return {
+        "kind": "position",
+        "seat": values[notes.POSITION][0],
+        "card": top,
+        **({"color": colors[values[notes.COLOR][0]]} if colors else {}),
+        **({"side": SIDES[side]} if catalog.is_two_sided else {}),
+        "direction": 1 if values[notes.CLOCKWISE][0] else -1,
+        "hand_sizes": values[notes.HAND_SIZE],
+        "discards": discards,
+    }
+
+
+def _idle_faces(item: Item, values: dict[Any, list[int]], catalog: Catalog, side: int) -> Item:
+    """What everybody saw of two-sided cards."""
+
+    def by_seat(kind: int, names: tuple[str, ...]) -> list[list[str]]:
+        seats: list[list[str]] = [[] for _ in range(max(values[kind]) // HOLDER + 1)]
+        for holder, card in (divmod(value, HOLDER) for value in values[kind]):
+            seats[holder].append(names[card])
+        return seats
+
+    backs, seen = catalog.face_names[1 - side], {}
+    if notes.BACK in values:
+        each = by_seat(notes.BACK, backs)
+        seen["backs"] = each[-1] if item["kind"] in DRAWS else each
+    if notes.SEEN in values:
+        seen["hands"] = by_seat(notes.SEEN, catalog.cards)
+    if notes.PILE_BACK in values:
+        seen["pile_back"] = backs[values[notes.PILE_BACK][0]]
+    return seen
+
+
+@functools.lru_cache(maxsize=2**16)
+def event_parts(packed: int, catalog: Catalog) -> Item:
+    """The parts that an event has, with its card's whole name. The dict must not be changed."""
+    parts = event_reader(catalog)(packed)._asdict()
+    parts["card"] = parts["card"] and catalog.cards[card_in(packed)]
     return {name: value for name, value in parts.items() if value is not None}
 
 
-def draws_in(seen: Log) -> list[str]:
-    drawn = (entry for entry in seen.tolist() if _note_kind(entry) == notes.DREW)
-    return [CARD_NAMES[event_part(entry, CARD_BIT, END_BIT)] for entry in drawn]
+def draws_in(seen: Log, catalog: Catalog, seat: int) -> list[str]:
+    own = (item for item in items_in(seen, catalog) if item.get("seat") == seat)
+    return [card for item in own if item["kind"] in DRAWS for card in item.get("cards", ())]
 
 
-def items_in(seen: Log) -> list[Item]:
+def items_in(seen: Log, catalog: Catalog) -> list[Item]:
     """A seat's part of the log as dicts."""
     return [
-        _item(group) if group[0] & NOTE else dict(event_parts(group[0])) for group in _groups(seen)
+        _item(group, catalog) if group[0] & NOTE else dict(event_parts(group[0], catalog))
+        for group in _groups(seen)
     ]
 
 
 @functools.lru_cache(maxsize=2**16)
-def _line(group: tuple[int, ...]) -> str:
-    item = _item(group)
+def _line(group: tuple[int, ...], catalog: Catalog) -> str:
+    item = _item(group, catalog)
     kind = item.pop("kind")
-    if kind in ("draw", "penalty", "fine", "color"):  # These only repeat the top card.
+    if kind in (*DRAWS, "color"):  # These only repeat the top card.
         del item["card"]
-    if kind != "color" and item.get("card") not in WILD_NAMES:
+    if kind != "color" and not _is_wild(item, group[-1], catalog):
         item.pop("color", None)
     words = [str(item.pop("seat"))] if "seat" in item else []
     words += [kind, *(item.pop(key) for key in ("card", "color") if key in item)]
@@ -136,6 +169,11 @@ def _line(group: tuple[int, ...]) -> str:
     return " ".join(words)
 
 
-def lines_in(seen: Log) -> list[str]:
+def _is_wild(item: Item, last: int, catalog: Catalog) -> bool:
+    side = SIDES.index(item.get("side", "light")) if last & NOTE else side_in(last)
+    return "card" in item and catalog.faces[side][catalog.card_id(item["card"])].card.wild
+
+
+def lines_in(seen: Log, catalog: Catalog) -> list[str]:
     """A line for each item. Stored strategies are keyed on this text, so it must never change."""
-    return list(map(_line, _groups(seen)))
+    return [_line(group, catalog) for group in _groups(seen)]

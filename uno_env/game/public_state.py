@@ -6,16 +6,16 @@ from typing import Any
 import numpy as np
 
 from uno_env._support import checks
-from uno_env.cards import CARD_NAMES, COLORS, NONE, NUM_ACTIONS
+from uno_env.cards import CLASSIC_CATALOG, NONE, Catalog
+from uno_env.cards.editions import SIDES
 from uno_env.engine import state as engine
+from uno_env.engine.faces import WIDE_ROOM
 from uno_env.engine.log import NOTE, Log
 from uno_env.engine.single import PACKED_ACTIONS, last_events_start, list_legal, pack_legal
 from uno_env.engine.state import States
-from uno_env.events import Event, unpack_event
+from uno_env.events import Event, event_reader
 from uno_env.rules import Rules
 
-_BY_NAME = np.argsort(CARD_NAMES)
-_SORTED_NAMES = np.array(CARD_NAMES, object)[_BY_NAME]
 _NOTEBOOK_WIDTH = 800
 
 
@@ -42,13 +42,19 @@ class PublicState:
     @property
     def top_card(self) -> str:
         """The top card of the discards."""
-        return CARD_NAMES[self._field("top")]
+        catalog = self._rules._catalog
+        return catalog.face_names[catalog.is_two_sided and self._side][self._field("top")]
+
+    @property
+    def side(self) -> str:
+        """The side of the cards that is in play: `light`, or in Flip also `dark`."""
+        return SIDES[self._side]
 
     @property
     def color(self) -> str | None:
-        """The colour in force. None until the colour of an opening wild is named."""
-        color = self._field("color")
-        return None if color == NONE else COLORS[color]
+        """The colour in force. None until that of a wild is named, and in a deck without any."""
+        color, catalog = self._field("color"), self._rules._catalog
+        return None if color == NONE else catalog.colors[catalog.is_two_sided and self._side][color]
 
     @property
     def direction(self) -> int:
@@ -65,7 +71,8 @@ class PublicState:
         """What is being asked; None after the end, and in the view of a seat that isn't asked.
 
         One of `turn`, `drawn` (play the drawn card?), `penalty`, `challenge` (of a bystander),
-        `run`, `swap`, `uno`, `catch`, `jump_in` and `color` (of an opening wild).
+        `run`, `swap`, `uno`, `catch`, `jump_in`, `target` (who draws?) and `color` (of a wild
+        that opened the round or was turned up, or of a roulette).
         """
         phase = self._field("phase")
         return engine.DECISIONS[phase] if phase < engine.WAITING else None
@@ -84,7 +91,23 @@ class PublicState:
     def discards(self) -> list[str]:
         """The cards under the top card, oldest first."""
         under = self._states["discards"][0, : self._field("discard_size") - 1]
-        return [CARD_NAMES[card] for card in under.tolist()]
+        faces = self._catalog.face_names[self._side]
+        return [faces[card] for card in under.tolist()]
+
+    @property
+    def backs(self) -> list[list[str]]:
+        """By seat, the idle faces of the cards held, sorted. They are empty but in Flip.
+
+        In a view, the seat's own come in the order of its `hand`, so that they pair up.
+        """
+        return [self._backs_of(seat) for seat in range(self._rules.players)]
+
+    @property
+    def pile_back(self) -> str | None:
+        """In Flip, the idle face of the draw pile's top card. Else None."""
+        if not self._catalog.is_two_sided or not (size := self.draw_pile_size):
+            return None
+        return self._catalog.face_names[1 - self._side][self._states["draw_pile"][0, size - 1]]
 
     @property
     def scores(self) -> list[int]:
@@ -125,6 +148,14 @@ class PublicState:
         return file.getvalue(), {"width": _NOTEBOOK_WIDTH}
 
     @property
+    def _catalog(self) -> Catalog:
+        return self._rules._catalog
+
+    @property
+    def _side(self) -> int:
+        return self._field("side")
+
+    @property
     def _event_count(self) -> int:
         """How many events this round has had."""
         return self._field("event_count")
@@ -142,7 +173,8 @@ class PublicState:
 
     def _logged_events(self, start: int) -> list[Event]:
         """The events among the log's entries from `start` on."""
-        return [unpack_event(entry) for entry in self._entries(start).tolist() if entry < NOTE]
+        unpack = event_reader(self._rules._catalog)
+        return [unpack(entry) for entry in self._entries(start).tolist() if entry < NOTE]
 
     def _field(self, name: str) -> Any:
         return self._states[name].item()
@@ -151,14 +183,29 @@ class PublicState:
         return self._states[name][0, : self._rules.players].tolist()
 
     def _cards_of(self, seat: int) -> list[str]:
-        return _SORTED_NAMES.repeat(self._states["hands"][0, seat].take(_BY_NAME)).tolist()
+        rules = self._rules
+        if rules.mercy and not self._states["hand_sizes"][0, seat]:
+            return []  # Its cards wait aside.
+        order, names = rules._catalog.by_name[rules._catalog.is_two_sided and self._side]
+        return names.repeat(self._states["hands"][0, seat].take(order)).tolist()
+
+    def _backs_of(self, seat: int) -> list[str]:
+        if not self._catalog.is_two_sided or not self._states["hand_sizes"][0, seat]:
+            return []
+        order, names = self._catalog.by_name[1 - self._side]
+        return names.repeat(self._states["backs"][0, seat].take(order)).tolist()
 
     def _legal_actions(self) -> list[int]:
         count, packed = pack_legal(self._states)
         if count <= PACKED_ACTIONS:  # This is twice as fast as going through an array.
-            return list(packed.to_bytes(count))
-        actions = np.empty(NUM_ACTIONS, np.int8)
-        return actions[: list_legal(self._states, actions)].tolist()
+            actions = list(packed.to_bytes(count))
+        else:
+            room = np.empty(WIDE_ROOM.actions, np.uint8)
+            actions = room[: list_legal(self._states, room)].tolist()
+        catalog = self._rules._catalog
+        return (
+            actions if catalog is CLASSIC_CATALOG else [catalog.named_actions[a] for a in actions]
+        )
 
     def _checked_seat(self, seat: object) -> int:
         if type(seat) is int and 0 <= seat < self._rules.players:  # Views are made in hot loops.

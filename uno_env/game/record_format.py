@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 from uno_env._support import checks
 from uno_env._support.settings import read_keys, read_number
-from uno_env.cards import ACTION_NAMES, MAX_DECK, SHORT_NAMES, action_name, card_id, unknown_name
-from uno_env.cards.ids import ACTION_IDS
+from uno_env.cards import MAX_DECK, Catalog, unknown_name
 from uno_env.engine import single
 from uno_env.errors import UnoError, short_repr
 from uno_env.rules import Rules, stored_rules
@@ -20,7 +20,7 @@ MAX_LENGTH = {"move": 250_000, "shuffle": 20_000}
 UNVERSIONED = " unversioned"
 
 WRONG_CARD, FINE, FORFEIT = "wrong card", "fine", "forfeit"
-_MOVE_NAMES = {name: name for name in (*ACTION_NAMES, WRONG_CARD, FINE, FORFEIT)}
+_OTHER_MOVES = (WRONG_CARD, FINE, FORFEIT)
 _MOVE = re.compile(r"\s*(\d{1,2})\s*:(.{1,80})", re.ASCII | re.DOTALL)
 
 _KEYS = ["format", "version", "rules", "reward", "names", "identities", "dealer", "position"]
@@ -47,19 +47,19 @@ class Takeover(NamedTuple):
     identity: str | None
 
 
-def move_of(code: int, player: int) -> Move:
+def move_of(code: int, player: int, rules: Rules) -> Move:
     """One of the engine's move codes in words."""
     if code >= single.FIRST_FORFEIT:
         return Move(code - single.FIRST_FORFEIT, FORFEIT)
     if code >= single.FIRST_FINE:
         return Move(code - single.FIRST_FINE, FINE)
-    return Move(player, WRONG_CARD if code == single.WRONG_CARD else ACTION_NAMES[code])
+    return Move(player, WRONG_CARD if code == single.WRONG_CARD else rules.actions[code])
 
 
-def code_of(move: Move) -> int:
+def code_of(move: Move, rules: Rules) -> int:
     if move.name in (FINE, FORFEIT):
         return (single.FIRST_FINE if move.name == FINE else single.FIRST_FORFEIT) + move.seat
-    return single.WRONG_CARD if move.name == WRONG_CARD else ACTION_IDS[move.name]
+    return single.WRONG_CARD if move.name == WRONG_CARD else rules._catalog.action_ids[move.name]
 
 
 class Stored(NamedTuple):
@@ -77,6 +77,7 @@ class Stored(NamedTuple):
 
 
 def write_record(stored: Stored) -> dict[str, Any]:
+    names = stored.rules._catalog.short_names
     takeovers = [takeover._asdict() for takeover in stored.takeovers]
     return {
         **formats.RECORD.header,
@@ -85,7 +86,7 @@ def write_record(stored: Stored) -> dict[str, Any]:
         "names": list(stored.names),
         "identities": list(stored.identities),
         "position" if isinstance(stored.origin, dict) else "dealer": stored.origin,
-        "shuffles": [" ".join(SHORT_NAMES[card] for card in order) for order in stored.orders],
+        "shuffles": [" ".join(names[card] for card in order) for order in stored.orders],
         "moves": list(map(str, stored.moves)),
         **({"takeovers": takeovers} if takeovers else {}),
         "result": stored.result,
@@ -103,8 +104,10 @@ def read_record(data: object, limited: bool = True) -> Stored:
         parts.get("names"),
         parts.get("identities"),
         _read_origin(parts, rules),
-        tuple(_read_each("shuffle", parts["shuffles"], _read_order, limited)),
-        _read_each("move", parts["moves"], _read_move, limited),
+        tuple(
+            _read_each("shuffle", parts["shuffles"], partial(_read_order, rules._catalog), limited)
+        ),
+        _read_each("move", parts["moves"], partial(_read_move, rules._catalog), limited),
         None if parts.get("result") is None else _read_result(parts["result"]),
         tuple(_read_each("takeover", parts.get("takeovers", []), _read_takeover, limited=False)),
     )
@@ -123,7 +126,9 @@ def _read_origin(parts: dict[str, Any], rules: Rules) -> int | dict[str, Any]:
         raise UnoError("A record starts from either a 'dealer' or a 'position'. Give one of them.")
     if "dealer" in parts:
         return checks.whole_number("dealer", read_number(parts["dealer"]), 0, rules.players - 1)
-    position = read_table(parts["position"], _POSITION_KEYS, "position key", _POSITION_KEYS)
+    position = read_table(
+        parts["position"], [*_POSITION_KEYS, "side"], "position key", _POSITION_KEYS
+    )
     return position | {key: read_number(position[key]) for key in ("current_player", "direction")}
 
 
@@ -146,26 +151,26 @@ def check_length(kind: str, count: int) -> None:
         raise UnoError(f"A record holds up to {limit:,} {kind}s, and this game has {count:,}.")
 
 
-def _read_order(text: object) -> bytes:
+def _read_order(catalog: Catalog, text: object) -> bytes:
     names = text.split(maxsplit=MAX_DECK) if isinstance(text, str) else []
     if not 0 < len(names) <= MAX_DECK:
         raise UnoError(
             f"Expected 1 to {MAX_DECK} cards, like 'r5 gs y+2 wild', not {short_repr(text)}."
         )
-    return bytes(map(card_id, names))
+    return bytes(map(catalog.card_id, names))
 
 
-def _read_move(text: object) -> Move:
+def _read_move(catalog: Catalog, text: object) -> Move:
     parts = _MOVE.fullmatch(text) if isinstance(text, str) else None
     if parts is None:
         raise UnoError(f"Expected a seat and an action, like '0: red 5', not {short_repr(text)}.")
     seat, typed = int(parts[1]), parts[2].strip()
-    name = _MOVE_NAMES.get(checks.plain_name(typed).replace("_", " "))
-    try:
-        return Move(seat, name or action_name(typed))
-    except UnoError:
+    if (name := checks.plain_name(typed).replace("_", " ")) in _OTHER_MOVES:
+        return Move(seat, name)
+    if (action := catalog.find_action(typed)) is None:
         accepted = "A move is an action, or 'wrong card', 'fine' or 'forfeit'"
-        raise UnoError(unknown_name("move", typed, _MOVE_NAMES, accepted)) from None
+        raise UnoError(unknown_name("move", typed, [*catalog.actions, *_OTHER_MOVES], accepted))
+    return Move(seat, catalog.actions[action])
 
 
 def _read_takeover(data: object) -> Takeover:

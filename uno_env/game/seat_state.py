@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from uno_env.cards import ACTION_NAMES, NONE, NUM_ACTIONS
+from uno_env.cards import NONE
 from uno_env.encodings.layout import Floats
 from uno_env.encodings.observe import EncodingLike, built_in_encoder, call_encoding, observe_one
 from uno_env.engine.log import Log
@@ -60,10 +60,12 @@ class SeatState(PublicState):
     def draws(self) -> list[str]:
         """The cards that the seat has drawn in this round, oldest first, penalties included.
 
-        The cards of one penalty are taken at once, so they are listed in the order of `CARD_NAMES`.
+        The cards of one penalty are taken at once, so they come in the order of `rules.cards`.
+        A card of Flip is named by both its faces.
         """
         seen = self._whole_history()
-        return history.draws_in(seen[last_events_start(seen, self._event_count) :])
+        in_round = seen[last_events_start(seen, self._event_count) :]
+        return history.draws_in(in_round, self._catalog, self._seat)
 
     def information_state(self) -> str:
         """All that the seat has seen and done in the game, as text with a line for each step.
@@ -71,7 +73,7 @@ class SeatState(PublicState):
         Under the same rules, two views give the same text exactly when the seat can't tell their
         histories apart.
         """
-        lines = history.lines_in(self._whole_history())
+        lines = history.lines_in(self._whole_history(), self._catalog)
         return "\n".join([f"seat {self._seat}", *lines, self._now_line()])
 
     def to_dict(self) -> dict[str, Any]:
@@ -90,20 +92,29 @@ class SeatState(PublicState):
             return call_encoding(encoding, self)
         encoder = built_in_encoder(encoding)
         out = np.empty(encoder.size, np.float32)
-        observe_one(self._states, self._seat, encoder.code, out, np.empty(NUM_ACTIONS, np.int8))
+        mask = np.empty(len(self._rules.actions), np.int8)
+        observe_one(self._states, self._seat, encoder.code, out, mask)
         return out.reshape(encoder.shape)
 
     def _present(self) -> dict[str, Any]:
         """How things stand, under the names of the properties."""
         present = {key: getattr(self, key) for key in PRESENT_KEYS}
-        return present | {"legal_actions": [ACTION_NAMES[a] for a in present["legal_actions"]]}
+        return present | {"legal_actions": [self._rules.actions[a] for a in self.legal_actions]}
+
+    def _backs_of(self, seat: int) -> list[str]:
+        backs = super()._backs_of(seat)
+        if seat != self._seat or not backs:
+            return backs
+        order, _ = self._catalog.by_name[self._side]
+        held = order.repeat(self._states["hands"][0, seat].take(order))
+        return [self._catalog.face_names[1 - self._side][card] for card in held]
 
     def _dict_since(self, mark: int) -> tuple[dict[str, Any], int]:
         """A part for `ViewReader.read`, and this view's mark.
 
         The part has only the events since the seat's view that gave `mark`, or all of them for 0.
         """
-        events = history.items_in(self._whole_history()[mark:])
+        events = history.items_in(self._whole_history()[mark:], self._catalog)
         return {**self._present(), "events": events}, self._log_size
 
     def _now_line(self) -> str:

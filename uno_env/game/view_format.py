@@ -50,7 +50,7 @@ def _by_seat(name: str, values: object, players: int, low: int, high: int) -> li
 
 
 def _card_names(name: str, values: object) -> list[str]:
-    return [cards.CARD_NAMES[card] for card in cards.card_ids(name, values)]
+    return [cards.CARD_NAMES[card] for card in cards.CLASSIC_CATALOG.card_ids(name, values)]
 
 
 def _action_names(name: str, values: object) -> list[str]:
@@ -68,7 +68,7 @@ _READERS: dict[str, Callable[[str, Any, int], Any]] = {
         "count penalty draw_pile_size": lambda key, value, _: _number(key, value, 0, 1000),
         "direction": lambda key, value, _: _number(key, value, -1, 1),
         "card top_card": lambda _, value, __: cards.CARD_NAMES[cards.card_id(value)],
-        "color": lambda _, value, __: cards.COLORS[cards.color_id(value)],
+        "color": lambda _, value, __: cards.COLORS[cards.CLASSIC_CATALOG.color_id(value)],
         "cards discards": lambda key, value, _: _card_names(key, value),
         "hand": lambda key, value, _: sorted(_card_names(key, value)),
         "legal_actions": lambda key, value, _: _action_names(key, value),

@@ -227,7 +227,7 @@ class ViewReader:
                 reason += f" If it declined, add {{'kind': 'pass', 'seat': {player}}}."
             raise _OutOfTurn(index, reason)
         if kind == "color":
-            return cards.FIRST_COLOR + cards.color_id(item["color"])
+            return cards.FIRST_COLOR + cards.CLASSIC_CATALOG.color_id(item["color"])
         if kind == "swap":
             distance = (item["target"] - seat) * int(state["direction"]) % self._rules.players
             if not distance:
@@ -235,7 +235,7 @@ class ViewReader:
             return cards.FIRST_SWAP + distance - 1
         if kind in _ACTIONS:
             return _ACTIONS[kind]
-        color = cards.color_id(item.get("color", cards.COLORS[0]))
+        color = cards.CLASSIC_CATALOG.color_id(item.get("color", cards.COLORS[0]))
         return int(cards.ACTION_OF[cards.card_id(item["card"]), color])
 
     def _ending(self, so_far: GameSoFar, present: dict[str, Any]) -> GameSoFar:

@@ -32,6 +32,11 @@ _ACCOUNTS = {
     "out": "{Seat} went out.",
     "fine": "{Seat} drew {cards} as a fine.",
     "forfeit": "{Seat} forfeited.",
+    "mercy": "{Seat} held too many cards, and left the round.",
+    "target": "{Seat} chose {target} to draw.",
+    "discard": "{Seat} put {cards} of that colour under it.",
+    "flip": "All cards were turned over, and {card} came on top.",
+    "reveal": "{Seat} drew {cards} face up.",
     "blocked": "Nobody could play or draw, so the round ended.",
 }
 
@@ -46,6 +51,7 @@ QUESTIONS = {
     "catch": "catch a missing UNO call, or let it go",
     "jump_in": "jump in with the same card, or let it go",
     "color": "name the colour",
+    "target": "choose who draws",
 }
 
 _PASSES = {

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from uno_env._support import checks
 from uno_env._support.files import PathLike
-from uno_env.cards import ACTION_NAMES, NUM_ACTIONS
+from uno_env.cards import NUM_ACTIONS
 from uno_env.encodings.observe import Encoder, EncodingLike
 from uno_env.errors import UnoError, short_repr
 from uno_env.game.game import make_encoder
@@ -123,16 +123,16 @@ def _arrays_of(
     game = record.replay(0, reward=reward)
     for move in record.moves:
         (seat, name), legal, row = move, game.legal_actions(), len(actions)
-        if name in ACTION_NAMES and len(legal) >= fewest_options:
+        if name in record.rules.actions and len(legal) >= fewest_options:
             view = game.view(seat)
             observations[row] = (
                 encoder.call(view) if callable(encoding) else view.observation(encoding)
             )
             masks[row, legal] = True
-            actions.append(ACTION_NAMES.index(name))
+            actions.append(record.rules.actions.index(name))
             seats.append(seat)
             returns.append(end.rewards[seat] - game.rewards[seat])
-        game._play(code_of(move))
+        game._play(code_of(move, record.rules))
     rows = len(actions)
     return RecordArrays(
         observations[:rows],

@@ -14,7 +14,6 @@ from uno_env._support.files import (
     read_json,
     write_atomically,
 )
-from uno_env.cards import NUM_ACTIONS
 from uno_env.errors import UnoError, short_repr
 from uno_env.game.game import Game
 from uno_env.game.record_format import (
@@ -142,7 +141,7 @@ class Record:
         game = self.replay(0, reward=reward)
         for move in self._stored.moves:
             yield game.copy(), move
-            game._play(code_of(move))
+            game._play(code_of(move, self.rules))
 
     def to_dict(self) -> dict[str, Any]:
         """The table that `save` writes as JSON."""
@@ -203,7 +202,7 @@ def _make(game: Game, move: Move) -> None:
     elif move.seat != game.current_player and not game.is_over:
         raise UnoError(f"Seat {game.current_player} is to act, not seat {move.seat}.")
     elif move.name == WRONG_CARD:
-        any_illegal = min(set(range(NUM_ACTIONS)).difference(game.legal_actions()))
+        any_illegal = min(set(range(len(game.rules.actions))).difference(game.legal_actions()))
         game.step(any_illegal, illegal_action="penalty")
     else:
         game.step(move.name)

@@ -99,6 +99,7 @@ def _snapshot(state: Table, players: int) -> Table:
         **{name: state[name] for name in _PLAIN_FIELDS},
         **{name: state[name][:players] for name in _SEAT_FIELDS},
         "phase": _PHASES[state["phase"]],
+        **{"side": 0, "bottom_is_seen": False, "aside": [0] * players, "backs": [[]] * players},
         **{name: _name(_CARDS, state[name]) for name in ("top", "drawn")},
         **{name: _name(_COLORS, state[name]) for name in ("color", "color_before")},
         "hands": [np.repeat(_CARDS, hand).tolist() for hand in state["hands"][:players]],
@@ -122,7 +123,7 @@ def _entry(packed: int) -> tuple[Any, ...]:
         is_card = _NOTES[kind] in ("held", "drew", "shown", "discard")
         return _NOTES[kind], seat, _CARDS[part(9, 29)] if is_card else part(9, 29)
     card, color = _name(_CARDS, part(9, 15)), _name(_COLORS, part(15, 18))
-    return _EVENTS[kind], seat, card, color, part(18, 25), part(25, 29)
+    return _EVENTS[kind], seat, card, color, part(18, 25), part(25, 29), 0
 
 
 def _name(names: tuple[str, ...], index: int) -> str | None:

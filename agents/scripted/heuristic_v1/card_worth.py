@@ -10,9 +10,9 @@ import numpy as np
 from uno_env.agents.scripted.baselines import cards_of_color
 from uno_env.cards import (
     BLANK,
+    CLASSIC_SIZE,
     DRAW_FOUR,
     DRAW_TWO,
-    MAX_DECK,
     NUM_COLORS,
     NUM_RANKS,
     PENALTY_OF,
@@ -24,9 +24,10 @@ from uno_env.cards import (
 )
 from uno_env.engine import state as engine
 from uno_env.engine.compiler.jit import compiled
+from uno_env.engine.faces import CLASSIC_FACES
 from uno_env.engine.legal import allowed_last_cards, honest
 from uno_env.engine.seating import is_in, next_seat, previous_seat, same_side, seat_at
-from uno_env.engine.sets import COLOR_CARDS, DRAW_FOURS, SAME_RANK, WILD_CARDS, size_of
+from uno_env.engine.sets import size_of
 from uno_env.engine.state import FRESH_CLUE, MAY_HOLD_RANK, NAMED, State
 
 # Each rule's weight with two players in the round, and with more, tuned by play.
@@ -66,7 +67,10 @@ WEIGHTS = np.array(
 )
 Weights = Any  # one record of WEIGHTS
 
-_URGENCY = 1 / np.maximum(np.arange(MAX_DECK), 1)
+_FACES = CLASSIC_FACES[0]
+COLOR_CARDS, SAME_RANK = _FACES["of_color"].copy(), _FACES["of_symbol"][RANK_OF]
+WILD_CARDS, DRAW_FOURS = int(_FACES["wild"]), 1 << DRAW_FOUR
+_URGENCY = 1 / np.maximum(np.arange(CLASSIC_SIZE), 1)
 _USUAL_URGENCY = _URGENCY[5]
 # The chance that so many unknown cards have none of one colour, or of one rank.
 _MISSES_COLOR, _MISSES_RANK = 0.75 ** np.arange(128), 0.92 ** np.arange(128)

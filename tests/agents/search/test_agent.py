@@ -39,7 +39,7 @@ def test_it_finds_a_forced_win():
 
 @kernel
 def show(states, holder, seat):
-    show_hand(states[0], holder, seat)
+    show_hand(states[0], holder, 1 << seat)
 
 
 def test_it_never_reads_the_hidden_cards():

@@ -10,7 +10,16 @@ from hypothesis import strategies as st
 from properties import ANYTHING, examples, is_one_short_line
 
 from uno_env import Game, IllegalActionError, UnoError, action_id, action_name
-from uno_env.cards import ACTION_NAMES, CARD_NAMES, COLORS, COPIES, POINTS, card_id, color_id
+from uno_env.cards import (
+    ACTION_NAMES,
+    CARD_NAMES,
+    CLASSIC_CATALOG,
+    COLORS,
+    COPIES,
+    POINTS,
+    card_id,
+    color_id,
+)
 
 WORDS = [*COLORS, *"rgbywsdp0123456789+- _", "wild", "draw", "skip", "four", "blank", "swap"]
 NEAR_MISSES = st.lists(st.sampled_from(WORDS), max_size=5).map("".join)
@@ -144,7 +153,7 @@ def test_any_swapped_doubled_or_missing_letter_is_mended(name):
 
 def test_an_unknown_colour_is_answered_with_all_of_them():
     with pytest.raises(UnoError, match="red, green, blue, yellow"):
-        color_id("purple")
+        CLASSIC_CATALOG.color_id("purple")
 
 
 @pytest.mark.parametrize("reader", [card_id, action_id])
@@ -164,7 +173,13 @@ def test_rlcards_wilds_are_cards_whatever_their_colour():
 
 
 def test_colours_are_read_in_three_languages():
-    assert list(map(color_id, ["Rojo", "verde", " azul ", "amarela", "y"])) == [0, 1, 2, 3, 3]
+    assert list(map(CLASSIC_CATALOG, ["Rojo", "verde", " azul ", "amarela", "y"])) == [
+        0,
+        1,
+        2,
+        3,
+        3,
+    ]
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from positions import BLUE, GREEN, YELLOW, all_cards, draw_pile, full_deck, hand
 from random_play import play_randomly, random_move, random_rules
 
 from uno_env import BatchEnv, Game, Rules, UnoError
-from uno_env.cards import CARD_NAMES, COLORS, MAX_DECK, MAX_PLAYERS
+from uno_env.cards import CARD_NAMES, CLASSIC_SIZE, COLORS, MAX_PLAYERS
 from uno_env.encodings import HISTORY, HISTORY_EVENT, LAYOUTS, PLANES, STANDARD, STATE, version_1
 from uno_env.engine.state import DECISIONS, RECENT_EVENTS
 from uno_env.events import EVENT_KINDS
@@ -210,7 +210,7 @@ def test_each_option_shows_in_the_rules_field_which_can_be_left_out():
 
 def test_the_cards_and_seats_are_those_that_version_1_has_columns_for():
     # The encodings index their fields by card, colour and seat without a check.
-    assert (len(CARD_NAMES), len(COLORS), MAX_DECK, MAX_PLAYERS) == (55, 4, 112, 10)
+    assert (len(CARD_NAMES), len(COLORS), CLASSIC_SIZE, MAX_PLAYERS) == (55, 4, 112, 10)
     assert ", ".join(DECISIONS[:10]) == version_1.DECISION_NAMES
     assert RECENT_EVENTS >= version_1.EVENTS
 

@@ -8,7 +8,7 @@ from uno_env.envs.pool import MAX_GAMES, Pool
 
 def test_a_game_takes_about_two_kilobytes():
     pool = Pool([Rules(players=10)], 100)
-    assert pool.states.nbytes + pool.logs.nbytes <= 100 * 2100
+    assert pool.states.nbytes + pool.logs.nbytes <= 100 * 2200
 
 
 @pytest.mark.parametrize(

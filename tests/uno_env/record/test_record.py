@@ -170,7 +170,7 @@ FAULTS = {
     "one name for each of 2 seats": changed(names=["alone"]),
     "a text for each of 2 seats": changed(version=2, identities=["a", 1]),
     "In shuffle 1: Unknown card 'r77'": changed(shuffles=["r77"]),
-    "In shuffle 1: Expected 1 to 112 cards": changed(shuffles=["r1 " * 113]),
+    "In shuffle 1: Expected 1 to 250 cards": changed(shuffles=["r1 " * 113]),
     "Shuffle 1 must hold exactly the 108 cards": changed(shuffles=[DEAL.replace("r0", "r1")]),
     "can't turn up a \\+4": changed(shuffles=[" ".join(_cards)]),
     "needs shuffle 1, which is missing": changed(shuffles=[]),

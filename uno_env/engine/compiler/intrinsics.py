@@ -15,6 +15,7 @@ from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from uno_env.engine.compiler.plain import as_compiled
+from uno_env.engine.compiler.wide_bits import WideBits
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -74,27 +75,48 @@ def prefetch(array: NDArray[Any], size: int) -> None:
     """Have the processor's cache fetch `size` bytes from the array's start. Any size is safe."""
 
 
-def _lowest(typing_context: Any, members: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.cttz(arguments[0], context.get_constant(types.boolean, False))
+def _field_or(typing_context: Any, record: Any, name: Any, default: Any) -> Any:
+    if not isinstance(name, types.StringLiteral):
+        return None
+    field = name.literal_value
 
-    return types.int64(types.int64), generate
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        if field not in record.fields:
+            return arguments[2]
+        return context.get_getattr(record, field)(context, builder, record, arguments[0], field)
+
+    result = record.typeof(field) if field in record.fields else default
+    return result(record, name, default), generate
+
+
+@_compiles_to(_field_or)
+def field_or(record: Any, name: str, default: Any) -> Any:
+    """A record's field, or the default if its type has none. The two may differ in type."""
+    return getattr(record, name, default)
+
+
+def _bit_count(members: Any, count: Callable[..., Any]) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.trunc(count(builder, arguments[0]), context.get_value_type(types.int64))
+
+    return types.int64(members if isinstance(members, WideBits) else types.int64), generate
+
+
+def _lowest(typing_context: Any, members: Any) -> Any:
+    return _bit_count(members, lambda builder, bits: builder.cttz(bits, cgutils.false_bit))
 
 
 @_compiles_to(_lowest)
 def lowest(members: int) -> int:
-    """The index of the lowest set bit of a 64-bit integer, or 64 if it has none."""
+    """The index of the lowest set bit of an integer. For zero, it is 64 or more."""
     return (members & -members).bit_length() - 1 if members else 64
 
 
 def _size_of(typing_context: Any, members: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.ctpop(arguments[0])
-
-    return types.int64(types.int64), generate
+    return _bit_count(members, ir.IRBuilder.ctpop)
 
 
 @_compiles_to(_size_of)
 def size_of(members: int) -> int:
-    """The number of set bits in a 64-bit integer."""
-    return (members % 2**64).bit_count()
+    """The number of set bits in an integer. One that is negative has 64 bits."""
+    return (members % 2**64 if members < 0 else members).bit_count()

@@ -12,6 +12,8 @@ from typing import Any
 
 import numpy as np
 
+from uno_env.engine.compiler.wide_bits import WIDE_BITS, as_field, read_bits
+
 _WIDENED = {np.dtype(code).type for code in "?bBhHiIlq"}
 _originals: dict[Any, FunctionType] = {}
 _rebuilt: dict[FunctionType, FunctionType] = {}
@@ -35,7 +37,7 @@ def as_compiled(value: Any) -> Any:
     if kind is np.ndarray:
         return value.view(_Array)
     if isinstance(value, np.void):
-        return _Record(value)
+        return read_bits(value) if value.dtype == WIDE_BITS else _Record(value)
     if isinstance(value, tuple):
         return getattr(kind, "_make", tuple)(map(as_compiled, value))
     if kind is FunctionType and value in _originals:
@@ -74,6 +76,8 @@ def _wrapped(number: Any, dtype: np.dtype[Any]) -> Any:
 def _store(target: Any, key: Any, value: Any, dtype: np.dtype[Any]) -> None:
     if type(value) is _Record:
         value = value._row
+    elif dtype == WIDE_BITS:
+        value = as_field(value, dtype)
     elif type(value) is int and not 0 <= value < 128 and dtype.kind in "iu":
         value = _wrapped(value, dtype)
     elif type(value) is np.uint64:

@@ -157,7 +157,9 @@ class UnoState(pyspiel.State):  # type: ignore[misc]
         elif node.player == TERMINAL:
             raise IllegalActionError("The game is over. Start a new one.")
         else:
-            raise IllegalActionError(refusal(action_id(action), node.player, node.legal))
+            raise IllegalActionError(
+                refusal(node.history.game.rules, action_id(action), node.player, node.legal)
+            )
 
     def _action_to_string(self, player: int, action: int) -> str:
         if player != CHANCE:

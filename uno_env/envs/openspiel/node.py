@@ -59,12 +59,12 @@ class Node:
         view = self.history.game.view(seat)
         if is_complete(seen := view._entries()):
             count, text = self._past.get(seat, (0, f"seat {seat}"))
-            text = "\n".join([text, *lines_in(seen[count:])])
+            text = "\n".join([text, *lines_in(seen[count:], view._catalog)])
             self._past[seat] = len(seen), text
             return f"{text}\n{view._now_line()}"
         # In a state that was resampled for another seat, this one has no earlier cards.
         now = f"now {view.decision} known_cards={view.known_cards}"
-        return "\n".join([f"seat {seat}, resampled", *lines_in(seen), now])
+        return "\n".join([f"seat {seat}, resampled", *lines_in(seen, view._catalog), now])
 
     def __deepcopy__(self, memo: object) -> Self:
         return self

@@ -118,7 +118,7 @@ class RecallTensor:
 
 def _steps_of(view: View) -> Iterator[Item]:
     """The seat's history. The cards of one draw come in an order, so each is a step of its own."""
-    for item in items_in(view._entries()):
+    for item in items_in(view._entries(), view._catalog):
         if item["kind"] == "draw" and "cards" in item:
             yield from (item | {"cards": [card]} for card in item["cards"])
         else:
