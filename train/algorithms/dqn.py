@@ -17,7 +17,8 @@ class DQN(Algorithm):
     epsilon = 0.2  # at the start; it falls to a tenth
     q_scale = 0.03
     replay_size = 131_072
-    n_steps = 3  # decisions whose rewards enter a target
+    # Decisions whose rewards enter a target. With few, errors in the values add up along a game.
+    n_steps = 8
 
     def setup(self) -> None:
         checks.real_number("epsilon", self.epsilon, 0, 1)

@@ -1,7 +1,7 @@
 """Neural fictitious self-play (Heinrich and Silver, 2016).
 
-DQN learns a best response to the others' play. The player is another network, which imitates the
-average of all those responses so far. In self-play, that average approaches an equilibrium.
+DQN learns a best response to the others' play. The player is another network, which imitates
+a weighted average of those responses so far. In self-play, that approaches an equilibrium.
 """
 
 from typing import Any
@@ -26,18 +26,21 @@ class NFSP(DQN):
     """A seat plays a whole game by the response with the chance `anticipation`."""
 
     draws_moves = True  # An equilibrium is mixed.
-    anticipation = 0.2
-    epsilon = 0.06
-    reservoir_size = 131_072
+    anticipation = 0.3
+    epsilon = 0.15
+    q_scale = 0.05
+    recency = 3.0  # The nth response weighs n to this power, as the first ones are poor.
+    reservoir_size = 65_536
 
     def setup(self) -> None:
         checks.real_number("anticipation", self.anticipation, 1e-3, 1)
+        checks.real_number("recency", self.recency, 0, 100)
         checks.whole_number("reservoir_size", self.reservoir_size, 1, MAX_KEPT)
         if self.network.memory_size:
             raise UnoError("nfsp has two networks take turns, so it needs one without memory.")
         super().setup()
         self.q = self.new_network()
-        self.responses = Reservoir(self.reservoir_size)
+        self.responses = Reservoir(self.reservoir_size, self.recency)
         self.respond = self.q.for_rollout(self.device)
 
     def behaviour(self, scores: Floats, choices: OpenChoices) -> Floats:
@@ -52,7 +55,9 @@ class NFSP(DQN):
         is_response = rollout.lots[rows] < self.anticipation
         # The average's own games are drawn as the reservoir was, so they refill it after a resume.
         self.responses.refill(rollout, rows[~is_response])
-        self.responses.add(rollout, rows[is_response], self.random)
+        # An exploring move has less than half a chance, and is no part of a best response.
+        is_greedy = rollout.log_probs[rows] > np.log(0.5)
+        self.responses.add(rollout, rows[is_response & is_greedy], self.random)
         rollout.estimate_advantages(self.config.gamma, _VALUE_LAMBDA)
         super().learn(rollout, lambda q_loss: step(q_loss + self.average_loss(rollout, rows)))
         self.respond = self.q.for_rollout(self.device)

@@ -86,15 +86,21 @@ class Replay(_Store):
 
 
 class Reservoir(_Store):
-    """A sample that holds each of the `offered` decisions with one chance (Vitter, 1985)."""
+    """A sample of the `offered` decisions (Vitter, 1985).
 
-    offered = _size = 0
+    It holds the nth with a chance in proportion to n ** `recency`, as far as its size allows.
+    """
+
+    def __init__(self, capacity: int, recency: float = 0) -> None:
+        super().__init__(capacity)
+        self.recency, self.offered, self._size = recency, 0, 0
 
     def __len__(self) -> int:
         return self._size
 
     def add(self, rollout: Rollout, rows: Indices, random: np.random.Generator) -> None:
-        places = random.integers(self.offered + 1 + np.arange(len(rows)))
+        spans = (self.offered + 1 + np.arange(len(rows))) / (1 + self.recency)
+        places = random.integers(np.maximum(spans.astype(np.int64), self.capacity))
         free = min(self.capacity - self._size, len(rows))
         places[:free] = self._size + np.arange(free)
         self._copy(rollout, rows[places < self.capacity], places[places < self.capacity])
