@@ -88,6 +88,25 @@ def test_nfsp_refuses_a_network_with_memory():
         Learner(tiny_config(algorithm="nfsp", network="user_networks:Remembering"))
 
 
+def test_nfsp_imitates_no_exploring_move():
+    learner = Learner(tiny_config(algorithm="nfsp:epsilon=0.4:anticipation=1"))
+    learner.improve()
+    responses = learner.algorithm.responses
+    assert 0 < len(responses) < learner.collector.rollout.complete
+    assert np.exp(responses.log_probs[: len(responses)]).min() > 0.6
+
+
+def test_mmds_bonus_is_smaller_in_a_longer_game_and_falls():
+    def bonuses(rules):
+        learner = Learner(tiny_config(algorithm="mmd", rules=rules))
+        while learner.progress < 1:
+            learner.improve()
+            yield learner.algorithm.bonus
+
+    short, long = list(bonuses("tiny")), list(bonuses("simple"))
+    assert short[0] > 2 * short[-1] and sum(short) > 3 * sum(long)
+
+
 def test_epsilon_is_shared_among_the_legal_actions():
     masks = np.array([[True, True, False, True]])
     scores = np.array([[0, 5, -np.inf, 1]], np.float32)

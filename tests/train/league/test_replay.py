@@ -76,6 +76,15 @@ def test_a_reservoir_keeps_early_and_late_decisions_alike():
     assert shares == pytest.approx(np.full(20, 0.05), abs=0.025)
 
 
+def test_a_reservoir_with_recency_favours_the_late_decisions():
+    reservoir, rollout, random = Reservoir(2000, 1), new_rollout(400), np.random.default_rng(0)
+    for number in range(40):
+        rollout.inputs[:] = number // 10
+        reservoir.add(rollout, np.arange(1000), random)
+    shares = np.bincount(reservoir.inputs[:, 0].astype(int)) / len(reservoir)
+    assert shares == pytest.approx(np.array([1, 3, 5, 7]) / 16, abs=0.05)
+
+
 def test_a_reservoir_is_refilled_only_with_what_it_lost():
     reservoir, rollout = Reservoir(100), new_rollout(400)
     reservoir.refill(rollout, np.arange(50))
