@@ -3,7 +3,6 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from uno_env.cards import NONE
 from uno_env.engine import state as engine
 from uno_env.engine.compiler.jit import compiled
 from uno_env.engine.faces import faces_of
@@ -34,12 +33,11 @@ def tally(state: State, action: int, counts: NDArray[np.int64]) -> None:
     if state.phase == engine.ASK_TURN:
         counts[TURNS] += 1
         counts[DRAWS] += action == faces.draw
-        wilds = state.hand_sets[seat] & faces.wild
+        wilds = faces.wild  # A loop over those in the hand would be hard to predict.
         while wilds:
             counts[WILDS_HELD] += state.hands[seat, lowest(wilds)]
             wilds &= wilds - 1
-    played = faces.card_played[action]
-    if played != NONE and has(faces.wild_penalties, played):
+    if has(faces.wild_penalties << 1, faces.card_played[action] + 1):  # NONE is bit 0.
         counts[DRAW_FOURS_PLAYED] += 1
         counts[BLUFFS] += not honest(state, seat, faces.wild_penalties)
     counts[CHANCES] += state.options & MAY_CHALLENGE != 0
