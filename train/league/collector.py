@@ -107,7 +107,8 @@ class Collector:
         self._target = max(config.rollout_size // group.size, 1)
         columns = network.encoder.size + network.hidden_columns
         by_game = [rule_sets[game % len(rule_sets)] for game in share]
-        self.rollout = Rollout(self._target, by_game, seats, columns, network.memory_size)
+        widths = (columns, network.memory_size, self.games.num_actions)
+        self.rollout = Rollout(self._target, by_game, seats, *widths)
         self._shaping = None
         if config.shaping is not None:
             function = find_code("shaping", config.shaping)

@@ -18,7 +18,8 @@ class _Store(Rows):
 
     def _copy(self, rollout: Rollout, rows: Indices | slice, places: Indices) -> None:
         if not self._is_allocated:
-            super().__init__(self.capacity, rollout.inputs.shape[1], rollout.memory.shape[1])
+            widths = (each.shape[1] for each in (rollout.inputs, rollout.masks, rollout.memory))
+            super().__init__(self.capacity, *widths)
             self._is_allocated = True
         for name in ("inputs", "masks", "memory", "actions", "advice", "log_probs", "rewards"):
             getattr(self, name)[places] = getattr(rollout, name)[rows]

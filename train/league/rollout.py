@@ -8,7 +8,6 @@ import torch
 from numpy.typing import ArrayLike, NDArray
 from torch import Tensor
 
-from uno_env.cards import NUM_ACTIONS
 from uno_env.encodings.layout import Floats
 from uno_env.engine.compiler.jit import kernel
 from uno_env.envs.pool import Indices
@@ -80,10 +79,10 @@ def _estimate_advantages(
 class Rows:
     """Decisions, with an array for each column."""
 
-    def __init__(self, capacity: int, columns: int, memory_size: int) -> None:
+    def __init__(self, capacity: int, columns: int, actions: int, memory_size: int) -> None:
         self.capacity = capacity
         self.inputs = np.zeros((capacity, columns), np.float32)
-        self.masks = np.zeros((capacity, NUM_ACTIONS), np.bool_)
+        self.masks = np.zeros((capacity, actions), np.bool_)
         self.memory = np.zeros((capacity, memory_size), np.float32)
         self.actions, self.advice = np.zeros((2, capacity), np.int64)
         self.log_probs, self.rewards = np.zeros((2, capacity), np.float32)
@@ -120,10 +119,16 @@ class Rollout(Rows):
     """
 
     def __init__(
-        self, target: int, rules: Sequence[Rules], seats: int, columns: int, memory_size: int
+        self,
+        target: int,
+        rules: Sequence[Rules],
+        seats: int,
+        columns: int,
+        memory_size: int,
+        actions: int = 1,
     ) -> None:
         games = len(rules)
-        super().__init__(target + games * (seats + 1), columns, memory_size)
+        super().__init__(target + games * (seats + 1), columns, actions, memory_size)
         numbers = {each: number for number, each in enumerate(dict.fromkeys(rules))}
         self.rules, self._rule_sets = rules, np.array([numbers[each] for each in rules])
         self.next_rows, self.games = np.zeros((2, self.capacity), np.int64)

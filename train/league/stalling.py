@@ -12,8 +12,9 @@ import numpy as np
 
 from uno_env.agents.envs.seated_games import SeatedGames
 from uno_env.agents.loading import load
-from uno_env.cards import MAX_PLAYERS, POINTS
+from uno_env.cards import MAX_PLAYERS
 from uno_env.encodings.layout import Floats
+from uno_env.engine.faces import faces_in
 from uno_env.engine.state import POINTS_REWARD, TRUNCATED, States
 from uno_env.rules import Rules
 
@@ -39,9 +40,9 @@ def _default_limit(rules: Rules) -> int:
 
 def cut_penalties(states: States) -> Floats:
     """For games that are over: what each costs the learner on top of its reward, if it was cut."""
-    penalties = np.ones(len(states), np.float32)
+    penalties = (states["phase"] == TRUNCATED).astype(np.float32)
     # Points have no lowest reward. A loss costs at most the cards in hand and then the whole match.
-    for_points = states[states["reward"] == POINTS_REWARD]
-    held = for_points["hands"].sum(1) @ POINTS
-    penalties[states["reward"] == POINTS_REWARD] += held / for_points["rules"]["target_score"]
-    return penalties * (states["phase"] == TRUNCATED)
+    for game in np.flatnonzero(penalties * (states["reward"] == POINTS_REWARD)):
+        held = states["hands"][game].sum(0) @ faces_in(states[game:])["points"]
+        penalties[game] += held / states["rules"]["target_score"][game]
+    return penalties

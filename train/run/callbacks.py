@@ -14,7 +14,6 @@ from stable_baselines3.common.logger import KVWriter, Logger
 
 from uno_env._support.faults import reporting_faults
 from uno_env._support.files import PathLike, as_path, errors_prefixed_with
-from uno_env.cards import NUM_ACTIONS
 from uno_env.envs.pool import Indices
 from uno_env.errors import UnoError, short_repr
 from uno_env.train.learner import Learner, Metrics
@@ -62,7 +61,7 @@ class Model:
             self.policy.optimizer = learner.updater.optimizer  # type: ignore[assignment]
         encoder = learner.network.encoder
         self.observation_space = spaces.Box(encoder.low, encoder.high)
-        self.action_space = spaces.Discrete(NUM_ACTIONS)
+        self.action_space = spaces.Discrete(learner.collector.games.num_actions)
         self.num_timesteps, self.n_envs = learner.steps, learner.collector.games.size
         self.env = _Games(self, self.n_envs)
         self._random = np.random.default_rng(learner.config.seed)
@@ -94,7 +93,8 @@ class Model:
         """The actions, and the memory to pass back as `state`."""
         network = self._learner.network
         rows = np.asarray(observation, np.float32).reshape(-1, network.encoder.size)
-        masks = np.ones((len(rows), NUM_ACTIONS)) if action_masks is None else action_masks
+        all_legal = np.ones((len(rows), self.action_space.n))
+        masks = all_legal if action_masks is None else action_masks
         memory = np.zeros((len(rows), network.memory_size), np.float32)
         if state is not None:
             goes_on = True if episode_start is None else ~np.asarray(episode_start, bool)[:, None]
