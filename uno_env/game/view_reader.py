@@ -222,7 +222,7 @@ class ViewReader:
         if kind == "pass" and seat != self._seat:
             raise Impossible(index, f"Seat {self._seat} sees only its own passes. Leave it out.")
         if seat != player or phase not in _ANSWERS.get(kind, ()):
-            reason = f"Seat {state['player']} is to {QUESTIONS[engine.DECISIONS[phase]]}."
+            reason = f"Seat {state['player']} is to {QUESTIONS[engine.DECISIONS[phase]].format(card='+4')}."
             if player == self._seat and phase in _UNSEEN_OFFERS:
                 reason += f" If it declined, add {{'kind': 'pass', 'seat': {player}}}."
             raise _OutOfTurn(index, reason)

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable, Sequence
 
-from uno_env.cards import ACTION_NAMES, FIRST_SWAP
+from uno_env.cards import CLASSIC_CATALOG, NONE, Card
+from uno_env.engine.faces import faces_in
 from uno_env.engine.scoring import MAX_SCORELESS_ROUNDS
 from uno_env.errors import UnoError, short_repr
 from uno_env.events import Event
 from uno_env.game.public_state import PublicState
 from uno_env.game.seat_state import SeatState
+from uno_env.rules import Rules
 
 YOU = "You"
 MAX_NAME_LENGTH = 1000
@@ -20,8 +22,8 @@ _ACCOUNTS = {
     "draw": "{Seat} drew {cards}.",
     "penalty": "{Seat} took a penalty of {cards}.",
     "skip": "{Seat} lost a turn.",
-    "bluff_caught": "{Seat} challenged {target}: the +4 was a bluff.",
-    "challenge_failed": "{Seat} challenged {target}: the +4 was honest.",
+    "bluff_caught": "{Seat} challenged {target}: the {card} was a bluff.",
+    "challenge_failed": "{Seat} challenged {target}: the {card} was honest.",
     "uno": "{Seat} called UNO.",
     "silence": "{Seat} didn't call UNO.",
     "catch": "{Seat} caught {target} not calling UNO.",
@@ -34,7 +36,7 @@ _ACCOUNTS = {
     "forfeit": "{Seat} forfeited.",
     "mercy": "{Seat} held too many cards, and left the round.",
     "target": "{Seat} chose {target} to draw.",
-    "discard": "{Seat} put {cards} of that colour under it.",
+    "discard": "{Seat} also discarded {cards} in {color}.",
     "flip": "All cards were turned over, and {card} came on top.",
     "reveal": "{Seat} drew {cards} face up.",
     "blocked": "Nobody could play or draw, so the round ended.",
@@ -44,7 +46,7 @@ QUESTIONS = {
     "turn": "play or draw",
     "drawn": "decide on the card just drawn",
     "penalty": "answer the penalty",
-    "challenge": "say whether to challenge the +4",
+    "challenge": "say whether to challenge the {card}",
     "run": "add a card of the same number, or stop",
     "swap": "choose whose hand to take",
     "uno": "call UNO, or stay silent",
@@ -52,6 +54,11 @@ QUESTIONS = {
     "jump_in": "jump in with the same card, or let it go",
     "color": "name the colour",
     "target": "choose who draws",
+}
+_ROULETTE = "name a colour, and draw until it comes"
+
+_CLASSIC_CARDS = {
+    (face.card.name, face.card.wild, face.card.describe()) for face in CLASSIC_CATALOG.faces[0]
 }
 
 _PASSES = {
@@ -89,17 +96,46 @@ def _account_of(event: Event) -> str:
 
 def account(events: Iterable[Event], names: Sequence[str]) -> list[str]:
     """One sentence for each event."""
-    return [
-        _account_of(event).format(
+    lines, card = [], "card"
+    # A challenge has no card of its own, but the penalty that follows it has the same one.
+    for event in reversed(list(events)):
+        card = event.card or card
+        is_named = event.color is not None and not card.startswith(f"{event.color} ")
+        line = _account_of(event).format(
             Seat="" if event.seat is None else names[event.seat],
             target="" if event.target is None else _mid_sentence(names[event.target]),
-            card=event.card,
+            card=card,
             color=event.color,
-            naming="" if " " in (event.card or "") else f" and named {event.color}",
+            naming=f" and named {event.color}" if is_named else "",
             cards=count_cards(event.count or 0),
         )
-        for event in events
-    ]
+        lines.append(line)
+    return lines[::-1]
+
+
+def question(table: PublicState) -> str:
+    """What the player is asked to do, in a game or view that has a `decision`."""
+    top = table._catalog.faces[table._side][table._field("top")]
+    if table.decision == "color" and top.card.draw == "roulette":
+        return _ROULETTE
+    return QUESTIONS[table.decision or ""].format(card=top.name)
+
+
+def is_unusual(card: Card) -> bool:
+    """Whether it does something, and isn't what the classic deck's card of that name does."""
+    effect = card.describe()
+    return bool(effect) and (card.name, card.wild, effect) not in _CLASSIC_CARDS
+
+
+def unusual_cards(rules: Rules) -> dict[str, str]:
+    """What the deck's unusual cards do, by their names without a colour."""
+    in_deck = (
+        face.card
+        for faces in rules._catalog.faces
+        for face, copies in zip(faces, rules._copies, strict=True)
+        if copies
+    )
+    return {card.name: card.describe() for card in in_deck if is_unusual(card)}
 
 
 def status(table: PublicState, actor: int | None, names: Sequence[str]) -> str:
@@ -116,31 +152,44 @@ def status(table: PublicState, actor: int | None, names: Sequence[str]) -> str:
     if actor is None or table.decision is None:
         return "Another player is to act."
     subject = f"{YOU} are" if names[actor] == YOU else names[actor]
-    return f"{subject} to {QUESTIONS[table.decision]}."
+    return f"{subject} to {question(table)}."
 
 
 def menu(view: SeatState, names: Sequence[str]) -> list[str]:
-    """The legal actions, numbered from 1."""
-    lines = []
+    """The legal actions, numbered from 1. An unusual card is explained where it first comes."""
+    lines, told = [], set()
     for number, action in enumerate(view.legal_actions, 1):
-        effect = _explain(action, view, names)
-        lines.append(f"{number}. {ACTION_NAMES[action]}" + (f" ({effect})" if effect else ""))
+        card = _card_played(action, view)
+        effect = "" if card in told else explain(action, view, names)
+        if card:
+            told.add(card)
+        lines.append(f"{number}. {view.rules.actions[action]}" + (f" ({effect})" if effect else ""))
     return lines
 
 
-def _explain(action: int, view: SeatState, names: Sequence[str]) -> str:
+def explain(action: int, view: SeatState, names: Sequence[str]) -> str:
     """What a legal action would do, where its name doesn't say; else an empty string."""
-    name = ACTION_NAMES[action]
-    if view.decision == "swap":
-        other = (view.seat + (action - FIRST_SWAP + 1) * view.direction) % len(names)
-        return f"with {names[other]}, who holds {count_cards(view.hand_sizes[other])}"
+    name = view.rules.actions[action]
+    if card := _card_played(action, view):
+        sentences = card.describe().removesuffix(".").split(". ")
+        return "; ".join(map(str.lower, sentences)) if is_unusual(card) else ""
+    if view.decision in ("swap", "target"):
+        other = (view.seat + int(name.split()[1]) * view.direction) % len(names)
+        whom = f"{names[other]}, who holds {count_cards(view.hand_sizes[other])}"
+        return f"with {whom}" if view.decision == "swap" else whom
     if name == "draw" and view.decision == "penalty":
-        return f"take the penalty of {count_cards(view.penalty)}"
+        cards = f"of {count_cards(view.penalty)}" if view.penalty else f"until {view.color} comes"
+        return f"take the penalty {cards}"
     if name == "draw" and view.rules.reshuffle == "never" and not view.draw_pile_size:
         return "pass, as the pile is used up"
     if name == "pass":
         return _PASSES.get(view.decision or "", "let it go")
-    return "claim that the +4 is a bluff" if name == "challenge" else ""
+    return f"claim that the {view.top_card} is a bluff" if name == "challenge" else ""
+
+
+def _card_played(action: int, view: SeatState) -> Card | None:
+    card = faces_in(view._states)["card_played"][action]
+    return None if card == NONE else view._catalog.faces[view._side][card].card
 
 
 def _mid_sentence(name: str) -> str:
