@@ -1,6 +1,6 @@
 """Fine-tune a small language model with TRL's GRPO, rewarded by what each move is worth.
 
-    pip install trl
+    pip install trl peft
     python examples/grpo.py [STEPS]
 
 A game's result says little about any one of its moves, so `move_values` judges each reply.
@@ -13,6 +13,7 @@ from statistics import mean
 
 import torch
 from datasets import Dataset
+from peft import LoraConfig
 from scipy import stats
 from transformers import AutoTokenizer
 from trl import GRPOConfig, GRPOTrainer
@@ -20,9 +21,9 @@ from trl import GRPOConfig, GRPOTrainer
 from uno_env import UnoError, action_name, agents
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
-STEPS = int(sys.argv[1]) if len(sys.argv) > 1 else 30
+STEPS = int(sys.argv[1]) if len(sys.argv) > 1 else 20
 REPLIES_A_PROMPT, TEST_POSITIONS = 6, 60
-TRAINED_LAYERS = 6  # the last ones, which is what two cores can afford
+TRAINED_LAYERS = list(range(22, 30))  # the last ones, which is what two cores can afford
 BFLOAT16 = True  # Turn this off on a processor that has no instructions for it.
 # So small a model seldom keeps to a format, so its reply is begun for it, and ends with the line.
 OPENING, LONGEST_REPLY = "Move:", 5
@@ -61,8 +62,7 @@ def report(title, model):
     costs = []
     for prompt, view in positions(range(TEST_POSITIONS)):
         tokens = tokenizer(prompt, return_tensors="pt").to(model.device)
-        with torch.autocast(model.device.type, torch.bfloat16, enabled=BFLOAT16):
-            written = model.generate(**tokens, max_new_tokens=LONGEST_REPLY, do_sample=False)
+        written = model.generate(**tokens, max_new_tokens=LONGEST_REPLY, do_sample=False)
         reply = tokenizer.decode(written[0, tokens.input_ids.shape[1] :], skip_special_tokens=True)
         costs.append(cost(reply, view))
     legal = [each for each in costs if each is not None]
@@ -84,20 +84,26 @@ def reward(prompts, completions, **_):
 config = GRPOConfig(
     output_dir="runs/grpo",
     max_steps=STEPS,
-    learning_rate=1e-4,
+    learning_rate=1e-3,
     num_generations=REPLIES_A_PROMPT,
     per_device_train_batch_size=REPLIES_A_PROMPT,
     max_completion_length=LONGEST_REPLY,
     use_cpu=not torch.cuda.is_available(),
     bf16=BFLOAT16,
+    model_init_kwargs={"dtype": "bfloat16" if BFLOAT16 else "float32"},
     gradient_checkpointing=False,
     save_strategy="no",
     report_to="none",
 )
 prompts = Dataset.from_dict({"prompt": list(views)})
-trainer = GRPOTrainer(MODEL, reward, config, prompts)
-trainer.model.requires_grad_(False)
-trainer.model.model.layers[-TRAINED_LAYERS:].requires_grad_(True)
+adapter = LoraConfig(
+    task_type="CAUSAL_LM",
+    r=16,
+    lora_alpha=32,
+    target_modules=["q_proj", "k_proj", "v_proj", "o_proj", "down_proj"],
+    layers_to_transform=TRAINED_LAYERS,
+)
+trainer = GRPOTrainer(MODEL, reward, config, prompts, peft_config=adapter)
 report("Before", trainer.model)
 trainer.train()
 report("After", trainer.model)

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from uno_env.agents.arena.entrants import Entrant
+from uno_env.agents.arena.log import GameLog
 from uno_env.agents.arena.played_games import PlayedGames
 from uno_env.agents.external.asking import ServiceError
 from uno_env.agents.text.served import TOKENS, ServedAgent
@@ -15,16 +16,18 @@ _FIRST_GUESS = 200_000
 class Budgets:
     """`spent` has each agent's tokens by its id. The tables of one experiment share it."""
 
-    def __init__(self, entrants: Sequence[Entrant], spent: Counter[int]) -> None:
+    def __init__(
+        self, entrants: Sequence[Entrant], spent: Counter[int], log: GameLog | None
+    ) -> None:
         self._agents = {
             index: each.agent
             for index, each in enumerate(entrants)
             if isinstance(each.agent, ServedAgent)
         }
         self._spent, self._dearest, self._games = spent, Counter[int](), Counter[int]()
-
-    def __bool__(self) -> bool:
-        return bool(self._agents)
+        if log and self._agents:
+            for span in log.spans:
+                self.add(log.read(span))
 
     def add(self, played: PlayedGames) -> None:
         for index, agent in self._agents.items():

@@ -3,6 +3,7 @@
 import hashlib
 import inspect
 import re
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
@@ -112,10 +113,11 @@ def _traits(function: Any) -> list[object]:
     seen = [*getattr(owner, "__dict__", {}).values()]
     if not inspect.isfunction(function := getattr(function, "__func__", function)):
         return [type(owner).__qualname__, _settings(seen)]
-    code, outer = function.__code__, inspect.getclosurevars(function)
+    code = function.__code__
     seen += [*code.co_consts, *(function.__defaults__ or ())]
-    named = {**outer.globals, **outer.nonlocals}
-    seen += [named[name] for name in sorted(named)]
+    seen += map(function.__globals__.get, code.co_names)
+    with suppress(ValueError):  # A variable may have no value yet.
+        seen += [cell.cell_contents for cell in function.__closure__ or ()]
     return [code.co_code, code.co_names, _settings(seen)]
 
 

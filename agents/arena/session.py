@@ -37,6 +37,7 @@ from uno_env.agents.external.counters import Reading
 from uno_env.agents.naming import is_command, source_file
 from uno_env.agents.neural.agent import NetworkAgent
 from uno_env.agents.scripted.agent import ScriptedAgent
+from uno_env.agents.text.served import ServedAgent
 from uno_env.errors import UnoError, printable
 from uno_env.record.record import Record
 
@@ -203,10 +204,7 @@ class Session:
         self._may_spread = False
         self._why_closed: str | None = None  # if the log can be read, but not added to
         self.identities = [str(identity) for identity in contest.identities]
-        self._budgets = Budgets(entrants, settings.tokens)
-        if log and self._budgets:
-            for span in log.spans:
-                self._budgets.add(log.read(span))
+        self._budgets = Budgets(entrants, settings.tokens, log)
         self._transcripts = Transcripts(entrants, contest.schedule.rules, log)
         self._show_progress = stack.enter_context(progress_bar("Playing", settings.progress))
 
@@ -379,12 +377,14 @@ class Session:
         count = asked or (cores if is_shareable and self._most_games > BATCH_GAMES else 1)
         # An object stays in this process unless told, since its owner may be watching it.
         from_text = all(entrant.spec for entrant in self._entrants)
-        if self._budgets and from_text:
+        # A served model's copies share one count of tokens, so they stay in this process.
+        is_served = any(isinstance(entrant.agent, ServedAgent) for entrant in self._entrants)
+        if is_served and from_text:
             count = asked or _REQUESTS_AT_ONCE
         if count == 1:
             self._may_spread = not (asked or is_shareable) and from_text and cores > 1
             return executors.here(player)
-        if not (self._is_batched or self._budgets) and count <= cores:
+        if not (self._is_batched or is_served) and count <= cores:
             with suppress(UnoError):  # an object that can't be pickled may still be copied
                 return self._processes(count)
         # Batches release the GIL, and so do agents that wait on a service.
