@@ -1,5 +1,6 @@
 """Asking a server that speaks OpenAI's chat API for a move."""
 
+import json
 import os
 import threading
 from collections import Counter
@@ -155,8 +156,9 @@ def _reply_in(choice: dict[str, Any], prompt: str) -> Reply | None:
     reasoning = str(message.get("reasoning_content") or message.get("reasoning") or "")
     if calls := message.get("tool_calls"):
         reasoning += text
-        # Calls that differ make no valid answer.
-        text = " ".join(dict.fromkeys(call["function"]["arguments"] for call in calls))
+        given = (call["function"]["arguments"] for call in calls)  # Some servers parse them.
+        answers = (each if isinstance(each, str) else json.dumps(each) for each in given)
+        text = " ".join(dict.fromkeys(answers))  # Calls that differ make no valid answer.
     is_explained = reasoning or message.get("refusal") or ending in ("length", "content_filter")
     if ending == "error" or not (text or is_explained or message.get("content") == ""):
         return None

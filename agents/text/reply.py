@@ -19,22 +19,27 @@ _LONGEST_ANSWER = 20_000  # characters, with the reasons in a JSON object
 
 # Models name their thinking in a tag, or give it a channel, whose marks a tokenizer may strip.
 _TAG = r"[<\[◁][\w/|:]{0,16}(?:think|thought|reasoning|scratchpad)[\w|]{0,8}[>\]▷]"
-_THINKING_STARTS = re.compile(rf"(?i:{_TAG})|<\|channel\|?>|\Aanalysis(?![\s:])")
+_THINKING_STARTS = re.compile(
+    rf"(?i:{_TAG})|<\|channel\|?>|\Aanalysis(?![\s:])|\A\s*<(\w{{5,}})>(?!(?s:.*)</\1>)"
+)
 _THINKING_ENDS = re.compile(
     rf"(?i:(?=.\|?(?:/|end_)){_TAG})|<channel\|>|<\|channel\|>final|assistantfinal"
 )
-_CHAT_TOKEN = re.compile(r"<\|[^<>]{1,40}>|<[^<>]{1,40}\|>|</s>|<eos>|<end_of_turn>|<pad>")
+# A model that isn't stopped at the end of its turn goes on to make up the next ones.
+_TURN_ENDS = re.compile(r"<\W(?:im_end|eot_id|end|end.?of.?(?:text|sentence))\W>|</s>|<eos>")
+_CHAT_TOKEN = re.compile(r"<\|[^<>]{1,40}>|<[^<>]{1,40}\|>|<end_of_turn>|<pad>")
 
 _DECORATION = " \t\r\n*_`\"'$.!"
 _LABEL = r"(?:(?:my|final)[ _])*(?:move|answer|action)"
-# Each ends with the reply. A label starts a line or a sentence, or it might be "last move:".
+# A mark starts a line or a sentence, or it might be "last move:" or "red \boxed{2}".
+_START = r"(?m)(?:^|(?<=[.!] )(?<!\.\w\. ))[ >#*_`\"-]*+"
+_LEAD = rf"{_START}(?:.{{0,40}}(?::|\bis|\bso))?[ *$\\(\[]*"
 _MARKS = [
-    re.compile(r"<(answer|move)>(?P<answer>[^<]*)</\1>\Z"),
-    re.compile(r"\\boxed\{(?:\\text\{(?P<text>[^{}]*)\}|(?P<answer>[^{}]*))\}[\s\\)\]]*\Z"),
-    re.compile(
-        rf"(?:^|(?<=[.!] ))[ >#*_`\"-]*+{_LABEL}[*_`\" ]*+:[\s*_]*+(?P<answer>.*)\Z", re.MULTILINE
-    ),
+    re.compile(rf"{_LEAD}<(answer|move)>(?P<answer>[^<]*)</\1>\Z"),
+    re.compile(_LEAD + r"\\boxed\{(\\text\{)?(?P<answer>[^{}]*)(?(1)\})\}[\s\\)\]]*\Z"),
+    re.compile(rf"{_START}{_LABEL}[*_`\" ]*+:[\s*_]*+(?P<answer>.*)\Z"),
 ]
+_ITEM = re.compile(rf"\s*(?:[-*]|\d+[.)]) +[*_`]*{_LABEL}")
 _OBJECT = re.compile(r'^[ `]*+(?:json)?\s*+(\{(?:"(?:[^"\\]|\\.)*+"|[^{}"])*+\})\Z', re.MULTILINE)
 _COMMENTS = ("reason", "reasoning", "explanation", "thought")
 _NUMBERED = re.compile(r"(?P<number>[0-9]{1,3})(?:[.)] +(?P<name>.+))?")
@@ -53,7 +58,7 @@ def read_move(reply: str | None, view: View) -> int:
     text = _THINKING_ENDS.split(reply or "")[-1]
     if _THINKING_STARTS.search(text):
         raise UnoError(CUT_OFF)
-    answer = _last_answer(_CHAT_TOKEN.sub("\n", text).lower())
+    answer = _last_answer(_CHAT_TOKEN.sub("\n", _TURN_ENDS.split(text)[0]).lower())
     moves = listed_moves(view)
     if numbered := _NUMBERED.fullmatch(answer):
         index = int(numbered["number"]) - 1
@@ -70,14 +75,16 @@ def _last_answer(text: str) -> str:
     text = text.rstrip(_DECORATION)
     if len(text) > _LONGEST_ANSWER:
         text = text[-_LONGEST_ANSWER:].partition("\n")[2]  # Half a line can say the opposite.
+    lines = list(filter(str.strip, text.splitlines()))
+    in_a_row = {line for line in lines[-3:] if _MARKS[-1].match(line) or _OBJECT.match(line)}
+    items = set(filter(_ITEM.match, lines))
+    if len(in_a_row) == 3 or (len(items) > 1 and lines[-1] in items):
+        raise UnoError("It ended with a list of moves.")
     if found := _OBJECT.search(text):
         return _move_in(found[1])
-    last_lines = text.splitlines()[-3:]
-    if len(set(last_lines)) == 3 and all(map(_MARKS[-1].match, last_lines)):
-        raise UnoError("It ended with a list of moves.")
     for mark in _MARKS:
         if found := mark.search(text):
-            text = found["answer"] or found.groupdict().get("text") or ""
+            text = found["answer"]
             break
     if not (text := text.strip(_DECORATION + "[]")) or "\n" in text:
         raise UnoError(_NO_ANSWER)
@@ -112,6 +119,6 @@ def _name_meant(text: str, names: Sequence[str]) -> str:
     meant = (
         [text] if text in names else [each for each in names if canonical_name(each) == spelling]
     )
-    if not spelling or len(meant) != 1:
+    if len(meant) != 1 or not spelling or len(text) == 1:  # "D" may be the fourth move.
         raise UnoError(f"{short_repr(text)} isn't the name of a move.")
     return meant[0]

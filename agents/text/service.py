@@ -17,12 +17,12 @@ from uno_env.errors import UnoError, printable
 T = TypeVar("T")
 
 KEY_VARIABLE = "OPENAI_API_KEY"
-_KEY_START = 8  # letters. A shorter key is a stand-in, for a server that needs none.
+_KEY_START = 8  # letters
 _FIRST_WAIT, _LONGEST_WAIT = 0.25, 10.0
 _FEWEST_TRIES = 3  # A hang may use up all patience by itself.
 _SECONDS_BETWEEN_WARNINGS = 30.0
-# Waiting doesn't mend these. A KeyError or a TypeError may come from reading an error's JSON.
-_MISTAKES = (ArithmeticError, AssertionError, AttributeError, ImportError, NameError, UnoError)
+# Waiting doesn't mend these. Any other may come from reading an error's JSON, or null content.
+_MISTAKES = (ArithmeticError, ImportError, NameError, UnoError)
 _PASSING_STATUSES = (408, 409, 425, 429)
 
 _jitter = random.SystemRandom()  # The global generator is seeded for the game.
@@ -33,7 +33,8 @@ _warned_at = -_SECONDS_BETWEEN_WARNINGS
 def without_key(text: str) -> str:
     """A server may quote the key, whole or with its middle masked."""
     start = os.environ.get(KEY_VARIABLE, "").strip()[:_KEY_START]
-    if len(start) < _KEY_START:
+    # A short word or number, such as "none", stands in where a server needs no key.
+    if len(start) < _KEY_START and re.fullmatch(r"[A-Za-z]*|\d*|.{,3}", start):
         return text
     return re.sub(rf"{re.escape(start)}\S*", "[the key]", text, flags=re.IGNORECASE)
 
