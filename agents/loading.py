@@ -3,8 +3,9 @@
 import inspect
 import re
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 from pkgutil import resolve_name
@@ -16,13 +17,14 @@ from uno_env._support.files import errors_prefixed_with
 from uno_env._support.user_code import Spec, exists, find_in, import_source, option_value
 from uno_env._support.working_folder import loading_from
 from uno_env.agents import naming
-from uno_env.agents.base import Agent, BatchAgent, name_of
+from uno_env.agents.base import Agent, BatchAgent, can_remember, name_of
 from uno_env.agents.external.command_agent import CommandAgent
 from uno_env.agents.naming import ACCEPTED, BUILT_IN, SHIPPED_WEIGHTS
 from uno_env.agents.neural.weights_file import read_weights, weights_path
 from uno_env.agents.scripted.agent import SCRIPTS, ScriptedAgent
 from uno_env.errors import UnoError, require_extra, short_repr, unknown
 from uno_env.game.game import View
+from uno_env.rules import Rules
 
 _SHIPPED_OPTIONS = {
     path: {"sample": "bluffs"} for name, path in SHIPPED_WEIGHTS.items() if name != "champion_v1"
@@ -73,6 +75,21 @@ def load(agent: Any, seed: int | None = 0) -> Agent:
         loaded.name = name  # type: ignore[attr-defined]
         loaded._stated_version = spec.options.get("version")  # type: ignore[attr-defined]
     return loaded
+
+
+def under(agent: Agent, rule_sets: Sequence[Rules]) -> Agent:
+    """A loaded agent as the exact player that it is under these rules, and by that name.
+
+    Who `heuristic` and `search` are depends on the deck. A built-in who can't play it is refused.
+    """
+    if not (text := getattr(agent, "__dict__", {}).get("_built_in_name")):
+        return agent
+    spec = naming.exact_under(naming.read_spec(text), rule_sets)
+    if str(spec) == text or can_remember(agent):
+        return agent
+    exact: Any = load(replace(spec, name=None if name_of(agent) == text else name_of(agent)))
+    exact._stream[:] = agent._stream  # type: ignore[attr-defined]
+    return exact
 
 
 def load_all(agents: Any, seed: int | None = 0) -> list[Agent]:

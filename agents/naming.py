@@ -1,7 +1,7 @@
 """What an agent's name, path or command says, before anything is loaded."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -11,7 +11,8 @@ from uno_env._support.user_code import MAX_SPEC_LENGTH, Spec, exists, file_of, s
 from uno_env.agents.neural.weights_file import weights_path
 from uno_env.agents.scripted.agent import SCRIPTS
 from uno_env.errors import UnoError
-from uno_env.stored.players import TODAY
+from uno_env.rules import Rules
+from uno_env.stored.players import TODAY, meanings_under
 
 _CHAMPIONS = {
     name: Path(__file__).parent / "weights" / f"{name}.safetensors"
@@ -35,8 +36,13 @@ _QUOTED = re.compile(r"'[^']*'" + r'|"(?:[^"\\]|\\.)*"')
 _COMMA = re.compile(",")
 
 
+def default_player(*rule_sets: Rules) -> str:
+    """The opponent and the adviser where none is named: `champion` if it can play."""
+    return meanings_under(rule_sets).default
+
+
 def read_spec(agent: str | Path) -> Spec:
-    """An agent's text in its parts, with a built-in one under its exact name."""
+    """An agent's text in its parts. A built-in one has its exact name, if that needs no rules."""
     if len(text := str(agent)) > MAX_SPEC_LENGTH:
         raise UnoError(f"An agent's name or path has at most {MAX_SPEC_LENGTH:,} characters.")
     if isinstance(agent, str) and is_command(text):
@@ -48,10 +54,22 @@ def read_spec(agent: str | Path) -> Spec:
     else:
         spec = Spec.read(text)
     if isinstance(agent, str) and (built_in := checks.plain_name(spec.target)) in BUILT_IN:
-        spec = Spec.read(TODAY.exact(str(replace(spec, source=built_in))))
+        spec = replace(spec, source=built_in)
+        if not (built_in == "heuristic" or (built_in == "search" and "guide" not in spec.options)):
+            spec = Spec.read(TODAY.exact(str(spec)))
     elif isinstance(agent, Path) and not is_file_or_module(spec):
         spec = Spec(f"./{spec.target}", options=spec.options)
     return replace(spec, name=spec.options.pop("name", None) or None)
+
+
+def exact_under(spec: Spec, rule_sets: Sequence[Rules]) -> Spec:
+    """The one player that it names under these rules. One who can't play them is refused."""
+    if spec.target not in BUILT_IN:
+        return spec
+    meanings = meanings_under(rule_sets)
+    exact = replace(Spec.read(meanings.exact(str(spec))), name=spec.name, folder=spec.folder)
+    meanings.check_can_play(exact.options.get("guide", exact.target).partition(":")[0])
+    return exact
 
 
 def with_specs(agents: Iterable[Any]) -> list[Any]:

@@ -118,7 +118,7 @@ def _home_rules(agent: str) -> Rules | None:
     from uno_env.agents.neural.weights_file import read_weights
 
     spec = read_spec(agent)
-    spec = read_spec(spec.options["guide"]) if spec.target == "search" else spec
+    spec = read_spec(spec.options.get("guide", "champion")) if spec.target == "search" else spec
     if spec.is_code or (file := source_file(spec)) is None:
         return None
     if file.suffix == ".safetensors":

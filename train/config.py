@@ -17,7 +17,7 @@ from uno_env.errors import UnoError, short_repr
 from uno_env.rule_lists import read_list, rule_sets, rule_tables
 from uno_env.rules import Rules, nearest_preset, resolve_rules
 from uno_env.stored import formats
-from uno_env.stored.players import TODAY
+from uno_env.stored.players import TODAY, meanings_under
 from uno_env.stored.reader import upgraded
 from uno_env.train.kept_code import CODE_SETTINGS, KeptCode
 
@@ -163,8 +163,9 @@ class TrainConfig:
                 rule_tables(read_list("eval_rules", self.eval_rules)), {"players": sizes}
             )
             object.__setattr__(self, "eval_rules", tables)
-        for name in ("opponents", "eval_against"):
-            object.__setattr__(self, name, _agents(name, getattr(self, name)))
+        for name, more in (("opponents", None), ("eval_against", self.eval_rules)):
+            played = (*self.rules, *(more or ()))
+            object.__setattr__(self, name, _agents(name, getattr(self, name), played))
         if self.steps is None and self.minutes is None:
             object.__setattr__(self, "steps", DEFAULT_STEPS)
         if self.init is not None:
@@ -172,7 +173,7 @@ class TrainConfig:
         if self.learning_rate is None:
             object.__setattr__(self, "learning_rate", self._default_learning_rate())
         if self.teacher is not None:
-            (teacher,) = _agents("teacher", [self.teacher])
+            (teacher,) = _agents("teacher", [self.teacher], self.rules)
             if teacher == SELF:
                 raise UnoError("teacher must be a fixed agent, such as heuristic, not self.")
             object.__setattr__(self, "teacher", teacher)
@@ -333,7 +334,7 @@ def config_keys(values: object) -> dict[str, Any]:
     }
 
 
-def _agents(name: str, value: Any) -> tuple[Any, ...]:
+def _agents(name: str, value: Any, played: tuple[Rules, ...]) -> tuple[Any, ...]:
     if isinstance(value, str) and "exec:" in value:  # A command may have commas in quotes.
         from uno_env.agents.naming import listed
 
@@ -345,11 +346,11 @@ def _agents(name: str, value: Any) -> tuple[Any, ...]:
             raise UnoError(
                 f"{name} must list agents, such as 'heuristic', not {short_repr(agent)}."
             )
-    return tuple(_exact(agent) if isinstance(agent, str) else agent for agent in agents)
+    return tuple(_exact(agent, played) if isinstance(agent, str) else agent for agent in agents)
 
 
-def _exact(agent: str) -> str:
-    return SELF if agent.strip().lower() == SELF else TODAY.exact(agent)
+def _exact(agent: str, played: tuple[Rules, ...]) -> str:
+    return SELF if agent.strip().lower() == SELF else meanings_under(played).exact(agent)
 
 
 def _agent_text(agent: Any) -> str:

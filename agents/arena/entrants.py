@@ -15,9 +15,11 @@ from uno_env.agents.arena.identity import Identity, identify
 from uno_env.agents.base import Agent, SeededAgent, name_of
 from uno_env.agents.envs.seated_games import plays_in_batches
 from uno_env.agents.external.process_agent import IsolatedAgent, ProcessAgent
-from uno_env.agents.loading import load
-from uno_env.agents.naming import is_file_or_module, with_specs
+from uno_env.agents.loading import load, under
+from uno_env.agents.naming import exact_under, is_command, is_file_or_module, with_specs
 from uno_env.errors import UnoError
+from uno_env.rules import Rules
+from uno_env.stored.players import TODAY, Meanings, meanings_under
 
 T = TypeVar("T")
 
@@ -29,6 +31,7 @@ class Entrant:
     name: str
     agent: Agent
     spec: Spec | None = None
+    meanings: Meanings = TODAY  # of the short names in a command
 
     @classmethod
     def of(cls, given: Any, time_limit: float | None = None) -> Self:
@@ -50,6 +53,17 @@ class Entrant:
         agent = load(spec)
         return cls(_display_name(spec, agent), agent, spec)
 
+    def under(self, *rule_sets: Rules) -> Self:
+        """As the exact player that it is under these rules, which is what gets stored."""
+        if self.spec is not None and is_command(self.spec.target):
+            meanings = meanings_under(rule_sets)
+            return self if meanings == self.meanings else replace(self, meanings=meanings)
+        if (agent := under(self.agent, rule_sets)) is self.agent:
+            return self
+        name = name_of(agent if self.name == name_of(self.agent) else self)
+        spec = self.spec and exact_under(self.spec, rule_sets)
+        return replace(self, name=name, agent=agent, spec=spec)
+
     def _apply(self, function: Callable[[Agent], T]) -> T:
         """Call a function on the agent, in the process that has its code."""
         if isinstance(self.agent, IsolatedAgent):
@@ -58,7 +72,7 @@ class Entrant:
 
     @cached_property
     def identity(self) -> Identity:
-        return self._apply(partial(identify, spec=self.spec))
+        return self._apply(partial(identify, spec=self.spec, meanings=self.meanings))
 
     @property
     def player(self) -> str:

@@ -178,7 +178,7 @@ class Evaluation:
         check_seats(rules, len(opponents), partner is not None)
         seed, seats = checks.checked_seed(seed), _opposing_seats(rules)
         given = [*candidates, *opponents, *([] if partner is None else [partner])]
-        self._entrants = settings.enter(given)
+        self._entrants = [each.under(rules) for each in settings.enter(given)]
         self._opponents = range(self._count, self._count + len(opponents))
         self._has_partner = partner is not None
         lineups = []

@@ -14,7 +14,7 @@ from uno_env.agents.naming import BUILT_IN, as_player, is_served, read_spec, sou
 from uno_env.agents.search.agent import SEARCH_VERSION
 from uno_env.agents.text.agent import TextAgent
 from uno_env.game.record_format import UNVERSIONED
-from uno_env.stored.players import TODAY
+from uno_env.stored.players import TODAY, Meanings
 
 OBJECT = "object of "
 _SERVED = re.compile(r"(?<=\buno agent )\S+")
@@ -48,7 +48,7 @@ class Identity(NamedTuple):
         return text + ("" if self.is_exact or self.version is not None else UNVERSIONED)
 
 
-def identify(agent: Agent, spec: Spec | None) -> Identity:
+def identify(agent: Agent, spec: Spec | None, meanings: Meanings = TODAY) -> Identity:
     """`spec` is what the agent was loaded from. Its files are read, but nothing is played."""
     player = kind = f"{OBJECT}{type(agent).__qualname__}"
     version = getattr(agent, "_stated_version", None) or getattr(agent, "version", None)
@@ -61,7 +61,7 @@ def identify(agent: Agent, spec: Spec | None) -> Identity:
         is_vouched |= "version" in spec.options
         version = spec.options.pop("version", version)
         runs_code = spec.options.get("trust") == "true" and spec.options.pop("trust")
-        player = _player(spec)
+        player = _player(spec, meanings)
         # Weights for a user's own network, or for Stable-Baselines3, also depend on other code.
         is_exact = spec.target in BUILT_IN or _is_only_weights(agent, spec)
         is_exact &= not (runs_code or can_remember(agent))
@@ -92,13 +92,13 @@ def is_earlier_search(logged: str, player: str) -> bool:
     return is_same_text and old.split()[:1] != new.split()[:1]
 
 
-def _player(spec: Spec) -> str:
-    words = [_SERVED.sub(lambda served: TODAY.exact(served[0]), str(spec))]
+def _player(spec: Spec, meanings: Meanings) -> str:
+    words = [_SERVED.sub(lambda served: meanings.exact(served[0]), str(spec))]
     if is_served(spec.target):
         words.append(f"prompt {TextAgent.prompt_version}")
     if spec.target == "search":
         words.append(f"version {SEARCH_VERSION}")
-        spec = replace(read_spec(spec.options["guide"]), folder=spec.folder)
+        spec = replace(read_spec(spec.options.get("guide", "none")), folder=spec.folder)
     if spec.target not in BUILT_IN and (file := source_file(spec)):
         with file.open("rb") as content:
             words.append(f"sha256:{hashlib.file_digest(content, 'sha256').hexdigest()[:16]}")

@@ -380,7 +380,7 @@ class Referee:
             if type(agent := seat.agent) is not ScriptedAgent:
                 action = seat.ask(View(self._rules, states, player, log, seat_logs))
             elif (action := whose_move(states)[2]) == NONE:  # A view would cost more than its move.
-                action = ask_script(states, agent._script, agent._stream)
+                action = ask_script(states, agent._script_under(self._rules), agent._stream)
             if is_timed:
                 tables.spent[seat.entrant] += (answered := nanoseconds()) - asked
             if reads_each_move:

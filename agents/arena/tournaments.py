@@ -28,7 +28,7 @@ from uno_env.agents.naming import listed
 from uno_env.envs.positions import PositionsLike
 from uno_env.errors import UnoError, unknown
 from uno_env.rules import Rules
-from uno_env.stored.players import TODAY
+from uno_env.stored.players import meanings_under
 
 MAX_ENTRANTS = 64
 
@@ -55,7 +55,7 @@ def tournament(
     games, seed = checks.whole_number("games", games, 1, MAX_GAMES), checks.checked_seed(seed)
     rules, starts = rules_and_positions(rules, players, positions)
     with run_settings(options) as settings:
-        entrants, anchor_index = _enter(listed(agents), anchor, settings)
+        entrants, anchor_index = _enter(listed(agents), anchor, rules, settings)
         sides = count_sides(rules)
         lineups, cycle = balanced_lineups(len(entrants), sides)
         seated = np.tile(np.array(lineups, np.int64), rules.players // sides)
@@ -81,19 +81,21 @@ def tournament(
     return result
 
 
-def _enter(given: Sequence[Any], anchor: str, settings: RunSettings) -> tuple[list[Entrant], int]:
+def _enter(
+    given: Sequence[Any], anchor: str, rules: Rules, settings: RunSettings
+) -> tuple[list[Entrant], int]:
     """The entrants, each under a name of its own, and the anchor's index."""
     if len(given) > MAX_ENTRANTS:
         raise UnoError(f"A tournament takes at most {MAX_ENTRANTS} agents, not {len(given)}.")
     entrants: list[Entrant] = []
-    for entrant in settings.enter(given):
+    for entrant in (each.under(rules) for each in settings.enter(given)):
         name, repeats = entrant.name, 1
         while any(other.name == name for other in entrants):
             name = f"{entrant.name} ({(repeats := repeats + 1)})"
         entrants.append(dataclasses.replace(entrant, name=name))
     names = [entrant.name for entrant in entrants]
     if isinstance(anchor, str) and anchor not in names:
-        anchor = TODAY.exact(anchor)
+        anchor = meanings_under([rules]).exact(anchor)
     known_as = names if anchor in names else [each.spec and str(each.spec) for each in entrants]
     if anchor not in known_as:
         if anchor != "random":

@@ -17,7 +17,7 @@ from uno_env.agents.datasets.labelling import Labeller
 from uno_env.agents.datasets.shards import MAX_DECISIONS, MAX_SHARD_BYTES, write_shard
 from uno_env.agents.external.global_chance import restoring_global_chance
 from uno_env.agents.external.process_agent import ProcessAgent
-from uno_env.agents.loading import load_all
+from uno_env.agents.loading import load_all, under
 from uno_env.agents.neural.weights_file import encoding_header
 from uno_env.encodings.observe import LAYOUTS, EncodingLike
 from uno_env.engine.state import reward_name
@@ -63,6 +63,7 @@ def generate(
     if folder is not None and _ROOM * row_bytes > MAX_SHARD_BYTES // 2:
         raise UnoError("One observation is too large for a shard. Use a smaller encoding.")
     agents = load_all(agent, hidden_seed(seed, 0))  # The seed itself would give away the deals.
+    agents = [under(each, [rules]) for each in agents]
     if len(agents) > rules.players:
         raise UnoError(
             f"{len(agents)} agents need more seats than players={rules.players}. Raise --players."

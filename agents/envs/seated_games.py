@@ -129,10 +129,10 @@ def _ask_script(
         out[row] = scripted_action(state, script, streams[games[row], state.player :])
 
 
-def _script_of(agent: Agent) -> int:
+def _script_of(agent: Agent, *rule_sets: Rules) -> int:
     # A subclass that overrides `act` must be asked through it.
     if isinstance(agent, ScriptedAgent) and type(agent).act is ScriptedAgent.act:
-        return agent._script
+        return agent._script_under(*rule_sets)
     if isinstance(agent, BatchAgent) and type(agent).act is BatchAgent.act:
         return ASK_ALWAYS_IN_BATCHES if agent._sees_forced_moves else ASK_CHOICES
     return ASK_ALWAYS
@@ -179,7 +179,7 @@ class SeatedGames(Pool):
         long_logs: bool = False,
     ) -> None:
         self.agents, self._adviser = list(agents), adviser
-        scripts = [_script_of(agent) for agent in agents]
+        scripts = [_script_of(agent, *rule_sets) for agent in agents]
         self._encoders = {
             index: make_encoder(agent.encoding, rule_sets[0])  # type: ignore[attr-defined]
             for index, agent in enumerate(agents)

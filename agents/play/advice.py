@@ -9,7 +9,6 @@ from uno_env.agents.base import memory_size_of
 from uno_env.agents.external.asking import as_fault_of, ask_agent, has_probabilities, reset_agent
 from uno_env.agents.play.seating import friendly
 from uno_env.agents.search.move_values import win_chance
-from uno_env.cards import ACTION_NAMES
 from uno_env.game.game import View
 
 _MOVES_LISTED = 4
@@ -59,7 +58,7 @@ class Adviser:
             ranked = [(str(name), float(share)) for name, share in shares.items()]
         ranked.sort(key=lambda pair: -pair[1])
         # Acting comes last, because it moves a network's memory on.
-        action = ACTION_NAMES[ask_agent(agent, view)]
+        action = view.rules.actions[ask_agent(agent, view)]
         # A network's value would be right only under the rules that it learned well.
         is_endless = view.rules.scoring != "none" and view.rules.target_score > _FURTHEST_TARGET
         chance = None if is_endless or len(view.legal_actions) == 1 else win_chance(view)

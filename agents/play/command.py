@@ -115,8 +115,8 @@ def play(
     file = OutputFile(record, overwrite) if record and not web else None
     usual = _USUAL_OPPONENTS if web else _USUAL_OPPONENTS[:1]
     specs = {text: read_spec(_ONLY_FOR_PEOPLE.get(text.lower(), text)) for text in against or usual}
-    hints = None if blind or hint.lower() == "none" else Entrant.of(hint)
-    entrants = {text: Entrant.of(spec) for text, spec in specs.items()}
+    hints = None if blind or hint.lower() == "none" else Entrant.of(hint).under(rules)
+    entrants = {text: Entrant.of(spec).under(rules) for text, spec in specs.items()}
     for entrant in entrants.values():
         _ = entrant.identity  # It is read now, since a file may be edited before the first deal.
     in_turn = list(itertools.islice(itertools.cycle(against or usual[:1]), rules.players - people))

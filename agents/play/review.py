@@ -15,7 +15,6 @@ from uno_env.agents.arena.statistics import Z_95
 from uno_env.agents.base import Agent, name_of
 from uno_env.agents.search.move_values import MoveValue, MoveValuer, Tally
 from uno_env.agents.search.playouts import Numbers, policy_of, share_won
-from uno_env.cards import ACTION_NAMES, action_id
 from uno_env.engine.chance import game_seed
 from uno_env.errors import UnoError, short_repr
 from uno_env.game.game import View
@@ -124,7 +123,9 @@ class _Choice(Tally):
     def __init__(self, index: int, view: View, played: str, policy: Agent, seed: int) -> None:
         super().__init__(view, seed)
         self.index, self._played = index, played
-        self._own = np.equal(view.legal_actions, action_id(played)).astype(np.float64)
+        self._own = np.equal(view.legal_actions, view.rules.actions.index(played)).astype(
+            np.float64
+        )
         self.departure = self._own - policy_of(policy, view)
         self.reviewed: ReviewedMove | None = None
 
@@ -166,7 +167,7 @@ class Reviewer:
         for index, (game, move) in enumerate(record.steps()):
             is_own = move.seat == seat and movers[index] == player  # and not a stand-in's
             # Fines, forfeits and wrong cards aren't among the legal actions, so they have no value.
-            if is_own and move.name in ACTION_NAMES and len(game.legal_actions()) > 1:
+            if is_own and move.name in record.rules.actions and len(game.legal_actions()) > 1:
                 # The index would bring the others' hidden passes into the figures.
                 own_seed = game_seed(seed, len(self.choices), 0)
                 choice = _Choice(index, game.view(seat), move.name, self.valuer.policy, own_seed)

@@ -15,6 +15,7 @@ from uno_env.render.scene import labels
 from uno_env.stored.players import TODAY
 
 _SHORT_NAMES = {TODAY.exact(name): name for name in ("champion", "heuristic", "search")}
+_SHORT_NAMES |= {"heuristic_v2": "heuristic", "search:guide=none": "search"}
 _THIS_START = secrets.token_hex(4)
 
 

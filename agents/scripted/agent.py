@@ -1,5 +1,7 @@
 """The agents that run compiled, chosen by a number so that one kernel serves them all."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from uno_env.agents.base import SeededAgent, choices_in
@@ -13,21 +15,32 @@ from uno_env.agents.scripted.heuristic_v1.policy import (
     add_heuristic_v1_probabilities,
     heuristic_v1_action,
 )
+from uno_env.agents.scripted.heuristic_v2.policy import (
+    add_heuristic_v2_probabilities,
+    heuristic_v2_action,
+)
+from uno_env.agents.scripted.heuristic_v2.weights import WEIGHTS
 from uno_env.engine.chance import Stream
 from uno_env.engine.compiler.intrinsics import clear
 from uno_env.engine.compiler.jit import compiled, kernel
 from uno_env.engine.legal import count_legal, is_legal
 from uno_env.engine.state import State, States
 from uno_env.game.game import View
-from uno_env.stored.players import TODAY
+from uno_env.rules import Rules
+from uno_env.stored.players import meanings_under
 
 # These never change how they play. A better script gets a new name.
-FROZEN_SCRIPTS = ("random", "greedy", "uniform", "heuristic_v1")
-RANDOM, GREEDY, UNIFORM, HEURISTIC_V1 = range(len(FROZEN_SCRIPTS))
-# A name without a version has no code of its own: it stands for the newest version.
-NEWEST = {"heuristic": TODAY.heuristic}
-SCRIPTS = (*FROZEN_SCRIPTS, *NEWEST)
-HEURISTIC = FROZEN_SCRIPTS.index(NEWEST["heuristic"])
+FROZEN_SCRIPTS = ("random", "greedy", "uniform", "heuristic_v1", "heuristic_v2")
+RANDOM, GREEDY, UNIFORM, HEURISTIC_V1, HEURISTIC_V2 = range(len(FROZEN_SCRIPTS))
+# A name without a version has no code of its own: it stands for the best version for the deck.
+SCRIPTS = (*FROZEN_SCRIPTS, "heuristic")
+
+
+def script_for(name: str, rule_sets: Sequence[Rules]) -> int:
+    """The number of the script that one of `SCRIPTS` names under these rules."""
+    meanings = meanings_under(rule_sets)
+    meanings.check_can_play(name)
+    return FROZEN_SCRIPTS.index(meanings.heuristic if name == "heuristic" else name)
 
 
 @compiled
@@ -35,6 +48,8 @@ def scripted_action(state: State, script: int, stream: Stream) -> int:
     """A script's choice. It gets the whole state, but may read only what `hide` would leave."""
     if script == HEURISTIC_V1:
         return heuristic_v1_action(state, stream)
+    if script == HEURISTIC_V2:
+        return heuristic_v2_action(state, WEIGHTS, stream)
     if script == UNIFORM:
         return uniform_action(state, stream)
     return eager_action(state, script == GREEDY, stream)
@@ -46,6 +61,8 @@ def scripted_probabilities(state: State, script: int, out: Probabilities) -> Non
     clear(out)
     if script == HEURISTIC_V1:
         add_heuristic_v1_probabilities(state, out)
+    elif script == HEURISTIC_V2:
+        add_heuristic_v2_probabilities(state, WEIGHTS, out)
     elif script == UNIFORM:
         for action in range(len(out)):
             out[action] = is_legal(state, action) / count_legal(state)
@@ -67,15 +84,21 @@ class ScriptedAgent(SeededAgent):
     """One of `SCRIPTS`. It chooses alike from a view and inside a batch."""
 
     def __init__(self, name: str, seed: int | None = 0) -> None:
-        super().__init__(NEWEST.get(name, name), seed)
-        self._script = FROZEN_SCRIPTS.index(self.name)
+        super().__init__(name, seed)
+        self._script_name = name
+        self._classic_script = script_for(name, ())
+
+    def _script_under(self, *rule_sets: Rules) -> int:
+        if len(rule_sets) == 1 and rule_sets[0]._fits_classic:  # Every `act` asks, so be quick.
+            return self._classic_script
+        return script_for(self._script_name, rule_sets)
 
     def act(self, view: View) -> int:
-        legal = choices_in(view)
-        return legal[0] if len(legal) == 1 else ask_script(view._states, self._script, self._stream)
+        legal, script = choices_in(view), self._script_under(view.rules)
+        return legal[0] if len(legal) == 1 else ask_script(view._states, script, self._stream)
 
     def probabilities(self, view: View) -> dict[str, float]:
         """The exact probability with which it takes each legal action, by name."""
         legal, out = choices_in(view), np.empty(len(view.rules.actions))
-        _ask_probabilities(view._states, self._script, out)
+        _ask_probabilities(view._states, self._script_under(view.rules), out)
         return {view.rules.actions[action]: float(out[action]) for action in legal}

@@ -6,7 +6,7 @@ from uno_env._support import checks
 from uno_env.agents.base import SeededAgent, choices_in, draw_uniforms, memory_size_of
 from uno_env.agents.loading import load
 from uno_env.agents.neural.agent import NetworkAgent
-from uno_env.agents.scripted.agent import HEURISTIC, ask_script
+from uno_env.agents.scripted.agent import ask_script, script_for
 from uno_env.agents.search.leaves import DEPTH, leaf_values
 from uno_env.agents.search.playouts import Numbers, can_play_out
 from uno_env.agents.search.race import DROPPED, VIEWED, race
@@ -15,6 +15,7 @@ from uno_env.envs.pool import Indices
 from uno_env.errors import UnoError, short_repr
 from uno_env.game.game import View
 from uno_env.rules import CLASSIC, Rules
+from uno_env.stored.players import TODAY
 
 MAX_SIMULATIONS = 10**8
 SEARCH_VERSION = 2  # Raise it whenever the same options and seed would play differently.
@@ -31,22 +32,27 @@ _WIDEST_GAP = 8.0
 _FINALISTS, _SIMULATIONS_AN_EVALUATION, _DEALS_FOR_PARITY = 3, 3, 96
 _MOST_LEAVES = 2**14  # bounds the memory
 
+_USUAL_GUIDE = "default"
+
 
 class SearchAgent(SeededAgent):
     """Plays at most `simulations` rounds out for a move. `guide` names a network, or is None.
 
-    `trust` is passed on to a guide that needs code of its own.
+    By default it is the champion on the classic deck, and None on any other. `trust` is passed on
+    to a guide that needs code of its own.
     """
 
     def __init__(
         self,
         simulations: int = 4000,
-        guide: str | None = "champion",
+        guide: str | None = _USUAL_GUIDE,
         seed: int | None = 0,
         trust: bool = False,
     ) -> None:
         super().__init__("search", seed)
         self._simulations = checks.whole_number("simulations", simulations, 1, MAX_SIMULATIONS)
+        self._guides_any_deck = guide != _USUAL_GUIDE
+        guide = guide if self._guides_any_deck else TODAY.guide
         trusted = f"{guide}:trust=true" if checks.flag("trust", trust) else guide
         network = None if guide is None else load(trusted)
         if not isinstance(network, NetworkAgent | None) or memory_size_of(network):
@@ -61,11 +67,13 @@ class SearchAgent(SeededAgent):
         legal = np.array(choices_in(view), np.int64)
         if len(legal) == 1:
             return legal.item()
-        actions, head_starts = self._candidates(view, legal)
+        guide = self._guide if self._guides_any_deck or view.rules._fits_classic else None
+        script = script_for("heuristic", [view.rules])
+        actions, head_starts = self._candidates(view, legal, guide, script)
         states = np.frombuffer(bytearray(view._states.tobytes() * 3), view._states.dtype)
         scores = np.empty(len(actions))
-        race(states, actions, head_starts, self._simulations, self._stream, scores)
-        if self._guide is not None and _suits_a_network(view.rules) and can_play_out(self._guide):
+        race(states, script, actions, head_starts, self._simulations, self._stream, scores)
+        if guide is not None and _suits_a_network(view.rules) and can_play_out(guide):
             scores = self._with_leaves(view, states[VIEWED:][:1], actions, scores, head_starts)
         return actions[scores.argmax()].item()
 
@@ -73,12 +81,14 @@ class SearchAgent(SeededAgent):
         """Each seat of a batch gets a copy, and they share the guide's weights."""
         return self._twin()
 
-    def _candidates(self, view: View, legal: Indices) -> tuple[Indices, Numbers]:
+    def _candidates(
+        self, view: View, legal: Indices, guide: NetworkAgent | None, script: int
+    ) -> tuple[Indices, Numbers]:
         """The actions worth searching, and the reward by which each starts ahead."""
-        if self._guide is None:
-            advised = ask_script(view._states, HEURISTIC, self._stream)
+        if guide is None:
+            advised = ask_script(view._states, script, self._stream)
             return legal, (legal == advised) * (_HEAD_START / self._simulations)
-        shares = np.array([*self._guide.probabilities(view).values()])
+        shares = np.array([*guide.probabilities(view).values()])
         gaps = -np.log(np.maximum(shares / shares.max(), 1e-30))
         kept = gaps < (_WIDEST_GAP if _may_prune(view.rules) else np.inf)
         pull = _PULL + _PULL_OVER_BUDGET / self._simulations
@@ -107,7 +117,9 @@ class SearchAgent(SeededAgent):
 
 def _suits_a_network(rules: Rules) -> bool:
     """A match's values aren't on the playouts' scale, and few networks have met another deck."""
-    return rules.scoring == "none" and rules.deck == CLASSIC
+    return (
+        rules.scoring == "none" and rules.deck == CLASSIC and not (rules.new_cards or rules.mercy)
+    )
 
 
 def _may_prune(rules: Rules) -> bool:

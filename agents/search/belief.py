@@ -2,6 +2,7 @@
 
 `View.sample` deals every unseen card with equal chance. Here each card has odds, whose logarithm
 is a weighted sum of what the table has seen. Before a player's first move, all odds are 1.
+In a two-sided deck the backs tell far more, and there the deal is `View.sample`'s.
 """
 
 import math
@@ -9,11 +10,13 @@ from typing import Any
 
 import numpy as np
 
-from uno_env.cards import COLOR_OF, NUM_COLORS, RANK_OF, SKIP, WILD
+from uno_env.cards import NUM_COLORS, NUM_RANKS
 from uno_env.engine.chance import random_below, random_fraction, seed_stream
 from uno_env.engine.compiler.jit import compiled
 from uno_env.engine.deck import give_card, pop_card
-from uno_env.engine.hidden import judge_bluff, pile_unseen, unnamed_cards
+from uno_env.engine.faces import faces_of
+from uno_env.engine.hidden import judge_bluff, pile_unseen, redeal, unnamed_cards
+from uno_env.engine.sets import has
 from uno_env.engine.state import (
     FRESH_CLUE,
     LEFT,
@@ -43,7 +46,7 @@ _WEIGHTS = {
 WEIGHTS = np.array([tuple(_WEIGHTS.values())], (np.record, [(name, "f8") for name in _WEIGHTS]))
 Weights = Any  # the one record of WEIGHTS
 
-# The share of deals in which the last +4's player may hold anything. In the rest it was honest.
+# The share of deals in which a possible bluffer may hold anything. In the rest it was honest.
 _SUSPICION = 0.25
 
 
@@ -56,21 +59,26 @@ def _has_played(state: State, holder: int) -> bool:
 
 
 @compiled
+def _lateness(state: State, holder: int) -> float:
+    return 1 / (state.hand_sizes[holder] + state.aside[holder])
+
+
+@compiled
 def log_odds(state: State, holder: int, card: int, age: int, weights: Weights) -> float:
     """For the card that came into a hand before `age` others of those that are still there."""
-    may_hold, late = state.may_hold[holder], 1 / state.hand_sizes[holder]
-    if card >= WILD:
+    faces, may_hold, late = faces_of(state), state.may_hold[holder], _lateness(state, holder)
+    if has(faces.wild, card):
         kept = _has_played(state, holder) * (weights.wild + weights.wild_late * late)
         return kept + weights.wild_passed_over * (age >= may_hold[MAY_HOLD_WILD])
-    color, rank = COLOR_OF[card], RANK_OF[card]
-    if age >= min(may_hold[color], may_hold[MAY_HOLD_RANK + rank]):
+    color, symbol = faces.color[card], faces.symbol[card]
+    if age >= may_hold[color] or (symbol < NUM_RANKS and age >= may_hold[MAY_HOLD_RANK + symbol]):
         return weights.passed_over
     clues = state.hand_clues[holder]
     total = clues[NAMED, color] * (weights.named + weights.named_late * late)
     total += clues[LEFT, color] * (weights.left + weights.left_late * late)
     total += clues[PLAYED, color] * (weights.played + weights.played_late * late)
     total /= FRESH_CLUE
-    if rank >= SKIP and _has_played(state, holder):
+    if not has(faces.numbers, card) and _has_played(state, holder):
         total += weights.action_card + weights.action_card_late * late
     return total
 
@@ -78,7 +86,7 @@ def log_odds(state: State, holder: int, card: int, age: int, weights: Weights) -
 @compiled
 def _most_log_odds(state: State, holder: int, weights: Weights) -> float:
     """A bound on `log_odds` for any card of this hand, from the weights that are positive."""
-    late, named = 1 / state.hand_sizes[holder], 0
+    late, named = _lateness(state, holder), 0
     for color in range(NUM_COLORS):
         named = max(named, state.hand_clues[holder, NAMED, color])
     colored = named / FRESH_CLUE * (weights.named + weights.named_late * late) + weights.action_card
@@ -93,7 +101,7 @@ def _pick(state: State, holder: int, age: int, unlikely_cards: int) -> int:
     while True:
         index = random_below(state.stream, state.draw_size)
         card = state.draw_pile[index]
-        is_unlikely = (unlikely_cards >> card) & 1
+        is_unlikely = has(unlikely_cards, card)
         odds = weights.passed_over if is_unlikely else log_odds(state, holder, card, age, weights)
         if random_fraction(state.stream) < math.exp(odds - most):
             state.draw_pile[index] = pop_card(state)
@@ -103,6 +111,9 @@ def _pick(state: State, holder: int, age: int, unlikely_cards: int) -> int:
 @compiled
 def deal_likely(state: State, seat: int, seed: int) -> None:
     """Fill the hands and the draw pile of a state that was hidden for `seat`."""
+    if faces_of(state).is_two_sided:
+        redeal(state, seat, seed)
+        return
     seed_stream(state.stream, seed)
     pile_unseen(state)
     is_trusted = state.challengeable and random_fraction(state.stream) >= _SUSPICION

@@ -25,7 +25,7 @@ def leaf_values(
     seat, encoder = start["player"].item(), built_in_encoder(guide.encoding)
     # At a larger table the heuristic plays the others, or they would take nearly all the time.
     seating = [CALLER if rules.players == 2 or each == seat else 0 for each in range(rules.players)]
-    playouts = Playouts(rules, [ScriptedAgent("heuristic_v1")], seating, deals * len(actions))
+    playouts = Playouts(rules, [ScriptedAgent("heuristic")], seating, deals * len(actions))
     games = playouts.branch(start, actions, LIKELY, seed, range(deals))
     live, total = games, np.zeros(len(games))
     for choice in range(DEPTH):

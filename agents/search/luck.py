@@ -34,7 +34,7 @@ from uno_env.agents.search.playouts import (
     win_shares,
 )
 from uno_env.agents.search.posterior import likely_states
-from uno_env.cards import ACTION_NAMES, NONE, action_id
+from uno_env.cards import NONE
 from uno_env.engine.chance import game_seed
 from uno_env.engine.state import States
 from uno_env.errors import UnoError, short_repr, unknown
@@ -42,7 +42,7 @@ from uno_env.game.game import Game
 from uno_env.record.arrays import deal_digest, each_record
 from uno_env.record.record import Record
 from uno_env.rules import Rules
-from uno_env.stored.players import TODAY
+from uno_env.stored.players import meanings_under
 
 MAX_GAMES = 1_000_000
 _PLAYOUTS = 512
@@ -93,7 +93,7 @@ class LuckRemover:
         seeds = (game_seed(seed, number, _EPISODE) for number in itertools.count())
         score = self._value_of_a_deal(seat, next(seeds))
         for index, (game, move) in enumerate(record.steps()):
-            if move.name not in ACTION_NAMES:  # a fine, a forfeit or a wrong card
+            if move.name not in self._rules.actions:  # a fine, a forfeit or a wrong card
                 after, shared = record.replay(index + 1), next(seeds)
                 score += self._value(after, seat, shared) - self._value(game, seat, shared)
             elif models[move.seat] == _REFERENCE and len(game.legal_actions()) > 1:
@@ -116,7 +116,7 @@ class LuckRemover:
         """What the move was worth to `seat`, beside the reference's choice."""
         view = game.view(game.current_player)
         legal = np.array(view.legal_actions)
-        weights = (legal == action_id(played)) - policy_of(self._reference, view)
+        weights = (legal == self._rules.actions.index(played)) - policy_of(self._reference, view)
         differs = abs(weights) > 1e-12
         if not differs.any():
             return 0.0
@@ -126,9 +126,10 @@ class LuckRemover:
 
     def _starts(self, game: Game, models: list[int], seed: int) -> States:
         """The true state, or where every other seat is a known script, all that it could be."""
+        known = [model != _REFERENCE and self._models[model] for model in models]
         scripts = [
-            getattr(self._models[model], "_script", NONE) if model != _REFERENCE else NONE
-            for model in models
+            each._script_under(self._rules) if isinstance(each, ScriptedAgent) else NONE
+            for each in known
         ]
         return likely_states(game, scripts, seed) if scripts.count(NONE) == 1 else game._states
 
@@ -238,8 +239,9 @@ def _checked_games(records: Any, player: object) -> list[tuple[Record, int, int]
 def _seat_of(player: object, record: Record) -> int:
     if not isinstance(player, str):
         return checks.whole_number("player, as a seat,", player, 0, record.rules.players - 1)
-    if player not in record.names and TODAY.exact(player) in record.names:
-        player = TODAY.exact(player)
+    exact = meanings_under([record.rules]).exact(player)
+    if player not in record.names and exact in record.names:
+        player = exact
     if player not in record.names:
         raise UnoError(unknown("player", player, record.names))
     seats = [seat for seat, name in enumerate(record.names) if name == player]

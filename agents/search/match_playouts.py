@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from uno_env.agents.scripted.agent import ScriptedAgent
 from uno_env.agents.search.playouts import Numbers, Playouts, win_share
 from uno_env.engine.chance import game_seed, random_below, seed_stream
+from uno_env.engine.compiler.intrinsics import clear
 from uno_env.engine.compiler.jit import compiled, kernel
 from uno_env.engine.deal import next_dealer
 from uno_env.engine.scoring import end_round
@@ -58,6 +59,7 @@ def _finish_matches(
         for ending in range(0 if played.phase == TRUNCATED else _ENDINGS):
             seed_stream(match.stream, game_seed(seed, first + row // width, 1 + ending))
             # The round is judged again, this time against the true target.
+            clear(match.places)  # Under `mercy`, the last ending's would be charged for.
             match.dealer = played.dealer
             match.scoreless_rounds = max(played.scoreless_rounds - 1, 0)
             for other in range(match.rules.players):
@@ -90,7 +92,7 @@ class MatchPlayouts(Playouts):
     def __init__(self, rules: Rules, script: ScriptedAgent, playouts: int, size: int) -> None:
         super().__init__(rules, [script], [0] * rules.players, size)
         # An interval leaves out the stock's own luck, so that has to be the smaller.
-        self._stock = _stock_of(rules, script.name, max(playouts, _FEWEST_IN_STOCK))
+        self._stock = _stock_of(rules, script._script_name, max(playouts, _FEWEST_IN_STOCK))
         self._scratch = copy_states(self.states[:1])
 
     def _play_out(

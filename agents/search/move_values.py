@@ -9,7 +9,7 @@ import numpy as np
 from uno_env._support import checks
 from uno_env.agents.base import choices_in, name_of
 from uno_env.agents.envs.seated_games import RESUME
-from uno_env.agents.loading import load
+from uno_env.agents.loading import load, under
 from uno_env.agents.scripted.agent import ScriptedAgent
 from uno_env.agents.search.match_playouts import MatchPlayouts
 from uno_env.agents.search.playouts import (
@@ -20,7 +20,6 @@ from uno_env.agents.search.playouts import (
     Playouts,
     can_play_out,
 )
-from uno_env.cards import ACTION_NAMES
 from uno_env.errors import UnoError
 from uno_env.game.game import View
 from uno_env.rules import Rules
@@ -101,8 +100,9 @@ class Tally:
 
     def values(self) -> dict[str, MoveValue]:
         means, errors = self.estimate(np.eye(len(self.actions)))
+        names = self.view.rules.actions
         return {
-            ACTION_NAMES[action]: MoveValue(mean, (max(mean - reach, 0.0), min(mean + reach, 1.0)))
+            names[action]: MoveValue(mean, (max(mean - reach, 0.0), min(mean + reach, 1.0)))
             for action, mean, reach in zip(
                 self.actions, means.tolist(), (_Z_95 * errors).tolist(), strict=True
             )
@@ -119,7 +119,7 @@ class MoveValuer:
             playouts = _PLAYOUTS_IN_A_ROUND if rules.scoring == "none" else _PLAYOUTS_IN_A_MATCH
         self.playouts = checks.whole_number("playouts", playouts, 2, MAX_PLAYOUTS)
         self._dealing = _BELIEFS[checks.choice("belief", belief, _BELIEFS)]
-        self.policy = load(policy)
+        self.policy = under(load(policy), [rules])
         if not can_play_out(self.policy):
             raise UnoError(
                 f"{name_of(self.policy)!r} can't take over thousands of games in their middle. "

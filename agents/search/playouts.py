@@ -12,6 +12,7 @@ from uno_env.agents.search.belief import deal_likely
 from uno_env.engine.chance import Stream, game_seed, seat_seed, seed_stream, shuffle
 from uno_env.engine.compiler.intrinsics import clear
 from uno_env.engine.compiler.jit import compiled, kernel
+from uno_env.engine.faces import faces_of
 from uno_env.engine.hidden import hide, redeal
 from uno_env.engine.seating import same_side
 from uno_env.engine.state import GAME_OVER, State, States
@@ -26,6 +27,14 @@ Numbers = NDArray[np.float64]
 LIKELY, UNIFORM, TRUE_HANDS, TRUE_CARDS = range(4)
 # This many states stay in the processor's cache, and a network's batch is large enough.
 CAPACITY = 1024
+
+
+@compiled
+def _shuffle_unseen(state: State) -> None:
+    """Shuffle the draw pile, but for the ends of a two-sided one, which the players have seen."""
+    first, stop = int(state.bottom_is_seen), state.draw_size - faces_of(state).is_two_sided
+    if stop > first:
+        shuffle(state.stream, state.draw_pile[first:], stop - first)
 
 
 @kernel
@@ -58,7 +67,7 @@ def _branch(
             state.supplied_size = 0
             seed_stream(state.stream, deal_seed)
             if dealing == TRUE_HANDS:
-                shuffle(state.stream, state.draw_pile, state.draw_size)
+                _shuffle_unseen(state)
         for copy in range(row, row + width):
             states[copy] = state
             for seat in range(state.rules.players):

@@ -143,10 +143,12 @@ def likely_states(game: Game, scripts: Sequence[int], seed: int) -> States:
     """States that the seat to act can't tell from the game's, given each other seat's script.
 
     Once cards have been shown or shuffled again, or after a fine, there is only the true state.
+    So it is with other decks and openings, as `_likelihood` knows the classic deal alone.
     """
     moves = np.array(game._moves, np.int64)
     is_dealt_once = isinstance(game._origin, int) and len(game._orders) == 1
-    if not is_dealt_once or (moves >= NUM_ACTIONS).any():
+    is_classic = game.rules._fits_classic and game.rules.opening == "any"
+    if not (is_dealt_once and is_classic) or (moves >= NUM_ACTIONS).any():
         return game._states
     blank = blank_state(game.rules, None)
     chain, out = (np.frombuffer(bytearray(blank.tobytes() * n), blank.dtype) for n in (3, _SAMPLES))

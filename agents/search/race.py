@@ -1,8 +1,8 @@
-"""Playing actions out with the heuristic, and dropping those that fall behind."""
+"""Playing actions out with a script, and dropping those that fall behind."""
 
 import numpy as np
 
-from uno_env.agents.scripted.heuristic_v1.policy import heuristic_v1_action
+from uno_env.agents.scripted.agent import scripted_action
 from uno_env.agents.search.belief import deal_likely
 from uno_env.agents.search.playouts import Numbers
 from uno_env.cards import NONE
@@ -25,13 +25,15 @@ _SEEDS = 2**31
 
 
 @compiled
-def _play_out(state: State, action: int) -> float:
-    """The player's reward if the heuristic plays every seat from `action` to the round's end."""
+def _play_out(state: State, script: int, action: int) -> float:
+    """The player's reward if the script plays every seat from `action` to the round's end."""
     seat = state.player
     step_in_round(state, action)
     while state.phase < engine.ROUND_OVER:
         action = forced_action(state)
-        step_in_round(state, heuristic_v1_action(state, state.stream) if action == NONE else action)
+        if action == NONE:
+            action = scripted_action(state, script, state.stream)
+        step_in_round(state, action)
     return state.rewards[seat]
 
 
@@ -63,6 +65,7 @@ def _prepare(state: State) -> None:
 @kernel
 def race(
     states: States,
+    script: int,
     actions: Indices,
     head_starts: Numbers,
     simulations: int,
@@ -86,7 +89,7 @@ def race(
         for index in range(len(actions)):
             if scores[index] != DROPPED:
                 states[_PLAYED] = states[_DEALT]
-                reward = _play_out(states[_PLAYED], actions[index])
+                reward = _play_out(states[_PLAYED], script, actions[index])
                 scores[index] += reward + head_starts[index]
                 rewards, squares = rewards + reward, squares + reward * reward
         variance += 2 * max(squares - rewards * rewards / left, 0.0) / (left - 1)  # of a lead

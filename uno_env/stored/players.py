@@ -1,19 +1,27 @@
 """Short names move to newer players, so what is stored has exact ones. Version 1 didn't."""
 
 import re
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from uno_env._support.checks import plain_name
+from uno_env.errors import UnoError
+from uno_env.rules import Rules
 
 _GUIDE = re.compile(r"(?<=:guide=)[^:]*")
 
 
 class Meanings(NamedTuple):
-    """Who `champion` and `heuristic` are in one release, and who guides `search` by default."""
+    """Who `champion` and `heuristic` are in one release, and who guides `search` by default.
+
+    `default` is the opponent and the adviser where none is named.
+    """
 
     champion: str
     heuristic: str
     guide: str
+    default: str = "champion"
+    unfit: tuple[str, ...] = ()  # those who can't play the decks that these meanings are for
 
     def exact(self, agent: str) -> str:
         """An agent's text, as it names the same player in every release."""
@@ -27,8 +35,24 @@ class Meanings(NamedTuple):
             return f"search{colon}{options}:guide={self.guide}"
         return _GUIDE.sub(lambda guide: self.exact(guide[0]), f"search:{options}")
 
+    def check_can_play(self, player: str) -> None:
+        if player in self.unfit:
+            raise UnoError(
+                f"{player} plays the classic deck alone. With these cards, use heuristic "
+                f"({self.heuristic}), or search with no guide named."
+            )
+
 
 # The search of release 1.0 had no guide, and this one is the oldest that suits today's.
 RELEASE_1_0 = Meanings("champion_v1", "heuristic_v1", guide="champion_v2")
 RELEASE_1_4 = Meanings("champion_v4", "heuristic_v1", guide="champion_v4")
 TODAY = Meanings("champion_v4", "heuristic_v1", guide="champion_v4")
+_CLASSIC_ONLY = ("heuristic_v1", "champion_v1", "champion_v2", "champion_v3", "champion_v4")
+_ON_OTHER_DECKS = TODAY._replace(
+    heuristic="heuristic_v2", guide="none", default="heuristic", unfit=_CLASSIC_ONLY
+)
+
+
+def meanings_under(rule_sets: Iterable[Rules]) -> Meanings:
+    """Today's, for games of these rules. A name means one player in all of them."""
+    return TODAY if all(rules._fits_classic for rules in rule_sets) else _ON_OTHER_DECKS

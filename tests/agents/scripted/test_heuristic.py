@@ -1,7 +1,6 @@
 import pytest
 
 from uno_env import Game, Rules, action_name, agents
-from uno_env.agents.scripted.agent import NEWEST, ScriptedAgent
 from uno_env.rules import PRESETS
 
 FILLER = ["yellow 1", "yellow 2", "yellow 3", "yellow 4", "yellow 6", "yellow 8"]
@@ -82,13 +81,3 @@ def test_in_a_batch_it_reads_no_more_than_a_view_holds(preset, monkeypatch):
         for agent in ("heuristic", ThroughViews())
     )
     assert (compiled.win_rate, compiled.mean_points) == (viewed.win_rate, viewed.mean_points)
-
-
-def test_its_name_can_move_on_and_leave_heuristic_v1_as_it_is(monkeypatch):
-    def points(name):
-        return agents.evaluate(ScriptedAgent(name), games=200, workers=1).mean_points
-
-    before = points("heuristic_v1")
-    assert points("heuristic") == before
-    monkeypatch.setitem(NEWEST, "heuristic", "greedy")
-    assert points("heuristic") == points("greedy") != before == points("heuristic_v1")

@@ -16,7 +16,7 @@ def positions(rules, opponent, games, moves):
                 view = game.view(game.current_player)
                 game.step(player.act(view) if view.seat else view.legal_actions[0])
         if not game.is_over and game.current_player == 0:
-            yield game, [0, *[player._script] * (rules.players - 1)]
+            yield game, [0, *[player._script_under(rules)] * (rules.players - 1)]
 
 
 @pytest.mark.parametrize("preset", ["official", "spanish", "party"])

@@ -70,6 +70,12 @@ class _Model(models.PrimitiveModel):  # type: ignore[misc]
         builder.store(value, slot)
         return builder.load(builder.bitcast(slot, _BYTES.as_pointer()))
 
+    def from_data(self, builder: Any, value: Any) -> Any:
+        with builder.goto_entry_block():
+            slot = builder.alloca(_BITS)
+        builder.store(value, builder.bitcast(slot, _BYTES.as_pointer()))
+        return builder.load(slot)
+
 
 @lower_cast(types.Integer, WideBits)
 @lower_cast(types.Boolean, WideBits)
