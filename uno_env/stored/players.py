@@ -2,11 +2,10 @@
 
 import re
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from uno_env._support.checks import plain_name
 from uno_env.errors import UnoError
-from uno_env.rules import Rules
 
 _GUIDE = re.compile(r"(?<=:guide=)[^:]*")
 
@@ -53,6 +52,6 @@ _ON_OTHER_DECKS = TODAY._replace(
 )
 
 
-def meanings_under(rule_sets: Iterable[Rules]) -> Meanings:
-    """Today's, for games of these rules. A name means one player in all of them."""
+def meanings_under(rule_sets: Iterable[Any]) -> Meanings:
+    """Today's, for games of these `Rules`. A name means one player in all of them."""
     return TODAY if all(rules._fits_classic for rules in rule_sets) else _ON_OTHER_DECKS
