@@ -1,7 +1,7 @@
 """Choosing an encoding by name, and writing it."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from uno_env._support import checks
+from uno_env.encodings.cards import CARDS, CARDS_RECORD, write_cards
 from uno_env.encodings.history import HISTORY, HISTORY_RECORD, write_history
 from uno_env.encodings.layout import Floats
 from uno_env.encodings.planes import PLANES, PLANES_RECORD, write_planes
@@ -18,12 +19,13 @@ from uno_env.engine.compiler.jit import atomic_kernel, compiled, kernel
 from uno_env.engine.legal import write_mask
 from uno_env.engine.state import BUSY_BYTES, State, States
 from uno_env.errors import UnoError, short_repr
+from uno_env.rules import Rules
 
 # A name, or a function from a View to an array of one fixed shape.
 EncodingLike = str | Callable[[Any], ArrayLike]
 
-LAYOUTS = {layout.name: layout for layout in (STANDARD, STANDARD_NO_RULES, PLANES, HISTORY)}
-_STANDARD, _STANDARD_NO_RULES, _PLANES, _HISTORY, _CUSTOM = range(len(LAYOUTS) + 1)
+LAYOUTS = {layout.name: layout for layout in (STANDARD, STANDARD_NO_RULES, PLANES, HISTORY, CARDS)}
+_STANDARD, _STANDARD_NO_RULES, _PLANES, _HISTORY, _CARDS, _CUSTOM = range(len(LAYOUTS) + 1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,8 +63,29 @@ _BUILT_IN = {
 }
 
 
-def built_in_encoder(name: object) -> Encoder:
-    return _BUILT_IN[checks.choice("encoding", name, _BUILT_IN)]
+def default_encoding(rule_sets: Sequence[Rules]) -> str:
+    """`standard` where it fits every rule set's deck, and else `cards`."""
+    return STANDARD.name if all(rules._fits_classic for rules in rule_sets) else CARDS.name
+
+
+def encoding_name(name: object, rule_sets: Sequence[Rules] = ()) -> str:
+    """The one spelling of an encoding that fits these rules. None stands for their default."""
+    if name is None:
+        return default_encoding(rule_sets)
+    chosen = checks.choice("encoding", name, LAYOUTS)
+    for rules in rule_sets:
+        if chosen != CARDS.name and not rules._fits_classic:
+            raise UnoError(
+                f"The encoding {chosen!r}, and any network that reads it, is for the classic deck "
+                f"alone, and these rules have other cards: {short_repr(str(rules))}. Use the "
+                "encoding 'cards', or a player for any deck, such as heuristic."
+            )
+    return chosen
+
+
+def built_in_encoder(name: object, rule_sets: Sequence[Rules] = ()) -> Encoder:
+    """Give the rules of any game that it will observe, as compiled code checks nothing."""
+    return _BUILT_IN[encoding_name(name, rule_sets)]
 
 
 def custom_encoder(function: Callable[[Any], ArrayLike], sample_view: Any) -> Encoder:
@@ -91,6 +114,8 @@ def observe(state: State, seat: int, code: int, out: Floats, mask: NDArray[np.in
         write_planes(state, seat, as_record(out, PLANES_RECORD))
     elif code == _HISTORY:
         write_history(state, seat, as_record(out, HISTORY_RECORD))
+    elif code == _CARDS:
+        write_cards(state, seat, as_record(out, CARDS_RECORD))
 
 
 @atomic_kernel

@@ -1,9 +1,11 @@
-"""The rules in force, as numbers. The field is frozen: a later option or value sets no flag."""
+"""The rules in force, as numbers. The fields are frozen: a later option or value sets no flag."""
 
 from uno_env._support.settings import settings_of
 from uno_env.encodings.layout import Field, Fields, Floats
 from uno_env.engine import state as engine
 from uno_env.engine.compiler.jit import compiled
+from uno_env.engine.faces import faces_of
+from uno_env.engine.sets import size_of
 from uno_env.engine.state import State
 from uno_env.rules import Rules
 
@@ -15,6 +17,13 @@ RULES_FIELD = Field(
     "of +2, of +4, `mixed`, `multi_play`, an UNO call, `strict`, `seven_zero`, `jump_in`, "
     "`swap_hands`, `shuffle_hands`; then `blank_cards` / 4, `bluff_penalty` / 10, "
     "`challenge_penalty` / 10 and `target_score` / 1000, each capped at 1",
+)
+MORE_RULES_FIELD = Field(
+    "more_rules",
+    (9,),
+    "Flags for `at_least`, `never`, a limit on the `last_card`, one of `number`, an `opening` of "
+    "`number`, a two-sided deck; then the deck's colours / 4, 10 / `mercy` and "
+    "`hand_size` / 20, each capped at 1",
 )
 
 _COLLECT, _NO_PLAYABLE, _STACK_DRAW_TWO, _CATCH = (
@@ -68,3 +77,18 @@ def write_rules(state: State, out: Fields) -> None:
     field[23] = min(rules.bluff_penalty * 0.1, 1.0)
     field[24] = min(rules.challenge_penalty * 0.1, 1.0)
     field[25] = min(rules.target_score * 0.001, 1.0)
+
+
+@compiled
+def write_more_rules(state: State, out: Fields) -> None:
+    """Fill `out.more_rules`, which holds zeros."""
+    rules, field = state.rules, out.more_rules
+    _flag(field, 0, rules.stacking == engine.STACK_AT_LEAST)
+    _flag(field, 1, rules.reshuffle == engine.NEVER)
+    _flag(field, 2, rules.last_card != engine.ANY_LAST_CARD)
+    _flag(field, 3, rules.last_card == engine.NUMBER_LAST_CARD)
+    _flag(field, 4, rules.opening == engine.OPEN_ON_NUMBER)
+    _flag(field, 5, faces_of(state).is_two_sided)
+    field[6] = size_of(state.colors) * 0.25
+    field[7] = min(10 / rules.mercy, 1.0) if rules.mercy else 0.0
+    field[8] = min(rules.hand_size * 0.05, 1.0)

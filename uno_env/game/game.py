@@ -409,9 +409,10 @@ def refusal(rules: Rules, action: int, seat: int, legal: Sequence[int]) -> str:
     return f"{names[action]!r} ({action}) isn't legal for seat {seat} now. Legal: {options}."
 
 
-def make_encoder(encoding: EncodingLike, rules: Rules) -> Encoder:
-    """The encoder for a name, or for a user's function, which is tried on a first deal."""
+def make_encoder(encoding: EncodingLike | None, rules: Rules | Sequence[Rules]) -> Encoder:
+    """The encoder for a name that fits all these rules, or for a function, tried on a deal."""
+    rule_sets = [rules] if isinstance(rules, Rules) else rules
     if not callable(encoding):
-        return built_in_encoder(encoding)
-    game = Game(rules, seed=0)
+        return built_in_encoder(encoding, rule_sets)
+    game = Game(rule_sets[0], seed=0)
     return custom_encoder(encoding, game.view(game.current_player))

@@ -86,11 +86,11 @@ class SeatState(PublicState):
             **self._dict_since(0)[0],
         }
 
-    def observation(self, encoding: EncodingLike = "standard") -> Floats:
+    def observation(self, encoding: EncodingLike | None = None) -> Floats:
         """The view as an array, by the name of an encoding or by a function of the view."""
         if callable(encoding):
             return call_encoding(encoding, self)
-        encoder = built_in_encoder(encoding)
+        encoder = built_in_encoder(encoding, (self._rules,))
         out = np.empty(encoder.size, np.float32)
         mask = np.empty(len(self._rules.actions), np.int8)
         observe_one(self._states, self._seat, encoder.code, out, mask)
