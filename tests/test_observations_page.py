@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from uno_env.cards import ACTION_NAMES
-from uno_env.encodings import HISTORY_EVENT, LAYOUTS, STATE
+from uno_env.encodings import CARD_MOVE, CARD_TRAITS, HISTORY_EVENT, LAYOUTS, STATE
 from uno_env.events import EVENT_KINDS
 
 PAGE = Path(__file__).parents[1] / "docs" / "observations.md"
@@ -26,6 +26,7 @@ GENERATED = {
     "actions": actions_table(),
     "kinds": quoted(EVENT_KINDS),
     **{layout.name: layout.table() for layout in (*LAYOUTS.values(), HISTORY_EVENT, STATE)},
+    **{layout.name: layout.table() for layout in (CARD_MOVE, CARD_TRAITS)},
     **{
         f"{name} shape": f"(#{name}) | {'×'.join(map(str, layout.shape))} |"
         for name, layout in LAYOUTS.items()

@@ -18,7 +18,7 @@ from uno_env._support.settings import settings_of
 from uno_env.agents.naming import BUILT_IN
 from uno_env.agents.scripted.agent import FROZEN_SCRIPTS
 from uno_env.encodings.position import encode_positions
-from uno_env.rules import PRESETS
+from uno_env.rules import EDITIONS, PRESETS
 from uno_env.train import TrainConfig
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
@@ -136,7 +136,12 @@ def _digest(arrays):
 
 def pinned_observations():
     """Each encoding's fields, and a digest of all that it shows during each stored game."""
-    layouts = [*encodings.LAYOUTS.values(), encodings.STATE]
+    layouts = [
+        *encodings.LAYOUTS.values(),
+        encodings.STATE,
+        encodings.CARD_MOVE,
+        encodings.CARD_TRAITS,
+    ]
     pins = {
         f"fields of {each.name}": [f"{field.name} {field.shape}" for field in each.fields]
         for each in layouts
@@ -149,6 +154,12 @@ def pinned_observations():
         pins[f"state in {path.name}"] = _digest([encode_positions(g._states) for g in games])
         legal = json.dumps([game.legal_actions() for game in games]).encode()
         pins[f"legal actions in {path.name}"] = hashlib.sha256(legal).hexdigest()[:16]
+    for edition in EDITIONS:
+        game, shown = Game(Rules.preset(edition, players=3), seed=1), []
+        while not game.is_over and len(shown) < 450:
+            shown += [game.view(seat).observation("cards") for seat in range(3)]
+            game.step(game.legal_actions()[0])
+        pins[f"cards under {edition}"] = _digest(shown)
     return pins
 
 

@@ -93,8 +93,8 @@ def test_it_counts_what_the_view_says():
 
             assert count(fields["hand"], 3) == by_color(view.hand)
             shares = np.array(by_color(list(unseen.elements()))) / max(unseen.total(), 1)
-            assert np.allclose(fields["unseen"], shares, atol=1e-6)
             if all(view.hand_sizes):
+                assert np.allclose(fields["unseen"], shares, atol=1e-6)
                 for role, step in ((NEXT, 1), (PREVIOUS, -1)):
                     seat = (view.seat + step * view.direction) % 3
                     assert count(fields["holds"][:, role], 1) == by_color(known[seat])

@@ -100,7 +100,8 @@ def test_a_batch_and_a_view_give_the_same_observation_within_its_bounds(name):
         ever_set |= observations.any(axis=0)
         step = batch.step([random_move(rng, marked(mask)) for mask in step.action_mask])
     idle = [field for field, values in layout.split(ever_set).items() if not values.any()]
-    assert idle == (["rules"] if name == "standard_no_rules" else [])
+    for_other_decks = ["pile_color", "near_mercy", "pile_matches", "backs"]
+    assert idle == {"standard_no_rules": ["rules"], "cards": for_other_decks}.get(name, [])
 
 
 def test_standard_says_what_the_view_says():
