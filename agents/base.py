@@ -1,21 +1,22 @@
 """What an agent is, and the base of those that play many games at once."""
 
 import copy
+import functools
 import hashlib
-from collections.abc import Callable
-from typing import Any, Protocol, Self, runtime_checkable
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, Protocol, Self, runtime_checkable
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from uno_env._support import checks
-from uno_env.cards import NUM_ACTIONS
 from uno_env.encodings.layout import Floats
-from uno_env.encodings.observe import EncodingLike, built_in_encoder
+from uno_env.encodings.observe import EncodingLike, encoding_name
 from uno_env.engine.chance import Stream, random_fraction, seat_seed, seed_stream
 from uno_env.engine.compiler.jit import kernel
 from uno_env.errors import UnoError, short_repr
 from uno_env.game.game import View
+from uno_env.rules import Rules
 from uno_env.stored.pickling import OwnsArrays
 
 
@@ -80,12 +81,48 @@ def choices_in(view: object) -> list[int]:
     return actions
 
 
+class FixedActions(NamedTuple):
+    """The outputs of a network that has one for each action's id, and so knows only some decks.
+
+    `decks` has a digest of each one's actions. If they are unknown, only the count is checked.
+    """
+
+    size: int
+    decks: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, rule_sets: Sequence[Rules]) -> Self:
+        decks = dict.fromkeys(_digest(rules.actions) for rules in rule_sets)
+        return cls(max(len(rules.actions) for rules in rule_sets), tuple(decks))
+
+    def check(self, rule_sets: Sequence[Rules]) -> None:
+        for rules in rule_sets:
+            is_known = not self.decks or _digest(rules.actions) in self.decks
+            if not is_known or len(rules.actions) > self.size:
+                raise UnoError(
+                    f"This network has {self.size} outputs, for the actions of another deck than "
+                    f"that of {short_repr(str(rules))}. Use heuristic, or the built-in network "
+                    "with the encoding 'cards', which play any deck."
+                )
+
+
+@functools.lru_cache(maxsize=256)
+def _digest(actions: tuple[str, ...]) -> str:
+    return hashlib.blake2b("\n".join(actions).encode(), digest_size=8).hexdigest()
+
+
+def with_columns(array: NDArray[Any], count: int) -> NDArray[Any]:
+    """The rows, cut off or filled up with zeros to this length."""
+    missing = count - array.shape[1]
+    return np.pad(array, ((0, 0), (0, missing))) if missing > 0 else array[:, :count]
+
+
 class BatchAgent(SeededAgent):
     """Any network as an agent, from a function of batched observations and boolean masks.
 
-    The function returns an action id for each row, or a score for each of the 82 actions, of which
-    the best legal one is taken. With `sample`, scores are logits to draw from. It is only asked
-    where there is a choice.
+    The function returns an action id for each row, or a score for each action, of which the best
+    legal one is taken. With `sample`, scores are logits to draw from. It is only asked where there
+    is a choice. The default encoding is that of the rules.
     """
 
     # A recurrent network carries this many numbers from each choice of a seat to its next. `act`
@@ -94,11 +131,13 @@ class BatchAgent(SeededAgent):
     _memory: Floats | None = None
     # Whether it is also asked where only one action is legal, so that its memory moves on there.
     _sees_forced_moves = False
+    # Set if the function takes masks of one width, which other masks are then given.
+    _actions: FixedActions | None = None
 
     def __init__(
         self,
         function: Callable[[Floats, NDArray[np.bool_]], ArrayLike],
-        encoding: EncodingLike = "standard",
+        encoding: EncodingLike | None = None,
         *,
         name: str | None = None,
         sample: bool = False,
@@ -109,7 +148,7 @@ class BatchAgent(SeededAgent):
                 f"Give a function of observations and masks, not {short_repr(function)}."
             )
         if not callable(encoding):
-            built_in_encoder(encoding)
+            encoding_name(encoding)
         super().__init__(name or str(getattr(function, "__name__", type(function).__name__)), seed)
         self.encoding = encoding
         self._function, self._sample = function, checks.flag("sample", sample)
@@ -117,14 +156,22 @@ class BatchAgent(SeededAgent):
     def act(self, view: View) -> int:
         """The function's action for one view."""
         legal = choices_in(view)
+        self._check_rules((view.rules,))
         if len(legal) == 1 and not self._sees_forced_moves:
             return legal[0]
-        masks, uniforms = np.zeros((1, NUM_ACTIONS), bool), np.empty(1)
+        masks, uniforms = np.zeros((1, len(view.rules.actions)), bool), np.empty(1)
         masks[0, legal] = True
         draw_uniforms(self._stream, np.zeros(1, np.int64), uniforms)
         observations = view.observation(self.encoding)[None]
         actions, _ = self._choose(observations, masks, uniforms, self._memory)
         return actions[0].item()
+
+    def _check_rules(self, rule_sets: Sequence[Rules]) -> None:
+        """Refuse rules whose deck the agent's encoding or outputs don't fit."""
+        if not callable(self.encoding):
+            encoding_name(self.encoding, rule_sets)
+        if self._actions:
+            self._actions.check(rule_sets)
 
     def _answer(
         self, observations: Floats, masks: NDArray[np.bool_], memory: Floats | None
@@ -140,17 +187,19 @@ class BatchAgent(SeededAgent):
         memory: Floats | None = None,
     ) -> tuple[NDArray[Any], NDArray[np.float64] | None]:
         """An action for each row, not yet checked, and the policy if `uniforms` drew from one."""
+        columns = masks.shape[1]
+        masks = with_columns(masks, self._actions.size) if self._actions else masks
         answer = np.asarray(self._answer(observations, masks, memory))
         if answer.shape == masks.shape[:1]:
             return answer, None
         if answer.shape != masks.shape or np.isnan(answer[masks]).any():
             raise UnoError(
-                f"Expected {len(masks)} action ids, or {len(masks)} × {NUM_ACTIONS} scores with no "
-                f"NaN, not an array of shape {answer.shape}."
+                f"Expected {len(masks)} action ids, or {len(masks)} × {masks.shape[1]} scores with "
+                f"no NaN, not an array of shape {answer.shape}."
             )
         if not self._sample:
             return legal_scores(answer, masks).argmax(axis=1), None
-        policy = self._policy(answer, observations, masks)
+        policy = with_columns(self._policy(answer, observations, masks), columns)
         totals = policy.cumsum(axis=1)
         return (totals > uniforms[:, None] * totals[:, -1:]).argmax(axis=1), policy
 
