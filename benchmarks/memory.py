@@ -14,7 +14,7 @@ import torch
 from torch import Tensor, nn
 
 from uno_env import Rules, agents
-from uno_env.agents.neural.network import COLOR_INPUTS, TABLE_INPUTS
+from uno_env.agents.neural.network import INPUTS
 from uno_env.cards import NUM_COLORS, NUM_RANKS, WILD
 from uno_env.encodings import HISTORY, HISTORY_EVENT, STANDARD
 
@@ -54,13 +54,15 @@ class Belief(nn.Module):
         super().__init__()
         event_inputs = HISTORY_EVENT.size - NUM_COLORS + 1
         self.memory = nn.GRU(event_inputs, MEMORY, batch_first=True) if remembers else None
-        inputs = COLOR_INPUTS.shape[1] + len(TABLE_INPUTS) + MEMORY * remembers
+        inputs = (
+            INPUTS["standard"].colors.shape[1] + len(INPUTS["standard"].table) + MEMORY * remembers
+        )
         self.first, self.second = nn.Linear(inputs, WIDTH), nn.Linear(2 * WIDTH, WIDTH)
         self.color_out, self.wild_out = nn.Linear(WIDTH, others), nn.Linear(WIDTH, others)
 
     def forward(self, observations: Tensor, events: Tensor) -> Tensor:
-        table = observations[:, None, TABLE_INPUTS].expand(-1, NUM_COLORS, -1)
-        inputs = [observations[:, COLOR_INPUTS], table]
+        table = observations[:, None, INPUTS["standard"].table].expand(-1, NUM_COLORS, -1)
+        inputs = [observations[:, INPUTS["standard"].colors], table]
         if self.memory is not None:
             rest = torch.cat([events[..., : EVENT_COLOR.start], events[..., EVENT_COLOR.stop :]], 2)
             own = events[..., EVENT_COLOR].transpose(1, 2)[..., None]

@@ -28,7 +28,7 @@ SHIPPED_CONFIGS = Path(__file__).parent / "configs"
 MAX_WORKERS = 256
 MAX_KEPT_PLAYERS = 10_000
 ALGORITHMS = ("ppo", "mmd", "dmc", "dqn", "nfsp")
-_OUR_ENCODINGS = ("standard", "standard_no_rules")
+_OUR_ENCODINGS = ("standard", "standard_no_rules", "cards")
 # Neither TOML nor a flag can hold None, so a word turns these off.
 NONE, _OFF_BY_NONE = "none", ("teacher", "shaping", "network")
 
@@ -74,9 +74,10 @@ class TrainConfig:
     )
     network: Any = setting(None, "Your own torch module, such as my_net.py:Net.")
     encoding: Any = setting(
-        "standard",
-        "standard or standard_no_rules; for your own network also planes, history, or a function "
-        "of the view, such as my_net.py:encode.",
+        None,
+        "standard, standard_no_rules or cards; for your own network also planes, history, or a "
+        "function of the view, such as my_net.py:encode. By default that of init, or else standard "
+        "for the classic deck and cards for any other.",
     )
     memory_steps: int = setting(
         32, "Decisions through which a network with memory learns.", low=1, high=4096
@@ -191,8 +192,10 @@ class TrainConfig:
 
     def _check_code(self) -> None:
         """Check the settings that may name the user's code, without importing it."""
-        if isinstance(self.encoding, str) and not names_code(self.encoding):
-            object.__setattr__(self, "encoding", _built_in_encoding(self.encoding))
+        is_named = isinstance(self.encoding, str) and not names_code(self.encoding)
+        if is_named or (self.encoding is None and self.init is None):
+            tables = [*self.rules, *self._eval_tables()]
+            object.__setattr__(self, "encoding", _built_in_encoding(self.encoding, tables))
         if isinstance(self.algorithm, str) and not names_code(self.algorithm):
             name, colon, options = self.algorithm.partition(":")
             if not name.endswith(".py"):
@@ -201,7 +204,9 @@ class TrainConfig:
         for name, example in CODE_SETTINGS.items():
             given = getattr(self, name)
             is_name = isinstance(given, str) and not given.endswith(".py")
-            is_ours = given is None if name in _OFF_BY_NONE else is_name
+            is_ours = (given is None and name != "algorithm") or (
+                is_name and name not in _OFF_BY_NONE
+            )
             if not (is_ours or callable(given) or names_code(given)):
                 raise UnoError(
                     f"{name} must name a file and what is in it, like my_net.py:{example}, "
@@ -357,12 +362,13 @@ def _agent_text(agent: Any) -> str:
     return agent if isinstance(agent, str) else f"<{type(agent).__name__} object>"
 
 
-def _built_in_encoding(name: str) -> str:
-    if name in _OUR_ENCODINGS:
-        return name
-    from uno_env.encodings import LAYOUTS  # It imports numba, which the usual configs don't need.
+def _built_in_encoding(name: str | None, tables: list[Rules]) -> str:
+    if name in (None, *_OUR_ENCODINGS) and all(rules._fits_classic for rules in tables):
+        return "standard" if name is None else name
+    # It imports numba, which the usual configs don't need.
+    from uno_env.encodings.observe import encoding_name
 
-    return checks.choice("encoding", name, LAYOUTS)
+    return encoding_name(name, tables)
 
 
 def _read_positions(positions: Any) -> list[dict[str, Any]]:

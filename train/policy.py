@@ -18,7 +18,7 @@ from uno_env.agents.envs.learner_games import SPACE_ORIGIN
 from uno_env.agents.loading import load
 from uno_env.agents.neural import network
 from uno_env.agents.neural.agent import NetworkAgent
-from uno_env.agents.neural.home_rules import rules_header
+from uno_env.agents.neural.home_rules import home_rules, rules_header
 from uno_env.agents.neural.weights_file import (
     ENCODINGS,
     MAX_DEPTH,
@@ -26,9 +26,10 @@ from uno_env.agents.neural.weights_file import (
     save_weights,
     shape_of,
 )
-from uno_env.cards import NUM_ACTIONS
-from uno_env.encodings import STANDARD
+from uno_env.encodings import CARDS, LAYOUTS, STANDARD
+from uno_env.encodings.moves import MOST_ACTIONS
 from uno_env.errors import UnoError, short_repr
+from uno_env.rules import Rules
 from uno_env.stored.policies import FILLED_IN_OPTIONS
 from uno_env.train.networks.base import copy_weights, set_weights
 from uno_env.train.networks.color_sharing import ColorSharingModule
@@ -45,7 +46,7 @@ _IGNORED_OPTIONS = (
 
 
 class ColorSharingPolicy(MaskableActorCriticPolicy):
-    """A policy for the `standard` encoding that runs the same layers on each colour.
+    """A policy for the encodings `standard` and `cards` that runs the same layers on each colour.
 
     Its `policy_kwargs` are `width`, `depth` and `bfloat16` (for a GPU: on a processor, float32
     is faster).
@@ -61,9 +62,11 @@ class ColorSharingPolicy(MaskableActorCriticPolicy):
         bfloat16: bool = False,
         **options: Any,
     ) -> None:
-        if observation_space.shape != STANDARD.shape:
-            raise UnoError("ColorSharingPolicy reads the standard encoding. Use that one.")
-        if not isinstance(action_space, spaces.Discrete) or action_space.n != network.ACTIONS:
+        if observation_space.shape not in (STANDARD.shape, CARDS.shape):
+            raise UnoError("ColorSharingPolicy reads the standard encoding or cards. Use one.")
+        self._encoding = CARDS.name if observation_space.shape == CARDS.shape else STANDARD.name
+        sizes = range(MOST_ACTIONS + 1) if self._encoding == CARDS.name else [network.ACTIONS]
+        if not isinstance(action_space, spaces.Discrete) or action_space.n not in sizes:
             raise UnoError(f"ColorSharingPolicy chooses among UNO's actions, not {action_space}.")
         self._width = checks.whole_number("width", width, 1, MAX_WIDTH)
         self._depth = checks.whole_number("depth", depth, 0, MAX_DEPTH)
@@ -93,7 +96,8 @@ class ColorSharingPolicy(MaskableActorCriticPolicy):
         size: dict[str, Any] = dict(zip(("width", "depth"), shape_of(tensors), strict=True))
         if any(options.get(name, given) != given for name, given in size.items()):
             raise UnoError(f"These weights have the size {size}. Leave out width and depth.")
-        observations, actions = spaces.Box(0, STANDARD.high), spaces.Discrete(NUM_ACTIONS)
+        observations = spaces.Box(0, LAYOUTS[agent.encoding].high)
+        actions = spaces.Discrete(len((home_rules(agent.metadata) or Rules()).actions))
         note = {"encoding": agent.encoding, **rules_header(agent.metadata)}
         setattr(observations, SPACE_ORIGIN, note)
         rate = checks.real_number("learning_rate", learning_rate, 0, np.inf)
@@ -108,8 +112,11 @@ class ColorSharingPolicy(MaskableActorCriticPolicy):
         By default the player reads the encoding that the policy learned from.
         """
         note = getattr(self.observation_space, SPACE_ORIGIN, {})
-        encoding = encoding or note.get("encoding") or "standard"
-        encoding = checks.choice("encoding", encoding, ENCODINGS)
+        encoding = encoding or note.get("encoding") or self._encoding
+        fitting = [
+            name for name in ENCODINGS if LAYOUTS[name].shape == self.observation_space.shape
+        ]
+        encoding = checks.choice("encoding", encoding, fitting)
         save_weights(path, copy_weights(self._layers), encoding, {}, **rules_header(note))
 
     def forward(
@@ -131,7 +138,10 @@ class ColorSharingPolicy(MaskableActorCriticPolicy):
 
     def get_distribution(self, obs: Any, action_masks: Any = None) -> MaskableDistribution:
         """The distribution over the legal actions."""
-        return self.action_dist.proba_distribution(self._log_probs_and_value(obs, action_masks)[0])
+        log_probs = self._log_probs_and_value(obs, action_masks)[0]
+        distribution: Any = self.action_dist
+        distribution.action_dim = log_probs.shape[1]  # On `cards`, the masks may be any deck's.
+        return distribution.proba_distribution(log_probs)
 
     def predict_values(self, obs: Any) -> Tensor:
         """The reward that the seat expects."""
@@ -139,7 +149,7 @@ class ColorSharingPolicy(MaskableActorCriticPolicy):
 
     def _build(self, lr_schedule: Schedule) -> None:
         # Stored models have this attribute's name in the names of their weights.
-        self._layers = ColorSharingModule(self._width, self._depth, self._bfloat16)
+        self._layers = ColorSharingModule(self._width, self._depth, self._bfloat16, self._encoding)
         options = {"lr": lr_schedule(1), **self.optimizer_kwargs}
         self.optimizer = self.optimizer_class(self.parameters(), **options)
 
@@ -156,8 +166,10 @@ class ColorSharingPolicy(MaskableActorCriticPolicy):
         if masks is not None:
             if not isinstance(masks, Tensor):
                 masks = torch.tensor(np.asarray(masks))
-            masks = masks.to(observations.device, torch.bool).reshape(-1, network.ACTIONS)
+            masks = masks.to(observations.device, torch.bool).reshape(observations.shape[0], -1)
         logits, values = self._layers(observations, masks)
+        if masks is None:
+            logits = logits[:, : int(self.action_space.n)]  # type: ignore[attr-defined]
         return logits.log_softmax(1), values
 
 

@@ -8,12 +8,13 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from uno_env._support import checks
-from uno_env.agents.base import BatchAgent, choices_in, probabilities_of
-from uno_env.agents.neural.bluffing import mixing_bluffs
+from uno_env.agents.base import BatchAgent, FixedActions, choices_in, probabilities_of
+from uno_env.agents.neural.bluffing import BLUFFING_ENCODINGS, mixing_bluffs
 from uno_env.agents.neural.frozen import FrozenNetwork
 from uno_env.agents.neural.numpy_network import NumpyNetwork
-from uno_env.agents.neural.weights_file import ENCODINGS, Tensors, check_color_sharing
-from uno_env.cards import ACTION_NAMES, NUM_ACTIONS
+from uno_env.agents.neural.weights_file import Tensors, check_color_sharing
+from uno_env.cards import NUM_ACTIONS
+from uno_env.encodings import CARDS
 from uno_env.encodings.layout import Floats
 from uno_env.encodings.observe import EncodingLike, built_in_encoder
 from uno_env.errors import UnoError, short_repr
@@ -33,14 +34,16 @@ class NetworkAgent(BatchAgent):
         encoding: EncodingLike,
         metadata: dict[str, Any],
         sample: bool | str = False,
+        actions: FixedActions | None = None,
         **options: Any,
     ) -> None:
         only_bluffs = isinstance(sample, str) and checks.plain_name(sample) == "bluffs"
-        self._mixes_only_bluffs = only_bluffs and encoding in ENCODINGS
+        self._mixes_only_bluffs = only_bluffs and encoding in BLUFFING_ENCODINGS
         if not (self._mixes_only_bluffs or isinstance(sample, bool | np.bool_)):
-            choices = "true, false or bluffs" if encoding in ENCODINGS else "true or false"
+            choices = "true, false or bluffs" if encoding in BLUFFING_ENCODINGS else "true or false"
             raise UnoError(f"sample must be {choices}, not {short_repr(sample)}.")
         self._network, self._memory_size, self.metadata = network, network.memory_size, metadata
+        self._actions = actions
         super().__init__(network, encoding, sample=bool(sample), **options)
 
     def reset(self, seed: int | None = None) -> None:
@@ -62,12 +65,12 @@ class NetworkAgent(BatchAgent):
         acting = legal.any(axis=1)
         probabilities = np.zeros(legal.shape)
         probabilities[acting] = probabilities_of(logits[acting], legal[acting])
-        return probabilities.reshape(*batch_shape, NUM_ACTIONS), values.reshape(batch_shape)
+        return probabilities.reshape(*batch_shape, legal.shape[1]), values.reshape(batch_shape)
 
     def probabilities(self, view: View) -> dict[str, float]:
         """The network's probability for each legal action, by name."""
-        probabilities = self._predict_view(view)[0]
-        return {ACTION_NAMES[action]: float(probabilities[action]) for action in view.legal_actions}
+        probabilities, names = self._predict_view(view)[0], view.rules.actions
+        return {names[action]: float(probabilities[action]) for action in view.legal_actions}
 
     def win_estimate(self, view: View) -> float:
         """The chance of winning for the seat to act, by a network trained on the `win` reward.
@@ -104,8 +107,12 @@ class NetworkAgent(BatchAgent):
         return super()._policy(scores, observations, masks)
 
     def _predict_view(self, view: View) -> tuple[NDArray[np.float64], Floats]:
-        masks = np.zeros((1, NUM_ACTIONS), np.bool_)
-        masks[0, choices_in(view)] = True
+        legal = choices_in(view)
+        self._check_rules((view.rules,))
+        masks = np.zeros(
+            (1, self._actions.size if self._actions else len(view.rules.actions)), np.bool_
+        )
+        masks[0, legal] = True
         observations = view.observation(self.encoding)[None]
         logits, values, _ = self._network.step(observations, masks, self._memory)
         return probabilities_of(logits, masks)[0], values[0]
@@ -115,9 +122,12 @@ class NetworkAgent(BatchAgent):
     ) -> tuple[Floats, NDArray[np.bool_], tuple[int, ...]]:
         """The observations and masks with one leading axis, and the leading axes as given."""
         rows, legal = _as_array("observations", observations), _as_array("masks", masks)
-        if legal.shape[-1:] != (NUM_ACTIONS,) or not ((legal == 0) | (legal == 1)).all():
+        actions = self._actions.size if self._actions else NUM_ACTIONS
+        if self.encoding == CARDS.name and not self._actions and legal.ndim:
+            actions = legal.shape[-1] or actions  # It plays any deck.
+        if legal.shape[-1:] != (actions,) or not ((legal == 0) | (legal == 1)).all():
             raise UnoError(
-                f"A mask is a 0 or 1 for each of the {NUM_ACTIONS} actions, and these masks "
+                f"A mask is a 0 or 1 for each of the {actions} actions, and these masks "
                 f"(shape {legal.shape}) aren't. Give the environment's action_mask."
             )
         batch_shape = legal.shape[:-1]
@@ -135,7 +145,7 @@ class NetworkAgent(BatchAgent):
             rows = np.ascontiguousarray(rows, np.float32).reshape(-1, *shape)
         if not np.isfinite(rows).all():
             raise UnoError("The observations hold NaN or infinity. Give finite numbers.")
-        return rows, legal.astype(np.bool_).reshape(-1, NUM_ACTIONS), batch_shape
+        return rows, legal.astype(np.bool_).reshape(-1, actions), batch_shape
 
 
 def _as_array(name: str, given: ArrayLike) -> NDArray[Any]:

@@ -11,6 +11,7 @@ from uno_env.cards import ACTION_OF, CHALLENGE, DRAW_FOUR, NUM_ACTIONS
 from uno_env.encodings import STANDARD
 from uno_env.encodings.layout import Floats
 
+BLUFFING_ENCODINGS = ("standard", "standard_no_rules")
 _DRAW_FOURS = np.isin(np.arange(NUM_ACTIONS), ACTION_OF[DRAW_FOUR])
 _CHALLENGES = np.arange(NUM_ACTIONS) == CHALLENGE
 _KINDS = (_DRAW_FOURS, _CHALLENGES, ~(_DRAW_FOURS | _CHALLENGES))

@@ -14,14 +14,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from uno_env.agents.neural.network import ONE, ZERO, Places
+from uno_env.agents.neural.network import LINKS, MOVES, ONE, ZERO, Places
+from uno_env.encodings import CARD_MOVE
 from uno_env.encodings.layout import Floats
+from uno_env.encodings.moves import GROUPS, LINK_SCALE, MOVE_ROWS, NO_COLOR
 from uno_env.engine.compiler.intrinsics import clear
 from uno_env.engine.compiler.jit import compiled, kernel
 from uno_env.engine.compiler.simd import (
     LANES,
     Vector,
     add_scaled,
+    dot,
     load,
     nonzero_lanes,
     store,
@@ -33,6 +36,8 @@ from uno_env.engine.sets import lowest
 # This many rows go through one tile before the next is used.
 BLOCK = 16
 NO_PLACE = -1
+_FIRST_MOVE, _FIRST_LINK, _MOVE_SIZE = MOVES.start, LINKS.start, CARD_MOVE.size
+_ALL_LANES, _MOVE_LANES = -1, (1 << _MOVE_SIZE) - 1
 
 STEP = np.dtype(
     [
@@ -76,9 +81,11 @@ def read_tiles(tiles: Floats, transpose: bool, rows: int, matrix: Floats) -> Non
 
 
 @compiled
-def _add_product(total: Vector, row: Floats, first: int, weights: Floats, tile: int) -> Vector:
+def _add_product(
+    total: Vector, row: Floats, first: int, weights: Floats, tile: int, lanes: int
+) -> Vector:
     """`total + row[first : first + LANES] @ matrix`, for the tile at `weights[tile]`."""
-    lanes = nonzero_lanes(load(row, first))
+    lanes &= nonzero_lanes(load(row, first))
     while lanes:
         lane = lowest(lanes)
         lanes &= lanes - 1
@@ -88,9 +95,11 @@ def _add_product(total: Vector, row: Floats, first: int, weights: Floats, tile: 
 
 
 @compiled
-def _add_outer_product(row: Floats, first: int, vector: Vector, weights: Floats, tile: int) -> None:
+def _add_outer_product(
+    row: Floats, first: int, vector: Vector, weights: Floats, tile: int, lanes: int
+) -> None:
     """`matrix += row[first : first + LANES, None] * vector`, for the tile at `weights[tile]`."""
-    lanes = nonzero_lanes(load(row, first))
+    lanes &= nonzero_lanes(load(row, first))
     while lanes:
         lane = lowest(lanes)
         lanes &= lanes - 1
@@ -150,7 +159,7 @@ def _layer(step: Step, weights: Floats, frames: Floats) -> None:
                     source = step.source + group * step.source_size
                     target = step.target + group * step.target_size + start
                     total = load(frame, target) if first else load(weights, step.bias + start)
-                    total = _add_product(total, frame, source + first, weights, tile)
+                    total = _add_product(total, frame, source + first, weights, tile, _ALL_LANES)
                     if first + LANES == step.source_size:
                         total = _activation(step, total, frame, group, start)
                     store(frame, target, total)
@@ -203,7 +212,7 @@ def _first_matrix_backward(
                 for group in range(step.groups):
                     source = step.source + group * step.source_size + first
                     passed = load(gradients[row], step.target + group * step.target_size + start)
-                    _add_outer_product(frames[row], source, passed, of_weights, tile)
+                    _add_outer_product(frames[row], source, passed, of_weights, tile, _ALL_LANES)
 
 
 @compiled
@@ -219,13 +228,15 @@ def _matrix_backward(
                 for group in range(step.groups):
                     source = step.source + group * step.source_size + start
                     target = step.target + group * step.target_size + first
-                    total = _add_product(load(gradient, source), gradient, target, transposed, tile)
+                    total = _add_product(
+                        load(gradient, source), gradient, target, transposed, tile, _ALL_LANES
+                    )
                     store(gradient, source, total)
             for row in range(len(frames)):
                 for group in range(step.groups):
                     inputs = load(frames[row], step.source + group * step.source_size + start)
                     target = step.target + group * step.target_size + first
-                    _add_outer_product(gradients[row], target, inputs, of_weights, tile)
+                    _add_outer_product(gradients[row], target, inputs, of_weights, tile, _ALL_LANES)
 
 
 @compiled
@@ -251,11 +262,67 @@ def _logit_backward(terms: Places, of_logit: float, observation: Floats, gradien
         gradient[terms[term, 0]] += _factor(observation, terms[term, 1]) * of_logit
 
 
+@compiled
+def _linked(head: Step, observation: Floats, action: int) -> tuple[int, int]:
+    """Where the action's row starts in the observation, and its colour's outputs in the frame."""
+    link = observation[_FIRST_LINK + action] * LINK_SCALE - 0.5
+    cell = int(min(link, MOVE_ROWS * GROUPS - 1)) if link > 0 else 0  # Any number is safe.
+    row, group = cell // GROUPS, cell % GROUPS
+    outputs = head.offset if group == NO_COLOR else head.target + group * head.target_size
+    return _FIRST_MOVE + row * _MOVE_SIZE, outputs
+
+
+@compiled
+def _move_features(
+    head: Step, weights: Floats, observation: Floats, move: int, start: int
+) -> Vector:
+    """They are cheap, so the backward pass works them out again, and no frame holds them."""
+    bias, tile = load(weights, head.bias + start), head.matrix + start * LANES
+    total = _add_product(bias, observation, move, weights, tile, _MOVE_LANES)
+    return where_positive(total, total)
+
+
+@compiled
+def _move_logit(
+    head: Step, weights: Floats, frame: Floats, observation: Floats, action: int
+) -> np.float32:
+    (move, outputs), total = _linked(head, observation, action), np.float32(0)
+    for start in range(0, head.target_size, LANES):
+        total += dot(
+            _move_features(head, weights, observation, move, start), load(frame, outputs + start)
+        )
+    return total
+
+
+@compiled
+def _move_logit_backward(
+    head: Step,
+    weights: Floats,
+    frame: Floats,
+    observation: Floats,
+    action: int,
+    of_logit: float,
+    gradient: Floats,
+    of_weights: Floats,
+) -> None:
+    move, outputs = _linked(head, observation, action)
+    for start in range(0, head.target_size, LANES):
+        features = _move_features(head, weights, observation, move, start)
+        _add_to(gradient, outputs + start, of_logit, features)
+        passed = add_scaled(
+            zeros(), of_logit, where_positive(features, load(frame, outputs + start))
+        )
+        _add_to(of_weights, head.bias + start, 1.0, passed)
+        tile = head.matrix + start * LANES
+        _add_outer_product(observation, move, passed, of_weights, tile, _MOVE_LANES)
+
+
 @kernel
 def forward(
     steps: Steps,
     input_places: Places,
     terms: Places,
+    heads: Steps,
     value_places: Places,
     weights: Floats,
     observations: Floats,
@@ -267,6 +334,8 @@ def forward(
     """Write the values and the legal actions' logits.
 
     `frames` has a row for each observation, or else BLOCK rows, which are used again and again.
+    The logits come from `terms`, unless `heads` has a layer for the moves. Its `target` is then
+    the colours' outputs, and its `offset` the table's.
     """
     for first in range(0, len(observations), BLOCK):
         count = min(BLOCK, len(observations) - first)
@@ -282,10 +351,14 @@ def forward(
             else:
                 _layer(step, weights, block)
         for row in range(first, first + count):
-            frame = block[row - first]
-            for action in range(len(terms)):
-                if masks[row, action]:
-                    logits[row, action] = _logit(terms[action], frame, observations[row])
+            frame, observation = block[row - first], observations[row]
+            for action in range(logits.shape[1]):
+                if not masks[row, action]:
+                    continue
+                if len(heads):
+                    logits[row, action] = _move_logit(heads[0], weights, frame, observation, action)
+                else:
+                    logits[row, action] = _logit(terms[action], frame, observation)
             for column in range(len(value_places)):
                 values[row, column] = frame[value_places[column]]
 
@@ -294,6 +367,7 @@ def forward(
 def backward(
     steps: Steps,
     terms: Places,
+    heads: Steps,
     value_places: Places,
     transposed: Floats,
     observations: Floats,
@@ -312,10 +386,23 @@ def backward(
             for step in steps:
                 groups = 1 if step.is_pool else step.groups
                 clear(gradient[step.target :][: groups * step.target_size])
-            for action in range(len(terms)):
-                if masks[row, action]:
-                    of_logit = of_logits[row, action]
-                    _logit_backward(terms[action], of_logit, observations[row], gradient)
+            for action in range(of_logits.shape[1]):
+                if not masks[row, action]:
+                    continue
+                of_logit, observation = of_logits[row, action], observations[row]
+                if len(heads):
+                    _move_logit_backward(
+                        heads[0],
+                        transposed,
+                        frames[row],
+                        observation,
+                        action,
+                        of_logit,
+                        gradient,
+                        of_weights,
+                    )
+                else:
+                    _logit_backward(terms[action], of_logit, observation, gradient)
             for column in range(len(value_places)):
                 gradient[value_places[column]] += of_values[row, column]
         for index in range(len(steps) - 1, -1, -1):

@@ -2,15 +2,19 @@
 
 The same layers run on each of the four colours, which exchange information only through their
 mean. So whatever is learned about red holds for blue. The first axis of every array is the batch.
+
+On `standard`, it has an output for each action of the classic deck. On `cards`, each colour says
+what it wants of a move, and a move scores by how well its description fits that. No weight then
+belongs to a card or an action, so one set plays any deck.
 """
 
 import itertools
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
-from uno_env.encodings import STANDARD
+from uno_env.encodings import CARD_MOVE, CARDS, STANDARD, Layout
 
 Array = Any  # a NumPy array, a torch tensor, or the name of a value in an ONNX graph
 Places = NDArray[np.int64]
@@ -19,13 +23,32 @@ Places = NDArray[np.int64]
 ARCHITECTURE = "color_sharing"
 ACTIONS, COLORS, RANKS, SEATS = 82, 4, 13, 10
 
-# Where each field of the encoding lies in an observation.
-_FIELDS: dict[str, Any] = STANDARD.split(np.arange(STANDARD.size))  # type: ignore[arg-type]
-# The fields that have a row for each colour come first. The rest describe the table.
-COLOR_INPUTS: Places = np.column_stack(
-    [places for places in _FIELDS.values() if places.shape[:1] == (COLORS,)]
-)
-TABLE_INPUTS: Places = np.arange(COLOR_INPUTS.size, STANDARD.size)
+
+class Inputs(NamedTuple):
+    """Where an observation has what the network reads of each colour, and of the table."""
+
+    layout: Layout
+    colors: Places
+    table: Places
+
+
+def _places_in(layout: Layout) -> dict[str, Any]:
+    return layout.split(np.arange(layout.size))  # type: ignore[arg-type]
+
+
+def _inputs(layout: Layout, table: int, end: int) -> Inputs:
+    """The fields that have a row for each colour come first, and then those of the `table`."""
+    fields = [each for each in _places_in(layout).values() if each.max() < table]
+    colors = np.hstack([each.reshape(COLORS, -1) for each in fields])
+    return Inputs(layout, colors, np.arange(table, end))
+
+
+_FIELDS = _places_in(STANDARD)
+MOVES, LINKS = CARDS.slices["moves"], CARDS.slices["links"]
+_STANDARD = _inputs(STANDARD, STANDARD.slices["hand_wild"].start, STANDARD.size)
+_CARDS = _inputs(CARDS, CARDS.slices["hand_wild"].start, MOVES.start)
+# By the name of each encoding that the network can read.
+INPUTS = {"standard": _STANDARD, "standard_no_rules": _STANDARD, CARDS.name: _CARDS}
 
 # The outputs of the layers `color_out` and `table_out`, in order. A gain is a weight that the
 # network chooses for a number of the observation.
@@ -67,32 +90,48 @@ class Operations(Protocol):
     def logits(self, color_outputs: Array, table_outputs: Array, observations: Array) -> Array:
         """The sums that `LOGIT_TERMS` lists. Those of illegal actions may be left out."""
 
+    def move_logits(
+        self, name: str, color_outputs: Array, table_outputs: Array, observations: Array
+    ) -> Array:
+        """For each action, the dot product of the two things that its link leads to.
 
-def layer_shapes(width: int, depth: int) -> dict[str, tuple[int, int]]:
+        One is its row of `moves`, after the layer `name` and a ReLU. The other is the outputs of
+        its colour, or the table's if it has none. Those of illegal actions may be left out.
+        """
+
+
+def layer_shapes(width: int, depth: int, encoding: str = "standard") -> dict[str, tuple[int, int]]:
     """The outputs and inputs of each layer, by name. Each has a weight and a bias."""
     mixing = (f"{kind}_{block}" for block in range(depth) for kind in ("own", "mean"))
+    inputs, scores_moves = INPUTS[encoding], encoding == CARDS.name
     return {
-        "color_in": (width, COLOR_INPUTS.shape[1]),
-        "table_in": (width, len(TABLE_INPUTS)),
+        "color_in": (width, inputs.colors.shape[1]),
+        "table_in": (width, len(inputs.table)),
         **dict.fromkeys(mixing, (width, width)),
         "summary": (width, width),
-        "color_out": (sum(_COLOR_OUTPUTS.values()), width),
-        "table_out": (sum(_TABLE_OUTPUTS.values()), width),
+        "color_out": (width if scores_moves else sum(_COLOR_OUTPUTS.values()), width),
+        "table_out": (width if scores_moves else sum(_TABLE_OUTPUTS.values()), width),
         "value_out": (1, width),
+        **({"move_in": (width, CARD_MOVE.size)} if scores_moves else {}),
     }
 
 
-def forward(ops: Operations, depth: int, observations: Array) -> tuple[Array, Array, Array]:
-    """The logits (batch × 82), values (batch × 1) and colours' features (batch × 4 × width)."""
-    table = ops.layer("table_in", ops.take(observations, TABLE_INPUTS))
-    colors = ops.layer("color_in", ops.take(observations, COLOR_INPUTS), table, relu=True)
+def forward(
+    ops: Operations, depth: int, observations: Array, encoding: str = "standard"
+) -> tuple[Array, Array, Array]:
+    """The logits, the values (batch × 1) and the colours' features (batch × 4 × width)."""
+    inputs = INPUTS[encoding]
+    table = ops.layer("table_in", ops.take(observations, inputs.table))
+    colors = ops.layer("color_in", ops.take(observations, inputs.colors), table, relu=True)
     for block in range(depth):
         mean = ops.layer(f"mean_{block}", ops.pool(colors))
         colors = ops.layer(f"own_{block}", colors, mean, relu=True, residual=True)
     summary = ops.layer("summary", ops.pool(colors), relu=True)
-    logits = ops.logits(
-        ops.layer("color_out", colors), ops.layer("table_out", summary), observations
-    )
+    outputs = ops.layer("color_out", colors), ops.layer("table_out", summary)
+    if encoding == CARDS.name:
+        logits = ops.move_logits("move_in", *outputs, observations)
+    else:
+        logits = ops.logits(*outputs, observations)
     return logits, ops.layer("value_out", summary), colors
 
 

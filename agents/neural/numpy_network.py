@@ -9,7 +9,7 @@ from uno_env.agents.neural import network
 from uno_env.agents.neural.frozen import FrozenNetwork
 from uno_env.agents.neural.kernels import Masks
 from uno_env.agents.neural.program import Program
-from uno_env.agents.neural.weights_file import Tensors, shape_of
+from uno_env.agents.neural.weights_file import Tensors, encoding_of, shape_of
 from uno_env.encodings.layout import Floats
 
 
@@ -18,7 +18,7 @@ class NumpyNetwork(FrozenNetwork):
 
     def __init__(self, tensors: Tensors) -> None:
         self.tensors = tensors
-        self._program = _program(*shape_of(tensors))
+        self._program = _program(*shape_of(tensors), encoding_of(tensors))
         self._weights = self._program.pack(tensors)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -32,8 +32,8 @@ class NumpyNetwork(FrozenNetwork):
 
 
 @functools.cache
-def _program(width: int, depth: int) -> Program:
+def _program(width: int, depth: int, encoding: str) -> Program:
     return Program(
-        lambda ops, observations: network.forward(ops, depth, observations)[:2],
-        network.layer_shapes(width, depth),
+        lambda ops, observations: network.forward(ops, depth, observations, encoding)[:2],
+        network.layer_shapes(width, depth, encoding),
     )

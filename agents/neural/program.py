@@ -8,9 +8,10 @@ import numpy as np
 
 from uno_env.agents.neural import kernels
 from uno_env.agents.neural.kernels import BLOCK, NO_PLACE, STEP, Masks
-from uno_env.agents.neural.network import ACTIONS, LOGIT_TERMS, Operations, Places
+from uno_env.agents.neural.network import LINKS, LOGIT_TERMS, Operations, Places
 from uno_env.encodings import STANDARD
 from uno_env.encodings.layout import Floats
+from uno_env.encodings.moves import MOST_ACTIONS
 from uno_env.engine.compiler.simd import LANES
 from uno_env.errors import UnoError
 
@@ -40,9 +41,10 @@ class _Recorder:
     def __init__(self, shapes: Mapping[str, tuple[int, int]]) -> None:
         self._shapes = shapes
         self.steps: list[dict[str, Any]] = []
+        self.heads: list[dict[str, Any]] = []
         self.layers: dict[str, dict[str, Any]] = {}
         self.inputs: dict[int, int] = {}
-        self.frame_size = self.weights_size = 0
+        self.frame_size = self.weights_size = self.columns = 0
 
     def _new_span(self, groups: int, features: int, is_observed: bool = False) -> _Span:
         span = _Span(self.frame_size, groups, features, is_observed)
@@ -54,6 +56,11 @@ class _Recorder:
         step |= {"target": target.start, "target_size": target.size, **fields}
         self.steps.append(step)
         return step
+
+    def _new_weights(self, inputs: int, outputs: int) -> dict[str, int]:
+        matrix, bias = self.weights_size, self.weights_size + inputs * outputs
+        self.weights_size = bias + outputs
+        return {"matrix": matrix, "bias": bias}
 
     def take(self, observations: None, places: Places) -> _Span:
         groups, features = np.atleast_2d(places).shape
@@ -71,8 +78,6 @@ class _Recorder:
         residual: bool = False,
     ) -> _Span:
         outputs = self._new_span(inputs.groups, self._shapes[name][0])
-        matrix, bias = self.weights_size, self.weights_size + inputs.size * outputs.size
-        self.weights_size = bias + outputs.size
         self.layers[name] = self._new_step(
             inputs,
             outputs,
@@ -81,8 +86,7 @@ class _Recorder:
             reads_observation=inputs.is_observed,
             offset=offset.start if offset else NO_PLACE,
             offset_stride=offset.size if offset and offset.groups > 1 else 0,
-            matrix=matrix,
-            bias=bias,
+            **self._new_weights(inputs.size, outputs.size),
         )
         return outputs
 
@@ -93,8 +97,29 @@ class _Recorder:
 
     def logits(self, color_outputs: _Span, table_outputs: _Span, observations: None) -> Places:
         """`LOGIT_TERMS`, with each output's place in the frame."""
+        self.columns = STANDARD.size
         places = np.concatenate([color_outputs.places().ravel(), table_outputs.places()[0]])
         return np.stack([places[LOGIT_TERMS[..., 0]], LOGIT_TERMS[..., 1]], axis=2)
+
+    def move_logits(
+        self, name: str, color_outputs: _Span, table_outputs: _Span, observations: None
+    ) -> Places:
+        """No terms. The layer becomes the head, which the kernels run for each legal action."""
+        self.columns, size = LINKS.stop, color_outputs.size
+        self.layers[name] = {
+            "reads_observation": True,
+            "source_size": LANES,
+            "target": color_outputs.start,
+            "target_size": size,
+            "offset": table_outputs.start,
+            **self._new_weights(LANES, size),
+        }
+        self.heads.append(self.layers[name])
+        return np.empty((0, 0, 2), np.int64)
+
+
+def _as_array(steps: list[dict[str, Any]]) -> kernels.Steps:
+    return np.array([tuple(step.get(f, 0) for f in STEP.names or ()) for step in steps], STEP)
 
 
 class Program:
@@ -112,13 +137,9 @@ class Program:
         recorder = _Recorder(shapes)
         self._terms, *values = network(recorder, None)
         self._value_places = np.array([span.start for span in values], np.int64)
-        self._steps = np.array(
-            [tuple(step.get(field, 0) for field in STEP.names or ()) for step in recorder.steps],
-            STEP,
-        )
-        self._input_places = np.full(
-            max(STANDARD.size, max(recorder.inputs) + 1), NO_PLACE, np.int64
-        )
+        self._steps, self._heads = _as_array(recorder.steps), _as_array(recorder.heads)
+        self._input_places = np.full(max(recorder.inputs) + 1, NO_PLACE, np.int64)
+        self._columns = max(recorder.columns, len(self._input_places))
         self._input_places[list(recorder.inputs)] = list(recorder.inputs.values())
         self._shapes, self._layers = shapes, recorder.layers
         self._weights_size = recorder.weights_size
@@ -129,14 +150,14 @@ class Program:
         """Weights and biases by name, as the one array that `forward` or `backward` takes."""
         weights = _aligned(np.zeros, self._weights_size)
         for name, step in self._layers.items():
-            if for_backward and step["reads_observation"]:
-                continue
+            # The gradient goes back through every layer but those that read the observation.
+            as_forward = not for_backward or step["reads_observation"]
             matrix = np.ascontiguousarray(tensors[f"{name}.weight"], np.float32)
             bias = tensors[f"{name}.bias"]
             if (matrix.shape, bias.shape) != (self._shapes[name], self._shapes[name][:1]):
                 raise UnoError(f"The layer {name!r} doesn't fit the network.")
-            rows = step["target_size" if for_backward else "source_size"]
-            kernels.write_tiles(matrix, not for_backward, rows, weights[step["matrix"] :])
+            rows = step["source_size" if as_forward else "target_size"]
+            kernels.write_tiles(matrix, as_forward, rows, weights[step["matrix"] :])
             weights[step["bias"] : step["bias"] + len(bias)] = bias
         return weights
 
@@ -150,14 +171,14 @@ class Program:
     ) -> tuple[Floats, Floats, Floats]:
         """The logits, a column for each value, and with `keep_frames` what `backward` needs.
 
-        An illegal action gets the logit `illegal`.
+        An illegal action gets the logit `illegal`. A network on `cards` takes masks of any deck.
         """
         observations, masks = self._checked(observations, masks)
         rows = len(observations)
         frames = _aligned(np.empty, rows if keep_frames else min(rows, BLOCK), self._frame_size)
-        logits = np.full((rows, ACTIONS), illegal, np.float32)
+        logits = np.full((rows, len(self._terms) or masks.shape[1]), illegal, np.float32)
         values = np.empty((rows, len(self._value_places)), np.float32)
-        layout = (self._steps, self._input_places, self._terms, self._value_places)
+        layout = (self._steps, self._input_places, self._terms, self._heads, self._value_places)
         kernels.forward(*layout, weights, observations, masks, frames, logits, values)
         return logits, values, frames
 
@@ -175,6 +196,7 @@ class Program:
         kernels.backward(
             self._steps,
             self._terms,
+            self._heads,
             self._value_places,
             weights,
             *self._checked(observations, masks),
@@ -195,12 +217,13 @@ class Program:
 
     def _checked(self, observations: Floats, masks: Masks) -> tuple[Floats, Masks]:
         """Compiled code would read past an array that is too small. It ignores further columns."""
-        shapes, columns = (observations.shape, masks.shape), len(self._input_places)
+        shapes, columns = (observations.shape, masks.shape), self._columns
+        fewest, most = (1, MOST_ACTIONS) if len(self._heads) else (len(self._terms), math.inf)
         is_batch = observations.ndim == masks.ndim == 2 and len(observations) == len(masks)
-        if not is_batch or observations.shape[1] < columns or masks.shape[1] < ACTIONS:
+        if not is_batch or observations.shape[1] < columns or not fewest <= masks.shape[1] <= most:
             raise UnoError(
-                f"The network takes rows × {columns} observations and rows × {ACTIONS} masks, "
-                f"not the shapes {shapes}."
+                f"The network takes rows × {columns} observations and rows × "
+                f"{len(self._terms) or f'up to {most}'} masks, not the shapes {shapes}."
             )
         return np.ascontiguousarray(observations, np.float32), np.ascontiguousarray(masks, np.bool_)
 

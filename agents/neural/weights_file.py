@@ -18,20 +18,24 @@ from uno_env._support.files import (
     read_bytes,
     write_atomically,
 )
+from uno_env.agents.base import FixedActions
 from uno_env.agents.neural import network
 from uno_env.cards import NUM_ACTIONS
-from uno_env.encodings import LAYOUTS
+from uno_env.encodings import CARDS, LAYOUTS
 from uno_env.errors import UnoError, short_repr
+from uno_env.rules import Rules
 from uno_env.stored import formats
 from uno_env.stored.reader import upgraded
 
 Tensors = dict[str, NDArray[Any]]
 
 WEIGHTS_NAME = "weights.safetensors"  # in a run folder
-ENCODINGS = ("standard", "standard_no_rules")
+ENCODINGS = tuple(network.INPUTS)
+CLASSIC_ACTIONS = FixedActions.of([Rules()])
 MAX_WIDTH, MAX_DEPTH = 1024, 16
 MAX_WEIGHTS_BYTES = 256 * 2**20
 _MAX_HEADER_BYTES = 4 * 2**20
+_MAX_ACTIONS = 1024
 _HEADER_KEY = "uno_env"
 
 
@@ -63,14 +67,24 @@ def shape_of(tensors: Tensors) -> tuple[int, int]:
     return len(tensors["summary.bias"]), sum(name.startswith("own_") for name in tensors) // 2
 
 
+def encoding_of(tensors: Tensors) -> str:
+    """An encoding that fits a network's layers."""
+    return CARDS.name if "move_in.bias" in tensors else "standard"
+
+
 def write_weights(
-    path: PathLike, tensors: Tensors, architecture: str, encoding: str, details: dict[str, Any]
+    path: PathLike,
+    tensors: Tensors,
+    architecture: str,
+    encoding: str,
+    details: dict[str, Any],
+    actions: FixedActions | None = CLASSIC_ACTIONS,
 ) -> None:
     """Write a network of any architecture. `details` are the header's keys that are its own."""
     header = {
         **formats.WEIGHTS.header,
         "architecture": architecture,
-        "actions": NUM_ACTIONS,
+        **actions_header(actions),
         **encoding_header(encoding),
         **details,
     }
@@ -83,7 +97,8 @@ def save_weights(
     """Write a colour-sharing network. `training` tells what made it, and `more` adds keys."""
     width, depth = shape_of(tensors)
     details = {"width": width, "depth": depth, "training": training, **more}
-    write_weights(path, tensors, network.ARCHITECTURE, encoding, details)
+    actions = None if encoding == CARDS.name else CLASSIC_ACTIONS
+    write_weights(path, tensors, network.ARCHITECTURE, encoding, details, actions)
 
 
 def weights_path(path: PathLike) -> Path:
@@ -95,17 +110,30 @@ def read_weights(path: PathLike) -> tuple[Tensors, dict[str, Any]]:
     """The arrays and header of a weights file. Its architecture has yet to check the arrays."""
     tensors, header = read_tensors(path, formats.WEIGHTS, MAX_WEIGHTS_BYTES)
     with errors_prefixed_with(path):
-        check_action_count(header.get("actions"))
+        fixed_actions(header)
     return tensors, header
 
 
-def check_action_count(count: object) -> None:
-    """Refuse a model whose outputs aren't one for each action of the game."""
-    if checks.whole_number("actions", count, 1, 2**31) != NUM_ACTIONS:
+def actions_header(actions: FixedActions | None) -> dict[str, Any]:
+    """The header's keys for a model's outputs. None stands for those of any deck."""
+    if actions is None or actions == CLASSIC_ACTIONS:
+        return {"actions": actions and actions.size}
+    return {"actions": actions.size, "decks": list(actions.decks)}
+
+
+def fixed_actions(header: dict[str, Any]) -> FixedActions | None:
+    """The reverse of `actions_header`. It refuses a model for another release's classic deck."""
+    if header.get("actions") is None and header.get("encoding") == CARDS.name:
+        return None
+    count = checks.whole_number("actions", header.get("actions"), 1, _MAX_ACTIONS)
+    if isinstance(decks := header.get("decks"), list):
+        return FixedActions(count, tuple(map(str, decks)))
+    if count != NUM_ACTIONS:
         raise UnoError(
             f"This model chooses among {count} actions, and this release has {NUM_ACTIONS}. "
             "Use the release that wrote it."
         )
+    return CLASSIC_ACTIONS
 
 
 def check_color_sharing(tensors: Tensors, header: dict[str, Any]) -> Tensors:
@@ -113,7 +141,7 @@ def check_color_sharing(tensors: Tensors, header: dict[str, Any]) -> Tensors:
     check_encoding(header)
     width = checks.whole_number("width", header.get("width"), 1, MAX_WIDTH)
     depth = checks.whole_number("depth", header.get("depth"), 0, MAX_DEPTH)
-    check_layers(tensors, width, depth)
+    check_layers(tensors, width, depth, header["encoding"])
     return {name: tensor.astype(np.float32) for name, tensor in tensors.items()}
 
 
@@ -134,10 +162,12 @@ def check_encoding(header: dict[str, Any], readable: Container[str] = ENCODINGS)
         )
 
 
-def check_layers(tensors: Tensors, width: int, depth: int) -> None:
+def check_layers(tensors: Tensors, width: int, depth: int, encoding: str | None = None) -> None:
     """Refuse arrays that aren't the finite weights of a network of this size."""
     expected: dict[str, tuple[int, ...]] = {}
-    for layer, shape in network.layer_shapes(width, depth).items():
+    for layer, shape in network.layer_shapes(
+        width, depth, encoding or encoding_of(tensors)
+    ).items():
         expected |= {f"{layer}.weight": shape, f"{layer}.bias": shape[:1]}
     for name in sorted(expected.keys() | tensors.keys()):
         tensor = tensors.get(name)

@@ -13,7 +13,7 @@ from uno_env._support.files import errors_prefixed_with, parse_json, read_bytes
 from uno_env._support.user_code import find_code, names_code
 from uno_env.agents.neural.agent import NetworkAgent
 from uno_env.agents.neural.frozen import FrozenNetwork
-from uno_env.agents.neural.weights_file import check_action_count, check_encoding
+from uno_env.agents.neural.weights_file import check_encoding, fixed_actions
 from uno_env.encodings import LAYOUTS
 from uno_env.encodings.layout import Floats
 from uno_env.encodings.observe import EncodingLike
@@ -46,7 +46,10 @@ class OnnxNetwork(FrozenNetwork):
             )
         self.header = upgraded(parse_json(header), formats.ONNX)
         shapes = {each.name: each.shape for each in self._session.get_inputs()}
-        check_action_count(shapes["action_mask"][1])
+        size = shapes["action_mask"][1]
+        self.actions = fixed_actions(
+            self.header | {"actions": size if isinstance(size, int) else None}
+        )
         self.memory_size = shapes["memory"][1] if "memory" in shapes else 0
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -75,7 +78,7 @@ def onnx_agent(
         reads = _encoding_of(network.header, encoding)
         if sample is None:
             sample = network.header.get("sample", False)
-        return NetworkAgent(network, reads, network.header, sample, seed=seed)
+        return NetworkAgent(network, reads, network.header, sample, network.actions, seed=seed)
 
 
 def _encoding_of(header: dict[str, Any], named: str | None) -> EncodingLike:

@@ -14,8 +14,9 @@ from uno_env.agents.neural.frozen import FrozenNetwork
 from uno_env.agents.neural.home_rules import rules_header
 from uno_env.agents.neural.numpy_network import NumpyNetwork
 from uno_env.agents.neural.onnx_model import color_sharing_model, make_player
-from uno_env.cards import NUM_ACTIONS
-from uno_env.encodings import LAYOUTS
+from uno_env.agents.neural.weights_file import CLASSIC_ACTIONS
+from uno_env.encodings import CARDS, LAYOUTS
+from uno_env.encodings.moves import LINK_SCALE, MOST_ACTIONS
 from uno_env.errors import UnoError, require_extra, short_repr
 from uno_env.train.export.agent import OnnxNetwork
 
@@ -36,7 +37,10 @@ def onnx_model(agent: Agent) -> onnx.ModelProto:
         raise UnoError(f"{short_repr(name_of(agent))} is an ONNX model already.")
     encoding = agent.encoding if isinstance(agent.encoding, str) else "custom"
     shape = LAYOUTS[encoding].shape if encoding in LAYOUTS else agent.metadata["observation_shape"]
-    inputs = _random_inputs(shape, network.memory_size)
+    actions = agent._actions or (None if encoding == CARDS.name else CLASSIC_ACTIONS)
+    inputs = _random_inputs(shape, actions.size if actions else MOST_ACTIONS, network.memory_size)
+    if encoding == CARDS.name:  # Each action leads to some row.
+        CARDS.split(inputs["observation"])["links"][:] = np.arange(MOST_ACTIONS) / LINK_SCALE
     with reporting_faults("export of the network"):
         if isinstance(network, NumpyNetwork):
             model = color_sharing_model(network.tensors)
@@ -46,16 +50,16 @@ def onnx_model(agent: Agent) -> onnx.ModelProto:
 
             model = traced_model(network.module, inputs)
         sample = "bluffs" if agent._mixes_only_bluffs else agent._sample
-        make_player(model, encoding, {"sample": sample, **rules_header(agent.metadata)})
+        make_player(model, encoding, actions, {"sample": sample, **rules_header(agent.metadata)})
         _check(model, network, inputs)
     return model
 
 
-def _random_inputs(shape: tuple[int, ...], memory_size: int) -> Inputs:
+def _random_inputs(shape: tuple[int, ...], actions: int, memory_size: int) -> Inputs:
     random = np.random.default_rng(0)
     inputs: Inputs = {
         "observation": (random.random((_CHECKED_ROWS, *shape)) < 0.1).astype(np.float32),
-        "action_mask": (random.random((_CHECKED_ROWS, NUM_ACTIONS)) < 0.5).astype(np.int8),
+        "action_mask": (random.random((_CHECKED_ROWS, actions)) < 0.5).astype(np.int8),
     }
     if memory_size:
         inputs["memory"] = random.random((_CHECKED_ROWS, memory_size), np.float32)

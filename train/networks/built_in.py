@@ -11,8 +11,9 @@ from torch import Tensor
 from uno_env.agents.neural.agent import NetworkAgent
 from uno_env.agents.neural.numpy_network import NumpyNetwork
 from uno_env.agents.neural.weights_file import Tensors, check_layers, save_weights, shape_of
+from uno_env.encodings import CARDS
 from uno_env.encodings.layout import Floats
-from uno_env.encodings.observe import built_in_encoder
+from uno_env.encodings.observe import built_in_encoder, encoding_name
 from uno_env.engine.state import States
 from uno_env.envs.pool import Indices
 from uno_env.train.config import TrainConfig
@@ -22,6 +23,7 @@ from uno_env.train.networks.critic import (
     PeekingModule,
     without_critic,
     write_next_hands,
+    write_next_traits,
 )
 
 
@@ -32,10 +34,14 @@ class BuiltInTrainable(Trainable):
     hidden_columns = HAND_COLUMNS
 
     def __init__(self, config: TrainConfig, weights: Tensors | None) -> None:
-        self._encoding, self.encoder = config.encoding, built_in_encoder(config.encoding)
+        self._encoding = encoding = encoding_name(config.encoding, config.rules)
+        self.encoder = built_in_encoder(encoding)
         width, depth = shape_of(weights) if weights else (config.width, config.depth)
-        self.module = self.policy = PeekingModule(width, depth, config.precision == "bfloat16")
+        self.module = self.policy = PeekingModule(
+            width, depth, config.precision == "bfloat16", encoding
+        )
         if weights:
+            check_layers(weights, width, depth, encoding)
             set_weights(self.module, copy_weights(self.module) | weights)
 
     def __call__(
@@ -59,13 +65,14 @@ class BuiltInTrainable(Trainable):
         return forward
 
     def write_hidden_inputs(self, states: States, games: Indices, inputs: Floats) -> None:
-        write_next_hands(states, games, inputs[:, -HAND_COLUMNS:])
+        write = write_next_traits if self._encoding == CARDS.name else write_next_hands
+        write(states, games, inputs)
 
     def player_weights(self) -> Tensors:
         return without_critic(copy_weights(self.module))
 
     def player(self, weights: Tensors, name: str, sample: bool) -> NetworkAgent:
-        check_layers(weights, self.module.width, self.module.depth)
+        check_layers(weights, self.module.width, self.module.depth, self._encoding)
         return NetworkAgent(NumpyNetwork(weights), self._encoding, {}, sample, name=name)
 
     def save_player(self, path: Path, **header: Any) -> None:

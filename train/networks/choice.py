@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import torch
 
+from uno_env._support.files import errors_prefixed_with
 from uno_env._support.user_code import names_code, relative_spec
 from uno_env.agents.loading import load
 from uno_env.agents.neural.agent import NetworkAgent
@@ -34,16 +35,19 @@ def starting_point(config: TrainConfig) -> tuple[TrainConfig, Tensors | None]:
     trainable = (ARCHITECTURE, custom_file.ARCHITECTURE)
     if not isinstance(agent, NetworkAgent) or agent.metadata.get("architecture") not in trainable:
         raise UnoError(f"{named} has no weights. Name a run or a weights file.")
+    with errors_prefixed_with(named):
+        agent._check_rules([*config.rules, *config._eval_tables()])
     weights: Tensors = agent._network.tensors  # type: ignore[attr-defined]
     if agent.metadata["architecture"] == custom_file.ARCHITECTURE:
-        if config.network is None:
-            code: StoredCode = agent._code  # type: ignore[attr-defined]
-            config = replace(config, network=relative_spec(code.network))
-            if config.encoding == "standard":
-                config = replace(config, encoding=relative_spec(code.encoding))
+        code: StoredCode = agent._code  # type: ignore[attr-defined]
+        network = config.network or relative_spec(code.network)
+        encoding = config.encoding or relative_spec(code.encoding)
+        config = replace(config, network=network, encoding=encoding)
     elif config.network is None:
         width, depth = shape_of(weights)
-        config = replace(config, width=width, depth=depth)
+        config = replace(
+            config, width=width, depth=depth, encoding=config.encoding or agent.encoding
+        )
     else:
         raise UnoError(f"{named} is the built-in network. To learn from it, make it the teacher.")
     # Two functions can't be compared, so only the weights' shapes check those.

@@ -7,8 +7,18 @@ import torch
 from torch import Tensor, nn
 
 from uno_env.agents.neural import network
-from uno_env.agents.neural.network import ACTIONS, LOGIT_TERMS, ONE, Operations, Places
+from uno_env.agents.neural.network import (
+    ACTIONS,
+    LINKS,
+    LOGIT_TERMS,
+    MOVES,
+    ONE,
+    Operations,
+    Places,
+)
 from uno_env.agents.neural.program import Program
+from uno_env.encodings import CARD_MOVE, CARDS
+from uno_env.encodings.moves import GROUPS, LINK_SCALE, MOST_ACTIONS, MOVE_ROWS
 from uno_env.train.networks.base import ILLEGAL
 
 # Drawing at random makes a game last 1,000 steps instead of 50, and hides who played well.
@@ -22,19 +32,27 @@ Parameters = dict[str, Tensor]
 class ColorSharingModule(nn.ModuleDict):
     """The layers of `agents/neural/network.py`, by name. They compute in `dtype`."""
 
-    def __init__(self, width: int, depth: int, bfloat16: bool = False) -> None:
-        shapes = network.layer_shapes(width, depth).items()
+    def __init__(
+        self, width: int, depth: int, bfloat16: bool = False, encoding: str = "standard"
+    ) -> None:
+        shapes = network.layer_shapes(width, depth, encoding).items()
         super().__init__({name: nn.Linear(inputs, outputs) for name, (outputs, inputs) in shapes})
-        self.width, self.depth = width, depth
+        self.width, self.depth, self.encoding = width, depth, encoding
         self.dtype = torch.bfloat16 if bfloat16 else torch.float32
         with torch.no_grad():
             for name, parameter in self.named_parameters():
                 if "_out" in name:
                     parameter.mul_(0.01)
             self.get_parameter("table_out.bias")[0] = _FIRST_DRAW_LOGIT
+            if encoding == CARDS.name:  # The first feature of a move is whether it is `draw`.
+                self.get_parameter("move_in.bias")[0] = self.get_parameter("move_in.weight")[0] = 0
+                self.get_parameter("move_in.weight")[0, CARD_MOVE.slices["is_draw"]] = 1
 
     def forward(self, observations: Tensor, masks: Tensor | None = None) -> tuple[Tensor, Tensor]:
-        """Each row's logits and value. An illegal action's logit is `ILLEGAL`."""
+        """Each row's logits and value. An illegal action's logit is `ILLEGAL`.
+
+        On `cards` there are as many logits as the masks have columns, or else enough for any deck.
+        """
         parameters: Parameters = dict(self.named_parameters())
         if self.program and _suits_the_kernels(observations, parameters["summary.weight"]):
             logits, values = self._run_compiled(parameters, observations.float(), masks)
@@ -44,7 +62,7 @@ class ColorSharingModule(nn.ModuleDict):
 
     def outputs(self, ops: Operations, observations: Any) -> tuple[Any, ...]:
         """The logits and the value. A subclass may add layers that give further values."""
-        return network.forward(ops, self.depth, observations)[:2]
+        return network.forward(ops, self.depth, observations, self.encoding)[:2]
 
     def combined_value(self, values: Tensor) -> Tensor:
         """`values` has a column for each value of `outputs`."""
@@ -65,14 +83,15 @@ class ColorSharingModule(nn.ModuleDict):
         """The logits, and a column for each value."""
         logits, *values = self.outputs(_TorchOperations(parameters, self.dtype), observations)
         if masks is not None:
-            logits = logits.masked_fill(~masks, ILLEGAL)
+            logits = logits[:, : masks.shape[1]].masked_fill(~masks, ILLEGAL)
         return logits, torch.cat(values, 1).float()
 
     def _run_compiled(
         self, parameters: Parameters, observations: Tensor, masks: Tensor | None
     ) -> tuple[Tensor, Tensor]:
         if masks is None:
-            masks = torch.ones((len(observations), ACTIONS), dtype=torch.bool)
+            actions = MOST_ACTIONS if self.encoding == CARDS.name else ACTIONS
+            masks = torch.ones((len(observations), actions), dtype=torch.bool)
         if torch.is_grad_enabled():
             inputs = (observations, masks, *parameters.values())
             return _Compiled.apply(self, list(parameters), *inputs)  # type: ignore[no-untyped-call]
@@ -84,11 +103,14 @@ class ColorSharingModule(nn.ModuleDict):
 
 def _suits_the_kernels(observations: Tensor, weight: Tensor) -> bool:
     """They run on a processor, are invisible to tracing, and give no gradient for observations."""
-    is_traced = torch.jit.is_tracing() or torch.compiler.is_compiling()  # type: ignore[attr-defined,no-untyped-call]
     is_ordinary = type(observations) is Tensor and not observations.requires_grad
     is_ordinary &= type(weight) is nn.Parameter  # `torch.func` puts in tensors of its own.
     fits = observations.is_cpu and weight.is_cpu and weight.dtype == torch.float32
-    return is_ordinary and fits and not is_traced
+    return is_ordinary and fits and not _is_traced()
+
+
+def _is_traced() -> bool:
+    return torch.jit.is_tracing() or torch.compiler.is_compiling()  # type: ignore[attr-defined,no-untyped-call]
 
 
 def _arrays(parameters: Parameters) -> dict[str, Any]:
@@ -132,11 +154,29 @@ class _TorchOperations:
         terms = _select(outputs, 0, LOGIT_TERMS[..., 0]) * _select(inputs, 0, LOGIT_TERMS[..., 1])
         return terms.sum(1).T.contiguous()
 
+    def move_logits(
+        self, name: str, color_outputs: Tensor, table_outputs: Tensor, observations: Tensor
+    ) -> Tensor:
+        rows = observations[:, MOVES].to(self._dtype).unflatten(1, (MOVE_ROWS, CARD_MOVE.size))
+        outputs = torch.cat([color_outputs, table_outputs[:, None]], 1)
+        scores = self.layer(name, rows, relu=True).float() @ outputs.float().transpose(1, 2)
+        cells = (observations[:, LINKS].float() * LINK_SCALE - 0.5).long()
+        return scores.flatten(1).gather(1, cells.clamp(0, MOVE_ROWS * GROUPS - 1))
+
 
 def _select(tensor: Tensor, axis: int, places: Places) -> Tensor:
-    # Tracing warns of every other way to make this tensor.
-    index = torch.asarray(places.flatten(), device=tensor.device)
+    if tensor.is_cpu or _is_traced():  # Tracing warns of every other way to make this tensor.
+        index = torch.asarray(places.flatten(), device=tensor.device)
+    else:
+        index = _index_on(tensor.device, places.tobytes())
     return tensor.index_select(axis, index).unflatten(axis, places.shape)
+
+
+@functools.cache
+@torch.inference_mode(False)
+def _index_on(device: torch.device, places: bytes) -> Tensor:
+    """Each list of places is copied to a device once."""
+    return torch.frombuffer(bytearray(places), dtype=torch.int64).to(device)
 
 
 class _Compiled(torch.autograd.Function):

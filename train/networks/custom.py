@@ -15,9 +15,9 @@ from torch.nn.modules.batchnorm import _BatchNorm
 from uno_env._support import checks
 from uno_env._support.faults import reporting_faults, wrong_result
 from uno_env._support.user_code import find_code, names_code
+from uno_env.agents.base import FixedActions
 from uno_env.agents.neural.agent import NetworkAgent
 from uno_env.agents.neural.weights_file import MAX_WEIGHTS_BYTES, Tensors, write_weights
-from uno_env.cards import NUM_ACTIONS
 from uno_env.game.game import make_encoder
 from uno_env.train.config import TrainConfig
 from uno_env.train.networks.base import Trainable, copy_weights
@@ -43,13 +43,15 @@ class CustomTrainable(Trainable):
         if callable(encoding) or names_code(encoding):
             encoding = find_code("encoding", encoding)
         with reporting_faults("encoding", encoding):
-            self.encoder = encoder = make_encoder(encoding, config.rules[0])
+            self.encoder = encoder = make_encoder(encoding, config.rules)
         checks.whole_number("The observation's size", encoder.size, 1, MAX_OBSERVATION_SIZE)
         settings = config.to_dict()
         self._code = StoredCode.of(settings["network"], settings["encoding"])
         self._encoding, self._bfloat16 = encoding, config.precision == "bfloat16"
         space = spaces.Box(encoder.low, encoder.high)
-        self._make = partial(make_module, maker, space, seed=config.seed)
+        self._actions = FixedActions.of(config.rules)
+        self._actions.check(config._eval_tables())
+        self._make = partial(make_module, maker, space, self._actions.size, seed=config.seed)
         self.module = self._make()
         self.policy, self.memory_size = as_written(self.module), memory_size_of(self.module)
         self._check_parameters(maker)
@@ -57,7 +59,9 @@ class CustomTrainable(Trainable):
             self.module = with_weights(self.module, weights, self._code.network)
         else:
             self._check_outputs(maker, config.seed)
-            self.module = with_new_prior(self.module, encoder.shape)
+            self.module = with_new_prior(
+                self.module, encoder.shape, self._actions.size, config.rules
+            )
 
     def _check_parameters(self, maker: Callable[..., Any]) -> None:
         if not any(parameter.requires_grad for parameter in self.module.parameters()):
@@ -71,7 +75,7 @@ class CustomTrainable(Trainable):
     def _check_outputs(self, maker: Callable[..., Any], seed: int) -> None:
         """Refuse at the start what would otherwise give a poor player, without a word."""
         outputs, again = self._trial(self.module), self._trial(self.module)
-        logits = np.array(outputs[:NUM_ACTIONS])
+        logits = np.array(outputs[: self._actions.size])
         if logits.min() >= 0 and np.isclose(logits.sum(), 1, atol=1e-3):
             problem = "returns probabilities. Take out its softmax, and return the logits."
             raise wrong_result("network", maker, problem)
@@ -97,7 +101,9 @@ class CustomTrainable(Trainable):
         return copy_weights(self.module)
 
     def player(self, weights: Tensors, name: str, sample: bool) -> NetworkAgent:
-        return NetworkAgent(self._frozen(weights), self._encoding, {}, sample, name=name)
+        return NetworkAgent(
+            self._frozen(weights), self._encoding, {}, sample, self._actions, name=name
+        )
 
     def save_player(self, path: Path, **header: Any) -> None:
         weights = self.player_weights()
@@ -107,7 +113,7 @@ class CustomTrainable(Trainable):
             "trial_outputs": self._trial(self._frozen(weights).module),
             **header,
         }
-        write_weights(path, weights, ARCHITECTURE, self._code.encoding, details)
+        write_weights(path, weights, ARCHITECTURE, self._code.encoding, details, self._actions)
 
     def backward(self, loss: Tensor) -> None:
         with reporting_faults("network", self.policy):
@@ -121,7 +127,7 @@ class CustomTrainable(Trainable):
         return RemadeNetwork(self._make, weights, self._code.network, self.module)
 
     def _trial(self, module: nn.Module) -> list[float]:
-        return try_module(module, self.encoder.shape)
+        return try_module(module, self.encoder.shape, self._actions.size)
 
 
 @contextmanager

@@ -16,7 +16,12 @@ from uno_env._support import checks
 from uno_env._support.files import as_path, read_bytes
 from uno_env._support.user_code import MAX_SOURCE_BYTES, find_code, names_code, source_of, with_file
 from uno_env.agents.neural.agent import NetworkAgent
-from uno_env.agents.neural.weights_file import Tensors, check_encoding
+from uno_env.agents.neural.weights_file import (
+    CLASSIC_ACTIONS,
+    Tensors,
+    check_encoding,
+    fixed_actions,
+)
 from uno_env.encodings import LAYOUTS
 from uno_env.encodings.observe import built_in_encoder
 from uno_env.errors import UnoError, printable, require_extra, short_repr
@@ -160,15 +165,16 @@ def custom_agent(
     else:
         check_encoding(header, LAYOUTS)
         space = spaces.Box(built_in_encoder(encoding).low, built_in_encoder(encoding).high)
-    make = partial(make_module, find_code("network", code.network), space)
+    actions = fixed_actions(header) or CLASSIC_ACTIONS
+    make = partial(make_module, find_code("network", code.network), space, actions.size)
     network = RemadeNetwork(make, tensors, code.network)
-    outputs = try_module(network.module, space.shape)
+    outputs = try_module(network.module, space.shape, actions.size)
     if not np.allclose(outputs, header.get("trial_outputs", outputs), rtol=1e-2, atol=1e-3):
         raise UnoError(
             f"{code.network} gives other numbers than it did with these weights. Use the code "
             "that trained them."
         )
-    agent = NetworkAgent(network, encoding, header, sample, name="network", seed=seed)
+    agent = NetworkAgent(network, encoding, header, sample, actions, name="network", seed=seed)
     agent._code = code  # type: ignore[attr-defined]
     return agent
 

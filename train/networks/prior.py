@@ -5,14 +5,15 @@ The prior is a buffer of the module, which a hook adds to its logits. So it is i
 weights, and whoever calls the module gets the policy that was trained.
 """
 
+from collections.abc import Sequence
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
 from uno_env.agents.neural.weights_file import Tensors
-from uno_env.cards import DRAW, NUM_ACTIONS, PASS
 from uno_env.errors import UnoError
+from uno_env.rules import Rules
 from uno_env.train.networks.base import set_weights
 from uno_env.train.networks.user_module import memory_size_of, try_module
 from uno_env.train.sb3.policy_module import PolicyModule
@@ -32,11 +33,13 @@ class _Scripted(nn.Module):
         return self.module(*inputs)
 
 
-def with_new_prior(module: nn.Module, shape: tuple[int, ...]) -> nn.Module:
+def with_new_prior(
+    module: nn.Module, shape: tuple[int, ...], actions: int, rule_sets: Sequence[Rules]
+) -> nn.Module:
     """A new module, made slow to draw and to pass where it isn't so already."""
-    logits = torch.tensor(try_module(module, shape)[:NUM_ACTIONS])
-    prior = torch.zeros(NUM_ACTIONS)
-    for action in (DRAW, PASS):
+    logits = torch.tensor(try_module(module, shape, actions)[:actions])
+    prior = torch.zeros(actions)
+    for action in {rules.actions.index(name) for rules in rule_sets for name in ("draw", "pass")}:
         if logits[action] > logits.median() + _LOGIT / 2:
             prior[action] = _LOGIT
     # A policy has `predict` and `save` of its own, which only a change to its weights reaches.

@@ -15,7 +15,6 @@ from torch import Tensor, nn
 
 from uno_env._support.checks import is_whole
 from uno_env._support.faults import reporting_faults, unwrapped, wrong_result
-from uno_env.cards import NUM_ACTIONS
 from uno_env.errors import UnoError, short_repr
 from uno_env.train.networks.base import ILLEGAL
 from uno_env.train.sb3.policy_module import PolicyModule
@@ -25,7 +24,11 @@ _TRIAL_ROWS = 3
 
 
 def make_module(
-    maker: Callable[..., Any], space: spaces.Box, seed: int = 0, apart_from: nn.Module | None = None
+    maker: Callable[..., Any],
+    space: spaces.Box,
+    actions: int,
+    seed: int = 0,
+    apart_from: nn.Module | None = None,
 ) -> nn.Module:
     """The user's module, called once so that its lazy layers exist and its faults show early.
 
@@ -38,21 +41,21 @@ def make_module(
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(seed)
         with reporting_faults("network", maker):
-            module = _checked(maker, _construct(maker, space))
+            module = _checked(maker, _construct(maker, space, actions))
             if apart_from is not None:
                 module = _unshared(module, apart_from)
-        try_module(module.cpu().float().eval(), space.shape)
+        try_module(module.cpu().float().eval(), space.shape, actions)
     return module
 
 
-def try_module(module: nn.Module, shape: tuple[int, ...]) -> list[float]:
+def try_module(module: nn.Module, shape: tuple[int, ...], actions: int) -> list[float]:
     """The logits and value for a fixed input. A network that is loaded again should match them."""
     # Not all zeros, which a network that divides by the size of its hand would fail on.
     observations = torch.ones(_TRIAL_ROWS, *shape)
     memory = torch.zeros(_TRIAL_ROWS, memory_size_of(module))
     with torch.no_grad(), torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(0)
-        logits, values, _ = _call(module, observations, memory)
+        logits, values, _ = _call(module, observations, memory, actions)
     return torch.cat([logits[0], values[:1]]).nan_to_num().tolist()
 
 
@@ -81,15 +84,15 @@ def _unshared(module: nn.Module, other: nn.Module) -> nn.Module:
     return module
 
 
-def _construct(maker: Callable[..., Any], space: spaces.Box) -> Any:
-    kind, policy_arguments = unwrapped(maker), (space, spaces.Discrete(NUM_ACTIONS), lambda _: 0.0)
+def _construct(maker: Callable[..., Any], space: spaces.Box, actions: int) -> Any:
+    kind, policy_arguments = unwrapped(maker), (space, spaces.Discrete(actions), lambda _: 0.0)
     if isinstance(kind, type) and issubclass(kind, BaseFeaturesExtractor):
         extractor: Any = maker
         return MaskableActorCriticPolicy(*policy_arguments, features_extractor_class=extractor)
     is_policy = isinstance(kind, type) and issubclass(kind, BasePolicy)
     if is_policy or "lr_schedule" in inspect.signature(kind).parameters:
         return maker(*policy_arguments)
-    return maker(space.shape, NUM_ACTIONS)
+    return maker(space.shape, actions)
 
 
 def memory_size_of(module: nn.Module) -> int:
@@ -101,13 +104,15 @@ def as_written(module: nn.Module) -> nn.Module:
     return module.policy if isinstance(module, PolicyModule) else module
 
 
-def _call(module: nn.Module, observations: Tensor, memory: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+def _call(
+    module: nn.Module, observations: Tensor, memory: Tensor, actions: int
+) -> tuple[Tensor, Tensor, Tensor]:
     """The module's logits, values and next memory, in float32 and with their shapes checked."""
     rows = len(observations)
     if rows == 1:  # `squeeze()` would drop the batch's axis, so the module sees the row twice.
-        twice = _call(module, observations[[0, 0]], memory[[0, 0]])
+        twice = _call(module, observations[[0, 0]], memory[[0, 0]], actions)
         return twice[0][:1], twice[1][:1], twice[2][:1]
-    shapes: dict[str, tuple[int, ...]] = {"logits": (rows, NUM_ACTIONS), "values": (rows,)}
+    shapes: dict[str, tuple[int, ...]] = {"logits": (rows, actions), "values": (rows,)}
     # The module gets copies, so that one that works in place can't change what was recorded.
     arguments = [observations.clone()]
     if memory.shape[1]:
@@ -135,7 +140,7 @@ def masked_call(
     module: nn.Module, observations: Tensor, masks: Tensor, memory: Tensor
 ) -> tuple[Tensor, Tensor, Tensor]:
     """As `_call`, with the mask applied, and with every number checked."""
-    logits, values, memory = _call(module, observations, memory)
+    logits, values, memory = _call(module, observations, memory, masks.shape[1])
     logits = torch.where(masks, logits, ILLEGAL)
     for name, output in (("logits", logits), ("values", values), ("memory", memory)):
         if not math.isfinite(output.detach().sum()):

@@ -108,7 +108,7 @@ def _cap(traits: Floats) -> None:
 
 
 @compiled
-def write_hand(state: State, seat: int, out: Fields) -> None:
+def _write_hand(state: State, seat: int, out: Fields) -> None:
     """The fields from `hand` to `bridges`, with their twins for wild cards."""
     faces, hand = faces_of(state), state.hand_sets[seat]
     cards = hand
@@ -287,7 +287,7 @@ def _write_pile(state: State, seat: int, out: Fields) -> None:
 
 @compiled
 def write_cards(state: State, seat: int, out: Fields) -> None:
-    write_hand(state, seat, out)
+    _write_hand(state, seat, out)
     _write_unseen(state, seat, out)
     sure, possible = _write_players(state, seat, out)
     if faces_of(state).is_two_sided:

@@ -17,7 +17,7 @@ def test_it_is_shown_the_hand_of_the_next_player():
     game = Game.from_position(Rules(players=3), hands, "red 5", direction=-1)
     out = np.empty((1, HAND_COLUMNS), np.float32)
     write_next_hands(game._states, np.array([0]), out)
-    faces = out.reshape(-1, 4)
+    faces = out.reshape(4, -1).T
     assert faces[7].tolist() == [0, 2, 0, 0] and faces[14].tolist() == [1] * 4 and faces.sum() == 6
 
 

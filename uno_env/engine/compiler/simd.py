@@ -99,6 +99,20 @@ def add_scaled(total: Vector, scale: Any, vector: Vector) -> Vector:
     return total + np.float32(scale) * vector
 
 
+def _build_dot(context: Any, builder: Any, vector: Any, other: Any) -> Any:
+    terms, size = builder.fmul(vector, other), LANES
+    while size := size // 2:
+        kind = ir.VectorType(_INT32, size)
+        halves = (ir.Constant(kind, list(range(first, first + size))) for first in (0, size))
+        terms = builder.fadd(*[builder.shuffle_vector(terms, terms, half) for half in halves])
+    return builder.extract_element(terms, _INT32(0))
+
+
+@_in_llvm(types.float32(_VECTOR, _VECTOR), _build_dot)
+def dot(vector: Vector, other: Vector) -> np.float32:
+    return np.float32(vector @ other)
+
+
 def _build_where_positive(context: Any, builder: Any, test: Any, vector: Any) -> Any:
     return builder.select(builder.fcmp_ordered("<=", test, _ZEROS), _ZEROS, vector)
 
