@@ -77,7 +77,7 @@ def exploit_exactly(
     from uno_env.agents.base import BatchAgent, name_of
     from uno_env.agents.exact import measuring
     from uno_env.agents.exact.tabulating import draws_its_moves
-    from uno_env.agents.loading import load
+    from uno_env.agents.loading import load, under
     from uno_env.agents.naming import read_spec, source_file
 
     options = dict(settings)
@@ -89,7 +89,7 @@ def exploit_exactly(
     if file and (source := source_file(read_spec(agent))) and file.is_same_as(source):
         raise UnoError(f"{out} is the agent's own file. Give another --out.")
     with results_only():
-        loaded = load(agent)
+        loaded = under(load(agent), [rules])
         if file is None:
             value = measuring.exploitability(loaded, rules)
         else:

@@ -6,37 +6,30 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from uno_env.cards import NUM_ACTIONS, NUM_CARDS
 from uno_env.engine.chance import scramble
 from uno_env.engine.compiler.intrinsics import clear
 from uno_env.engine.compiler.jit import compiled, kernel
 from uno_env.engine.explicit_chance import (
-    PENDING_MOVE_DTYPE,
     Odds,
     PendingMove,
     advance_move,
     choose_card,
+    make_pending_move,
+    pending_move_dtype,
     start_move,
 )
+from uno_env.engine.faces import faces_of
 from uno_env.engine.legal import count_legal, is_legal
-from uno_env.engine.log import (
-    MOST_ENTRIES_IN_A_MOVE,
-    SIZE,
-    Log,
-    copy_seen,
-    extend_log,
-    log_action,
-    new_logs,
-    start_log,
-)
+from uno_env.engine.log import MOST_ENTRIES_IN_A_MOVE, SIZE, Log, copy_seen, new_logs
 from uno_env.engine.single import FIRST_DEAL
 from uno_env.engine.state import CLASSIC_STATE, State, States, blank_state
 from uno_env.engine.step import is_over
-from uno_env.game.explicit_game import FIRST_DEALER
+from uno_env.game.explicit_game import first_dealer
 from uno_env.rules import Rules
 
 TreeNode = Any  # one NODE_DTYPE record
 TreeNodes = NDArray[Any]
+Steps = NDArray[np.int16]  # actions and chance outcomes
 
 PLAYERS = 2
 # What happens at a node. At a CHOICE the player has several legal actions, and at FORCED one.
@@ -56,7 +49,7 @@ NODE_DTYPE = np.dtype(
             ("number", "i4"),
             ("parent", "i4"),
             ("after_choice", "i4", PLAYERS),  # the node that each seat's last choice led to
-            ("step", "i1"),  # the action or chance outcome that led here from the parent
+            ("step", "i2"),  # the action or chance outcome that led here from the parent
             ("kind", "i1"),
             ("player", "i1"),
             ("dealer", "i1"),
@@ -65,7 +58,7 @@ NODE_DTYPE = np.dtype(
     align=True,
 )
 
-_BATCH_SIZE = 2048
+_BATCH_BYTES = 2048 * CLASSIC_STATE.itemsize
 _SAMPLED_HISTORIES = 2048
 
 
@@ -86,8 +79,8 @@ class _Scratch(NamedTuple):
     seen: Log
 
 
-def _scratch() -> _Scratch:
-    return _Scratch(np.empty(1, CLASSIC_STATE), *new_logs(2, MOST_ENTRIES_IN_A_MOVE))
+def _scratch(batch: Batch) -> _Scratch:
+    return _Scratch(np.empty(1, batch.states.dtype), *new_logs(2, MOST_ENTRIES_IN_A_MOVE))
 
 
 @compiled
@@ -96,15 +89,13 @@ def _hashed(so_far: Any, value: int) -> Any:
 
 
 @compiled
-def _remember_move(node: TreeNode, before: State, move: int, scratch: _Scratch) -> None:
+def _make_and_remember(
+    node: TreeNode, state: State, pending: PendingMove, scratch: _Scratch
+) -> None:
     """Hash each seat's part of the move's log, which `View.information_state` spells out."""
-    after, log = scratch.trial[0], scratch.log
+    log = scratch.log
     log[SIZE] = 0
-    if move < NUM_ACTIONS:
-        log_action(before, log, move)
-        extend_log(after, log, before.event_count)
-    else:
-        start_log(after, log)
+    make_pending_move(state, pending, log)
     for seat in range(PLAYERS):
         for index in range(copy_seen(log, 0, log[SIZE], seat, scratch.seen, 0)):
             node.seen[seat] = _hashed(node.seen[seat], scratch.seen[index])
@@ -112,32 +103,26 @@ def _remember_move(node: TreeNode, before: State, move: int, scratch: _Scratch) 
 
 @compiled
 def _take_step(
-    node: TreeNode,
-    states: States,
-    pending: PendingMove,
-    step: int,
-    branches: Odds,
-    scratch: _Scratch,
+    node: TreeNode, state: State, pending: PendingMove, step: int, branches: Odds, scratch: _Scratch
 ) -> None:
-    """Turn a history into its child. Its state is `states[0]`."""
-    state = states[0]
+    """Turn a history into its child."""
+    cards = faces_of(state).cards
     if node.kind == CARD:
         choose_card(pending, step)
     else:
-        start_move(state, pending, FIRST_DEAL + step - FIRST_DEALER if node.kind == CUT else step)
+        start_move(state, pending, FIRST_DEAL + step - cards if node.kind == CUT else step)
     clear(branches)
     node.step, node.kind = step, CARD
-    if not advance_move(state, pending, scratch.trial, branches[:NUM_CARDS]):
+    if not advance_move(state, pending, scratch.trial, scratch.log[:0], branches[:cards]):
         return
-    _remember_move(node, state, pending.move, scratch)
-    states[0] = scratch.trial[0]
+    _make_and_remember(node, state, pending, scratch)
     if is_over(state):
         node.kind, node.reward, node.dealer = END, state.rewards[0], state.dealer
         return
     node.kind = CHOICE if count_legal(state) > 1 else FORCED
     node.player = state.player
     node.information_state = _hashed(node.seen[node.player], state.phase)
-    for action in range(NUM_ACTIONS):
+    for action in range(faces_of(state).actions):
         branches[action] = is_legal(state, action)
 
 
@@ -161,36 +146,37 @@ def _make_children(
         if node.kind == CHOICE:
             node.after_choice[node.player] = node.number
         pending, branches = children.pending_moves[index], children.branches[index]
-        _take_step(node, children.states[index:], pending, step, branches, scratch)
+        _take_step(node, children.states[index], pending, step, branches, scratch)
 
 
 @kernel
-def _follow_paths(paths: NDArray[np.int8], out: Batch, scratch: _Scratch) -> None:
+def _follow_paths(paths: Steps, out: Batch, scratch: _Scratch) -> None:
     for row in range(len(paths)):
         node, pending, branches = out.nodes[row], out.pending_moves[row], out.branches[row]
         for step in paths[row]:
             if step >= 0:
-                _take_step(node, out.states[row:], pending, step, branches, scratch)
+                _take_step(node, out.states[row], pending, step, branches, scratch)
 
 
 def _roots(rules: Rules, count: int) -> Batch:
-    nodes, branches = np.zeros(count, NODE_DTYPE), np.zeros((count, NUM_ACTIONS))
+    nodes, branches = np.zeros(count, NODE_DTYPE), np.zeros((count, len(rules.actions)))
     nodes["chance"], nodes["kind"] = 1, CUT
-    branches[:, FIRST_DEALER : FIRST_DEALER + PLAYERS] = 1 / PLAYERS
-    states = np.frombuffer(bytearray(blank_state(rules, None).tobytes() * count), CLASSIC_STATE)
-    return Batch(nodes, states, np.zeros(count, PENDING_MOVE_DTYPE), branches)
+    branches[:, first_dealer(rules) : first_dealer(rules) + PLAYERS] = 1 / PLAYERS
+    blank = blank_state(rules, None)
+    states = np.frombuffer(bytearray(blank.tobytes()) * count, blank.dtype)
+    return Batch(nodes, states, np.zeros(count, pending_move_dtype(blank.dtype)), branches)
 
 
 def _children(
     parents: Batch, rows: NDArray[np.int64], steps: NDArray[np.int64], first_number: int
 ) -> Batch:
     children = Batch(*(np.empty((len(rows), *part.shape[1:]), part.dtype) for part in parents))
-    _make_children(parents, rows, steps, first_number, children, _scratch())
+    _make_children(parents, rows, steps, first_number, children, _scratch(parents))
     return children
 
 
 def _next_steps(batch: Batch) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-    return np.divmod(np.flatnonzero(batch.branches != 0).astype(np.int64), NUM_ACTIONS)
+    return np.divmod(np.flatnonzero(batch.branches != 0).astype(np.int64), batch.branches.shape[1])
 
 
 def all_histories(rules: Rules) -> Iterator[TreeNodes]:
@@ -200,13 +186,14 @@ def all_histories(rules: Rules) -> Iterator[TreeNodes]:
     """
     root = _roots(rules, 1)
     yield root.nodes
+    most = _BATCH_BYTES // root.states.itemsize
     count, unexpanded = 1, [(root, *_next_steps(root))]
     while unexpanded:
         parents, rows, steps = unexpanded.pop()
-        if len(rows) > _BATCH_SIZE:
-            unexpanded.append((parents, rows[_BATCH_SIZE:], steps[_BATCH_SIZE:]))
+        if len(rows) > most:
+            unexpanded.append((parents, rows[most:], steps[most:]))
         if len(rows):
-            children = _children(parents, rows[:_BATCH_SIZE], steps[:_BATCH_SIZE], count)
+            children = _children(parents, rows[:most], steps[:most], count)
             count += len(children.nodes)
             yield children.nodes
             unexpanded.append((children, *_next_steps(children)))
@@ -230,8 +217,8 @@ def estimate_histories(rules: Rules) -> float:
     return total
 
 
-def states_after(rules: Rules, paths: NDArray[np.int8]) -> States:
+def states_after(rules: Rules, paths: Steps) -> States:
     """The state that each row of steps leads to from the root. Negative steps are padding."""
     batch = _roots(rules, len(paths))
-    _follow_paths(paths, batch, _scratch())
+    _follow_paths(paths, batch, _scratch(batch))
     return batch.states

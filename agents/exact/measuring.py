@@ -13,8 +13,7 @@ from uno_env.agents.exact.policies import (
 from uno_env.agents.exact.table import TableAgent
 from uno_env.agents.exact.tabulating import as_table, policies_of
 from uno_env.agents.exact.tree import Replayer, game_tree
-from uno_env.agents.loading import load
-from uno_env.cards import ACTION_NAMES
+from uno_env.agents.loading import load, under
 from uno_env.game.game import View
 from uno_env.rules import Rules
 
@@ -27,12 +26,13 @@ def exploitability(agent: Any, rules: Rules | str) -> float:
     of its own and no such method raises `UnoError`, as does a game that is too large.
     """
     tree = game_tree(rules)
-    return exploitability_of(tree, policies_of(load(agent), tree))
+    return exploitability_of(tree, policies_of(under(load(agent), [tree.rules]), tree))
 
 
 def best_response(agent: Any, rules: Rules | str) -> TableAgent:
     """The agent that earns most against this one. That reward is its `metadata["reward"]`."""
-    tree, agent = game_tree(rules), load(agent)
+    tree = game_tree(rules)
+    agent = under(load(agent), [tree.rules])
     policies = policies_of(agent, tree)
     replies, rewards = zip(*(best_reply(tree, seat, policies) for seat in (0, 1)), strict=True)
     metadata = {"best_response_to": name_of(agent), "reward": sum(rewards) / 2}
@@ -61,8 +61,8 @@ def exact_values(agent: Any, rules: Rules | str, against: Any = None) -> list[Ex
     never leads to have no values, and are left out. Those that the agent avoids have `reach` 0.
     """
     tree = game_tree(rules)
-    own = policies_of(load(agent), tree, everywhere=True)
-    other = own if against is None else policies_of(load(against), tree)
+    own = policies_of(under(load(agent), [tree.rules]), tree, everywhere=True)
+    other = own if against is None else policies_of(under(load(against), [tree.rules]), tree)
     decisions, replayer = [], Replayer(tree)
     for seat, choices in enumerate(tree.choices):
         policies = [own[0], other[1]] if seat == 0 else [other[0], own[1]]
@@ -71,7 +71,7 @@ def exact_values(agent: Any, rules: Rules | str, against: Any = None) -> list[Ex
         for state, node in enumerate(choices.nodes.tolist()):
             sequences = slice(choices.starts[state], choices.starts[state + 1])
             if weight := weights[sequences.start]:
-                names = [ACTION_NAMES[action] for action in choices.actions[sequences]]
+                names = [tree.rules.actions[action] for action in choices.actions[sequences]]
                 decision = ExactValues(
                     replayer.view(node),
                     float(reach[choices.parents[state]] * weight),

@@ -11,15 +11,21 @@ from numpy.typing import NDArray
 from uno_env._support.files import PathLike
 from uno_env.agents.base import SeededAgent, choices_in, draw_uniforms
 from uno_env.agents.neural.weights_file import Tensors, write_weights
-from uno_env.cards import ACTION_NAMES, NUM_ACTIONS
 from uno_env.errors import UnoError, short_repr
 from uno_env.game.game import View
 from uno_env.rules import Rules
 
 ARCHITECTURE, ENCODING, TABLE_VERSION = "table", "information_state", 1
-# Row `i` has the key `keys[i]`, and its actions and probabilities run from `starts[i]` up to
-# `starts[i + 1]`. The keys are in ascending order.
-_ARRAYS = {"keys": "uint64", "starts": "int64", "actions": "int8", "probabilities": "float64"}
+
+
+def array_types(rules: Rules) -> dict[str, str]:
+    """The arrays of a table for these rules.
+
+    Row `i` has the key `keys[i]`, and its actions and probabilities run from `starts[i]` up to
+    `starts[i + 1]`. The keys are in ascending order.
+    """
+    actions = np.min_scalar_type(-len(rules.actions)).name
+    return {"keys": "uint64", "starts": "int64", "actions": actions, "probabilities": "float64"}
 
 
 def key_of(view: View) -> int:
@@ -43,7 +49,9 @@ class TableAgent(SeededAgent):
     def probabilities(self, view: View) -> dict[str, float]:
         """The probability of each legal action, by name."""
         legal, probabilities = self._look_up(view)
-        return dict(zip(map(ACTION_NAMES.__getitem__, legal), probabilities.tolist(), strict=True))
+        return dict(
+            zip(map(self.rules.actions.__getitem__, legal), probabilities.tolist(), strict=True)
+        )
 
     def act(self, view: View) -> int:
         """An action drawn from `probabilities`."""
@@ -95,23 +103,23 @@ def table_agent(tensors: Tensors, header: dict[str, Any], path: Path, seed: int 
             f"{TABLE_VERSION}. Upgrade uno-env."
         )
     rules, metadata = Rules.from_dict(header.get("rules")), header.get("training")  # type: ignore[arg-type]
-    if not (isinstance(metadata, dict) and _is_table(tensors)):
+    if not (isinstance(metadata, dict) and _is_table(tensors, rules)):
         raise UnoError("The table's arrays don't fit together: the file is damaged.")
     return TableAgent(tensors, rules, metadata, ARCHITECTURE, seed)
 
 
-def _is_table(tensors: Tensors) -> bool:
+def _is_table(tensors: Tensors, rules: Rules) -> bool:
     found = {name: (array.dtype.name, array.ndim) for name, array in tensors.items()}
-    if found != {name: (dtype, 1) for name, dtype in _ARRAYS.items()}:
+    if found != {name: (dtype, 1) for name, dtype in array_types(rules).items()}:
         return False
-    keys, starts, actions, probabilities = map(tensors.__getitem__, _ARRAYS)
+    keys, starts, actions, probabilities = map(tensors.__getitem__, array_types(rules))
     return bool(
         len(starts) == len(keys) + 1
         and starts[0] == 0
         and starts[-1] == len(actions) == len(probabilities)
         and (starts[1:] > starts[:-1]).all()
         and (keys[1:] > keys[:-1]).all()
-        and ((actions >= 0) & (actions < NUM_ACTIONS)).all()
+        and ((actions >= 0) & (actions < len(rules.actions))).all()
         and ((probabilities >= 0) & (probabilities <= 1)).all()
         and (not len(keys) or np.allclose(np.add.reduceat(probabilities, starts[:-1]), 1))
     )

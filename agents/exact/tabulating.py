@@ -13,10 +13,11 @@ from uno_env.agents.base import (
     SeededAgent,
     memory_size_of,
     name_of,
+    with_columns,
 )
 from uno_env.agents.envs.seated_games import plays_in_batches
 from uno_env.agents.exact.policies import Numbers, Policies, uniform_policy
-from uno_env.agents.exact.table import TableAgent, key_of
+from uno_env.agents.exact.table import TableAgent, array_types, key_of
 from uno_env.agents.exact.tree import Choices, GameTree, Indices, Replayer
 from uno_env.agents.external.asking import (
     as_fault_of,
@@ -27,7 +28,6 @@ from uno_env.agents.external.asking import (
     reset_agent,
 )
 from uno_env.agents.scripted.agent import ScriptedAgent
-from uno_env.cards import NUM_ACTIONS
 from uno_env.encodings.layout import Floats
 from uno_env.encodings.observe import built_in_encoder, observe_many
 from uno_env.errors import UnoError
@@ -61,8 +61,10 @@ def policies_of(agent: Agent, tree: GameTree, *, everywhere: bool = False) -> li
 
     Without `everywhere`, it may be left uniform in states that the agent's own moves never reach.
     """
-    if isinstance(agent, BatchAgent) and _answers_in_batches(agent):
-        return [_batch_policy(agent, tree, seat) for seat in range(len(tree.choices))]
+    if isinstance(agent, BatchAgent):
+        agent._check_rules([tree.rules])
+        if _answers_in_batches(agent):
+            return [_batch_policy(agent, tree, seat) for seat in range(len(tree.choices))]
     if isinstance(agent, SeededAgent) and not (
         isinstance(agent, BatchAgent) or draws_its_moves(agent)
     ):
@@ -86,8 +88,8 @@ def _batch_policy(agent: BatchAgent, tree: GameTree, seat: int) -> Numbers:
     for states in _batches(choices):
         observations, masks = _observe(agent, tree, seat, choices.nodes[states])
         memory = memories[choices.parents[states]]
-        again = _batch_answer(agent, observations, masks, memory.copy())
-        answer = _batch_answer(agent, observations, masks, memory)
+        again = _batch_answer(agent, tree.rules, seat, observations, masks, memory.copy())
+        answer = _batch_answer(agent, tree.rules, seat, observations, masks, memory)
         if not np.allclose(answer, again, rtol=0, atol=_ROUNDING):
             raise _private_chance(agent)
         sequences = (choices.starts[states, None] + masks.cumsum(axis=1) - 1)[masks]
@@ -108,33 +110,40 @@ def _batches(choices: Choices) -> Iterator[NDArray[np.intp]]:
 def _observe(
     agent: BatchAgent, tree: GameTree, seat: int, nodes: Indices
 ) -> tuple[Floats, NDArray[np.bool_]]:
-    masks = np.zeros((len(nodes), NUM_ACTIONS), np.int8)
+    masks = np.zeros((len(nodes), len(tree.rules.actions)), np.int8)
     if callable(agent.encoding):
         views = list(map(Replayer(tree).view, nodes.tolist()))
         for mask, view in zip(masks, views, strict=True):
             mask[view.legal_actions] = 1
         with as_fault_of(agent):
             return np.stack([view.observation(agent.encoding) for view in views]), masks != 0
-    encoder, rows = built_in_encoder(agent.encoding), np.arange(len(nodes), dtype=np.int64)
+    encoder = built_in_encoder(agent.encoding, [tree.rules])
+    rows = np.arange(len(nodes), dtype=np.int64)
     out = np.empty((len(nodes), encoder.size), np.float32)
     observe_many(tree.states(nodes), rows, np.full_like(rows, seat), encoder.code, out, masks)
     return out.reshape(-1, *encoder.shape), masks != 0
 
 
 def _batch_answer(
-    agent: BatchAgent, observations: Floats, masks: NDArray[np.bool_], memory: Floats
+    agent: BatchAgent,
+    rules: Rules,
+    seat: int,
+    observations: Floats,
+    masks: NDArray[np.bool_],
+    memory: Floats,
 ) -> NDArray[np.float64]:
     """A row of probabilities for each observation. A recurrent network updates `memory`."""
     used = memory if memory.size else None
     with as_fault_of(agent):
         if agent._sample:
-            scores = np.asarray(agent._answer(observations.copy(), masks, used))
-            if scores.shape == masks.shape and not np.isnan(scores[masks]).any():
-                return agent._policy(scores, observations, masks)
+            given = with_columns(masks, agent._actions.size) if agent._actions else masks
+            scores = np.asarray(agent._answer(observations.copy(), given, used))
+            if scores.shape == given.shape and not np.isnan(scores[given]).any():
+                return with_columns(agent._policy(scores, observations, given), masks.shape[1])
         actions, _ = agent._choose(observations.copy(), masks, np.zeros(len(masks)), used)
-        taken = actions[:, None] == np.arange(NUM_ACTIONS)
+        taken = actions[:, None] == np.arange(masks.shape[1])
         for row in np.flatnonzero(~(taken & masks).any(axis=1))[:1]:
-            checked_action(Rules(), actions[row], 0, np.flatnonzero(masks[row]).tolist())
+            checked_action(rules, actions[row], seat, np.flatnonzero(masks[row]).tolist())
         return taken.astype(np.float64)
 
 
@@ -186,9 +195,10 @@ def as_table(tree: GameTree, policies: Policies, name: str, metadata: dict[str, 
     entries = np.argsort(keys.repeat(counts), kind="stable")
     table = {
         "keys": np.sort(keys),
-        "starts": np.append(0, counts[np.argsort(keys)].cumsum()).astype(np.int64),
+        "starts": np.append(0, counts[np.argsort(keys)].cumsum()),
         "actions": np.concatenate([choices.actions[1:] for choices in tree.choices])[entries],
         "probabilities": np.concatenate([policy[1:] for policy in policies])[entries],
     }
+    table = {name: table[name].astype(dtype) for name, dtype in array_types(tree.rules).items()}
     assert (table["keys"][1:] > table["keys"][:-1]).all(), "two information states have one key"
     return TableAgent(table, tree.rules, metadata, name)

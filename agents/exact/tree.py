@@ -10,7 +10,7 @@ import scipy.sparse
 from numpy.typing import NDArray
 
 from uno_env.agents.exact import histories
-from uno_env.agents.exact.histories import PLAYERS, ROOT
+from uno_env.agents.exact.histories import PLAYERS, ROOT, Steps
 from uno_env.cards import NONE
 from uno_env.engine.state import States
 from uno_env.errors import UnoError
@@ -35,7 +35,7 @@ class Choices(NamedTuple):
     starts: Indices
     parents: Indices  # for each state, the seat's last sequence before it
     nodes: Indices  # for each state, one history in it
-    actions: NDArray[np.int8]  # for each sequence
+    actions: Steps  # for each sequence
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +54,7 @@ class GameTree:
     chances: tuple[Any, ...]
     dealer_rewards: Any
     parents: Indices  # for each node of the tree
-    steps: NDArray[np.int8]  # for each node, the action or chance outcome that leads to it
+    steps: Steps  # for each node, the action or chance outcome that leads to it
 
     @property
     def histories(self) -> int:
@@ -69,7 +69,7 @@ class GameTree:
         """The engine's state at each of these nodes."""
         backwards = []
         while (nodes != ROOT).any():
-            backwards.append(np.where(nodes == ROOT, np.int8(NONE), self.steps[nodes]))
+            backwards.append(np.where(nodes == ROOT, np.int16(NONE), self.steps[nodes]))
             nodes = self.parents[nodes]
         return histories.states_after(self.rules, np.stack(backwards[::-1], axis=1))
 
@@ -105,8 +105,13 @@ def game_tree(rules: Rules | str) -> GameTree:
     return _built(resolve_rules(rules))
 
 
-def why_not_finite(rules: Rules) -> str | None:
-    """What keeps the rules from being a finite game for two, if anything does."""
+def _plain_obstacle(rules: Rules) -> str | None:
+    """What rules out exact play before any history is counted, if anything does."""
+    if rules._catalog.is_two_sided:
+        return (
+            f"Flip is played with all its {len(rules.cards)} cards, and exact play takes about "
+            "ten. Use the rules tiny or small, or a few cards of another deck."
+        )
     if rules.players != PLAYERS:
         return f"Exact play is for two players, not {rules.players}. Set players=2."
     if rules.scoring != "none":
@@ -138,7 +143,7 @@ def _roughly(count: float) -> str:
 
 @functools.lru_cache(maxsize=2)
 def _built(rules: Rules) -> GameTree:
-    if reason := why_not_finite(rules):
+    if reason := _plain_obstacle(rules):
         raise UnoError(reason)
     estimate = histories.estimate_histories(rules)
     if estimate > _ESTIMATE_MARGIN * MAX_HISTORIES:
@@ -187,7 +192,7 @@ def _sequence_form(rules: Rules, every: Columns, deciding: Columns, ends: Column
 
 
 def _choices(
-    seat: int, deciding: Columns, parents: Indices, steps: NDArray[np.int8], sequences: Indices
+    seat: int, deciding: Columns, parents: Indices, steps: Steps, sequences: Indices
 ) -> Choices:
     """Group a seat's nodes into information states, and fill in its part of `sequences`."""
     own = deciding["player"] == seat
@@ -209,5 +214,5 @@ def _choices(
         starts=(np.searchsorted(pairs >> 8, np.arange(len(order) + 1)) + 1).astype(np.int32),
         parents=sequences[deciding["after_choice"][own, seat][firsts[order]]],
         nodes=nodes[firsts[order]],
-        actions=np.append(NONE, pairs & 255).astype(np.int8),
+        actions=np.append(NONE, pairs & 255).astype(np.int16),
     )

@@ -2,7 +2,7 @@ import random
 
 import numpy as np
 import pytest
-from mini_game import MINI
+from mini_game import MINI, OTHER_DECKS
 
 from uno_env import UnoError, action_name, agents
 from uno_env.agents.exact.policies import counterfactual_values
@@ -65,6 +65,27 @@ def test_the_best_response_earns_the_exploitability_in_the_arena(agent):
     assert response.metadata["reward"] == pytest.approx(exact) and exact > 0.1
     result = agents.evaluate(response, agent, MINI, games=1500, workers=1)
     assert 2 * result.win_rate - 1 == pytest.approx(exact, abs=0.1)
+
+
+@pytest.mark.parametrize("rules", OTHER_DECKS.values(), ids=OTHER_DECKS)
+def test_so_it_does_with_other_cards(rules):
+    response = agents.best_response("uniform", rules)
+    result = agents.evaluate(response, "uniform", rules, games=1000, workers=1)
+    assert 2 * result.win_rate - 1 == pytest.approx(response.metadata["reward"], abs=0.12)
+    for state in agents.exact_values("uniform", rules):
+        assert list(state.values) == list(map(action_name, state.view.legal_actions))
+
+
+def test_a_function_of_batches_is_measured_on_another_deck():
+    rules = OTHER_DECKS["all_wild"]
+    equal = agents.BatchAgent(lambda _, masks: np.zeros(masks.shape), "cards", sample=True)
+    exact = agents.exploitability("uniform", rules)
+    assert agents.exploitability(equal, rules) == pytest.approx(exact) and exact > 0.01
+    with pytest.raises(UnoError, match=r"classic deck.*heuristic"):
+        agents.exploitability("champion", rules)
+    wrong = agents.BatchAgent(lambda _, masks: np.full(len(masks), 3), "cards")
+    with pytest.raises(agents.AgentError, match=r"'wild skip two' \(3\) isn't legal"):
+        agents.exploitability(wrong, rules)
 
 
 def test_a_network_is_measured_as_it_plays_in_batches_or_view_by_view():

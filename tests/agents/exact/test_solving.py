@@ -1,5 +1,6 @@
 import json
 import pickle
+from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -7,7 +8,7 @@ import numpy as np
 import pytest
 from mini_game import MINI
 
-from uno_env import Game, Rules, UnoError, agents
+from uno_env import Card, Game, Rules, UnoError, agents
 from uno_env.agents.neural.weights_file import read_weights, write_tensors
 
 STORED = Path(__file__).parents[2] / "fixtures" / "exact"
@@ -83,6 +84,19 @@ def test_a_game_without_a_choice_is_solved_at_once(tmp_path):
     rules = Rules.preset("tiny", deck="r1 r1 r2", hand_size=1)
     agents.solve(rules).save(tmp_path / "table")
     assert agents.exploitability(tmp_path / "table", rules) == 0
+
+
+def test_a_table_holds_actions_whose_ids_need_more_than_seven_bits(tmp_path):
+    new_cards = [Card(f"gale {k}", wild=True) for k in range(14)]
+    deck = "no_mercy: red 1, green 1"
+    rules = Rules.preset("tiny", deck=deck, new_cards=new_cards, hand_size=1, max_steps=1)
+    rules = replace(rules, voluntary_draw=True, last_card="any")
+    agents.solve(rules).save(path := tmp_path / "table")
+    assert agents.exploitability(path, rules) < 1e-5 < agents.exploitability("uniform", rules)
+    table = agents.load(path)
+    views = (game.view(game.current_player) for game in (Game(rules, seed) for seed in range(50)))
+    view = max((each for each in views if each.decision == "turn"), key=lambda v: v.legal_actions)
+    assert view.legal_actions[0] > 127 and table.probabilities(view)["draw"] < 1e-4
 
 
 def test_it_refuses_other_rules_and_laid_out_positions(equilibrium):

@@ -1,5 +1,5 @@
 import pytest
-from mini_game import MINI, every_history
+from mini_game import MINI, OTHER_DECKS, every_history
 
 from uno_env import Rules, UnoError
 from uno_env.agents.exact import tree as trees
@@ -18,8 +18,9 @@ def finite(deck, hand_size=2, **options):
         finite("r1 r2 g1 g3 g4", hand_size=1, draw_until_playable=True, voluntary_draw=False),
         finite("r7 r7 r0 g0 g7", seven_zero=True, jump_in=True, uno_call="catch", clockwise=False),
         finite("r1 r1 g1 g1", blank_cards=1, blank_effect="shuffle_hands", multi_play=True),
+        *OTHER_DECKS.values(),
     ],
-    ids=["bluffs", "long draws", "swaps and calls", "shuffled hands"],
+    ids=["bluffs", "long draws", "swaps and calls", "shuffled hands", *OTHER_DECKS],
 )
 def test_the_tree_has_the_histories_and_information_states_of_a_plain_walk(rules):
     count, legal_by_state = 0, {}
@@ -57,6 +58,8 @@ def test_the_named_games_keep_their_size():
             Rules.preset("small", voluntary_draw=True),
             "about [0-9,]{11,} hist.*voluntary_draw=false",
         ),
+        ("flip", "all its 112 cards.*tiny or small"),
+        (Rules.preset("no_mercy", reshuffle="never"), r"over 10\^3\d histories.*take cards out"),
         ("huge", "Unknown preset"),
     ],
 )

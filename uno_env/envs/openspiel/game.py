@@ -1,5 +1,6 @@
 """The engine as the OpenSpiel game `python_uno`."""
 
+import json
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -7,13 +8,13 @@ import numpy as np
 import pyspiel
 
 from uno_env._support.settings import settings_of
-from uno_env.cards import CARD_NAMES, MAX_PLAYERS, NUM_ACTIONS, action_id, action_name
+from uno_env.cards import MAX_PLAYERS
 from uno_env.cards.decks import deck_as_text
-from uno_env.encodings.observe import built_in_encoder
+from uno_env.encodings.observe import built_in_encoder, encoding_name
 from uno_env.envs.openspiel.node import CHANCE, TERMINAL, Node
 from uno_env.envs.openspiel.recall import MOST_CARDS, RecallTensor, has_recall_tensor
 from uno_env.errors import IllegalActionError, UnoError
-from uno_env.game.explicit_game import FIRST_DEALER, ExplicitGame
+from uno_env.game.explicit_game import ExplicitGame, first_dealer
 from uno_env.game.game import View, refusal
 from uno_env.rules import Rules, nearest_preset, resolve_rules
 
@@ -29,7 +30,7 @@ _UNSET_OPTIONS = {
     for name, option in settings_of(Rules).items()
     if name != "players"
 }
-_DEFAULTS = {"rules": "official", "players": 2, "encoding": "standard"}
+_DEFAULTS = {"rules": "official", "players": 2, "encoding": ""}
 
 
 def _game_type(has_recall_tensor: bool) -> Any:
@@ -61,13 +62,15 @@ class UnoGame(pyspiel.Game):  # type: ignore[misc]
             if value != _UNSET_OPTIONS.get(name)
         }
         options: dict[str, Any] = given.copy()
-        self.encoding: str = options.pop("encoding")
-        built_in_encoder(self.encoding)
+        encoding = options.pop("encoding")
+        if isinstance(cards := options.get("new_cards"), str):
+            options["new_cards"] = cards.replace(";", ",")
         self.rules = rules = Rules.from_dict({"preset": options.pop("rules"), **options})
+        self.encoding = encoding_name(encoding or None, [rules])
         self._root = Node.root(rules)
         info = pyspiel.GameInfo(
-            num_distinct_actions=NUM_ACTIONS,
-            max_chance_outcomes=FIRST_DEALER + rules.players,
+            num_distinct_actions=len(rules.actions),
+            max_chance_outcomes=first_dealer(rules) + rules.players,
             num_players=rules.players,
             min_utility=1.0 - rules.players,  # when all others tie for first place
             max_utility=1.0,
@@ -77,6 +80,7 @@ class UnoGame(pyspiel.Game):  # type: ignore[misc]
         # A state is copied through the game's string, which typed values may not survive: OpenSpiel
         # splits it at commas, and reads `true` as another type.
         given |= {name: _as_parameter(name, getattr(rules, name)) for name in options}
+        given["encoding"] = self.encoding
         super().__init__(_game_type(has_recall_tensor(rules)), info, given)
 
     def new_initial_state(self) -> "UnoState":
@@ -105,9 +109,9 @@ class UnoGame(pyspiel.Game):  # type: ignore[misc]
 
 
 class UnoState(pyspiel.State):  # type: ignore[misc]
-    """A history of `python_uno`. Actions have the ids that they have everywhere in uno-env.
+    """A history of `python_uno`. Actions have the ids of `game.rules.actions`.
 
-    A chance outcome is the id of a card, or 55 plus the seat that deals first.
+    A chance outcome is a card, or the seat that deals first. `action_to_string` names both.
     """
 
     def __init__(self, game: UnoGame, node: Node) -> None:
@@ -157,16 +161,17 @@ class UnoState(pyspiel.State):  # type: ignore[misc]
         elif node.player == TERMINAL:
             raise IllegalActionError("The game is over. Start a new one.")
         else:
+            rules = node.history.game.rules
             raise IllegalActionError(
-                refusal(node.history.game.rules, action_id(action), node.player, node.legal)
+                refusal(rules, rules._catalog.action_id(action), node.player, node.legal)
             )
 
     def _action_to_string(self, player: int, action: int) -> str:
+        rules = self._node.history.game.rules
         if player != CHANCE:
-            return action_name(action)
-        return (
-            f"seat {action - FIRST_DEALER} deals" if action >= FIRST_DEALER else CARD_NAMES[action]
-        )
+            return rules.actions[rules._catalog.action_id(action)]
+        dealer = action - first_dealer(rules)
+        return f"seat {dealer} deals" if dealer >= 0 else rules._catalog.cards[action]
 
     def __str__(self) -> str:
         history = self._node.history
@@ -222,18 +227,20 @@ def state_like(game: UnoGame, view: View, seed: int) -> UnoState:
 
 
 def load_game(
-    rules: Rules | str = "official", *, players: int | None = None, encoding: str = "standard"
+    rules: Rules | str = "official", *, players: int | None = None, encoding: str | None = None
 ) -> UnoGame:
     """`pyspiel.load_game("python_uno", ...)` for a `Rules` or a preset's name."""
     rules = resolve_rules(rules, players)
     preset, changed = nearest_preset(rules)
     parameters = {name: _as_parameter(name, getattr(rules, name)) for name in changed}
-    return pyspiel.load_game(NAME, {"rules": preset, "encoding": encoding, **parameters})
+    return pyspiel.load_game(NAME, {"rules": preset, "encoding": encoding or "", **parameters})
 
 
 def _as_parameter(name: str, value: Any) -> Any:
     if isinstance(value, bool):
         return "yes" if value else "no"
+    if name == "new_cards":  # No card's name holds a semicolon.
+        return json.dumps([card.to_dict() for card in value], separators=(";", ":"))
     return deck_as_text(value) if name == "deck" else value
 
 

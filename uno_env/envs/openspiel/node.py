@@ -1,19 +1,18 @@
 """One history, with the answers that OpenSpiel asks of it again and again."""
 
-import itertools
 from collections.abc import Iterator
 from typing import Any, Self
 
 import pyspiel
 
+from uno_env.engine.state import layout_for
 from uno_env.game.explicit_game import ExplicitGame
 from uno_env.game.history import is_complete, lines_in
 from uno_env.rules import Rules
 
 CHANCE, TERMINAL = int(pyspiel.PlayerId.CHANCE), int(pyspiel.PlayerId.TERMINAL)
-# CFR walks the whole tree in every iteration, so a game with few cards keeps its nodes. Each takes
-# about 7 kB.
-_FEW_CARDS, _MOST_KEPT = 8, 50_000
+# CFR walks the whole tree in every iteration, so a game with few cards keeps its nodes.
+_FEW_CARDS, _BYTES_KEPT, _BYTES_BESIDE_A_STATE = 8, 350_000_000, 5000
 
 
 class Node:
@@ -22,7 +21,7 @@ class Node:
     __slots__ = ("_children", "_information_states", "_kept", "_past", "history", "legal", "player")
 
     def __init__(self, history: ExplicitGame, kept: Iterator[int] | None = None) -> None:
-        """`kept` counts the nodes that this tree has kept. Without it, none is."""
+        """`kept` has an item for each node that this tree may still keep."""
         self.history, self._kept, game = history, kept, history.game
         self.player = (
             CHANCE if history.outcomes else TERMINAL if game.is_over else game.current_player
@@ -37,14 +36,15 @@ class Node:
     @classmethod
     def root(cls, rules: Rules) -> Self:
         is_small = rules.reshuffle == "never" and len(rules.cards) <= _FEW_CARDS
-        return cls(ExplicitGame.before_the_cut(rules), itertools.count() if is_small else None)
+        most = _BYTES_KEPT // (_BYTES_BESIDE_A_STATE + layout_for(rules).itemsize)
+        return cls(ExplicitGame.before_the_cut(rules), iter(range(most)) if is_small else None)
 
     def after(self, step: int) -> Self:
         """The node after one of `legal`."""
         if (child := self._children.get(step)) is None:
             child = type(self)(self.history.after(step), self._kept)
             child._past = self._past.copy()
-            if self._kept and next(self._kept) < _MOST_KEPT:
+            if self._kept and next(self._kept, None) is not None:
                 self._children[step] = child
         return child
 

@@ -12,7 +12,6 @@ from typing import Any, Self
 import numpy as np
 
 from uno_env._support import checks
-from uno_env.cards import action_name
 from uno_env.envs.openspiel.game import UnoGame, load_game, state_like
 from uno_env.errors import UnoError, short_repr
 from uno_env.game.game import View
@@ -20,7 +19,7 @@ from uno_env.rules import Rules
 
 
 @functools.lru_cache(maxsize=16)
-def _game_for(rules: Rules, encoding: str) -> UnoGame:
+def _game_for(rules: Rules, encoding: str | None) -> UnoGame:
     return load_game(rules, encoding=encoding)
 
 
@@ -41,14 +40,15 @@ class PolicyAgent:
         """The policy's probability for each action, by name."""
         game = getattr(self._policy, "game", None)
         if not isinstance(game, UnoGame):
-            game = _game_for(view.rules, "standard")
+            game = _game_for(view.rules, None)
         elif game.rules != view.rules:
             raise UnoError(f"This policy is for the rules ({game.rules}), not ({view.rules})")
         found = self._policy.action_probabilities(state_like(game, view, 0))
         # Deep CFR's policy leaves some probability on illegal actions, which it doesn't list.
         if not (total := sum(map(float, found.values()))) > 0:
             raise UnoError(f"The policy gives no legal action a chance: {short_repr(found)}.")
-        return {action_name(action): float(chance) / total for action, chance in found.items()}
+        names, action_id = view.rules.actions, view._catalog.action_id
+        return {names[action_id(action)]: float(chance) / total for action, chance in found.items()}
 
     def act(self, view: View) -> str:
         """An action drawn from `probabilities`."""
@@ -73,7 +73,7 @@ class BotAgent:
         self,
         make_bot: Callable[[UnoGame, int, int], Any],
         *,
-        encoding: str = "standard",
+        encoding: str | None = None,
         name: str | None = None,
         seed: int | None = 0,
     ) -> None:

@@ -1,17 +1,17 @@
 """A seat's information state as a tensor, for games that are short enough to be held whole."""
 
 import math
-from collections import Counter
 from collections.abc import Iterator
 
 import numpy as np
 
-from uno_env.cards import COLORS
+from uno_env.cards import COLORS, Card
+from uno_env.cards.editions import BLANK_CARD
 from uno_env.engine.state import DECISIONS
 from uno_env.errors import UnoError
 from uno_env.events import EVENT_KINDS
 from uno_env.game.game import View
-from uno_env.game.history import Item, items_in
+from uno_env.game.history import DRAWS, Item, items_in
 from uno_env.rules import Rules
 
 MOST_CARDS = 16  # The games that can be solved have about ten.
@@ -25,16 +25,26 @@ def has_recall_tensor(rules: Rules) -> bool:
     return is_one_finite_round and rules.players == 2 and len(rules.cards) <= MOST_CARDS
 
 
+def _card_named(name: str, rules: Rules) -> Card:
+    return rules._catalog.faces[0][rules._catalog.card_id(name)].card
+
+
+def _steps_of_effect(card: Card, rules: Rules) -> int:
+    has_house_rule = card == BLANK_CARD or (rules.seven_zero and card.name in ("7", "0"))
+    moves_hands = card.hands != "stay" or has_house_rule
+    # Before the cards are drawn, there may be a challenge, or the choice of a target or a colour.
+    drawing = card.draw and (3 if card.wild else 2 if card.target == "chosen" else 1)
+    return int(drawing) + bool(card.skip or card.reverse) + moves_hands + card.discard_color
+
+
 def _most_steps(rules: Rules) -> int:
     """A bound on the steps of a seat's history, since each card is drawn and played only once."""
-    faces = Counter(card.split()[-1] for card in rules.cards)
     plays, pile = len(rules.cards) - 1, len(rules.cards) - 2 * rules.hand_size - 1
     # Each play may be followed by one draw of nothing, as a second would end the round.
     for_each_play = 2 + rules.multi_play + rules.jump_in + 3 * (rules.uno_call != "automatic")
-    effects = faces["skip"] + faces["reverse"] + faces["+2"] + 3 * faces["+4"]
-    swaps = faces["blank"] + rules.seven_zero * (faces["7"] + faces["0"])
+    effects = sum(_steps_of_effect(_card_named(name, rules), rules) for name in rules.cards)
     start_and_end = 5  # the deal, its colour, a first and a last draw of nothing, and the result
-    return start_and_end + plays * for_each_play + 2 * pile + effects + swaps  # a draw, and a pass
+    return start_and_end + plays * for_each_play + 2 * pile + effects  # a draw, and a pass
 
 
 class RecallTensor:
@@ -42,7 +52,7 @@ class RecallTensor:
 
     `fields` has its parts by name: first the table as it is now, and then a row of each `step_`
     field for each step of the seat's history. A pair of values is the seat's, and then the other's.
-    Cards are numbered within the deck, in the order of `CARD_NAMES`.
+    Cards are numbered within the deck, in the order of `rules.cards`.
     """
 
     def __init__(self, rules: Rules) -> None:
@@ -117,9 +127,12 @@ class RecallTensor:
 
 
 def _steps_of(view: View) -> Iterator[Item]:
-    """The seat's history. The cards of one draw come in an order, so each is a step of its own."""
+    """The seat's history. Cards that are drawn one by one have an order, so each is a step."""
     for item in items_in(view._entries(), view._catalog):
-        if item["kind"] == "draw" and "cards" in item:
+        is_draw = item["kind"] in DRAWS and "cards" in item
+        if is_draw and (
+            item["kind"] == "draw" or isinstance(_card_named(item["card"], view.rules).draw, str)
+        ):
             yield from (item | {"cards": [card]} for card in item["cards"])
         else:
             yield item

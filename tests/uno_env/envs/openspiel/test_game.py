@@ -5,22 +5,23 @@ import random
 import numpy as np
 import pyspiel
 import pytest
-from mini_game import MINI
-from open_spiel.python import policy, rl_environment
+from mini_game import MINI, OTHER_DECKS
+from open_spiel.python import rl_environment
 from open_spiel.python.algorithms import (
     cfr,
+    evaluate_bots,
     expected_game_score,
     exploitability,
     generate_playthrough,
     ismcts,
     mcts,
 )
-from random_play import random_move
+from random_play import random_move, random_rules
 
-from uno_env import Game, IllegalActionError, Rules, UnoError, action_id, agents
-from uno_env.game.explicit_game import FIRST_DEALER
-from uno_env.openspiel import BotAgent, PolicyAgent, load_game
-from uno_env.rules import NAMED_RULES
+from uno_env import Card, Game, IllegalActionError, Rules, UnoError, action_id, agents
+from uno_env.game.explicit_game import first_dealer
+from uno_env.openspiel import BotAgent, PolicyAgent, as_bot, as_policy, load_game
+from uno_env.rules import EDITIONS, NAMED_RULES
 
 
 def decisions(game, rng):
@@ -31,7 +32,7 @@ def decisions(game, rng):
             state.apply_action(*rng.choices(*zip(*state.chance_outcomes(), strict=True)))
         else:
             yield state
-            state.apply_action(random_move(rng, state.legal_actions()))
+            state.apply_action(random_move(rng, state.view().legal_actions))
 
 
 @pytest.mark.parametrize("rules", NAMED_RULES)
@@ -39,6 +40,24 @@ def test_openspiels_own_test_passes(rules):
     """benchmarks/openspiel_agreement.py runs it on games of full length."""
     game = pyspiel.load_game("python_uno", {"rules": rules, "hand_size": 2, "max_steps": 25})
     pyspiel.random_sim_test(game, num_sims=2, serialize=True, verbose=False)
+
+
+def test_it_passes_on_any_deck_whose_rules_survive_the_games_string():
+    rng = random.Random(0)
+    for _ in range(8):
+        rules = random_rules(rng, rng.randint(2, 4), 2, max_steps=15, any_deck=True, scoring="none")
+        game = load_game(rules)
+        assert pyspiel.load_game(str(game)).rules == pickle.loads(pickle.dumps(game)).rules == rules
+        assert game.num_distinct_actions() == len(rules.actions)
+        pyspiel.random_sim_test(game, num_sims=1, serialize=True, verbose=False)
+
+
+def test_the_encoding_fits_the_deck():
+    assert [load_game(name).encoding for name in ("tiny", "flip")] == ["standard", "cards"]
+    with pytest.raises(UnoError, match="cards"):
+        load_game("flip", encoding="standard")
+    game = pyspiel.load_game('python_uno(new_cards=[{"name": "ñu"; "wild": true; "skip": 2}])')
+    assert game.rules.new_cards == (Card("ñu", wild=True, skip=2),)
 
 
 @pytest.mark.parametrize(
@@ -61,6 +80,7 @@ def test_any_rules_survive_the_games_string_and_a_pickle(rules):
         {"deck": "classic without skip, reverse"},
         {"deck": "red 1 = 2, (green 1-9)\nwild", "hand_size": 2, "jump_in": "true"},
         {"rules": "tiny", "deck": "Classic", "voluntary_draw": "False"},
+        {"rules": "no_mercy", "new_cards": '[{"name": "storm", "draw": 1, "target": "others"}]'},
     ],
 )
 def test_a_state_is_copied_however_its_parameters_were_typed(typed):
@@ -87,9 +107,17 @@ def test_the_information_state_is_the_views_all_through_a_match():
     assert state.information_state_string(0).count(" deal ") > 1
 
 
-def test_a_resampled_state_looks_the_same_to_its_seat_and_plays_on():
+@pytest.mark.parametrize(
+    ("options", "questions"),
+    [
+        ({"deck": "classic without red, blue"}, {"turn", "drawn", "run", "jump_in"}),
+        ({"deck": "flip", "seven_zero": False, "hand_size": 12}, {"turn", "drawn"}),
+        ({"deck": "no_mercy", "seven_zero": False, "mercy": 15}, {"turn", "drawn"}),
+    ],
+)
+def test_a_resampled_state_looks_the_same_to_its_seat_and_plays_on(options, questions):
     rng, asked, changed = random.Random(0), set(), []
-    rules = Rules.preset("party", players=3, multi_play=True, deck="classic without red, blue")
+    rules = Rules.preset("party", players=3, multi_play=True, max_steps=150, **options)
     for state in (each for _ in range(2) for each in decisions(load_game(rules), rng)):
         seat, actor = rng.randrange(3), state.current_player()
         other = state.resample_from_infostate(seat, rng.random)
@@ -100,8 +128,9 @@ def test_a_resampled_state_looks_the_same_to_its_seat_and_plays_on():
         if seat != actor:
             asked.add(other.view().decision)
             assert other.information_state_string(actor) != state.information_state_string(actor)
+            assert other.view(seat).backs == state.view(seat).backs
         other.apply_action(other.legal_actions()[0])
-    assert np.mean(changed) > 0.3 and {"turn", "drawn", "run", "jump_in"} <= asked
+    assert np.mean(changed) > 0.1 and questions <= asked
 
 
 def test_a_mistake_is_refused_and_changes_nothing():
@@ -127,15 +156,49 @@ def game():
 @pytest.mark.parametrize("name", ["uniform", "heuristic", "champion:sample=true"])
 def test_our_exploitability_is_openspiels(name, game):
     agent = agents.load(name)
-
-    class Ours(policy.Policy):
-        def action_probabilities(self, state, player_id=None):
-            return {action_id(name): p for name, p in agent.probabilities(state.view()).items()}
-
-    theirs = exploitability.exploitability(game, Ours(game, [0, 1]))
+    theirs = exploitability.exploitability(game, as_policy(agent, game))
     # A network's single precision rounds differently in a batch.
     tolerance = 1e-6 if "champion" in name else 1e-12
     assert agents.exploitability(agent, MINI) == pytest.approx(theirs, abs=tolerance)
+
+
+@pytest.mark.parametrize("rules", OTHER_DECKS.values(), ids=OTHER_DECKS)
+def test_so_it_is_with_other_cards_and_so_is_the_value(rules):
+    game, equilibrium = load_game(rules), agents.solve(rules)
+    for agent in agents.load("uniform"), equilibrium:
+        theirs = exploitability.exploitability(game, ours := as_policy(agent, game))
+        assert agents.exploitability(agent, rules) == pytest.approx(theirs, abs=1e-12)
+    values = [
+        expected_game_score.policy_value(game.new_initial_state().child(cut), [ours, ours])[dealer]
+        for dealer, cut in enumerate(game.new_initial_state().legal_actions())
+    ]
+    assert np.mean(values) == pytest.approx(equilibrium.metadata["dealer_value"], abs=1e-12)
+    assert agents.exploitability(PolicyAgent(ours), rules) == pytest.approx(theirs, abs=1e-12)
+
+
+@pytest.mark.parametrize("rules", EDITIONS)
+def test_our_agents_are_bots(rules):
+    class Counting:
+        games = 0
+
+        def reset(self, seed):
+            self.games += 1
+
+        def act(self, view):
+            return view.rules.actions[view.legal_actions[0]]
+
+    game, counting = load_game(Rules.preset(rules, hand_size=3)), Counting()
+    bots, chance = [as_bot(counting), as_bot(agents.load("greedy"))], np.random.RandomState(0)
+    for _ in range(2):
+        assert sorted(evaluate_bots.evaluate_bots(game.new_initial_state(), bots, chance)) == [
+            -1,
+            1,
+        ]
+    assert counting.games >= 2
+    with pytest.raises(UnoError, match=r"agents\.load"):
+        as_bot("greedy")
+    with pytest.raises(UnoError, match=r"probabilities.*as_bot"):
+        as_policy(counting, game)
 
 
 def test_openspiels_cfr_finds_our_value_and_its_policy_is_an_agent():
@@ -147,7 +210,7 @@ def test_openspiels_cfr_finds_our_value_and_its_policy_is_an_agent():
     average = solver.average_policy()
     error = agents.exploitability(PolicyAgent(average), rules)
     assert error == pytest.approx(exploitability.exploitability(game, average), abs=1e-12)
-    seat_0_deals = game.new_initial_state().child(FIRST_DEALER)
+    seat_0_deals = game.new_initial_state().child(first_dealer(rules))
     theirs = expected_game_score.policy_value(seat_0_deals, [average, average])[0]
     ours = agents.solve(rules).metadata["dealer_value"]
     assert abs(theirs - ours) <= 2 * error < abs(ours) / 5

@@ -1,15 +1,17 @@
 """The information-state tensor."""
 
 import random
+from dataclasses import replace
 
 import pyspiel
 import pytest
+from mini_game import OTHER_DECKS
 from open_spiel.python import observation, rl_environment
-from random_play import random_move, random_rules
+from random_play import random_card, random_move, random_rules
 
-from uno_env import Game, Rules, UnoError
+from uno_env import Card, Game, Rules, UnoError
 from uno_env.envs.openspiel.game import state_like
-from uno_env.game.explicit_game import FIRST_DEALER
+from uno_env.game.explicit_game import first_dealer
 from uno_env.openspiel import load_game
 
 RECALL = pyspiel.IIGObservationType(perfect_recall=True)
@@ -40,14 +42,16 @@ def random_states(game, rng, games):
             legal = state.legal_actions()
             is_chance = state.is_chance_node()
             state.apply_action(
-                rng.choice(legal) if is_chance else random_move(rng, legal, reluctance)
+                rng.choice(legal)
+                if is_chance
+                else random_move(rng, state.view().legal_actions, reluctance)
             )
             yield state
 
 
 def test_tensors_are_equal_exactly_where_the_texts_are_in_tiny():
     game = load_game("tiny")
-    seat_0_deals = game.new_initial_state().child(FIRST_DEALER)
+    seat_0_deals = game.new_initial_state().child(first_dealer(game.rules))
     assert count_information_states(game, every_state(seat_0_deals)) > 5000
 
 
@@ -59,11 +63,39 @@ def test_so_they_are_under_any_options(deck):
         assert count_information_states(game, random_states(game, rng, 8)) > 10
 
 
+@pytest.mark.parametrize("name", OTHER_DECKS)
+def test_so_they_are_with_other_cards(name):
+    game = load_game(OTHER_DECKS[name])
+    assert count_information_states(game, random_states(game, random.Random(0), 60)) > 50
+
+
+def test_so_they_are_with_any_invented_cards():
+    rng = random.Random(0)
+    for _ in range(12):
+        rules = random_rules(rng, 2, 2, scoring="none", reshuffle="never", deck="r1-3 g1-3")
+        cards = [replace(random_card(rng, name), copies=1) for name in ("storm", "gale")]
+        game = load_game(replace(rules, new_cards=cards))
+        assert count_information_states(game, random_states(game, rng, 8)) > 10
+
+
+def test_the_order_of_a_draw_to_a_colour_is_kept():
+    card = Card("hunt", draw="to_color")
+    rules = Rules.preset("tiny", deck="r1 r2 g5-8", hand_size=1, new_cards=[card])
+    game, tensors = load_game(rules), []
+    for drawn in (["green 5", "green 6"], ["green 6", "green 5"]):
+        state = game.new_initial_state().child(first_dealer(rules))
+        for step in ["green 7", "green 8", "red hunt", *drawn, "red 1"]:
+            state.apply_action(state.string_to_action(step))
+        assert state.view(1).draws == [*drawn, "red 1"]
+        tensors.append([state.information_state_tensor(seat) for seat in (0, 1)])
+    assert tensors[0][0] == tensors[1][0] and tensors[0][1] != tensors[1][1]
+
+
 def test_the_order_of_the_cards_of_one_draw_is_kept():
     rules = Rules.preset("tiny", deck="r1-2 b3-4 g5-6", hand_size=1, draw_until_playable=True)
     game, tensors = load_game(rules), []
     for drawn in (["green 5", "green 6"], ["green 6", "green 5"]):
-        state = game.new_initial_state().child(FIRST_DEALER)
+        state = game.new_initial_state().child(first_dealer(game.rules))
         for step in ["blue 3", "blue 4", "red 1", "draw", *drawn]:
             state.apply_action(state.string_to_action(step))
         assert state.view(1).draws == [*drawn, "red 2"]
