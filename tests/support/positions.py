@@ -5,7 +5,6 @@ from collections import Counter
 from twin import DECK
 
 from uno_env import Game, Rules, action_name
-from uno_env.cards import CARD_NAMES, card_id
 
 RULE_OPTIONS = set(Rules.__dataclass_fields__)
 
@@ -25,11 +24,11 @@ def all_but(*texts):
     return ", ".join((Counter(DECK) - Counter(cards(", ".join(texts)))).elements())
 
 
-def table(*seats, top="red 5", pile="", discards="", **settings):
+def table(*seats, top="red 5", pile="", discards="", preset="official", **settings):
     """A position with seat 0 to play; `settings` mixes rule options and position arguments."""
     options = {name: settings.pop(name) for name in RULE_OPTIONS & set(settings)}
     return Game.from_position(
-        Rules(players=len(seats), **options),
+        Rules.preset(preset, players=len(seats), **options),
         [cards(hand) for hand in seats],
         top,
         draw_pile=cards(pile),
@@ -45,7 +44,7 @@ def dealt(*seats, top, dealer, **options):
     in_turn = [cards(seats[(dealer + step * (k + 1)) % len(seats)]) for k in range(len(seats))]
     order = [*(card for lap in zip(*in_turn, strict=True) for card in lap), top]
     order += (full_deck(rules) - Counter(order)).elements()
-    return Game._scripted(rules, dealer, [bytes(map(card_id, order))])
+    return Game._scripted(rules, dealer, [bytes(map(rules._catalog.card_id, order))])
 
 
 def play(game, actions):
@@ -68,9 +67,7 @@ def in_any_color(card):
 
 
 def full_deck(rules):
-    return Counter(
-        [*(DECK if rules.deck == "classic" else rules.deck)] + ["blank"] * rules.blank_cards
-    )
+    return Counter(rules.cards)
 
 
 def hands(game):
@@ -79,12 +76,20 @@ def hands(game):
 
 def draw_pile(game):
     """First drawn first. The public face of a game rightly doesn't show it."""
-    return [CARD_NAMES[card] for card in game._states["draw_pile"][0, : game.draw_pile_size][::-1]]
+    pile = game._states["draw_pile"][0, : game.draw_pile_size]
+    return [game._catalog.cards[card] for card in pile[::-1]]
+
+
+def whole_hand(game, seat):
+    """With both faces of a card of Flip, and the cards of a seat that was put out."""
+    counts = zip(game._catalog.cards, game._states["hands"][0, seat].tolist(), strict=False)
+    return Counter({card: count for card, count in counts if count})
 
 
 def all_cards(game):
-    held = (card for hand in hands(game) for card in hand)
-    return Counter([*held, *draw_pile(game), *game.discards, game.top_card])
+    played = game._states["discards"][0, : len(game.discards) + 1]
+    piles = Counter([*draw_pile(game), *(game._catalog.cards[card] for card in played)])
+    return sum((whole_hand(game, seat) for seat in range(game.rules.players)), piles)
 
 
 def snapshot(thing):

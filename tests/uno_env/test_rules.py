@@ -11,9 +11,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from properties import ANYTHING, examples, is_one_short_line
-from random_play import OPTION_VALUES, random_rules
+from random_play import random_rules
 
-from uno_env import Game, Rules, UnoError
+from uno_env import Card, Game, Rules, UnoError
 from uno_env._support.settings import settings_of
 from uno_env.rules import PRESETS, resolve_rules
 
@@ -34,7 +34,7 @@ EXPECTED_PRESETS = {
 
 def changes(preset):
     options = Rules.preset(preset).to_dict()
-    return {name: value for name, value in options.items() if value != OPTIONS[name].default}
+    return {name: value for name, value in options.items() if value != Rules().to_dict()[name]}
 
 
 def test_the_presets_never_change():
@@ -43,9 +43,11 @@ def test_the_presets_never_change():
 
 
 def test_random_rule_sets_reach_every_option_and_choice():
-    assert {*OPTION_VALUES, "deck", "players", "hand_size", "teams", "max_steps"} == set(OPTIONS)
-    for name, values in OPTION_VALUES.items():
-        assert set(values) >= set(OPTIONS[name].choices)
+    rng = random.Random(0)
+    drawn = [random_rules(rng, any_deck=bool(number % 2)) for number in range(200)]
+    for name, option in OPTIONS.items():
+        values = {getattr(rules, name) for rules in drawn}
+        assert values >= set(option.choices) and values != {option.default}, name
 
 
 @pytest.mark.parametrize(
@@ -66,6 +68,9 @@ def test_random_rule_sets_reach_every_option_and_choice():
         ({"stacking": True}, "off, draw_two, same, mixed"),
         ({"blank_cards": 5}, "from 0 to 4"),
         ({"bluff_penalty": -1}, "from 0 to 100"),
+        ({"mercy": 7}, "more than hand_size=7"),
+        ({"mercy": 25, "teams": True, "players": 4}, "can't be played with teams"),
+        ({"mercy": 25, "ending": "last_left"}, "can't be played with ending='last_left'"),
         ({"max_steps": 0}, "max_steps must be"),
         ({"target_score": 2**31}, "target_score must be"),
     ],
@@ -103,13 +108,14 @@ def test_rules_are_a_frozen_value():
 
 def test_rules_survive_every_way_of_writing_them_down():
     rng = random.Random(0)
-    for _ in range(30):
-        rules = random_rules(rng)
+    for number in range(60):
+        rules = random_rules(rng, any_deck=bool(number % 2))
         typed = {k.upper().replace("_", "-"): f" {v} " for k, v in rules.to_dict().items()}
+        typed["NEW-CARDS"] = json.dumps(rules.to_dict()["new_cards"])
         assert Rules.from_dict(typed) == rules
         assert Rules.from_dict(json.loads(json.dumps(rules.to_dict()))) == rules
         assert pickle.loads(pickle.dumps(rules)) == rules
-        assert eval(repr(rules)) == rules
+        assert eval(repr(rules), {"Rules": Rules, "Card": Card}) == rules
 
 
 def test_players_beside_rules():
@@ -147,7 +153,9 @@ def markdown_table(header, rows):
 def options_table():
     def values(option):
         if option.name == "deck":
-            return "[a list of cards, or `classic without ...`](#your-own-deck)"
+            return "[an edition](cards.md), or [a list of cards](#your-own-deck)"
+        if option.name == "new_cards":
+            return "[a list of `Card`s](cards.md#inventing-a-card)"
         if option.kind is int:
             return f"{option.metadata['low']} to {option.metadata['high']:,}"
         others = [value for value in option.choices or (True, False) if value != option.default]

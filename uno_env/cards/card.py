@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import KW_ONLY, MISSING, dataclass
@@ -121,9 +122,8 @@ class Card:
                 "The next player names a colour, draws face up until it comes, and loses the turn."
             )
         counts = {"to_color": "until the colour in force comes", 1: "1 card"}
-        return self.draw and _DRAWERS[self.target].format(
-            counts.get(self.draw, f"{self.draw} cards")
-        )  # type: ignore[return-value]
+        amount = counts.get(self.draw, f"{self.draw} cards")
+        return _DRAWERS[self.target].format(amount) if self.draw else ""
 
     def _skip_in_words(self) -> str:
         if self.skip in (0, 1):
@@ -143,8 +143,10 @@ class FlipCard(Card):
 
 
 def _checked_name(name: object) -> str:
-    text = " ".join(name.split()) if isinstance(name, str) else ""
-    if len(text) > MAX_NAME_LENGTH or not _NAME.fullmatch(text):
+    text = unicodedata.normalize("NFC", " ".join(name.split())) if isinstance(name, str) else ""
+    # Many scripts write their vowels as marks on a letter.
+    letters = text[:1] + "".join(s for s in text[1:] if unicodedata.category(s) not in ("Mn", "Mc"))
+    if len(text) > MAX_NAME_LENGTH or not _NAME.fullmatch(letters):
         raise UnoError(
             f"A card's name is text of up to {MAX_NAME_LENGTH} letters, digits, spaces and the "
             f"signs + and -, like 'storm' or '+3', not {short_repr(name)}."
@@ -157,8 +159,8 @@ def _count_or_word(name: str, value: object, most: int, *words: str) -> int | st
     word = checks.plain_name(value).replace("colour", "color") if isinstance(value, str) else None
     if word in words:
         return word
-    if checks.is_whole(value) and 0 <= value <= most:  # type: ignore[operator]
-        return int(value)  # type: ignore[call-overload]
+    if checks.is_whole(value) and 0 <= value <= most:
+        return int(value)
     raise UnoError(
         f"{name} must be a whole number from 0 to {most}, or {' or '.join(map(repr, words))}, "
         f"not {short_repr(value)}."
@@ -170,6 +172,8 @@ def _check_meaning(card: Card) -> None:
     has_more = card.target != "next" or card.skip or card.reverse or card.hands != "stay"
     if card.draw == "roulette" and (has_more or not card.wild):
         raise UnoError("draw='roulette' needs a wild card that does nothing else.")
+    if "wild" in card.name.lower().split() and not card.wild:
+        raise UnoError("Its name says that it is wild. Give wild=True, or another name.")
     if card.skip and card.is_penalty:
         raise UnoError("A penalty already costs its victim the turn. Leave out skip.")
     if card.discard_color and card.wild:
@@ -181,14 +185,16 @@ def _check_meaning(card: Card) -> None:
 
 
 def read_new_cards(cards: Any) -> tuple[Card, ...]:
-    """The cards in a list of `Card`s or of their tables, or in such a list as JSON."""
+    """The cards in a list of `Card`s or of their tables, or in a table of those by name."""
     if isinstance(cards, str):
         with suppress(ValueError, RecursionError):
             cards = json.loads(cards)
-    if isinstance(cards, Card | Mapping):
-        cards = [cards]
-    if cards is not None and not isinstance(cards, list | tuple):
+    if isinstance(cards, Mapping) and all(isinstance(each, Mapping) for each in cards.values()):
+        cards = [{"name": name, **fields} for name, fields in cards.items()]
+    elif cards is None or isinstance(cards, Card | Mapping):
+        cards = [cards] if cards else []
+    if not isinstance(cards, list | tuple):
         raise UnoError(f"new_cards must be a list like [{_EXAMPLE}], not {short_repr(cards)}.")
-    if len(cards or ()) > MAX_NEW_CARDS:
+    if len(cards) > MAX_NEW_CARDS:
         raise UnoError(f"new_cards can list up to {MAX_NEW_CARDS} cards, not {len(cards):,}.")
-    return tuple(card if type(card) is Card else Card.from_dict(card) for card in cards or ())
+    return tuple(card if type(card) is Card else Card.from_dict(card) for card in cards)

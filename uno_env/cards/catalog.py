@@ -150,7 +150,7 @@ class Catalog:
         if type(action) is int and 0 <= action < len(self.actions):
             return action
         if isinstance(action, str | NamedAction):
-            name = getattr(action, "name", action)
+            name = action if isinstance(action, str) else action.name
             if (found := self.find_action(name)) is None:
                 raise IllegalActionError(unknown_name("action", name, self.actions, self._accepted))
             return found
@@ -163,7 +163,7 @@ class Catalog:
     @property
     def _accepted(self) -> str:
         wilds = [self.plays(face)[-1] for face in self.faces[0] if face.card.wild]
-        examples = dict.fromkeys([self.actions[0], *wilds[:1], "draw", "pass"])
+        examples = dict.fromkeys([self.actions[5], *wilds[:1], "draw", "pass"])
         return (
             f"An action is a whole number from 0 to {len(self.actions) - 1}, or a name like "
             f"{', '.join(map(repr, examples))}"

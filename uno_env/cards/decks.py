@@ -1,5 +1,6 @@
 """Decks as people write them, and back: `2x red 1-9, wild`, `r1 r2 +4`, `classic without 0`."""
 
+import difflib
 import functools
 import re
 from collections import Counter
@@ -128,8 +129,7 @@ def _deck_in_text(text: str) -> tuple[Catalog, Copies]:
     parts = _BOXES.fullmatch(text)
     if not parts or (parts["edition"] is None and parts["without"] is None):
         return CLASSIC_CATALOG, _copies_listed(CLASSIC_CATALOG, text)
-    name = _EDITIONS[re.sub("[ _-]", "", parts["edition"] or CLASSIC)]
-    edition = catalog_of(name, bool(DECKS[name][0].colors), False, ())
+    edition = _edition_named(_EDITIONS[re.sub("[ _-]", "", parts["edition"] or CLASSIC)])
     boxes = int(parts["boxes"] or 1) * int(parts["times"] or 1)
     once = _box(edition) if parts["listed"] is None else _copies_listed(edition, parts["listed"])
     copies = +Counter({card: boxes * count for card, count in once.items()})
@@ -202,6 +202,8 @@ def _unreadable(edition: Catalog, item: object) -> UnoError:
         )
     name = _readings(item, _BARE_COUNT)[-1][1]
     first = _range_of(name)[0]
+    if hint := _edition_hint(edition, first):
+        return UnoError(f"Unknown card {short_repr(first)}. {hint}")
     if canonical_name(first) in {face.card.name for face in edition.faces[0]}:
         accepted = "Give each card its colour, and write a count as in '2x red 1'."
     elif first == name and _RANGE.fullmatch(name):
@@ -209,6 +211,22 @@ def _unreadable(edition: Catalog, item: object) -> UnoError:
     elif len(first.split()) > 2 or not first.strip("0123456789x×"):
         first, accepted = item, f"Put commas between the cards. {accepted}."
     return UnoError(unknown_name("card", first, edition.cards, accepted))
+
+
+def _edition_hint(edition: Catalog, name: str) -> str | None:
+    """What to write for a card of another edition, or for an edition's name that is misspelt."""
+    for other in map(_edition_named, DECKS):
+        is_there = any(other.cards_named(name, side) for side in range(len(other.faces)))
+        if is_there and edition is CLASSIC_CATALOG:
+            start = other.edition + ("" if other.is_two_sided else ": ...")
+            return f"It is one of another edition, which is written as deck={start!r}."
+    if meant := difflib.get_close_matches(name[:20].removeprefix("uno "), DECKS, 1, 0.8):
+        return f"For the edition, write deck={meant[0]!r}. Editions can't be mixed."
+    return None
+
+
+def _edition_named(name: str) -> Catalog:
+    return catalog_of(name, bool(DECKS[name][0].colors), False, ())
 
 
 def _take_out(edition: Catalog, copies: Copies, items: list[str]) -> None:

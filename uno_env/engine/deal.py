@@ -15,7 +15,7 @@ from uno_env.engine.faces import NUMBERS, faces_of
 from uno_env.engine.hand_clues import note_unknown_cards
 from uno_env.engine.journal import announce_on_top
 from uno_env.engine.knowledge import forget_hands
-from uno_env.engine.legal import update_legal
+from uno_env.engine.legal import drawing_at_least, update_legal
 from uno_env.engine.seating import next_seat
 from uno_env.engine.sets import has, lowest, size_of
 from uno_env.engine.state import State
@@ -85,9 +85,14 @@ def opening_depth(state: State) -> int:
 
 @compiled
 def opening_cards(state: State) -> int:
-    """The cards that may open a round."""
+    """The cards that may open a round. None may put a player out before the first move."""
     faces = faces_of(state)
-    return faces.numbers if state.rules.opening == engine.OPEN_ON_NUMBER else faces.openers
+    if state.rules.opening == engine.OPEN_ON_NUMBER:
+        return faces.numbers
+    if not state.rules.mercy:
+        return faces.openers
+    harmless = faces.stackable & ~drawing_at_least(state, state.rules.mercy - state.rules.hand_size)
+    return faces.openers & (harmless | ~faces.penalties)
 
 
 @compiled

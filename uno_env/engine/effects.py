@@ -35,22 +35,24 @@ def take_effect(state: State, seat: int) -> None:
         else:
             end_turn(state, seat)
     elif not has(faces.dealing, top):
-        _pass_the_turn(state, seat)
+        _pass_the_turn(state, seat, _skips(state, seat))
     elif faces.target[top] == CHOSEN:
         ask(state, seat, engine.ASK_TARGET)
     else:
+        skips = _skips(state, seat)
         for distance in range(1, state.rules.players):
             other = seat_at(state, seat, distance)
             if is_in(state, other) and not round_is_over(state):
                 draw_for_top(state, other, cards_for_top(state), events.PENALTY)
-        _pass_the_turn(state, seat)
+        _pass_the_turn(state, seat, skips)
 
 
 @compiled
 def draw_for_target(state: State, seat: int, target: int) -> None:
+    skips = _skips(state, seat)
     announce(state, events.TARGET, seat, target)
     draw_for_top(state, target, cards_for_top(state), events.PENALTY)
-    _pass_the_turn(state, seat)
+    _pass_the_turn(state, seat, skips)
 
 
 @compiled
@@ -61,9 +63,13 @@ def _comes_back(state: State, seat: int) -> bool:
 
 
 @compiled
-def _pass_the_turn(state: State, seat: int) -> None:
-    """Give the turn to the first player whom the top card doesn't skip."""
-    skips = max(faces_of(state).skips[state.top], int(_comes_back(state, seat)))
+def _skips(state: State, seat: int) -> int:
+    """How many players the top card passes over. It is settled before a draw puts anybody out."""
+    return max(faces_of(state).skips[state.top], int(_comes_back(state, seat)))
+
+
+@compiled
+def _pass_the_turn(state: State, seat: int, skips: int) -> None:
     player = next_seat(state, seat)
     if skips and not round_is_over(state):
         for _ in range(min(skips, size_of(state.seats_in) - is_in(state, seat))):

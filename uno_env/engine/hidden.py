@@ -60,9 +60,8 @@ def hide(state: State, seat: int) -> None:
     """Erase all that `seat` can't know."""
     hide_hands(state, seat)
     _hide_pile(state)
-    for index in range(
-        state.discard_size, len(state.discards)
-    ):  # A reshuffle leaves drawn cards here.
+    # A reshuffle leaves drawn cards above the discards.
+    for index in range(state.discard_size, len(state.discards)):
         state.discards[index] = 0
     clear(state.order)
     state.stream[0] = state.steps = state.order_size = state.supplied_size = 0

@@ -32,14 +32,15 @@ def stacking_cards(state: State) -> int:
     if stacking == engine.STACK_MIXED:
         return matching_cards(state) & faces.stackable
     if stacking == engine.STACK_AT_LEAST:
-        return _drawing_at_least(state, faces.draws[state.top])
+        return drawing_at_least(state, faces.draws[state.top])
     if stacking == engine.STACK_SAME or not has(faces.wild, state.top):
         return same_symbol(state, state.top)
     return 0
 
 
 @compiled
-def _drawing_at_least(state: State, count: int) -> int:
+def drawing_at_least(state: State, count: int) -> int:
+    """The penalty cards with a count of that many or more."""
     faces = faces_of(state)
     found = left = faces.stackable
     while left:
@@ -86,11 +87,27 @@ def allowed_last_cards(state: State) -> int:
 
 
 @compiled
+def forbidden_discards(state: State, seat: int) -> int:
+    """The cards that discard their colour, if that would end a hand that must end on a number."""
+    faces = faces_of(state)
+    if not faces.discarding or state.rules.last_card != engine.NUMBER_LAST_CARD:
+        return 0
+    held = state.hand_sets[seat] & faces.discarding
+    if not held:
+        return 0
+    cards, count = state.hand_sets[seat] & faces.of_color[faces.color[lowest(held)]], 0
+    while cards:  # They are counted, as a hand in a view may have cards without a name.
+        count += state.hands[seat, lowest(cards)]
+        cards &= cards - 1
+    return held if count == state.hand_sizes[seat] else 0
+
+
+@compiled
 def usable_cards(state: State, seat: int) -> int:
     """The seat's cards, without a last one that `last_card` forbids."""
     if state.rules.last_card != engine.ANY_LAST_CARD and state.hand_sizes[seat] == 1:
         return state.hand_sets[seat] & allowed_last_cards(state)
-    return state.hand_sets[seat]
+    return state.hand_sets[seat] & ~forbidden_discards(state, seat)
 
 
 @compiled

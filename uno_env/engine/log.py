@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from uno_env import events
-from uno_env.cards import NONE
+from uno_env.cards import MAX_DECK, NONE
 from uno_env.engine.compiler.jit import compiled
 from uno_env.engine.faces import TO_COLOR, faces_of
 from uno_env.engine.flipping import pile_back
@@ -34,8 +34,9 @@ Log = NDArray[np.int32]
 # Where a log counts the entries of its game, and the games that it has held.
 SIZE, GAME_NUMBER = -2, -1
 COUNTERS = 2
-# No move adds more entries than this: a note for each card of the deck, and a few for each seat.
-MOST_ENTRIES_IN_A_MOVE = 340
+# No move adds more entries than this. A card may be noted as its hand moves, and again as it is
+# drawn after that hand was put out. Each seat has a few more.
+MOST_ENTRIES_IN_A_MOVE = 2 * MAX_DECK + 90
 
 # A note has this bit set. Its kind and seat lie where an event's do, and its value above them.
 NOTE = 1 << END_BIT

@@ -25,6 +25,7 @@ from uno_env.engine.legal import (
     TO_CHALLENGE,
     TO_PASS,
     bluff_cards,
+    forbidden_discards,
     matching_cards,
     permitted,
     usable_cards,
@@ -191,7 +192,8 @@ def _draw(state: State, seat: int) -> None:
         count += 1
         if holds_too_many(state, seat):
             break
-        playable = permitted(state, seat, matching_cards(state) & only(state, card)) != 0
+        fitting = matching_cards(state) & only(state, card) & ~forbidden_discards(state, seat)
+        playable = permitted(state, seat, fitting) != 0
         state.drawn = card
     note_unknown_cards(state, seat, count)
     note_draw(state, seat, count)

@@ -121,7 +121,8 @@ def _idle_faces(item: Item, values: dict[Any, list[int]], catalog: Catalog, side
             seats[holder].append(names[card])
         return seats
 
-    backs, seen = catalog.face_names[1 - side], {}
+    backs = catalog.face_names[1 - side]
+    seen: Item = {}
     if notes.BACK in values:
         each = by_seat(notes.BACK, backs)
         seen["backs"] = each[-1] if item["kind"] in DRAWS else each

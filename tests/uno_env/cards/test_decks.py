@@ -57,6 +57,24 @@ def test_counts_and_ranges_take_cards_out_too():
     assert Counter(CLASSIC_DECK) - Counter(left) == Counter(gone)
 
 
+@pytest.mark.parametrize(
+    ("written", "size"),
+    [
+        ("2x classic", 216),
+        ("No Mercy", 168),
+        ("no_mercy without roulette, yellow", 124),
+        ("no_mercy: 3x red 1-3, wild +10", 10),
+        ("all-wild without wild swap", 108),
+        ("2x all_wild", 224),
+        ("30x wild", 30),
+    ],
+)
+def test_an_edition_is_doubled_cut_down_or_listed(written, size):
+    rules = Rules(deck=written, hand_size=2)
+    assert len(rules.cards) == size
+    assert Rules(deck=deck_as_text(rules.deck), hand_size=2) == rules
+
+
 def test_a_flag_and_a_config_take_it(tmp_path, capsys):
     assert main(["rules", "--deck", WRITTEN, "--hand-size", "2"]) == 0
     assert deck_in_words(DECK) in capsys.readouterr().out
@@ -80,7 +98,13 @@ def test_a_flag_and_a_config_take_it(tmp_path, capsys):
         ("red 9-1", "A range runs upwards"),
         ("red 1-12", "Unknown card 'red 1-12'"),
         ("red 1 - blue 3", "Unknown card"),
-        ("2x red 0-9", "2 of 'red 0', but the classic deck has only 1"),
+        ("26x red 0-9", "260 cards, and the limit is 250"),
+        ("3x classic", "324 cards, and the limit is 250"),
+        ("no_mersy", "For the edition, write deck='no_mercy'"),
+        ("UNO Flip", "For the edition, write deck='flip'"),
+        ("red 1, 3x red discard all", "another edition, which is written as deck='no_mercy: ...'"),
+        ("flip without red", "played whole"),
+        ("no_mercy: red 1, wild", "Unknown card 'wild'"),
         ("2x rde 1\nwild", "Did you mean 'red 1'"),
         ("r1 r2 wlid", "Did you mean 'wild'"),
         ({"red 1": 1.5}, "The count of 'red 1' must be a whole number"),
@@ -96,6 +120,7 @@ def test_what_is_unclear_is_refused_with_its_cause(written, message):
 
 
 PIECES = ["red ", "g", "wild", "+4", "without ", "2x ", "\n", ", ", " to ", *"0129x- :"]
+PIECES += ["no_mercy", "all_wild", "flip"]
 
 
 @examples(300)

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from properties import ANYTHING, examples, is_one_short_line
 
-from uno_env import Game, IllegalActionError, UnoError, action_id, action_name
+from uno_env import Game, IllegalActionError, Rules, UnoError, action_id, action_name
 from uno_env.cards import (
     ACTION_NAMES,
     CARD_NAMES,
@@ -18,7 +18,6 @@ from uno_env.cards import (
     COPIES,
     POINTS,
     card_id,
-    color_id,
 )
 
 WORDS = [*COLORS, *"rgbywsdp0123456789+- _", "wild", "draw", "skip", "four", "blank", "swap"]
@@ -28,7 +27,8 @@ NEAR_MISSES = st.lists(st.sampled_from(WORDS), max_size=5).map("".join)
 def test_the_tables_are_the_twins():
     assert list(ACTION_NAMES) == twin.ACTIONS
     assert sorted(np.repeat(CARD_NAMES, COPIES)) == sorted(twin.DECK + ["blank"] * 4)
-    assert list(POINTS) == [twin.WORTH[twin.FACE_OF[card]] for card in CARD_NAMES]
+    faces = twin.faces_by_side(Rules(), CARD_NAMES)[0]
+    assert list(POINTS) == [faces[card].symbol.points for card in CARD_NAMES]
 
 
 @pytest.mark.parametrize(
@@ -173,17 +173,13 @@ def test_rlcards_wilds_are_cards_whatever_their_colour():
 
 
 def test_colours_are_read_in_three_languages():
-    assert list(map(CLASSIC_CATALOG, ["Rojo", "verde", " azul ", "amarela", "y"])) == [
-        0,
-        1,
-        2,
-        3,
-        3,
-    ]
+    colors = map(CLASSIC_CATALOG.color_id, ["Rojo", "verde", " azul ", "amarela", "y"])
+    assert list(colors) == [0, 1, 2, 3, 3]
 
 
 @pytest.mark.parametrize(
-    ("reader", "names"), [(action_id, ACTION_NAMES), (card_id, CARD_NAMES), (color_id, COLORS)]
+    ("reader", "names"),
+    [(action_id, ACTION_NAMES), (card_id, CARD_NAMES), (CLASSIC_CATALOG.color_id, COLORS)],
 )
 @examples(200)
 @given(value=ANYTHING | NEAR_MISSES)

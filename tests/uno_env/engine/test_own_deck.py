@@ -45,9 +45,7 @@ def test_rules_are_stored_with_their_deck():
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"deck": ["red 0", "red 0", "red 1"]}, "2 of 'red 0', but the classic deck has only 1"),
-        ({"deck": ["wild"] * 4}, "no coloured card"),
-        ({"deck": []}, "no coloured card"),
+        ({"deck": []}, "The deck has no cards"),
         ({"deck": ["red 1", "blank"]}, "blank_cards"),
         ({"deck": "classic without purple"}, "Unknown colour, rank or card 'purple'"),
         ({"deck": "classic without"}, "Say what the deck is without"),

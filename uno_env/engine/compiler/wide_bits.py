@@ -48,7 +48,7 @@ class WideBits(types.EnumMember):  # type: ignore[misc]
 
 
 # numba finds an integer's dtype by its name.
-_wide = FROM_DTYPE[WIDE_BITS] = WideBits(int, types.Integer("V16", bitwidth=128, signed=True))
+_wide = FROM_DTYPE[WIDE_BITS] = WideBits(int, types.Integer("V16", bitwidth=128, signed=True))  # type: ignore[index]
 
 
 @register_model(WideBits)
@@ -77,8 +77,8 @@ class _Model(models.PrimitiveModel):  # type: ignore[misc]
         return builder.load(slot)
 
 
-@lower_cast(types.Integer, WideBits)
-@lower_cast(types.Boolean, WideBits)
+@lower_cast(types.Integer, WideBits)  # type: ignore[untyped-decorator]
+@lower_cast(types.Boolean, WideBits)  # type: ignore[untyped-decorator]
 def _widen(context: Any, builder: Any, source: Any, target: Any, value: Any) -> Any:
     return builder.sext(context.cast(builder, value, source, types.int64), _BITS)
 
