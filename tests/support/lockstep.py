@@ -1,39 +1,36 @@
 """The engine and its twin playing one game side by side, compared after every move."""
 
 from random_play import random_move
-from twin import ACTIONS, Twin
+from twin import Twin
 
 from uno_env import Game
-from uno_env.cards import CARD_NAMES
-
-ACTION_IDS = {name: action for action, name in enumerate(ACTIONS)}
 
 
 class Lockstep:
     """The engine moves first, and the twin is then told how each of its shuffles came out."""
 
     def __init__(self, game, reward, twin_class=Twin):
-        self.game = game
+        self.game, self.actions = game, game.rules.actions
         self.shuffles = 0
         self.twin = twin_class(game.rules, game.dealer, self.shuffle, reward)
         self.compare()
 
     def shuffle(self, cards):
-        order = [CARD_NAMES[card] for card in self.game._orders[self.shuffles]]
+        order = [self.game._catalog.cards[card] for card in self.game._orders[self.shuffles]]
         assert sorted(order) == sorted(cards), "the engine shuffled other cards"
         self.shuffles += 1
         return order
 
     def step(self, action):
         self.game.step(action)
-        self.twin.step(ACTIONS[action])
+        self.twin.step(self.actions[action])
         self.compare()
 
     def misbehave(self, rng):
         """Play a wrong card, talk, or now and then forfeit."""
         game, twin, kind = self.game, self.twin, rng.random()
         seat = rng.choice([seat for seat in twin.seats if twin.hand(seat)])
-        wrong = rng.choice([action for action in range(len(ACTIONS)) if action not in self.legal])
+        wrong = rng.choice(sorted(set(range(len(self.actions))) - set(self.legal)))
         if kind < 0.6:
             game.step(wrong, illegal_action="penalty")
             twin.wrong_card()
@@ -51,12 +48,19 @@ class Lockstep:
     def compare(self):
         game, twin = self.game, self.twin
         self.legal = game.legal_actions()
-        assert self.legal == sorted(ACTION_IDS[name] for name in twin.legal())
+        assert self.legal == sorted(self.legal)
+        assert sorted(self.actions[action] for action in self.legal) == sorted(twin.legal())
         assert self.shuffles == len(game._orders)
         assert game.is_over == twin.is_over
         assert game.scores == twin.scores
         assert all(abs(a - b) < 1e-9 for a, b in zip(game.rewards, twin.rewards, strict=True))
-        assert (game.top_card, game.color, game.direction) == (twin.top, twin.color, twin.direction)
+        assert (game.top_card, game.color, game.side) == (twin.top.name, twin.color, twin.side)
+        assert (game.direction, game.draw_pile_size) == (twin.direction, len(twin.draw_pile))
+        assert game.discards == [twin.faces[card].name for card in twin.discards]
+        if "/" in twin.top_card:
+            assert game.backs == [twin.backs(seat) for seat in twin.seats]
+            on_top = [twin.idle_faces[card].name for card in twin.draw_pile[:1]]
+            assert [game.pile_back] == (on_top or [None])
         for seat in twin.seats:
             assert game.hand(seat) == twin.hand(seat)
         if twin.is_over:

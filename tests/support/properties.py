@@ -1,6 +1,7 @@
 """What the property tests share: seeded settings, and values that a careless caller might pass."""
 
 import os
+import random
 
 import numpy as np
 from hypothesis import HealthCheck, settings
@@ -27,6 +28,14 @@ def rule_sets():
     """Any valid rules. Hypothesis makes each choice, so it can shrink a failure to few options."""
     return st.builds(
         random_rules, st.randoms(use_true_random=False), max_steps=st.sampled_from([150, 1, 2, 40])
+    )
+
+
+def rule_sets_of_any_deck():
+    """Half are as above. The others come from a seed, as drawing them takes many tries."""
+    seeded = st.integers(0, 2**32).map(random.Random)
+    return rule_sets() | st.builds(
+        random_rules, seeded, max_steps=st.just(60), any_deck=st.just(True)
     )
 
 

@@ -7,15 +7,16 @@ import random
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from positions import all_cards, full_deck, snapshot
-from properties import examples, rule_sets
+from positions import all_cards, full_deck, hands, legal, snapshot
+from properties import examples, rule_sets, rule_sets_of_any_deck
 from random_play import REWARDS, play_randomly, random_move
 
 import uno_env
 from uno_env import Game, IllegalActionError
+from uno_env.game.position import read_position
 
 SEEDS = st.integers(0, 2**63 - 1)
-GAMES = st.builds(Game, rule_sets(), SEEDS, reward=st.sampled_from(REWARDS))
+GAMES = st.builds(Game, rule_sets_of_any_deck(), SEEDS, reward=st.sampled_from(REWARDS))
 PLAYERS = SEEDS.map(random.Random)
 
 
@@ -33,7 +34,7 @@ def test_no_card_is_lost_or_made(game, rng):
 def test_step_accepts_the_legal_actions_and_no_others(game, rng):
     for _ in zip(range(25), play_randomly(game, rng), strict=False):
         accepted, trial = [], game.copy()
-        for action in range(82):
+        for action in range(len(game.rules.actions)):
             try:
                 trial.step(action)
             except IllegalActionError:
@@ -92,3 +93,34 @@ def test_a_copy_plays_on_as_the_original_does(duplicate, game, rng, moves):
     for action in actions:
         other.step(action)
     assert snapshot(other) == snapshot(game)
+
+
+@examples(30)
+@given(GAMES, PLAYERS, st.integers(0, 60))
+def test_a_pickled_sample_is_the_same_game(game, rng, moves):
+    for _ in zip(range(moves), play_randomly(game, rng), strict=False):
+        pass
+    if game.is_over:
+        return
+    sample = game.view(game.current_player).sample(0)
+    other = pickle.loads(pickle.dumps(sample))
+    for action in play_randomly(sample, rng):
+        view = sample.view(sample.current_player)
+        assert snapshot(other.view(view.seat)) == snapshot(view)
+        other.step(action)
+    assert snapshot(other) == snapshot(sample)
+
+
+@examples(30)
+@given(GAMES, PLAYERS, st.integers(0, 60))
+def test_a_turn_can_be_laid_out_again_as_a_position(game, rng, moves):
+    for _ in zip(range(moves), play_randomly(game, rng), strict=False):
+        if game.decision == "turn" and all(game.hand_sizes):
+            position = read_position(game._states, game.rules)
+            again = Game.from_position(game.rules, **position)
+            assert read_position(again._states, game.rules) == position
+            assert (hands(again), again.backs, legal(again)) == (
+                hands(game),
+                game.backs,
+                legal(game),
+            )

@@ -75,8 +75,8 @@ def test_events_start_again_with_each_round():
 
 def test_events_account_for_every_card_held_however_long_the_round():
     rng, kinds, longest = random.Random(0), set(), 0
-    for seed in range(60):
-        game = Game(random_rules(rng, scoring="none", max_steps=400), seed)
+    for seed in range(120):
+        game = Game(random_rules(rng, scoring="none", max_steps=400, any_deck=seed % 2), seed)
         for _ in play_randomly(game, rng):
             pass
         held = 0
@@ -84,8 +84,12 @@ def test_events_account_for_every_card_held_however_long_the_round():
             kinds.add(event.kind)
             if event.kind == "deal":
                 held = event.count * game.rules.players
-            elif event.kind in ("draw", "penalty"):
+            elif event.kind in ("draw", "penalty", "reveal"):
                 held += event.count
+            elif event.kind == "discard":
+                held -= event.count
+            elif event.kind == "mercy":
+                held -= game.rules.mercy
             elif event.kind in ("play", "jump_in"):
                 held -= 1
         assert held == sum(game.hand_sizes)
