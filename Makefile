@@ -33,7 +33,7 @@ test-no-jit: .venv/.has-dev
 		-m pytest -m "not many_games" $(RULE_TESTS)
 	$(BIN)/python -m coverage report --show-missing --precision=1 --fail-under=98
 
-RULE_TESTS = $(patsubst %,tests/uno_env/engine/test_%.py,deal drawing house_rules own_deck \
+RULE_TESTS = $(patsubst %,tests/uno_env/engine/test_%.py,deal drawing editions house_rules own_deck \
 	penalties positions scoring secrecy) \
 	$(addprefix tests/uno_env/,game/test_view.py game/test_view_format.py \
 	envs/openspiel/test_explicit_game.py envs/test_batch.py)

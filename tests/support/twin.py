@@ -91,12 +91,14 @@ class Face:
 
 
 def faces_by_side(rules, deck):
-    """For the light side and the dark, what each card shows."""
+    """What each card shows on its light side, and on its dark side if it has one."""
     edition = next((name for name in EDITIONS if name in rules.deck), "classic")
     symbols = {
         each.name: each for each in [*IN_EVERY_EDITION, *EDITIONS[edition], *rules.new_cards]
     }
-    return [{card: Face(card.split("/")[side], symbols) for card in set(deck)} for side in (0, -1)]
+    cards = set(deck)
+    light = {card: Face(card.split("/")[0], symbols) for card in cards}
+    return light, {card: Face(card.split("/")[1], symbols) for card in cards if "/" in card}
 
 
 def places_by(merits):
@@ -485,7 +487,9 @@ class Twin:
     def _card_for(self, seat, action):
         """Of those with that face, the one whose other face is worth most, and then by alphabet."""
         cards = [c for c in self.hands[seat].cards if action in self._plays_of(self.faces[c])]
-        self.seen["a choice of backs"] += len(set(cards)) > 1
+        if len(set(cards)) == 1:
+            return cards[0]
+        self.seen["a choice of backs"] += 1
         backs = self.idle_faces
         return min(cards, key=lambda card: (-backs[card].symbol.points, backs[card].name))
 
