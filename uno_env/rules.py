@@ -342,6 +342,11 @@ class Rules:
         """The names of this game's actions, by id. Any part of the classic deck has the same 82."""
         return self._catalog.actions
 
+    @property
+    def card_names(self) -> tuple[str, ...]:
+        """The names of this game's kinds of card, by id. Any part of the classic deck has all 55."""
+        return self._catalog.cards
+
     @functools.cached_property
     def _catalog(self) -> Catalog:
         return cards_in_play(self.deck, self.blank_cards, self.new_cards)[0]

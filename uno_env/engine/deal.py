@@ -7,7 +7,7 @@ from uno_env.cards import CLASSIC_SIZE, COPIES, MAX_BLANKS, NONE
 from uno_env.engine import state as engine
 from uno_env.engine.asking import ask, end_turn
 from uno_env.engine.chance import random_below, seed_stream
-from uno_env.engine.compiler.intrinsics import clear
+from uno_env.engine.compiler.intrinsics import clear, field_or
 from uno_env.engine.compiler.jit import compiled
 from uno_env.engine.deck import discard, give_card, pop_card, shuffle_pile
 from uno_env.engine.effects import take_effect
@@ -27,12 +27,13 @@ _CLASSIC_DECK = np.repeat(np.arange(len(COPIES), dtype=np.int8), COPIES)
 @compiled
 def _gather_deck(state: State) -> None:
     """Make the draw pile the whole deck, in order of id."""
-    if state.is_classic:  # One block copy is much quicker than the loop below.
-        state.draw_size = CLASSIC_SIZE - MAX_BLANKS + state.rules.blank_cards
-        for index in range(CLASSIC_SIZE):
-            state.draw_pile[index] = _CLASSIC_DECK[index]
+    classic_size = (CLASSIC_SIZE - MAX_BLANKS + state.rules.blank_cards) * state.is_classic
+    state.draw_size = field_or(state, "deck_size", classic_size)
+    if state.draw_size:  # One block copy is much quicker than the loop below.
+        whole_deck = field_or(state, "whole_deck", _CLASSIC_DECK)
+        for index in range(len(state.draw_pile)):
+            state.draw_pile[index] = whole_deck[index]
         return
-    state.draw_size = 0
     for card in range(faces_of(state).cards):
         for _ in range(state.deck[card]):
             state.draw_pile[state.draw_size] = card
@@ -119,11 +120,12 @@ def _shuffle_deck(state: State) -> None:
 @compiled
 def deal(state: State, dealer: int) -> None:
     """Start a round."""
-    clear(state.hands)
+    clear(state.hands[: state.rules.players])
     clear(state.hand_sets)
     clear(state.hand_sizes)
     clear(state.aside)
-    clear(state.backs)
+    if faces_of(state).is_two_sided:
+        clear(state.backs[: state.rules.players])
     clear(state.discarded)
     clear(state.places)
     clear(state.round_scores)

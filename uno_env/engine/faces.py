@@ -159,7 +159,7 @@ CLASSIC_FACES = faces_table(CLASSIC_CATALOG, CLASSIC_CATALOG.box, CLASSIC_ROOM)
 @compiled
 def faces_of(state: Any) -> Faces:
     sides = field_or(state, "faces", CLASSIC_FACES)
-    return sides[state.side if len(sides) > 1 else 0]
+    return sides[state.side & (len(sides) - 1)]
 
 
 def faces_in(states: NDArray[Any]) -> Any:

@@ -164,6 +164,8 @@ WIDE_STATE = _state_dtype(
     MAX_DECK,
     "i2",
     ("backs", "i1", (MAX_PLAYERS, WIDE_ROOM.cards)),  # how many of each hand's cards show each back
+    ("whole_deck", "i1", MAX_DECK),  # every card in play in order of id
+    ("deck_size", "i2"),
     ("faces", faces_dtype(WIDE_ROOM), (2,)),
 )
 # Most steps of a small table touch nothing beyond this, so batches prefetch no more.
@@ -205,6 +207,8 @@ def _blank_bytes(rules: Rules, reward: str, is_wide: bool) -> bytes:
     catalog, copies = rules._catalog, rules._copies
     if is_wide:
         states["faces"][0, : len(catalog.faces)] = faces_table(catalog, copies, WIDE_ROOM)
+        states["whole_deck"][0, : sum(copies)] = np.repeat(range(len(copies)), copies)
+        states["deck_size"] = sum(copies)
     states["deck"][0, : len(copies)] = copies
     colors = {face.color for face, count in zip(catalog.faces[0], copies, strict=True) if count}
     states["colors"] = sum(1 << color for color in colors - {NONE})

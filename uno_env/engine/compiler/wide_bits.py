@@ -18,7 +18,7 @@ from numba.np.numpy_support import FROM_DTYPE
 WIDE_BITS = np.dtype("V16")
 
 _BITS = ir.IntType(128)
-_BYTES = ir.ArrayType(ir.IntType(8), WIDE_BITS.itemsize)
+_PACKED = ir.LiteralStructType([_BITS], packed=True)
 
 
 def read_bits(field: Any) -> int:
@@ -53,28 +53,22 @@ _wide = FROM_DTYPE[WIDE_BITS] = WideBits(int, types.Integer("V16", bitwidth=128,
 
 @register_model(WideBits)
 class _Model(models.PrimitiveModel):  # type: ignore[misc]
-    """In memory it is bytes, because LLVM would take a 128-bit integer to be aligned."""
+    """In memory it is packed, because LLVM would take a 128-bit integer to be aligned."""
 
     def __init__(self, manager: Any, kind: Any) -> None:
         super().__init__(manager, kind, _BITS)
 
     def get_data_type(self) -> Any:
-        return _BYTES
+        return _PACKED
 
     def load_from_data_pointer(self, builder: Any, pointer: Any, align: Any = None) -> Any:
         return builder.load(builder.bitcast(pointer, _BITS.as_pointer()), align=1)
 
     def as_data(self, builder: Any, value: Any) -> Any:
-        with builder.goto_entry_block():
-            slot = builder.alloca(_BITS)
-        builder.store(value, slot)
-        return builder.load(builder.bitcast(slot, _BYTES.as_pointer()))
+        return builder.insert_value(_PACKED(ir.Undefined), value, 0)
 
     def from_data(self, builder: Any, value: Any) -> Any:
-        with builder.goto_entry_block():
-            slot = builder.alloca(_BITS)
-        builder.store(value, builder.bitcast(slot, _BYTES.as_pointer()))
-        return builder.load(slot)
+        return builder.extract_value(value, 0)
 
 
 @lower_cast(types.Integer, WideBits)  # type: ignore[untyped-decorator]
