@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from uno_env.cards import NUM_ACTIONS, NUM_CARDS
+from uno_env.rules import Rules
 
 
 class Decisions(NamedTuple):
@@ -14,7 +14,8 @@ class Decisions(NamedTuple):
     `hands[row, k, card]` counts the copies of a card that the seat `k` places on in the direction
     of play truly held, so `hands[row, 0]` is the acting seat's own. `probabilities` is the policy
     that the action was drawn from, and `agents` the acting agent's index among those given.
-    `Game(rules, seeds[row])` deals the row's game again.
+    `Game(rules, seeds[row])` deals the row's game again. Ids are those of `rules.actions` and
+    `rules.card_names`.
     """
 
     observations: NDArray[np.float32]
@@ -24,23 +25,25 @@ class Decisions(NamedTuple):
     seats: NDArray[np.int64]
     games: NDArray[np.int64]
     terminated: NDArray[np.bool_]
-    hands: NDArray[np.int8]
+    hands: NDArray[np.int8 | np.int16]
     probabilities: NDArray[np.float32]
     agents: NDArray[np.int64]
     seeds: NDArray[np.int64]
 
 
-def blank_decisions(rows: int, observation_shape: tuple[int, ...], players: int) -> Decisions:
+def blank_decisions(rows: int, observation_shape: tuple[int, ...], rules: Rules) -> Decisions:
+    actions, cards = len(rules.actions), len(rules.card_names)
+    count = np.int8 if max(rules._copies) <= np.iinfo(np.int8).max else np.int16
     return Decisions(
         observations=np.empty((rows, *observation_shape), np.float32),
-        masks=np.empty((rows, NUM_ACTIONS), np.bool_),
+        masks=np.empty((rows, actions), np.bool_),
         actions=np.empty(rows, np.int64),
         returns=np.empty(rows, np.float32),
         seats=np.empty(rows, np.int64),
         games=np.empty(rows, np.int64),
         terminated=np.empty(rows, np.bool_),
-        hands=np.empty((rows, players, NUM_CARDS), np.int8),
-        probabilities=np.empty((rows, NUM_ACTIONS), np.float32),
+        hands=np.empty((rows, rules.players, cards), count),
+        probabilities=np.empty((rows, actions), np.float32),
         agents=np.empty(rows, np.int64),
         seeds=np.empty(rows, np.int64),
     )

@@ -38,7 +38,7 @@ def generate(
     decisions: int = 100_000,
     seed: int | None = 0,
     *,
-    encoding: EncodingLike = "standard",
+    encoding: EncodingLike | None = None,
     reward: str | None = None,
     skip_forced: bool = False,
     out: PathLike | None = None,
@@ -54,7 +54,7 @@ def generate(
     decisions = checks.whole_number("decisions", decisions, 1, MAX_DECISIONS)
     reward, skip_forced = reward_name(rules, reward), checks.flag("skip_forced", skip_forced)
     folder, encoder = None if out is None else as_path(out), make_encoder(encoding, rules)
-    row_bytes = sum(array.nbytes for array in blank_decisions(1, encoder.shape, rules.players))
+    row_bytes = sum(array.nbytes for array in blank_decisions(1, encoder.shape, rules))
     if folder is None and decisions * row_bytes > MAX_BATCH_BYTES:
         raise UnoError(
             f"{decisions:,} decisions take {decisions * row_bytes / 2**30:,.0f} GiB, and the limit "
@@ -79,10 +79,12 @@ def generate(
             if isinstance(each, ProcessAgent):
                 stack.callback(each.close)
         if folder is None:
-            return fill(blank_decisions(decisions, encoder.shape, rules.players), decisions)
+            return fill(blank_decisions(decisions, encoder.shape, rules), decisions)
         setup = {
             "library_version": __version__,
             "rules": rules.to_dict(),
+            "actions": rules.actions,
+            "cards": rules.card_names,
             "agents": [getattr(each, "_built_in_name", None) or name_of(each) for each in agents],
             "seed": seed,
             **encoding_header("custom" if encoder.function else list(LAYOUTS)[encoder.code]),
@@ -91,7 +93,7 @@ def generate(
             "decisions": decisions,
         }
         shard_rows = max(_SHARD_BYTES // row_bytes, 1)
-        room = blank_decisions(_ROOM * shard_rows, encoder.shape, rules.players)
+        room = blank_decisions(_ROOM * shard_rows, encoder.shape, rules)
         paths: list[Path] = []
         first = 0  # the first row that is in no shard yet
 

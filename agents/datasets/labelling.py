@@ -14,11 +14,12 @@ from uno_env.agents.datasets.decisions import Decisions, first_rows
 from uno_env.agents.datasets.logged_games import Answers, LoggedGames
 from uno_env.agents.envs.seated_games import ASK_ALWAYS, plays_in_batches
 from uno_env.agents.scripted.agent import scripted_action, scripted_probabilities
-from uno_env.cards import NONE, NUM_ACTIONS, NUM_CARDS
+from uno_env.cards import NONE
 from uno_env.encodings.observe import Encoder, observe
 from uno_env.engine.chance import Stream, game_seed, seat_seed, seed_stream
 from uno_env.engine.compiler.intrinsics import clear
 from uno_env.engine.compiler.jit import compiled, kernel
+from uno_env.engine.faces import faces_of
 from uno_env.engine.legal import forced_action, is_legal
 from uno_env.engine.seating import seat_at
 from uno_env.engine.state import GAME_OVER, State, States, blank_state
@@ -52,7 +53,7 @@ def _decide(
     if script >= 0:
         scripted_probabilities(state, script, policy)
         return scripted_action(state, script, stream)
-    for action in range(NUM_ACTIONS):
+    for action in range(len(policy)):
         if is_legal(state, action):
             policy[action] = answers.probabilities[cursor[_PROBABILITY]]
             cursor[_PROBABILITY] += 1
@@ -98,12 +99,13 @@ def _write_rows(
         action = _decide(state, scripts[agent], streams[seat:], answers, cursor, policy)
         if not skip_forced or forced_action(state) == NONE:
             observe(state, seat, encoding, out.observations[row], out.masks[row])
-            for each in range(NUM_ACTIONS):
+            for each in range(len(policy)):
                 out.probabilities[row, each] = policy[each]
             for distance in range(state.rules.players):
                 holder = seat_at(state, seat, distance)
-                for card in range(NUM_CARDS):
-                    out.hands[row, distance, card] = state.hands[holder, card]
+                holds_any = state.hand_sizes[holder] > 0  # A hand that was put out waits aside.
+                for card in range(faces_of(state).cards):
+                    out.hands[row, distance, card] = state.hands[holder, card] * holds_any
             out.actions[row], out.seats[row], out.agents[row] = action, seat, agent
             out.games[row], out.seeds[row] = first_game + game, seeds[game]
             out.returns[row] = ends[game].rewards[seat] - state.rewards[seat]
@@ -196,7 +198,7 @@ class Labeller:
             self._answers,
             self._encoder.code,
             self._skip_forced,
-            np.empty(NUM_ACTIONS),
+            np.empty(self._games.num_actions),
             np.empty(0, np.int32),
             flat,
             row,

@@ -8,7 +8,7 @@ from uno_env.agents.base import AgentError, hidden_seed, name_of
 from uno_env.agents.envs.seated_games import BatchAnswer, SeatedGames
 from uno_env.agents.external.asking import ask_probabilities, has_probabilities
 from uno_env.agents.external.global_chance import seed_global_chance
-from uno_env.cards import ACTION_NAMES, MAX_PLAYERS, NUM_ACTIONS
+from uno_env.cards import MAX_PLAYERS
 from uno_env.encodings.layout import Floats
 from uno_env.envs.pool import Indices
 
@@ -46,7 +46,7 @@ class LoggedGames(SeatedGames):
 
     def _ask_batch(self, index: int, games: Indices) -> BatchAnswer:
         actions, masks, policy = choices = super()._ask_batch(index, games)
-        rows, legal = np.divmod(np.flatnonzero(masks.view(bool)), NUM_ACTIONS)
+        rows, legal = np.divmod(np.flatnonzero(masks.view(bool)), masks.shape[1])
         probabilities = legal == actions[rows] if policy is None else policy[rows, legal]
         self._log.append((games, actions, np.bincount(rows), probabilities.astype(np.float32)))
         return choices
@@ -61,7 +61,7 @@ class LoggedGames(SeatedGames):
         probabilities = np.equal(legal, action) if stated is None else stated
         if not probabilities[legal.index(action)]:
             raise AgentError(
-                f"The agent {name_of(agent)!r} took {ACTION_NAMES[action]!r}, to which its "
+                f"The agent {name_of(agent)!r} took {view.rules.actions[action]!r}, to which its "
                 "probabilities(view) gave no chance. They must be the odds of act(view)."
             )
         games, actions, counts = np.array([[game], [action], [len(legal)]], np.int64)

@@ -11,12 +11,13 @@ from uno_env._support.files import PathLike, as_path, errors_prefixed_with, writ
 from uno_env.agents.datasets.decisions import Decisions, blank_decisions
 from uno_env.agents.neural.weights_file import Tensors, read_tensors
 from uno_env.errors import UnoError, printable
+from uno_env.rules import Rules
 from uno_env.stored import formats
 
 MAX_DECISIONS = 10**10
 MAX_SHARD_BYTES = 2**30
 _SHARDS = "shard-*.safetensors"
-_TYPE_NAMES = {"int64": "I64", "float32": "F32", "int8": "I8", "bool": "BOOL"}
+_TYPE_NAMES = {"int64": "I64", "float32": "F32", "int16": "I16", "int8": "I8", "bool": "BOOL"}
 
 _logger = logging.getLogger("uno_env")
 
@@ -86,8 +87,8 @@ def _read_shard(file: Path) -> tuple[Decisions, dict[str, Any]]:
 
 def _checked_arrays(arrays: Tensors) -> Decisions:
     rows = arrays["actions"].shape[:1] if "actions" in arrays else ()
-    for name, blank in blank_decisions(0, (), 0)._asdict().items():
-        found = arrays.get(name)
-        if found is None or found.dtype != blank.dtype or not rows or found.shape[:1] != rows:
+    for name, blank in blank_decisions(0, (), Rules())._asdict().items():
+        found, types = arrays.get(name), [blank.dtype, *["int16"] * (name == "hands")]
+        if found is None or found.dtype not in types or not rows or found.shape[:1] != rows:
             raise UnoError(f"The array {name!r} is missing or doesn't fit: the shard is damaged.")
     return Decisions(*(arrays[name] for name in Decisions._fields))

@@ -13,15 +13,16 @@ from uno_env._support.threads import CopyableLock, holding_the_lock
 from uno_env.agents.envs.seated_games import CALLER, OVER, RESUME, SeatedGames
 from uno_env.agents.loading import load_all
 from uno_env.agents.neural.home_rules import usual_among
-from uno_env.cards import MAX_PLAYERS, NONE, PASS
+from uno_env.cards import MAX_PLAYERS, NONE
 from uno_env.encodings.layout import Floats
 from uno_env.encodings.observe import LAYOUTS, EncodingLike
 from uno_env.engine import state as engine
 from uno_env.engine.chance import seat_seed
 from uno_env.engine.compiler.jit import kernel
-from uno_env.engine.legal import is_legal
+from uno_env.engine.faces import faces_of
+from uno_env.engine.legal import TO_PASS, is_legal
 from uno_env.engine.state import States
-from uno_env.engine.step import fine_wrong_card, forfeit
+from uno_env.engine.step import fine_wrong_card, forfeit, is_over
 from uno_env.envs.batch import MAX_DEALS_WITHOUT_A_CHOICE, episode_seed, no_choice_error
 from uno_env.envs.pool import MAX_GAMES, Indices, Masks, RulesLike, resolve_rule_sets
 from uno_env.envs.positions import (
@@ -133,6 +134,14 @@ def _settle(
         truncated[game] = live[game] and state.phase == engine.TRUNCATED
 
 
+@kernel
+def _allow_pass_at_the_end(games: Indices, states: States, masks: Masks) -> None:
+    for row in range(len(games)):
+        state = states[games[row]]
+        if is_over(state):
+            masks[row, faces_of(state).draw + TO_PASS] = 1
+
+
 class LearnerGames(OneVersionOnly):
     """Games in which agents play every seat but `seats[game]`. The caller restarts those that end.
 
@@ -181,6 +190,9 @@ class LearnerGames(OneVersionOnly):
     @property
     def _lock(self) -> CopyableLock:
         return self.seated.lock
+
+    def action_space(self) -> "spaces.Discrete[Any]":
+        return spaces.Discrete(self.seated.num_actions)
 
     def observation_space(self) -> spaces.Space[Any]:
         space = spaces.Box(self._encoder.low, self._encoder.high, dtype=np.float32)
@@ -306,7 +318,7 @@ class LearnerGames(OneVersionOnly):
         self._ready = False
         observations, masks = self.seated.observe(games, self.seats[games], self._encoder)
         self._ready = True
-        masks[:, PASS] |= self.seated.states["phase"][games] >= engine.GAME_OVER
+        _allow_pass_at_the_end(games, self.seated.states, masks)
         return observations, masks
 
     @holding_the_lock

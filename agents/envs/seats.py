@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 
 from uno_env._support.threads import CopyableLock, holding_the_lock
 from uno_env.agents.envs.learner_games import LearnerGames, LearnerStep, seed_for_reset
-from uno_env.cards import NUM_ACTIONS, action_id
 from uno_env.encodings.layout import Floats
 from uno_env.encodings.observe import EncodingLike
 from uno_env.envs.positions import PositionsLike, players_in, position_option, read_positions
@@ -34,7 +33,7 @@ class SeatEnv(gymnasium.Env[Floats, Any]):
         self,
         rules: Rules | str = "official",
         players: int | None = None,
-        encoding: EncodingLike = "standard",
+        encoding: EncodingLike | None = None,
         reward: str | None = None,
         skip_forced: bool = False,
         illegal_action: str = "forfeit",
@@ -49,7 +48,7 @@ class SeatEnv(gymnasium.Env[Floats, Any]):
         self._learner = LearnerGames(rules, 1, opponents, None, None, *settings)
         super().reset(seed=self._learner.seed)  # This makes `np_random_seed` the games' seed.
         self.observation_space = self._learner.observation_space()
-        self.action_space = spaces.Discrete(NUM_ACTIONS)
+        self.action_space = self._learner.action_space()
         self._has_ended = False
 
     @property
@@ -83,7 +82,7 @@ class SeatEnv(gymnasium.Env[Floats, Any]):
     @holding_the_lock
     def step(self, action: Any) -> tuple[Floats, float, bool, bool, dict[str, Any]]:
         """Take an action, by id or name, and let the others play."""
-        move = action_id(action)
+        move = self._learner.seated.rules(0)._catalog.action_id(action)
         self._require_live_game()
         return self._report(self._learner.step(np.array([move])))
 
@@ -108,7 +107,7 @@ class SeatEnv(gymnasium.Env[Floats, Any]):
         return observation, outcome.rewards.item(), terminated, truncated, info
 
     def action_masks(self) -> NDArray[np.bool_]:
-        """Which of the 82 actions are legal. At the end of a game, `pass` alone."""
+        """Which of `rules.actions` are legal. At the end of a game, `pass` alone."""
         return self._learner.action_masks()[0]
 
     @holding_the_lock

@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-from gymnasium import spaces
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
@@ -11,7 +10,6 @@ from numpy.typing import NDArray
 from uno_env._support import checks
 from uno_env._support.threads import CopyableLock, holding_the_lock
 from uno_env.agents.envs.learner_games import Flags, LearnerGames, seed_for_reset
-from uno_env.cards import NUM_ACTIONS
 from uno_env.encodings.layout import Floats
 from uno_env.encodings.observe import EncodingLike
 from uno_env.envs.pool import RulesLike
@@ -41,7 +39,7 @@ class SeatVectorEnv(VectorEnv[Floats, Any, Any]):
         rules: RulesLike = "official",
         *,
         players: int | None = None,
-        encoding: EncodingLike = "standard",
+        encoding: EncodingLike | None = None,
         reward: str | None = None,
         skip_forced: bool = False,
         illegal_action: str = "forfeit",
@@ -66,7 +64,7 @@ class SeatVectorEnv(VectorEnv[Floats, Any, Any]):
         super().reset(seed=self._learner.seed)  # This makes `np_random_seed` the games' seed.
         self.num_envs = len(self._learner.games)
         self.single_observation_space = self._learner.observation_space()
-        self.single_action_space = spaces.Discrete(NUM_ACTIONS)
+        self.single_action_space = self._learner.action_space()
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
         self._ended = self._learner.games[:0]
@@ -112,7 +110,7 @@ class SeatVectorEnv(VectorEnv[Floats, Any, Any]):
         return observations, rewards, terminated, truncated, info | masks
 
     def action_masks(self) -> NDArray[np.bool_]:
-        """The legal actions, games × 82. Where a game has just ended, `pass` alone."""
+        """The legal actions, games × actions. Where a game has just ended, `pass` alone."""
         return self._learner.action_masks()
 
     def game(self, index: int) -> Game:
@@ -128,7 +126,7 @@ class SeatVectorEnv(VectorEnv[Floats, Any, Any]):
     def _as_final(self, info: dict[str, Any], dones: Flags) -> dict[str, Any]:
         """The infos that keep the last step of the games that are about to be dealt again."""
         final = np.full(self.num_envs, None)
-        masks = np.zeros((self.num_envs, NUM_ACTIONS), np.int8)
+        masks = np.zeros((self.num_envs, self._learner.seated.num_actions), np.int8)
         observations, masks[dones] = self._learner.observe(np.flatnonzero(dones))
         final[dones] = np.fromiter(observations, object)
         final_info = info | _reported(dones, action_mask=masks)

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from gymnasium import spaces
 from numpy.typing import NDArray
 from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import VecEnv
@@ -14,7 +13,6 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvS
 from uno_env._support import checks
 from uno_env._support.threads import CopyableLock, holding_the_lock
 from uno_env.agents.envs.learner_games import LearnerGames, LearnerStep
-from uno_env.cards import NUM_ACTIONS
 from uno_env.encodings.layout import Floats
 from uno_env.encodings.observe import EncodingLike
 from uno_env.envs.pool import Indices, RulesLike
@@ -43,7 +41,7 @@ class UnoVecEnv(VecEnv):
         seed: int | None = None,
         *,
         players: int | None = None,
-        encoding: EncodingLike = "standard",
+        encoding: EncodingLike | None = None,
         reward: str | None = None,
         skip_forced: bool = False,
         illegal_action: str = "forfeit",
@@ -66,7 +64,7 @@ class UnoVecEnv(VecEnv):
         )
         self._actions: object = None
         self._start_time = time.time()
-        actions = spaces.Discrete(NUM_ACTIONS)
+        actions = self._learner.action_space()
         super().__init__(len(self._learner.games), self._learner.observation_space(), actions)
         self.metadata["render_fps"] = RENDER_METADATA["render_fps"]
 

@@ -11,11 +11,11 @@ from pettingzoo import AECEnv
 
 from uno_env._support import checks
 from uno_env._support.threads import CopyableLock, holding_the_lock
-from uno_env.cards import NONE, NUM_ACTIONS
+from uno_env.cards import NONE
 from uno_env.encodings.layout import Floats
 from uno_env.encodings.observe import EncodingLike, observe_one
 from uno_env.encodings.position import STATE, encode_positions
-from uno_env.engine.state import GAME_OVER, blank_state, reward_name
+from uno_env.engine.state import CLASSIC_STATE, GAME_OVER, WIDE_STATE, reward_name
 from uno_env.envs.batch import MAX_DEALS_WITHOUT_A_CHOICE, episode_seed, no_choice_error
 from uno_env.envs.positions import (
     Position,
@@ -52,7 +52,7 @@ class raw_env(OneVersionOnly, AECEnv):  # type: ignore[misc]
         self,
         rules: Rules | str = "official",
         players: int | None = None,
-        encoding: EncodingLike = "standard",
+        encoding: EncodingLike | None = None,
         reward: str | None = None,
         skip_forced: bool = False,
         illegal_action: str = "raise",
@@ -69,16 +69,17 @@ class raw_env(OneVersionOnly, AECEnv):  # type: ignore[misc]
         self.render_mode = checked_render_mode(render_mode)
         self._encoder = encoder = make_encoder(encoding, self._rules)
         self._size, self._is_flat = encoder.size, len(encoder.shape) == 1
+        self._num_actions, self._is_wide = len(self._rules.actions), not self._rules._fits_classic
         self._pays_each_round = self._reward == "points" and self._rules.scoring != "none"
 
         self.possible_agents = [f"player_{seat}" for seat in range(self._rules.players)]
         self._seats = {agent: seat for seat, agent in enumerate(self.possible_agents)}
         # Each agent has spaces of its own, because a space holds the state of its `sample`.
-        self.action_spaces = {agent: spaces.Discrete(NUM_ACTIONS) for agent in self._seats}
+        self.action_spaces = {agent: spaces.Discrete(self._num_actions) for agent in self._seats}
         self.observation_spaces = {
             agent: spaces.Dict(
                 observation=spaces.Box(encoder.low, encoder.high, dtype=np.float32),
-                action_mask=spaces.Box(0, 1, (NUM_ACTIONS,), np.int8),
+                action_mask=spaces.Box(0, 1, (self._num_actions,), np.int8),
             )
             for agent in self._seats
         }
@@ -100,7 +101,7 @@ class raw_env(OneVersionOnly, AECEnv):  # type: ignore[misc]
         return self.observation_spaces[self._known(agent)]
 
     def action_space(self, agent: str) -> "spaces.Discrete[Any]":
-        """All 82 actions, under any rules. The same object at every call."""
+        """The ids of `rules.actions`. The same object at every call."""
         return self.action_spaces[self._known(agent)]
 
     @holding_the_lock
@@ -133,7 +134,7 @@ class raw_env(OneVersionOnly, AECEnv):  # type: ignore[misc]
                 self._leave(action)
                 return
             move: Any = int(action) if type(action) is np.int64 else action
-            if not (type(move) is int and 0 <= move < NUM_ACTIONS and game._play(move)):
+            if not (type(move) is int and 0 <= move < self._num_actions and game._play(move)):
                 game.step(move, illegal_action=self._illegal_action)
             if self._skip_forced:
                 _play_forced(game)
@@ -152,12 +153,12 @@ class raw_env(OneVersionOnly, AECEnv):  # type: ignore[misc]
             seat = self._seats[agent]
         except (KeyError, TypeError):
             raise UnoError(unknown("agent", agent, self._seats)) from None
-        observation, mask = np.empty(self._size, _FLOAT32), np.empty(NUM_ACTIONS, _INT8)
+        observation, mask = np.empty(self._size, _FLOAT32), np.empty(self._num_actions, _INT8)
         if encoder.function:
             with self._lock:  # The mask and the view are of one moment.
                 observe_one(game._states, seat, encoder.code, observation, mask)
                 return {"observation": encoder.call(game.view(seat)), "action_mask": mask}
-        _observer()(game._states, seat, encoder.code, observation, mask)
+        _observer(self._is_wide)(game._states, seat, encoder.code, observation, mask)
         if not self._is_flat:
             observation = observation.reshape(encoder.shape)
         return {"observation": observation, "action_mask": mask}
@@ -244,11 +245,12 @@ class raw_env(OneVersionOnly, AECEnv):  # type: ignore[misc]
 
 
 @functools.cache
-def _observer() -> Callable[..., None]:
+def _observer(is_wide: bool) -> Callable[..., None]:
     """`observe_one` without numba's look at the types of its arguments, which is half its time."""
     if numba.config.DISABLE_JIT:
         return observe_one
-    examples = blank_state(Rules(), None), 0, 0, np.empty(1, _FLOAT32), np.empty(1, _INT8)
+    states = np.empty(1, WIDE_STATE if is_wide else CLASSIC_STATE)
+    examples = states, 0, 0, np.empty(1, _FLOAT32), np.empty(1, _INT8)
     return observe_one.compile(tuple(map(numba.typeof, examples)))  # type: ignore[attr-defined]
 
 

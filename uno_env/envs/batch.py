@@ -115,9 +115,10 @@ def _step_games(
 class BatchEnv(OneVersionOnly):
     """Thousands of games in step. A game that ends starts again within the same step.
 
-    `rules` may be a list, given to the games in turn. Game `i` depends on `seed` and its own
-    actions alone: not on `num_games` or `threads`. Without a seed the games are fresh. With
-    `skip_forced`, decisions that have one legal action are taken without asking.
+    `rules` may be a list, given to the games in turn, and each game has the ids of its own
+    `rules.actions`. Game `i` depends on `seed` and its own actions alone: not on `num_games` or
+    `threads`. Without a seed the games are fresh. With `skip_forced`, decisions that have one legal
+    action are taken without asking.
 
     `positions` is a list of the arguments of `Game.from_position`, or a JSON file of one. The
     first games start from them in turn, and each later game from a random one.
@@ -133,7 +134,7 @@ class BatchEnv(OneVersionOnly):
         threads: int = 1,
         *,
         players: int | None = None,
-        encoding: EncodingLike = "standard",
+        encoding: EncodingLike | None = None,
         reward: str | None = None,
         skip_forced: bool = False,
         positions: PositionsLike = None,
@@ -166,6 +167,11 @@ class BatchEnv(OneVersionOnly):
     def observation_shape(self) -> tuple[int, ...]:
         """The shape of one game's observation."""
         return self._encoder.shape
+
+    @property
+    def num_actions(self) -> int:
+        """The width of a mask: that of the deck with the most actions."""
+        return self._pool.num_actions
 
     def reset(self, seed: int | None = None) -> BatchStep:
         """Deal new games: the next ones of the current seed, or the first ones of `seed`."""

@@ -18,10 +18,11 @@ from uno_env.cards import MAX_PLAYERS, NONE
 from uno_env.engine.chance import seat_seed, seed_stream, shuffle
 from uno_env.engine.compiler.jit import compiled, kernel
 from uno_env.engine.log import start_log
-from uno_env.engine.state import States, layout_for
+from uno_env.engine.state import States, blank_state, layout_for
 from uno_env.engine.step import restart
 from uno_env.errors import UnoError, short_repr
 from uno_env.game.game import Game
+from uno_env.game.position import read_position, set_position
 from uno_env.rules import Rules
 from uno_env.stored import formats
 from uno_env.stored.reader import upgraded
@@ -126,16 +127,24 @@ def make_starts(
 ) -> Starts:
     """Each position under each rule set, ready for compiled code. Each must fit each."""
     _check_count(len(positions) * len(rule_sets))
-    starts = np.zeros((len(rule_sets), len(positions)), _start_dtype(layout_for(*rule_sets)))
+    layout = layout_for(*rule_sets)
+    starts = np.zeros((len(rule_sets), len(positions)), _start_dtype(layout))
     for index, position in enumerate(positions):
         with errors_prefixed_with(f"Position {index}"):
             for row, rules in enumerate(rule_sets):
-                starts[row, index] = _start(position, rules, reward)
+                starts[row, index] = _start(position, rules, reward, layout)
     return starts
 
 
-def _start(position: Position, rules: Rules, reward: str | None) -> tuple[Any, int, bool]:
-    state = game_from(position, rules, 0, reward)._states[0]
+def _start(
+    position: Position, rules: Rules, reward: str | None, layout: np.dtype[Any]
+) -> tuple[Any, int, bool]:
+    states = game_from(position, rules, 0, reward)._states
+    if states.dtype != layout:  # Another deck in the batch needs the wide one.
+        narrow, states = states, blank_state(rules, reward, layout)
+        set_position(states, rules, **read_position(narrow, rules), rest="draw_pile", seed=0)
+        states["stream"] = narrow["stream"]
+    state = states[0]
     if "seed" in position:
         return state, NONE, False
     if checks.plain_name(position.get("rest", "")) == "discards":
