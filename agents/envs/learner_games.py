@@ -15,7 +15,7 @@ from uno_env.agents.loading import load_all
 from uno_env.agents.neural.home_rules import usual_among
 from uno_env.cards import MAX_PLAYERS, NONE
 from uno_env.encodings.layout import Floats
-from uno_env.encodings.observe import LAYOUTS, EncodingLike
+from uno_env.encodings.observe import EncodingLike, encoding_name
 from uno_env.engine import state as engine
 from uno_env.engine.chance import seat_seed
 from uno_env.engine.compiler.jit import kernel
@@ -155,7 +155,7 @@ class LearnerGames(OneVersionOnly):
         opponents: Any,
         seed: int | None,
         players: int | None,
-        encoding: EncodingLike,
+        encoding: EncodingLike | None,
         reward: str | None,
         skip_forced: bool,
         illegal_action: str,
@@ -166,8 +166,9 @@ class LearnerGames(OneVersionOnly):
         self._reward, self._home_rules = reward, usual_among(rule_sets)
         self.seed = checks.checked_seed(seed)
         self._illegal_action = checks.choice("illegal_action", illegal_action, ILLEGAL_ACTION_MODES)
-        self.encoding, self.skip_forced = encoding, checks.flag("skip_forced", skip_forced)
-        self._encoder = make_encoder(encoding, rule_sets[0])
+        self.encoding = encoding if callable(encoding) else encoding_name(encoding, rule_sets)
+        self.skip_forced = checks.flag("skip_forced", skip_forced)
+        self._encoder = make_encoder(self.encoding, rule_sets)
         self.seated = SeatedGames(
             rule_sets,
             checks.whole_number("num_envs", num_envs, 1, MAX_GAMES),
@@ -196,9 +197,7 @@ class LearnerGames(OneVersionOnly):
 
     def observation_space(self) -> spaces.Space[Any]:
         space = spaces.Box(self._encoder.low, self._encoder.high, dtype=np.float32)
-        name = (
-            None if callable(self.encoding) else checks.choice("encoding", self.encoding, LAYOUTS)
-        )
+        name = None if callable(self.encoding) else self.encoding
         note = {"encoding": name, "skip_forced": self.skip_forced}
         setattr(space, SPACE_ORIGIN, note | {"rules": self._home_rules.to_dict()})
         return space

@@ -15,6 +15,7 @@ from benchmarks.speed.timing import QUICK, Plan
 PARTS = {
     "steps": throughput.steps,
     "rules": throughput.rule_sets,
+    "editions": throughput.editions,
     "threads": throughput.threads,
     "beside": baseline.beside,
     "memory": footprint.memory,

@@ -11,6 +11,7 @@ from benchmarks.speed.timing import Plan, Workload, interleave
 from uno_env import Rules, agents
 from uno_env.agents.envs.play_statistics import MOVES
 from uno_env.agents.envs.seated_games import SeatedGames
+from uno_env.rules import EDITIONS
 
 RLCARD, OPEN_SPIEL = "RLCard's UNO", "OpenSpiel from Python"
 OPEN_SPIEL_PLAYOUTS = "OpenSpiel's C++ playouts"
@@ -75,6 +76,20 @@ def rule_sets(plan: Plan) -> Iterator[Row]:
         )
         for name in others:
             yield figure(f"{path}, {name}", rates[name] / rates[""], "×", at_least=0.5)
+
+
+def editions(plan: Plan) -> Iterator[Row]:
+    """Each edition's steps a second, as a multiple of the classic deck's.
+
+    A batch has its default encoding: `cards` for an edition, and `standard` for the classic deck.
+    """
+    for path, make, target in (
+        (PLAYOUTS, lambda rules: playout_steps(rules, plan.games), 0.5),
+        (BATCH, ours.batch_steps, 0.333),
+    ):
+        rates = interleave({name: make(Rules.preset(name)) for name in ("official", *EDITIONS)}, plan)
+        for name in EDITIONS:
+            yield figure(f"{path}, `{name}`", rates[name] / rates["official"], "×", at_least=target)
 
 
 def threads(plan: Plan) -> Iterator[Row]:

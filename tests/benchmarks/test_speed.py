@@ -22,10 +22,11 @@ def cells_of(*parts):
 
 
 def test_each_path_is_timed_and_set_beside_its_target():
-    cells = cells_of("steps", "rules", "threads")
+    cells = cells_of("steps", "rules", "editions", "threads")
     assert cells["`BatchEnv`"][0].endswith("/s")
     assert cells["compiled agents, ten players"][2] == "≥ 0.5×"
     assert cells["`BatchEnv`, 8,192 games, two threads ÷ one"][2] == "≥ 1.6×"
+    assert cells["`BatchEnv`, `flip`"][2] == "≥ 0.333×"
     assert not any("RLCard" in measure for measure in cells)
 
 

@@ -23,7 +23,7 @@ def choose(mask):
 
 
 def mask_of(actions):
-    return np.isin(np.arange(82), actions).astype(np.int8)
+    return np.bincount(actions, minlength=82).astype(np.int8)
 
 
 class Chooser:
@@ -159,7 +159,7 @@ def play_out(driver, limit=10_000):
     return story
 
 
-def play_beside_a_game(driver, game, encoding="standard", skip_forced=False, mistake=None):
+def play_beside_a_game(driver, game, encoding=None, skip_forced=False, mistake=None):
     """Play the driver's game and `game` to the end, and compare them at every decision.
 
     `mistake` is an `illegal_action` mode: every third action is then an illegal one.

@@ -127,8 +127,19 @@ def _others_in(state: State) -> int:
 
 
 @compiled
+def _as_faces(state: State, cards: int) -> int:
+    found = 0
+    while cards:
+        found |= only(state, faces_of(state).face[lowest(cards)])
+        cards &= cards - 1
+    return found
+
+
+@compiled
 def _one_for_each_face(state: State, cards: int) -> int:
     """Of the cards that show one face, the one that would be played."""
+    if size_of(_as_faces(state, cards)) == size_of(cards):  # It is so in most hands.
+        return cards
     precedence, chosen = faces_of(state).precedence, 0
     while cards:
         best = lowest(cards)
@@ -183,13 +194,7 @@ def update_legal(state: State) -> None:
 @compiled
 def playable_faces(state: State) -> int:
     """`playable`, with each card as the one that its face goes by."""
-    if not faces_of(state).is_two_sided:
-        return state.playable
-    cards, found = state.playable, 0
-    while cards:
-        found |= only(state, faces_of(state).face[lowest(cards)])
-        cards &= cards - 1
-    return found
+    return _as_faces(state, state.playable) if faces_of(state).is_two_sided else state.playable
 
 
 @compiled

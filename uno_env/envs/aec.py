@@ -14,8 +14,8 @@ from uno_env._support.threads import CopyableLock, holding_the_lock
 from uno_env.cards import NONE
 from uno_env.encodings.layout import Floats
 from uno_env.encodings.observe import EncodingLike, observe_one
-from uno_env.encodings.position import STATE, encode_positions
-from uno_env.engine.state import CLASSIC_STATE, GAME_OVER, WIDE_STATE, reward_name
+from uno_env.encodings.position import encode_positions, position_layout
+from uno_env.engine.state import CLASSIC_STATE, GAME_OVER, WIDE_STATE, layout_for, reward_name
 from uno_env.envs.batch import MAX_DEALS_WITHOUT_A_CHOICE, episode_seed, no_choice_error
 from uno_env.envs.positions import (
     Position,
@@ -83,7 +83,8 @@ class raw_env(OneVersionOnly, AECEnv):  # type: ignore[misc]
             )
             for agent in self._seats
         }
-        self.state_space = spaces.Box(np.zeros_like(STATE.high), STATE.high, dtype=np.float32)
+        high = position_layout(layout_for(self._rules)).high
+        self.state_space = spaces.Box(np.zeros_like(high), high, dtype=np.float32)
 
         self.agents: list[str] = []
         self._game: Game | None = None
@@ -186,7 +187,7 @@ class raw_env(OneVersionOnly, AECEnv):  # type: ignore[misc]
 
     @holding_the_lock
     def state(self) -> Floats:
-        """The whole position, laid out as `encodings.STATE`, for a centralised critic."""
+        """The whole position, for a centralised critic: `encodings.STATE`, or `CARDS_STATE`."""
         return encode_positions(self.game._states)[0]
 
     @holding_the_lock

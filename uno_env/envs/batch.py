@@ -145,7 +145,7 @@ class BatchEnv(OneVersionOnly):
         self._seed = checks.checked_seed(seed)
         self._threads = checks.whole_number("threads", threads, 1, MAX_THREADS)
         self._skip_forced = checks.flag("skip_forced", skip_forced)
-        self._encoder = make_encoder(encoding, rule_sets[0])
+        self._encoder = make_encoder(encoding, rule_sets)
         long_logs = callable(encoding)
         self._pool = Pool(rule_sets, num_games, reward, long_logs, self._encoder.size, positions)
         self._episodes = np.zeros(self._pool.size, np.int64)
@@ -189,7 +189,7 @@ class BatchEnv(OneVersionOnly):
             return self._advance(self._pool.legal_action_ids(actions))
 
     def state(self) -> Floats:
-        """Each game's whole position, laid out as `encodings.STATE`, for a critic."""
+        """Each game's whole position, for a critic: `encodings.STATE`, or `CARDS_STATE`."""
         self._require_reset()
         with self._pool.lock:
             return encode_positions(self._pool.states)
