@@ -9,6 +9,7 @@ from contextlib import suppress
 
 import numpy as np
 import pytest
+from any_deck import DECKS
 from drivers import DRIVERS, Batch, choose, hand_and_table, mask_of, play_beside_a_game, play_out
 from positions import all_cards, full_deck
 from random_play import REWARDS, random_rules
@@ -38,6 +39,37 @@ def test_each_preset_plays_as_a_game_with_the_same_seed(make, preset):
 
 
 @every_driver
+@pytest.mark.parametrize("deck", DECKS)
+def test_each_deck_plays_as_a_game_with_the_same_seed_also_in_a_copy(make, deck):
+    driver = make(DECKS[deck])
+    driver.reset(7)
+    assert len(driver.look()[2]) == len(DECKS[deck].actions)
+    assert play_beside_a_game(through_shared_memory(driver), Game(DECKS[deck], 7)) > 1
+
+
+@batched
+@pytest.mark.parametrize("first", ["mercy", "all_wild", "flip"])
+def test_in_a_batch_of_several_decks_each_game_has_its_own_ids(make, first):
+    driver = make([DECKS[first], *DECKS.values()], 7)
+    driver.reset(7)
+    assert driver.masks.shape == (7, len(DECKS["flip"].actions))
+    assert play_beside_a_game(driver, Game(DECKS[first], 7), "cards") > 1
+
+
+@every_driver
+def test_an_encoding_for_the_classic_deck_alone_is_refused_for_another(make):
+    with pytest.raises(UnoError, match="Use the encoding 'cards'"):
+        make(["official", "flip"] if make.is_batched else "flip", encoding="standard")
+
+
+@with_opponents
+@pytest.mark.parametrize("opponent", ["champion", "heuristic_v1"])
+def test_an_opponent_for_the_classic_deck_alone_is_refused_before_play(make, opponent):
+    with pytest.raises(UnoError, match="classic deck"):
+        make(["official", "flip"] if make.is_batched else "flip", opponents=opponent)
+
+
+@every_driver
 def test_any_rules_reward_and_encoding_play_as_a_game_with_the_same_seed(make):
     rng = random.Random(0)
     for seed in range(15):
@@ -57,6 +89,10 @@ def test_illegal_actions_are_punished_as_in_a_game(make, mode):
         driver = make(rules, illegal_action=mode, encoding=ENCODINGS[seed % 5])
         driver.reset(seed)
         assert play_beside_a_game(driver, Game(rules, seed), ENCODINGS[seed % 5], mistake=mode) >= 3
+    for rules in DECKS.values():
+        driver = make(rules, illegal_action=mode)
+        driver.reset(7)
+        assert play_beside_a_game(driver, Game(rules, 7), mistake=mode) > 1
 
 
 @every_driver

@@ -14,7 +14,7 @@ from uno_env.errors import printable
 @click.argument("agents", metavar="AGENT...", nargs=-1, required=True)
 @click.option("--out", metavar="DIR", required=True, help="A new folder for the shards.")
 @click.option("--decisions", type=COUNT, default=100_000, show_default=True, help="How many rows.")
-@click.option("--encoding", help="Of the observations. [default: standard, or cards if it must be]")
+@click.option("--encoding", help="Of the observations: standard, or cards for other decks.")
 @click.option("--reward", metavar="win|rank|points", help="What the returns add up.")
 @click.option("--skip-forced", is_flag=True, help="Leave out decisions with one legal action.")
 @click.option("--seed", type=COUNT, default=0, show_default=True, help="Fixes all chance.")

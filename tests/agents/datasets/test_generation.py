@@ -2,6 +2,7 @@ import itertools
 
 import numpy as np
 import pytest
+from any_deck import DECKS
 
 from uno_env import Game, Record, Rules, UnoError, action_id, action_name, agents, record_arrays
 from uno_env.agents.base import hidden_seed
@@ -42,6 +43,7 @@ def replayed(data, rules, **options):
         (["champion:sample=true", "heuristic", "random"], Rules.preset("party", players=3), {}),
         (["heuristic", Cautious], Rules(scoring="collect", target_score=60), {"reward": "points"}),
         (["uniform"], Rules(players=10, max_steps=90), {}),
+        *((["heuristic", Cautious], rules, {}) for rules in DECKS.values()),
     ],
 )
 def test_rows_are_those_of_record_arrays_with_the_true_hands_and_the_policy(names, rules, options):
@@ -58,10 +60,12 @@ def test_rows_are_those_of_record_arrays_with_the_true_hands_and_the_policy(name
         seat = game.current_player
         for distance, counts in enumerate(data.hands[row]):
             holder = (seat + distance * game.direction) % rules.players
-            assert sorted(np.repeat(CARD_NAMES, counts)) == sorted(game.hand(holder))
+            cards = np.repeat(rules.card_names, counts)
+            faces = [card.split("/")[game.side == "dark"] for card in cards]
+            assert sorted(faces) == sorted(game.hand(holder))
         assert data.agents[row] == (data.games[row] + seat) % len(names)
         stated = players[data.agents[row]].probabilities(game.view(seat))
-        policy = [stated.get(action_name(action), 0) for action in range(82)]
+        policy = [stated.get(name, 0) for name in rules.actions]
         assert np.allclose(data.probabilities[row], policy, atol=1e-4)
         assert data.probabilities[row, data.actions[row]] > 0
 

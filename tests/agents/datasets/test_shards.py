@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from uno_env import Rules, UnoError, __version__, agents
+from uno_env import Card, Rules, UnoError, __version__, agents
 from uno_env.agents.datasets import generation
 from uno_env.agents.neural.weights_file import read_tensors, write_tensors
 from uno_env.cli import main
@@ -41,6 +41,17 @@ def test_the_command_writes_whole_games_that_equal_the_data_in_memory(tmp_path, 
     assert main(["generate", "random", *flags]) == 2
     assert "holds other files" in capsys.readouterr().err
     assert all(map(np.array_equal, joined(tmp_path / "data"), expected))
+
+
+def test_a_shard_names_its_ids_and_counts_any_number_of_copies(tmp_path):
+    hoard = Card("wild hoard", wild=True, draw=50, copies=249)
+    rules = Rules(deck=["wild"], new_cards=[hoard], hand_size=50, draw_four="free", max_steps=40)
+    paths = agents.generate("greedy", rules, decisions=40, out=tmp_path)
+    assert max(shard.hands.max() for shard in agents.load_shards(tmp_path)) > 127
+    arrays, header = read_tensors(paths[0], formats.DECISIONS, 2**30)
+    assert header["encoding"] == "cards"
+    assert header["cards"][arrays["hands"][0, 0].argmax()] == "wild hoard"
+    assert header["actions"][arrays["actions"][0]] in ("wild", "wild hoard")
 
 
 def test_a_game_longer_than_a_shard_is_split(tmp_path):

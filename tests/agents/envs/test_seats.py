@@ -5,6 +5,7 @@ import gymnasium
 import moviepy
 import numpy as np
 import pytest
+from any_deck import DECKS
 from drivers import choose
 from gymnasium.utils.env_checker import check_env
 
@@ -24,9 +25,9 @@ def play(env, seed=0):
 
 
 @ignore_forfeits
-@pytest.mark.parametrize("preset", PRESETS)
-def test_gymnasiums_checker_passes(preset):
-    check_env(gymnasium.make("uno_env:Uno-v0", rules=preset).unwrapped, skip_render_check=True)
+@pytest.mark.parametrize("rules", [*PRESETS, *DECKS.values()], ids=[*PRESETS, *DECKS])
+def test_gymnasiums_checker_passes(rules):
+    check_env(gymnasium.make("uno_env:Uno-v0", rules=rules).unwrapped, skip_render_check=True)
 
 
 @ignore_forfeits
@@ -46,6 +47,13 @@ def test_the_last_step_allows_pass_alone_and_tells_the_place(max_steps):
     assert info["is_success"] == (reward > 0)
     with pytest.raises(IllegalActionError, match=r"The game is over. Call reset\(\)"):
         env.step("pass")
+
+
+def test_actions_go_by_the_decks_own_names():
+    env = SeatEnv("flip", illegal_action="raise")
+    position = {"hands": [["pink 3"], ["teal 1"]], "top": "pink 5", "side": "dark"}
+    env.reset(seed=0, options={"position": position})
+    assert env.step("pink 3")[1:3] == (1, True)
 
 
 def test_an_illegal_action_forfeits_and_warns_once():

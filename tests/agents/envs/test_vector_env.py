@@ -107,3 +107,13 @@ def test_a_generator_assigned_to_np_random_decides_the_games_until_a_seed_is_giv
 
     assert deals(0) == deals(0) and len(set(deals(0))) == 4
     assert [a == b for a, b in zip(deals(0), deals(1), strict=True)] == [False, False, True, True]
+
+
+@pytest.mark.filterwarnings("ignore:An illegal action forfeited")
+def test_with_several_decks_any_action_of_the_space_is_taken_and_each_ends_on_its_own_pass():
+    envs = SeatVectorEnv(3, ["official", "no_mercy", "all_wild"])
+    envs.reset(seed=0)
+    _, rewards, terminated, _, info = envs.step(np.full(3, envs.single_action_space.n - 1))
+    assert terminated.all() and (rewards == -1).all()
+    for index, mask in enumerate(info["action_mask"]):
+        assert [envs.game(index).rules.actions[action] for action in mask.nonzero()[0]] == ["pass"]

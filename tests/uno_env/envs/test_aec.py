@@ -4,12 +4,14 @@ import sys
 import numpy as np
 import pettingzoo
 import pytest
+from any_deck import DECKS
 from drivers import choose, hand_and_table
 from pettingzoo.test import api_test, render_test, seed_test
 from pettingzoo.utils import wrappers
 
 import uno_env
 from uno_env import BatchEnv, Game, IllegalActionError, Record, Rules, UnoError, action_name
+from uno_env.encodings import CARDS_STATE
 from uno_env.render import FRAME_SIZE
 from uno_env.rules import PRESETS
 
@@ -58,6 +60,24 @@ def test_api_test_passes_with_any_argument(options):
     api_test(uno_env.env(**options), num_cycles=40)
 
 
+@pytest.mark.parametrize("rules", DECKS.values(), ids=DECKS)
+def test_pettingzoos_own_tests_pass_on_every_deck(rules):
+    api_test(uno_env.env(rules), num_cycles=40)
+    seed_test(lambda: uno_env.env(rules), num_cycles=10)
+
+
+def test_a_player_who_is_put_out_holds_nothing_and_ends_with_the_others():
+    hands = [["wild +10", "red 1"], ["blue 1", "blue 2", "blue 3"], ["green 1"]]
+    env = uno_env.env(Rules.preset("no_mercy", players=3, mercy=12))
+    env.reset(seed=0, options={"position": {"hands": hands, "top": "red 5"}})
+    env.step("wild +10 red")
+    env.step("draw")
+    assert (env.agent_selection, any(env.terminations.values())) == ("player_2", False)
+    assert env.observation_space("player_1").contains(env.observe("player_1"))
+    assert (4 * CARDS_STATE.split(env.state())["hands"].sum(axis=1))[:3].tolist() == [1, 0, 1]
+    assert play(env)[1] == -0.5 and env.game.places[1] > 1
+
+
 @pytest.mark.parametrize("reward", ["win", "rank", "points"])
 def test_last_pays_each_reward_exactly_once(reward):
     env = started(rules="spanish_house", players=3, reward=reward)
@@ -83,8 +103,9 @@ def test_only_the_agent_to_act_has_a_mask_and_each_sees_its_own_view():
         assert np.array_equal(seen["observation"], env.game.view(seat).observation())
 
 
-def test_the_state_is_the_batchs_and_lies_in_its_space():
-    env, batch = started(5), BatchEnv(num_games=1, seed=5)
+@pytest.mark.parametrize("rules", ["official", *DECKS.values()], ids=["official", *DECKS])
+def test_the_state_is_the_batchs_and_lies_in_its_space(rules):
+    env, batch = started(5, rules=rules), BatchEnv(rules, 1, seed=5)
     batch.reset()
     assert np.array_equal(env.state(), batch.state()[0])
     while not env.game.is_over:

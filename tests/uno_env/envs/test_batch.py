@@ -1,12 +1,14 @@
 import copy
+import pickle
 from itertools import pairwise
 
 import numpy as np
 import pytest
+from any_deck import DECKS
 from drivers import choose, hand_and_table
 
 from uno_env import BatchEnv, Game, IllegalActionError, Rules, UnoError
-from uno_env.encodings import STATE
+from uno_env.encodings import CARDS_STATE, STATE
 from uno_env.envs.batch import episode_seed
 
 MIXED = [
@@ -78,6 +80,36 @@ def test_without_copies_the_same_arrays_hold_the_same_results(encoding):
         for array in step[:6]:
             array[...] = 1  # What the caller leaves there doesn't matter.
         step = batch.step(actions)
+
+
+@pytest.mark.many_games
+def test_a_batch_of_several_decks_plays_each_as_a_batch_of_its_own_would():
+    mixed = BatchEnv(list(DECKS.values()), 6, 0, threads=2, copy=False)
+    alone = [BatchEnv(rules, 6, 0, encoding="cards") for rules in DECKS.values()]
+    step, steps, endings = mixed.reset(), [batch.reset() for batch in alone], 0
+    for _ in range(150):
+        for row, (batch, own) in enumerate(zip(alone, steps, strict=True)):
+            mask = np.pad(own.action_mask[row], (0, mixed.num_actions - batch.num_actions))
+            assert np.array_equal(step.action_mask[row], mask)
+            assert np.allclose(step.observation[row], own.observation[row], atol=1e-6)
+            assert np.array_equal(step.rewards[row, : own.rewards.shape[1]], own.rewards[row])
+            steps[row] = batch.step(own.action_mask.argmax(axis=1))
+        step = mixed.step(step.action_mask.argmax(axis=1))
+        endings += step.terminated
+    assert endings.all()
+    for row, state in enumerate(map(CARDS_STATE.split, mixed.state())):
+        game = mixed.game(row)
+        assert (4 * state["hands"].sum(axis=1))[: game.rules.players].tolist() == game.hand_sizes
+        assert 4 * state["deck"].sum() == len(game.rules.cards)
+        assert state["dark_side"] == (game.side == "dark")
+        assert pickle.loads(pickle.dumps(game)).legal_actions() == game.legal_actions()
+
+
+def test_an_id_of_a_wider_deck_in_the_batch_is_refused():
+    batch = BatchEnv(["flip", "all_wild"], 2, seed=0)
+    first = batch.reset().action_mask[0].argmax()
+    with pytest.raises(IllegalActionError, match=r"^Game 1: 100 is not an action.* from 0 to 30"):
+        batch.step([first, 100])
 
 
 def test_shapes_and_types():

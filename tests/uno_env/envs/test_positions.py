@@ -146,3 +146,21 @@ def test_a_bad_file_is_named(tmp_path, content, message):
     (file := tmp_path / "bad.json").write_text(json.dumps(content))
     with pytest.raises(UnoError, match=rf"bad\.json: .*{message}"):
         read_positions(file)
+
+
+@every_driver
+def test_a_file_may_hold_a_position_on_the_dark_side_of_flip(make, tmp_path):
+    position = {"hands": [["pink 3", "teal flip"], ["blue 1/purple skip all"]], "top": "pink 5"}
+    (tmp_path / "dark.json").write_text(json.dumps([position | {"side": "dark"}]))
+    driver = make("flip", positions=tmp_path / "dark.json")
+    driver.reset(9)
+    assert play_beside_a_game(driver, game_of("flip", position | {"side": "dark"}, 9)) > 0
+
+
+@pytest.mark.parametrize("make", [Batch, Vector])
+@pytest.mark.parametrize("position", POSITIONS)
+def test_a_position_fits_the_classic_deck_in_a_batch_with_a_larger_one(make, position):
+    rules = Rules(players=3, voluntary_draw=False)
+    driver = make([rules, Rules(players=3, deck="2x classic")], positions=[position])
+    driver.reset(9)
+    assert play_beside_a_game(driver, game_of(rules, position, 9), "cards") > 0
