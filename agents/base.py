@@ -96,8 +96,9 @@ class FixedActions(NamedTuple):
         return cls(max(len(rules.actions) for rules in rule_sets), tuple(decks))
 
     def check(self, rule_sets: Sequence[Rules]) -> None:
+        is_as_wide = any(len(rules.actions) == self.size for rules in rule_sets)
         for rules in rule_sets:
-            is_known = not self.decks or _digest(rules.actions) in self.decks
+            is_known = _digest(rules.actions) in self.decks if self.decks else is_as_wide
             if not is_known or len(rules.actions) > self.size:
                 raise UnoError(
                     f"This network has {self.size} outputs, for the actions of another deck than "

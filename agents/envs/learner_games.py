@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 
 from uno_env._support import checks
 from uno_env._support.threads import CopyableLock, holding_the_lock
+from uno_env.agents.base import FixedActions
 from uno_env.agents.envs.seated_games import CALLER, OVER, RESUME, SeatedGames
-from uno_env.agents.loading import load_all
+from uno_env.agents.loading import load_all, under
 from uno_env.agents.neural.home_rules import usual_among
 from uno_env.cards import MAX_PLAYERS, NONE
 from uno_env.encodings.layout import Floats
@@ -40,7 +41,7 @@ from uno_env.stored.pickling import OneVersionOnly
 Flags = NDArray[np.bool_]
 
 # Stable-Baselines3 saves the observation space with a model. This attribute of the space tells
-# `agents.load` how the model is to be asked, and under which rules it trained.
+# `agents.load` how the model is to be asked, and under which rules and decks it trained.
 SPACE_ORIGIN = "uno_env_1"
 
 _RAISE, _FORFEIT = map(ILLEGAL_ACTION_MODES.index, ("raise", "forfeit"))
@@ -172,7 +173,7 @@ class LearnerGames(OneVersionOnly):
         self.seated = SeatedGames(
             rule_sets,
             checks.whole_number("num_envs", num_envs, 1, MAX_GAMES),
-            load_all(opponents, 0),
+            [under(agent, rule_sets) for agent in load_all(opponents, 0)],
             reward=reward,
             encoder=self._encoder,
             skip_forced=self.skip_forced,
@@ -198,7 +199,8 @@ class LearnerGames(OneVersionOnly):
     def observation_space(self) -> spaces.Space[Any]:
         space = spaces.Box(self._encoder.low, self._encoder.high, dtype=np.float32)
         name = None if callable(self.encoding) else self.encoding
-        note = {"encoding": name, "skip_forced": self.skip_forced}
+        decks = FixedActions.of(self.seated.rule_sets).decks
+        note = {"encoding": name, "skip_forced": self.skip_forced, "decks": decks}
         setattr(space, SPACE_ORIGIN, note | {"rules": self._home_rules.to_dict()})
         return space
 

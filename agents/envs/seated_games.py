@@ -180,8 +180,11 @@ class SeatedGames(Pool):
     ) -> None:
         self.agents, self._adviser = list(agents), adviser
         scripts = [_script_of(agent, *rule_sets) for agent in agents]
+        for agent in agents:
+            if isinstance(agent, BatchAgent):
+                agent._check_rules(rule_sets)
         self._encoders = {
-            index: make_encoder(agent.encoding, rule_sets[0])  # type: ignore[attr-defined]
+            index: make_encoder(agent.encoding, rule_sets)  # type: ignore[attr-defined]
             for index, agent in enumerate(agents)
             if scripts[index] in (ASK_CHOICES, ASK_ALWAYS_IN_BATCHES)
         }
@@ -220,6 +223,7 @@ class SeatedGames(Pool):
 
     def replace_batch_agent(self, index: int, agent: BatchAgent) -> None:
         """Put in one that reads the same encoding. Any memory of its own starts empty."""
+        agent._check_rules(self.rule_sets)
         self.agents[index], self._scripts[index] = agent, _script_of(agent)
         self._memories.pop(index, None)
         if size := memory_size_of(agent):

@@ -87,7 +87,9 @@ def editions(plan: Plan) -> Iterator[Row]:
         (PLAYOUTS, lambda rules: playout_steps(rules, plan.games), 0.5),
         (BATCH, ours.batch_steps, 0.333),
     ):
-        rates = interleave({name: make(Rules.preset(name)) for name in ("official", *EDITIONS)}, plan)
+        rates = interleave(
+            {name: make(Rules.preset(name)) for name in ("official", *EDITIONS)}, plan
+        )
         for name in EDITIONS:
             yield figure(f"{path}, `{name}`", rates[name] / rates["official"], "×", at_least=target)
 

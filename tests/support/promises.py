@@ -139,6 +139,7 @@ def pinned_observations():
     layouts = [
         *encodings.LAYOUTS.values(),
         encodings.STATE,
+        encodings.CARDS_STATE,
         encodings.CARD_MOVE,
         encodings.CARD_TRAITS,
     ]

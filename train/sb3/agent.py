@@ -11,13 +11,14 @@ from gymnasium import spaces
 from uno_env._support import checks
 from uno_env._support.faults import reporting_faults
 from uno_env._support.files import as_path, errors_prefixed_with
+from uno_env.agents.base import FixedActions
 from uno_env.agents.envs.learner_games import SPACE_ORIGIN
 from uno_env.agents.neural.agent import NetworkAgent
 from uno_env.agents.neural.home_rules import rules_header
 from uno_env.agents.neural.network import ARCHITECTURE
 from uno_env.agents.neural.numpy_network import NumpyNetwork
 from uno_env.cards import NUM_ACTIONS
-from uno_env.encodings import LAYOUTS
+from uno_env.encodings import CARDS, LAYOUTS
 from uno_env.encodings.observe import EncodingLike, built_in_encoder
 from uno_env.errors import UnoError, short_repr
 from uno_env.train.policy import ColorSharingPolicy
@@ -108,6 +109,8 @@ def _agent(
         if is_fixed and has_plain_values and not policy._bfloat16:
             return NetworkAgent(NumpyNetwork(network.tensors), encoding, metadata, **options)
     agent = NetworkAgent(network, encoding, metadata, **options)
+    decks = _origin(policy.observation_space).get("decks", ())
+    agent._actions = FixedActions(int(policy.action_space.n), tuple(decks))
     if network.memory_size:
         if skip_forced is None:
             skip_forced = _origin(policy.observation_space).get("skip_forced")
@@ -126,7 +129,8 @@ def _origin(space: spaces.Space[Any]) -> dict[str, Any]:
 def _encoding_of(space: Any, actions: Any, named: str | None) -> str:
     """The encoding that is named, or else the one that the observation space tells."""
     is_discrete = isinstance(actions, spaces.Discrete) and actions.start == 0
-    if not isinstance(space, spaces.Box) or not is_discrete or actions.n != NUM_ACTIONS:
+    is_ours = is_discrete and isinstance(space, spaces.Box)
+    if not (is_ours and (_origin(space) or space.shape == CARDS.shape or actions.n == NUM_ACTIONS)):
         raise UnoError(
             f"This model wasn't trained on Uno-v0: it takes {type(space).__name__} observations "
             f"and {actions} actions. Wrap it in agents.BatchAgent to adapt it."

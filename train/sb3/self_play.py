@@ -48,7 +48,7 @@ def _equal_logits(observations: Floats, masks: NDArray[np.bool_]) -> Floats:
 class LeagueGames(LearnerGames):
     """Games whose opponent a league chooses. That one opponent has all the other seats."""
 
-    def __init__(self, *, opponents: Any, encoding: EncodingLike, **settings: Any) -> None:
+    def __init__(self, *, opponents: Any, encoding: EncodingLike | None, **settings: Any) -> None:
         others = [each for each in listed(opponents) if not _is_self(each)]
         self._named = load_all(others, 0) if others else []
         # Stable-Baselines3 resets before it starts a callback. Until then, "self" moves at random.

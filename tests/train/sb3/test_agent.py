@@ -18,7 +18,7 @@ from tiny_run import tiny_config
 
 from uno_env import Game, Record, Rules, UnoError, agents
 from uno_env.cli import main
-from uno_env.train import ColorSharingPolicy, TrainConfig, UnoVecEnv, train
+from uno_env.train import ColorSharingPolicy, SelfPlayCallback, TrainConfig, UnoVecEnv, train
 from uno_env.train.networks.base import copy_weights
 from uno_env.train.networks.choice import starting_point
 
@@ -61,6 +61,27 @@ def test_models_that_know_no_masks_play_legally(algorithm, tmp_path):
         agents.evaluate(a, rules=RULES, games=20) for a in (tmp_path / "model.zip", model)
     )
     assert (saved.win_rate, saved.mean_points) == (live.win_rate, live.mean_points)
+
+
+def test_a_model_plays_the_decks_that_it_trained_on_and_no_other(tmp_path):
+    env = UnoVecEnv(["no_mercy", "all_wild"], 4, ["self", "heuristic"], seed=0)
+    model = MaskablePPO("MlpPolicy", env, n_steps=4, batch_size=16, policy_kwargs={"net_arch": [8]})
+    model.learn(32, callback=SelfPlayCallback(16)).save(tmp_path / "model")
+    agent, game = agents.load(tmp_path / "model.zip"), Game("all_wild", seed=0)
+    assert agent.encoding == "cards"
+    while not game.is_over:
+        view = game.view(game.current_player)
+        mask = np.isin(np.arange(env.action_space.n), view.legal_actions)
+        action, _ = model.predict(view.observation(), action_masks=mask, deterministic=True)
+        assert agent.act(view) == action
+        assert max((odds := agent.probabilities(view)), key=odds.get) == view.rules.actions[action]
+        game.step(int(action))
+    assert agents.evaluate(agent, rules="no_mercy", games=20).games == 20
+    for rules in ("official", "flip"):
+        with pytest.raises(UnoError, match="actions of another deck"):
+            UnoVecEnv(rules, 1, agent)
+        with pytest.raises(UnoError, match="actions of another deck"):
+            agents.evaluate(model, rules=rules, games=20)
 
 
 def test_other_files_and_models_are_refused(tmp_path):
