@@ -344,7 +344,7 @@ class Rules:
 
     @property
     def card_names(self) -> tuple[str, ...]:
-        """The names of this game's kinds of card, by id. Any part of the classic deck has all 55."""
+        """The names of the kinds of card, by id. Any part of the classic deck has the same 55."""
         return self._catalog.cards
 
     @functools.cached_property

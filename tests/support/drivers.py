@@ -93,9 +93,10 @@ class Batched:
         return self.game().current_player, self.observations[0], self.masks[0]
 
     def act(self, action):
-        seat = self.game().current_player
+        game = self.game()
+        seat, players = game.current_player, game.rules.players
         rewards, terminated, truncated = self.step([action, *map(choose, self.masks[1:])])
-        paid = {seat: rewards[0]} if self.has_opponents else dict(enumerate(rewards[0]))
+        paid = {seat: rewards[0]} if self.has_opponents else dict(enumerate(rewards[0, :players]))
         return paid, terminated[0], truncated[0]
 
 
