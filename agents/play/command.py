@@ -18,9 +18,10 @@ from uno_env.rules import Rules
 if TYPE_CHECKING:
     from uno_env.agents.play.terminal_game import TerminalGame
 
-# What the page offers when --against names nobody. The first fills the seats.
+# What the page offers when --against names nobody.
 _USUAL_OPPONENTS = ["champion", "search", "heuristic", "greedy", "casual", "random"]
 _ONLY_FOR_PEOPLE = {"casual": "uno_env.agents.play.casual:Casual"}
+_DEFAULT_PLAYER = "[default: champion, or heuristic with other cards than the classic ones]"
 _USUAL_FOLDER = Path("runs", "games")
 _EXIT_AFTER_CTRL_C = 130
 
@@ -48,7 +49,7 @@ def _count_seats(context: click.Context, parameter: click.Parameter, given: Any)
     metavar="AGENT,...",
     callback=_count_seats,
     is_eager=True,
-    help="Who fills the other seats, in order.  [default: champion]",
+    help=f"Who fills the other seats, in order.  {_DEFAULT_PLAYER}",
 )
 @click.option("--seat", type=COUNT, default=0, help="Your seat.  [default: 0]")
 @click.option(
@@ -56,9 +57,8 @@ def _count_seats(context: click.Context, parameter: click.Parameter, given: Any)
 )
 @click.option(
     "--hint",
-    default="champion",
     metavar="AGENT",
-    help="Who gives hints, or none.  [default: champion]",
+    help=f"Who gives hints, or none.  {_DEFAULT_PLAYER}",
 )
 @click.option(
     "--record",
@@ -86,7 +86,7 @@ def play(
     against: list[str],
     seat: int,
     seed: int | None,
-    hint: str,
+    hint: str | None,
     record: Path | None,
     overwrite: bool,
     blind: bool,
@@ -98,7 +98,8 @@ def play(
 ) -> int:
     """Play against agents, in the terminal or a browser."""
     from uno_env.agents.arena.entrants import Entrant
-    from uno_env.agents.naming import read_spec
+    from uno_env.agents.naming import default_player, read_spec
+    from uno_env.agents.play.seating import check_can_play
 
     if web:
         require_extra("web", "uno play --web", "starlette", "uvicorn", "websockets")
@@ -113,13 +114,18 @@ def play(
     # An agent may call `os.chdir`, so relative paths get their meaning before any is loaded.
     folder = as_path(record or _USUAL_FOLDER).absolute()
     file = OutputFile(record, overwrite) if record and not web else None
-    usual = _USUAL_OPPONENTS if web else _USUAL_OPPONENTS[:1]
+    usual = _USUAL_OPPONENTS if web else [default_player(rules)]
     specs = {text: read_spec(_ONLY_FOR_PEOPLE.get(text.lower(), text)) for text in against or usual}
-    hints = None if blind or hint.lower() == "none" else Entrant.of(hint).under(rules)
-    entrants = {text: Entrant.of(spec).under(rules) for text, spec in specs.items()}
+    # The page may choose other cards, so there an adviser who can't play these still has a use.
+    adviser = usual[0] if hint is None else hint
+    hints = None if blind or adviser.lower() == "none" else Entrant.of(adviser)
+    entrants = {text: Entrant.of(spec) for text, spec in specs.items()}
     for entrant in entrants.values():
         _ = entrant.identity  # It is read now, since a file may be edited before the first deal.
-    in_turn = list(itertools.islice(itertools.cycle(against or usual[:1]), rules.players - people))
+    seated = itertools.cycle(against or [default_player(rules)])
+    in_turn = list(itertools.islice(seated, rules.players - people))
+    for named in filter(None, [*(entrants[text] for text in against), hint and hints]):
+        check_can_play(named, rules)
 
     if web:
         from uno_env.agents.play.web.server import serve
@@ -136,9 +142,10 @@ def play(
     from uno_env.agents.play.terminal_game import TerminalGame
 
     opponents = {
-        (seat + distance) % rules.players: entrants[text]
+        (seat + distance) % rules.players: entrants[text].under(rules)
         for distance, text in enumerate(in_turn, 1)
     }
+    hints = hints and hints.under(rules)
     game = TerminalGame(rules, checks.checked_seed(seed), seat, opponents, hints, blind)
     return _play_in_terminal(game, file)
 

@@ -5,18 +5,39 @@ import secrets
 import unicodedata
 from collections.abc import Mapping, Sequence
 
+from uno_env._support.files import errors_prefixed_with
 from uno_env.agents.arena.entrants import Entrant
-from uno_env.agents.base import Agent, agent_seed
+from uno_env.agents.base import Agent, BatchAgent, agent_seed
 from uno_env.agents.external.asking import end_game, reset_agent
+from uno_env.agents.naming import exact_under
+from uno_env.errors import UnoError, printable
 from uno_env.game import words
 from uno_env.game.game import Game
 from uno_env.game.record_format import UNVERSIONED
 from uno_env.render.scene import labels
+from uno_env.rules import Rules
 from uno_env.stored.players import TODAY
 
 _SHORT_NAMES = {TODAY.exact(name): name for name in ("champion", "heuristic", "search")}
 _SHORT_NAMES |= {"heuristic_v2": "heuristic", "search:guide=none": "search"}
 _THIS_START = secrets.token_hex(4)
+
+
+def check_can_play(entrant: Entrant, rules: Rules) -> None:
+    """Refuse one who is known to be made for other cards. It loads and asks nobody."""
+    if entrant.spec is not None:
+        exact_under(entrant.spec, [rules])
+    if isinstance(entrant.agent, BatchAgent):
+        with errors_prefixed_with(printable(entrant.name)):
+            entrant.agent._check_rules([rules])
+
+
+def can_play(entrant: Entrant, rules: Rules) -> bool:
+    try:
+        check_can_play(entrant, rules)
+    except UnoError:
+        return False
+    return True
 
 
 def seat_agents(entrants: Mapping[int, Entrant], seed: int) -> dict[int, Agent]:

@@ -2,7 +2,8 @@
 
 import os
 import sys
-from collections.abc import Callable, Mapping, Sequence
+import textwrap
+from collections.abc import Callable, Mapping
 
 import click
 
@@ -12,19 +13,17 @@ from uno_env.agents.external.asking import ask_agent
 from uno_env.agents.play.advice import Adviser
 from uno_env.agents.play.seating import identity_of, names_seen_from, seat_agents, tell_result
 from uno_env.agents.play.table.narrator import Narrator
-from uno_env.cards import ACTION_NAMES, CARD_NAMES, WILD, action_id, card_id
 from uno_env.errors import UnoError, printable, short_repr
 from uno_env.game import words
 from uno_env.game.game import Game, View
 from uno_env.game.record_format import Move
 from uno_env.record.record import Record
 from uno_env.render.scene import scene_of
-from uno_env.render.text import describe_table, flow
+from uno_env.render.text import WIDTH, describe_table, flow
 from uno_env.rules import Rules
 
-_HELP = """\
-Type a move's number or its name: red 5, r5, blue skip, wild blue, +4 red, draw.
-Or type hint, rules, help or quit."""
+_HELP = "Type a move's number or its name: {}, draw.\nOr type hint, rules, help or quit."
+_EXAMPLES = ("red 5", "blue skip", "wild blue", "+4 red", "wild", "wild skip")
 _LONGEST_LINE = 1000
 
 
@@ -58,11 +57,13 @@ class TerminalGame:
         self._labels = names_seen_from(seat, self.names, blind)
         self._narrator = Narrator(seat, self._labels)
         self._heading = f"Rules: {rules}." + ("" if blind else f" Seed: {seed}.")
+        examples = ", ".join(name for name in _EXAMPLES if name in rules.actions)
+        self._help = _HELP.format(examples.replace("red 5", "red 5, r5"))
 
     def run(self, save: Callable[[], None]) -> None:
         """Play until the game is over or the person leaves. Call `save` before each question."""
         game = self.game
-        click.echo(f"{self._heading}\n{_HELP}\n")
+        click.echo(f"{self._heading}\n{self._help}\n")
         click.echo("\n".join(self._narrator.begin(game).lines))
         while not game.is_over:
             view = game.view(game.current_player)
@@ -88,7 +89,7 @@ class TerminalGame:
         """Take an action, and tell the person as much as their seat would see."""
         before = self.game.copy()
         self.game.step(action)
-        move = Move(before.current_player, ACTION_NAMES[action])
+        move = Move(before.current_player, before.rules.actions[action])
         for step in self._narrator.follow(before, move, self.game):
             for line in step.lines + step.tally:
                 click.echo(line)
@@ -98,7 +99,8 @@ class TerminalGame:
     def _ask(self, view: View) -> int | None:
         """The person's action, or None if they leave."""
         self._show(view)
-        click.echo("\n".join(flow("   ", [f"{line}  " for line in words.menu(view, self._labels)])))
+        moves = (textwrap.wrap(line, WIDTH - 6) for line in words.menu(view, self._labels))
+        click.echo("\n".join(flow("   ", [f"{part}  " for parts in moves for part in parts])))
         hint = ""
         while True:
             typed = _read_line(
@@ -110,9 +112,9 @@ class TerminalGame:
                 if typed in ("hint", "h"):
                     click.echo(hint := hint or self._hint(view))
                 elif typed in ("rules", "help", "?"):
-                    click.echo(view.rules.describe() if typed == "rules" else _HELP)
+                    click.echo(view.rules.describe() if typed == "rules" else self._help)
                 else:
-                    action = read_typed(typed, view.legal_actions)
+                    action = read_typed(typed, view)
                     if self._adviser and not hint:
                         self._adviser.skip(view)
                     return action
@@ -125,8 +127,9 @@ class TerminalGame:
         return printable(f"{self._adviser.name} suggests: {self._adviser.advise(view)}")
 
 
-def read_typed(typed: str, legal: Sequence[int]) -> int:
+def read_typed(typed: str, view: View) -> int:
     """The legal action that a person means by a name, a number from the list, or Enter."""
+    legal = view.legal_actions
     if not typed and len(legal) == 1:
         return legal[0]
     choose = f"Type a number from 1 to {len(legal)}, a move's name, or help."
@@ -134,23 +137,19 @@ def read_typed(typed: str, legal: Sequence[int]) -> int:
         if not 1 <= int(number) <= len(legal):
             raise UnoError(f"There is no move {short_repr(int(number))}. {choose}")
         return legal[int(number) - 1]
-    try:
-        action = action_id(typed)
-    except UnoError:
-        raise UnoError(
-            _lacks_color(typed) or f"{short_repr(typed)} isn't a move. {choose}"
-        ) from None
+    if (action := view._catalog.find_action(typed)) is None:
+        raise UnoError(_lacks_color(typed, view) or f"{short_repr(typed)} isn't a move. {choose}")
     if action not in legal:
-        raise UnoError(f"{ACTION_NAMES[action]!r} isn't allowed now. {choose}")
+        raise UnoError(f"{view.rules.actions[action]!r} isn't allowed now. {choose}")
     return action
 
 
-def _lacks_color(typed: str) -> str | None:
-    try:
-        card = card_id(typed)
-    except UnoError:
-        return None
-    return f"Name a colour too, as in '{CARD_NAMES[card]} blue'." if card >= WILD else None
+def _lacks_color(typed: str, view: View) -> str | None:
+    catalog, side = view._catalog, view._side
+    for card in catalog.cards_named(typed, side):
+        if len(plays := catalog.plays(catalog.faces[side][card], side)) > 1:
+            return f"Name a colour too, as in {plays[2]!r}."
+    return None
 
 
 def _read_line(prompt: str) -> str | None:

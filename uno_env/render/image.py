@@ -7,11 +7,12 @@ from collections.abc import Sequence
 import numpy as np
 from PIL import Image, ImageDraw
 
-from uno_env._support.checks import without_accents
 from uno_env.game.public_state import PublicState
-from uno_env.render.card_art import ASPECT, BACK, INK, PAPER, card_picture
-from uno_env.render.pen import Box, Pen, Point, font
-from uno_env.render.scene import Player, Scene, scene_of, seats_by_side
+from uno_env.render.card_art import ASPECT, card_picture
+from uno_env.render.glyphs import Point
+from uno_env.render.looks import BACK, INK, PAPER, Look
+from uno_env.render.pen import Box, Pen, font, in_typeface
+from uno_env.render.scene import Player, Scene, Seen, look_of, pile_top, scene_of, seats_by_side
 from uno_env.render.tokens import MUTED, PLATE, color_badge, direction_ring, penalty_badge
 
 FRAME_SIZE = (1280, 720)  # multiples of 16, which video codecs want
@@ -21,14 +22,14 @@ _MARGIN, _SIDE_WIDTH, _PLATE_HEIGHT = 16, 300, 30
 _TOP_ROW, _SIDE_ROWS, _NEAR_ROW = (14, 172), (186, 502), (516, 710)
 _CENTER = (_WIDTH // 2, 318)
 _PILE_HEIGHT = 132
-_FELT_CENTER, _FELT_EDGE = (38, 78, 84), (14, 30, 38)
+_FELTS = {"light": ((38, 78, 84), (14, 30, 38)), "dark": ((72, 52, 104), (24, 16, 40))}
 _LEAST_STEP = 0.31  # of a card's width: what must show for its corner to be read
 
 
 def render_image(table: PublicState, *, names: Sequence[str] | None = None) -> Image.Image:
     """A `Game` with every hand open, or a `View` from its seat, as an RGB image of `FRAME_SIZE`."""
     scene = scene_of(table, names)
-    image = _felt().copy()
+    image = _felt(table.side).copy()
     count = len(scene.players)
     for step, box in enumerate(_seat_boxes(count)):
         _draw_player(image, scene.players[(scene.nearest + step) % count], box)
@@ -56,11 +57,11 @@ def _draw_player(image: Image.Image, player: Player, box: Box) -> None:
     notes = ", ".join(player.notes)
     plate = _name_plate(player.name, notes, player.is_acting, int(right - left))
     _put(image, plate, ((left + right) / 2, top + _PLATE_HEIGHT / 2))
-    cards = [*[BACK] * player.hidden, *player.shown]
+    cards = sorted(player.cards, key=lambda card: card.face is not None)
     _draw_hand(image, cards, (left, top + _PLATE_HEIGHT + 8, right, bottom))
 
 
-def _draw_hand(image: Image.Image, cards: list[str], box: Box) -> None:
+def _draw_hand(image: Image.Image, cards: list[Seen], box: Box) -> None:
     """Fan the cards out, in more rows of smaller cards if their corners wouldn't show."""
     left, top, right, bottom = box
     room = bottom - top
@@ -74,7 +75,11 @@ def _draw_hand(image: Image.Image, cards: list[str], box: Box) -> None:
     for index, card in enumerate(cards):
         row, column = divmod(index, in_row)
         x = (left + right) / 2 + step * (column - (in_row - 1) / 2)
-        _put(image, card_picture(card, height), (x, top + height / 2 + drop * row))
+        _put(image, _picture(card, height), (x, top + height / 2 + drop * row))
+
+
+def _picture(card: Seen, height: int) -> Image.Image:
+    return card_picture(card.face or card.back or BACK, height, card.face and card.back)
 
 
 def _draw_center(image: Image.Image, scene: Scene) -> None:
@@ -82,14 +87,16 @@ def _draw_center(image: Image.Image, scene: Scene) -> None:
     _put(image, direction_ring(table.direction, table.color), _CENTER)
     under = table.discards[-2:]
     for card, tilt in zip(under, (-13, 11), strict=False):
-        _put(image, _tilted(card, tilt), _CENTER)
-    _put(image, card_picture(table.top_card, _PILE_HEIGHT), _CENTER)
+        _put(image, _tilted(look_of(table, card), tilt), _CENTER)
+    _put(image, card_picture(look_of(table, table.top_card), _PILE_HEIGHT), _CENTER)
 
+    pile = _picture(pile_top(table), _PILE_HEIGHT)
     for layer in range(min(math.ceil(table.draw_pile_size / 16), 5)):
-        _put(image, card_picture(BACK, _PILE_HEIGHT), (x - 218 - 2 * layer, y - 8 - 2 * layer))
+        _put(image, pile, (x - 218 - 2 * layer, y - 8 - 2 * layer))
     _write(image, (x - 222, y + 78), f"{table.draw_pile_size} to draw", 17, MUTED)
 
-    _put(image, color_badge(table.color), (x + 222, y - (42 if table.penalty else 0)))
+    if table._catalog.colors[0]:
+        _put(image, color_badge(table.color), (x + 222, y - (42 if table.penalty else 0)))
     if table.penalty:
         _put(image, penalty_badge(table.penalty), (x + 222, y + 62))
     _write(image, (x, 469), scene.latest, 16, MUTED)
@@ -108,18 +115,19 @@ def _write(image: Image.Image, center: Point, text: str, size: int, fill: str) -
 
 def _fitted(text: str, size: int, room: float) -> str:
     """The text in the letters that the typeface has, cut short if it is too wide."""
-    text = without_accents(text).encode("ascii", "replace").decode()
+    text = in_typeface(text)
     while len(text) > 4 and font(size).getlength(text) > room:
         text = text[:-4] + "..."
     return text
 
 
 @functools.cache
-def _felt() -> Image.Image:
+def _felt(side: str) -> Image.Image:
     y, x = np.ogrid[:_HEIGHT, :_WIDTH]
     distance = np.hypot((x - _CENTER[0]) / _WIDTH, (y - _CENTER[1]) / _HEIGHT * 0.8)
     shade = np.minimum(distance / 0.68, 1)[..., None] ** 1.5
-    return Image.fromarray(((1 - shade) * _FELT_CENTER + shade * _FELT_EDGE).astype(np.uint8))
+    center, edge = _FELTS[side]
+    return Image.fromarray(((1 - shade) * center + shade * edge).astype(np.uint8))
 
 
 @functools.lru_cache(maxsize=256)
@@ -139,7 +147,7 @@ def _name_plate(name: str, notes: str, is_acting: bool, room: int) -> Image.Imag
     return plate
 
 
-@functools.cache
-def _tilted(card: str, degrees: int) -> Image.Image:
+@functools.lru_cache(maxsize=256)
+def _tilted(card: Look, degrees: int) -> Image.Image:
     large = card_picture(card, 2 * _PILE_HEIGHT)
     return large.rotate(degrees, Image.Resampling.BICUBIC, expand=True).reduce(2)

@@ -1,12 +1,13 @@
 """Smooth shapes and lettering. Pillow's shapes are jagged, so they are drawn large and shrunk."""
 
 import functools
-import math
 from collections.abc import Iterable
 
 from PIL import Image, ImageDraw, ImageFont
 
-Point = tuple[float, float]
+from uno_env._support.checks import without_accents
+from uno_env.render.glyphs import GLYPHS, Point, Stroke
+
 Box = tuple[float, float, float, float]  # left, top, right, bottom
 
 _OVERSAMPLING = 3
@@ -18,10 +19,9 @@ def font(size: int) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
     return ImageFont.load_default(size)
 
 
-def on_circle(center: Point, radius: float, degrees: float) -> Point:
-    """The point at an angle, clockwise from three o'clock."""
-    angle = math.radians(degrees)
-    return center[0] + radius * math.cos(angle), center[1] + radius * math.sin(angle)
+def in_typeface(text: str) -> str:
+    """The text in the letters that the typeface has."""
+    return without_accents(text).encode("ascii", "replace").decode()
 
 
 class Pen:
@@ -50,32 +50,28 @@ class Pen:
 
     def disc(self, center: Point, radius: float, fill: str) -> None:
         x, y = center
-        radius -= 0.5 / self._scale  # Pillow counts both edges of the box in
+        radius = max(radius - 0.5 / self._scale, 0)  # Pillow counts both edges of the box in
         self._draw.ellipse(self._scaled((x - radius, y - radius, x + radius, y + radius)), fill)
 
-    def line(self, points: Iterable[Point], width: float, fill: str) -> None:
-        """A line with round ends and corners."""
-        points = list(points)
-        self._draw.line(self._flat(points), fill, round(width * self._scale))
-        for point in points:
-            self.disc(point, width / 2, fill)
+    def stroke(self, strokes: Iterable[Stroke], fill: str) -> None:
+        for points, width, is_filled in strokes:
+            if is_filled:
+                self._draw.polygon(self._flat(points), fill)
+            line = self._flat(points + points[:1] * is_filled)
+            self._draw.line(line, fill, round(width * self._scale))
+            for point in points:
+                self.disc(point, width / 2, fill)
 
-    def polygon(self, points: list[Point], rounding: float, fill: str) -> None:
-        self._draw.polygon(self._flat(points), fill)
-        self.line([*points, points[0]], 2 * rounding, fill)
+    def glyph(self, name: str, center: Point, radius: float, fill: str) -> None:
+        x, y = center
+        for points, width, is_filled in GLYPHS[name]:
+            placed = tuple((x + radius * across, y + radius * down) for across, down in points)
+            self.stroke([Stroke(placed, radius * width, is_filled)], fill)
 
-    def arrow(self, points: list[Point], width: float, fill: str) -> None:
-        """A line that ends in a head."""
-        (x0, y0), (x1, y1) = points[-2:]
-        heading = math.degrees(math.atan2(y1 - y0, x1 - x0))
-        self.line(points, width, fill)
-        head = [on_circle(points[-1], 1.35 * width, heading + turn) for turn in (0, 110, 250)]
-        self.polygon(head, width / 5, fill)
-
-    def write(self, center: Point, text: str, size: float, fill: str) -> None:
+    def write(self, text: str, center: Point, size: float, fill: str) -> None:
         """Bold lettering, centred on its ink."""
-        face, bold = font(round(size * self._scale)), round(size * self._scale / 28)
-        left, top, right, bottom = face.getbbox(text)
+        face, bold = font(round(size * self._scale) or 1), round(size * self._scale / 28)
+        left, top, right, bottom = face.getbbox(text := in_typeface(text))
         x, y = self._scaled(center)
         corner = x - (left + right) / 2, y - (top + bottom) / 2
         self._draw.text(corner, text, fill, face, stroke_width=bold)

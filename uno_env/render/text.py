@@ -6,16 +6,13 @@ from collections.abc import Sequence
 import click
 
 from uno_env._support import checks
-from uno_env.cards import ACTION_NAMES, COLORS
 from uno_env.game.public_state import PublicState
 from uno_env.game.words import count_cards
-from uno_env.render.scene import Scene, scene_of
+from uno_env.render.looks import PAINTS, WILD_PAINT
+from uno_env.render.scene import Scene, Seen, look_of, pile_top, scene_of
 
 WIDTH = 80
 _INDENT = "    "
-# Text and background colours in the 256-colour palette, which terminal themes leave alone.
-_PAINTS = dict(zip(COLORS, [(231, 160), (231, 28), (231, 26), (16, 220)], strict=True))
-_WILD_PAINT = (231, 238)
 
 
 def render_text(
@@ -30,7 +27,7 @@ def render_text(
     lines += textwrap.wrap(scene.latest, WIDTH)
     lines += textwrap.wrap(scene.status, WIDTH)
     if scene.legal:
-        lines += flow("Legal:", [f"[{ACTION_NAMES[action]}]" for action in scene.legal])
+        lines += flow("Legal:", [f"[{table.rules.actions[action]}]" for action in scene.legal])
     return "\n".join(lines)
 
 
@@ -38,24 +35,37 @@ def describe_table(scene: Scene, color: bool) -> str:
     """The piles and the hands."""
     table = scene.table
     way = "clockwise (down this list)" if table.direction == 1 else "anticlockwise (up this list)"
-    in_force = paint(table.color, color) if table.color else "not named yet"
+    top = f"Top card: {_card(Seen(look_of(table, table.top_card), None), color)}"
+    if table._catalog.colors[0]:
+        in_force = _paint(table.color, table.color, color) if table.color else "not named yet"
+        top += f"   Colour: {in_force}"
+    waiting = [f"  Penalty waiting: {count_cards(table.penalty)}"] if table.penalty else []
     lines = [
-        f"Top card: {paint(f'[{table.top_card}]', color)}   Colour: {in_force}"
-        + (f"   Penalty waiting: {count_cards(table.penalty)}" if table.penalty else ""),
+        *flow(top, waiting),
         f"Direction: {way}   Draw pile: {count_cards(table.draw_pile_size)}",
-        "",
     ]
+    if table._catalog.is_two_sided:
+        coming = f"   Next to draw: {_card(pile_top(table), color)}" if table.pile_back else ""
+        lines.append(f"Side: {table.side}, with cards as [face|back]{coming}")
+    lines.append("")
     for player in scene.players:
-        cards = [paint(f"[{card}]", color) for card in player.shown]
-        cards += textwrap.wrap("[]" * player.hidden, WIDTH // 2)
+        cards = [_card(card, color) for card in player.cards if any(card)]
+        cards += textwrap.wrap("[]" * (len(player.cards) - len(cards)), WIDTH // 2)
         heading = f"{'>' if player.is_acting else ' '} {player.name} ({', '.join(player.notes)})"
         lines += flow(heading, cards)
     return "\n".join(lines)
 
 
-def paint(text: str, color: bool) -> str:
-    """Text about a card, on the colour that it names, or else on that of the wild cards."""
-    ink, ground = next((_PAINTS[name] for name in COLORS if name in text), _WILD_PAINT)
+def _card(card: Seen, color: bool) -> str:
+    face, back = card
+    name, paint = (face.name, face.color) if face else ("?", None)
+    if back is None:
+        return _paint(f"[{name}]", paint, color)
+    return _paint(f"[{name}|", paint, color) + _paint(f"{back.name}]", back.color, color)
+
+
+def _paint(text: str, paint: str | None, color: bool) -> str:
+    ink, ground = PAINTS.get(paint or "", WILD_PAINT).terminal
     return click.style(text, fg=ink, bg=ground, bold=True) if color else text
 
 

@@ -21,19 +21,26 @@ from uno_env.errors import UnoError, printable
 @click.option("--seat", type=COUNT, help="Show only what this seat saw.")
 @click.option(
     "--network",
-    default="champion",
     metavar="AGENT",
-    help="Whose move probabilities to show, with the chance to win, or none.  [default: champion]",
+    help="Whose move probabilities to show, with the chance to win, or none.  "
+    "[default: champion, or heuristic with other cards than the classic ones]",
 )
 @click.option("--review", is_flag=True, help="Put the cost of each of --seat's moves in the page.")
 def replay(
-    file: Path, html: Path | None, overwrite: bool, seat: int | None, network: str, review: bool
+    file: Path,
+    html: Path | None,
+    overwrite: bool,
+    seat: int | None,
+    network: str | None,
+    review: bool,
 ) -> None:
     """Step through a recorded game, or write it as a web page."""
     from uno_env.agents.arena.entrants import Entrant
     from uno_env.agents.external.asking import has_probabilities
+    from uno_env.agents.naming import default_player
     from uno_env.agents.play.replay import page, terminal
     from uno_env.agents.play.review import review_game
+    from uno_env.agents.play.seating import check_can_play
     from uno_env.record.record import Record
 
     record = Record.load(file)
@@ -44,7 +51,10 @@ def replay(
     target = html and OutputFile(html, overwrite)
     if target and target.is_same_as(as_path(file)):
         raise UnoError(f"{html}: That is the record itself. Give --html another name.")
-    adviser = None if network.lower() == "none" else Entrant.of(network)
+    network = default_player(record.rules) if network is None else network
+    adviser = None if network.lower() == "none" else Entrant.of(network).under(record.rules)
+    if adviser:
+        check_can_play(adviser, record.rules)
     if adviser and not has_probabilities(adviser.agent):
         raise UnoError(f"{network!r} has no probabilities. Give --network a trained one, or none.")
 

@@ -12,7 +12,7 @@ from uno_env.agents.play.replay.steps import advice_by_move, numbered, replay_st
 from uno_env.agents.play.review import Review
 from uno_env.agents.play.seating import friendly, isolated
 from uno_env.agents.play.table.frames import Json, frame_of
-from uno_env.agents.play.table.page import build_page
+from uno_env.agents.play.table.page import build_page, describe_rules
 from uno_env.agents.search.playouts import share_won
 from uno_env.errors import UnoError
 from uno_env.record.record import Record
@@ -48,8 +48,7 @@ def write_page(
         views["all" if viewer is None else viewer] = _packed(frames)
     end = record.replay()
     data = {
-        "title": str(record.rules),
-        "rules": record.rules.describe().splitlines(),
+        "rules": describe_rules(record.rules),
         "names": names,
         "network": network and friendly(network.name),
         "seat": seat or 0,

@@ -196,7 +196,7 @@ function show(index) {
   drawChoice();
   drawLog();
   fitTable();
-  if (timer && current === previous + 1) animate(frames[current].events, frames[previous].top);
+  if (timer && current === previous + 1) animate(frames[current].events, frames[previous]);
   if (current === last) pause();
 }
 
@@ -257,7 +257,7 @@ function listenToInput() {
 
 async function start() {
   document.title = `UNO replay: ${DATA.names.join(", ")}`;
-  showRules(DATA.title, DATA.rules);
+  useRules(DATA.rules);
   byId("seat").append(...DATA.names.map((name, each) => new Option(name, each)));
   byId("seat").hidden = byId("hands").hidden = !DATA.views.all;
   if (DATA.back) Object.assign(byId("return"), { href: DATA.back, hidden: false });

@@ -3,31 +3,29 @@
 from typing import Any
 
 from uno_env.agents.play.table.narrator import Step, points_in, round_scores
-from uno_env.cards import card_id
-from uno_env.game.game import View
-from uno_env.render.scene import notes_on, open_cards
+from uno_env.game.game import Game, View
+from uno_env.render.looks import looks_of
+from uno_env.render.scene import cards_seen, notes_on
 
 Json = dict[str, Any]
+
+_SHOWN_BY = {
+    "swap": "seen before hands moved",
+    "rotate": "seen before hands moved",
+    "flip": "seen before a flip",
+    "reveal": "drawn face up",
+    "bluff_caught": "seen in a challenge",
+    "challenge_failed": "seen in a challenge",
+}
 
 
 def frame_of(step: Step) -> Json:
     table = step.table
-    seats: list[Json] = [
-        {
-            "cards": sorted(cards, key=card_id),
-            "hidden": size - len(cards),
-            "notes": notes_on(table, seat),
-        }
-        for seat, (cards, size) in enumerate(zip(open_cards(table), table.hand_sizes, strict=True))
-    ]
-    if isinstance(table, View):
-        for other, seat in enumerate(seats):
-            if seat["cards"] and other != table.seat:
-                seat["notes"].append(f"{len(seat['cards'])} {_why_known(table)}")
+    seats = [_seat(table, seat) for seat in range(table.rules.players)]
     if step.ends_round:
         for seat, gain in zip(seats, round_scores(table), strict=True):
             if seat["cards"] and not seat["hidden"]:
-                seat["notes"][0] += f" worth {points_in(seat['cards'])}"
+                seat["notes"][0] += f" worth {points_in(table, seat['cards'])}"
             if gain and table.rules.scoring != "none":
                 seat["gain"] = gain
     return {
@@ -37,6 +35,8 @@ def frame_of(step: Step) -> Json:
         "direction": table.direction,
         "penalty": table.penalty,
         "pile": table.draw_pile_size,
+        "pileBack": table.pile_back,
+        "side": table._side,
         "actor": step.actor,
         "status": step.status,
         "lines": step.lines,
@@ -48,7 +48,23 @@ def frame_of(step: Step) -> Json:
     }
 
 
+def _seat(table: Game | View, seat: int) -> Json:
+    """In Flip, `backs` has those of `cards` in their order, and then those of the hidden cards."""
+    seen, order = cards_seen(table, seat), list(looks_of(table._catalog)[table._side])
+    seen.sort(key=lambda card: order.index(card.face.name) if card.face else len(order))
+    cards, notes = [card.face.name for card in seen if card.face], notes_on(table, seat)
+    if cards and isinstance(table, View) and seat != table.seat:
+        notes.append(f"{len(cards)} {_why_known(table)}")
+    backs = [card.back.name for card in seen if card.back]
+    return {"cards": cards, "backs": backs, "hidden": len(seen) - len(cards), "notes": notes}
+
+
 def _why_known(view: View) -> str:
-    """Why cards of another hand lie face up."""
-    has_moved = any(event.kind in ("swap", "rotate") for event in view.events)
-    return "seen before hands moved" if has_moved else "seen in a challenge"
+    """Why cards of another hand lie face up. A challenge shows them to the challenger alone."""
+    reasons = {
+        _SHOWN_BY[event.kind]
+        for event in view.events
+        if event.kind in _SHOWN_BY
+        and (event.seat == view.seat or "challenge" not in _SHOWN_BY[event.kind])
+    }
+    return reasons.pop() if len(reasons) == 1 else "seen earlier"

@@ -5,16 +5,16 @@ told nothing while another seat has such an offer, and then gets all that happen
 steps are the same whether an offer was declined or never made.
 """
 
-from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from uno_env.cards import POINTS, card_id
+from uno_env.engine.scoring import MERCY_POINTS
 from uno_env.events import Event
 from uno_env.game import words
 from uno_env.game.game import Game, View
+from uno_env.game.history import DRAWS
 from uno_env.game.record_format import Move
-from uno_env.render.scene import open_cards
+from uno_env.render.scene import cards_seen, knocked_out
 
 PRIVATE_DECISIONS = frozenset({"drawn", "run", "jump_in"})
 # Everybody knows who is asked these, but a pass leaves nothing to tell.
@@ -67,7 +67,7 @@ class Narrator:
         self._own_move: int | None = None
 
     def begin(self, game: Game) -> Step:
-        self._note(game.events)
+        self._note(game.events, game)
         return self._step(game)
 
     def follow(self, before: Game, move: Move, after: Game) -> list[Step]:
@@ -82,9 +82,9 @@ class Narrator:
         kinds = [event.kind for event in events]
         if "deal" in kinds:
             ended, deal = _before_next_deal(before, after), kinds.index("deal")
-            self._note(events[:deal], self._cards_taken(before, ended))
+            self._note(events[:deal], ended)
             return [self._round_end(ended), self.begin(after)]
-        self._note(events, self._cards_taken(before, after))
+        self._note(events, after)
         if after.places and "forfeit" not in kinds:
             return [self._round_end(after)]
         if after.decision in self._unseen and self._seat not in (None, after.current_player):
@@ -95,17 +95,17 @@ class Narrator:
         """What is still untold when an unfinished game stops."""
         return self._step(game) if self._lines else None
 
-    def _cards_taken(self, before: Game, after: Game) -> list[str]:
-        if self._seat is None:
-            return []
-        return list((Counter(after.hand(self._seat)) - Counter(before.hand(self._seat))).elements())
-
-    def _note(self, events: list[Event], taken: Sequence[str] = ()) -> None:
-        for event, line in zip(events, words.account(events, self._names), strict=True):
-            is_own_draw = event.seat == self._seat and event.kind in ("draw", "penalty", "fine")
-            if is_own_draw and taken and len(taken) == event.count:
-                line = f"{line[:-1]}: {', '.join(taken)}."
-            self._lines.append(line)
+    def _note(self, events: list[Event], game: Game) -> None:
+        """Tell the game's latest events, with the cards that the seat itself drew."""
+        counts = [
+            event.count or 0 if event.seat == self._seat and event.kind in DRAWS else 0
+            for event in events
+        ]
+        taken = game.view(self._seat).draws[-sum(counts) :] if any(counts) else []  # type: ignore[arg-type]
+        for count, line in zip(counts, words.account(events, self._names), strict=True):
+            cards, taken = taken[:count], taken[count:]
+            faces = (card.split("/")[game._side] for card in cards)
+            self._lines.append(f"{line[:-1]}: {', '.join(faces)}." if cards else line)
         self._events += events
 
     def _step(self, game: Game) -> Step:
@@ -137,8 +137,9 @@ class Narrator:
         )
 
 
-def points_in(hand: Sequence[str]) -> int:
-    return sum(int(POINTS[card_id(card)]) for card in hand)
+def points_in(table: Game | View, hand: Sequence[str]) -> int:
+    points = {face.name: face.card.points or 0 for face in table._catalog.faces[table._side]}
+    return sum(points[card] for card in hand)
 
 
 def round_scores(table: Game | View) -> list[int]:
@@ -161,15 +162,17 @@ def _who_scored(game: Game, names: Sequence[str]) -> list[str]:
     if game.rules.ending == "last_left" and len(names) > 2:
         return ["Each player scored the cards that the others held when they went out."]
     scorers = " and ".join(name for name, gain in zip(names, gains, strict=True) if gain)
-    return [f"{scorers} scored {max(gains)} for the opponents' cards."]
+    bonus = f", with {MERCY_POINTS} for each one knocked out" if knocked_out(game) else ""
+    return [f"{scorers} scored {max(gains)} for the opponents' cards{bonus}."]
 
 
 def _tally(table: Game | View, names: Sequence[str]) -> list[str]:
-    lines, hands = [], open_cards(table)
+    lines, fallen = [], knocked_out(table)
     for seat, (name, gain) in enumerate(zip(names, round_scores(table), strict=True)):
-        hand, size, total = hands[seat], table.hand_sizes[seat], table.scores[seat]
-        held = f"{points_in(hand)} in hand" if len(hand) == size else words.count_cards(size)
-        line = f"{name}: {held if size else 'out'}"
+        size, total = table.hand_sizes[seat], table.scores[seat]
+        hand = [card.face.name for card in cards_seen(table, seat) if card.face]
+        held = f"{points_in(table, hand)} in hand" if len(hand) == size else words.count_cards(size)
+        line = f"{name}: {held if size else 'knocked out' if seat in fallen else 'out'}"
         if table.rules.scoring != "none":
             line += f", score {total - gain} + {gain} = {total}" if gain else f", score {total}"
         lines.append(line)

@@ -11,6 +11,9 @@ const OWN_CARD = { most: 92, least: 27, rowOf: 12 };
 const OTHER_CARD = { most: 64, least: 21, rowOf: 8 };
 const BOLD_DESIGN_BELOW = 54;
 const NARROW_BELOW = 690;
+const NEAR_THE_LIMIT = 0.7;
+
+let rules = null; // those of the game on show, from `describe_rules`
 
 function element(tag, className, ...children) {
   const made = Object.assign(document.createElement(tag), { className });
@@ -27,12 +30,16 @@ const percent = (share) => `${Math.round(100 * share)}%`;
 const logText = ({ lines, tally }) => [lines.join(" "), ...tally].join("\n");
 const seatElement = (seat) => document.querySelector(`.seat[data-seat="${seat}"]`);
 
+// A card by the names of its face in play and of its back, as far as they are seen.
+const cardOn = (side, face, back, tag) => card(face && rules.looks[side][face], back && rules.looks[1 - side][back], tag);
+
 function drawSeat(frame, seat, name) {
-  const { cards, hidden, notes, gain } = frame.seats[seat];
-  const hand = element("div", "hand", ...cards.map((each) => card(each)));
-  if (hidden) {
-    const backs = Array.from({ length: Math.min(hidden, MOST_BACKS) }, () => element("div", "slot", card(BACK)));
-    hand.append(element("div", "backs", ...backs));
+  const { cards, backs, hidden, notes, gain } = frame.seats[seat];
+  const open = Array.from(backs.length ? backs : cards, (_, index) => cardOn(frame.side, cards[index], backs[index]));
+  const hand = element("div", "hand", ...open);
+  if (hidden && !backs.length) {
+    const slots = Array.from({ length: Math.min(hidden, MOST_BACKS) }, () => element("div", "slot", card()));
+    hand.append(element("div", "backs", ...slots));
   }
   // A long name breaks after its punctuation, and the notes only between each other.
   const parts = name.split(/(?<=[/:=_])/).flatMap((part) => [part, element("wbr", "")]);
@@ -43,8 +50,14 @@ function drawSeat(frame, seat, name) {
   made.classList.toggle("acting", seat === frame.actor);
   made.classList.toggle("winner", frame.winners.includes(seat));
   made.classList.toggle("last-card", cards.length + hidden === 1 && !frame.endsRound);
+  made.classList.toggle("out", cards.length + hidden === 0);
   made.dataset.seat = seat;
-  made.style.setProperty("--open", cards.length);
+  made.style.setProperty("--open", open.length);
+  if (rules.mercy && cards.length + hidden) {
+    const share = (cards.length + hidden) / rules.mercy;
+    made.classList.add(share < NEAR_THE_LIMIT ? "limited" : "at-risk");
+    made.style.setProperty("--filled", percent(share));
+  }
   return made;
 }
 
@@ -61,9 +74,12 @@ function drawTable(frame, names, nearest) {
   byId("ring").setAttribute("class", direction);
   byId("ring").setAttribute("aria-label", direction);
   byId("color").replaceChildren(frame.color ? suit(frame.color) : "", frame.color ?? "no colour");
+  byId("color").hidden = !rules.colors[0].length;
+  byId("table").classList.toggle("dark", frame.side === 1);
+  Object.assign(byId("side"), { hidden: rules.looks.length === 1, textContent: frame.side ? "dark side" : "light side" });
   Object.assign(byId("penalty"), { hidden: !frame.penalty, textContent: `Penalty ${frame.penalty}` });
-  byId("top").replaceChildren(card(frame.top));
-  byId("back").replaceChildren(card(BACK));
+  byId("top").replaceChildren(cardOn(frame.side, frame.top));
+  byId("back").replaceChildren(cardOn(frame.side, null, frame.pileBack));
   byId("back").classList.toggle("empty", !frame.pile);
   byId("pile").textContent = `${frame.pile} to draw`;
   byId("account").textContent = frame.lines.join(" ");
@@ -127,8 +143,8 @@ function fitTable() {
 const boxOf = (target) => target.getBoundingClientRect();
 const wantsMotion = () => !matchMedia("(prefers-reduced-motion: reduce)").matches && !document.hidden;
 
-function fly(name, start, end, delay) {
-  const flying = card(name);
+function fly(flying, start, end, delay) {
+  const isDrawn = flying.title === ART.back.name;
   const width = byId("top").offsetWidth;
   flying.classList.add("flying");
   flying.style.setProperty("--card", `${width}px`);
@@ -136,46 +152,66 @@ function fly(name, start, end, delay) {
   const at = (box) => `${box.x + (box.width - width) / 2}px ${box.y + (box.height - flying.offsetHeight) / 2}px`;
   const path = [
     { translate: at(start), scale: 0.7, opacity: 1 },
-    { translate: at(end), scale: name === BACK ? 0.6 : 1, opacity: name === BACK ? 0.3 : 1 },
+    { translate: at(end), scale: isDrawn ? 0.6 : 1, opacity: isDrawn ? 0.3 : 1 },
   ];
   const flight = flying.animate(path, { duration: FLIGHT_MILLISECONDS, delay, easing: "ease-out" });
   return flight.finished.then(() => flying.remove());
 }
 
 // Flies a card to the discards, which are already drawn. `oldTop` lies there until it lands.
-function lay(name, start, oldTop, delay) {
+function lay(side, name, start, oldTop, delay) {
   if (!wantsMotion()) return;
-  const covered = card(oldTop);
+  const covered = cardOn(side, oldTop);
   byId("top").firstChild.after(covered);
-  fly(name, start, boxOf(byId("top")), delay).then(() => covered.remove());
+  fly(cardOn(side, name), start, boxOf(byId("top")), delay).then(() => covered.remove());
 }
 
-function animate(events, oldTop) {
-  if (!wantsMotion()) return;
+function turnOver() {
+  for (const each of document.querySelectorAll("#table .card")) {
+    each.animate({ scale: ["0 1", "1 1"] }, { duration: 2 * FLIGHT_MILLISECONDS, easing: "ease-out" });
+  }
+}
+
+// Shows how the table got from the frame before to the one that is drawn.
+function animate(events, { side, top: oldTop, pileBack }) {
+  if (!wantsMotion() || events.some(([kind]) => kind === "deal")) return;
+  if (events.some(([kind]) => kind === "flip")) return turnOver();
   let delay = 0;
   for (const [kind, seat, name, count] of events) {
     const hand = seatElement(seat)?.querySelector(".hand");
     if (kind === "play" || kind === "jump_in") {
-      lay(name, boxOf(hand), oldTop, delay);
+      lay(side, name, boxOf(hand), oldTop, delay);
       oldTop = name;
       delay += FLIGHT_MILLISECONDS;
-    } else if (kind === "draw" || kind === "penalty" || kind === "fine") {
+    } else if (["draw", "penalty", "fine", "reveal"].includes(kind)) {
       for (let index = 0; index < Math.min(count, MOST_BACKS); index++) {
-        fly(BACK, boxOf(byId("back")), boxOf(hand), delay + 70 * index);
+        fly(cardOn(side, null, pileBack), boxOf(byId("back")), boxOf(hand), delay + 70 * index);
       }
       delay += FLIGHT_MILLISECONDS;
     }
   }
 }
 
-function showRules(title, sentences) {
-  byId("rules-title").textContent = `Rules: ${title}`;
-  byId("rules").replaceChildren(...sentences.map((sentence) => element("li", "", sentence)));
+// The sentences that explain a card come first, each beside that card.
+function useRules(given) {
+  rules = given;
+  const lines = rules.sentences.map(([sentence, example]) =>
+    example ? element("li", "with-card", cardOn(...example), sentence) : element("li", "", sentence),
+  );
+  byId("rules-title").textContent = `Rules: ${rules.title}`;
+  byId("rules").replaceChildren(...lines.filter((line) => line.className), ...lines.filter((line) => !line.className));
+}
+
+// An unusual card explains itself under the mouse, a finger or the keyboard's focus.
+function explain(target) {
+  const about = target?.closest("#table [data-about]")?.dataset.about;
+  Object.assign(byId("about"), { hidden: !about, textContent: about });
 }
 
 // `keys` maps a key, in lower case if it is a letter, to what it does.
 function listenToKeys(keys, help) {
-  byId("keys").textContent = help;
+  keys["?"] = byId("show-rules").onclick;
+  byId("keys").textContent = `${help} ? shows these rules.`;
   document.addEventListener("keydown", (event) => {
     const action = keys[event.key.length === 1 ? event.key.toLowerCase() : event.key];
     if (!action || event.ctrlKey || event.metaKey || event.altKey) return;
@@ -198,4 +234,9 @@ function showPanel(isShown) {
 byId("show-rules").onclick = () => byId("rules-dialog").showModal();
 byId("show-panel").onclick = () => showPanel(true);
 byId("show-table").onclick = () => showPanel(false);
+document.addEventListener("pointerover", ({ target }) => explain(target));
+document.addEventListener("focusin", ({ target }) => target.matches(":focus-visible") && explain(target));
+document.addEventListener("click", ({ target }) => target.closest("button") && explain(null), true);
+// A long press reads a card without playing it.
+byId("table").addEventListener("contextmenu", (event) => event.target.matches("[data-about]") && event.preventDefault());
 new ResizeObserver(fitTable).observe(byId("table"));

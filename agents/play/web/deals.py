@@ -14,8 +14,7 @@ from uno_env.agents.play.web.people import Person
 from uno_env.agents.play.web.setup import Setup
 from uno_env.errors import UnoError
 from uno_env.record.record import Record
-
-STAND_IN = 0  # the agent, of those that the server offers, that plays for a missing person
+from uno_env.rules import Rules
 
 
 class Deal(NamedTuple):
@@ -28,15 +27,17 @@ class Deal(NamedTuple):
         """The game as it was saved, or `UnoError`."""
         path = table.options.folder / self.file
         record, log = Record.load(path), PlayLog.load(log_beside(path))
-        players = self.players(people, table)
+        players = self.players(people, table, record.rules)
         return LiveGame(self.number, path, record.rules, log, players, table, record)
 
-    def players(self, people: Sequence[Person], table: Table) -> dict[int, Person | Entrant]:
+    def players(
+        self, people: Sequence[Person], table: Table, rules: Rules
+    ) -> dict[int, Person | Entrant]:
         seated = zip(self.seats, people, strict=True)
         found: dict[int, Person | Entrant] = {at: each for at, each in seated if at is not None}
         size, options = len(found) + len(self.agents), table.options
         for distance, agent in enumerate(self.agents, len(found)):
-            found[(options.first_seat + distance) % size] = options.agents[agent]
+            found[(options.first_seat + distance) % size] = options.agents[agent].under(rules)
         return found
 
 
@@ -51,11 +52,11 @@ def deal(
             with suppress(UnoError):
                 rules = replace(rules, players=rules.players - 1)
     seats = {each: (options.first_seat + at) % rules.players for at, each in enumerate(present)}
-    stand_ins = [STAND_IN] * (rules.players - len(present) - len(setup.opponents))
+    stand_ins = [options.usual_agent(rules)] * (rules.players - len(present) - len(setup.opponents))
     # The random part lets several tables and servers share one folder.
     file = f"game-{now:%Y%m%d-%H%M%S}-{secrets.token_hex(4)}.json"
     made = Deal(number, file, list(map(seats.get, people)), stand_ins + setup.opponents)
     started = now.isoformat(timespec="seconds")
     log = PlayLog(started, seed, options.blind, sorted(seats.values()), [])
-    players = made.players(people, table)
+    players = made.players(people, table, rules)
     return made, LiveGame(number, options.folder / file, rules, log, players, table)

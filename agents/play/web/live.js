@@ -1,6 +1,7 @@
 // Live play. The server sends frames as soon as they happen, and they are shown here at a human pace.
 
 const LATE_DRAW_MILLISECONDS = 100;
+const LETTERS = { draw: "d", pass: "p", uno: "u", challenge: "c", catch: "c" };
 
 let game = null; // the server's `game` message
 let frame = null; // the frame on show
@@ -46,7 +47,7 @@ const handlers = {
     clearTimeout(timer);
     [game, frame, waiting, timer, isAtRoundEnd] = [message, null, [], null, false];
     document.body.classList.add("in-game");
-    showRules(game.title, game.rules);
+    useRules(game.rules);
     byId("log").replaceChildren();
     byId("choices").replaceChildren();
     byId("hint").hidden = !game.hasHints;
@@ -106,7 +107,7 @@ function showFrame(message) {
   const reading = isSilent ? 0.3 : Math.min(0.6 + 0.4 * frame.lines.length, 3);
   if (isPaced && !frame.question && !frame.endsRound) pause(pace * reading);
   draw();
-  if (isPaced && previous) animate(frame.events.slice(ownCard ? 1 : 0), ownCard ?? previous.top);
+  if (isPaced && previous) animate(frame.events.slice(ownCard ? 1 : 0), { ...previous, top: ownCard ?? previous.top });
 }
 
 function pause(milliseconds) {
@@ -132,10 +133,12 @@ function frameAfterOwnMove() {
   const choice = playedChoice();
   const shown = { ...structuredClone(frame), actor: null, status: "Waiting for the others…" };
   if (choice.card) {
-    const { cards, notes } = shown.seats[game.seat];
-    cards.splice(cards.indexOf(choice.card), 1);
-    notes[0] = cards.length === 1 ? "1 card" : `${cards.length} cards`;
-    Object.assign(shown, { top: choice.card, color: choice.color ?? choice.card.split(" ")[0] });
+    const { cards, backs, notes } = shown.seats[game.seat];
+    const played = cards.findIndex((name, index) => name === choice.card && backs[index] === choice.back);
+    for (const names of [cards, backs]) names.splice(played, 1);
+    const limit = rules.mercy ? `/${rules.mercy}` : "";
+    notes[0] = cards.length === 1 && !limit ? "1 card" : `${cards.length}${limit} cards`;
+    Object.assign(shown, { top: choice.card, color: choice.color ?? rules.looks[frame.side][choice.card].color });
     shown.lines = [`You played ${choice.action}.`];
   }
   return shown;
@@ -205,29 +208,30 @@ function bind(target, choices) {
 function offerChoices({ prompt, choices }) {
   byId("status").textContent = turn.picked ? "Name the colour." : prompt;
   for (const held of document.querySelectorAll("#near .card")) {
-    const ways = choices.filter((choice) => choice.card === held.title);
+    const ways = choices.filter((choice) => choice.card === held.title && choice.back === held.dataset.back);
     if (!ways.length) continue;
-    const playable = bind(card(held.title, "button"), ways);
+    const playable = bind(cardOn(frame.side, held.title, held.dataset.back, "button"), ways);
     playable.classList.toggle("picked", held.title === turn.picked);
-    if (held.previousSibling?.title === held.title) playable.classList.remove("picked", "hinted");
+    if (held.previousSibling?.matches("button") && held.previousSibling.title === held.title) playable.classList.remove("picked", "hinted");
     held.replaceWith(playable);
   }
   for (const choice of choices) {
     if (choice.color && choice.card === turn.picked) {
       const made = bind(addButton(choice.color), [choice]);
       made.prepend(suit(choice.color));
-      made.dataset.paint = choice.color;
+      Object.assign(made.dataset, { paint: choice.color, letter: ART.keys[choice.color] });
     } else if ("seat" in choice) {
       const [plate, hand] = seatElement(choice.seat).children;
       const made = bind(button("plate", null, ...plate.childNodes), [choice]);
       plate.replaceWith(made);
       hand.onclick = made.onclick;
     } else if (choice.label && !turn.picked) {
-      bind(addButton(choice.label, null, choices.length === 1 || choice.action === "uno" ? "primary" : ""), [choice]);
+      const made = addButton(choice.label, null, choices.length === 1 || choice.action === "uno" ? "primary" : "");
+      bind(made, [choice]).dataset.letter = LETTERS[choice.action];
     }
     if (choice.action === "draw") {
-      const pile = Object.assign(card(BACK, "button"), { title: choice.label, tabIndex: -1 });
-      pile.setAttribute("aria-label", "Draw pile");
+      const pile = Object.assign(cardOn(frame.side, null, frame.pileBack, "button"), { title: choice.label, tabIndex: -1 });
+      pile.setAttribute("aria-label", `Draw pile. ${pile.dataset.about ?? ""}`);
       pile.onclick = once(() => play("draw"));
       byId("back").replaceChildren(pile);
     }
@@ -253,7 +257,7 @@ function play(action, pressed) {
   if (name && from && Number(byId("pace").value)) {
     // The answer is shown once the card has landed.
     pause(FLIGHT_MILLISECONDS);
-    lay(name, from, frame.top, 0);
+    lay(frame.side, name, from, frame.top, 0);
   }
 }
 
@@ -291,22 +295,19 @@ function askForHint() {
 }
 
 function start() {
-  const press = (selector) => (event) => event.repeat || byId("choices").querySelector(selector)?.click();
+  const press = (letter) => (event) => event.repeat || byId("choices").querySelector(`[data-letter=${letter}]`)?.click();
+  const letters = [...Object.values(LETTERS), ...Object.values(ART.keys)];
   listenToKeys(
     {
       ArrowLeft: () => moveFocus(-1),
       ArrowRight: () => moveFocus(1),
       Escape: () => openQuestion() && turn.picked && pick(turn.picked),
       h: askForHint,
-      d: press("[data-action=draw]"),
-      p: press("[data-action=pass]"),
-      u: press("[data-action=uno]"),
-      c: press("[data-action=challenge], [data-action=catch]"),
-      ...Object.fromEntries(COLORS.map((color) => [color[0], press(`[data-paint=${color}]`)])),
+      ...Object.fromEntries(letters.map((letter) => [letter, press(letter)])),
     },
     "The left and right arrows choose a move, and Enter or Space makes it. D draws, P passes, " +
       "C challenges or catches, U calls UNO and H asks for a hint. R, G, B and Y name a colour, " +
-      "and Escape puts a wild card back.",
+      "or P, T, O and U (purple) on Flip's dark side, and Escape puts a wild card back.",
   );
   document.addEventListener("keydown", (event) => {
     usesKeyboard = true;

@@ -23,12 +23,12 @@ from uno_env.agents.play.seating import (
     tell_result,
 )
 from uno_env.agents.play.table.frames import Json
+from uno_env.agents.play.table.page import describe_rules
 from uno_env.agents.play.web.people import Person
 from uno_env.agents.play.web.person_seat import PersonSeat, Question
 from uno_env.agents.play.web.saving import Saver
-from uno_env.agents.play.web.setup import ServerOptions, in_words
+from uno_env.agents.play.web.setup import ServerOptions
 from uno_env.agents.play.web.worker import Worker
-from uno_env.cards import ACTION_NAMES
 from uno_env.errors import UnoError, printable
 from uno_env.game import words
 from uno_env.game.game import Game
@@ -83,9 +83,10 @@ class LiveGame:
             for seat, each in players.items()
             if isinstance(each, Person)
         }
+        hints = self._options.adviser(rules)
         for each in self.seats.values():
-            if self._options.hints is not None:
-                each.adviser = Adviser(self._options.hints, hidden_seed(log.seed, each.seat))
+            if hints is not None:
+                each.adviser = Adviser(hints, hidden_seed(log.seed, each.seat))
             each.send(self._heading(each))
             each.show(each.narrator.begin(self._game))
         if saved:
@@ -136,8 +137,7 @@ class LiveGame:
             "agents": [] if is_blind else sorted(set(range(rules.players)) - set(self.seats)),
             # Then the table may be waiting for somebody other than the seat that the page shows.
             "hasUnseenWaits": rules.jump_in and len(self.seats) > 1,
-            "title": in_words(str(rules)),
-            "rules": rules.describe().splitlines(),
+            "rules": describe_rules(rules),
             "hasHints": self._options.hints is not None,
             "hasReview": not is_blind,
         }
@@ -181,7 +181,8 @@ class LiveGame:
             if (agent := await self._agent_in(seat)) is not None:
                 action = await self._worker.run(ask_agent, agent, self._game.view(seat))
                 if agent is self._agents.get(seat):
-                    return Move(seat, ACTION_NAMES[action]), _player_of(self._entrants[seat])
+                    name = self._game.rules.actions[action]
+                    return Move(seat, name), _player_of(self._entrants[seat])
             else:
                 await self._news.wait()
         name, seconds = question.answer

@@ -10,7 +10,6 @@ from uno_env.agents.play.seating import isolated
 from uno_env.agents.play.table.frames import Json, frame_of
 from uno_env.agents.play.table.narrator import Narrator, Step
 from uno_env.agents.play.web.questions import question_of
-from uno_env.cards import ACTION_NAMES
 from uno_env.errors import UnoError
 from uno_env.game.game import View
 
@@ -77,7 +76,9 @@ class PersonSeat:
 
     def answer(self, message: Json) -> None:
         question, action = self.open_question(message), message.get("action")
-        if action not in [ACTION_NAMES[legal] for legal in question.view.legal_actions]:
+        if action not in [
+            question.view.rules.actions[legal] for legal in question.view.legal_actions
+        ]:
             raise UnoError("That move isn't allowed now.")
         # While the page was still showing earlier moves, the person wasn't yet thinking.
         seconds, delay = time.monotonic() - question.asked_at, message.get("delay")

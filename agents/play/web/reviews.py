@@ -36,9 +36,7 @@ class Reviews:
     """The replays that were opened last. Only the worker's thread touches them."""
 
     def __init__(self, options: ServerOptions) -> None:
-        hints = options.hints
-        self._network = hints if hints and has_probabilities(hints.agent) else None
-        self._is_blind = options.blind
+        self._options = options
         self._replays: dict[str, _Replay] = {}
         self._worker = Worker()
 
@@ -59,9 +57,11 @@ class Reviews:
         key = json.dumps([record.to_dict(), seat, names, back])
         if (replay := self._replays.pop(key, None)) is None:
             token = secrets.token_urlsafe(18)
-            reviewer = None if self._is_blind else Reviewer(record, seat)
+            reviewer = None if self._options.blind else Reviewer(record, seat)
             address = f"/review/{token}" if reviewer else None
-            page = write_page(record, self._network, seat, None, names, back, address)
+            hints = self._options.adviser(record.rules)
+            network = hints if hints and has_probabilities(hints.agent) else None
+            page = write_page(record, network, seat, None, names, back, address)
             replay = _Replay(token, page, record, reviewer)
         self._replays[key] = replay
         if len(self._replays) > REPLAYS_KEPT:

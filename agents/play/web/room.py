@@ -8,9 +8,11 @@ from collections.abc import Callable
 from functools import partial
 
 from uno_env._support import checks
+from uno_env.agents.arena.entrants import Entrant
 from uno_env.agents.play.seating import friendly, isolated
 from uno_env.agents.play.table.frames import Json
-from uno_env.agents.play.web.deals import STAND_IN, Deal, deal
+from uno_env.agents.play.table.rule_words import summary_of
+from uno_env.agents.play.web.deals import Deal, deal
 from uno_env.agents.play.web.live_game import LiveGame, Table
 from uno_env.agents.play.web.people import CLOSED, REPLACED, Connection, Person, read_name
 from uno_env.agents.play.web.saving import Saver
@@ -21,7 +23,6 @@ from uno_env.agents.play.web.setup import (
     describe_offer,
     describe_setup,
     read_setup,
-    summary_of,
 )
 from uno_env.agents.play.web.store import Seeds, TableStore
 from uno_env.agents.play.web.worker import Worker
@@ -187,7 +188,10 @@ class Room:
     def _seat_stand_ins(self) -> None:
         for person in self.people:
             if self._game and person.is_left_out and (seat := self._seat_of(person)) is not None:
-                self._game.give_seat(seat, self._options.agents[STAND_IN])
+                self._game.give_seat(seat, self._stand_in().under(self._setup.rules))
+
+    def _stand_in(self) -> Entrant:
+        return self._options.agents[self._options.usual_agent(self._setup.rules)]
 
     def _get_ready(self, person: Person, message: Json) -> None:
         if message.get("after") != len(self.deals):
@@ -274,7 +278,7 @@ class Room:
             "type": "room",
             "gamesStarted": len(self.deals),
             "people": people,
-            "standIn": "an agent" if is_blind else friendly(options.agents[STAND_IN].name),
+            "standIn": "an agent" if is_blind else friendly(self._stand_in().name),
             "offer": describe_offer(self._offer, options),
             "summary": summary_of(self._offer.rules),
             "isUnsaved": self._table.saver.is_failing,

@@ -37,7 +37,7 @@ from starlette.websockets import WebSocket, WebSocketDisconnect
 from uno_env._support import checks
 from uno_env._support.files import errors_prefixed_with, parse_json
 from uno_env.agents.play.seating import names_seen_from
-from uno_env.agents.play.table.page import build_page
+from uno_env.agents.play.table.page import build_page, describe_look
 from uno_env.agents.play.web.addresses import SameSiteOnly, is_loopback, listen, url_of
 from uno_env.agents.play.web.people import CLOSED, FULL, Connection, Person
 from uno_env.agents.play.web.reviews import Reviews
@@ -46,6 +46,7 @@ from uno_env.agents.play.web.setup import ServerOptions
 from uno_env.agents.play.web.store import Seeds, TableStore, command_folder, ports_in
 from uno_env.errors import UnoError, printable
 from uno_env.game.game import Game
+from uno_env.render.looks import samples_of
 
 MAX_ROOMS = 200
 MAX_CONNECTIONS = 500
@@ -87,6 +88,7 @@ class Lobby:
             "needsKey": bool(key),
             "command": store.command,
             "beatSeconds": BEAT_SECONDS,
+            "fan": list(map(describe_look, samples_of(options.first_setup.rules._catalog))),
         }
         self._page = build_page(__package__, "live", data, ["connection.js", "room.js", "setup.js"])
         for room in store.load_all(lambda name, stored: self._new_room(0).restore(name, stored)):

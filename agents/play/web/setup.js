@@ -1,7 +1,5 @@
 // The dialog that starts a game. The server describes the form, so a new rule option needs nothing here.
 
-const FAN = ["red 7", "yellow reverse", "+4", "green +2", "blue skip"];
-
 let form = null; // null in a blind game, which nobody chooses
 let houseRules = {}; // the options that the person has set, which outlast a change of preset
 
@@ -30,6 +28,11 @@ function offerSetup(described) {
   byId("options").append(...options.map((option) => optionRow(option, samples[option.name])));
 }
 
+function showFan(looks) {
+  byId("fan").replaceChildren(...looks.map((look) => card(look)));
+  looks.forEach((_, index) => byId("fan").children[index].style.setProperty("--place", index - (looks.length - 1) / 2));
+}
+
 function setOptions({ players, ...values }) {
   const sizes = chosenPreset().sizes.filter((size) => size >= room.people.length);
   if (!sizes.includes(players)) players = sizes.findLast((size) => size < players) ?? sizes[0];
@@ -37,6 +40,7 @@ function setOptions({ players, ...values }) {
   for (const [name, value] of Object.entries({ players, ...values })) {
     optionField(name)[typeof value === "boolean" ? "checked" : "value"] = value;
   }
+  showFan(chosenPreset().fan);
   summarise();
 }
 
@@ -52,11 +56,13 @@ function changedOptions() {
 
 const chosenOpponents = () => [...byId("opponents").querySelectorAll("select")].map((field) => Number(field.value));
 
-// A seat that is added gets the same opponent as the one before it.
+// A seat that is added gets the same opponent as the one before it. Only those who can play are offered.
 function setOpponents(chosen) {
+  const { agents, usualAgent } = chosenPreset();
   const fields = Array.from({ length: byId("players").value - room.people.length }, (_, index) => {
-    const field = element("select", "", ...form.agents.map((name, agent) => new Option(name, agent)));
-    field.value = chosen[index] ?? chosen.at(-1) ?? 0;
+    const field = element("select", "", ...agents.map((agent) => new Option(form.agents[agent], agent)));
+    const wanted = chosen[index] ?? chosen.at(-1);
+    field.value = agents.includes(wanted) ? wanted : usualAgent;
     return element("label", "", `Opponent ${index + 1}`, field);
   });
   byId("opponents").replaceChildren(...fields);
@@ -115,7 +121,7 @@ function listenToSetup() {
     summarise();
   };
   byId("hand-over").onclick = handOver;
-  for (const [index, name] of FAN.entries()) byId("fan").appendChild(card(name)).style.setProperty("--place", index - 2);
+  showFan(DATA.fan);
   // The server checks the numbers, and its message shows even if "House rules" is folded.
   byId("setup-form").noValidate = true;
   byId("setup-form").onsubmit = (event) => {

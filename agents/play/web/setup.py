@@ -1,6 +1,5 @@
 """What the command line fixed, and what a browser may choose within that."""
 
-import re
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache
@@ -10,12 +9,16 @@ from typing import NamedTuple
 from uno_env._support import checks
 from uno_env._support.settings import settings_of
 from uno_env.agents.arena.entrants import Entrant
-from uno_env.agents.play.seating import friendly
+from uno_env.agents.naming import default_player
+from uno_env.agents.play.seating import can_play, friendly
 from uno_env.agents.play.table.frames import Json
+from uno_env.agents.play.table.page import describe_look
+from uno_env.agents.play.table.rule_words import in_words, summary_of, title_of
 from uno_env.cards import MAX_PLAYERS
 from uno_env.errors import UnoError, short_repr
+from uno_env.render.looks import samples_of
 from uno_env.render.scene import labels
-from uno_env.rules import NAMED_RULES, Rules, nearest_preset
+from uno_env.rules import NAMED_RULES, Rules
 
 _FROM_COMMAND_LINE = "custom"
 # A browser gives only switches, numbers and listed choices, so it can never name a file.
@@ -42,12 +45,33 @@ class ServerOptions(NamedTuple):
     blind: bool
     folder: Path
 
+    def able(self, rules: Rules) -> list[int]:
+        """The agents that can play these rules."""
+        return [index for index, agent in enumerate(self.agents) if can_play(agent, rules)]
+
+    def usual_agent(self, rules: Rules) -> int:
+        """Who fills a seat, and stands in for a person: the first agent, if it can play."""
+        able = self.able(rules)
+        usual = (at for at in able if not at or self.agents[at].name == default_player(rules))
+        return next(usual, able[0])
+
+    def adviser(self, rules: Rules) -> Entrant | None:
+        """Who gives hints: `hints`, unless it can't play these rules."""
+        if self.hints is None:
+            return None
+        is_able = can_play(self.hints, rules)
+        return (self.hints if is_able else Entrant.of(default_player(rules))).under(rules)
+
 
 def describe_form(options: ServerOptions) -> Json:
     """All that the page needs to offer the choice of a game."""
-    presets = _presets(options.first_setup.rules)
+    presets = {
+        name: _describe_preset(rules) | {"agents": able, "usualAgent": options.usual_agent(rules)}
+        for name, rules in _presets(options.first_setup.rules).items()
+        if (able := options.able(rules))
+    }
     return {
-        "presets": {name: _describe_preset(rules) for name, rules in presets.items()},
+        "presets": presets,
         "agents": _agent_names(options),
         "options": [
             {
@@ -63,10 +87,10 @@ def describe_form(options: ServerOptions) -> Json:
 
 def describe_setup(setup: Setup, options: ServerOptions) -> Json:
     """A setup as the form sends it, under the preset that it differs least from."""
-    wanted, presets = vars(setup.rules), _presets(options.first_setup.rules)
+    wanted, presets = setup.rules.to_dict(), _presets(options.first_setup.rules)
 
     def distance(name: str) -> tuple[int, int]:
-        differing = [key for key, value in vars(presets[name]).items() if wanted[key] != value]
+        differing = [key for key, value in presets[name].to_dict().items() if wanted[key] != value]
         fixed = sum(key not in _OPTIONS for key in differing)
         return fixed, sum(key != "players" for key in differing)
 
@@ -77,20 +101,7 @@ def describe_setup(setup: Setup, options: ServerOptions) -> Json:
 def describe_offer(setup: Setup, options: ServerOptions) -> str:
     """The next game in a line, for those who don't choose it."""
     names = [] if options.blind else [_agent_names(options)[each] for each in setup.opponents]
-    return in_words(str(setup.rules)) + (f", with {', '.join(names)}" if names else "")
-
-
-def summary_of(rules: Rules) -> str:
-    usual = Rules(players=rules.players).describe().splitlines()
-    unusual = [line for line in rules.describe().splitlines() if line not in usual]
-    return " ".join(unusual) or "The standard rules, for a single round."
-
-
-def in_words(text: str) -> str:
-    """A text about rules, with the options called as the form calls them."""
-    text = re.sub(r"\bplayers=(\d+)", r"\1 players", text)
-    text = re.sub(r"=(True|False)\b", lambda found: " on" if found[1] == "True" else " off", text)
-    return text.replace("=", " ").replace("_", " ")
+    return title_of(setup.rules) + (f", with {', '.join(names)}" if names else "")
 
 
 def read_setup(given: object, options: ServerOptions, people: int) -> Setup:
@@ -111,7 +122,12 @@ def read_setup(given: object, options: ServerOptions, people: int) -> Setup:
     if not isinstance(opponents, list) or len(opponents) != rules.players - people:
         raise UnoError(f"Choose {rules.players - people} opponents for this table.")
     last = len(options.agents) - 1
-    return Setup(rules, [checks.whole_number("An opponent", each, 0, last) for each in opponents])
+    chosen = [checks.whole_number("An opponent", each, 0, last) for each in opponents]
+    able = options.able(rules)
+    for agent in chosen or able[:1] or [0]:  # A table of people needs a stand-in too.
+        if agent not in able:
+            raise UnoError(f"{_agent_names(options)[agent]} can't play with these cards.")
+    return Setup(rules, chosen)
 
 
 def _changed(rules: Rules, changes: Json) -> Rules:
@@ -129,9 +145,18 @@ def _agent_names(options: ServerOptions) -> list[str]:
 
 @cache
 def _presets(given: Rules) -> dict[str, Rules]:
-    """The named rules, and the command line's if they are none of those."""
+    """The named rules, and the command line's if they are none of those.
+
+    Each has the command line's new cards too, if its deck can take them.
+    """
     presets = {name: Rules.preset(name) for name in NAMED_RULES}
-    is_preset = nearest_preset(given)[1].keys() == {"players"}
+    for name, rules in presets.items():
+        with suppress(UnoError):
+            presets[name] = replace(rules, new_cards=given.new_cards)
+    options = given.to_dict()
+    is_preset = any(
+        rules.to_dict() | {"players": given.players} == options for rules in presets.values()
+    )
     return presets if is_preset else presets | {_FROM_COMMAND_LINE: given}
 
 
@@ -141,7 +166,8 @@ def _describe_preset(rules: Rules) -> Json:
     for players in range(2, MAX_PLAYERS + 1):
         with suppress(UnoError):
             sizes.append(replace(rules, players=players).players)
-    return {"values": _values(rules), "sizes": sizes, "summary": summary_of(rules)}
+    fan = [describe_look(look) for look in samples_of(rules._catalog)]
+    return {"values": _values(rules), "sizes": sizes, "summary": summary_of(rules), "fan": fan}
 
 
 def _values(rules: Rules) -> Json:

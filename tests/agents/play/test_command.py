@@ -7,11 +7,11 @@ import click
 import pytest
 from terminal import exit_code, uno_in_terminal, untrained_weights
 
-from uno_env import Record, Rules, UnoError, action_id, action_name
+from uno_env import Game, Record, Rules, UnoError, action_id, action_name
 from uno_env.agents.base import hidden_seed
 from uno_env.agents.play.terminal_game import read_typed
 from uno_env.cli import main
-from uno_env.rules import PRESETS
+from uno_env.rules import EDITIONS, PRESETS
 
 ASKED = r"Your move( \(or Enter\))?: "
 
@@ -120,6 +120,16 @@ def test_every_preset_plays_to_the_end(play, preset):
     assert "heuristic #0" in output
 
 
+@pytest.mark.parametrize("edition", EDITIONS)
+def test_every_edition_is_played_and_replayed_with_the_defaults(play, edition, capsys):
+    typed = b"hint\n" + b"1\n" * 2000
+    code, output, path = play(typed, "--rules", edition, "--players", 3, "--hand-size", 3)
+    assert code == 0 and "heuristic suggests: " in output and " won." in output
+    assert Record.load(path).names == ["You", "heuristic_v2", "heuristic_v2"]
+    assert main(["replay", str(path), "--seat", "0", "--network", "none"]) == 0
+    assert " won." in capsys.readouterr().out
+
+
 def test_the_opponents_set_the_size_of_a_table_of_pairs(play):
     code, _, path = play(b"", "--teams", "--against", "random,greedy,random")
     assert code == 0 and Record.load(path).rules == Rules(players=4, teams=True)
@@ -160,6 +170,8 @@ def test_mistakes_ask_again_and_leaving_is_clean(play, ending):
         (["--against", "radnom"], "Did you mean 'random'"),
         (["--against", "random,random", "--players", 2], "2 opponents need --players 3"),
         (["--against", "random", "--hint", "gredy"], "Did you mean 'greedy'"),
+        (["--rules", "flip", "--against", "champion"], "the classic deck alone"),
+        (["--rules", "flip", "--hint", "champion", "--web"], "the classic deck alone"),
         (["--humans", 2], "Add --web"),
         (["--web", "--humans", 11], "--humans must be a whole number from 1 to 10"),
         (["--web", "--humans", 3, "--players", 2], "3 people need --players 3"),
@@ -202,10 +214,11 @@ def test_records_tell_apart_agents_that_share_a_name(play, tmp_path):
 
 
 def test_typing_is_read_forgivingly():
-    legal = [action_id(name) for name in ("red 5", "wild blue", "draw")]
-    meant = {"r5": "red 5", "red 5": "red 5", "2": "wild blue", "2.": "wild blue", "d": "draw"}
-    assert {typed: action_name(read_typed(typed, legal)) for typed in meant} == meant
-    assert read_typed("", legal[2:]) == action_id("draw")
-    for typed, message in [("wild", "Name a colour"), ("4", "no move 4"), ("r6", "isn't allowed")]:
+    game = Game.from_position("official", [["red 5", "wild"], ["blue 1"]], "red 7")
+    view, stuck = game.view(0), Game.from_position("official", [["blue 1"]] * 2, "red 7").view(0)
+    meant = {"r5": "red 5", "red 5": "red 5", "4": "wild blue", "4.": "wild blue", "d": "draw"}
+    assert {typed: action_name(read_typed(typed, view)) for typed in meant} == meant
+    assert read_typed("", stuck) == action_id("draw")
+    for typed, message in [("wild", "Name a colour"), ("7", "no move 7"), ("r6", "isn't allowed")]:
         with pytest.raises(UnoError, match=message):
-            read_typed(typed, legal)
+            read_typed(typed, view)

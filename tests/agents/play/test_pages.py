@@ -19,8 +19,9 @@ from uno_env.agents.arena.entrants import Entrant
 from uno_env.agents.play.results import sum_up
 from uno_env.agents.play.web import live_game
 from uno_env.agents.play.web import server as server_module
+from uno_env.cards import Card
 from uno_env.engine.state import DECISIONS
-from uno_env.rules import NAMED_RULES
+from uno_env.rules import EDITIONS, NAMED_RULES
 
 # ruff: noqa: F811
 
@@ -39,6 +40,17 @@ CLICK_ON = """async (most) => {
   }
   return made;
 }"""  # noqa: E501
+# Where a finger goes next.
+NEXT_TAP = """() => {
+  if (document.querySelector("#choices").innerText.includes("again")) return "the end";
+  const [target] = ["#choices [data-paint]", "#near button", "#table button[data-action]"]
+    .flatMap((selector) => document.querySelector(selector) ?? []);
+  const { x, y, width, height } = target?.getBoundingClientRect() ?? {};
+  return target && { x: x + width / 2, y: y + height / 2, action: target.dataset.action ?? "" };
+}"""
+# Short games that have these events.
+SEEDS = {"flip": 1, "no_mercy": 1, "all_wild": 1}
+SHOWN = {"flip": {"flip"}, "no_mercy": {"reveal"}, "all_wild": {"target"}}
 EVERY_SETUP = """() => [...preset.options].map((option) => {
   option.selected = true;
   preset.onchange();
@@ -136,8 +148,11 @@ def test_every_decision_offers_exactly_its_legal_moves(open_page, table, deal_fr
             if game.current_player == 0 and game.decision:
                 found.setdefault(game.decision, game.copy())
             game.is_over or game.step(rng.choice(game.legal_actions()))
-        if len(found) == len(DECISIONS):
+        if found.keys() == set(DECISIONS) - {"target"}:
             break
+    wilds = [["wild target +2", "wild"], ["wild"], ["wild"]]
+    found["target"] = Game.from_position("all_wild", wilds, "wild")
+    found["target"].step("wild target +2")
     assert set(found) == set(DECISIONS)
     page = sit_down(open_page, table.origin)
     for game in [*found.values(), position([["wild", "+4", "red 1"], ["blue 1"], ["blue 2"]])]:
@@ -145,6 +160,53 @@ def test_every_decision_offers_exactly_its_legal_moves(open_page, table, deal_fr
         deal_again(page, players=3)
         page.wait_for_selector(".asked")
         assert set(page.evaluate(ALL_OFFERED)) == set(map(action_name, game.legal_actions()))
+
+
+@pytest.mark.parametrize("edition", EDITIONS)
+def test_an_edition_is_played_to_the_end_by_touch_on_a_phone(open_page, serve, edition):
+    server = serve(Rules(players=3, hand_size=3), ["champion", "heuristic"], seed=SEEDS[edition])
+    page = sit_down(open_page, server.origin)
+    page.select_option("#preset", edition)
+    assert page.locator("#opponents option").all_inner_texts() == ["heuristic"] * 2
+    page.tap("#deal")
+    tapped = []
+    while (target := page.wait_for_function(NEXT_TAP).json_value()) != "the end":
+        page.touchscreen.tap(target["x"], target["y"])
+        tapped += filter(None, [target["action"]])
+    (record,) = map(Record.load, server.records())
+    end = record.replay()
+    assert end.places and moves_of(record, 0) == tapped and layout_faults(page) == []
+    assert {event.kind for event in end.events} >= SHOWN[edition]
+    assert sorted(cards_in(page, "#near")) == end.hand(0)
+
+
+def test_flip_shows_every_back_and_its_dark_colours_have_keys(open_page, table, deal_from):
+    hands = [["red flip/pink 8", "red 1/pink 3"], ["blue 2/pink 6"]]
+    deal_from(Game.from_position("flip", hands, "red skip/wild", draw_pile=["yellow 2/teal 1"]))
+    page = sit_down(open_page, table.origin)
+    deal_again(page)
+    page.wait_for_selector(".asked")
+    backs = page.evaluate("[...document.querySelectorAll('[data-back]')].map(c => c.dataset.back)")
+    assert backs == ["pink 6", "teal 1", "pink 3", "pink 8"]
+    assert cards_in(page, "#others") == ["hidden card"]
+    page.tap("#near [title='red flip']")
+    page.wait_for_selector(".dark.asked")
+    assert cards_in(page, "#others") == ["pink 6"]
+    page.keyboard.press("u")
+    page.wait_for_selector("#log >> text=You named purple.", state="attached")
+
+
+def test_an_invented_card_explains_itself(open_page, table, deal_from):
+    cards = [Card("storm", wild=True, draw=1, target="others"), Card("constructor", skip=2)]
+    deal_from(position([["storm", "blue constructor"], ["blue 1"]], new_cards=cards))
+    page = sit_down(open_page, table.origin)
+    deal_again(page)
+    page.tap(".asked #near [title='blue constructor']")
+    assert page.inner_text("#about") == f"blue constructor: {cards[1].describe()}"
+    page.keyboard.press("ArrowRight")
+    assert page.inner_text("#about").endswith("Every other player draws 1 card.")
+    page.keyboard.press("?")
+    assert cards_in(page, "#rules") == ["red constructor", "storm"]
 
 
 def test_two_people_play_through_a_reload_and_a_lost_connection(open_page, serve):
@@ -406,11 +468,13 @@ def test_the_form_keeps_house_rules_and_the_pace_menu_lets_keys_through(
     assert page.input_value("#pace") == "0"
 
 
-def crowded(sizes):
-    deck = Rules().cards
-    deck.remove("red 5")
+def crowded(sizes, **options):
+    deck = Rules(**options).cards
+    deck = [card for card in deck if card.split("/")[0] != "red 5"]
     random.Random(1).shuffle(deck)
-    return position([[deck.pop() for _ in range(size)] for size in sizes], scoring="collect")
+    return position(
+        [[deck.pop() for _ in range(size)] for size in sizes], scoring="collect", **options
+    )
 
 
 def assert_fits_every_screen(page, sizes):
@@ -423,8 +487,13 @@ def assert_fits_every_screen(page, sizes):
 
 def test_a_large_hand_of_ones_own_fits_every_screen(open_page, table, deal_from):
     page = sit_down(open_page, table.origin)
-    for sizes in [(60, 40), (60, *[5] * 9)]:
-        deal_from(crowded(sizes))
+    for sizes, options in [
+        ((60, 40), {}),
+        ((60, *[5] * 9), {}),
+        ((24, *[7] * 9), {"deck": "flip"}),
+        ((24, *[15] * 9), {"deck": "no_mercy", "mercy": 25}),
+    ]:
+        deal_from(crowded(sizes, **options))
         deal_again(page, players=len(sizes))
         page.wait_for_selector(".asked")
         assert_fits_every_screen(page, sizes)

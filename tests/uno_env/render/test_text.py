@@ -8,6 +8,7 @@ from uno_env import Game, Rules, UnoError
 from uno_env.events import EVENT_KINDS, Event
 from uno_env.game.words import account
 from uno_env.render import render_text
+from uno_env.rules import EDITIONS
 
 HANDS = [["red +2", "wild"], ["blue +2", "green 5", "green 5"], ["yellow 9"]]
 
@@ -52,8 +53,30 @@ def test_any_position_fits_80_columns_and_says_the_same_in_colour(seed):
     assert "won" in str(game) or "first place" in str(game)
 
 
-def test_a_view_shows_nothing_of_the_hidden_cards():
-    game = Game(Rules(players=4), 3)
+def test_flip_reads_with_both_faces():
+    hands = [["red 1/pink 3", "red flip/pink 8"], ["blue 2/pink 6"]]
+    game = Game.from_position("flip", hands, "red 5/teal 5", draw_pile=["yellow 2/teal 1"])
+    assert str(game.view(0)).splitlines()[2:6] == [
+        "Side: light, with cards as [face|back]   Next to draw: [?|teal 1]",
+        "",
+        "> Seat 0 (2 cards) [red 1|pink 3] [red flip|pink 8]",
+        "  Seat 1 (1 card) [?|pink 6]",
+    ]
+    game.step("red flip")
+    assert "Side: dark" in str(game) and "[pink 6|blue 2]" in str(game.view(0))
+
+
+def test_mercy_shows_the_limit_and_who_is_out_and_all_wild_no_colour():
+    hands = [["red +2", "red 1"], ["blue 1", "blue 2"], ["blue 3"]]
+    game = Game.from_position(Rules(players=3, hand_size=2, mercy=4), hands, "red 5")
+    game.step("red +2")
+    assert "Seat 0 (1/4 cards)" in str(game) and "Seat 1 (knocked out)" in str(game)
+    assert "Colour" not in str(Game("all_wild", 0))
+
+
+@pytest.mark.parametrize("rules", ["official", *EDITIONS])
+def test_a_view_shows_nothing_of_the_hidden_cards(rules):
+    game = Game(rules, 3, players=4)
     view = game.view(game.current_player)
     one, other = view.sample(1), view.sample(2)
     assert str(one) != str(other)

@@ -7,7 +7,7 @@ from uno_env.agents.play.replay.steps import replay_steps
 from uno_env.agents.play.table.frames import frame_of
 from uno_env.agents.play.table.narrator import PRIVATE_DECISIONS, points_in
 from uno_env.render.scene import labels
-from uno_env.rules import PRESETS
+from uno_env.rules import EDITIONS, PRESETS
 
 NAMES = ["Ana", "Bo", "Cy", "Di"]
 
@@ -31,7 +31,7 @@ def test_a_seats_replay_is_the_same_whatever_the_others_were_offered(capsys):
     assert len(printed) == 1
 
 
-@pytest.mark.parametrize("preset", PRESETS)
+@pytest.mark.parametrize("preset", [*PRESETS, *EDITIONS])
 def test_a_seat_is_shown_every_event_and_only_the_cards_that_it_knows(preset):
     record = recorded(Rules.preset(preset, players=4, hand_size=4, target_score=150))
     games = [game for game, _ in record.steps()] + [record.replay()]
@@ -53,7 +53,7 @@ def test_each_round_of_a_match_ends_with_its_last_card_the_hands_and_the_points(
     totals = [0] * 4
     for step in ends:
         frame, (winner, card) = frame_of(step), record.moves[step.moves_made - 1]
-        points = sum(points_in(seat["cards"]) for seat in frame["seats"])
+        points = sum(points_in(step.table, seat["cards"]) for seat in frame["seats"])
         assert card.startswith(frame["top"]) and frame["seats"][winner]["gain"] == points
         assert not any(seat["hidden"] for seat in frame["seats"])
         totals[winner] += points

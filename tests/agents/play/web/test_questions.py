@@ -63,3 +63,39 @@ def test_cards_that_lie_face_up_say_why():
     )
     game = after(["red 7", "swap 1"], [["red 7", "blue 1", "blue 2"], ["blue 3"]], seven_zero=True)
     assert notes(game, 0, 1) == ["2 cards", "2 seen before hands moved"]
+
+
+def played(rules, hands, top, *moves, **position):
+    game = Game.from_position(rules, hands, top, **position)
+    for move in moves:
+        game.step(move)
+    return game
+
+
+def test_the_editions_decisions_explain_themselves():
+    hands = [["wild target +2", "wild"], ["wild"], ["wild"]]
+    question = asked(played("all_wild", hands, "wild", "wild target +2"))
+    assert question["prompt"] == "Choose a player to draw 2 cards."
+    assert [choice["seat"] for choice in question["choices"]] == [1, 2]
+
+    hands = [["wild roulette", "wild +10", "red 1"], [f"blue {n // 2}" for n in range(15)]]
+    assert "face up until" in asked(played("no_mercy", hands, "red 5", "wild roulette"))["reason"]
+    assert "knocks you out" in asked(played("no_mercy", hands, "red 5", "wild +10 red"))["reason"]
+
+    hands = [["red flip", "red 1"], ["blue 1"]]
+    question = asked(played("flip", hands, "red skip/wild", "red flip"))
+    assert question["reason"].startswith("Your flip turned up a wild card.")
+    assert question["choices"][0] == {"action": "color pink", "color": "pink"}
+
+    hands = [["wild draw color", "teal 1"], ["pink 1"]]
+    question = asked(played("flip", hands, "pink 5", "wild draw color teal", side="dark"))
+    assert question["prompt"] == "You face a penalty of drawing until teal comes."
+    assert question["reason"].endswith("you draw until teal comes, and 2 more.")
+    assert question["choices"][0]["label"] == "Draw until teal"
+
+
+def test_of_two_cards_with_one_face_the_one_that_would_be_played_is_offered():
+    game = played("flip", [["red 3/pink 7", "red 3/wild draw color"], ["blue 1"]], "red 5")
+    choice = asked(game)["choices"][0]
+    game.step(choice["action"])
+    assert choice["back"] == "wild draw color" and game.backs[0] == ["pink 7"]

@@ -3,6 +3,7 @@
 import json
 import shutil
 from functools import partial
+from pathlib import Path
 
 import pytest
 from live_server import get, serve, serving, wait_for  # noqa: F401
@@ -11,6 +12,7 @@ from uno_env import Game, Record, Rules
 from uno_env.agents.play.play_log import PlayLog, log_beside
 from uno_env.agents.play.results import sum_up
 from uno_env.agents.play.web import live_game, room, saving
+from uno_env.cards import Card
 
 # ruff: noqa: F811
 
@@ -141,6 +143,41 @@ def test_a_restart_brings_back_links_games_and_reviews(tmp_path):
     assert [move.move for move in log.moves] == own and not record.takeovers
     (ana,) = (row for row in sum_up(tmp_path)["tables"][0]["players"] if row["is_person"])
     assert (ana["name"], ana["games"], ana["unfinished"]) == ("Ana", 2, 1)
+
+
+def test_the_form_keeps_invented_cards_and_offers_only_those_who_can_play(tmp_path):
+    rules = Rules(new_cards=[Card("storm", wild=True, copies=40, draw=1, target="others")])
+    start = partial(serving, tmp_path, rules, ["greedy", "champion"], humans=1, hints="champion")
+    with start() as table:
+        presets = (client := table.client()).next("welcome")["form"]["presets"]
+        assert "custom" not in presets and presets["party"]["agents"] == [0]
+        setup = {"preset": "no_mercy", "options": {}, "opponents": [1]}
+        client.send("ready", after=0, setup=setup)
+        assert client.next("refused")["reason"] == "champion can't play with these cards."
+        client.answer(client.deal(setup=setup | {"opponents": [0]}))
+        question = client.question()
+    with start() as table:
+        client = table.client()
+        assert client.question() == question
+        client.send("hint", question=question["name"])
+        assert client.next("hint", "refused")["text"].startswith("heuristic suggests")
+    (record,) = map(Record.load, table.records())
+    assert record.rules == Rules.preset("no_mercy", new_cards=rules.new_cards)
+
+
+def test_the_stored_sample_of_a_table_is_resumed(tmp_path):
+    sample = Path(__file__).parents[3] / "fixtures" / "table"
+    with serving(tmp_path):
+        pass
+    (folder,) = tmp_path.glob(".tables/*/*")
+    for file in sample.iterdir():
+        shutil.copy(file, folder if file.suffix == ".table" else tmp_path)
+    (person,) = json.loads(next(sample.glob("*.table")).read_text())["people"]
+    with serving(tmp_path) as table:
+        client = table.client(f"/seat/{person['token']}")
+        client.play_on(client.question())
+    (record,) = map(Record.load, table.records())
+    assert record.names[0] == "Ana" and record.replay().places
 
 
 class Remembering:
