@@ -6,6 +6,7 @@ const DATA = JSON.parse(byId("data").textContent);
 const SIDES = JSON.parse(byId("table").dataset.sides);
 const MOST_BACKS = 12;
 const FLIGHT_MILLISECONDS = 320;
+const LONG_PRESS_MILLISECONDS = 600;
 // Widths in pixels. A card is never narrower than its least: the table scrolls instead.
 const OWN_CARD = { most: 92, least: 27, rowOf: 12 };
 const OTHER_CARD = { most: 64, least: 21, rowOf: 8 };
@@ -236,7 +237,14 @@ byId("show-panel").onclick = () => showPanel(true);
 byId("show-table").onclick = () => showPanel(false);
 document.addEventListener("pointerover", ({ target }) => explain(target));
 document.addEventListener("focusin", ({ target }) => target.matches(":focus-visible") && explain(target));
-document.addEventListener("click", ({ target }) => target.closest("button") && explain(null), true);
 // A long press reads a card without playing it.
+let touchedAt = Infinity;
+document.addEventListener("pointerdown", (event) => (touchedAt = event.pointerType === "touch" ? event.timeStamp : Infinity));
+document.addEventListener("click", (event) => {
+  const isLong = event.timeStamp - touchedAt > LONG_PRESS_MILLISECONDS;
+  touchedAt = Infinity;
+  if (isLong && event.detail && event.target.matches("[data-about]")) event.stopPropagation();
+  else if (event.target.closest("button")) explain(null);
+}, true);
 byId("table").addEventListener("contextmenu", (event) => event.target.matches("[data-about]") && event.preventDefault());
 new ResizeObserver(fitTable).observe(byId("table"));

@@ -49,8 +49,8 @@ NEXT_TAP = """() => {
   return target && { x: x + width / 2, y: y + height / 2, action: target.dataset.action ?? "" };
 }"""
 # Short games that have these events.
-SEEDS = {"flip": 1, "no_mercy": 1, "all_wild": 1}
-SHOWN = {"flip": {"flip"}, "no_mercy": {"reveal"}, "all_wild": {"target"}}
+SEEDS = {"flip": 64, "no_mercy": 8, "all_wild": 122}
+SHOWN = {"flip": {"flip", "color"}, "no_mercy": {"reveal"}, "all_wild": {"target"}}
 EVERY_SETUP = """() => [...preset.options].map((option) => {
   option.selected = true;
   preset.onchange();
@@ -164,10 +164,10 @@ def test_every_decision_offers_exactly_its_legal_moves(open_page, table, deal_fr
 
 @pytest.mark.parametrize("edition", EDITIONS)
 def test_an_edition_is_played_to_the_end_by_touch_on_a_phone(open_page, serve, edition):
-    server = serve(Rules(players=3, hand_size=3), ["champion", "heuristic"], seed=SEEDS[edition])
+    rules = Rules.preset(edition, players=3, hand_size=3)
+    server = serve(rules, ["champion", "greedy"], seed=SEEDS[edition])
     page = sit_down(open_page, server.origin)
-    page.select_option("#preset", edition)
-    assert page.locator("#opponents option").all_inner_texts() == ["heuristic"] * 2
+    assert page.locator("#opponents option").all_inner_texts() == ["greedy"] * 2
     page.tap("#deal")
     tapped = []
     while (target := page.wait_for_function(NEXT_TAP).json_value()) != "the end":
@@ -205,6 +205,9 @@ def test_an_invented_card_explains_itself(open_page, table, deal_from):
     assert page.inner_text("#about") == f"blue constructor: {cards[1].describe()}"
     page.keyboard.press("ArrowRight")
     assert page.inner_text("#about").endswith("Every other player draws 1 card.")
+    page.evaluate("addEventListener('pointerup', () => (touchedAt -= 1000), { once: true })")
+    page.tap("#near [title='storm']")
+    assert page.is_visible("#about") and page.is_hidden(".picked"), "a long press only reads it"
     page.keyboard.press("?")
     assert cards_in(page, "#rules") == ["red constructor", "storm"]
 
