@@ -137,7 +137,10 @@ def test_a_browser_chooses_only_among_what_was_named(serve):
     chosen = {"preset": "party", "options": {"players": 3}, "opponents": [1, 0]}
     client.send("ready", after=0, setup=chosen)
     game = client.next("game")
-    assert (game["title"], game["names"]) == ("party, 3 players", ["You", "greedy", "random"])
+    assert (game["rules"]["title"], game["names"]) == (
+        "party, 3 players",
+        ["You", "greedy", "random"],
+    )
 
 
 def test_each_person_has_a_link_and_only_the_first_chooses(serve):
