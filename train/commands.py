@@ -135,6 +135,7 @@ def _home_rules(agent: str) -> Rules | None:
 def _print_results(run: "Run", exploited: str | None = None) -> None:
     from uno_env.agents.arena.terminal import FIGURES, figures, print_table, span
     from uno_env.agents.external.output import say
+    from uno_env.agents.naming import default_player
     from uno_env.train.run.workers import torchrun_group
 
     if (group := torchrun_group()) and group.rank:
@@ -154,6 +155,6 @@ def _print_results(run: "Run", exploited: str | None = None) -> None:
                 "",
             )
     player = str(run.folder) if run.config.network is None else f"{run.folder}:trust=true"
-    command = ["uno", "eval", player, "--against", "champion"]
+    command = ["uno", "eval", player, "--against", default_player(run.config.rules[0])]
     command += rule_arguments(run.config.rules[0])
     say(f"Next: {command_line(command)}")

@@ -19,6 +19,7 @@ from uno_env.rules import Rules, nearest_preset, resolve_rules
 from uno_env.stored import formats
 from uno_env.stored.players import TODAY, meanings_under
 from uno_env.stored.reader import upgraded
+from uno_env.train.hardware import suited_settings
 from uno_env.train.kept_code import CODE_SETTINGS, KeptCode
 
 SELF = "self"
@@ -31,6 +32,7 @@ ALGORITHMS = ("ppo", "mmd", "dmc", "dqn", "nfsp")
 _OUR_ENCODINGS = ("standard", "standard_no_rules", "cards")
 # Neither TOML nor a flag can hold None, so a word turns these off.
 NONE, _OFF_BY_NONE = "none", ("teacher", "shaping", "network")
+_BY_DEVICE: Any = None  # a default that `suited_settings` fills in
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,10 +58,17 @@ class TrainConfig:
     out: str | None = setting(None, "The new run folder; by default one under runs/.")
     init: str | None = setting(None, "Start from this network: champion, a run or a weights file.")
     workers: int = setting(
-        1, "Processes that share the games; 0 for as many as the cores allow.", high=MAX_WORKERS
+        _BY_DEVICE,
+        "Processes that share the games; 0 for as many as help. By default 1, or 0 under auto.",
+        high=MAX_WORKERS,
     )
-    device: str = setting("cpu", "The torch device, such as cpu, cuda, mps or auto.")
-    threads: int = setting(1, "Threads for torch on the CPU, in each worker.", low=1, high=256)
+    device: str = setting("cpu", "The torch device, such as cpu, cuda or mps. auto takes the best.")
+    threads: int = setting(
+        _BY_DEVICE,
+        "The processor's threads in each worker; by default 1, or with a GPU up to 8.",
+        low=1,
+        high=256,
+    )
     precision: Literal["auto", "float32", "bfloat16"] = setting(
         "auto", "Of the layers. auto is float32; bfloat16 can be faster on a GPU."
     )
@@ -84,9 +93,24 @@ class TrainConfig:
     )
     width: int = setting(64, "Features for each colour, unless init sets it.", low=1, high=1024)
     depth: int = setting(2, "Layers that mix the colours, unless init sets it.", high=16)
-    games: int = setting(512, "Games played side by side.", low=1, high=2**16)
-    rollout_size: int = setting(16_384, "Learner decisions for each update.", low=64, high=2**20)
-    batch_size: int = setting(2048, "Decisions for each gradient step.", low=2, high=2**16)
+    games: int = setting(
+        _BY_DEVICE,
+        "Games played side by side; by default 512, or more for a GPU.",
+        low=1,
+        high=2**16,
+    )
+    rollout_size: int = setting(
+        _BY_DEVICE,
+        "Learner decisions for each update; by default 16,384, or more for a GPU.",
+        low=64,
+        high=2**20,
+    )
+    batch_size: int = setting(
+        _BY_DEVICE,
+        "Decisions for each gradient step; by default 2,048, or more for a GPU.",
+        low=2,
+        high=2**16,
+    )
     epochs: int = setting(1, "Passes over each rollout.", low=1, high=100)
     optimizer: Literal["soap", "adam"] = setting(
         "soap", "soap needs fewer steps, and adam less time and memory for each."
@@ -156,6 +180,7 @@ class TrainConfig:
         for name in ("out", "init"):
             if isinstance(path := getattr(self, name), os.PathLike):
                 object.__setattr__(self, name, os.fspath(path))
+        self._suit_the_device()
         check_settings(self)
         object.__setattr__(self, "rules", tuple(map(resolve_rules, read_list("rules", self.rules))))
         if self.eval_rules is not None:
@@ -182,6 +207,17 @@ class TrainConfig:
             object.__setattr__(self, "positions", _read_positions(self.positions))
         self._check_code()
         self._check_sizes()
+
+    def _suit_the_device(self) -> None:
+        """Fill in those of the sizes, workers and threads that weren't given."""
+        declared = settings_of(TrainConfig)
+        given = {
+            name: declared[name].check(getattr(self, name))
+            for name in ("device", "steps", "minutes")
+        }
+        for name, value in suited_settings(vars(self) | given).items():
+            if getattr(self, name) is None:
+                object.__setattr__(self, name, value)
 
     def _default_learning_rate(self) -> float:
         is_tuned_for = self.network is None and self.init is None and self.width <= 64

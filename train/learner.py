@@ -2,11 +2,12 @@
 
 import math
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from itertools import chain
+from typing import Any
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 
 from uno_env._support.checks import MAX_SEED
 from uno_env._support.faults import reporting_faults, wrong_result
@@ -15,9 +16,9 @@ from uno_env.agents.envs.seated_games import CALLER
 from uno_env.agents.neural.agent import NetworkAgent
 from uno_env.agents.neural.weights_file import Tensors
 from uno_env.encodings.layout import Floats
-from uno_env.errors import UnoError, short_repr
 from uno_env.train.algorithms.choice import divergence_error, make_algorithm
 from uno_env.train.config import SELF, TrainConfig
+from uno_env.train.device import checked_device, seeded_torch
 from uno_env.train.league.collector import Collector, EndedGames, StepHook
 from uno_env.train.league.group import ALONE, WorkerGroup
 from uno_env.train.league.opponents import League
@@ -42,7 +43,7 @@ class Learner:
         self.config, self.group, home = config, group, working_folder()
         self.updates, self.steps, self.seconds = 0, 0, 0.0
         self.device = checked_device(config.device, group.local_rank)
-        with _seeded_torch(config.seed, self.device):
+        with seeded_torch(config.seed, self.device):
             self.network = make_network(config, weights, self.device)
             self.algorithm = make_algorithm(config, self.network, group)
         others = enumerate(self.algorithm._networks, 1)
@@ -82,19 +83,28 @@ class Learner:
         random = np.random.default_rng([config.seed, self.group.rank, self.updates])
         self.algorithm.progress, self.algorithm.random = self.progress, random
 
-        with _seeded_torch(int(random.integers(MAX_SEED)), self.device):
-            played = self.collector.collect(random, self.algorithm.teacher_weight > 0, on_step)
+        with seeded_torch(int(random.integers(MAX_SEED)), self.device):
+            decisions, games = self.collector.collect(
+                random, self.algorithm.teacher_weight > 0, on_step
+            )
             collected = time.perf_counter()
             losses = self._learn()
         seconds = {**self.collector.seconds, "update": time.perf_counter() - collected}
 
-        reports = self.group.gather((*played, losses, time.perf_counter() - started))
-        decisions, ended, all_losses, durations = zip(*reports, strict=True)
-        games = EndedGames(*map(np.concatenate, zip(*ended, strict=True)))
+        counts = {"decisions": decisions, "seconds": time.perf_counter() - started}
+        counts |= {f"loss/{name}": value for name, value in losses.items()}
+        reports = self.group.gather(
+            games._asdict() | {name: np.array([value]) for name, value in counts.items()}
+        )
+
+        def joined(name: str) -> NDArray[Any]:
+            return np.concatenate([report[name] for report in reports if name in report])
+
+        games = EndedGames(*map(joined, EndedGames._fields))
         self.league.record(games.opponents, games.won, games.fair_share)
         self.updates += 1
-        self.steps += sum(decisions)
-        self.seconds += durations[0]
+        self.steps += int(joined("decisions").sum())
+        self.seconds += float(joined("seconds")[0])
         if self.updates % config.snapshot_every == 0:
             self._add_snapshot()
         return {
@@ -103,10 +113,7 @@ class Learner:
             "seconds": self.seconds,
             **self._summary(games),
             "learning_rate": learning_rate,
-            **{
-                name: float(np.mean([each[name] for each in all_losses if name in each]))
-                for name in losses
-            },
+            **{name: float(joined(f"loss/{name}").mean()) for name in losses},
             **{f"{part}_seconds": seconds.get(part, 0.0) for part in _PARTS},
         }
 
@@ -125,25 +132,22 @@ class Learner:
 
     def _learn(self) -> Metrics:
         modules = [network.module for network in self.networks.values()]
+        weights = [each for module in modules for each in module.parameters()]
+        # The leader's callbacks may have changed these, and buffers follow each worker's own games.
+        self.group.copy_from_leader(chain(weights, *(module.buffers() for module in modules)))
         for module in modules:
             module.train(any(each.requires_grad for each in module.parameters()))
         with reporting_faults("algorithm"):
-            self.algorithm.learn(self.collector.rollout, self._step)
-            metrics = self.algorithm._take_metrics()
+            self.algorithm.learn(self.collector.rollout, self.updater.step)
+            with torch.no_grad():
+                is_finite = torch.cat([each.flatten() for each in weights]).isfinite().all()
+            metrics = self.algorithm._take_metrics(_is_sound=is_finite & self.updater.is_sound)
+        if not metrics.pop("_is_sound"):
+            raise divergence_error(self.algorithm) or self.network.divergence_error()
+        self.updater.end_update()
         for module in modules:
             module.eval()
-            # Processors of two kinds round differently, so the workers' weights could drift apart.
-            self.group.copy_from_leader([*module.parameters(), *module.buffers()])
-            if not all(weight.isfinite().all() for weight in module.parameters()):
-                raise self._divergence_error()
         return metrics
-
-    def _step(self, loss: torch.Tensor) -> None:
-        if not self.updater.step(loss):
-            raise self._divergence_error()
-
-    def _divergence_error(self) -> Exception:
-        return divergence_error(self.algorithm) or self.network.divergence_error()
 
     def _add_snapshot(self) -> None:
         if self.league.has_self:
@@ -161,30 +165,3 @@ class Learner:
             "win_rate": games.won[rated].mean() if rated.any() else math.nan,
             "fair_share": games.fair_share[rated].mean() if rated.any() else math.nan,
         }
-
-
-def checked_device(name: str, local_rank: int = 0) -> torch.device:
-    """The device that a setting names. Under `cuda`, each worker on a machine takes its own GPU."""
-    try:
-        best = "cuda" if torch.cuda.is_available() else "cpu"
-        device = torch.device(best if name.lower() == "auto" else name.lower())
-        if device.type == "cuda":
-            device = torch.device("cuda", (device.index or 0) + local_rank)
-        torch.zeros(1, device=device).cpu()
-    except (RuntimeError, AssertionError, ImportError) as error:
-        reason = str(error).partition("\n")[0][:120]
-        raise UnoError(
-            f"torch can't use the device {short_repr(name)} ({reason}). Use cpu."
-        ) from None
-    return device
-
-
-@contextmanager
-def _seeded_torch(seed: int, device: torch.device) -> Iterator[None]:
-    """Seed torch's own generator, which first weights and dropout draw on, for the block only."""
-    gpus = [device.index] if device.type == "cuda" else []
-    with torch.random.fork_rng(devices=gpus):
-        torch.default_generator.manual_seed(seed)
-        for gpu in gpus:
-            torch.cuda.default_generators[gpu].manual_seed(seed)
-        yield

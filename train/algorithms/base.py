@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,7 @@ from uno_env.train.league.group import WorkerGroup
 from uno_env.train.league.rollout import Batch, OpenChoices, Rollout
 from uno_env.train.networks.base import Trainable
 from uno_env.train.networks.choice import make_network
+from uno_env.train.transfer import to_host
 
 Step = Callable[[Tensor], None]
 
@@ -106,7 +108,7 @@ class Algorithm(ABC):
         """The items, shuffled into as many parts as `batch_size` makes of a rollout."""
         wanted = max(round(self.config.rollout_size / self.config.batch_size), 1)
         # All workers must take the same number of steps, and no minibatch may be empty.
-        count = min(wanted, *self._group.gather(len(items)))
+        count = min(wanted, *self._group.numbers(len(items)))
         return np.array_split(items[self.random.permutation(len(items))], count) if count else []
 
     @property
@@ -129,9 +131,16 @@ class Algorithm(ABC):
         for name, value in metrics.items():
             self._logged[name].append(value.detach() if isinstance(value, Tensor) else value)
 
-    def _take_metrics(self) -> dict[str, float]:
+    def _take_metrics(self, **others: Tensor) -> dict[str, float]:
+        """The means of what was logged, and `others`, in one copy from the device."""
+        self.log(**others)
+        logged = [value for values in self._logged.values() for value in values]
+        fetched = iter(to_host(*(each.float() for each in logged if isinstance(each, Tensor))))
         means = {
-            name: float(np.mean(list(map(float, each)))) for name, each in self._logged.items()
+            name: fmean(
+                next(fetched).item() if isinstance(each, Tensor) else each for each in values
+            )
+            for name, values in self._logged.items()
         }
         self._logged.clear()
         return means

@@ -27,8 +27,7 @@ class DMC(Algorithm):
         self.waiting.add(rollout)
         rows = self.waiting.of_ended_games(self.config.gamma)
         for _ in range(self.config.epochs):
-            for part in self.minibatches(rows):
-                batch = self.waiting.batch(part, self.device)
+            for batch in self.waiting.batches(self.minibatches(rows)):
                 outputs = self.run(batch)
                 q_values = batch.taken(outputs.q_values(self.temperature))
                 q_loss = torch.nn.functional.mse_loss(q_values, batch.returns)

@@ -5,10 +5,9 @@ from torch import Tensor
 
 from uno_env._support import checks
 from uno_env.encodings.layout import Floats
-from uno_env.envs.pool import Indices
 from uno_env.train.algorithms.base import Algorithm, Step, epsilon_greedy
 from uno_env.train.league.replay import MAX_KEPT, Replay
-from uno_env.train.league.rollout import OpenChoices, Rollout
+from uno_env.train.league.rollout import Batch, OpenChoices, Rollout
 
 
 class DQN(Algorithm):
@@ -34,15 +33,13 @@ class DQN(Algorithm):
     def learn(self, rollout: Rollout, step: Step) -> None:
         self.replay.add(rollout)
         for _ in range(self.config.epochs):
-            for rows in self.minibatches(self.replay.sample(rollout.complete, self.random)):
-                step(self.loss(rows))
+            parts = self.minibatches(self.replay.sample(rollout.complete, self.random))
+            for transitions in self.replay.transitions(parts, self.n_steps, self.config.gamma):
+                step(self.loss(*transitions))
         self.target.move_towards(self.q, 1.0)
 
-    def loss(self, rows: Indices) -> Tensor:
-        """The loss on these rows of the replay."""
-        batch, later, discounts = self.replay.transitions(
-            rows, self.n_steps, self.config.gamma, self.device
-        )
+    def loss(self, batch: Batch, later: Batch, discounts: Tensor) -> Tensor:
+        """The loss on decisions of the replay, whose seats went on to the `later` ones."""
         with torch.no_grad():
             best = self.run(later, self.q).scores.argmax(1, keepdim=True)
             worth = self.run(later, self.target).q_values(self.q_scale).gather(1, best)[:, 0]

@@ -4,6 +4,8 @@ DQN learns a best response to the others' play. The player is another network, w
 a weighted average of those responses so far. In self-play, that approaches an equilibrium.
 """
 
+import math
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -59,20 +61,23 @@ class NFSP(DQN):
         is_greedy = rollout.log_probs[rows] > np.log(0.5)
         self.responses.add(rollout, rows[is_response & is_greedy], self.random)
         rollout.estimate_advantages(self.config.gamma, _VALUE_LAMBDA)
-        super().learn(rollout, lambda q_loss: step(q_loss + self.average_loss(rollout, rows)))
+        losses = self.average_losses(rollout, rows)
+        super().learn(rollout, lambda q_loss: step(q_loss + next(losses)))
         self.respond = self.q.for_rollout(self.device)
 
-    def average_loss(self, rollout: Rollout, rows: Indices) -> Tensor:
+    def average_losses(self, rollout: Rollout, rows: Indices) -> Iterator[Tensor]:
         """The player imitates the responses. Its value, for `win_estimate`, follows its games."""
-        size = max(len(rows) * self.config.batch_size // self.config.rollout_size, 8)
-        fresh = rollout.batch(self.random.choice(rows, size // 8), self.device)
-        loss = torch.nn.functional.mse_loss(self.run(fresh).values, fresh.returns)
-        if len(self.responses):
-            batch = self.responses.batch(self.responses.sample(size, self.random), self.device)
-            imitation_loss = -batch.taken(self.run(batch).log_probs).mean()
-            self.log(imitation_loss=imitation_loss)
-            loss = loss + imitation_loss
-        return loss
+        count = math.ceil(self.config.rollout_size / self.config.batch_size)
+        size = max(len(rows) // count, 8)
+        while True:
+            samples = self.responses.batches(self.responses.sample(count, size, self.random))
+            for fresh in rollout.batches(list(self.random.choice(rows, (count, size // 8)))):
+                loss = torch.nn.functional.mse_loss(self.run(fresh).values, fresh.returns)
+                if batch := next(samples, None):
+                    imitation_loss = -batch.taken(self.run(batch).log_probs).mean()
+                    self.log(imitation_loss=imitation_loss)
+                    loss = loss + imitation_loss
+                yield loss
 
     def state_dict(self) -> dict[str, Any]:
         return {"responses": self.responses.offered}

@@ -27,8 +27,7 @@ class PPO(Algorithm):
 
         sequences = rollout.sequences(config.memory_steps if self.network.memory_size else 1)
         for _ in range(config.epochs):
-            for part in self.minibatches(sequences):
-                batch = rollout.batch(part, self.device)
+            for batch in rollout.batches(self.minibatches(sequences)):
                 step(self.loss(self.run(batch), batch))
 
         rows = rollout.complete_rows()

@@ -3,8 +3,9 @@
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from typing import NamedTuple
+from functools import partial
+from itertools import zip_longest
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -21,18 +22,22 @@ from uno_env.engine.compiler.jit import kernel
 from uno_env.engine.state import TRUNCATED
 from uno_env.envs.batch import MAX_DEALS_WITHOUT_A_CHOICE, no_choice_error
 from uno_env.envs.pool import Indices
+from uno_env.envs.threads import run_on_threads
 from uno_env.train.config import TrainConfig
+from uno_env.train.league.actor import Actor, Answer, DeviceActor
 from uno_env.train.league.group import WorkerGroup
 from uno_env.train.league.opponents import League
 from uno_env.train.league.rollout import NO_ROW, OpenChoices, Rollout
 from uno_env.train.league.shaping import Shaping
 from uno_env.train.league.stalling import cut_penalties, with_round_limit
-from uno_env.train.networks.base import Forward, Trainable
+from uno_env.train.networks.base import Trainable
 
 # Called after each step of the games, with the learner's actions and which games have ended.
 StepHook = Callable[[Indices, NDArray[np.bool_]], None]
 # From a network's scores to the logits that the learner draws from.
 Behaviour = Callable[[Floats, OpenChoices], Floats]
+# With fewer games, a thread's work takes less time than handing it over.
+_GAMES_A_THREAD = 512
 
 
 class EndedGames(NamedTuple):
@@ -82,8 +87,8 @@ class Collector:
         group: WorkerGroup,
         device: torch.device,
     ) -> None:
-        self._network, self._league, self._group, self._device = network, league, group, device
-        self._behaviour = behaviour
+        self._network, self._league, self._group = network, league, group
+        self._behaviour, self._threads = behaviour, config.threads
         share = group.share_of(config.games)
         rule_sets = [with_round_limit(rules, config.cut_after) for rules in config.rules]
         first = share.start % len(rule_sets)
@@ -108,13 +113,17 @@ class Collector:
         columns = network.encoder.size + network.hidden_columns
         by_game = [rule_sets[game % len(rule_sets)] for game in share]
         widths = (columns, network.memory_size, self.games.num_actions)
-        self.rollout = Rollout(self._target, by_game, seats, *widths)
+        self.rollout = Rollout(self._target, by_game, seats, *widths, device)
         self._shaping = None
         if config.shaping is not None:
             function = find_code("shaping", config.shaping)
             self._shaping = Shaping(function, self.rollout, network.encoder)
         self._penalties = np.zeros(self.rollout.capacity, np.float32)
-        self._forward: Forward  # made anew for each rollout, from the weights as they then are
+        # While a device answers for one half of the games, the processor steps the other.
+        self._make_actor = Actor if device.type == "cpu" else DeviceActor
+        middle = len(share) // 2 if device.type != "cpu" else 0
+        self._parts = [part for part in (slice(0, middle), slice(middle, len(share))) if part.stop]
+        self._is_dealt = False
         self.seconds: dict[str, float] = defaultdict(float)
 
     def collect(
@@ -122,70 +131,108 @@ class Collector:
     ) -> tuple[int, EndedGames]:
         """Fill the rollout. Returns how many decisions the learner made, and how games ended."""
         games, rollout = self.games, self.rollout
+        self.seconds.clear()
+        self._clock = time.perf_counter()
         games.agents[: len(self._league.agents)] = self._league.agents
-        self._forward = self._network.for_rollout(self._device)
+        actor = self._make_actor(self._network, rollout)
         rollout.drop_complete_rows()
         self._penalties[:] = 0
-        self.seconds.clear()
-        (lot_random,) = random.spawn(1)
-        carried, idle_steps, ended = rollout.size, 0, []
-        while rollout.complete < self._target:
-            self._group.check_alive()
-            with self._timing("environment"):
-                self._deal(random, lot_random)
-            with self._timing("opponents"):
+        carried, ended = rollout.size, []
+        if not self._is_dealt:
+            self._deal(np.arange(games.size), random)
+            self._is_dealt = True
+
+        def play(part: slice) -> Iterator[None]:
+            idle_steps = 0
+            while rollout.complete < self._target:
+                self._group.check_alive()
                 games.ask_agents()
-            acting = np.flatnonzero(games.waiting == CALLER)
-            actions = self._act(acting, random, with_advice) if len(acting) else acting
-            with self._timing("environment"):
-                games.step(acting, actions)
-                dones = games.waiting == OVER
-                ended.append(self._end(np.flatnonzero(dones)))
-            if on_step:
-                on_step(actions, dones)
-            idle_steps = 0 if len(acting) else idle_steps + 1
-            if idle_steps == MAX_DEALS_WITHOUT_A_CHOICE:
-                raise no_choice_error(games.rules(0))
+                acting = actions = part.start + (games.waiting[part] == CALLER).nonzero()[0]
+                advice = games.advice(acting) if with_advice and len(acting) else 0
+                self._count_time("opponents")
+                if len(acting):
+                    rows, choices, wait = self._ask(actor, acting)
+                    rollout.advice[rows] = advice
+                    yield
+                    actions = self._choose(acting, rows, choices, wait(), random)
+                    self._on_threads(games.step, acting, actions)
+                over = part.start + (games.waiting[part] == OVER).nonzero()[0]
+                if len(over) or not ended:
+                    ended.append(self._end(over))
+                    self._deal(over, random)
+                self._count_time("environment")
+                if on_step:
+                    on_step(actions, np.bincount(over, minlength=games.size) > 0)
+                idle_steps = 0 if len(acting) else idle_steps + 1
+                if idle_steps == MAX_DEALS_WITHOUT_A_CHOICE:
+                    raise no_choice_error(games.rules(part.start))
+
+        for _ in zip_longest(*map(play, self._parts)):
+            pass
         if self._shaping:
             self._shaping.apply()
             self._penalties *= self._shaping.loss_scale
         rollout.rewards -= self._penalties
         return rollout.size - carried, _ended_games(*map(np.concatenate, zip(*ended, strict=True)))
 
-    def _deal(self, random: np.random.Generator, lot_random: np.random.Generator) -> None:
-        """Start a new game wherever one is over."""
-        if len(over := np.flatnonzero(self.games.waiting == OVER)):
-            self._opponents[over], seating = self._league.seat(self._sides[over], random)
-            self._memory[over] = 0
-            self._lots[over] = lot_random.random((len(over), self.games.seats))
-            self.games.deal(over, random.integers(MAX_SEED, size=len(over)), seating)
+    def _deal(self, games: Indices, random: np.random.Generator) -> None:
+        self._opponents[games], seating = self._league.seat(self._sides[games], random)
+        self._memory[games] = 0
+        self._lots[games] = random.random((len(games), self.games.seats))
+        self._on_threads(
+            self.games.deal, games, random.integers(MAX_SEED, size=len(games)), seating
+        )
 
-    def _act(self, acting: Indices, random: np.random.Generator, with_advice: bool) -> Indices:
-        """Draw the learner's action in each of these games, and fill in its row of the rollout."""
-        rollout, seats = self.rollout, self.games.players[acting]
-        with self._timing("environment"):
-            rows = rollout.add(acting, seats, self._paid[acting, seats])
-            self._paid[acting, seats] = 0
-            inputs, masks = rollout.inputs[rows], rollout.masks[rows]
-            self._observe(acting, seats, inputs, masks)
-            self._network.write_hidden_inputs(self.games.states, acting, inputs)
-        if with_advice:
-            with self._timing("opponents"):
-                rollout.advice[rows] = self.games.advice(acting)
-        with self._timing("rollout"):
-            memory = rollout.memory[rows] = self._memory[acting, seats]
-            lots = rollout.lots[rows] = self._lots[acting, seats]
-            scores, rollout.values[rows], after = self._forward(inputs, masks, memory)
-            self._memory[acting, seats], actions = after, rollout.actions[rows]
-            logits = self._behaviour(scores, OpenChoices(inputs, masks, memory, lots))
-            _sample(logits, masks, random.random(len(acting)), actions, rollout.log_probs[rows])
-        return actions
+    def _ask(
+        self, actor: Actor | DeviceActor, acting: Indices
+    ) -> tuple[slice, OpenChoices, Callable[[], Answer]]:
+        """Open a row of the rollout for the learner's decision in each of these games."""
+        rollout, seats = self.rollout, (acting, self.games.players[acting])
+        rows = rollout.add(*seats, self._paid[seats])
+        self._paid[seats], rollout.lots[rows] = 0, self._lots[seats]
+        return rows, *actor.ask(rows, partial(self._describe, *seats))
+
+    def _describe(
+        self,
+        games: Indices,
+        seats: Indices,
+        inputs: Floats,
+        masks: NDArray[np.bool_],
+        memory: Floats,
+    ) -> None:
+        self._observe(games, seats, inputs, masks)
+        self._network.write_hidden_inputs(self.games.states, games, inputs)
+        if memory.size:
+            memory[:] = self._memory[games, seats]
+        self._count_time("environment")
+
+    def _choose(
+        self,
+        acting: Indices,
+        rows: slice,
+        choices: OpenChoices,
+        answer: Answer,
+        random: np.random.Generator,
+    ) -> Indices:
+        """Draw the learner's actions, and finish their rows."""
+        rollout = self.rollout
+        scores, rollout.values[rows], memory = answer
+        if memory.size:
+            self._memory[acting, self.games.players[acting]] = memory
+        given = (self._behaviour(scores, choices), choices.masks, random.random(len(acting)))
+        self._on_threads(_sample, *given, rollout.actions[rows], rollout.log_probs[rows])
+        self._count_time("rollout")
+        return rollout.actions[rows]
 
     def _observe(
         self, games: Indices, seats: Indices, out: Floats, masks: NDArray[np.bool_]
     ) -> None:
-        encoder = self._network.encoder
-        observe_many(self.games.states, games, seats, encoder.code, out, masks.view(np.int8))
+        encoder, states = self._network.encoder, self.games.states
+
+        def observe(games: Indices, seats: Indices, *outputs: NDArray[Any]) -> None:
+            observe_many(states, games, seats, encoder.code, *outputs)
+
+        self._on_threads(observe, games, seats, out, masks.view(np.int8))
         if encoder.function:
             with reporting_faults("encoding", encoder.function):
                 self.games.finish(out, games, seats, encoder)
@@ -208,11 +255,21 @@ class Collector:
         columns = (states["rules"]["players"], states["places"], states["steps"])
         return truncated, *(each[over] for each in (self._opponents, self.games.seating, *columns))
 
-    @contextmanager
-    def _timing(self, part: str) -> Iterator[None]:
-        started = time.perf_counter()
-        yield
-        self.seconds[part] += time.perf_counter() - started
+    def _on_threads(self, function: Callable[..., None], *arrays: NDArray[Any]) -> None:
+        """Call it on shares of the arrays' rows. Games with logs may run Python, so keep to one."""
+        threads = min(self._threads, len(arrays[0]) // _GAMES_A_THREAD)
+        if threads <= 1 or self.games.logs.size:
+            return function(*arrays)
+
+        def on_share(start: int, stop: int) -> None:
+            function(*(each[start:stop] for each in arrays))
+
+        run_on_threads(on_share, threads, len(arrays[0]))
+
+    def _count_time(self, part: str) -> None:
+        """Put the time since the last call down to this part."""
+        before, self._clock = self._clock, time.perf_counter()
+        self.seconds[part] += self._clock - before
 
 
 def _ended_games(

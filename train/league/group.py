@@ -1,14 +1,26 @@
-"""What the workers of one run tell each other. With one worker, nothing is sent."""
+"""What the workers of one run tell each other: tensors and plain data, and never a pickle.
 
-from collections.abc import Callable, Iterable
+With one worker, nothing is sent.
+"""
+
+import json
+import re
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
-from torch import Tensor, cat, distributed
+import numpy as np
+import safetensors.numpy
+import torch
+from torch import Tensor, distributed
 
+from uno_env._support.faults import describe
+from uno_env.agents.neural.weights_file import Tensors
 from uno_env.errors import UnoError
 
-T = TypeVar("T")
+# How gloo says that the other end has gone.
+_GONE = re.compile("by peer|Broken pipe")
 
 
 class WorkerLostError(UnoError):
@@ -23,7 +35,8 @@ class WorkerGroup:
     """This worker's place among `size`. The leader has rank 0, and alone writes the run folder.
 
     All workers must call the methods in the same order. `local_rank` counts on this machine, and
-    `check_alive` raises `WorkerLostError` if a worker is known to have ended.
+    `check_alive` raises `WorkerLostError` if a worker is known to have ended. Every message goes
+    through the processor's memory, so workers may share a GPU of any kind.
     """
 
     rank: int = 0
@@ -35,26 +48,30 @@ class WorkerGroup:
         """This worker's part of `range(count)`."""
         return range(count * self.rank // self.size, count * (self.rank + 1) // self.size)
 
-    def average(self, tensor: Tensor) -> Tensor:
-        """Replace the tensor, in place, by its mean over the workers."""
+    def add_up(self, tensor: Tensor) -> None:
+        """Replace the tensor, in place, by its sum over the workers."""
         if self.size > 1:
-            _send(distributed.all_reduce, tensor)
-            tensor /= self.size
-        return tensor
+            with _sending(tensor) as message:
+                distributed.all_reduce(message)
 
-    def gather(self, value: T) -> list[T]:
-        """Every worker's value, in the order of their ranks."""
-        values = [value] * self.size
-        if self.size > 1:
-            _send(distributed.all_gather_object, values, value)
-        return values
+    def numbers(self, own: int) -> list[int]:
+        """Every worker's number, in the order of their ranks."""
+        numbers = torch.zeros(self.size, dtype=torch.int64)
+        numbers[self.rank] = own
+        self.add_up(numbers)
+        return numbers.tolist()
+
+    def gather(self, arrays: Tensors) -> list[Tensors]:
+        """Every worker's arrays, in the order of their ranks."""
+        if self.size == 1:
+            return [arrays]
+        return list(map(safetensors.numpy.load, self._exchange(safetensors.numpy.save(arrays))))
 
     def from_leader(self, value: Any) -> Any:
-        """The value that the leader gave."""
-        values = [value]
-        if self.size > 1:
-            _send(distributed.broadcast_object_list, values, 0)
-        return values[0]
+        """The value that the leader gave, which JSON must be able to hold."""
+        if self.size == 1:
+            return value
+        return json.loads(self._exchange(b"" if self.rank else json.dumps(value).encode())[0])
 
     def copy_from_leader(self, tensors: Iterable[Tensor]) -> None:
         """Overwrite the tensors with the leader's. Those of one kind travel as one message."""
@@ -62,17 +79,32 @@ class WorkerGroup:
         for tensor in tensors if self.size > 1 else ():
             kinds.setdefault((tensor.dtype, tensor.device), []).append(tensor.detach())
         for alike in kinds.values():
-            _send(distributed.broadcast, joined := cat([each.flatten() for each in alike]), 0)
+            with _sending(joined := torch.cat([each.flatten() for each in alike])) as message:
+                distributed.broadcast(message, 0)
             parts = joined.split([each.numel() for each in alike])
             for tensor, part in zip(alike, parts, strict=True):
                 tensor.copy_(part.view(tensor.shape))
+
+    def _exchange(self, own: bytes) -> list[bytes]:
+        ends = np.cumsum([0, *self.numbers(len(own))])
+        joined = np.zeros(ends[-1], np.uint8)
+        joined[ends[self.rank] : ends[self.rank + 1]] = np.frombuffer(own, np.uint8)
+        self.add_up(torch.from_numpy(joined))
+        return [part.tobytes() for part in np.split(joined, ends[1:-1])]
 
 
 ALONE = WorkerGroup()
 
 
-def _send(operation: Callable[..., Any], *arguments: Any) -> None:
+@contextmanager
+def _sending(tensor: Tensor) -> Iterator[Tensor]:
+    """The tensor in the processor's memory. What the block makes of that is copied back."""
+    message = tensor.cpu()
     try:
-        operation(*arguments)
+        yield message
     except RuntimeError as error:
-        raise WorkerLostError from error
+        if _GONE.search(str(error)):
+            raise WorkerLostError from error
+        raise UnoError(f"The workers can't exchange their data: {describe(error)}.") from error
+    if message is not tensor:
+        tensor.copy_(message)

@@ -1,11 +1,14 @@
 """Decisions that are kept beyond their rollout: the latest ones, or a fair sample of all."""
 
+from collections.abc import Iterator, Sequence
+
 import numpy as np
-import torch
 from torch import Tensor
 
+from uno_env.encodings.layout import Floats
 from uno_env.envs.pool import Indices
 from uno_env.train.league.rollout import ENDED, NO_ROW, OPEN, Batch, Rollout, Rows
+from uno_env.train.transfer import to_device
 
 MAX_KEPT = 2**24
 
@@ -16,13 +19,16 @@ class _Store(Rows):
     def __init__(self, capacity: int) -> None:
         self.capacity, self._is_allocated = capacity, False
 
-    def _copy(self, rollout: Rollout, rows: Indices | slice, places: Indices) -> None:
+    def _copy(self, rollout: Rollout, rows: Indices, places: Indices) -> None:
+        """`places` are distinct."""
         if not self._is_allocated:
             widths = (each.shape[1] for each in (rollout.inputs, rollout.masks, rollout.memory))
-            super().__init__(self.capacity, *widths)
+            super().__init__(self.capacity, *widths, rollout.device)  # type: ignore[arg-type,call-arg]
             self._is_allocated = True
-        for name in ("inputs", "masks", "memory", "actions", "advice", "log_probs", "rewards"):
+        for name in ("masks", "memory", "actions", "advice", "log_probs", "rewards"):
             getattr(self, name)[places] = getattr(rollout, name)[rows]
+        sources, targets = to_device(self.device, rows, places)
+        self.inputs.index_copy_(0, targets, rollout.inputs.index_select(0, sources))
 
 
 class Replay(_Store):
@@ -41,7 +47,7 @@ class Replay(_Store):
             self._next, self._previous = np.full((2, self.capacity), OPEN)
         numbers = self._count + np.arange(rollout.size)
         rows, links = numbers % self.capacity, rollout.next_rows[: rollout.size]
-        self._copy(rollout, slice(rollout.size), rows)
+        self._copy(rollout, np.arange(rollout.size), rows)
         self._next[rows] = np.where(links < 0, links, rows[links])
         # A decision that was open at the last rollout's end is among this one's first, once more.
         previous = np.full(rollout.size, NO_ROW)
@@ -68,12 +74,21 @@ class Replay(_Store):
         return np.concatenate(found)
 
     def transitions(
-        self, rows: Indices, steps: int, gamma: float, device: torch.device
-    ) -> tuple[Batch, Batch, Tensor]:
-        """The decisions, their seats' decisions up to `steps` later, and the discounts on those.
+        self, parts: Sequence[Indices], steps: int, gamma: float
+    ) -> Iterator[tuple[Batch, Batch, Tensor]]:
+        """Each part's decisions, their seats' up to `steps` later, and the discounts on those.
 
         `returns` has the rewards in between. Where the game ended first, the discount is 0.
         """
+        ahead = [self._look_ahead(rows, steps, gamma) for rows in parts]
+        batches = self.batches(
+            [each for rows, (later, _) in zip(parts, ahead, strict=True) for each in (rows, later)]
+        )
+        return zip(
+            batches, batches, to_device(self.device, *(each for _, each in ahead)), strict=True
+        )
+
+    def _look_ahead(self, rows: Indices, steps: int, gamma: float) -> tuple[Indices, Floats]:
         later, returns = rows.copy(), np.zeros(len(rows), np.float32)
         discounts = np.ones_like(returns)
         for _ in range(steps):
@@ -82,8 +97,8 @@ class Replay(_Store):
             returns += goes_on * discounts * self.rewards[later]
             discounts[goes_on] *= gamma * (following[goes_on] != ENDED)
             later[following >= 0] = following[following >= 0]
-        batch = self.batch(rows, device)._replace(returns=torch.from_numpy(returns).to(device))
-        return batch, self.batch(later, device), torch.from_numpy(discounts).to(device)
+        self.returns[rows] = returns
+        return later, discounts
 
 
 class Reservoir(_Store):
@@ -104,7 +119,9 @@ class Reservoir(_Store):
         places = random.integers(np.maximum(spans.astype(np.int64), self.capacity))
         free = min(self.capacity - self._size, len(rows))
         places[:free] = self._size + np.arange(free)
-        self._copy(rollout, rows[places < self.capacity], places[places < self.capacity])
+        # Of the decisions that drew one place, the last takes it.
+        taken, takers = np.unique(places[::-1], return_index=True)
+        self._copy(rollout, rows[::-1][takers[taken < self.capacity]], taken[taken < self.capacity])
         self.offered, self._size = self.offered + len(rows), self._size + free
 
     def refill(self, rollout: Rollout, rows: Indices) -> None:
@@ -113,5 +130,6 @@ class Reservoir(_Store):
         self._copy(rollout, rows, self._size + np.arange(len(rows)))
         self._size += len(rows)
 
-    def sample(self, count: int, random: np.random.Generator) -> Indices:
-        return random.integers(self._size, size=count)
+    def sample(self, parts: int, size: int, random: np.random.Generator) -> list[Indices]:
+        """Rows for so many batches, or for none while it is empty."""
+        return list(random.integers(self._size, size=(parts, size))) if self._size else []

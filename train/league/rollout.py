@@ -1,7 +1,8 @@
 """The learner's decisions, each linked to the next one of the same seat in the same game."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from itertools import chain, islice
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -12,6 +13,7 @@ from uno_env.encodings.layout import Floats
 from uno_env.engine.compiler.jit import kernel
 from uno_env.envs.pool import Indices
 from uno_env.rules import Rules
+from uno_env.train.transfer import CPU, to_device
 
 # In `next_rows`: the seat hasn't decided again yet, or its game has ended.
 OPEN, ENDED = -1, -2
@@ -33,6 +35,7 @@ class Batch(NamedTuple):
     returns: Tensor
     advice: Tensor  # the teacher's actions
     memory: Tensor  # at the start of each sequence
+    legal_places: Tensor  # in the flattened masks; finding them on a GPU would wait for it
     counts: list[int]
 
     def taken(self, by_action: Tensor) -> Tensor:
@@ -41,7 +44,7 @@ class Batch(NamedTuple):
 
     def legal(self, by_action: Tensor) -> Tensor:
         """Of a number for each action, those of the legal ones, in one flat tensor."""
-        return by_action.flatten().index_select(0, self.masks.flatten().nonzero()[:, 0])
+        return by_action.flatten().index_select(0, self.legal_places)
 
 
 class OpenChoices(NamedTuple):
@@ -76,39 +79,72 @@ def _estimate_advantages(
             out[row] = rewards[row] + gamma * future - values[row]
 
 
-class Rows:
-    """Decisions, with an array for each column."""
+@kernel
+def _link(
+    games: Indices,
+    seats: Indices,
+    paid: NDArray[np.float64],
+    first: int,
+    open_rows: Indices,
+    next_rows: Indices,
+    rewards: Floats,
+) -> int:
+    """Complete each seat's open row, and open the rows from `first` on, unless that is ENDED.
 
-    def __init__(self, capacity: int, columns: int, actions: int, memory_size: int) -> None:
-        self.capacity = capacity
-        self.inputs = np.zeros((capacity, columns), np.float32)
+    Returns how many were completed.
+    """
+    completed = 0
+    for at in range(len(games)):
+        earlier, row = open_rows[games[at], seats[at]], ENDED if first == ENDED else first + at
+        if earlier != NO_ROW:
+            next_rows[earlier], rewards[earlier] = row, paid[at]
+            completed += 1
+        open_rows[games[at], seats[at]] = max(row, NO_ROW)
+    return completed
+
+
+class Rows:
+    """Decisions, with an array for each column. `inputs`, by far the widest, is on the device."""
+
+    def __init__(
+        self, capacity: int, columns: int, actions: int, memory_size: int, device: torch.device
+    ) -> None:
+        self.capacity, self.device = capacity, device
+        # NumPy asks for huge pages, and takes memory only as it is used.
+        self.inputs = torch.from_numpy(np.zeros((capacity, columns), np.float32)).to(device)
         self.masks = np.zeros((capacity, actions), np.bool_)
         self.memory = np.zeros((capacity, memory_size), np.float32)
         self.actions, self.advice = np.zeros((2, capacity), np.int64)
         self.log_probs, self.rewards = np.zeros((2, capacity), np.float32)
         self.advantages, self.returns = np.zeros((2, capacity), np.float32)
 
-    def batch(self, picks: Indices, device: torch.device) -> Batch:
-        """These rows, or these of a rollout's `sequences`, as tensors."""
+    def batches(self, parts: Sequence[Indices]) -> Iterator[Batch]:
+        """Each part's rows, or `sequences` of a rollout, as tensors. All go in one copy."""
+        laid_out = list(map(self._lay_out, parts))
+        tensors = iter(to_device(self.device, *chain(*(arrays for arrays, _ in laid_out))))
+        for arrays, counts in laid_out:
+            rows, *columns = islice(tensors, len(arrays))
+            yield Batch(self.inputs.index_select(0, rows), *columns, counts)  # type: ignore[arg-type,call-arg]
 
-        def tensor(array: NDArray[np.generic]) -> Tensor:
-            return torch.from_numpy(array).to(device)
+    def batch(self, picks: Indices) -> Batch:
+        return next(self.batches([picks]))
 
-        sequences = picks.reshape(len(picks), -1)
-        lengths = (sequences != NO_ROW).sum(1)
-        by_step = sequences[np.argsort(-lengths, kind="stable"), : lengths.max()].T
-        rows = by_step[by_step != NO_ROW]
-        return Batch(
-            inputs=tensor(self.inputs.take(rows, 0)),
-            masks=tensor(self.masks.take(rows, 0)),
-            actions=tensor(self.actions[rows]),
-            log_probs=tensor(self.log_probs[rows]),
-            advantages=tensor(self.advantages[rows]),
-            returns=tensor(self.returns[rows]),
-            advice=tensor(self.advice[rows]),
-            memory=tensor(self.memory[by_step[0]]),
-            counts=(by_step != NO_ROW).sum(1).tolist(),
-        )
+    def _lay_out(self, picks: Indices) -> tuple[list[NDArray[Any]], list[int]]:
+        """The rows and then the other columns of a `Batch`, and its `counts`."""
+        rows, counts = picks.flatten(), [len(picks)]
+        if len(rows) > len(picks):
+            lengths = (picks != NO_ROW).sum(1)
+            by_step = picks[np.argsort(-lengths, kind="stable"), : lengths.max()].T
+            rows, counts = by_step[by_step != NO_ROW], (by_step != NO_ROW).sum(1).tolist()
+        masks, memory = self.masks.take(rows, 0), self.memory[rows[: counts[0]]]
+        columns = (self.actions, self.log_probs, self.advantages, self.returns, self.advice)
+        return [
+            rows,
+            masks,
+            *(each[rows] for each in columns),
+            memory,
+            masks.ravel().nonzero()[0],
+        ], counts
 
 
 class Rollout(Rows):
@@ -126,9 +162,10 @@ class Rollout(Rows):
         columns: int,
         memory_size: int,
         actions: int = 1,
+        device: torch.device = CPU,
     ) -> None:
         games = len(rules)
-        super().__init__(target + games * (seats + 1), columns, actions, memory_size)
+        super().__init__(target + games * (seats + 1), columns, actions, memory_size, device)
         numbers = {each: number for number, each in enumerate(dict.fromkeys(rules))}
         self.rules, self._rule_sets = rules, np.array([numbers[each] for each in rules])
         self.next_rows, self.games = np.zeros((2, self.capacity), np.int64)
@@ -136,26 +173,22 @@ class Rollout(Rows):
         self.size = self.complete = 0
         self.open_rows = np.full((games, seats), NO_ROW)
 
-    def add(self, games: Indices, seats: Indices, rewards: Floats) -> slice:
+    def add(self, games: Indices, seats: Indices, rewards: ArrayLike) -> slice:
         """New rows for these seats' decisions. `rewards` were paid since their last ones."""
         rows = slice(self.size, self.size + len(games))
-        new, earlier = np.arange(rows.start, rows.stop), self.open_rows[games, seats]
-        has_earlier = earlier != NO_ROW
-        self._complete(earlier[has_earlier], new[has_earlier], rewards[has_earlier])
-        self.open_rows[games, seats], self.next_rows[rows] = new, OPEN
-        self.games[rows], self.size = games, rows.stop
+        self._link(games, seats, rewards, rows.start)
+        self.games[rows], self.next_rows[rows], self.size = games, OPEN, rows.stop
         return rows
 
-    def end(self, games: Indices, seats: Indices, rewards: Floats) -> Indices:
+    def end(self, games: Indices, seats: Indices, rewards: ArrayLike) -> Indices:
         """Complete the open decisions of seats whose games have ended. Returns their rows."""
         rows = self.open_rows[games, seats]
-        self._complete(rows, ENDED, rewards)
-        self.open_rows[games, seats] = NO_ROW
+        self._link(games, seats, rewards, ENDED)
         return rows
 
-    def _complete(self, rows: Indices, next_rows: Indices | int, rewards: Floats) -> None:
-        self.next_rows[rows], self.rewards[rows] = next_rows, rewards
-        self.complete += len(rows)
+    def _link(self, games: Indices, seats: Indices, rewards: ArrayLike, first: int) -> None:
+        given = (*map(np.ascontiguousarray, (games, seats)), np.asarray(rewards, np.float64))
+        self.complete += _link(*given, first, self.open_rows, self.next_rows, self.rewards)
 
     def complete_rows(self) -> Indices:
         return np.flatnonzero(self.next_rows[: self.size] != OPEN)
@@ -165,7 +198,8 @@ class Rollout(Rows):
         is_open = self.open_rows != NO_ROW
         rows = self.open_rows[is_open]
         self.size, self.complete = len(rows), 0
-        kept = (self.inputs, self.masks, self.memory, self.actions, self.advice, self.next_rows)
+        self.inputs[: self.size] = self.inputs.index_select(0, *to_device(self.device, rows))
+        kept = (self.masks, self.memory, self.actions, self.advice, self.next_rows)
         for column in (*kept, self.games, self.lots, self.log_probs, self.values):
             column[: self.size] = column[rows]
         self.open_rows[is_open] = np.arange(self.size)

@@ -41,7 +41,11 @@ class Steps:
         return observations
 
     def _observations(self, rows: Indices) -> Floats:
-        return self._rollout.inputs[rows, : self._encoder.size].reshape(-1, *self._encoder.shape)
+        return self._inputs[rows, : self._encoder.size].reshape(-1, *self._encoder.shape)
+
+    @cached_property
+    def _inputs(self) -> Floats:
+        return self._rollout.inputs.numpy(force=True)
 
 
 class Shaping:

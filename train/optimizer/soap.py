@@ -10,6 +10,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from uno_env.train.transfer import to_device, to_host
+
 _STEPS_BETWEEN_FITS = 10
 # The first estimates are poor, so the learning rate rises over this many steps.
 _WARM_UP_STEPS = 10
@@ -44,7 +46,7 @@ class Soap(torch.optim.Optimizer):
         """Make all weights' moments views of two long tensors, which are much quicker to step."""
         weights = self.param_groups[0]["params"]
         states, sizes = [self.state[each] for each in weights], [each.numel() for each in weights]
-        self._step = states[0]["step"].clone()
+        self._step, self._is_due = states[0]["step"].clone(), False
         self._momentum, self._variance = (
             torch.cat([state[key].flatten() for state in states]) for key in _MOMENTS
         )
@@ -76,10 +78,49 @@ class Soap(torch.optim.Optimizer):
                     weight.addmm_(turned_back, state["column_axes"].T, alpha=-rate)
                 else:
                     weight.sub_(direction, alpha=rate * _share_of_rate(weight))
-        if steps % _STEPS_BETWEEN_FITS == 0:
-            for state in self.state.values():
-                if "row_axes" in state:
-                    _fit_axes(state, is_first=not steps)
+        self._is_due |= steps % _STEPS_BETWEEN_FITS == 0
+        if not steps or self._direction.is_cpu:
+            self.fit_axes()
+
+    @torch.no_grad()
+    def fit_axes(self) -> None:
+        """If it is time, turn the axes towards the covariances' eigenvectors, with Adam's moments.
+
+        The processor does that best, so on another device `step` leaves it to the caller.
+        """
+        states = [state for state in self.state.values() if "row_axes" in state]
+        if not (self._is_due and states):
+            return
+        self._is_due, is_first = False, self._step == 1
+        sides = [(state, side) for state in states for side in _SIDES]
+        momenta = [each["row_axes"] @ each["exp_avg"] @ each["column_axes"].T for each in states]
+        matrices = (
+            state[f"{side}_covariance"] if is_first else _stretch(state, side)
+            for state, side in sides
+        )
+        fit = _eigenvectors if is_first else _orthogonal
+        fitted = (
+            fit(torch.from_numpy(each)).numpy() for each in to_host(*map(Tensor.float, matrices))
+        )
+        for (state, side), axes in zip(
+            sides, to_device(self._direction.device, *fitted), strict=True
+        ):
+            state[f"{side}_axes"].copy_(axes)
+        for state, momentum in zip(states, momenta, strict=True):
+            state["exp_avg"].copy_(state["row_axes"].T @ momentum @ state["column_axes"])
+
+
+def step_cost(weight: Tensor) -> int:
+    """Roughly the multiplications in a weight's step, with its calls' overhead counted as such."""
+    return (
+        2**18 + weight.numel() * sum(weight.shape)
+        if _is_rotated(weight)
+        else 2**14 + weight.numel()
+    )
+
+
+def _is_rotated(weight: Tensor) -> bool:
+    return weight.ndim == 2 and 0 < min(weight.shape) <= max(weight.shape) <= _LONGEST_SIDE
 
 
 def _share_of_rate(weight: Tensor) -> float:
@@ -91,7 +132,7 @@ def _share_of_rate(weight: Tensor) -> float:
 def _first_axes(weight: Tensor) -> State:
     """The state that a matrix has beyond Adam's."""
     state = {}
-    if weight.ndim == 2 and 0 < min(weight.shape) <= max(weight.shape) <= _LONGEST_SIDE:
+    if _is_rotated(weight):
         for side, size in zip(_SIDES, weight.shape, strict=True):
             state[f"{side}_covariance"] = weight.new_zeros(size, size)
             state[f"{side}_axes"] = torch.eye(size).to(weight)
@@ -109,17 +150,18 @@ def _take_gradient(gradient: Tensor, state: State, beta: float, out: Tensor) -> 
     torch.mm(state["row_axes"].T @ gradient, state["column_axes"], out=out)
 
 
-def _fit_axes(state: State, is_first: bool) -> None:
-    """Turn the axes towards the covariances' eigenvectors, and take Adam's moments along."""
-    momentum = state["row_axes"] @ state["exp_avg"] @ state["column_axes"].T
-    for axis, side in enumerate(_SIDES):
-        covariance, axes = state[f"{side}_covariance"], state[f"{side}_axes"]
-        if is_first:
-            axes.copy_(torch.linalg.eigh(covariance.cpu().double()).eigenvectors.flip(1))
-            continue
-        # One step of power iteration is enough, as the covariance changes slowly.
-        stretched = covariance @ axes
-        order = (axes * stretched).sum(0).argsort(descending=True, stable=True)
-        state["exp_avg_sq"].copy_(state["exp_avg_sq"].index_select(axis, order))
-        axes.copy_(torch.linalg.qr(stretched[:, order].cpu().float()).Q)
-    state["exp_avg"].copy_(state["row_axes"].T @ momentum @ state["column_axes"])
+def _stretch(state: State, side: str) -> Tensor:
+    """A step of power iteration, with the longest axis first. The covariance changes slowly."""
+    axes = state[f"{side}_axes"]
+    stretched = state[f"{side}_covariance"] @ axes
+    order = (axes * stretched).sum(0).argsort(descending=True, stable=True)
+    state["exp_avg_sq"].copy_(state["exp_avg_sq"].index_select(_SIDES.index(side), order))
+    return stretched.index_select(1, order)
+
+
+def _eigenvectors(covariance: Tensor) -> Tensor:
+    return torch.linalg.eigh(covariance.double()).eigenvectors.flip(1).float()
+
+
+def _orthogonal(matrix: Tensor) -> Tensor:
+    return torch.linalg.qr(matrix).Q

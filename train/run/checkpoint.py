@@ -35,6 +35,7 @@ MAX_CHECKPOINT_BYTES = 16 * 2**30
 
 
 def save_checkpoint(path: Path, learner: Learner) -> None:
+    """Every other worker must give its `updater.state` meanwhile."""
     league, updater = learner.league, learner.updater
     snapshots: list[Any] = [member.agent for member in league.snapshots]
     groups = {
@@ -42,10 +43,6 @@ def save_checkpoint(path: Path, learner: Learner) -> None:
         "algorithm": _state_of(learner.algorithm),
         **{f"snapshot_{index}": agent._network.tensors for index, agent in enumerate(snapshots)},
     }
-    states = {name: updater.optimizer.state[each] for name, each in updater.parameters.items()}
-    for name, state in states.items():
-        for key in state.keys() - {"step"}:
-            groups.setdefault(key, {})[name] = state[key].contiguous().cpu().numpy()
     encoding = Spec.read(learner.config.to_dict()["encoding"])
     header = {
         **formats.CHECKPOINT.header,
@@ -54,13 +51,13 @@ def save_checkpoint(path: Path, learner: Learner) -> None:
         "steps": learner.steps,
         "seconds": learner.seconds,
         "optimizer": learner.config.optimizer,
-        "gradient_steps": int(next(iter(states.values())).get("step", 0)),
+        "gradient_steps": updater.steps,
         "random": learner.league_random.bit_generator.state,
         "named": [[member.wins, member.losses] for member in league.named],
         "snapshots": [[member.wins, member.losses] for member in league.snapshots],
     }
     tensors = {f"{key}/{name}": each for key in groups for name, each in groups[key].items()}
-    write_tensors(path, tensors, header)
+    write_tensors(path, tensors | updater.state(), header)
 
 
 def _group_of(prefix: str) -> str:
@@ -77,17 +74,20 @@ class Checkpoint(NamedTuple):
     """A checkpoint's content, which can be sent to other workers."""
 
     path: Path
-    groups: dict[str, Tensors]
+    tensors: Tensors
     header: dict[str, Any]
 
     @classmethod
     def read(cls, path: Path) -> "Checkpoint":
-        tensors, header = read_tensors(path, formats.CHECKPOINT, MAX_CHECKPOINT_BYTES)
+        return cls(path, *read_tensors(path, formats.CHECKPOINT, MAX_CHECKPOINT_BYTES))
+
+    @property
+    def groups(self) -> dict[str, Tensors]:
         groups: dict[str, Tensors] = {}
-        for key, tensor in tensors.items():
+        for key, tensor in self.tensors.items():
             group, _, name = key.partition("/")
             groups.setdefault(group, {})[name] = tensor
-        return cls(path, groups, header)
+        return groups
 
     def learner(self, config: TrainConfig, group: WorkerGroup = ALONE) -> Learner:
         """The learner as it was saved. The games that were under way are dealt afresh."""
@@ -123,8 +123,8 @@ class Checkpoint(NamedTuple):
     def _restore(self, learner: Learner) -> None:
         groups, header, league = self.groups, self.header, learner.league
 
-        def count(name: str) -> int:
-            return checks.whole_number(name, header[name], 1, 2**62)
+        def count(name: str, least: int = 1) -> int:
+            return checks.whole_number(name, header[name], least, 2**62)
 
         def member(agent: Any, results: Any) -> Member:
             wins, losses = (checks.real_number("A result", each, 0, np.inf) for each in results)
@@ -137,18 +137,7 @@ class Checkpoint(NamedTuple):
             set_weights(network.module, groups[_group_of(prefix)])
         with reporting_faults("algorithm"):
             learner.algorithm.load_state_dict(groups.get("algorithm", {}))
-        # An algorithm may wait for games to end before its first step.
-        for name, weight in learner.updater.parameters.items() if header["gradient_steps"] else ():
-            state = learner.updater.optimizer.state[weight]
-            if not state:  # Adam makes its own at its first step.
-                state |= {key: torch.zeros_like(weight) for key in ("exp_avg", "exp_avg_sq")}
-                state["step"] = torch.zeros((), device=weight.device)
-            for key in state.keys() - {"step"}:
-                stored = torch.tensor(groups[key][name]).to(state[key])
-                if stored.shape != state[key].shape or not stored.isfinite().all():
-                    raise ValueError
-                state[key].copy_(stored)
-            state["step"].fill_(count("gradient_steps"))
+        learner.updater.load_state(groups, count("gradient_steps", least=0))
         named = zip(league.named, header["named"], strict=True)
         league.named = [member(each.agent, results) for each, results in named]
         if league.has_self and header["snapshots"]:

@@ -33,7 +33,7 @@ from uno_env.train.run.evaluation import final_evaluation
 from uno_env.train.run.points import Curve
 from uno_env.train.run.report import StallWarning, progress_bar, tensorboard_log
 from uno_env.train.run.trust import code_in
-from uno_env.train.run.workers import start_update, stop_workers
+from uno_env.train.run.workers import SAVE, UPDATE, give_order, share_options, stop_workers
 
 _logger = logging.getLogger("uno_env")
 
@@ -128,7 +128,9 @@ class Loop:
             callbacks.start()
             self._curve.measure_if_due(learner.steps, not learner.updates, log)
             while learner.progress < 1 and not signals and not callbacks.stopped:
-                start_update(learner.group)
+                if given:
+                    share_options(learner)
+                give_order(learner.group, UPDATE)
                 steps_before = learner.steps
                 metrics = callbacks.improve()
                 is_last = learner.progress == 1 or callbacks.stopped
@@ -150,6 +152,7 @@ class Loop:
             callbacks.end()
 
     def _checkpoint(self) -> None:
+        give_order(self._learner.group, SAVE)
         save_checkpoint(self._folder / files.CHECKPOINT, self._learner)
         KeptCode.of(self._folder).note_progress()
         self._save_player(self._folder / WEIGHTS_NAME)

@@ -3,7 +3,6 @@
 import logging
 from contextlib import AbstractContextManager, ExitStack
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -20,13 +19,13 @@ from uno_env.errors import UnoError, printable, short_repr
 from uno_env.train.config import SELF, TrainConfig
 from uno_env.train.kept_code import CODE, KeptCode
 from uno_env.train.league.group import WorkerGroup
-from uno_env.train.learner import Learner
 from uno_env.train.networks.choice import starting_point
 from uno_env.train.run import folder as files
 from uno_env.train.run import workers as team
 from uno_env.train.run.callbacks import checked_callbacks
 from uno_env.train.run.checkpoint import Checkpoint
 from uno_env.train.run.evaluation import eval_opponents
+from uno_env.train.run.job import Job
 from uno_env.train.run.loop import Loop, Run
 from uno_env.train.run.points import check_measurable
 
@@ -42,15 +41,14 @@ def train(config: TrainConfig, *, progress: bool = True, callback: Any = None) -
     if not isinstance(config, TrainConfig):
         raise UnoError(f"train takes a TrainConfig, not {short_repr(config)}.")
     if (group := team.torchrun_group()) and group.rank:
-        return _follow(group)
+        return _follow(group, config)
     # Whatever can be refused is, before a folder is made.
     callbacks = checked_callbacks(callback)
     opponents = list(map(_loaded, eval_opponents(config)))
     check_measurable(config)
     with returning_to_this_folder():
-        config, weights = starting_point(config)
-    make_learner = partial(Learner, config, weights)
-    return _lead(config, make_learner, files.new_run(config), opponents, callbacks, progress)
+        job = Job(*starting_point(config))
+    return _lead(job, files.new_run(job.config), opponents, callbacks, progress)
 
 
 def resume(
@@ -67,7 +65,7 @@ def resume(
     network, a reward or a bot, is resumed only with `trust`.
     """
     if (group := team.torchrun_group()) and group.rank:
-        return _follow(group)
+        return _follow(group, None, checks.flag("trust", trust))
     name, callbacks = as_path(folder), checked_callbacks(callback)
     with files.existing_run(name.absolute(), checks.flag("trust", trust)) as config:
         if progress and (changed := KeptCode.of(name).changed_code()):
@@ -78,10 +76,8 @@ def resume(
                     _loaded(agent)
             opponents = list(map(_loaded, eval_opponents(config)))
             check_measurable(config)
-        make_learner = _stored_learner(name, config)
-        config = config if workers is None else replace(config, workers=workers)
-        run_folder = files.with_added_code(name)
-        return _lead(config, make_learner, run_folder, opponents, callbacks, progress)
+        job = _stored_job(name, config if workers is None else replace(config, workers=workers))
+        return _lead(job, files.with_added_code(name), opponents, callbacks, progress)
 
 
 def _loaded(agent: Any) -> Agent:
@@ -94,29 +90,28 @@ def _loaded(agent: Any) -> Agent:
         return load(agent)
 
 
-def _stored_learner(folder: Path, config: TrainConfig) -> team.MakeLearner:
+def _stored_job(folder: Path, config: TrainConfig) -> Job:
     if (folder / files.CHECKPOINT).exists():
-        return partial(Checkpoint.read(folder / files.CHECKPOINT).learner, config)
+        return Job(config, checkpoint=Checkpoint.read(folder / files.CHECKPOINT))
     if (folder / WEIGHTS_NAME).exists():
         raise UnoError(
             f"{folder} has weights but no {files.CHECKPOINT}. "
             f"Start a new run from them with --init {folder}."
         )
     with returning_to_this_folder():
-        return partial(Learner, *starting_point(config))
+        return Job(*starting_point(config))
 
 
 def _lead(
-    config: TrainConfig,
-    make_learner: team.MakeLearner,
+    job: Job,
     run_folder: AbstractContextManager[Path],
     opponents: list[Agent],
     callbacks: list[BaseCallback],
     progress: bool,
 ) -> Run:
     """`run_folder` is entered only once the learner has been made."""
-    with team.using_threads(config.threads), ExitStack() as stack:
-        with returning_to_this_folder() as home, team.leading(config, make_learner) as learner:
+    with team.using_threads(job.config.threads), ExitStack() as stack:
+        with returning_to_this_folder() as home, team.leading(job) as learner:
             with loading_from(home):
                 loop = Loop(stack.enter_context(run_folder), learner, opponents, progress)
             stack.enter_context(loop.resumable())
@@ -124,10 +119,10 @@ def _lead(
         return loop.finish()
 
 
-def _follow(group: WorkerGroup) -> Run:
+def _follow(group: WorkerGroup, own: TrainConfig | None, trust: bool = False) -> Run:
     """The loop of a process that torchrun started beside the leader."""
     # torchrun signals every process, and the leader needs this one to finish the update.
-    with team.following(group) as learner, held_signals():
+    with team.following(group, own, trust) as learner, held_signals():
         folder = team.follow(learner)
     return Run(
         folder, learner.config, learner.steps, learner.seconds, [], learner.player(str(folder))

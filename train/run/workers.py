@@ -7,7 +7,7 @@ import socket
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import Future, as_completed
 from contextlib import contextmanager, suppress
 from functools import partial
@@ -23,15 +23,16 @@ from uno_env.agents.arena.execution.executors import count_cores, in_processes
 from uno_env.agents.arena.execution.packing import pickle_with_code
 from uno_env.errors import UnoError
 from uno_env.train.config import TrainConfig
+from uno_env.train.hardware import device_name
 from uno_env.train.league.group import ALONE, WorkerGroup, WorkerLostError
 from uno_env.train.learner import Learner
-
-MakeLearner = Callable[[WorkerGroup], Learner]
+from uno_env.train.run.job import Job
 
 # With fewer decisions in its part of a minibatch, one more worker gains next to nothing.
 _LEAST_USEFUL_SHARE = 512
 _POLL_SECONDS = 0.02
 _SECONDS_TO_REPORT = 5
+UPDATE, SAVE, OPTIONS, STOP = range(4)
 
 
 def torchrun_group() -> WorkerGroup | None:
@@ -43,24 +44,27 @@ def torchrun_group() -> WorkerGroup | None:
 
 
 def count_workers(config: TrainConfig) -> int:
+    """One process can keep a GPU as busy as several could."""
+    if config.workers or device_name(config.device) != "cpu":
+        return config.workers or 1
     useful = min(config.batch_size // _LEAST_USEFUL_SHARE, config.games)
-    return config.workers or max(min(count_cores() // config.threads, useful), 1)
+    return max(min(count_cores() // config.threads, useful), 1)
 
 
 @contextmanager
-def leading(config: TrainConfig, make_learner: MakeLearner) -> Iterator[Learner]:
+def leading(job: Job) -> Iterator[Learner]:
     """Make the learner on every worker, and give the leader's.
 
     The other workers `follow`, and those on this machine are ended with the block.
     """
     if group := torchrun_group():
-        config._check_workers(group.size)
+        job.config._check_workers(group.size)
         with _connected(group):
-            group.from_leader(_pickled(config, make_learner))
-            yield _synchronised(make_learner(group))
-    elif (size := count_workers(config)) > 1:
-        with _children(size, _pickled(config, make_learner)) as (store, calls):
-            learner = make_learner(WorkerGroup(0, size, 0, partial(_check_alive, calls)))
+            job.send(group)
+            yield _synchronised(job.learner(group))
+    elif (size := count_workers(job.config)) > 1:
+        with _children(size, _pickled(job)) as (store, calls):
+            learner = job.learner(WorkerGroup(0, size, 0, partial(_check_alive, calls)))
             # Connecting would wait half an hour for a worker that has failed to start.
             while not store.check([f"ready {rank}" for rank in range(1, size)]):
                 learner.group.check_alive()
@@ -68,36 +72,52 @@ def leading(config: TrainConfig, make_learner: MakeLearner) -> Iterator[Learner]
             with _connected(learner.group, store):
                 yield _synchronised(learner)
     else:
-        yield make_learner(ALONE)
+        yield job.learner(ALONE)
 
 
 @contextmanager
-def following(group: WorkerGroup) -> Iterator[Learner]:
+def following(group: WorkerGroup, own: TrainConfig | None, trust: bool) -> Iterator[Learner]:
     """Under torchrun: make the learner that the leader describes."""
     with _connected(group):
-        config, make_learner = pickle.loads(group.from_leader(b""))
-        with using_threads(config.threads):
-            yield _synchronised(make_learner(group))
+        job = Job.receive(group, own, trust)
+        with using_threads(job.config.threads):
+            yield _synchronised(job.learner(group))
 
 
 def follow(learner: Learner) -> Path:
-    """Take part in each update that the leader starts. Returns the run's folder once it stops."""
-    while (folder := learner.group.from_leader(None)) is None:
-        learner.improve()
-    return folder
+    """Do as the leader orders. Returns the run's folder once it stops."""
+    group = learner.group
+    while (order := group.numbers(0)[0]) != STOP:
+        if order == UPDATE:
+            learner.improve()
+        elif order == SAVE:
+            learner.updater.state()
+        else:
+            learner.updater.optimizer.param_groups[0].update(group.from_leader(None))
+    return Path(group.from_leader(None))
 
 
-def start_update(group: WorkerGroup) -> None:
-    group.from_leader(None)
+def give_order(group: WorkerGroup, order: int) -> None:
+    """Have the others join the leader's next UPDATE or SAVE."""
+    group.numbers(order)
+
+
+def share_options(learner: Learner) -> None:
+    """Give every worker the options of the leader's optimiser, which a callback may have set."""
+    options = learner.updater.optimizer.param_groups[0]
+    give_order(learner.group, OPTIONS)
+    learner.group.from_leader({name: options[name] for name in ("betas", "eps", "weight_decay")})
 
 
 def stop_workers(group: WorkerGroup, folder: Path) -> None:
-    group.from_leader(folder)
+    give_order(group, STOP)
+    group.from_leader(str(folder))
 
 
-def _pickled(config: TrainConfig, make_learner: MakeLearner) -> bytes:
+def _pickled(job: Job) -> bytes:
+    """A child process gets its job as the arena's do: through a private pipe, with any objects."""
     try:
-        return pickle_with_code((config, make_learner))
+        return pickle_with_code(job)
     except Exception as error:
         raise UnoError(
             f"The config can't be sent to other workers: {describe(error)}. "
@@ -131,15 +151,13 @@ def _connected(group: WorkerGroup, store: FileStore | None = None) -> Iterator[N
             raise UnoError("This process already uses torch.distributed. Set workers to 1.")
         yield
         return
-    # Every worker must name the same backends, and only the leader knows the device.
-    has_nccl = torch.cuda.is_available() and distributed.is_nccl_available()
-    backend = "cpu:gloo,cuda:nccl" if has_nccl else "gloo"
     loopback = [name for _, name in socket.if_nameindex() if name in ("lo", "lo0")]
-    names = ("GLOO_SOCKET_IFNAME", "NCCL_SOCKET_IFNAME") if store is not None else ()
     hook = sys.excepthook
-    with _environment({name: interface for name in names for interface in loopback}):
+    with _environment(
+        {"GLOO_SOCKET_IFNAME": loopback[0]} if loopback and store is not None else {}
+    ):
         try:
-            distributed.init_process_group(backend, None, None, group.size, group.rank, store)
+            distributed.init_process_group("gloo", None, None, group.size, group.rank, store)
         except RuntimeError as error:
             raise WorkerLostError(f"The workers can't connect: {describe(error)}.") from error
         try:
@@ -188,14 +206,13 @@ def _raise_first_cause(calls: list[Future[None]]) -> None:
                 raise error from None
 
 
-def _work(job: bytes, meeting: str, rank: int, size: int) -> None:
+def _work(pickled_job: bytes, meeting: str, rank: int, size: int) -> None:
     """The life of a child process."""
     # A job scheduler signals every process, and the leader needs all to finish the update.
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
-    config, make_learner = pickle.loads(job)
-    store = FileStore(meeting, -1)
-    with using_threads(config.threads):
-        learner = make_learner(WorkerGroup(rank, size, rank))
+    job, store = pickle.loads(pickled_job), FileStore(meeting, -1)
+    with using_threads(job.config.threads):
+        learner = job.learner(WorkerGroup(rank, size, rank))
         store.set(f"ready {rank}", "")
         with _connected(learner.group, store):
             follow(_synchronised(learner))

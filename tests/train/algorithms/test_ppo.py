@@ -17,7 +17,7 @@ def played_batch(learner, length=1):
     random, rollout = np.random.default_rng(0), learner.collector.rollout
     learner.collector.collect(random, with_advice=False)
     rollout.estimate_advantages(1.0, 0.8)
-    return rollout.batch(rollout.sequences(length), learner.device)
+    return rollout.batch(rollout.sequences(length))
 
 
 def test_the_losses_and_the_step_are_those_of_maskable_ppo():
@@ -45,7 +45,7 @@ def test_the_losses_and_the_step_are_those_of_maskable_ppo():
 
     ppo, updater = learner.algorithm, learner.updater
     updater.optimizer.param_groups[0]["lr"] = 1e-3
-    assert updater.step(ppo.loss(ppo.run(batch), batch))
+    updater.step(ppo.loss(ppo.run(batch), batch))
     ours = SimpleNamespace(**ppo._take_metrics())
     theirs = stock.logger.name_to_value
     assert 0.3 < ours.clip_fraction < 0.9

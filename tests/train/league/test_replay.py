@@ -1,12 +1,11 @@
 import numpy as np
 import pytest
-import torch
 
 from uno_env import Rules
 from uno_env.train.league.replay import Replay, Reservoir
 from uno_env.train.league.rollout import Rollout
 
-GAME, CPU = np.array([0]), torch.device("cpu")
+GAME = np.array([0])
 
 
 def new_rollout(games=1):
@@ -39,14 +38,14 @@ def by_name(batch, column):
 
 def test_a_return_follows_its_seat_through_several_rollouts():
     one_game_in_two_rollouts(replay := Replay(100))
-    batch = replay.batch(replay.of_ended_games(gamma=0.5), CPU)
+    batch = replay.batch(replay.of_ended_games(gamma=0.5))
     assert by_name(batch, batch.returns) == {1: 1 + 1 + 1, 2: 2 + 2, 3: 4, 11: -8}
 
 
 def test_a_transition_stops_at_the_games_end_and_at_a_decision_that_was_open():
     one_game_in_two_rollouts(replay := Replay(100))
     rows = np.unique(replay.sample(500, np.random.default_rng(0)))
-    batch, later, discounts = replay.transitions(rows, 2, 0.5, CPU)
+    ((batch, later, discounts),) = replay.transitions([rows], 2, 0.5)
     assert by_name(batch, batch.returns) == {1: 1, 2: 2 + 2, 3: 4, 11: -8}
     assert by_name(batch, discounts) == {1: 0.5, 2: 0, 3: 0, 11: 0}
     assert by_name(batch, later.inputs[:, 0])[1] == 2
@@ -61,7 +60,7 @@ def test_a_game_that_outlasts_the_replay_gives_only_its_own_latest_decisions():
         if name % 3 == 2:
             replay.add(rollout)
             rollout.drop_complete_rows()
-    batch = replay.batch(replay.of_ended_games(1.0), CPU)
+    batch = replay.batch(replay.of_ended_games(1.0))
     returns = by_name(batch, batch.returns)
     assert 6 <= len(returns) <= replay.capacity
     assert returns == {name: 60 - name for name in range(60 - len(returns), 60)}
@@ -72,7 +71,7 @@ def test_a_reservoir_keeps_early_and_late_decisions_alike():
     for name in range(20):
         rollout.inputs[:] = name
         reservoir.add(rollout, np.arange(1000), random)
-    shares = np.bincount(reservoir.inputs[:, 0].astype(int)) / len(reservoir)
+    shares = np.bincount(reservoir.inputs[:, 0].long()) / len(reservoir)
     assert shares == pytest.approx(np.full(20, 0.05), abs=0.025)
 
 
@@ -81,7 +80,7 @@ def test_a_reservoir_with_recency_favours_the_late_decisions():
     for number in range(40):
         rollout.inputs[:] = number // 10
         reservoir.add(rollout, np.arange(1000), random)
-    shares = np.bincount(reservoir.inputs[:, 0].astype(int)) / len(reservoir)
+    shares = np.bincount(reservoir.inputs[:, 0].long()) / len(reservoir)
     assert shares == pytest.approx(np.array([1, 3, 5, 7]) / 16, abs=0.05)
 
 
@@ -93,3 +92,10 @@ def test_a_reservoir_is_refilled_only_with_what_it_lost():
     for _ in range(2):
         reservoir.refill(rollout, np.arange(50))
     assert (len(reservoir), reservoir.offered) == (70, 70)
+
+
+def test_a_place_that_two_decisions_drew_holds_one_of_them_whole():
+    reservoir, rollout, random = Reservoir(8), new_rollout(400), np.random.default_rng(0)
+    rollout.inputs.numpy()[:1000, 0] = rollout.actions[:1000] = np.arange(1000)
+    reservoir.add(rollout, np.arange(1000), random)
+    assert reservoir.inputs[:, 0].tolist() == reservoir.actions.tolist()

@@ -1,5 +1,4 @@
 import numpy as np
-import torch
 
 from uno_env import Rules
 from uno_env.train.league.rollout import NO_ROW, Rollout
@@ -14,7 +13,7 @@ def decide(rollout, seat, value, reward=0.0):
 
 
 def batches(rollout, length):
-    return [rollout.batch(rollout.sequences(length), torch.device("cpu"))]
+    return [rollout.batch(rollout.sequences(length))]
 
 
 def test_advantages_follow_each_seat_past_the_others_moves():

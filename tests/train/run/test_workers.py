@@ -33,7 +33,7 @@ class Bot:
 SECOND_RANK = """
 import sys, torch.distributed, uno_env.cli
 torch.distributed.init_process_group("gloo", sys.argv[1], rank=1, world_size=2)
-sys.exit(uno_env.cli.main(["train"]))
+sys.exit(uno_env.cli.main(["train", "--opponents", "bot.py:Bot,self"]))
 """
 
 
