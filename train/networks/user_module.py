@@ -110,7 +110,7 @@ def _call(
     """The module's logits, values and next memory, in float32 and with their shapes checked."""
     rows = len(observations)
     if rows == 1:  # `squeeze()` would drop the batch's axis, so the module sees the row twice.
-        twice = _call(module, observations[[0, 0]], memory[[0, 0]], actions)
+        twice = _call(module, *(torch.cat([each] * 2) for each in (observations, memory)), actions)
         return twice[0][:1], twice[1][:1], twice[2][:1]
     shapes: dict[str, tuple[int, ...]] = {"logits": (rows, actions), "values": (rows,)}
     # The module gets copies, so that one that works in place can't change what was recorded.
@@ -143,7 +143,8 @@ def masked_call(
     logits, values, memory = _call(module, observations, memory, masks.shape[1])
     logits = torch.where(masks, logits, ILLEGAL)
     for name, output in (("logits", logits), ("values", values), ("memory", memory)):
-        if not math.isfinite(output.detach().sum()):
+        # Asking a GPU would wait for it. There, the end of the update finds the fault.
+        if output.is_cpu and not math.isfinite(output.detach().sum()):
             problem = f"gave NaN or infinity in its {name}."
             raise wrong_result("network", as_written(module), problem)
     return logits, values, memory
