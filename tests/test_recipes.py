@@ -1,6 +1,6 @@
 """The recipes of docs/architecture.md, followed on a copy of the package.
 
-The copy gains a rule with an eleventh decision, two actions and an event, an encoding and an agent.
+The copy gains a rule with a new decision, two actions and an event, an encoding and an agent.
 """
 
 import json
@@ -12,7 +12,10 @@ from pathlib import Path
 
 import pytest
 
-from uno_env.cards import DRAW, NUM_ACTIONS
+from uno_env import Card, Rules
+from uno_env.cards import NUM_ACTIONS
+from uno_env.cards.card import MAX_NEW_CARDS
+from uno_env.engine.faces import WIDE_ROOM
 from uno_env.engine.single import WRONG_CARD
 from uno_env.engine.state import DECISIONS, WAITING
 from uno_env.events import EVENT_KINDS, SEAT_BIT
@@ -28,26 +31,23 @@ RULE = [
         '    gifts: bool = setting(False, "Whether a 1 may give a card.", says={True: "Gifts."})\n',
     ),
     ("cards/ids.py", ")\nNUM_ACTIONS = ", '    "give", "spare",\n'),
-    (
-        "cards/ids.py",
-        "FIRST_COLOR, FIRST_SWAP = ",
-        "GIVE, SPARE = NUM_ACTIONS - 2, NUM_ACTIONS - 1\n",
-    ),
+    ("cards/catalog.py", "\n    def cards_named", '        yield from ("give", "spare")\n'),
+    ("engine/faces.py", '"first_swap", "first_target")', '"give", '),
+    ("engine/faces.py", '    row["first_target"] = ', '    row["give"] = ids["give"]\n'),
     ("events.py", ")\n(\n    DEAL,", '    "gift",\n'),
     ("events.py", ") = range(len(EVENT_KINDS))", "    GIFT,\n"),
     ("engine/state.py", ")\n(\n    ASK_TURN,", '    "gift",\n'),
     ("engine/state.py", ") = range(len(DECISIONS))", "    ASK_GIFT,\n"),
-    ("engine/legal.py", "    NUM_ACTIONS,\n", "    GIVE,\n    SPARE,\n"),
     (
         "engine/legal.py",
         "    elif phase == engine.ASK_COLOR:",
         "    elif phase == engine.ASK_GIFT:\n"
-        "        options = 1 << (GIVE - DRAW) | 1 << (SPARE - DRAW)\n",
+        "        options = 0b11 << (faces.give - faces.draw)\n",
     ),
     (
         "engine/turn.py",
-        "    elif PENALTY_OF[state.top]:",
-        "    elif state.rules.gifts and RANK_OF[state.top] == 1 and is_in(state, seat):\n"
+        "    else:\n        end_turn(state, seat)\n    return DONE",
+        "    elif state.rules.gifts and faces_of(state).symbol[state.top] == 1:\n"
         "        ask(state, seat, engine.ASK_GIFT)\n",
     ),
     (
@@ -55,7 +55,7 @@ RULE = [
         "    elif phase == engine.ASK_COLOR:",
         "    elif phase == engine.ASK_GIFT:\n"
         "        announce(state, events.GIFT, seat, NONE)\n"
-        "        if action == cards.GIVE:\n"
+        "        if action == faces.give:\n"
         "            punish(state, next_seat(state, seat), 1, events.PENALTY)\n"
         "        end_turn(state, seat)\n",
     ),
@@ -97,7 +97,7 @@ AGENT = [
         "agents/scripted/agent.py",
         "    if script == UNIFORM:\n        return",
         "    if script == LAST:\n"
-        "        action = NUM_ACTIONS - 1\n"
+        "        action = 255\n"
         "        while not is_legal(state, action):\n"
         "            action -= 1\n"
         "        return action\n",
@@ -150,7 +150,7 @@ found = {
     "new encoding": [step.observation[0].tolist(), view.observation("gifts").tolist()],
     "choices": {
         name: action_name(agents.load(name).act(view))
-        for name in ("random", "greedy", "heuristic_v1", "last")
+        for name in ("random", "greedy", "heuristic_v1", "heuristic_v2", "last")
     },
     "described": "Gifts." in rules.describe() and "Gifts." not in Rules().describe(),
 }
@@ -162,6 +162,10 @@ game.step("give")
 Record.from_game(game).save("game.json")
 found["replayed"] = Record.load("game.json").replay().hand_sizes
 found["events"] = [event.kind for event in game.last_events]
+
+other = Game.from_position(Rules(gifts=True, deck="no_mercy"), **position)
+other.step("red 1")
+found["another deck"] = list(map(action_name, other.legal_actions()))
 
 env = gymnasium.make("uno_env:Uno-v0", rules=rules, opponents="last").unwrapped
 hands = [["red 7", "blue 2"], ["red 4", "red 6"]]
@@ -203,6 +207,7 @@ def test_old_rules_and_old_pickles_give_the_same_observations(grown):
 def test_a_new_rule_is_asked_played_described_and_recorded(grown):
     assert grown["decision"] == "gift" and grown["described"]
     assert grown["mask"] == [NUM_ACTIONS + 2, NUM_ACTIONS, NUM_ACTIONS + 1]
+    assert grown["another deck"] == ["give", "spare"]
     assert grown["menu"] == ["1. give", "2. spare"]
     assert (grown["events"], grown["replayed"]) == (["gift", "penalty"], [2, 3])
 
@@ -226,6 +231,11 @@ def test_a_new_agent_plays_through_views_and_in_a_batch(grown):
 
 
 def test_the_numbers_fit_where_the_engine_keeps_them():
-    assert min(DRAW + 63, WRONG_CARD) >= NUM_ACTIONS  # `options` has a bit for each from DRAW on.
+    cards = [Card(f"gale {k}", draw=1, target="chosen") for k in range(MAX_NEW_CARDS)]
+    largest = Rules(deck="no_mercy", blank_cards=1, new_cards=cards)
+    for rules in (Rules(), Rules(deck="flip"), largest):
+        # `options` has a bit for each action from `draw` on.
+        room = min(rules.actions.index("draw") + 63, WIDE_ROOM.actions, WRONG_CARD)
+        assert len(rules.actions) <= room and len(set(rules.cards)) <= WIDE_ROOM.cards
     assert len(DECISIONS) <= WAITING
     assert len(EVENT_KINDS) < 1 << SEAT_BIT
