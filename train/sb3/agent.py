@@ -108,9 +108,9 @@ def _agent(
         has_plain_values = normalization.returns is None and not network.value_problem
         if is_fixed and has_plain_values and not policy._bfloat16:
             return NetworkAgent(NumpyNetwork(network.tensors), encoding, metadata, **options)
-    agent = NetworkAgent(network, encoding, metadata, **options)
-    decks = _origin(policy.observation_space).get("decks", ())
-    agent._actions = FixedActions(int(policy.action_space.n), tuple(decks))
+    decks = tuple(_origin(policy.observation_space).get("decks", ()))
+    actions = None if network.plays_any_deck else FixedActions(int(policy.action_space.n), decks)
+    agent = NetworkAgent(network, encoding, metadata, actions=actions, **options)
     if network.memory_size:
         if skip_forced is None:
             skip_forced = _origin(policy.observation_space).get("skip_forced")

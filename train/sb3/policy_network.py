@@ -10,9 +10,11 @@ import torch
 
 from uno_env.agents.neural.kernels import Masks
 from uno_env.agents.neural.weights_file import Tensors, check_layers
+from uno_env.encodings import CARDS
 from uno_env.encodings.layout import Floats
 from uno_env.train.networks.base import copy_weights
 from uno_env.train.networks.frozen import TorchNetwork
+from uno_env.train.policy import ColorSharingPolicy
 from uno_env.train.sb3.policy_module import POLICY_LOCK, PolicyModule
 
 
@@ -28,14 +30,28 @@ class PolicyNetwork(TorchNetwork):
         check_layers(tensors := copy_weights(layers), layers.width, layers.depth)
         return tensors
 
+    @property
+    def plays_any_deck(self) -> bool:
+        """Whether it is our policy on `cards`, whose logits are as wide as the masks."""
+        policy = self.module.policy
+        is_ours = type(policy) is ColorSharingPolicy and policy._encoding == CARDS.name
+        return is_ours and self.module.normalization.observations is None
+
     def step(
         self, observations: Floats, masks: Masks, memory: Floats
     ) -> tuple[Floats, Floats, Floats]:
         with self._playing():
-            return super().step(observations, masks, memory)
+            if not self.plays_any_deck:
+                return super().step(observations, masks, memory)
+            policy = self.module.policy
+            inputs = (torch.tensor(each, device=policy.device) for each in (observations, masks))
+            with torch.no_grad():
+                logits, values = policy._layers(*inputs)
+            values = self.module.normalization.in_rewards(values)
+            return logits.float().cpu().numpy(), values.float().cpu().numpy(), memory
 
     def __call__(self, observations: Floats, masks: Masks) -> Floats:
-        if self.memory_size:
+        if self.memory_size or self.plays_any_deck:
             return super().__call__(observations, masks)
         with self._playing(), torch.no_grad():
             return self.module.logits(torch.as_tensor(observations)).float().cpu().numpy()

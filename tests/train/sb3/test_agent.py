@@ -84,6 +84,18 @@ def test_a_model_plays_the_decks_that_it_trained_on_and_no_other(tmp_path):
             agents.evaluate(model, rules=rules, games=20)
 
 
+def test_our_policy_on_cards_plays_decks_that_it_never_met(tmp_path):
+    env, options = UnoVecEnv("all_wild", 4, "self", seed=0), {"width": 8, "depth": 1}
+    model = MaskablePPO(ColorSharingPolicy, env, n_steps=4, batch_size=16, policy_kwargs=options)
+    model.learn(32, callback=SelfPlayCallback(16)).save(tmp_path / "model")
+    live, saved, game = agents.load(model), agents.load(tmp_path / "model.zip"), Game("flip", 0)
+    for _ in range(10):
+        view = game.view(game.current_player)
+        assert live.probabilities(view) == pytest.approx(saved.probabilities(view), abs=1e-4)
+        assert live.win_estimate(view) == pytest.approx(saved.win_estimate(view), abs=1e-4)
+        game.step(live.act(view))
+
+
 def test_other_files_and_models_are_refused(tmp_path):
     (tmp_path / "cut.zip").write_bytes(b"PK")
     with zipfile.ZipFile(tmp_path / "other.zip", "w") as archive:
