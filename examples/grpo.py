@@ -8,7 +8,6 @@ A game's result says little about any one of its moves, so `move_values` judges 
 
 import random
 import sys
-from itertools import count, islice
 from statistics import mean
 
 import torch
@@ -18,15 +17,15 @@ from scipy import stats
 from transformers import AutoTokenizer
 from trl import GRPOConfig, GRPOTrainer
 
-from uno_env import UnoError, action_name, agents
+from uno_env import UnoError, agents
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
-STEPS = int(sys.argv[1]) if len(sys.argv) > 1 else 20
-REPLIES_A_PROMPT, TEST_POSITIONS = 6, 60
+STEPS = int(sys.argv[1]) if len(sys.argv) > 1 else 15
+REPLIES_A_PROMPT, TEST_POSITIONS = 6, 40
 TRAINED_LAYERS = list(range(22, 30))  # the last ones, which is what two cores can afford
 BFLOAT16 = True  # Turn this off on a processor that has no instructions for it.
 # So small a model seldom keeps to a format, so its reply is begun for it, and ends with the line.
-OPENING, LONGEST_REPLY = "Move:", 5
+OPENING, LONGEST_REPLY = "Move:", 8
 NO_MOVE = 1.0  # the cost of a reply that has no legal move. No move can cost more.
 
 tokenizer = AutoTokenizer.from_pretrained(MODEL)
@@ -43,7 +42,7 @@ def positions(seeds):
             chat = [{"role": "user", "content": env.observe(env.agent_selection)}]
             text = tokenizer.apply_chat_template(chat, tokenize=False, add_generation_prompt=True)
             met.append((text + OPENING, view))
-            env.step(action_name(teacher.act(view)))
+            env.step(view.rules.actions[teacher.act(view)])
         yield random.Random(seed).choice(met)
 
 
@@ -54,7 +53,7 @@ def cost(completion, view):
     except UnoError:
         return None
     values = {name: each.value for name, each in agents.move_values(view, playouts=2000).items()}
-    return max(values.values()) - values[action_name(move)]
+    return max(values.values()) - values[view.rules.actions[move]]
 
 
 def report(title, model):
@@ -73,7 +72,7 @@ def report(title, model):
         print(f"Those cost {mean(legal):.1%} ({low:.1%} to {high:.1%}) of the chance to win.")
 
 
-views = dict(islice(positions(count(TEST_POSITIONS)), STEPS))
+views = dict(positions(range(TEST_POSITIONS, TEST_POSITIONS + STEPS)))
 
 
 def reward(prompts, completions, **_):

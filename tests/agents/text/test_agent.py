@@ -114,6 +114,17 @@ def test_a_failure_is_retried_ever_more_slowly_until_patience_ends(waits):
     assert sum(waits) == pytest.approx(30)
 
 
+def test_null_content_that_breaks_the_function_is_retried(waits):
+    contents = [None, "red 6 "]
+    assert TextAgent(lambda prompt: contents.pop(0).strip()).act(a_view()) == action_id("red 6")
+
+
+@pytest.mark.parametrize(("key", "shown"), [("sk-1234", "[the key]"), ("none", "none")])
+def test_a_short_key_is_masked_unless_it_is_a_mere_word(key, shown, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", key)
+    assert service.without_key(f"Wrong key {key}") == f"Wrong key {shown}"
+
+
 def test_it_waits_as_long_as_the_server_asks(waits):
     error = OSError()
     error.response = SimpleNamespace(status_code=429, headers={"retry-after": "17"})

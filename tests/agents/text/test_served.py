@@ -55,6 +55,11 @@ def test_it_finds_once_how_the_server_can_be_asked(form, refusals):
     assert len(server.requests) - refusals == counters["moves"] > 1
 
 
+def test_a_tool_call_may_come_parsed():
+    with chat_server(lambda *_: {"tool_calls": [{"function": {"arguments": {"move": "draw"}}}]}):
+        assert ask()[0] == "draw"
+
+
 def test_a_failing_server_gives_the_result_of_a_sound_one():
     with chat_server():
         sound = evaluate(games=12, workers=4)
