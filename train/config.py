@@ -14,7 +14,7 @@ from uno_env._support.files import PathLike, errors_prefixed_with, read_toml
 from uno_env._support.settings import check_settings, read_keys, setting, settings_of
 from uno_env._support.user_code import names_code, spec_of
 from uno_env.errors import UnoError, short_repr
-from uno_env.rule_lists import read_list, rule_sets, rule_tables
+from uno_env.rule_lists import read_list, rule_sets, rule_tables, with_files_beside
 from uno_env.rules import Rules, nearest_preset, resolve_rules
 from uno_env.stored import formats
 from uno_env.stored.players import TODAY, meanings_under
@@ -361,7 +361,8 @@ class TrainConfig:
 def read_config(path: PathLike) -> dict[str, Any]:
     """The table in a TOML file, or in one that ships, by name."""
     shipped = {file.stem: file for file in SHIPPED_CONFIGS.glob("*.toml")}
-    return read_toml(path if Path(path).is_file() else shipped.get(str(path), path))
+    file = path if Path(path).is_file() else shipped.get(str(path), path)
+    return with_files_beside(read_toml(file), Path(file).parent)
 
 
 def config_keys(values: object) -> dict[str, Any]:
@@ -415,4 +416,6 @@ def _read_positions(positions: Any) -> list[dict[str, Any]]:
 
 def _table_of(rules: Rules) -> dict[str, Any]:
     preset, changes = nearest_preset(rules)
+    if rules.new_cards:
+        changes["new_cards"] = rules.to_dict()["new_cards"]
     return {"preset": preset, **changes}

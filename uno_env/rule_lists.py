@@ -1,12 +1,29 @@
-"""Several rule sets and table sizes, as people list them in a flag or a config."""
+"""Rule sets and table sizes, as people give them in a flag or a config.
 
+A file of options goes wherever a preset's name does, and other options change it in the same way.
+"""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import Any
 
+from uno_env._support import checks
+from uno_env._support.files import errors_prefixed_with, parse_json, read_json, read_toml
 from uno_env._support.settings import read_keys, settings_of
-from uno_env.errors import UnoError
-from uno_env.rules import Rules
+from uno_env._support.user_code import exists, split_options
+from uno_env.cards import Card
+from uno_env.cards.card import read_new_cards
+from uno_env.cards.decks import read_deck
+from uno_env.errors import UnoError, short_repr
+from uno_env.rules import NAMED_RULES, Rules
 
 MAX_LIST = 1000
+_KEYS = ["preset", *settings_of(Rules)]
+_KEYS_WITH_FILES = ("rules", "eval_rules", "preset", "new_cards", "grid")
+_PATH = re.compile(r"[/\\]|\.(toml|json)\s*$", re.IGNORECASE)
 
 
 def read_list(name: str, value: Any) -> list[Any]:
@@ -20,20 +37,127 @@ def read_list(name: str, value: Any) -> list[Any]:
 
 
 def rule_tables(entries: Any) -> list[dict[str, Any]]:
-    """A table of options for each entry, which is a preset's name, a `Rules` or such a table."""
+    """A table of options for each entry: a preset's name, a file, a `Rules` or such a table."""
     tables = []
-    for entry in read_list("rules", entries):
-        table = {"preset": entry} if isinstance(entry, str) else entry
+    is_one_file = isinstance(entries, str) and exists(entries)  # Its name may have a comma.
+    for entry in [entries] if is_one_file else read_list("rules", entries):
+        table = {"preset": os.fspath(entry)} if isinstance(entry, str | os.PathLike) else entry
         table = table.to_dict() if isinstance(table, Rules) else table
-        tables.append(read_keys(table, ["preset", *settings_of(Rules)], "rule option"))
+        tables.append(read_keys(table, _KEYS, "rule option"))
     return tables
 
 
 def rule_sets(tables: list[dict[str, Any]], options: dict[str, Any]) -> tuple[Rules, ...]:
     """Each table at each size that `players` lists. `options` are for tables that lack them."""
     sized = [
-        {**options, **table, "players": players}
-        for table in tables
-        for players in read_list("players", table.get("players", options.get("players", 2)))
+        table | {"players": players}
+        for table in (_in_full(options | table) for table in tables)
+        for players in read_list("players", table.get("players", 2))
     ]
     return tuple(map(Rules.from_dict, read_list("rules", sized)))
+
+
+def read_rules(name: str | None, options: dict[str, Any]) -> Rules:
+    """One preset or file, by default `official`, with any options changed."""
+    return Rules.from_dict(_in_full({"preset": "official" if name is None else name, **options}))
+
+
+def with_files_beside(config: dict[str, Any], folder: Path) -> dict[str, Any]:
+    """A config in which each file of rules or cards that lies in its folder has that path."""
+    return {
+        key: _beside(value, folder) if checks.plain_name(key) in _KEYS_WITH_FILES else value
+        for key, value in config.items()
+    }
+
+
+def _beside(value: Any, folder: Path) -> Any:
+    if isinstance(value, list):
+        return [_beside(each, folder) for each in value]
+    if isinstance(value, dict):
+        return with_files_beside(value, folder)
+    if isinstance(value, str) and _PATH.search(value) and exists(folder / value.strip()):
+        return str(folder / value.strip())
+    if isinstance(value, str) and "," in value:
+        return ",".join(_beside(value.split(","), folder))
+    return value
+
+
+def _in_full(table: dict[str, Any]) -> dict[str, Any]:
+    """The table with what its files say, and with its new cards read."""
+    if _names_a_file(name := table.get("preset")):
+        table = _options_in(name) | {key: table[key] for key in table if key != "preset"}
+    if isinstance(cards := table.get("new_cards"), str | list | tuple):
+        listed = [cards] if isinstance(cards, str) else cards
+        table["new_cards"] = [card for entry in listed for card in _cards_in(entry)]
+    return table
+
+
+def _names_a_file(text: Any) -> bool:
+    if not isinstance(text, str) or checks.plain_name(text) in NAMED_RULES:
+        return False
+    return bool(_PATH.search(text)) or os.path.isfile(text)  # noqa: PTH113 (Path's own may raise)
+
+
+def _read_file(path: str) -> Any:
+    return read_json(path) if path.lower().endswith(".json") else read_toml(path)
+
+
+def _options_in(path: str) -> dict[str, Any]:
+    """Each is checked here, under the file's name. Whether they go together is seen later."""
+    stored = _read_file(path)
+    with errors_prefixed_with(path):
+        options = read_keys(stored, _KEYS, "rule option")
+        checks.choice("preset", options.get("preset", "official"), NAMED_RULES)
+        readers: dict[str, Any] = {name: each.read for name, each in settings_of(Rules).items()}
+        readers |= {"deck": read_deck, "new_cards": read_new_cards, "preset": str}
+        return {name: readers[name](value) for name, value in options.items()}
+
+
+def _cards_in(entry: Any) -> list[Any]:
+    """A card's table, or the cards of JSON, of a file, or of `storm:draw=1,zap:skip=2`."""
+    if not isinstance(entry, str):
+        return [entry]
+    if entry.lstrip().startswith(("[", "{")):
+        with errors_prefixed_with("new_cards"):
+            return list(read_new_cards(parse_json(entry)))
+    if _PATH.search(entry):
+        stored = _read_file(entry)
+        with errors_prefixed_with(entry):
+            if isinstance(stored, Mapping) and "name" not in stored:
+                stored = read_keys(stored, ["new_cards"], "key").get("new_cards")
+            return list(read_new_cards(stored))
+    return [_card_in(text) for text in entry.split(",") if checks.plain_name(text) != "none"]
+
+
+def _card_in(text: str) -> Card:
+    name, fields = split_options(text.strip())
+    if re.search("[:=]", "".join([name, *fields.values()])) or "name" in fields:
+        raise UnoError(
+            f"A new card is written like storm:wild=true:draw=1, not {short_repr(text)}."
+        )
+    return Card.from_dict({**fields, "name": name})
+
+
+def cards_as_text(cards: Iterable[Card]) -> str:
+    """As `--new-cards` takes them."""
+    written = []
+    for card in cards:
+        (_, name), *fields = card.to_dict().items()
+        written.append(name + "".join(f":{key}={value}".lower() for key, value in fields))
+    return ",".join(written)
+
+
+def titles_of(rule_sets: Iterable[Rules]) -> dict[Rules, str]:
+    """What a table calls each. New cards go by name alone, where that tells the rule sets apart."""
+
+    def title(rules: Rules, cards: str) -> str:
+        return str(rules).replace(str(list(rules.new_cards)), cards)
+
+    short = {
+        each: title(each, ",".join(card.name for card in each.new_cards)) for each in rule_sets
+    }
+    counts = Counter(short.values())
+    return {
+        rules: text if counts[text] == 1 else title(rules, cards_as_text(rules.new_cards))
+        for rules, text in short.items()
+    }

@@ -27,8 +27,8 @@ class Matchup:
 class Standing:
     """One agent's line of the leaderboard, with 95% intervals. `games` counts each side it held.
 
-    `habits` has `draws` and `wilds_held` for each turn, `bluffs` for each +4 and `challenges` for
-    each chance, or None where there was no occasion. `beats` is by the other agent's name.
+    `habits` has `draws` and `wilds_held` for each turn, `bluffs` for each wild penalty and
+    `challenges` for each chance, or None with no occasion. `beats` is by the other agent's name.
     `stalled` counts the truncated games that it dragged out by refusing to play. At a table of
     three sides or more, a game that another agent forfeited or stalled isn't among its `games`, and
     `rating` and `win_rate` are None if that leaves none. `identity` says exactly who played,

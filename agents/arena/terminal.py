@@ -3,7 +3,7 @@
 import sys
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from itertools import chain
+from itertools import chain, groupby
 from typing import Any
 
 from rich.cells import cell_len
@@ -26,6 +26,8 @@ from uno_env.agents.arena.standings import (
 from uno_env.agents.arena.suite import SuiteResult
 from uno_env.agents.external.output import say
 from uno_env.errors import printable
+from uno_env.rule_lists import titles_of
+from uno_env.rules import Rules
 
 FIGURES = ("wins", "95% interval", "mean points", "truncated", "mean moves")
 _MOST_COLUMNS = 8
@@ -121,6 +123,16 @@ def _say_counted(by_agent: Sequence[Sequence[Result]]) -> None:
         say_counters(name, total)
 
 
+def _title(rules: Rules) -> str:
+    return titles_of([rules])[rules]
+
+
+def _say_new_cards(*rule_sets: Rules) -> None:
+    for card in dict.fromkeys(card for rules in rule_sets for card in rules.new_cards):
+        copies = f"{card.copies} {'wild' if card.wild else 'in each colour'}"
+        say(f"{card.name} ({copies}): {card.describe() or 'It has no effect.'}")
+
+
 def _field(result: Result) -> str:
     has_partner = result.partner not in (None, result.agent)
     return f"against {', '.join(result.against)}" + f", partnered by {result.partner}" * has_partner
@@ -131,10 +143,11 @@ def print_evaluation(outcome: Result | Comparison) -> None:
     first = results[0]
     say(
         f"{count_games(first.games)} {_field(first)} "
-        f"({first.rules}), seed {first.seed}. A fair share is {first.fair_share:.1%}.",
+        f"({_title(first.rules)}), seed {first.seed}. A fair share is {first.fair_share:.1%}.",
         "",
     )
     print_table(["agent", *FIGURES], ([result.agent, *figures(result)] for result in results))
+    _say_new_cards(first.rules)
     by_agent = [[result] for result in results]
     _say_who_stalled(by_agent)
     for result in results:
@@ -157,24 +170,30 @@ def print_tables(outcomes: Sequence[Any], seed: int) -> None:
     by_agent = [outcomes]
     if is_comparison:
         by_agent = [[each.first for each in outcomes], [each.second for each in outcomes]]
+    titles = titles_of(result.rules for result in by_agent[0])
     for number, results in enumerate(by_agent):
-        say(*[""] * number, f"{results[0].agent} {_field(results[0])}, seed {seed}.", "")
-        _print_rows(list(map(_table_row, results)))
+        # `heuristic` and `search` are other players on other decks.
+        for index, (who, alike) in enumerate(groupby(results, lambda r: f"{r.agent} {_field(r)}")):
+            say(*[""] * bool(number + index), f"{who}, seed {seed}.", "")
+            _print_rows([_table_row(result, titles[result.rules]) for result in alike])
+    _say_new_cards(*titles)
     _say_who_stalled(by_agent)
     _say_counted(by_agent)
-    _print_move_quality((f"{r.agent} ({r.rules})", r.move_quality) for r in chain(*by_agent))
+    _print_move_quality(
+        (f"{r.agent} ({titles[r.rules]})", r.move_quality) for r in chain(*by_agent)
+    )
     if is_comparison:
-        first, second = (results[0].agent for results in by_agent)
+        first, second = ("/".join(dict.fromkeys(r.agent for r in each)) for each in by_agent)
         say("", f"{first} less {second}, in points of win rate.", "")
-        _print_rows(list(map(_difference_row, outcomes)))
+        _print_rows([_difference_row(each, titles[each.first.rules]) for each in outcomes])
 
 
 def _print_rows(rows: Sequence[dict[str, str]]) -> None:
     print_table(list(rows[0]), (list(row.values()) for row in rows))
 
 
-def _table_row(result: Result) -> dict[str, str]:
-    row = {"rules": str(result.rules), "games": f"{result.games:,}"}
+def _table_row(result: Result, title: str) -> dict[str, str]:
+    row = {"rules": title, "games": f"{result.games:,}"}
     row |= {"fair": f"{result.fair_share:.1%}", **dict(zip(FIGURES, figures(result), strict=True))}
     if result.luck_reduced:
         row["with less luck"] = percent(*result.luck_reduced)
@@ -183,8 +202,8 @@ def _table_row(result: Result) -> dict[str, str]:
     return row
 
 
-def _difference_row(comparison: Comparison) -> dict[str, str]:
-    row = {"rules": str(comparison.first.rules)}
+def _difference_row(comparison: Comparison, title: str) -> dict[str, str]:
+    row = {"rules": title}
     row["difference"] = points(comparison.difference, comparison.interval)
     if comparison.luck_reduced:
         row["with less luck"] = points(*comparison.luck_reduced)
@@ -215,7 +234,7 @@ def print_suite(outcome: SuiteResult) -> None:
 def print_tournament(result: TournamentResult) -> None:
     standings = result.standings
     say(
-        f"{result.games:,} games ({result.rules}), seed {result.seed}{starts(result)}, "
+        f"{result.games:,} games ({_title(result.rules)}), seed {result.seed}{starts(result)}, "
         f"{result.truncated:,} truncated.{length(result)} A fair share is {result.fair_share:.1%}.",
         "",
     )
@@ -228,6 +247,7 @@ def print_tournament(result: TournamentResult) -> None:
         for label, one in zip(labels, standings, strict=True)
     )
     print_table(["agent", "rating", "95% interval", "wins", "95% interval", "forfeits"], rows)
+    _say_new_cards(result.rules)
     if reason := unrated(result):
         say("", reason)
     if len(standings) <= _MOST_COLUMNS:

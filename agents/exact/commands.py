@@ -11,6 +11,7 @@ from uno_env.agents.external.output import print_json, results_only, say
 from uno_env.cli.flags import COUNT, command_line, overwrite_flag, rule_arguments, rule_flags
 from uno_env.cli.output_file import OutputFile
 from uno_env.errors import UnoError
+from uno_env.rule_lists import read_rules
 from uno_env.rules import Rules
 from uno_env.stored import formats
 
@@ -84,7 +85,7 @@ def exploit_exactly(
     preset, out = options.pop("rules", "official"), options.pop("out", None)
     if others := [name for name in options if name not in settings_of(Rules)]:
         raise UnoError(f"--exact trains nothing. Leave out --{others[0].replace('_', '-')}.")
-    rules = Rules.from_dict({"preset": preset, **options})
+    rules = read_rules(preset, options)
     file = None if out is None else OutputFile(out, overwrite)
     if file and (source := source_file(read_spec(agent))) and file.is_same_as(source):
         raise UnoError(f"{out} is the agent's own file. Give another --out.")

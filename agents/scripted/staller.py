@@ -16,4 +16,4 @@ def _refuse_to_play(observations: Floats, masks: NDArray[np.bool_]) -> Floats:
 
 def staller() -> BatchAgent:
     """It draws or passes whenever it may, until it holds every card that it can get."""
-    return BatchAgent(_refuse_to_play, name="staller")
+    return BatchAgent(_refuse_to_play, "standard", name="staller")

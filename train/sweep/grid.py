@@ -107,7 +107,7 @@ def _kind_of(config: TrainConfig) -> str:
 def _label(config: TrainConfig, point: dict[str, Any]) -> str:
     # Values as they were understood, so that 1e6 and 1_000_000 name one folder.
     understood = dataclasses.asdict(config.rules[0]) | config.to_dict()
-    is_listed = ("rules", "eval_rules", "players", "positions")
+    is_listed = ("rules", "eval_rules", "new_cards", "players", "positions")
     varied = {
         key: _spelled(value if key in is_listed else understood.get(key, NONE))
         for key, value in point.items()

@@ -2,7 +2,6 @@
 
 import dataclasses
 import functools
-import json
 import os
 import re
 import shlex
@@ -13,6 +12,7 @@ import click
 
 from uno_env._support.settings import Setting, read_number, settings_of
 from uno_env.errors import short_repr
+from uno_env.rule_lists import cards_as_text, read_rules
 from uno_env.rules import NAMED_RULES, Rules, nearest_preset
 
 Command = TypeVar("Command", bound=Callable[..., Any])
@@ -33,10 +33,21 @@ class _Count(click.ParamType):  # type: ignore[type-arg,unused-ignore]
 COUNT = _Count()  # the type of a flag that takes a whole number as people type it
 overwrite_flag = click.option("--overwrite", is_flag=True, help="Replace a file that is there.")
 
-_PRESETS_HELP = f"{', '.join(NAMED_RULES)}.  [default: official]"
-_DECK_FLAG = {
-    "metavar": "CARDS",
-    "help": 'The cards in play: "2x red 1-9, green 0, wild", or "classic without yellow, 0, +4".',
+_PRESETS_HELP = f"{', '.join(NAMED_RULES)}, or a TOML or JSON file.  [default: official]"
+NEW_CARD_EXAMPLE = "storm:wild=true:copies=4:draw=1:target=others"
+_SPECIAL_FLAGS: dict[str, dict[str, Any]] = {
+    "deck": {
+        "metavar": "CARDS",
+        "help": 'The cards in play: flip, no_mercy, all_wild, "2x red 1-9, green 0, wild", or '
+        '"classic without yellow, 0, +4".',
+    },
+    "new_cards": {
+        "metavar": "CARD,...",
+        "help": f"Cards of your own, like {NEW_CARD_EXAMPLE}, or a file of them. "
+        "`uno rules` lists the fields.",
+        "multiple": True,
+        "callback": lambda context, flag, given: given or None,
+    },
 }
 _PLAIN_ON_WINDOWS = re.compile(r"[\w.:/\\+-]+")
 
@@ -66,8 +77,7 @@ def option_flags(*, without: str = "") -> Callable[[Command], Command]:
             return command(options=options, **given)
 
         for name in reversed(names):
-            overrides = _DECK_FLAG if name == "deck" else {}
-            setting_option(settings_of(Rules)[name], **overrides)(gather)
+            setting_option(settings_of(Rules)[name], **_SPECIAL_FLAGS.get(name, {}))(gather)
         return gather  # type: ignore[return-value]
 
     return decorate
@@ -79,12 +89,11 @@ def rule_flags(command: Command) -> Command:
     Put it below the command's own options, so that they come first in the help.
     """
 
-    @click.option("--rules", metavar="PRESET", help=_PRESETS_HELP)
+    @click.option("--rules", metavar="NAME|FILE", help=_PRESETS_HELP)
     @option_flags()
     @functools.wraps(command)
     def gather(rules: str | None, options: dict[str, Any], **given: Any) -> Any:
-        preset = "official" if rules is None else rules
-        return command(rules=Rules.from_dict({"preset": preset, **options}), **given)
+        return command(rules=read_rules(rules, options), **given)
 
     return gather  # type: ignore[return-value]
 
@@ -94,9 +103,11 @@ def rule_list_flags(command: Command) -> Command:
 
     The command gets those two as typed, and the others as the dict `options`.
     """
-    presets = click.option("--rules", metavar="PRESET,...", default="official", help=_PRESETS_HELP)
+    presets = click.option(
+        "--rules", metavar="NAME|FILE,...", default="official", help=_PRESETS_HELP
+    )
     sizes = click.option(
-        "--players", metavar="N,...", help="Table sizes, each with every preset.  [default: 2]"
+        "--players", metavar="N,...", help="Table sizes, each with every rule set.  [default: 2]"
     )
     return presets(sizes(option_flags(without="players")(command)))
 
@@ -110,7 +121,7 @@ def rule_arguments(rules: Rules) -> list[str]:
         if isinstance(value, bool):
             arguments.append(f"--{flag}" if value else f"--no-{flag}")
         elif name == "new_cards":
-            arguments += [f"--{flag}", json.dumps(rules.to_dict()[name])]
+            arguments += [f"--{flag}", cards_as_text(value)]
         else:
             arguments += [f"--{flag}", str(value)]
     return arguments

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from uno_env import Rules
+from uno_env import Card, Rules
 from uno_env.cli import flags, main
 from uno_env.cli.flags import command_line, rule_arguments
 
@@ -36,6 +36,8 @@ def test_windows_gets_double_quotes(word, quoted, monkeypatch):
         Rules.preset("tiny"),
         Rules(deck="classic without yellow, 0, +4", last_card="number", reshuffle="never"),
         Rules(deck="r1 r1 g+2 wild +4", hand_size=1),
+        Rules.preset("flip", mercy=20, opening="number"),
+        Rules.preset("all_wild", new_cards=[Card("Big leap", wild=True, skip="all", points=0)]),
     ],
     ids=str,
 )
