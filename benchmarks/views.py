@@ -45,7 +45,8 @@ def main(games: int, seed: int) -> None:
     found: Counter[str] = Counter()
     for game in range(games):
         rng = random.Random(f"{seed} {game}")
-        rules = random_rules(rng, rng.choice([2, 2, 3, 4, None]), max_steps=rng.choice([20, 300]))
+        players, steps = rng.choice([2, 2, 3, 4, None]), rng.choice([20, 300])
+        rules = random_rules(rng, players, max_steps=steps, any_deck=game % 3 > 0)
         try:
             found += play_and_rebuild(rules, rng, 80, rng.choice([0, 0.03, 0.2]))
         except Exception as error:

@@ -16,7 +16,11 @@ def assert_same(rebuilt, view):
     assert rebuilt.to_dict() == view.to_dict()
     assert snapshot(rebuilt) == snapshot(view)
     assert (rebuilt.information_state(), rebuilt.draws) == (view.information_state(), view.draws)
-    for name in LAYOUTS:
+    # Any encoding is a function of these. After the end, the seat can't know the rest.
+    unknown = {"rewards", "standings", "player"} if view.is_over else set()
+    for field in set(view._states.dtype.names) - unknown - {"faces", "known"}:
+        assert np.array_equal(rebuilt._states[field], view._states[field]), field
+    for name in LAYOUTS if view.rules._fits_classic else {"cards"} & set(LAYOUTS):
         assert np.array_equal(rebuilt.observation(name), view.observation(name)), name
     if view.legal_actions:
         assert snapshot(rebuilt.sample(0)) == snapshot(view.sample(0))
@@ -26,7 +30,10 @@ def misbehave(game, rng):
     seat = rng.choice([seat for seat, size in enumerate(game.hand_sizes) if size])
     kind = rng.random()
     if kind < 0.5:
-        game.step(min(set(range(82)) - set(game.legal_actions())), illegal_action="penalty")
+        game.step(
+            min(set(range(len(game.rules.actions))) - set(game.legal_actions())),
+            illegal_action="penalty",
+        )
     elif kind < 0.97:
         game.penalize(seat)
     else:

@@ -13,6 +13,9 @@ from uno_env.engine.knowledge import forget_played, show_new_card
 from uno_env.engine.sets import lowest
 from uno_env.engine.state import NEVER, TURN_OVER, State
 
+# As `supplied_size`: the next shuffle's result is the end of `order`, whatever cards go into it.
+IMPOSED = -1
+
 
 @compiled
 def give_card(state: State, seat: int, card: int) -> None:
@@ -56,7 +59,10 @@ def shuffle_pile(state: State, start: int) -> None:
         for index in range(count):
             difference += scramble(np.uint64(cards[index] + 1))
             difference -= scramble(np.uint64(state.order[index] + 1))
-    if difference:
+    if state.supplied_size == IMPOSED:
+        for index in range(count):
+            cards[index] = state.order[len(state.order) - count + index]
+    elif difference:
         shuffle(state.stream, cards, count)
     else:
         for index in range(count):
@@ -68,13 +74,19 @@ def shuffle_pile(state: State, start: int) -> None:
 
 @compiled
 def pile_hand(state: State, holder: int) -> None:
-    """Put a whole hand on the draw pile."""
-    while state.hand_sets[holder]:
-        card = lowest(state.hand_sets[holder])
-        take_card(state, holder, card)
-        forget_played(state, holder, card)
-        state.draw_pile[state.draw_size] = card
-        state.draw_size += 1
+    """Put a whole hand on the draw pile. In a followed game, not all its cards have a name."""
+    cards, end = state.hand_sets[holder], state.draw_size + state.hand_sizes[holder]
+    while cards:
+        card = lowest(cards)
+        cards &= cards - 1
+        for _ in range(state.hands[holder, card]):
+            take_card(state, holder, card)
+            forget_played(state, holder, card)
+            state.draw_pile[state.draw_size] = card
+            state.draw_size += 1
+    state.draw_size = end
+    state.hand_sets[holder] = state.hand_sizes[holder] = 0
+    clear(state.backs[holder])
 
 
 @compiled

@@ -15,7 +15,7 @@ from uno_env.engine.seating import is_in, next_seat, seat_at
 from uno_env.engine.sets import has, size_of
 from uno_env.engine.state import State
 
-_CLASSIC_DRAW = 4  # `bluff_penalty` is stated for the +4, and differs by as much for other cards.
+CLASSIC_DRAW = 4  # `bluff_penalty` is stated for the +4, and differs by as much for other cards.
 
 
 @compiled
@@ -116,7 +116,7 @@ def challenge(state: State, seat: int) -> None:
     show_hand(state, accused, 1 << seat)
     if state.bluffed:
         announce(state, events.BLUFF_CAUGHT, seat, accused)
-        penalty = state.penalty + state.rules.bluff_penalty - _CLASSIC_DRAW
+        penalty = state.penalty + state.rules.bluff_penalty - CLASSIC_DRAW
         draw_for_top(state, accused, penalty, events.PENALTY)
         state.penalty = 0
         ask(state, victim, engine.ASK_TURN)

@@ -149,8 +149,10 @@ def _note_taken(
 
 @compiled
 def is_one_by_one(state: State, event: int) -> bool:
-    """Whether each card of a draw may decide if another follows."""
+    """Whether each card of a draw may decide if another follows, or shows its back in turn."""
     kind = kind_in(event)
+    if faces_of(state).is_two_sided:
+        return kind != events.DEAL
     is_for_top = kind == events.PENALTY or kind == events.REVEAL
     return kind == events.DRAW or (is_for_top and faces_of(state).draws[card_in(event)] == TO_COLOR)
 

@@ -26,6 +26,7 @@ _MOVE = re.compile(r"\s*(\d{1,2})\s*:(.{1,80})", re.ASCII | re.DOTALL)
 _KEYS = ["format", "version", "rules", "reward", "names", "identities", "dealer", "position"]
 _KEYS += ["shuffles", "moves", "takeovers", "result"]
 _POSITION_KEYS = ["hands", "top", "color", "draw_pile", "discards", "current_player", "direction"]
+_UNUSED_OPTIONS: list[tuple[str, Any]] = [("new_cards", []), ("mercy", 0), ("opening", "any")]
 _RESULT_KEYS = ["places", "scores", "truncated"]
 
 
@@ -76,12 +77,18 @@ class Stored(NamedTuple):
     takeovers: tuple[Takeover, ...] = ()
 
 
+def write_rules(rules: Rules) -> dict[str, Any]:
+    """The options, without those for other decks that a game doesn't use."""
+    options = rules.to_dict().items()
+    return {key: value for key, value in options if (key, value) not in _UNUSED_OPTIONS}
+
+
 def write_record(stored: Stored) -> dict[str, Any]:
     names = stored.rules._catalog.short_names
     takeovers = [takeover._asdict() for takeover in stored.takeovers]
     return {
         **formats.RECORD.header,
-        "rules": stored.rules.to_dict(),
+        "rules": write_rules(stored.rules),
         "reward": stored.reward,
         "names": list(stored.names),
         "identities": list(stored.identities),

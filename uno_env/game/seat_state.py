@@ -1,10 +1,11 @@
 """What one seat may know: all of a `View` that needs no `Game`."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
-from uno_env.cards import NONE
+from uno_env.cards import CLASSIC_CATALOG, NONE
 from uno_env.encodings.layout import Floats
 from uno_env.encodings.observe import EncodingLike, built_in_encoder, call_encoding, observe_one
 from uno_env.engine.log import Log
@@ -13,7 +14,8 @@ from uno_env.engine.state import States, copy_states
 from uno_env.errors import UnoError
 from uno_env.game import history
 from uno_env.game.public_state import PublicState
-from uno_env.game.view_format import PRESENT_KEYS
+from uno_env.game.record_format import write_rules
+from uno_env.game.view_format import ONE_SIDED_KEYS, PRESENT_KEYS, cards_table
 from uno_env.rules import Rules
 from uno_env.stored import formats
 
@@ -61,7 +63,7 @@ class SeatState(PublicState):
         """The cards that the seat has drawn in this round, oldest first, penalties included.
 
         The cards of one penalty are taken at once, so they come in the order of `rules.cards`.
-        A card of Flip is named by both its faces.
+        In Flip they come one by one, and each is named by both its faces.
         """
         seen = self._whole_history()
         in_round = seen[last_events_start(seen, self._event_count) :]
@@ -80,7 +82,8 @@ class SeatState(PublicState):
         """All that the seat has seen in the game, and nothing else, fit for JSON."""
         return {
             **formats.VIEW.header,
-            "rules": self._rules.to_dict(),
+            "rules": write_rules(self._rules),
+            **({} if self._catalog is CLASSIC_CATALOG else {"cards": cards_table(self._rules)}),
             "reward": self._reward,
             "seat": self._seat,
             **self._dict_since(0)[0],
@@ -96,10 +99,12 @@ class SeatState(PublicState):
         observe_one(self._states, self._seat, encoder.code, out, mask)
         return out.reshape(encoder.shape)
 
-    def _present(self) -> dict[str, Any]:
+    def _present(self, keys: Iterable[str]) -> dict[str, Any]:
         """How things stand, under the names of the properties."""
-        present = {key: getattr(self, key) for key in PRESENT_KEYS}
-        return present | {"legal_actions": [self._rules.actions[a] for a in self.legal_actions]}
+        present = {key: getattr(self, key) for key in keys}
+        if "legal_actions" in present:
+            present["legal_actions"] = [self._rules.actions[a] for a in present["legal_actions"]]
+        return present
 
     def _backs_of(self, seat: int) -> list[str]:
         backs = super()._backs_of(seat)
@@ -115,7 +120,8 @@ class SeatState(PublicState):
         The part has only the events since the seat's view that gave `mark`, or all of them for 0.
         """
         events = history.items_in(self._whole_history()[mark:], self._catalog)
-        return {**self._present(), "events": events}, self._log_size
+        keys = PRESENT_KEYS if self._catalog.is_two_sided else ONE_SIDED_KEYS
+        return {**self._present(keys), "events": events}, self._log_size
 
     def _now_line(self) -> str:
         if (now := self.decision) is None:

@@ -1,30 +1,37 @@
 """The JSON form of a view: how its parts are spelled, and checked when they are read."""
 
 from collections.abc import Callable, Container, Mapping
+from functools import partial
 from typing import Any
 
 from uno_env import cards
 from uno_env._support import checks
 from uno_env._support.settings import read_keys, read_number
+from uno_env.cards.editions import SIDES
+from uno_env.cards.names import color_in
 from uno_env.engine.state import DECISIONS
-from uno_env.errors import UnoError, short_repr
+from uno_env.errors import UnoError, short_repr, unknown
 from uno_env.events import EVENT_KINDS
-from uno_env.game.history import Item
+from uno_env.game.history import DRAWS, Item
+from uno_env.rules import Rules
 
-PRESENT_KEYS = [
+ONE_SIDED_KEYS = [
     *("hand", "top_card", "color", "direction", "penalty", "hand_sizes", "draw_pile_size"),
     *("scores", "dealer", "decision", "legal_actions", "places", "is_truncated"),
 ]
+PRESENT_KEYS = [*ONE_SIDED_KEYS, "side", "backs", "pile_back"]
 
-DRAWS = ("draw", "penalty", "fine")
+PLAYS = ("play", "jump_in")
+CHALLENGES = ("bluff_caught", "challenge_failed")
 _KINDS = (*EVENT_KINDS, "pass", "position")
 _WITHOUT_A_SEAT = ("reshuffle", "blocked")
 _EVENT_KEYS = ["kind", "seat", "card", "color", "count", "target", "cards"]
 _MORE_KEYS = {
-    "out": ["scores"],
-    "blocked": ["scores"],
-    "fine": ["ends_turn"],
-    "position": ["direction", "hand_sizes", "discards"],
+    **{kind: ["scores"] for kind in ("out", "blocked", "mercy")},
+    **{kind: ["backs", "pile_back"] for kind in ("deal", "draw", "penalty")},
+    "fine": ["ends_turn", "backs", "pile_back"],
+    "flip": ["hands", "pile_back"],
+    "position": ["direction", "hand_sizes", "discards", "side", "backs", "pile_back"],
 }
 # The other parts of an event follow from the rules, so they may be left out.
 _NEEDED_KEYS = {
@@ -34,7 +41,11 @@ _NEEDED_KEYS = {
     "play": ["card"],
     "jump_in": ["card"],
     "swap": ["target"],
+    "target": ["target"],
+    "discard": ["cards"],
+    "flip": ["hands"],
 }
+_UNLISTED = ("name", "copies")
 _MAX_SCORE = 2**20 - 2  # the most that a note of the log holds
 
 
@@ -49,32 +60,67 @@ def _by_seat(name: str, values: object, players: int, low: int, high: int) -> li
     return [_number(f"Each of {name}", value, low, high) for value in found]
 
 
-def _card_names(name: str, values: object) -> list[str]:
-    return [cards.CARD_NAMES[card] for card in cards.CLASSIC_CATALOG.card_ids(name, values)]
+def _card(value: object, rules: Rules) -> str:
+    return rules._catalog.cards[rules._catalog.card_id(value)]
 
 
-def _action_names(name: str, values: object) -> list[str]:
-    actions = map(cards.action_id, cards.short_list(name, values, "['red 5', 'draw']"))
-    return [cards.ACTION_NAMES[action] for action in sorted(actions)]
+def _cards(name: str, values: object, rules: Rules) -> list[str]:
+    return [rules._catalog.cards[card] for card in rules._catalog.card_ids(name, values)]
 
 
-# For each key, a function of the key, its value and the number of players.
-_READERS: dict[str, Callable[[str, Any, int], Any]] = {
+def _face(value: object, rules: Rules) -> str:
+    catalog = rules._catalog
+    for side, names in enumerate(catalog.face_names if isinstance(value, str) else ()):
+        for card in catalog.cards_named(str(value), side):
+            return names[card]
+    raise catalog.unknown_card(value, 0)
+
+
+def _faces(name: str, values: object, rules: Rules) -> list[str]:
+    return [_face(value, rules) for value in cards.short_list(name, values, "['red 5', 'wild']")]
+
+
+def _for_each_seat(read: Callable[..., list[str]], name: str, values: object, rules: Rules) -> Any:
+    found = cards.short_list(name, values, "[['pink 5'], ['wild']]")
+    if len(found) > rules.players:
+        raise UnoError(f"{name} must have a list for each of {rules.players} seats, and no more.")
+    return [read(f"Each of {name}", each, rules) for each in found]
+
+
+def _color(value: object, rules: Rules) -> str:
+    colors = [color for side in rules._catalog.colors for color in side]
+    if isinstance(value, str) and (color := color_in(value)) in colors:
+        return color
+    raise UnoError(unknown("colour", value, colors, "" if colors else "The deck has none."))
+
+
+def _actions(name: str, values: object, rules: Rules) -> list[str]:
+    actions = map(rules._catalog.action_id, cards.short_list(name, values, "['red 5', 'draw']"))
+    return [rules.actions[action] for action in sorted(actions)]
+
+
+# For each key, a function of the key, its value and the rules.
+_READERS: dict[str, Callable[[str, Any, Rules], Any]] = {
     key: reader
     for keys, reader in {
         "kind": lambda key, value, _: checks.choice(key, value, _KINDS),
         "decision": lambda key, value, _: checks.choice(key, value, DECISIONS),
-        "seat target dealer": lambda key, value, players: _number(key, value, 0, players - 1),
-        "count penalty draw_pile_size": lambda key, value, _: _number(key, value, 0, 1000),
+        "side": lambda key, value, _: checks.choice(key, value, SIDES),
+        "seat target dealer": lambda key, value, rules: _number(key, value, 0, rules.players - 1),
+        "count draw_pile_size": lambda key, value, _: _number(key, value, 0, 1000),
+        "penalty": lambda key, value, _: _number(key, value, 0, 2**15),
         "direction": lambda key, value, _: _number(key, value, -1, 1),
-        "card top_card": lambda _, value, __: cards.CARD_NAMES[cards.card_id(value)],
-        "color": lambda _, value, __: cards.COLORS[cards.CLASSIC_CATALOG.color_id(value)],
-        "cards discards": lambda key, value, _: _card_names(key, value),
-        "hand": lambda key, value, _: sorted(_card_names(key, value)),
-        "legal_actions": lambda key, value, _: _action_names(key, value),
-        "hand_sizes": lambda key, value, players: _by_seat(key, value, players, 0, cards.MAX_DECK),
-        "scores": lambda key, value, players: _by_seat(key, value, players, 0, _MAX_SCORE),
-        "places": lambda key, value, players: _by_seat(key, value, players, 1, players),
+        "card": lambda _, value, rules: _card(value, rules),
+        "top_card pile_back": lambda _, value, rules: _face(value, rules),
+        "color": lambda _, value, rules: _color(value, rules),
+        "cards discards": _cards,
+        "hand": lambda key, value, rules: sorted(_faces(key, value, rules)),
+        "hands": partial(_for_each_seat, _cards),
+        "backs": partial(_for_each_seat, _faces),
+        "legal_actions": _actions,
+        "hand_sizes": lambda key, value, r: _by_seat(key, value, r.players, 0, cards.MAX_DECK),
+        "scores": lambda key, value, rules: _by_seat(key, value, rules.players, 0, _MAX_SCORE),
+        "places": lambda key, value, rules: _by_seat(key, value, rules.players, 1, rules.players),
         "ends_turn is_truncated": lambda key, value, _: checks.flag(key, value),
     }.items()
     for key in keys.split()
@@ -82,10 +128,36 @@ _READERS: dict[str, Callable[[str, Any, int], Any]] = {
 _ITEM_KEYS = list({key: 0 for keys in (_EVENT_KEYS, *_MORE_KEYS.values()) for key in keys})
 
 
-def read_present(given: dict[str, Any], players: int) -> dict[str, Any]:
+def cards_in_deck(rules: Rules) -> list[cards.Card]:
+    """Each kind of card that is in play, whatever its colours."""
+    sides = (zip(faces, rules._copies, strict=True) for faces in rules._catalog.faces)
+    return list(dict.fromkeys(face.card for side in sides for face, copies in side if copies))
+
+
+def cards_table(rules: Rules) -> dict[str, dict[str, Any]]:
+    """What each card in play is and does, by its name without a colour."""
+    table = {}
+    for card in cards_in_deck(rules):
+        fields = {key: value for key, value in card.to_dict().items() if key not in _UNLISTED}
+        fields |= {"flips": True} if card.flips else {}
+        fields |= {"effect": effect} if (effect := card.describe()) else {}
+        table[card.name] = {"points": card.points, **fields}
+    return table
+
+
+def in_any_order(value: Any) -> Any:
+    """A list of cards, or one for each seat, in a form that is equal for the same cards."""
+    if not isinstance(value, list):
+        return value
+    if all(isinstance(each, list) for each in value):
+        return {seat: sorted(each) for seat, each in enumerate(value) if each}
+    return sorted(value)
+
+
+def read_present(given: dict[str, Any], rules: Rules) -> dict[str, Any]:
     """Those parts of `PRESENT_KEYS` that are given, in our spelling."""
     return {
-        key: None if given[key] is None else _READERS[key](key, given[key], players)
+        key: None if given[key] is None else _READERS[key](key, given[key], rules)
         for key in PRESENT_KEYS
         if key in given
     }
@@ -107,7 +179,7 @@ def known_part_of_event(event: Any) -> Any:
     return known_part(event, [*keys, *_MORE_KEYS.get(kind, ())])
 
 
-def joined(items: list[Item]) -> dict[int, Item]:
+def joined(items: list[Item], rules: Rules) -> dict[int, Item]:
     """The items by their index, with each draw that was told in parts as one item.
 
     No rule has a seat draw, or take a penalty, twice running. A reshuffle in between goes first.
@@ -118,10 +190,12 @@ def joined(items: list[Item]) -> dict[int, Item]:
         found[index] = item
         if item["kind"] == "reshuffle":
             continue
-        if last is not None and _goes_on(found[last], item):
+        if last is not None and _goes_on(found[last], item, rules):
             first = found.pop(last)
-            drawn = [*first.get("cards", ()), *item.get("cards", ())]
-            found[index] = first | item | {"count": _count(first) + _count(item), "cards": drawn}
+            whole = first | item | {"count": count_drawn(first) + count_drawn(item)}
+            for key in whole.keys() & {"cards", "backs"}:
+                whole[key] = [*first.get(key, ()), *item.get(key, ())]
+            found[index] = whole
         last = index
     # Of two reshuffles running, the second finds no discards.
     kinds = [None, *(item["kind"] for item in found.values())]
@@ -132,25 +206,27 @@ def joined(items: list[Item]) -> dict[int, Item]:
     }
 
 
-def _goes_on(first: Item, then: Item) -> bool:
-    if first["kind"] not in DRAWS or (first["kind"], first["seat"]) != (
-        then["kind"],
-        then.get("seat"),
-    ):
+def _goes_on(first: Item, then: Item, rules: Rules) -> bool:
+    if first["kind"] not in DRAWS or any(first[key] != then.get(key) for key in ("kind", "seat")):
         return False
-    return first["kind"] != "fine" or _count(first) == _count(then) == 1
+    # Under `mercy`, a whole fine may be one card.
+    is_half = count_drawn(first) == count_drawn(then) == 1 and not rules.mercy
+    return first["kind"] != "fine" or is_half
 
 
-def _count(draw: Item) -> int:
-    return draw.get("count", len(draw.get("cards", ())) or (1 if draw["kind"] == "draw" else 2))
+def count_drawn(draw: Item) -> int:
+    listed = len(draw.get("cards") or draw.get("backs", ()))
+    return draw.get("count", listed or (1 if draw["kind"] == "draw" else 2))
 
 
-def read_item(data: object, players: int) -> Item:
+def read_item(data: object, rules: Rules) -> Item:
     """One of a view's `events`, in our spelling. Only playing it can tell if it is possible."""
     given = read_keys(data, _ITEM_KEYS, "event key")
-    item = {
-        key: _READERS[key](key, value, players) for key, value in given.items() if value is not None
-    }
+    item: Item = {}
+    for key in sorted(given, key="kind".__ne__):
+        if given[key] is not None:
+            is_flat = key == "backs" and item.get("kind") in DRAWS
+            item[key] = (_faces if is_flat else _READERS[key])(key, given[key], rules)
     if "kind" not in item:
         raise UnoError(f"An event needs a kind, such as 'play', and {short_repr(data)} has none.")
     kind = item["kind"]
@@ -160,9 +236,8 @@ def read_item(data: object, players: int) -> Item:
     for key in [*([] if kind in _WITHOUT_A_SEAT else ["seat"]), *_NEEDED_KEYS.get(kind, ())]:
         if key not in item:
             raise UnoError(f"An event of the kind {kind!r} needs {key!r}.")
-    if kind in ("play", "position") and item["card"] in cards.WILD_NAMES and "color" not in item:
-        color = cards.canonical_name(given["card"]).removeprefix(item["card"]).strip()
-        if not color:
-            raise UnoError(f"Give the color that was named with the {item['card']}.")
-        item["color"] = color
+    if kind in ("play", "position") and "color" not in item and "/" not in item["card"]:
+        for word in cards.canonical_name(given["card"]).split():  # as in `wild blue`
+            if word in rules._catalog.colors[0]:
+                item["color"] = word
     return item

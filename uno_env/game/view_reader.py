@@ -3,19 +3,20 @@
 from collections.abc import Iterator
 from typing import Any, TypeVar
 
-from uno_env import cards
 from uno_env._support import checks
 from uno_env._support.settings import read_keys, read_number
+from uno_env.cards import NONE
 from uno_env.engine import following, single
 from uno_env.engine import state as engine
 from uno_env.engine.log import log_of, with_room
 from uno_env.engine.state import blank_state, copy_states
 from uno_env.errors import UnoError, short_repr
-from uno_env.game.follower import Follower, GameSoFar, Impossible
-from uno_env.game.history import Item, SeatLogs
+from uno_env.game.follower import Follower, GameSoFar
+from uno_env.game.history import DRAWS, Item, SeatLogs
 from uno_env.game.record_format import read_table
 from uno_env.game.seat_state import SeatState
-from uno_env.game.view_format import DRAWS, PRESENT_KEYS, joined, read_item, read_present
+from uno_env.game.stand_ins import Impossible
+from uno_env.game.view_format import PRESENT_KEYS, in_any_order, joined, read_item, read_present
 from uno_env.game.words import QUESTIONS
 from uno_env.rules import Rules, resolve_rules
 from uno_env.stored import formats
@@ -24,7 +25,7 @@ from uno_env.stored.reader import upgraded
 Seen = TypeVar("Seen", bound=SeatState)
 
 PART_KEYS = ["events", *PRESENT_KEYS]
-_HEADER_KEYS = ["format", "version", "rules", "reward", "seat"]
+_HEADER_KEYS = ["format", "version", "rules", "cards", "reward", "seat"]
 
 # Another seat's `pass` at these decisions leaves no event.
 _UNSEEN_OFFERS = (
@@ -44,20 +45,21 @@ _ANSWERS = {
     "challenge_failed": (engine.ASK_PENALTY, engine.ASK_CHALLENGE),
     "color": (engine.ASK_COLOR,),
     "swap": (engine.ASK_SWAP,),
+    "target": (engine.ASK_TARGET,),
     "uno": (engine.ASK_UNO,),
     "silence": (engine.ASK_UNO,),
     "catch": (engine.ASK_CATCH,),
     "pass": _UNSEEN_OFFERS,
 }
 _ACTIONS = {
-    "draw": cards.DRAW,
-    "penalty": cards.DRAW,
-    "bluff_caught": cards.CHALLENGE,
-    "challenge_failed": cards.CHALLENGE,
-    "uno": cards.UNO,
-    "silence": cards.PASS,
-    "catch": cards.CATCH,
-    "pass": cards.PASS,
+    "draw": "draw",
+    "penalty": "draw",
+    "bluff_caught": "challenge",
+    "challenge_failed": "challenge",
+    "uno": "uno",
+    "silence": "pass",
+    "catch": "catch",
+    "pass": "pass",
 }
 # Declining an offer changes no other fields than these without an event.
 _PROGRESS = ("phase", "player", "direction", "penalty")
@@ -96,15 +98,15 @@ class ViewReader:
         events = given.get("events", [])
         if not isinstance(events, list | tuple):
             raise UnoError(f"events must be a list, not {short_repr(events)}.")
-        present = read_present(given, self._rules.players)
+        present = read_present(given, self._rules)
         items: list[Item] = []
         try:
             for event in events:
-                items.append(read_item(event, self._rules.players))
+                items.append(read_item(event, self._rules))
         except UnoError as error:
             raise UnoError(f"In events[{self._items_read + len(items)}]: {error}") from None
 
-        by_index = joined(items)
+        by_index = joined(items, self._rules)
         self._follower.items = list(by_index.values())
         try:
             so_far = self._search(present)
@@ -179,7 +181,7 @@ class ViewReader:
         return iter(options)
 
     def _decline(self, so_far: GameSoFar) -> GameSoFar:
-        return self._follower.move(so_far, cards.PASS)  # type: ignore[return-value]
+        return self._follower.move(so_far, self._rules._catalog.action_ids["pass"])  # type: ignore[return-value]
 
     def _follow(self, so_far: GameSoFar) -> GameSoFar:
         """Make the move that the next item shows."""
@@ -202,12 +204,17 @@ class ViewReader:
         if after := follower.move(so_far, move, item):
             return after
         error = _OutOfTurn if state["phase"] in (engine.ASK_RUN, engine.ASK_JUMP_IN) else Impossible
-        top = f"{cards.CARD_NAMES[state['top']]!r}, with {cards.COLORS[state['color']]} in force"
-        raise error(index, f"{cards.ACTION_NAMES[move]!r} isn't legal for that seat on {top}.")
+        colors = self._rules._catalog.colors[state["side"]]
+        top = repr(self._top_card(state))
+        top += "" if state["color"] == NONE else f", with {colors[state['color']]} in force"
+        raise error(index, f"{self._rules.actions[move]!r} isn't legal for that seat on {top}.")
+
+    def _top_card(self, state: Any) -> str:
+        return self._rules._catalog.face_names[state["side"]][state["top"]]
 
     def _move_in(self, item: Item, state: Any, index: int) -> int:
         """The engine's move for an item, which must answer what is asked."""
-        kind, seat = item["kind"], item.get("seat", cards.NONE)
+        kind, seat = item["kind"], item.get("seat", NONE)
         phase, player = int(state["phase"]), int(state["player"])
         if kind == "forfeit":
             return single.FIRST_FORFEIT + seat
@@ -218,25 +225,36 @@ class ViewReader:
         if kind == "fine" and (phase, player) == (engine.ASK_TURN, seat):
             return single.WRONG_CARD
         if phase == engine.ASK_JUMP_IN and self._seat not in (player, seat):
-            player = cards.NONE if seat == state["last_player"] else seat  # It could be anybody.
+            player = NONE if seat == state["last_player"] else seat  # It could be anybody.
         if kind == "pass" and seat != self._seat:
             raise Impossible(index, f"Seat {self._seat} sees only its own passes. Leave it out.")
         if seat != player or phase not in _ANSWERS.get(kind, ()):
-            reason = f"Seat {state['player']} is to {QUESTIONS[engine.DECISIONS[phase]].format(card='+4')}."
+            asked = QUESTIONS[engine.DECISIONS[phase]].format(card=self._top_card(state))
+            reason = f"Seat {state['player']} is to {asked}."
             if player == self._seat and phase in _UNSEEN_OFFERS:
                 reason += f" If it declined, add {{'kind': 'pass', 'seat': {player}}}."
             raise _OutOfTurn(index, reason)
+        name = _ACTIONS.get(kind) or self._action_in(item, state, index)
+        if (action := self._rules._catalog.action_ids.get(name)) is None:
+            raise Impossible(index, f"This game has no move {name!r}.")
+        return action
+
+    def _action_in(self, item: Item, state: Any, index: int) -> str:
+        """The name of the action that plays a card, names a colour or chooses a seat."""
+        kind, catalog, side = item["kind"], self._rules._catalog, int(state["side"])
         if kind == "color":
-            return cards.FIRST_COLOR + cards.CLASSIC_CATALOG.color_id(item["color"])
-        if kind == "swap":
-            distance = (item["target"] - seat) * int(state["direction"]) % self._rules.players
-            if not distance:
-                raise Impossible(index, "A seat can't swap with itself.")
-            return cards.FIRST_SWAP + distance - 1
-        if kind in _ACTIONS:
-            return _ACTIONS[kind]
-        color = cards.CLASSIC_CATALOG.color_id(item.get("color", cards.COLORS[0]))
-        return int(cards.ACTION_OF[cards.card_id(item["card"]), color])
+            return f"color {item['color']}"
+        if kind in ("swap", "target"):
+            seats = (item["target"] - item["seat"]) * int(state["direction"]) % self._rules.players
+            if not seats:
+                raise Impossible(index, f"A seat can't {kind.replace('swap', 'swap with')} itself.")
+            return f"{kind} {seats}"
+        face = catalog.faces[side][catalog.card_id(item["card"])]
+        if len(catalog.plays(face, side)) == 1:
+            return face.name
+        if "color" not in item:
+            raise Impossible(index, f"Give the color that was named with the {face.name}.")
+        return f"{face.name} {item['color']}"
 
     def _ending(self, so_far: GameSoFar, present: dict[str, Any]) -> GameSoFar:
         """The game after the last item, with what only `present` can tell. The rest must fit."""
@@ -251,8 +269,9 @@ class ViewReader:
             self._place_the_losers(so_far, state, present.get("places"))
         if present:
             view = SeatState(self._rules, states, self._seat, log_of(self._follower.log[:0]), {})
-            for key, found in view._present().items():
-                if present.get(key, found) != found:
+            for key, found in view._present(present).items():
+                compared = in_any_order if key == "backs" else lambda value: value
+                if compared(present[key]) != compared(found):
                     reason = f"The events lead to {key}={found!r}, not {short_repr(present[key])}."
                     raise Impossible(so_far.index, reason)
         return so_far._replace(states=states)
@@ -270,8 +289,7 @@ class ViewReader:
             return
         if places is None:
             raise Impossible(so_far.index, "Give 'places', which depend on the hidden cards.")
-        best = rules.players - len(still_in) + 1
-        if min(places[seat] for seat in still_in) == best:
+        if min(places[seat] for seat in still_in) == state["places"][still_in].min():
             state["places"][still_in] = [places[seat] for seat in still_in]
 
 

@@ -9,6 +9,7 @@ from uno_env.errors import UnoError, short_repr
 from uno_env.events import Event
 from uno_env.game.public_state import PublicState
 from uno_env.game.seat_state import SeatState
+from uno_env.game.view_format import cards_in_deck
 from uno_env.rules import Rules
 
 YOU = "You"
@@ -129,13 +130,7 @@ def is_unusual(card: Card) -> bool:
 
 def unusual_cards(rules: Rules) -> dict[str, str]:
     """What the deck's unusual cards do, by their names without a colour."""
-    in_deck = (
-        face.card
-        for faces in rules._catalog.faces
-        for face, copies in zip(faces, rules._copies, strict=True)
-        if copies
-    )
-    return {card.name: card.describe() for card in in_deck if is_unusual(card)}
+    return {card.name: card.describe() for card in cards_in_deck(rules) if is_unusual(card)}
 
 
 def status(table: PublicState, actor: int | None, names: Sequence[str]) -> str:

@@ -238,6 +238,6 @@ def _check_orders(game: Game, stored: Stored, checked: int) -> int:
         if game._orders[index] != stored.orders[index]:
             raise UnoError(
                 f"Shuffle {index + 1} must hold exactly the {len(game._orders[index])} cards that "
-                "are shuffled then, and a deal can't turn up a +4."
+                "are shuffled then, and a deal must turn up a card that can open a round."
             )
     return len(game._orders)

@@ -136,7 +136,7 @@ BEFORE_PLUS_4 = RED_1, event("play", 1, "red 2"), PLUS_4
         ([RED_1, {"kind": "reshuffle"}], {"reshuffle": "never"}, "reshuffle='never'"),
         ([RED_1, {"kind": "reshuffle", "count": 2}], {}, "under the top card are 1"),
         ([event("forfeit", 1), RED_1], {}, r"events\[2\] .*The game is over"),
-        ([event("play", 0, "+4")], {}, r"events\[1\]: Give the color"),
+        ([event("play", 0, "+4")], {}, r"events\[1\] .*Give the color"),
         ([event("play", 3, "red 1")], {}, "seat must be a whole number from 0 to 2"),
         ([event("plya", 0)], {}, "Did you mean 'play'"),
     ],
