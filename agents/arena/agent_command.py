@@ -1,7 +1,6 @@
 """`uno agent`: any agent as a program that other engines can ask for moves."""
 
 import sys
-from contextlib import suppress
 
 import click
 
@@ -22,19 +21,6 @@ def agent(name: str) -> None:
 
     with results_only() as results:
         player = load(name)
-        _warm_up(player)
+        protocol.warm_up(player, "official")
         for answer in protocol.answers(player, sys.stdin.buffer):
             print(answer, file=results, flush=True)
-
-
-def _warm_up(player: object) -> None:
-    """Load the compiled code now, since the clock starts once the first question has been read."""
-    from uno_env import Game, UnoError, View
-    from uno_env.agents.base import SeededAgent
-
-    game = Game.from_position("official", [["red 1", "red 2", "wild"], ["blue 1"]], "red 7")
-    view = View.from_dict(game.view(0).to_dict())
-    # A user's own class may count or remember the move. Ours forget it at their next reset.
-    if isinstance(player, SeededAgent) and type(player).__module__.startswith("uno_env."):
-        with suppress(UnoError):  # It may play only other rules.
-            player.act(view)  # type: ignore[attr-defined]

@@ -4,17 +4,17 @@ import functools
 import json
 import logging
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import IO, Any
 
 from uno_env._support import checks
 from uno_env._support.files import parse_json
 from uno_env._support.settings import read_number, settings_of
-from uno_env.agents.base import Agent
+from uno_env.agents.base import Agent, SeededAgent
 from uno_env.agents.external.asking import ask_agent, checked_action, reset_agent
-from uno_env.cards import ACTION_NAMES
 from uno_env.errors import UnoError, printable, short_repr
-from uno_env.game.game import View
-from uno_env.game.view_format import known_part, known_part_of_event
+from uno_env.game.game import Game, View
+from uno_env.game.view_format import cards_table, known_part, known_part_of_event
 from uno_env.game.view_reader import PART_KEYS, ViewReader
 from uno_env.rules import Rules
 from uno_env.stored import formats
@@ -24,6 +24,7 @@ MAX_ANSWER_BYTES = 2**20
 MAX_MESSAGE_BYTES = 64 * 2**20
 _NO_GAME = "No game is under way. Send start before act."
 
+_warm: set[tuple[str, type]] = set()
 _log = logging.getLogger("uno_env")
 _encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
@@ -32,8 +33,15 @@ def line_of(kind: str, content: dict[str, Any]) -> bytes:
     return _encode({"type": kind, **content}).encode() + b"\n"
 
 
+@functools.lru_cache(maxsize=64)
+def _rules_and_cards(rules: Rules) -> dict[str, Any]:
+    colors = [color for side in rules._catalog.colors for color in side]
+    deck = {"colors": colors, "cards": cards_table(rules), "actions": rules.actions}
+    return {"rules": rules.to_dict(), **deck}
+
+
 def start_line(view: View, seed: int) -> bytes:
-    game = {"rules": view.rules.to_dict(), "reward": view._reward}
+    game = {**_rules_and_cards(view.rules), "reward": view._reward}
     header = formats.PROTOCOL.header
     return line_of("start", {**header, **game, "seat": view.seat, "seed": seed})
 
@@ -99,6 +107,21 @@ def _read_message(line: bytes) -> tuple[str | None, dict[str, Any]]:
     return message.pop("type"), message
 
 
+def warm_up(agent: object, rules: str) -> None:
+    """Load the compiled code now, since the clock starts once the first question has been read."""
+    if (rules, type(agent)) in _warm:
+        return
+    _warm.add((rules, type(agent)))
+    hands = [["blue 1"], ["red 1", "red 2", "wild"]]
+    game = Game.from_position(rules, hands, "red 7", draw_pile=["blue 2"])
+    game.step("draw")
+    view = View.from_dict(game.view(game.current_player).to_dict())
+    # A user's own class may count or remember the move. Ours forget it at their next reset.
+    if isinstance(agent, SeededAgent) and type(agent).__module__.startswith("uno_env."):
+        with suppress(UnoError):  # It may play only other rules.
+            agent.act(view)  # type: ignore[attr-defined]
+
+
 def _start(agent: Agent, message: dict[str, Any]) -> ViewReader:
     message = upgraded(message, formats.PROTOCOL, optional=True)
     if missing := [key for key in ("rules", "seat") if key not in message]:
@@ -109,6 +132,8 @@ def _start(agent: Agent, message: dict[str, Any]) -> ViewReader:
         if key not in rules:
             _note_unknown_option(key)
     reader = ViewReader(rules, message["seat"], message.get("reward"))
+    if not reader._rules._fits_classic:  # All other decks share their compiled code.
+        warm_up(agent, "flip")
     reset_agent(agent, checks.checked_seed(read_number(message.get("seed"))))
     return reader
 
@@ -128,7 +153,7 @@ def _move(agent: Agent, reader: ViewReader, message: dict[str, Any]) -> str:
     try:
         if not view.legal_actions:
             raise UnoError(f"After these events, seat {view.seat} isn't to act.")
-        return ACTION_NAMES[ask_agent(agent, view)]
+        return view.rules.actions[ask_agent(agent, view)]
     except UnoError:
         reader.undo()
         raise

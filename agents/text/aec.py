@@ -66,8 +66,9 @@ class text_env(AECEnv):  # type: ignore[misc]
             positions=positions,
         )
         self.possible_agents, self.render_mode = self._env.possible_agents, self._env.render_mode
-        self.observation_spaces = {agent: prompt_space() for agent in self.possible_agents}
-        self.action_spaces = {agent: reply_space() for agent in self.possible_agents}
+        rules = self._env._rules
+        self.observation_spaces = {agent: prompt_space(rules) for agent in self.possible_agents}
+        self.action_spaces = {agent: reply_space(rules) for agent in self.possible_agents}
         self.agents: list[str] = []
 
     @property

@@ -20,7 +20,7 @@ from uno_env.agents.text.prompt import (
 from uno_env.agents.text.reply import read_move
 from uno_env.errors import IllegalActionError, UnoError, short_repr
 from uno_env.game.game import View
-from uno_env.rules import Rules
+from uno_env.rules import Rules, resolve_rules
 
 GAME_OVER = "The game is over."
 _LONGEST_TEXT = 20_000
@@ -35,12 +35,17 @@ def _refuse_shared_memory(*arguments: Any, **options: Any) -> None:
     raise UnoError("Prompts can't be shared in memory. Give AsyncVectorEnv shared_memory=False.")
 
 
-def prompt_space() -> spaces.Text:
-    return _Prompts(_LONGEST_TEXT, charset=string.printable)
+def _characters(rules: Rules) -> str:
+    """A card's name may have any letters."""
+    return "".join(dict.fromkeys(string.printable + "".join(rules.actions)))
 
 
-def reply_space() -> spaces.Text:
-    return spaces.Text(_LONGEST_TEXT, min_length=0, charset=string.printable)
+def prompt_space(rules: Rules) -> spaces.Text:
+    return _Prompts(_LONGEST_TEXT, charset=_characters(rules))
+
+
+def reply_space(rules: Rules) -> spaces.Text:
+    return spaces.Text(_LONGEST_TEXT, min_length=0, charset=_characters(rules))
 
 
 class TextEnv(gymnasium.Env[str, str]):
@@ -78,7 +83,8 @@ class TextEnv(gymnasium.Env[str, str]):
             opponents=opponents,
         )
         self.render_mode = self._env.render_mode
-        self.observation_space, self.action_space = prompt_space(), reply_space()
+        rules = resolve_rules(rules, players)
+        self.observation_space, self.action_space = prompt_space(rules), reply_space(rules)
         self._failures = 0
 
     @property

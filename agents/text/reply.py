@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from uno_env._support.files import parse_json
 from uno_env.agents.base import choices_in
 from uno_env.agents.text.prompt import listed_moves
-from uno_env.cards import ACTION_NAMES, canonical_name
+from uno_env.cards import canonical_name
 from uno_env.errors import UnoError, short_repr
 from uno_env.game.game import View
 
@@ -64,10 +64,10 @@ def read_move(reply: str | None, view: View) -> int:
         index = int(numbered["number"]) - 1
         if not 0 <= index < len(legal):
             raise UnoError(f"The list has no move {index + 1}.")
-        if numbered["name"] and _index_of(numbered["name"], moves) != index:
+        if numbered["name"] and _index_of(numbered["name"], moves, view) != index:
             raise UnoError("Its number and its name are two different moves.")
         return legal[index]
-    return legal[_index_of(answer, moves)]
+    return legal[_index_of(answer, moves, view)]
 
 
 def _last_answer(text: str) -> str:
@@ -102,12 +102,12 @@ def _move_in(json_object: str) -> str:
     raise UnoError('Its JSON must have one key, "move", with the whole name of the move.')
 
 
-def _index_of(text: str, moves: dict[str, str]) -> int:
+def _index_of(text: str, moves: dict[str, str], view: View) -> int:
     """The place in the list of the move that the text names. `moves` has each one's words there."""
     for index, (name, words) in enumerate(moves.items()):
-        if text in (name, words.lower()):
+        if text in (name.lower(), words.lower()):
             return index
-    name = _name_meant(text, ACTION_NAMES)
+    name = _name_meant(text, view.rules.actions)
     if name not in moves:
         raise UnoError(f"{name!r} isn't legal now.")
     return list(moves).index(name)
@@ -121,4 +121,8 @@ def _name_meant(text: str, names: Sequence[str]) -> str:
     )
     if len(meant) != 1 or not spelling or len(text) == 1:  # "D" may be the fourth move.
         raise UnoError(f"{short_repr(text)} isn't the name of a move.")
+    # "+4 red" spells `red +4`, but may be short for `wild reverse +4 red`.
+    color, _, symbol = meant[0].partition(" ")
+    if not text.startswith(color) and any(each.endswith(f" {symbol} {color}") for each in names):
+        raise UnoError(f"{short_repr(text)} could be either of two moves. Give the whole name.")
     return meant[0]

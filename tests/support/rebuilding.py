@@ -2,12 +2,13 @@
 
 import json
 from collections import Counter
+from itertools import islice
 
 import numpy as np
 from positions import snapshot
-from random_play import REWARDS, random_move
+from random_play import REWARDS, play_randomly, random_move, random_rules
 
-from uno_env import Game, View
+from uno_env import Game, UnoError, View
 from uno_env.encodings import LAYOUTS
 from uno_env.game.view_reader import ViewReader
 
@@ -64,3 +65,47 @@ def play_and_rebuild(rules, rng, most_moves, mischief=0.03):
             misbehave(game, rng)
         else:
             game.step(random_move(rng, game.legal_actions(), reluctance))
+
+
+def forged(events, rng):
+    """The history with one event lost or repeated, or with one value taken from another."""
+    events = json.loads(json.dumps(events))
+    index = rng.randrange(len(events))
+    event, key = events[index], rng.choice(list(events[index]))
+    other = rng.choice([each[key] for each in events if key in each])
+    if rng.random() < 0.15:
+        events[index : index + 1] = [event] * rng.choice([0, 2])
+    elif rng.random() < 0.15:
+        del event[key]
+    elif isinstance(other, list) and other and event[key] and rng.random() < 0.7:
+        event[key][rng.randrange(len(event[key]))] = rng.choice(other)
+    else:
+        event[key] = other
+    return events[: index + rng.choice([1, 3, 100])]
+
+
+def forge_and_rebuild(rng, games, forgeries, **options):
+    """Each forgery is refused in one line, or gives a view whose samples hold the whole deck."""
+    found = Counter()
+    for _ in range(games):
+        rules = random_rules(rng, rng.choice([2, 3, 4]), any_deck=True, **options)
+        game = Game(rules, rng.getrandbits(63))
+        list(islice(play_randomly(game, rng), 30))
+        seat = rng.randrange(rules.players)
+        events = game.view(seat).to_dict()["events"]
+        for _ in range(forgeries):
+            try:
+                view = View.from_dict({"rules": rules, "seat": seat, "events": forged(events, rng)})
+            except UnoError as error:
+                found["refused"] += 1
+                assert "\n" not in str(error)
+                continue
+            found["read"] += 1
+            assert_same(View.from_dict(view.to_dict()), view)
+            if view.legal_actions:
+                state = (sample := view.sample(0))._states[0]
+                pile = state["draw_pile"][: sample.draw_pile_size]
+                placed = state["hands"].sum(0) + state["discarded"]
+                assert (placed + np.bincount(pile, minlength=len(placed)) == state["deck"]).all()
+                assert sample.view(seat).backs == view.backs
+    return found

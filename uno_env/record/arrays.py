@@ -3,7 +3,8 @@
 import hashlib
 import logging
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from operator import methodcaller
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,10 +13,9 @@ from numpy.typing import NDArray
 
 from uno_env._support import checks
 from uno_env._support.files import PathLike
-from uno_env.cards import NUM_ACTIONS
-from uno_env.encodings.observe import Encoder, EncodingLike
+from uno_env.encodings.observe import EncodingLike, encoding_name
 from uno_env.errors import UnoError, short_repr
-from uno_env.game.game import make_encoder
+from uno_env.game.game import View, make_encoder
 from uno_env.game.record_format import code_of
 from uno_env.record.record import Record
 
@@ -40,9 +40,17 @@ class RecordArrays(NamedTuple):
     deals: NDArray[np.int64]
 
 
+class _Form(NamedTuple):
+    """What the rows of all records share. Masks are as wide as the deck with the most actions."""
+
+    observe: Callable[[View], Any]
+    shape: tuple[int, ...]
+    actions: int
+
+
 def record_arrays(
     records: Record | PathLike | Iterable[Record | PathLike],
-    encoding: EncodingLike = "standard",
+    encoding: EncodingLike | None = None,
     *,
     reward: str | None = None,
     skip_forced: bool = False,
@@ -51,18 +59,24 @@ def record_arrays(
 
     `reward` replaces the recorded one. `skip_forced` leaves out decisions with one legal action.
     Fines, forfeits and wrong cards aren't actions, so they have no row. A warning is logged if
-    records repeat a game or a deal, since a split by `games` then leaks.
+    records repeat a game or a deal, since a split by `games` then leaks. The default encoding is
+    `standard` if it fits every record's deck, and else `cards`.
     """
     fewest_options = 2 if checks.flag("skip_forced", skip_forced) else 1
-    encoder, parts, games = None, [], set()
-    deals: dict[bytes, int] = {}
-    for number, record in enumerate(each_record(records)):
-        encoder = encoder or make_encoder(encoding, record.rules)
-        deal = deals.setdefault(deal_digest(record), len(deals))
-        parts.append(_arrays_of(record, number, deal, encoding, encoder, reward, fewest_options))
-        games.add((deal, _digest([move.name for move in record.moves])))
-    if not parts:
+    if not (found := list(each_record(records))):
         raise UnoError("There are no records. Give records, their files, or a folder of them.")
+    rule_sets = list(dict.fromkeys(record.rules for record in found))
+    encoder = make_encoder(encoding, rule_sets)
+    observe: Callable[[View], Any] = encoder.call
+    if not callable(encoding):
+        observe = methodcaller("observation", encoding_name(encoding, rule_sets))
+    form = _Form(observe, encoder.shape, max(len(rules.actions) for rules in rule_sets))
+    parts, games = [], set()
+    deals: dict[bytes, int] = {}
+    for number, record in enumerate(found):
+        deal = deals.setdefault(deal_digest(record), len(deals))
+        parts.append(_arrays_of(record, number, deal, form, reward, fewest_options))
+        games.add((deal, _digest([move.name for move in record.moves])))
     _warn_of_repeats(len(parts), len(deals), len(games))
     return RecordArrays(*map(np.concatenate, zip(*parts, strict=True)))
 
@@ -110,24 +124,20 @@ def _arrays_of(
     record: Record,
     number: int,
     deal: int,
-    encoding: EncodingLike,
-    encoder: Encoder,
+    form: _Form,
     reward: str | None,
     fewest_options: int,
 ) -> RecordArrays:
     end, size = record.replay(reward=reward), len(record.moves)
-    observations = np.empty((size, *encoder.shape), np.float32)
-    masks = np.zeros((size, NUM_ACTIONS), bool)
+    observations = np.empty((size, *form.shape), np.float32)
+    masks = np.zeros((size, form.actions), bool)
     actions: list[int] = []
     seats, returns = [], []
     game = record.replay(0, reward=reward)
     for move in record.moves:
         (seat, name), legal, row = move, game.legal_actions(), len(actions)
         if name in record.rules.actions and len(legal) >= fewest_options:
-            view = game.view(seat)
-            observations[row] = (
-                encoder.call(view) if callable(encoding) else view.observation(encoding)
-            )
+            observations[row] = form.observe(game.view(seat))
             masks[row, legal] = True
             actions.append(record.rules.actions.index(name))
             seats.append(seat)

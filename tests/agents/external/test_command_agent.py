@@ -14,7 +14,7 @@ from uno_env import Game, Rules, UnoError, agents
 from uno_env._support.faults import RemoteError
 from uno_env.agents import naming
 from uno_env.agents.external import command_agent
-from uno_env.rules import PRESETS
+from uno_env.rules import EDITIONS, PRESETS
 
 ROOT = Path(__file__).parents[3]
 
@@ -47,7 +47,7 @@ def test_one_process_plays_game_after_game_and_hears_each_result(tmp_path):
 def test_our_agent_plays_the_same_games_through_the_protocol():
     """`benchmarks/programs.py` plays more games, and `champion`."""
     far, near = agents.load("exec:uno agent heuristic"), agents.load("heuristic")
-    for seed, preset in enumerate(PRESETS):
+    for seed, preset in enumerate([*PRESETS, *EDITIONS]):
         game = Game(Rules.preset(preset, players=2 + seed % 3, target_score=50), seed)
         for agent in (far, near):
             agent.reset(seed)
@@ -58,7 +58,7 @@ def test_our_agent_plays_the_same_games_through_the_protocol():
 
 
 @pytest.mark.skipif(not shutil.which("node"), reason="It needs Node.js.")
-@pytest.mark.parametrize("rules", ["official", "party"])
+@pytest.mark.parametrize("rules", ["party", "flip"])
 def test_the_javascript_bot_plays(rules, monkeypatch):
     monkeypatch.chdir(ROOT)
     result = agents.evaluate("exec:node examples/bot.js", "uniform", rules, games=60, workers=1)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from uno_env import Game, Rules, agents
+from uno_env import Card, Game, Rules, agents
 from uno_env.agents.external import protocol
 from uno_env.cli import main
 
@@ -47,6 +47,18 @@ def test_the_stored_messages_still_get_the_stored_answers(run):
     unknown = ["\n", '{"type": "chat"}\r\n']
     answers = (STORED / "version_1_answers.txt").read_text()
     assert run([*LINES, *unknown, *LINES]) == (0, answers * 2, "")
+
+
+def test_start_tells_the_decks_colours_cards_and_actions():
+    rules = Rules(new_cards=[Card("storm", wild=True, draw=1, target="others")])
+    start = json.loads(protocol.start_line(Game(rules, 0).view(0), 0))
+    assert start["actions"] == list(rules.actions) and start["cards"]["5"] == {"points": 5}
+    assert start["cards"]["storm"] == {
+        **{"points": 50, "wild": True, "draw": 1, "target": "others"},
+        "effect": "Every other player draws 1 card.",
+    }
+    start = json.loads(protocol.start_line(Game("flip", 0).view(0), 0))
+    assert start["colors"][3:5] == ["yellow", "pink"] and start["cards"]["flip"]["flips"]
 
 
 def test_start_is_read_as_a_view_is(run):

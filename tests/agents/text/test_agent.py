@@ -32,15 +32,24 @@ def test_the_prompt_changes_only_with_its_version():
     assert agent.prompt(game.view(game.current_player)) + "\n" == stored
 
 
+def test_the_prompt_for_another_deck_changes_only_with_its_version():
+    hands = [["red flip", "blue 1"], ["red 2", "wild +2/pink 2"], ["green 3/pink flip"]]
+    game = Game.from_position("flip", hands, "red 3", discards=["green 6/pink 5"])
+    game.step("red flip")
+    agent = TextAgent(first_listed)
+    stored = (PROMPTS / f"version_{agent.prompt_version}_flip.txt").read_text()
+    assert agent.prompt(game.view(game.current_player)) + "\n" == stored
+
+
 def test_the_prompt_tells_nothing_of_the_hidden_cards():
     view, agent = a_view(), TextAgent(first_listed)
     assert agent.prompt(view.sample(1).view(0)) == agent.prompt(view.sample(2).view(0))
 
 
-@pytest.mark.parametrize("seed", range(10))
+@pytest.mark.parametrize("seed", range(24))
 def test_a_model_that_copies_a_listed_move_is_understood_under_any_rules(seed):
     rng = random.Random(seed)
-    game, choices = Game(random_rules(rng, max_steps=80), seed), 0
+    game, choices = Game(random_rules(rng, max_steps=50, any_deck=seed % 3), seed), 0
 
     def copy_a_line(prompt):
         return re.search(rf"^{number}\. .*", prompt, re.MULTILINE)[0]

@@ -1,4 +1,5 @@
 import json
+from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
@@ -6,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from properties import examples
 
-from uno_env import Game, Rules, UnoError, action_name
+from uno_env import Card, Game, Rules, UnoError, action_name
 from uno_env.agents import read_move
 from uno_env.agents.text.reply import _name_meant
 
@@ -145,6 +146,27 @@ def test_the_names_of_any_deck_are_told_apart():
     for text in ("pink", "wild draw color", "storm", "red discard", "target", "skip all"):
         with pytest.raises(UnoError, match="isn't the name"):
             _name_meant(text, names)
+
+
+@pytest.mark.parametrize(
+    ("reply", "meant"),
+    [
+        ("Move: Red Draw Four", "red +4"),
+        ("Move: Wild Reverse +4 (red)", "wild reverse +4 red"),
+        ("Move: red Skip-All", "red skip all"),
+        ("Move: big ÑU blue", "Big ñu blue"),
+        ("Move: wild +4 red", None),
+        ("Move: +4 red", None),
+        ("Move: red skip", None),
+        ("Move: wild roulette red", None),
+    ],
+)
+def test_a_reply_names_a_move_of_the_games_own_deck(reply, meant):
+    rules = Rules.preset("no_mercy", new_cards=[Card("Big ñu", wild=True)])
+    hand = ["red +4", "wild reverse +4", "red skip all", "wild roulette", "Big ñu"]
+    view = view_after(rules, [hand, ["green 1"]], "red 7")
+    with nullcontext() if meant else pytest.raises(UnoError):
+        assert rules.actions[read_move(reply, view)] == meant
 
 
 PIECES = [

@@ -12,24 +12,27 @@ from positions import BLUE, GREEN, YELLOW, play, table
 from promises import FIXTURES, read
 from properties import ANYTHING, examples
 from random_play import play_randomly, random_rules
-from rebuilding import assert_same, play_and_rebuild
+from rebuilding import assert_same, forge_and_rebuild, play_and_rebuild
 
 from uno_env import Game, Rules, UnoError, View, action_name, agents
 from uno_env.events import EVENT_KINDS
 from uno_env.game.view_reader import ViewReader
-from uno_env.rules import PRESETS
+from uno_env.rules import EDITIONS, PRESETS
+
+ALONE = {"ending": "first_out", "teams": False}
 
 
 @pytest.mark.many_games
 def test_a_rebuilt_view_is_the_same_under_random_rules():
     rng, found = random.Random(0), Counter()
-    for _ in range(100):
-        rules = random_rules(rng, rng.choice([2, 3, 4, None]), max_steps=rng.choice([20, 300]))
+    for game in range(120):
+        players, steps = rng.choice([2, 3, 4, None]), rng.choice([20, 300])
+        rules = random_rules(rng, players, max_steps=steps, any_deck=game % 3)
         found += play_and_rebuild(rules, rng, 30, rng.choice([0, 0.1]))
     assert set(found) >= {*EVENT_KINDS, "pass"} - {"blocked"}
 
 
-@pytest.mark.parametrize("preset", PRESETS)
+@pytest.mark.parametrize("preset", [*PRESETS, *EDITIONS])
 @pytest.mark.many_games
 def test_a_whole_game_of_each_preset(preset):
     game = Game(preset, seed=0, players=4)
@@ -50,6 +53,65 @@ def test_a_whole_game_of_each_preset(preset):
 def test_the_end_of_a_game_from_a_position(game):
     view = game().view(0)
     assert_same(View.from_dict(view.to_dict()), view)
+
+
+@pytest.mark.many_games
+def test_a_view_of_flip_is_rebuilt_as_the_pile_runs_out():
+    rng, found = random.Random(0), Counter()
+    for _ in range(12):
+        rules = random_rules(
+            rng, 4, 23, any_deck=True, deck="flip", mercy=rng.choice([0, 28]), **ALONE
+        )
+        found += play_and_rebuild(rules, rng, 50)
+    assert found["reshuffle"] and found["flip"]
+
+
+def a_flip():
+    """Seat 1's view from a position on the dark side, after a draw and a Flip."""
+    hands = [["red 1/pink 3", "wild/pink flip"], ["green 9/pink reverse"], ["blue 2/pink 6"]]
+    pile = ["blue 3/teal 2", "blue 4/purple 1"]
+    game = Game.from_position(
+        "flip", hands, "green 6/pink 5", None, pile, current_player=2, side="dark"
+    )
+    return play(game, "draw, pink flip").view(1)
+
+
+def test_a_view_of_flip_has_what_the_backs_show():
+    stored = a_flip().to_dict()
+    assert_same(View.from_dict(stored), a_flip())
+    assert (stored["side"], stored["hand"]) == ("light", ["green 9"])
+    assert stored["backs"] == [["pink 3"], ["pink reverse"], ["pink 6", "teal 2"]]
+    assert (stored["events"][1]["backs"], stored["events"][1]["pile_back"]) == (
+        ["blue 3"],
+        "blue 4",
+    )
+    assert stored["cards"]["+5"]["effect"] == "The next player draws 5 cards and loses the turn."
+    assert not {"side", "backs", "pile_back", "cards"} & set(Game().view(0).to_dict())
+
+
+@pytest.mark.parametrize(
+    ("index", "changes", "message"),
+    [
+        (0, {"backs": None}, "Give 'backs'"),
+        (0, {"backs": [["blue 1"] * 2, ["green 9"], ["blue 1"]]}, "too few cards with the back"),
+        (1, {"backs": None}, "Give the 'backs' of the 1 card"),
+        (1, {"backs": ["red 9"]}, "seen of the pile's top card"),
+        (1, {"pile_back": "pink 1"}, "on the side in play"),
+        (2, {"card": "green 3/pink flip"}, "Seat 0 shows too few cards with the back 'green 3'"),
+        (2, {"card": "pink flip"}, "Unknown card 'pink flip'"),
+        (3, {"hands": [["red 1/pink 3"], [], ["blue 2/pink 6"]]}, "must list the 2 cards"),
+    ],
+)
+def test_backs_that_no_cards_could_show_are_refused(index, changes, message):
+    stored = a_flip().to_dict()
+    stored["events"][index] |= changes
+    with pytest.raises(UnoError, match=message):
+        View.from_dict(stored)
+
+
+@pytest.mark.many_games
+def test_a_forged_history_of_any_deck_gives_a_sound_view_or_a_message():
+    assert forge_and_rebuild(random.Random(0), games=15, forgeries=10)["refused"] > 30
 
 
 def test_a_stored_view_opens():

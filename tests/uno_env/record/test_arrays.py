@@ -47,6 +47,19 @@ def test_records_files_and_folders_mix_and_fines_have_no_row(tmp_path):
     assert arrays.returns.tolist() == [0, 1, 1]
 
 
+def test_records_of_several_decks_share_an_encoding_and_keep_their_own_ids():
+    games = [Game(Rules(deck=deck, max_steps=20), 0) for deck in ("classic", "flip", "all_wild")]
+    played = [action for game in games for action in play_randomly(game, random.Random(0))]
+    records = list(map(Record.from_game, games))
+    arrays = record_arrays(iter(records))
+    assert arrays.actions.tolist() == played and arrays.masks.shape[1] == 142
+    assert arrays.masks[range(len(played)), played].all()
+    first = records[0].replay(0)
+    assert np.array_equal(arrays.observations[0], first.view(arrays.seats[0]).observation("cards"))
+    with pytest.raises(UnoError, match="Use the encoding 'cards'"):
+        record_arrays(records, "standard")
+
+
 def test_no_move_costs_a_copy_of_the_game_so_far(monkeypatch):
     game = Game(Rules(max_steps=50), 0)
     list(play_randomly(game, random.Random(0), reluctance=1))

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from properties import examples, is_one_short_line
 from random_play import REWARDS, random_move, random_rules
 
-from uno_env import Game, Record, UnoError
+from uno_env import Card, Game, Record, Rules, UnoError
 from uno_env.game.record_format import MAX_LENGTH, MAX_RECORD_BYTES
 from uno_env.rules import PRESETS
 
@@ -57,10 +57,12 @@ def test_a_record_is_written_as_it_was(tmp_path):
     assert written == SAMPLE | {"version": 2, "rules": rules, "identities": SAMPLE["names"]}
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", range(60))
 def test_any_game_replays_exactly_with_its_fines_and_forfeits(seed, tmp_path):
     rng = random.Random(seed)
-    game = Game(random_rules(rng, max_steps=120), seed, reward=rng.choice(REWARDS))
+    game = Game(
+        random_rules(rng, max_steps=120, any_deck=seed % 2), seed, reward=rng.choice(REWARDS)
+    )
     seen = [game.copy()]
     while not game.is_over and rng.random() > 0.004:
         luck, holders = rng.random(), [seat for seat, size in enumerate(game.hand_sizes) if size]
@@ -69,7 +71,8 @@ def test_any_game_replays_exactly_with_its_fines_and_forfeits(seed, tmp_path):
         elif luck < 0.03:
             game.penalize(rng.choice(holders))
         else:
-            action = rng.randrange(82) if luck < 0.1 else random_move(rng, game.legal_actions())
+            action = random_move(rng, game.legal_actions())
+            action = rng.randrange(len(game.rules.actions)) if luck < 0.1 else action
             game.step(action, illegal_action="penalty")
         seen.append(game.copy())
     Record.from_game(game).save(tmp_path / "game.json")
@@ -86,6 +89,19 @@ def test_a_game_from_a_position_replays():
     record = Record.from_dict(Record.from_game(game, ["Zoë", "Bo"]).to_dict())
     assert everything(record.replay()) == everything(game)
     assert (record.names, record.moves) == (["Zoë", "Bo"], [(0, "red 5"), (1, "draw")])
+
+
+def test_invented_cards_and_a_side_are_in_the_file(tmp_path):
+    storm = Card("Big ñu", wild=True, draw=1, target="others")
+    invented = Game.from_position(
+        Rules(new_cards=[storm]), [["Big ñu", "red 1"], ["red 2"]], "red 5"
+    )
+    invented.step("Big ñu blue")
+    dark = Game.from_position("flip", [["pink flip", "teal 1"], ["teal 2"]], "pink 5", side="dark")
+    dark.step("pink flip")
+    for game in (invented, dark):
+        Record.from_game(game).save(tmp_path / "game.json")
+        assert everything(Record.load(tmp_path / "game.json").replay()) == everything(game)
 
 
 def test_a_record_shares_nothing_with_its_game_or_its_table():
@@ -170,9 +186,9 @@ FAULTS = {
     "one name for each of 2 seats": changed(names=["alone"]),
     "a text for each of 2 seats": changed(version=2, identities=["a", 1]),
     "In shuffle 1: Unknown card 'r77'": changed(shuffles=["r77"]),
-    "In shuffle 1: Expected 1 to 250 cards": changed(shuffles=["r1 " * 113]),
+    "In shuffle 1: Expected 1 to 250 cards": changed(shuffles=["r1 " * 251]),
     "Shuffle 1 must hold exactly the 108 cards": changed(shuffles=[DEAL.replace("r0", "r1")]),
-    "can't turn up a \\+4": changed(shuffles=[" ".join(_cards)]),
+    "must turn up a card that can open": changed(shuffles=[" ".join(_cards)]),
     "needs shuffle 1, which is missing": changed(shuffles=[]),
     "Shuffle 2 is never used": changed(shuffles=[DEAL, DEAL]),
     "In move 2: .* Did you mean 'forfeit'": changed(moves=[MOVES[0], "0: forfiet"]),
