@@ -3,6 +3,8 @@ from .arena.evaluation import evaluate as evaluate
 from .arena.move_quality import MoveQuality as MoveQuality
 from .arena.results import Comparison as Comparison
 from .arena.results import Result as Result
+from .arena.results import SeriesResults as SeriesResults
+from .arena.standings import CrossPlay as CrossPlay
 from .arena.standings import Matchup as Matchup
 from .arena.standings import Standing as Standing
 from .arena.standings import TournamentResult as TournamentResult

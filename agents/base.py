@@ -22,7 +22,11 @@ from uno_env.stored.pickling import OwnsArrays
 
 @runtime_checkable
 class Agent(Protocol):
-    """Any object with `act`. If it also has `reset(seed)`, that is called before each game."""
+    """Any object with `act`. If it also has `reset(seed)`, that is called before each game.
+
+    Within a series, `next_game(view, seed)` is called in its place, if the agent has that too. The
+    view is of the end of the game before.
+    """
 
     def act(self, view: View) -> int | str:
         """The id or name of one of `view.legal_actions`."""
@@ -203,6 +207,11 @@ class BatchAgent(SeededAgent):
         policy = with_columns(self._policy(answer, observations, masks), columns)
         totals = policy.cumsum(axis=1)
         return (totals > uniforms[:, None] * totals[:, -1:]).argmax(axis=1), policy
+
+    def _remember_ends(self, observations: Floats, actions: int, memory: Floats) -> None:
+        """Move each row of `memory` on by a game's end, as by a decision that is thrown away."""
+        masks = np.ones((len(memory), self._actions.size if self._actions else actions), np.bool_)
+        self._answer(observations, masks, memory)
 
     def _policy(
         self, scores: NDArray[Any], observations: Floats, masks: NDArray[np.bool_]

@@ -41,8 +41,7 @@ RULE = [
     (
         "engine/legal.py",
         "    elif phase == engine.ASK_COLOR:",
-        "    elif phase == engine.ASK_GIFT:\n"
-        "        options = 0b11 << (faces.give - faces.draw)\n",
+        "    elif phase == engine.ASK_GIFT:\n        options = 0b11 << (faces.give - faces.draw)\n",
     ),
     (
         "engine/turn.py",

@@ -42,6 +42,12 @@ def _play_flags(command: Command) -> Command:
             "--time-limit", type=float, metavar="SECONDS", help="The longest a move takes."
         ),
         click.option("--positions", metavar="FILE", help="Start from these positions, in turn."),
+        click.option(
+            "--series",
+            type=COUNT,
+            default=1,
+            help="Keep each table together for this many games, with its players' memory.",
+        ),
         worker_flags,
     )(command)
 
@@ -74,7 +80,13 @@ def _read_precision(text: str | None) -> float | None:
     multiple=True,
     help="Who fills the other seats, in order.  [default: random]",
 )
-@click.option("--partner", metavar="AGENT", help="With --teams.  [default: the agent itself]")
+@click.option(
+    "--partners",
+    "--partner",
+    metavar="AGENT,...",
+    multiple=True,
+    help="With --teams: who sits opposite, each in turn.  [default: self]",
+)
 @click.option(
     "--compare", "rival", metavar="AGENT", help="Measure this one too, and the difference."
 )
@@ -110,6 +122,7 @@ def evaluate(
     sizes = _hands_in(given["positions"]) if players is None else {"players": players}
     tables = list(dict.fromkeys(rule_sets(rule_tables(rules), options | sizes)))
     given |= {"against": against or "random", "precision": _read_precision(precision)}
+    given["partners"] = given["partners"] or None
     result: Any
     with _running_agents():
         if suite:
@@ -167,6 +180,7 @@ def _refuse_beside_suite() -> None:
 @click.argument("agents", metavar="AGENT...", nargs=-1, required=True)
 @click.option("--games", type=COUNT, default=2000, show_default=True, help="For every two agents.")
 @click.option("--anchor", metavar="NAME", default="random", show_default=True, help="Rated 0.")
+@click.option("--cross-play", is_flag=True, help="With --teams: add every two as partners.")
 @_play_flags
 @rule_flags
 def tournament(agents: tuple[str, ...], as_json: bool, **options: Any) -> None:

@@ -4,7 +4,7 @@ import csv
 import io
 from collections.abc import Iterable, Sequence
 
-from uno_env.agents.arena.standings import TournamentResult
+from uno_env.agents.arena.standings import CrossPlay, TournamentResult
 from uno_env.errors import printable
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
@@ -55,3 +55,12 @@ def head_to_head_csv(result: TournamentResult) -> str:
         for other, matchup in one.beats.items()
     )
     return to_csv(["agent", "opponent", "share", "share_low", "share_high"], rows)
+
+
+def cross_play_csv(matrix: CrossPlay) -> str:
+    rows = (
+        [name, partner, matrix.games, rate.value, *rate.interval]
+        for name, row in matrix.pairs.items()
+        for partner, rate in row.items()
+    )
+    return to_csv(["agent", "partner", "games", "win_rate", "win_rate_low", "win_rate_high"], rows)

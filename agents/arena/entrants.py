@@ -113,6 +113,17 @@ class Entrant:
         return partial(_enter, make, self.name, self.spec if shared_disk else None, limit)
 
 
+def distinct_names(names: list[str]) -> list[str]:
+    """A name that is taken gets a number."""
+    distinct: list[str] = []
+    for given in names:
+        name, repeats = given, 1
+        while name in distinct:
+            name = f"{given} ({(repeats := repeats + 1)})"
+        distinct.append(name)
+    return distinct
+
+
 def _runs_users_files(spec: Spec) -> bool:
     """Whether `load` reads a user's code or weights, as another process could do in our place."""
     return is_file_or_module(spec) and spec.source != "__main__"

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from uno_env._support import checks
+from uno_env.agents.arena.entrants import distinct_names
 from uno_env.agents.arena.move_quality import RatedMoves, move_quality
 from uno_env.agents.arena.options import RunOptions, RunSettings, run_settings
 from uno_env.agents.arena.played_games import WHOLE_WIN, PlayedGames, count_games
@@ -24,8 +25,10 @@ from uno_env.agents.arena.schedule import (
     count_sides,
     rules_and_positions,
 )
+from uno_env.agents.arena.series import SeriesTally
 from uno_env.agents.arena.session import Session, open_session
 from uno_env.agents.arena.statistics import Z_95, DealSums, Estimate, half_width, wilson
+from uno_env.agents.envs.seating import SELF, checked_series, is_self, require_teams
 from uno_env.agents.external.asking import ServiceError
 from uno_env.agents.naming import listed
 from uno_env.agents.search import luck
@@ -47,7 +50,9 @@ def evaluate(
     games: int | None = None,
     seed: int | None = 0,
     *,
+    partners: Any = None,
     partner: Any = None,
+    series: int = 1,
     precision: float | None = None,
     positions: PositionsLike = None,
     reduce_luck: bool = False,
@@ -56,7 +61,9 @@ def evaluate(
     """Play from every seat in turn, and measure how often `agent` wins.
 
     Agents are whatever `load` takes. `against` may be a list, which fills the other seats in order,
-    over and over. In pairs, `partner` is by default the agent itself. `games` is 10,000, unless
+    over and over. In pairs, the deals take `partners`, or one `partner`, in turn; "self", the
+    default, is the agent itself. Each table stays together for a `series` of games, and `games` is
+    rounded up to whole ones. It is 10,000, unless
     `precision` is given: then play stops once the interval is ± that fraction, or at `games`.
     With `positions`, a list or a JSON file, the deals start from those in turn. `reduce_luck`
     adds a narrower estimate, to which `precision` then applies, and makes `games` 1,000. Where
@@ -66,10 +73,12 @@ def evaluate(
     a folder for a log to go on from and the result; `records`, how many games to save there;
     `time_limit`, in seconds a move; and `progress`, for a bar. A faulty agent raises `AgentError`.
     """
-    size = SampleSize.checked(games, precision, reduce_luck, 1, positions)
+    size = SampleSize.checked(games, precision, reduce_luck, 1, positions, series)
     rules, starts = rules_and_positions(rules, players, positions)
     with run_settings(options) as settings:
-        return Evaluation([agent], against, partner, rules, seed, settings, starts).run(size)
+        partners = either(partners, partner)
+        evaluation = Evaluation([agent], against, partners, rules, seed, settings, starts, series)
+        return evaluation.run(size)
 
 
 def compare(
@@ -81,7 +90,9 @@ def compare(
     games: int | None = None,
     seed: int | None = 0,
     *,
+    partners: Any = None,
     partner: Any = None,
+    series: int = 1,
     precision: float | None = None,
     positions: PositionsLike = None,
     reduce_luck: bool = False,
@@ -91,11 +102,23 @@ def compare(
 
     `precision` is that of the difference.
     """
-    size = SampleSize.checked(games, precision, reduce_luck, 2, positions)
+    size = SampleSize.checked(games, precision, reduce_luck, 2, positions, series)
     rules, starts = rules_and_positions(rules, players, positions)
     with run_settings(options) as settings:
-        evaluation = Evaluation([first, second], against, partner, rules, seed, settings, starts)
+        both, partners = [first, second], either(partners, partner)
+        evaluation = Evaluation(both, against, partners, rules, seed, settings, starts, series)
         return evaluation.run(size)
+
+
+def either(partners: Any, partner: Any) -> Any:
+    if partners is not None and partner is not None:
+        raise UnoError("partner is another name for partners. Give only one of them.")
+    return partner if partners is None else partners
+
+
+def enter_partners(partners: Any, settings: RunSettings) -> list[Any]:
+    """The entrant of each, or SELF."""
+    return [SELF if is_self(each) else settings.enter([each])[0] for each in listed(partners)]
 
 
 def check_seats(rules: Rules, opponents: int, has_partner: bool) -> None:
@@ -104,8 +127,8 @@ def check_seats(rules: Rules, opponents: int, has_partner: bool) -> None:
             f"{opponents} opponents need more seats than players={rules.players} leaves "
             "them. Raise --players, evaluate against each in turn, or hold a tournament."
         )
-    if has_partner and not rules.teams:
-        raise UnoError("A partner needs rules with teams (--teams --players 4).")
+    if has_partner:
+        require_teams([rules])
 
 
 def _opposing_seats(rules: Rules) -> int:
@@ -161,38 +184,42 @@ class _PositionTally:
 
 
 class Evaluation:
-    """Each candidate has a lineup, and sits in its first slot."""
+    """Each candidate has a lineup with each partner, and sits in its first slot."""
 
     def __init__(
         self,
         candidates: Sequence[Any],
         against: Any,
-        partner: Any,
+        partners: Any,
         rules: Rules,
         seed: int | None,
         settings: RunSettings,
         positions: StartingPositions = NO_POSITIONS,
+        series: int = 1,
     ) -> None:
         self._settings = settings
         opponents, self._count = listed(against), len(candidates)
-        check_seats(rules, len(opponents), partner is not None)
+        check_seats(rules, len(opponents), partners is not None)
+        series = checked_series(series, bool(positions.listed))
         seed, seats = checks.checked_seed(seed), _opposing_seats(rules)
-        given = [*candidates, *opponents, *([] if partner is None else [partner])]
-        self._entrants = [each.under(rules) for each in settings.enter(given)]
-        self._opponents = range(self._count, self._count + len(opponents))
-        self._has_partner = partner is not None
+        given = settings.enter([*candidates, *opponents])
+        self._opponents = range(self._count, len(given))
         lineups = []
-        for candidate in range(self._count):
-            lineup = [candidate, *itertools.islice(itertools.cycle(self._opponents), seats)]
-            if rules.teams:
-                lineup.insert(
-                    rules.players // 2, len(given) - 1 if self._has_partner else candidate
-                )
-            lineups.append(lineup)
-        seated = np.array(lineups, np.int64)
-        self._schedule = Schedule(rules, seed, seated, self._count, positions=positions)
-        # For each deal: the candidates' wins, then their games.
-        self._sums = DealSums(1, 2 * self._count)
+        for partner in enter_partners(SELF if partners is None else partners, settings):
+            given += [] if partner is SELF else [partner]
+            for candidate in range(self._count):
+                lineup = [candidate, *itertools.islice(itertools.cycle(self._opponents), seats)]
+                if rules.teams:
+                    opposite = candidate if partner is SELF else len(given) - 1
+                    lineup.insert(rules.players // 2, opposite)
+                lineups.append(lineup)
+        self._entrants, seated = [each.under(rules) for each in given], np.array(lineups, np.int64)
+        self._schedule = Schedule(
+            rules, seed, seated, self._count, positions=positions, series=series
+        )
+        # For each deal, by its partner: the candidates' wins, then their games.
+        self._sums = DealSums(len(lineups) // self._count, 2 * self._count)
+        self._by_game = [SeriesTally(series) for _ in candidates if series > 1]
         self._points, self._truncated, self._moves = np.zeros((3, self._count), np.int64)
         self._lacks_moves = False
         self._counters = [Counter[str]() for _ in given]
@@ -203,16 +230,18 @@ class Evaluation:
         self._rated_moves: list[RatedMoves] = []
 
     def run(self, size: SampleSize, quiet: bool = False) -> Any:
-        settings, step = self._settings, self._schedule.games_a_pass
+        settings, series, partners = self._settings, self._schedule.series, len(self._sums.deals)
+        step = self._schedule.games_a_pass * partners
         most, precision, reduce_luck = size
         if most is None:
             usual = size.usual(any(each.identity.is_dear for each in self._entrants))
-            most = _rounded_up(usual, step) if self._by_position else usual
+            most = _rounded_up(usual, step) if self._by_position or partners > 1 else usual
+        most = self._schedule.whole_series(most)
         if not quiet and not reduce_luck:
             what = "the win rate" if self._count == 1 else "the difference"
             mention_width(what, most, 1 / count_sides(self._schedule.rules), self._count)
-        mention_unplayed_positions(self._schedule, most)
-        goal = most if precision is None else _rounded_up(2 / precision, step)
+        mention_unplayed_positions(self._schedule, math.ceil(most / partners))
+        goal = most if precision is None else _rounded_up(2 / precision * series, step)
         with open_session(
             self._schedule, self._entrants, settings, most * self._count, reduce_luck=reduce_luck
         ) as session:
@@ -241,17 +270,20 @@ class Evaluation:
             for played in session.play_to(stop):
                 self._add(played)
         except ServiceError as error:
-            begun = range(min(self._count, session.games_played))
+            begun = range(min(self._count, session.games_played // self._schedule.series))
             so_far = (f"So far, {self._result(each, session.identities)}." for each in begun)
             raise ServiceError(" ".join([str(error), *so_far])) from None
 
     def _add(self, played: PlayedGames) -> None:
         scheduled = self._schedule.games(played.first, len(played))
-        games, seats, candidates = np.arange(len(played)), scheduled.shifts, scheduled.lineups
+        games, seats = np.arange(len(played)), scheduled.shifts
+        partners, candidates = np.divmod(scheduled.lineups, self._count)
         rows = np.zeros((len(games), 2 * self._count), np.int64)
         rows[games, candidates] = wins = played.wins(self._schedule.rules.teams)[games, seats]
         rows[games, self._count + candidates] = WHOLE_WIN
-        self._sums.add(scheduled.deals, np.zeros_like(games), rows)
+        self._sums.add(scheduled.deals, partners, rows)
+        for candidate, by_game in enumerate(self._by_game):
+            by_game.add(scheduled.deals, rows[:, candidate], rows[:, self._count + candidate])
         points = np.bincount(candidates, played.scores[games, seats], self._count)
         self._points += points.astype(np.int64)
         self._moves += np.bincount(candidates, played.moves, self._count).astype(np.int64)
@@ -282,39 +314,46 @@ class Evaluation:
         deals, wins, scores = by_candidate
         return luck.blend(deals[:, 0], wins @ [1, -1], scores @ [1, -1], lowest=-1)
 
-    def _rate(self, part: Any, whole: Any) -> Estimate:
-        estimate = self._sums.rate(part, whole)
+    def _headline(self) -> Estimate:
+        """The win rate, or the difference between two."""
+        estimate = self._win_rate(0) if self._count == 1 else self._sums.difference()
         assert estimate is not None
         return estimate
 
-    def _headline(self) -> Estimate:
-        """The win rate, or the difference between two."""
-        if self._count == 1:
-            return self._rate([1, 0], [0, 1])
-        # The first one's wins and the second one's losses are a rate of (1 + difference) / 2.
-        rate, (low, high) = self._rate([1, -1, 0, 1], [0, 0, 1, 1])
-        return Estimate(2 * rate - 1, (2 * low - 1, 2 * high - 1))
+    def _win_rate(self, candidate: int, with_partners: Any = True) -> Estimate | None:
+        """`with_partners` has a flag for each, to count only the games with some."""
+        wins, games = np.eye(2 * self._count)[[candidate, self._count + candidate]]
+        return self._sums.rate(np.outer(with_partners, wins), np.outer(with_partners, games))
+
+    def _by_partner(self, candidate: int, names: list[str]) -> dict[str, luck.WinRate]:
+        rates = {
+            name: self._win_rate(candidate, row)
+            for name, row in zip(names, np.eye(len(names)), strict=True)
+        }
+        return {name: luck.WinRate(*rate) for name, rate in rates.items() if rate}
 
     def _result(self, candidate: int, identities: list[str]) -> Result:
         rules, names = self._schedule.rules, [entrant.name for entrant in self._entrants]
-        wins, games_played = np.eye(2 * self._count)[[candidate, self._count + candidate]]
-        win_rate, interval = self._rate(wins, games_played)
-        games = int(self._sums.sums[0, self._count + candidate]) // WHOLE_WIN
+        estimate = self._win_rate(candidate)
+        assert estimate is not None
+        games = int(self._sums.sums[:, self._count + candidate].sum()) // WHOLE_WIN
         others: dict[str, Counter[str]] = {}
         stalled = Counter[str]()
         for index in range(self._count, len(names)):
             others.setdefault(names[index], Counter()).update(self._counters[index])
             stalled[names[index]] += self._stalled[index]
-        partners = [-1 if self._has_partner else candidate] * rules.teams
+        opposite = self._schedule.lineups[candidate :: self._count, rules.players // 2]
+        partners = opposite.tolist() * rules.teams
+        partner_names = distinct_names([names[index] for index in partners])
         return Result(
             agent=names[candidate],
             against=[names[index] for index in self._opponents],
-            partner=names[partners[0]] if partners else None,
+            partner=", ".join(partner_names) or None,
             rules=rules,
             seed=self._schedule.seed,
             games=games,
-            win_rate=win_rate,
-            interval=interval,
+            win_rate=estimate.value,
+            interval=estimate.interval,
             fair_share=1 / count_sides(rules),
             mean_points=int(self._points[candidate]) / games,
             truncated=int(self._truncated[candidate]),
@@ -327,4 +366,6 @@ class Evaluation:
             identities=[identities[index] for index in (candidate, *self._opponents, *partners)],
             mean_moves=None if self._lacks_moves else int(self._moves[candidate]) / games,
             move_quality=move_quality(self._rated_moves, candidate),
+            series=self._by_game[candidate].results() if self._by_game else None,
+            by_partner=self._by_partner(candidate, partner_names) if len(partners) > 1 else {},
         )

@@ -12,7 +12,7 @@ REPLAY = " To replay it: "
 
 
 class _Replay(NamedTuple):
-    """An evaluation whose last game is the one at fault."""
+    """An evaluation whose last game, or series, is the one at fault."""
 
     agent: Entrant
     against: list[Entrant]
@@ -23,8 +23,9 @@ class _Replay(NamedTuple):
 
 def explain(fault: Fault, contest: Contest, entrants: Sequence[Entrant]) -> str:
     schedule = contest.schedule
-    rules, positions, scheduled = schedule.rules, schedule.positions, schedule.games(fault.game, 1)
-    seating, seed, shift = scheduled.seating[0].tolist(), scheduled.seeds[0], scheduled.shifts[0]
+    rules, positions, earlier = schedule.rules, schedule.positions, fault.game % schedule.series
+    scheduled = schedule.games(fault.game - earlier, earlier + 1)
+    seating, seed, shift = scheduled.seating[0].tolist(), scheduled.seeds[-1], scheduled.shifts[0]
     table = [entrants[index] for index in seating[shift:] + seating[:shift]]
     (agent, *others), partner = table, None
     if rules.teams:
@@ -36,7 +37,8 @@ def explain(fault: Fault, contest: Contest, entrants: Sequence[Entrant]) -> str:
     against = others[:1] if all(each is others[0] for each in others) else others
     # An evaluation's first deal has the evaluation's own seed, and starts with no shift.
     fresh_deals = int(shift) * any(each.identity.can_remember for each in table)
-    replay = _Replay(agent, against, partner, schedule.redealt(int(seed), -fresh_deals), shift + 1)
+    first_seed = schedule.redealt(int(scheduled.seeds[0]), -fresh_deals)
+    replay = _Replay(agent, against, partner, first_seed, (shift + 1) * schedule.series)
     has_command = all(each.spec and each.spec.source != "__main__" for each in table)
     has_command &= bool(positions.file or not positions.listed)
     game = f"the game with seed {seed}"
@@ -51,10 +53,12 @@ def explain(fault: Fault, contest: Contest, entrants: Sequence[Entrant]) -> str:
 def _command(replay: _Replay, contest: Contest) -> str:
     words = ["uno", "eval", str(replay.agent.spec)]
     if replay.partner:
-        words += ["--partner", str(replay.partner.spec)]
+        words += ["--partners", str(replay.partner.spec)]
     words += ["--against", ",".join(str(each.spec) for each in replay.against)]
     words += rule_arguments(contest.schedule.rules)
     words += ["--seed", str(replay.seed), "--games", str(replay.games)]
+    if contest.schedule.series > 1:
+        words += ["--series", str(contest.schedule.series)]
     if file := contest.schedule.positions.file:
         words += ["--positions", file]
     if contest.time_limit is not None:
@@ -76,7 +80,9 @@ def _call(replay: _Replay, contest: Contest) -> str:
     words = [argument(replay.agent), f"[{', '.join(map(argument, replay.against))}]", repr(rules)]
     words += [f"games={replay.games}", f"seed={replay.seed}"]
     if replay.partner:
-        words.append(f"partner={argument(replay.partner)}")
+        words.append(f"partners={argument(replay.partner)}")
+    if contest.schedule.series > 1:
+        words.append(f"series={contest.schedule.series}")
     if positions.listed:
         words.append(f"positions={positions.file!r}" if positions.file else "positions=positions")
     if contest.time_limit is not None:

@@ -84,7 +84,7 @@ def _read_setup(file: BinaryIO) -> dict[str, Any]:
     stored = upgraded(parse_json(line.decode("utf-8-sig", "replace")), formats.GAME_LOG)
     # An option that is newer than the log had its default there.
     stored["rules"] = Rules.from_dict(stored.get("rules")).to_dict()
-    return dict(stored)
+    return {"series": 1, **stored}
 
 
 def has_no_games(path: Path) -> bool:
@@ -105,7 +105,7 @@ class GameLog:
     def __init__(self, path: Path, file: BinaryIO, setup: dict[str, Any]) -> None:
         self.path, self._file, self._synced = path, file, 0.0
         self._players, self._entrants = setup["rules"]["players"], len(setup["agents"])
-        self._reduces_luck = bool(setup["reduce_luck"])
+        self._reduces_luck, self._series = bool(setup["reduce_luck"]), setup["series"]
         with errors_prefixed_with(path):
             stored = self._checked_setup(_read_setup(file), setup)
             self.players = list(map(LoggedPlayer, *(stored[key] for key in _AGENT_KEYS)))
@@ -184,6 +184,8 @@ class GameLog:
             fits = array.shape == (len(places), self._players) and array.dtype.kind == "i"
             if not fits or array.min() < 0 or array.max() > most:
                 raise ValueError
+        if first % self._series or len(places) % self._series:
+            raise ValueError
         moves = np.array(stored.get("moves", [0] * len(places)))
         if moves.shape != (len(places),) or moves.dtype.kind != "i" or moves.min() < 0:
             raise ValueError

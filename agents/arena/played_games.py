@@ -65,6 +65,15 @@ class PlayedGames:
     def __len__(self) -> int:
         return len(self.places)
 
+    def keep_until(self, stop: int) -> None:
+        """Drop the games from number `stop` on."""
+        count = stop - self.first
+        self.places, self.scores = self.places[:count], self.scores[:count]
+        self.moves = self.moves[:count]
+        self.forfeits = [each for each in self.forfeits if each.game < stop]
+        self.rated_moves = [each for each in self.rated_moves if each.game < stop]
+        self.exchanges = [each for each in self.exchanges if each[0] < stop]
+
     @property
     def truncated(self) -> NDArray[np.bool_]:
         return self.places[:, 0] == 0

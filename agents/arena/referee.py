@@ -1,5 +1,6 @@
 """Playing the games of a schedule: in batches where every agent can, and else one at a time."""
 
+import copy
 import threading
 import traceback
 from collections import Counter
@@ -57,6 +58,7 @@ from uno_env.record.record import Record
 
 # A network's last digits depend on what else is in its batch, so batches never vary with workers.
 BATCH_GAMES = 2048
+_LONGEST_BATCH = 2**15  # in games of all its series, which must fit in a line of the log
 # Games that are played one at a time are still dealt and scored this many at once.
 _SINGLE_GAMES = 64
 
@@ -79,6 +81,11 @@ class Contest:
     def is_dear(self) -> bool:
         """Whether a language model plays."""
         return any(each.is_dear for each in self.identities)
+
+    @property
+    def games_a_batch(self) -> int:
+        series = self.schedule.series
+        return min(BATCH_GAMES, _LONGEST_BATCH // series) * series
 
     def is_batched(self, entrants: Sequence[Entrant]) -> bool:
         agents = [entrant.agent for entrant in entrants]
@@ -126,14 +133,14 @@ class _Seat:
     reader: CounterReader
     counted: Counter[str]
 
-    def reset(self, seed: int) -> None:
+    def reset(self, seed: int, ending: View | None) -> None:
         if isinstance(self.agent, IsolatedAgent):
             with as_fault_of(self.agent):
                 self.agent.apply(partial(seed_global_chance, hidden_seed(seed, 0)))
         if self.time_limit is None:
-            reset_agent(self.agent, seed)
+            reset_agent(self.agent, seed, None, ending)
         else:
-            call_within(self.time_limit, partial(reset_agent, self.agent, seed))
+            call_within(self.time_limit, partial(reset_agent, self.agent, seed, None, ending))
         self.reader.add_to(self.counted, after_reset=True)
 
     def ask(self, view: View) -> int:
@@ -167,7 +174,8 @@ class Referee:
     ) -> None:
         self._contest, self._entrants, self._rules = contest, entrants, contest.schedule.rules
         self._positions, self._readings = contest.schedule.positions, readings
-        self._stopped = stopped or threading.Event()
+        self._stopped, self._series = stopped or threading.Event(), contest.schedule.series
+        self._sound_seats: set[int] = set()  # that began the last single game, and had no fault
         self._is_batched = contest.is_batched(entrants)
         # Threads would share the global generators, so there they can't follow from a seed.
         self._seeds_globally = originals and any(each.can_remember for each in contest.identities)
@@ -183,11 +191,13 @@ class Referee:
                 entrant.agent.time_limit = contest.time_limit
 
     def play(self, first: int, count: int) -> PlayedGames:
+        """It takes and gives only whole series."""
         start = nanoseconds()
         played = PlayedGames.blank(first, count, self._rules.players, len(self._entrants))
         stop = first + count
         # Only single games can be recorded.
-        singles = min(max(self._contest.records, first), stop) if self._is_batched else stop
+        recorded = self._contest.schedule.whole_series(self._contest.records)
+        singles = min(max(recorded, first), stop) if self._is_batched else stop
         with restoring_global_chance() if self._seeds_globally else nullcontext():
             self._play_singly(first, singles, played)
             if singles < stop and not played.halt:
@@ -200,38 +210,43 @@ class Referee:
             seed_global_chance(hidden_seed(game_seed, MAX_PLAYERS))
 
     def _play_together(self, first: int, stop: int, out: PlayedGames) -> None:
-        scheduled = self._contest.schedule.games(first, stop - first)
+        series, before = self._series, copy.deepcopy((out.stalls, out.firsts, out.play_statistics))
+        scheduled = self._contest.schedule.tables(first // series, (stop - first) // series)
         self._seed_globally(int(scheduled.seeds[0]))
         try:
             start, tables = nanoseconds(), self._deal(scheduled, in_a_batch=True)
-            tables.play_on()
+            for game in range(first, first + series):
+                if game > first:
+                    start, tables.spent = nanoseconds(), [0] * len(self._entrants)
+                    tables.deal_next(np.arange(tables.size))
+                tables.play_on()
+                tables.in_engine = nanoseconds() - start - sum(tables.spent)
+                self._add_results(tables, range(game, stop, series), scheduled.seating, out)
         except AgentError as error:
             # A batch fails as a whole. Single games show which of them were at fault.
+            out.stalls, out.firsts, out.play_statistics = before
             self._play_singly(first, stop, out)
             if not self._contest.is_tournament and out.halt is None:
                 raise AgentError(f"{error} It fails only on a batch of several games.") from error
-            return
-        tables.in_engine = nanoseconds() - start - sum(tables.spent)
-        self._add_results(tables, first, scheduled.seating, out)
 
     def _play_singly(self, first: int, stop: int, out: PlayedGames) -> None:
-        for start in range(first, stop, _SINGLE_GAMES):
-            scheduled = self._contest.schedule.games(start, min(_SINGLE_GAMES, stop - start))
+        schedule = self._contest.schedule
+        for start in range(first, stop, size := schedule.whole_series(_SINGLE_GAMES)):
+            scheduled = schedule.games(start, min(size, stop - start))
             tables = self._deal(scheduled, in_a_batch=False)
             for row in range(len(scheduled.seeds)):
                 self._play_one(tables, scheduled, row, start + row, out)
                 if out.halt:
-                    self._add_results(tables, start, scheduled.seating[:row], out)
-                    done = start + row - out.first
-                    out.places, out.scores = out.places[:done], out.scores[:done]
-                    out.moves = out.moves[:done]
+                    done = row - row % self._series
+                    self._add_results(tables, range(start, stop), scheduled.seating[:done], out)
+                    out.keep_until(start + done)
                     return
-            self._add_results(tables, start, scheduled.seating, out)
+            self._add_results(tables, range(start, stop), scheduled.seating, out)
 
     def _deal(self, scheduled: ScheduledGames, in_a_batch: bool) -> _Tables:
         """A batch has its agents seated. Other games wait at the deal, with every seat ours."""
         games = np.arange(len(scheduled.seeds), dtype=np.int64)
-        size = len(games) if in_a_batch else _SINGLE_GAMES
+        size = len(games) if in_a_batch else self._contest.schedule.whole_series(_SINGLE_GAMES)
         if (tables := self._tables.get(in_a_batch)) is None or tables.size != size:
             seated = range(len(self._entrants)) if in_a_batch else self._scripts
             tables = self._tables[in_a_batch] = _Tables(
@@ -250,10 +265,13 @@ class Referee:
         tables.deal(games, scheduled.seeds, seating, scheduled.shifts)
         return tables
 
-    def _add_results(self, tables: _Tables, first: int, seating: Indices, out: PlayedGames) -> None:
-        """Add the tables' games, which are those from number `first` on."""
+    def _add_results(
+        self, tables: _Tables, numbers: range, seating: Indices, out: PlayedGames
+    ) -> None:
+        """Add a game for each row of `seating`. They take their `numbers` in order."""
         count, players = seating.shape
-        states, rows = tables.states[:count], slice(first - out.first, first - out.first + count)
+        first, step = numbers.start - out.first, numbers.step
+        states, rows = tables.states[:count], slice(first, first + count * step, step)
         truncated = states["phase"] != GAME_OVER
         out.places[rows] = states["places"][:, :players] * ~truncated[:, None]
         out.scores[rows] = states["scores"][:, :players]
@@ -262,7 +280,7 @@ class Referee:
         stalled = have_stalled(self._rules, tables.late_refusals[games], tables.late_plays[games])
         had_won = are_out_first(self._rules, states[games])
         for pairs, flags in ((out.stalls, stalled), (out.firsts, had_won)):
-            pairs += [(first + int(games[row]), seat) for row, seat in np.argwhere(flags).tolist()]
+            pairs += [(numbers[games[row]], seat) for row, seat in np.argwhere(flags).tolist()]
         if self._contest.is_tournament:
             by_seat = tables.play_statistics[:count, :players].reshape(-1, len(PLAY_STATISTICS))
             seated = seating.ravel()
@@ -312,18 +330,23 @@ class Referee:
         self._seed_globally(seed)
         resetting: int | None = None
         exchanges: list[list[Exchange]] = [[] for _ in seats]
+        # After a fault an agent begins afresh, as its process may be a new one.
+        going_on, self._sound_seats = self._sound_seats if number % self._series else set(), set()
         try:
             for resetting, seat in enumerate(seats):
                 if seat.entrant in self._scripts and not is_replayed:
                     tables.seating[row, resetting] = self._scripts.index(seat.entrant)
                 else:
                     place = (resetting - shift) % len(seats)
-                    seat.reset(contest.seed_of(seat.entrant, seed, place))
+                    ending = tables.view(row - 1, resetting) if resetting in going_on else None
+                    seat.reset(contest.seed_of(seat.entrant, seed, place), ending)
+                    self._sound_seats.add(resetting)
             resetting = None
             with holding_exchanges([seat.agent for seat in seats], exchanges):
                 self._answer(tables, row, seats, moves)
         except (AgentError, TimeoutError) as error:
             offender = int(tables.players[row]) if resetting is None else resetting
+            self._sound_seats.discard(offender)
             cause = error.__cause__ or error
             fault = _fault_of(cause, number, offender)
             seats[offender].read_counters()

@@ -62,6 +62,23 @@ class PositionResults:
 
 
 @dataclass(frozen=True)
+class SeriesResults:
+    """`by_game` has the win rate in the first game of a series, in the second, and so on.
+
+    `gain` is the last one less the first, and `gain_interval` its 95% interval.
+    """
+
+    by_game: list[WinRate]
+    gain: float
+    gain_interval: tuple[float, float]
+
+
+def gain_words(series: SeriesResults) -> str:
+    gain = points(series.gain, series.gain_interval, " points")
+    return f"from the first game of a series to the last, it gains {gain}"
+
+
+@dataclass(frozen=True)
 class Result:
     """How an agent fared. A tie splits the win, and a truncated game is lost by who stalled it.
 
@@ -73,7 +90,8 @@ class Result:
     played, whatever their names: the agent, those it played against, and any partner.
     `mean_moves` is the games' mean length, in the moves of all players. A match is one game. It is
     None if some of the games are from a log that doesn't have their lengths. A language model
-    has a `move_quality`.
+    has a `move_quality`. `series` is there if tables stayed together. With several partners,
+    `partner` lists them, with commas between, and `by_partner` has the win rate with each.
     """
 
     agent: str
@@ -96,6 +114,8 @@ class Result:
     identities: list[str] = field(default_factory=list, compare=False)
     mean_moves: float | None = None
     move_quality: MoveQuality | None = None
+    series: SeriesResults | None = None
+    by_partner: dict[str, WinRate] = field(default_factory=dict)
 
     def to_dict(self) -> dict[str, Any]:
         """The fields, fit for JSON."""
@@ -106,6 +126,7 @@ class Result:
             f"{self.agent} wins {percent(self.win_rate, self.interval)} of "
             f"{count_games(self.games)} against {', '.join(self.against)} ({self.rules})"
             + (f"; with less luck, {percent(*self.luck_reduced)}" if self.luck_reduced else "")
+            + (f"; {gain_words(self.series)}" if self.series else "")
             + (f"; {quality_words(self.move_quality)}" if self.move_quality else "")
         )
 

@@ -4,6 +4,7 @@ from typing import NamedTuple, Self
 
 from uno_env._support import checks
 from uno_env.agents.arena.schedule import MAX_GAMES
+from uno_env.agents.envs.seating import checked_series
 from uno_env.agents.search import luck
 from uno_env.envs.positions import PositionsLike
 from uno_env.errors import UnoError
@@ -28,11 +29,17 @@ class SampleSize(NamedTuple):
         reduce_luck: bool,
         candidates: int,
         positions: PositionsLike,
+        series: int,
     ) -> Self:
         if checks.flag("reduce_luck", reduce_luck) and positions is not None:
             raise UnoError(
                 "A position's draw pile may not be in random order, so taking its luck out could "
                 "bring a bias. Leave out --reduce-luck or --positions."
+            )
+        if checked_series(series, positions is not None) > 1 and reduce_luck:
+            raise UnoError(
+                "The luck is taken out of each game by itself, which is wrong for players who "
+                "remember earlier ones. Leave out --reduce-luck or --series."
             )
         limit = (luck.MAX_GAMES if reduce_luck else MAX_GAMES) // candidates
         if games is not None:

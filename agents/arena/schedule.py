@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from uno_env._support.checks import MAX_SEED
+from uno_env.agents.envs.seating import later_seeds
 from uno_env.cards import MAX_PLAYERS
 from uno_env.engine.chance import Stream, game_seed, seat_seed, seed_stream, shuffle
 from uno_env.engine.compiler.jit import kernel
@@ -104,6 +105,7 @@ class Schedule:
     `sharing` lineups in a row get the same deal. With `shuffled`, a lineup's sides sit in a new
     order for each deal. With `positions`, each lineup starts its deals from those in turn.
     Games that `shared_deals` keeps apart get cards of their own, but still count as one deal.
+    So do the games of a `series`, which each table plays in a row.
     """
 
     rules: Rules
@@ -113,6 +115,7 @@ class Schedule:
     shuffled: bool = False
     positions: StartingPositions = NO_POSITIONS
     shared_deals: str = ALL
+    series: int = 1
 
     @property
     def rotations(self) -> int:
@@ -122,6 +125,16 @@ class Schedule:
         return sides if alike else self.rules.players
 
     def games(self, first: int, count: int) -> ScheduledGames:
+        if self.series == 1:
+            return self.tables(first, count)
+        tables, steps = np.divmod(np.arange(first, first + count), self.series)
+        begun = first // self.series
+        openings = self.tables(begun, math.ceil((first + count) / self.series) - begun)
+        games = ScheduledGames(*(column[tables - begun] for column in openings))
+        return games._replace(seeds=later_seeds(games.seeds, steps))
+
+    def tables(self, first: int, count: int) -> ScheduledGames:
+        """The first game of each of these series."""
         by_game = np.empty((4, count), np.int64)
         by_seat = np.empty((2, count, self.rules.players), np.int64)
         out = ScheduledGames(*by_game, *by_seat)
@@ -158,8 +171,12 @@ class Schedule:
 
     @property
     def games_a_pass(self) -> int:
-        """How many games of one lineup play every position once from every seat."""
-        return self.rotations * max(len(self.positions.listed), 1)
+        """How many games of one lineup play every position, or a series, once from every seat."""
+        return self.rotations * max(len(self.positions.listed), 1) * self.series
+
+    def whole_series(self, games: int) -> int:
+        """So many games, rounded up."""
+        return math.ceil(games / self.series) * self.series
 
 
 def balanced_lineups(entrants: int, sides: int) -> tuple[list[list[int]], int]:

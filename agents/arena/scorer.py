@@ -14,6 +14,7 @@ from uno_env.agents.arena.move_quality import RatedMoves, move_quality
 from uno_env.agents.arena.played_games import NANOSECONDS, WHOLE_WIN, Fault, PlayedGames
 from uno_env.agents.arena.ratings import Reals, fit_ratings
 from uno_env.agents.arena.schedule import Schedule, count_sides
+from uno_env.agents.arena.series import SeriesTally
 from uno_env.agents.arena.standings import Matchup, Standing, TournamentResult
 from uno_env.agents.arena.statistics import DealSums, Estimate
 
@@ -39,6 +40,7 @@ class Scorer:
         self._habits = [Counter[str]() for _ in names]
         self._counters = [Counter[str]() for _ in names]
         self._rated_moves: list[RatedMoves] = []
+        self._by_game = [SeriesTally(schedule.series) for _ in names if schedule.series > 1]
 
     def add(self, played: PlayedGames, explain: Callable[[Fault], str]) -> None:
         sides, count, teams = self._sides, len(self._names), self._schedule.rules.teams
@@ -46,7 +48,7 @@ class Scorer:
         # In pairs, the first half of the seats has one player of each side.
         slots, seating = scheduled.slots[:, :sides] % sides, scheduled.seating[:, :sides]
         rows = np.full((len(played), 2 * sides + 1), WHOLE_WIN, np.int64)
-        np.put_along_axis(rows, slots, played.wins(teams)[:, :sides], 1)
+        np.put_along_axis(rows, slots, wins := played.wins(teams)[:, :sides], 1)
         rows[:, sides:-1] = 0
         counts_for = np.ones(seating.shape, bool)
         if played.stalls or played.forfeits:
@@ -60,6 +62,9 @@ class Scorer:
                 )
                 counts_for[game] = (offences > 0) | (sides == 2)
         self._sums.add(scheduled.deals, scheduled.lineups, rows)
+        for entrant, by_game in enumerate(self._by_game):
+            held = counts_for & (seating == entrant)
+            by_game.add(scheduled.deals, (wins * held).sum(axis=1), WHOLE_WIN * held.sum(axis=1))
         self._games += len(played)
         self._moves += int(played.moves.sum())
         self._lacks_moves |= played.lacks_moves
@@ -166,6 +171,7 @@ class Scorer:
             stalled=int(self._stalled[index]),
             identity=self._identities[index],
             move_quality=move_quality(self._rated_moves, index),
+            series=self._by_game[index].results() if self._by_game else None,
         )
 
 

@@ -28,7 +28,7 @@ from uno_env.agents.arena.identity import Identity, is_earlier_search
 from uno_env.agents.arena.log import LOG_NAME, GameLog, Span, has_no_games, open_log
 from uno_env.agents.arena.options import RunSettings
 from uno_env.agents.arena.played_games import Fault, PlayedGames, count_games
-from uno_env.agents.arena.referee import BATCH_GAMES, Contest, Referee
+from uno_env.agents.arena.referee import Contest, Referee
 from uno_env.agents.arena.schedule import SHARED_DEALS, Schedule
 from uno_env.agents.arena.transcripts import Transcripts
 from uno_env.agents.base import AgentError, BatchAgent
@@ -162,6 +162,7 @@ def _setup(contest: Contest, entrants: Sequence[Entrant]) -> dict[str, Any]:
         "positions": _digest(json.dumps(positions, sort_keys=True, default=str))
         if positions
         else None,
+        "series": schedule.series,
         "time_limit": contest.time_limit,
         "reduce_luck": contest.reduce_luck or None,
         "shared_deals": schedule.shared_deals,
@@ -199,7 +200,8 @@ class Session:
         self._logged = deque(log.spans if log else ())
         self._ready: dict[int, PlayedGames | Span] = {}
         self._pending: set[Future[PlayedGames]] = set()
-        self._task_size, self._seconds_a_game, self._halted = 1, 0.0, False
+        self._task_size = contest.schedule.series
+        self._seconds_a_game, self._halted = 0.0, False
         self._workers: Workers | None = None
         self._may_spread = False
         self._why_closed: str | None = None  # if the log can be read, but not added to
@@ -313,7 +315,8 @@ class Session:
             running = self._started_workers(stop)
             if len(self._pending) >= running.capacity:
                 return
-            size = BATCH_GAMES - first % BATCH_GAMES if self._is_batched else self._task_size
+            batch = self._contest.games_a_batch
+            size = batch - first % batch if self._is_batched else self._task_size
             self._handed_out = min(
                 first + size, stop, self._logged[0].first if self._logged else stop
             )
@@ -337,7 +340,8 @@ class Session:
                 self._log.append(played)
             self._seconds_a_game = played.seconds / len(played)
             fitting = int(_SECONDS_A_TASK / max(self._seconds_a_game, 1e-6))
-            self._task_size = max(1, min(fitting, 1 if self._contest.is_dear else 2 * len(played)))
+            size = max(1, min(fitting, 1 if self._contest.is_dear else 2 * len(played)))
+            self._task_size = self._contest.schedule.whole_series(size)
 
     def _save_records(self, played: PlayedGames) -> None:
         """A game that can't be recorded still counts."""
@@ -358,7 +362,8 @@ class Session:
         if self._workers is None:
             self._workers = self._stack.enter_context(self._first_workers())
         # The first games include start-up costs, so they are no guide.
-        is_measured = self.games_played > 1 or self._seconds_a_game > _SECONDS_WORTH_PROCESSES
+        is_past_the_first = self.games_played > self._contest.schedule.series
+        is_measured = is_past_the_first or self._seconds_a_game > _SECONDS_WORTH_PROCESSES
         seconds_left = self._seconds_a_game * (stop - self._handed_out)
         if self._may_spread and is_measured and seconds_left > _SECONDS_WORTH_PROCESSES:
             self._may_spread = False
@@ -374,7 +379,8 @@ class Session:
         # Threads share a user's batched function, which may not bear it: SB3's `predict` doesn't.
         all_ours = all(type(each.agent) in (ScriptedAgent, NetworkAgent) for each in self._entrants)
         is_shareable = self._is_batched and all_ours
-        count = asked or (cores if is_shareable and self._most_games > BATCH_GAMES else 1)
+        has_batches = self._most_games > self._contest.games_a_batch
+        count = asked or (cores if is_shareable and has_batches else 1)
         # An object stays in this process unless told, since its owner may be watching it.
         from_text = all(entrant.spec for entrant in self._entrants)
         # A served model's copies share one count of tokens, so they stay in this process.

@@ -7,7 +7,8 @@ from typing import Any
 from uno_env import __version__
 from uno_env.agents.arena.faults import REPLAY
 from uno_env.agents.arena.move_quality import MoveQuality
-from uno_env.agents.arena.results import stored
+from uno_env.agents.arena.results import SeriesResults, points, stored
+from uno_env.agents.search.luck import WinRate
 from uno_env.errors import printable
 from uno_env.rules import Rules
 from uno_env.stored import formats
@@ -32,7 +33,7 @@ class Standing:
     `stalled` counts the truncated games that it dragged out by refusing to play. At a table of
     three sides or more, a game that another agent forfeited or stalled isn't among its `games`, and
     `rating` and `win_rate` are None if that leaves none. `identity` says exactly who played,
-    whatever its name. A language model has a `move_quality`.
+    whatever its name. A language model has a `move_quality`. `series` is as in a `Result`.
     """
 
     name: str
@@ -52,6 +53,22 @@ class Standing:
     stalled: int = 0
     identity: str = field(default="", compare=False)
     move_quality: MoveQuality | None = None
+    series: SeriesResults | None = None
+
+
+@dataclass(frozen=True)
+class CrossPlay:
+    """`pairs[a][b]` is the win rate of two agents as partners, over `games` games.
+
+    Every pair meets the same opponents: each of the agents in turn, in all the other seats.
+    `with_others` has each agent's win rate with any partner but itself. `offences` counts the
+    games that each one forfeited or stalled, if any.
+    """
+
+    games: int
+    pairs: dict[str, dict[str, WinRate]]
+    with_others: dict[str, WinRate]
+    offences: dict[str, int]
 
 
 @dataclass(frozen=True)
@@ -59,6 +76,7 @@ class TournamentResult:
     """`standings` has the best rating first. The rating of `anchor` is 0.
 
     `positions` is how many starting positions there were. `mean_moves` is as in a `Result`.
+    `cross_play` is there if it was asked for.
     """
 
     rules: Rules
@@ -70,6 +88,7 @@ class TournamentResult:
     standings: list[Standing]
     positions: int = 0
     mean_moves: float | None = None
+    cross_play: CrossPlay | None = None
 
     def to_dict(self) -> dict[str, Any]:
         """The fields, fit for JSON. Timings are left out, so that a seed gives one result."""
@@ -138,5 +157,10 @@ def html_report(result: TournamentResult) -> str:
         lstrip_blocks=True,
     )
     pages.filters |= {each.__name__: each for each in (signed, rating_span, wins, starts, unrated)}
-    pages.filters |= {"duration": _duration, "mean_length": length, "shown": format}
+    pages.filters |= {
+        "duration": _duration,
+        "mean_length": length,
+        "shown": format,
+        "points": points,
+    }
     return pages.get_template(REPORT_NAME).render(result=result, version=__version__, replay=REPLAY)

@@ -90,6 +90,14 @@ class DealSums:
         relative = (max(variation, 0) + _DOUBT) / (deals * rate * (1 - rate) + _DOUBT)
         return Estimate(rate, wilson(rate, float(deals / relative)))
 
+    def difference(self) -> Estimate | None:
+        """The first rate less the second, for a vector of two rates' wins and then their games."""
+        # The first one's wins and the second one's losses are a rate of (1 + difference) / 2.
+        if (estimate := self.rate([1, -1, 0, 1], [0, 0, 1, 1])) is None:
+            return None
+        rate, (low, high) = estimate
+        return Estimate(2 * rate - 1, (2 * low - 1, 2 * high - 1))
+
 
 def wilson(rate: float, games: float) -> tuple[float, float]:
     """The 95% score interval for a rate over independent games."""

@@ -10,12 +10,19 @@ from typing import Any, Unpack
 from uno_env._support import checks
 from uno_env._support.files import write_atomically
 from uno_env._support.locking import results_folder
-from uno_env.agents.arena.evaluation import Evaluation, check_seats, mention_width
+from uno_env.agents.arena.evaluation import (
+    Evaluation,
+    check_seats,
+    either,
+    enter_partners,
+    mention_width,
+)
 from uno_env.agents.arena.log import logged_rules
 from uno_env.agents.arena.options import RunOptions, run_settings
 from uno_env.agents.arena.results import RESULT_NAME
 from uno_env.agents.arena.sample_size import SampleSize
 from uno_env.agents.arena.schedule import rules_and_positions
+from uno_env.agents.envs.seating import SELF
 from uno_env.agents.naming import listed
 from uno_env.envs.positions import PositionsLike
 from uno_env.rule_lists import read_list
@@ -34,7 +41,9 @@ def evaluate_tables(
     seed: int | None = 0,
     *,
     rival: Any = None,
+    partners: Any = None,
     partner: Any = None,
+    series: int = 1,
     precision: float | None = None,
     positions: PositionsLike = None,
     reduce_luck: bool = False,
@@ -47,28 +56,34 @@ def evaluate_tables(
     each table has a seed of its own, which follows from `seed`, so that no cards are dealt twice.
     """
     candidates, opponents = [agent] if rival is None else [agent, rival], listed(against)
-    size = SampleSize.checked(games, precision, reduce_luck, len(candidates), positions)
-    seed = checks.checked_seed(seed)
+    size = SampleSize.checked(games, precision, reduce_luck, len(candidates), positions, series)
+    seed, partners = checks.checked_seed(seed), either(partners, partner)
     tables = dict(
         rules_and_positions(each, count, positions)
         for each in read_list("rules", rules)
         for count in read_list("players", players)
     )
     for table in tables:
-        check_seats(table, len(opponents), partner is not None)
+        check_seats(table, len(opponents), partners is not None)
     with run_settings(options) as settings:
-        partners = [] if partner is None else [partner]
-        entrants = settings.enter([*candidates, *opponents, *partners])
-        may_remember = any(each.identity.can_remember for each in entrants)
-        partner = entrants.pop() if partners else None
-        candidates, opponents = entrants[: len(candidates)], entrants[len(candidates) :]
+        candidates, opponents = settings.enter(candidates), settings.enter(opponents)
+        partners = None if partners is None else enter_partners(partners, settings)
+        everyone = [*candidates, *opponents, *(partners or [])]
+        may_remember = any(each.identity.can_remember for each in everyone if each is not SELF)
         begun = logged_rules(settings.out) if settings.out else None
         evaluations = {}
         for table, starts in tables.items():
             name = _AT_THE_TOP if table == begun else _folder_name(table)
             own_seed = _digest(f"{seed} {name}") if may_remember and name else seed
             evaluations[name] = Evaluation(
-                candidates, opponents, partner, table, own_seed, settings.inside(name), starts
+                candidates,
+                opponents,
+                partners,
+                table,
+                own_seed,
+                settings.inside(name),
+                starts,
+                series,
             )
         if size.games and not size.reduce_luck:
             mention_width("each row", size.games, 0.5, len(candidates))

@@ -12,8 +12,9 @@ from rich.text import Text
 
 from uno_env.agents.arena.move_quality import MoveQuality
 from uno_env.agents.arena.played_games import count_games
-from uno_env.agents.arena.results import Comparison, Result, percent, points
+from uno_env.agents.arena.results import Comparison, Result, SeriesResults, percent, points
 from uno_env.agents.arena.standings import (
+    CrossPlay,
     Matchup,
     TournamentResult,
     length,
@@ -23,6 +24,7 @@ from uno_env.agents.arena.standings import (
     unrated,
     wins,
 )
+from uno_env.agents.arena.statistics import half_width
 from uno_env.agents.arena.suite import SuiteResult
 from uno_env.agents.external.output import say
 from uno_env.errors import printable
@@ -93,6 +95,28 @@ def _print_move_quality(qualities: Iterable[tuple[str, MoveQuality | None]]) -> 
         print_table(["moves of", "rated", "mean cost in chance to win", "the best move"], rows)
 
 
+def _print_series(columns: Sequence[tuple[str, SeriesResults | None]]) -> None:
+    """A column for each name that has played series."""
+    names, played = [name for name, each in columns if each], [each for _, each in columns if each]
+    if played:
+        by_game = enumerate(zip(*(each.by_game for each in played), strict=True), 1)
+        rows = [[str(number), *(percent(*rate) for rate in rates)] for number, rates in by_game]
+        gains = ["last less first", *(points(each.gain, each.gain_interval) for each in played)]
+        say("")
+        print_table(["game of the series", *names], [*rows, gains])
+
+
+def _print_partners(results: Sequence[tuple[str, Result]]) -> None:
+    rows = [
+        [label, partner, f"{rate.value:.1%}", span(rate.interval)]
+        for label, result in results
+        for partner, rate in result.by_partner.items()
+    ]
+    if rows:
+        say("")
+        print_table(["agent", "partner", *FIGURES[:2]], rows, words=2)
+
+
 def _say_stalled(name: str, games: int) -> None:
     if games:
         say(f"{name} stalled {count_games(games)} into truncation, by refusing to play.")
@@ -159,6 +183,8 @@ def print_evaluation(outcome: Result | Comparison) -> None:
                 f"{percent(to_act.win_rate, to_act.interval)}."
             )
     _say_counted(by_agent)
+    _print_partners([(result.agent, result) for result in results])
+    _print_series([(result.agent, result.series) for result in results])
     _print_move_quality((result.agent, result.move_quality) for result in results)
     if isinstance(outcome, Comparison):
         say("", f"{outcome}." + " That could be chance." * _could_be_chance(outcome))
@@ -179,9 +205,9 @@ def print_tables(outcomes: Sequence[Any], seed: int) -> None:
     _say_new_cards(*titles)
     _say_who_stalled(by_agent)
     _say_counted(by_agent)
-    _print_move_quality(
-        (f"{r.agent} ({titles[r.rules]})", r.move_quality) for r in chain(*by_agent)
-    )
+    labelled = [(f"{each.agent} ({titles[each.rules]})", each) for each in chain(*by_agent)]
+    _print_partners(labelled)
+    _print_move_quality((label, each.move_quality) for label, each in labelled)
     if is_comparison:
         first, second = ("/".join(dict.fromkeys(r.agent for r in each)) for each in by_agent)
         say("", f"{first} less {second}, in points of win rate.", "")
@@ -199,6 +225,8 @@ def _table_row(result: Result, title: str) -> dict[str, str]:
         row["with less luck"] = percent(*result.luck_reduced)
     if to_act := result.to_act:
         row["with the first move"] = percent(to_act.win_rate, to_act.interval)
+    if series := result.series:
+        row["last game less first"] = points(series.gain, series.gain_interval)
     return row
 
 
@@ -257,12 +285,49 @@ def print_tournament(result: TournamentResult) -> None:
             for label, one in zip(labels, standings, strict=True)
         )
         print_table(["agent", *(f"{rank}." for rank in range(1, len(labels) + 1))], shares)
+    if gains := [(one.name, one.series) for one in standings if one.series]:
+        say("", f"In a series of {len(gains[0][1].by_game)} games:", "")
+        rows = (
+            [
+                *(name, percent(*each.by_game[0]), percent(*each.by_game[-1])),
+                points(each.gain, each.gain_interval),
+            ]
+            for name, each in gains
+        )
+        print_table(["agent", "first game", "last game", "last less first"], rows)
+    if result.cross_play:
+        _print_cross_play(
+            result.cross_play, dict(zip((one.name for one in standings), labels, strict=True))
+        )
     _print_move_quality((one.name, one.move_quality) for one in standings)
     for one in standings:
         _say_stalled(one.name, one.stalled)
         say_counters(one.name, one.counters)
         if one.first_fault:
             say("", one.first_fault)
+
+
+def _print_cross_play(matrix: CrossPlay, labels: dict[str, str]) -> None:
+    """Its rows and columns are in the order of the `labels`, and go by their numbers."""
+    names = [name for name in labels if name in matrix.pairs]
+    reach = max(half_width(rate.interval) for row in matrix.pairs.values() for rate in row.values())
+    say(
+        "",
+        f"The wins of the row and the column as partners, to ±{100 * reach:.1f} points. Each pair "
+        f"played {count_games(matrix.games)}, against each of these agents in turn:",
+        "",
+    )
+    rows = (
+        [
+            labels[name],
+            *(f"{matrix.pairs[name][partner].value:.1%}" for partner in names),
+            percent(*matrix.with_others[name]),
+        ]
+        for name in names
+    )
+    print_table(["agent", *(labels[name].split()[0] for name in names), "with others"], rows)
+    for name, games in matrix.offences.items():
+        say(f"{name} forfeited or stalled {games:,} of these games.")
 
 
 def _share(matchup: Matchup | None) -> str:

@@ -1,16 +1,17 @@
 """Many agents against each other, at tables that treat them all alike."""
 
-import dataclasses
 import logging
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, Unpack
 
 import numpy as np
 
 from uno_env._support import checks
 from uno_env.agents.arena import csv_files
-from uno_env.agents.arena.entrants import Entrant
+from uno_env.agents.arena.cross_play import check_cross_play, play_pairs
+from uno_env.agents.arena.entrants import Entrant, distinct_names
 from uno_env.agents.arena.evaluation import mention_unplayed_positions, mention_width
 from uno_env.agents.arena.options import RunOptions, RunSettings, run_settings
 from uno_env.agents.arena.results import RESULT_NAME
@@ -24,6 +25,7 @@ from uno_env.agents.arena.schedule import (
 from uno_env.agents.arena.scorer import Scorer
 from uno_env.agents.arena.session import open_session
 from uno_env.agents.arena.standings import REPORT_NAME, TournamentResult, html_report
+from uno_env.agents.envs.seating import checked_series
 from uno_env.agents.naming import listed
 from uno_env.envs.positions import PositionsLike
 from uno_env.errors import UnoError, unknown
@@ -44,24 +46,31 @@ def tournament(
     *,
     anchor: str = "random",
     positions: PositionsLike = None,
+    series: int = 1,
+    cross_play: bool = False,
     **options: Unpack[RunOptions],
 ) -> TournamentResult:
     """Rate a list of agents. Every two of them meet in at least `games` games, on average.
 
     `anchor` names the entrant whose rating is 0; `random` joins for that if it is missing. A fault
-    forfeits the game. `positions` and the options are those of `evaluate`, and `out` also gets CSV
-    files and a report.
+    forfeits the game. `positions`, `series` and the options are those of `evaluate`, and `out` also
+    gets CSV files and a report. In pairs, `cross_play` adds `games` for every two as partners.
     """
     games, seed = checks.whole_number("games", games, 1, MAX_GAMES), checks.checked_seed(seed)
     rules, starts = rules_and_positions(rules, players, positions)
+    agents, series = listed(agents), checked_series(series, positions is not None)
+    if checks.flag("cross_play", cross_play):
+        check_cross_play(rules, len(agents), games)
     with run_settings(options) as settings:
-        entrants, anchor_index = _enter(listed(agents), anchor, rules, settings)
+        entrants, anchor_index = _enter(agents, anchor, rules, settings)
         sides = count_sides(rules)
         lineups, cycle = balanced_lineups(len(entrants), sides)
         seated = np.tile(np.array(lineups, np.int64), rules.players // sides)
-        schedule = Schedule(rules, seed, seated, shuffled=sides > 2, positions=starts)
+        schedule = Schedule(
+            rules, seed, seated, shuffled=sides > 2, positions=starts, series=series
+        )
         needed = games * math.comb(len(entrants), 2) / math.comb(min(sides, len(entrants)), 2)
-        total = math.ceil(needed / (cycle * sides)) * cycle * sides
+        total = math.ceil(needed / (step := cycle * sides * series)) * step
         if total > MAX_GAMES:
             raise UnoError(
                 f"That makes {total:,} games, and the limit is {MAX_GAMES:,}. Lower games."
@@ -73,6 +82,10 @@ def tournament(
             for played in session.play_to(total):
                 scorer.add(played, session.explain)
             result = scorer.result(anchor_index)
+            if cross_play:
+                matrix = play_pairs(entrants[: len(agents)], schedule, games, settings)
+                result = replace(result, cross_play=matrix)
+                session.save("cross_play.csv", csv_files.cross_play_csv(matrix))
             if settings.out is not None:
                 session.save(RESULT_NAME, result.to_dict())
                 session.save("leaderboard.csv", csv_files.leaderboard_csv(result))
@@ -87,13 +100,9 @@ def _enter(
     """The entrants, each under a name of its own, and the anchor's index."""
     if len(given) > MAX_ENTRANTS:
         raise UnoError(f"A tournament takes at most {MAX_ENTRANTS} agents, not {len(given)}.")
-    entrants: list[Entrant] = []
-    for entrant in (each.under(rules) for each in settings.enter(given)):
-        name, repeats = entrant.name, 1
-        while any(other.name == name for other in entrants):
-            name = f"{entrant.name} ({(repeats := repeats + 1)})"
-        entrants.append(dataclasses.replace(entrant, name=name))
-    names = [entrant.name for entrant in entrants]
+    entrants = [each.under(rules) for each in settings.enter(given)]
+    names = distinct_names([entrant.name for entrant in entrants])
+    entrants = [replace(each, name=name) for each, name in zip(entrants, names, strict=True)]
     if isinstance(anchor, str) and anchor not in names:
         anchor = meanings_under([rules]).exact(anchor)
     known_as = names if anchor in names else [each.spec and str(each.spec) for each in entrants]

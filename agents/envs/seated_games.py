@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +17,7 @@ from uno_env.agents.base import (
     name_of,
 )
 from uno_env.agents.envs.play_statistics import PLAY_STATISTICS, tally
+from uno_env.agents.envs.seating import later_seeds
 from uno_env.agents.envs.stalling import count_late_choice
 from uno_env.agents.external.asking import as_fault_of, ask_agent, checked_action, reset_agent
 from uno_env.agents.scripted.agent import ScriptedAgent, scripted_action
@@ -212,7 +213,8 @@ class SeatedGames(Pool):
         self._remembering = [
             index
             for index, agent in enumerate(agents)
-            if scripts[index] == ASK_ALWAYS and hasattr(agent, "reset")
+            if scripts[index] == ASK_ALWAYS
+            and (hasattr(agent, "reset") or hasattr(agent, "next_game"))
         ]
         self._copies: dict[tuple[int, int, int], Agent] = {}
         self._memories = {
@@ -232,21 +234,44 @@ class SeatedGames(Pool):
     def deal(
         self, games: Indices, seeds: Indices, seating: Indices, shifts: Indices | int = 0
     ) -> None:
-        """Start new games. `seating` has a row for each, at least as wide as its table.
+        """Seat new tables, and deal. `seating` has a row for each, at least as wide as its table.
 
         Agents that have moved `shifts` seats on to play a deal again take their seat seeds along.
         """
         self.seeds[games], self._shifts[games] = seeds, shifts
         self.seating[games, : seating.shape[1]] = seating
-        if len(self.play_statistics):
-            self.play_statistics[games] = 0
         for memory in self._memories.values():
             memory[games] = 0
+        self._begin(games, is_same_table=False)
+
+    def deal_next(self, games: Indices) -> None:
+        """Go on to the next game of each series. The agents see the end, and keep their memory."""
+        for index, memories in self._memories.items():
+            seats = self.seats_of(self._occupant(index), games)
+            if len(memory := memories[seats]):
+                agent: Any = self.agents[index]
+                with as_fault_of(agent, self.seeds[seats[0][0]]):
+                    endings, _ = self.observe(*seats, self._encoders[index])
+                    agent._remember_ends(endings, self.num_actions, memory)
+                memories[seats] = memory
+        self.seeds[games] = later_seeds(self.seeds[games])
+        self._begin(games, is_same_table=True)
+
+    def seats_of(self, occupant: int, games: Indices) -> tuple[Indices, Indices]:
+        """The game and the seat of each place that an agent, or CALLER, has in `games`."""
+        exists = np.arange(MAX_PLAYERS) < self.states["rules"]["players"][games, None]
+        rows, seats = np.nonzero(exists & (self.seating[games] == occupant))
+        return games[rows], np.ascontiguousarray(seats)
+
+    def _occupant(self, index: int) -> int:
+        return CALLER if index == self._adviser else index
+
+    def _begin(self, games: Indices, is_same_table: bool) -> None:
+        if len(self.play_statistics):
+            self.play_statistics[games] = 0
         for index in self._remembering:
-            occupant = CALLER if index == self._adviser else index
-            for row, seat in np.argwhere(seating == occupant).tolist():
-                if seat < self.rules(games[row]).players:
-                    self._reset_copy(index, int(games[row]), seat)
+            for game, seat in np.transpose(self.seats_of(self._occupant(index), games)).tolist():
+                self._reset_copy(index, game, seat, is_same_table)
         self.step(games, np.full(len(games), NONE))
 
     def step(self, games: Indices, actions: Indices) -> None:
@@ -316,12 +341,13 @@ class SeatedGames(Pool):
             actions[:] = [self._ask_one(index, game) for game in games.tolist()]
         return actions
 
-    def _reset_copy(self, index: int, game: int, seat: int) -> None:
+    def _reset_copy(self, index: int, game: int, seat: int, is_same_table: bool) -> None:
         place = (seat - self._shifts[game]) % self.rules(game).players
         if (index, game, seat) not in self._copies:
             self._copies[index, game, seat] = _copy_for_a_seat(self.agents[index])
         agent, seed = self._copies[index, game, seat], int(self.seeds[game])
-        reset_agent(agent, agent_seed(agent, seed, int(place)), seed)
+        ending = self.view(game, seat) if is_same_table else None
+        reset_agent(agent, agent_seed(agent, seed, int(place)), seed, ending)
 
     def _agent_in(self, index: int, game: int, seat: int) -> Agent:
         """The seat's own copy of an agent that remembers its game, or else the agent itself."""

@@ -31,11 +31,26 @@ class NoMoveError(AgentError):
     """A language model gave no legal move. In the arena it forfeits, and play goes on."""
 
 
-def reset_agent(agent: Agent, seed: int, game_seed: int | None = None) -> None:
-    """Tell an agent that has `reset` that a game begins. `seed` is its seat's."""
-    if (reset := getattr(agent, "reset", None)) is not None:
-        with as_fault_of(agent, game_seed):
-            reset(seed)
+def reset_agent(
+    agent: Agent, seed: int, game_seed: int | None = None, ending: View | None = None
+) -> None:
+    """As `begin_game`, with whatever it raises as the agent's fault."""
+    with as_fault_of(agent, game_seed):
+        begin_game(agent, seed, ending)
+
+
+def begin_game(agent: Any, seed: int, ending: View | None) -> None:
+    """Tell an agent that a game begins. `seed` is its seat's.
+
+    Within a series, `ending` is its view of the game before.
+    """
+    has_reset = getattr(agent, "reset", None) is not None
+    if ending is not None and hasattr(agent, "next_game"):
+        if not has_reset:
+            raise UnoError("It has next_game, so it needs a reset(seed) too, for each new table")
+        agent.next_game(ending, seed)
+    elif has_reset:
+        agent.reset(seed)
 
 
 def ask_agent(agent: Agent, view: View, game_seed: int | None = None) -> int:

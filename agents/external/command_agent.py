@@ -183,11 +183,20 @@ class CommandAgent(ProcessAgent):
         """The program hears of the new game along with its first question."""
         self._seed, self._moves = checks.checked_seed(seed), 0
         self._last_view: View | None = None
+        self._is_same_table = False
+
+    def next_game(self, view: View, seed: int) -> None:
+        """Only a process that has heard of the last game's end is told that the table stays."""
+        if (program := self._programs.of(self)) is not None and program.is_in_a_game:
+            self._end_game(view)
+        self.reset(seed)
+        self._is_same_table = program is not None
 
     def act(self, view: View) -> int:
         choices_in(view)
         if (program := self._programs.of(self)) is None:
             program, self._last_view = self._programs.assign(self), None
+            self._is_same_table = False
         try:
             program.require_silence()
             question = self._news(program, view, "act")
@@ -227,8 +236,8 @@ class CommandAgent(ProcessAgent):
                 lines += protocol.line_of("end", {"places": None})
             # A process that takes over in mid-game mustn't repeat the chance of the one before.
             seed = game_seed(self._seed, 0, self._moves)
-            lines += protocol.start_line(view, int(seed))
-            program.is_in_a_game, program.sent = True, 0
+            lines += protocol.start_line(view, int(seed), self._is_same_table)
+            program.is_in_a_game, program.sent, self._is_same_table = True, 0, False
         content, program.sent = view._dict_since(program.sent)
         self._last_view = view
         return lines + protocol.line_of(kind, content)

@@ -10,7 +10,7 @@ from typing import Any, Self, TypeVar
 
 from uno_env._support.faults import RemoteError, describe
 from uno_env.agents.base import Agent
-from uno_env.agents.external.asking import NoMoveError, ServiceError, checked_action
+from uno_env.agents.external.asking import NoMoveError, ServiceError, begin_game, checked_action
 from uno_env.agents.external.child_process import ChildEndedError, close_all
 from uno_env.agents.external.clock import clock
 from uno_env.agents.external.counters import CounterReader
@@ -63,9 +63,12 @@ class IsolatedAgent(ProcessAgent):
 
     def reset(self, seed: int) -> None:
         if self.has_reset:
-            self._request("reset", seed)
+            self._request("reset", (seed, None))
         else:
             self._start()
+
+    def next_game(self, view: View, seed: int) -> None:
+        self._request("reset", (seed, RawView(view)))
 
     def act(self, view: View) -> int:
         return self._request("act", RawView(view))
@@ -161,7 +164,7 @@ class _Host:
                 seat, legal = argument.seat, argument.legal_actions
                 answer = checked_action(argument.rules, self._agent.act(argument), seat, legal)
             else:
-                self._agent.reset(argument)
+                begin_game(self._agent, *argument)
         except (NoMoveError, ServiceError) as error:
             answer = error
         except BaseException as error:  # Ctrl-C doesn't reach this process, so all is a fault.

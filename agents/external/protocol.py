@@ -40,8 +40,9 @@ def _rules_and_cards(rules: Rules) -> dict[str, Any]:
     return {"rules": rules.to_dict(), **deck}
 
 
-def start_line(view: View, seed: int) -> bytes:
+def start_line(view: View, seed: int, is_same_table: bool = False) -> bytes:
     game = {**_rules_and_cards(view.rules), "reward": view._reward}
+    game |= {"same_table": True} if is_same_table else {}
     header = formats.PROTOCOL.header
     return line_of("start", {**header, **game, "seat": view.seat, "seed": seed})
 
@@ -67,13 +68,17 @@ def answers(agent: Agent, stream: IO[bytes]) -> Iterator[str]:
     A sender reads no reply to `start`, so an error there is the reply to that game's every `act`.
     """
     game: ViewReader | str = _NO_GAME  # or why there is none
+    last_game: tuple[ViewReader, dict[str, Any]] | None = None  # with its `end`
     for number, line in enumerate(_lines(stream), 1):
         kind = None
         try:
             kind, message = _read_message(line)
             if kind == "start":
-                game = _start(agent, message)
+                before, last_game = last_game, None
+                ending = _view(*before) if before and message.get("same_table") is True else None
+                game = _start(agent, message, ending)
             elif kind == "end":
+                last_game = None if isinstance(game, str) else (game, message)
                 game = _NO_GAME
             elif kind == "act":
                 if isinstance(game, str):
@@ -122,7 +127,7 @@ def warm_up(agent: object, rules: str) -> None:
             agent.act(view)  # type: ignore[attr-defined]
 
 
-def _start(agent: Agent, message: dict[str, Any]) -> ViewReader:
+def _start(agent: Agent, message: dict[str, Any], ending: View | None) -> ViewReader:
     message = upgraded(message, formats.PROTOCOL, optional=True)
     if missing := [key for key in ("rules", "seat") if key not in message]:
         raise UnoError(f"start needs {' and '.join(missing)}.")
@@ -134,7 +139,7 @@ def _start(agent: Agent, message: dict[str, Any]) -> ViewReader:
     reader = ViewReader(rules, message["seat"], message.get("reward"))
     if not reader._rules._fits_classic:  # All other decks share their compiled code.
         warm_up(agent, "flip")
-    reset_agent(agent, checks.checked_seed(read_number(message.get("seed"))))
+    reset_agent(agent, checks.checked_seed(read_number(message.get("seed"))), ending=ending)
     return reader
 
 
@@ -144,12 +149,16 @@ def _note_unknown_option(key: str) -> None:
     _log.warning(f"There is no rule option {short_repr(key)}, so it is ignored.")
 
 
-def _move(agent: Agent, reader: ViewReader, message: dict[str, Any]) -> str:
-    """After an error, the reader is where it was before the message."""
+def _view(reader: ViewReader, message: dict[str, Any]) -> View:
     part = known_part(message, PART_KEYS)
     if isinstance(part.get("events"), list):
         part["events"] = list(map(known_part_of_event, part["events"]))
-    view = reader.read(part, View)
+    return reader.read(part, View)
+
+
+def _move(agent: Agent, reader: ViewReader, message: dict[str, Any]) -> str:
+    """After an error, the reader is where it was before the message."""
+    view = _view(reader, message)
     try:
         if not view.legal_actions:
             raise UnoError(f"After these events, seat {view.seat} isn't to act.")

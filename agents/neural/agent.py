@@ -51,6 +51,16 @@ class NetworkAgent(BatchAgent):
         super().reset(seed)
         self._memory: Floats = np.zeros((1, self._memory_size), np.float32)
 
+    def next_game(self, view: View, seed: int | None = None) -> None:
+        """As `reset`, between the games of a series. Any memory stays, and takes in the end."""
+        memory = self._memory
+        if self._memory_size:
+            self._check_rules((view.rules,))
+            ending = view.observation(self.encoding)[None]
+            self._remember_ends(ending, len(view.rules.actions), memory)
+        self.reset(seed)
+        self._memory = memory
+
     def predict(
         self, observations: ArrayLike, masks: ArrayLike
     ) -> tuple[NDArray[np.float64], Floats]:

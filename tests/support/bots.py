@@ -4,8 +4,11 @@ import random
 
 import numpy as np
 
+from uno_env.agents import NetworkAgent
+from uno_env.agents.neural.frozen import FrozenNetwork
 from uno_env.agents.neural.network import layer_shapes
 from uno_env.agents.neural.weights_file import save_weights
+from uno_env.encodings import STANDARD
 
 
 class First:
@@ -43,6 +46,43 @@ class Faulty:
         if self.how == "exit":
             raise SystemExit(3)
         return {"illegal": "catch", "nonsense": None}[self.how]
+
+
+class Regular:
+    """Takes the last legal action, mostly a draw, until it has seen a game end at its table."""
+
+    def __init__(self):
+        self.counters = {"tables": 0, "ends": 0}
+
+    def reset(self, seed):
+        self.counters["tables"] += 1
+        self.seat = None
+
+    def next_game(self, view, seed):
+        assert view.places or view.is_truncated
+        assert self.seat in (None, view.seat)
+        self.counters["ends"] += 1
+        self.seat = view.seat
+
+    def act(self, view):
+        assert self.seat in (None, view.seat)
+        return view.legal_actions[-(self.seat is None)]
+
+
+class _CountingEnds(FrozenNetwork):
+    memory_size = 2
+
+    def step(self, observations, masks, memory):
+        is_end = ~STANDARD.split(observations)["decision"].any(axis=1)
+        memory = memory + np.stack([is_end, (observations > 0).sum(axis=1)], axis=1)
+        logits = (np.arange(masks.shape[1]) * memory[:, 1:] % 7).astype(np.float32)
+        logits[:, 60:62] = np.where(memory[:, :1] == 0, 9, -9)  # draw and pass
+        return logits, np.zeros(len(logits), np.float32), memory
+
+
+def remembering_network():
+    """It draws until it has seen a game end. Its other moves depend on all that it has seen."""
+    return NetworkAgent(_CountingEnds(), "standard", {}, name="remembering")
 
 
 def save_random_network(path, seed=0):

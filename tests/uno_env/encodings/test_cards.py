@@ -117,7 +117,7 @@ def test_no_move_is_lost_among_the_most_that_can_be_legal():
     game.step("red +2")
     assert len(game.legal_actions()) == 77
     check_moves(game.view(1))
-    assert MOST_ACTIONS == WIDE_ROOM.actions
+    assert WIDE_ROOM.actions == MOST_ACTIONS
 
 
 def test_a_card_looks_the_same_in_any_deck_and_by_any_name():
