@@ -137,7 +137,8 @@ def test_an_agent_that_forfeits_begins_afresh():
 
 
 def test_a_tournament_has_each_agents_gain():
-    result = agents.tournament([remembering_network(), "random"], SHORT, games=200, series=2)
+    entrants = [remembering_network(), "random"]
+    result = agents.tournament(entrants, Rules(hand_size=2), games=200, series=2)
     gains = {each.name: each.series.gain for each in result.standings}
     assert gains["remembering"] == pytest.approx(-gains["random"])
     assert gains["remembering"] > 0.15
