@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from uno_env.agents.neural import kernels
-from uno_env.agents.neural.kernels import BLOCK, NO_PLACE, STEP, Masks
+from uno_env.agents.neural.kernels import BLOCK, NO_PLACE, SCAN, STEP, Masks
 from uno_env.agents.neural.network import LINKS, LOGIT_TERMS, Operations, Places
 from uno_env.encodings import STANDARD
 from uno_env.encodings.layout import Floats
@@ -19,20 +19,22 @@ _CACHE_LINE = 64
 
 
 class _Span(NamedTuple):
-    """Where one result lies in a frame."""
+    """Where one result lies in a frame, or else in which `columns` of an observation."""
 
-    start: int
     groups: int
     features: int
-    is_observed: bool = False
+    start: int = NO_PLACE
+    columns: Places = np.empty((0, 0), np.int64)
 
     @property
-    def size(self) -> int:
+    def width(self) -> int:
         """That of a group, with the zeros that fill it up."""
         return math.ceil(self.features / LANES) * LANES
 
     def places(self) -> Places:
-        return self.start + self.size * np.arange(self.groups)[:, None] + np.arange(self.features)
+        """For each number, where its group starts, and its place in that."""
+        groups, features = np.indices((self.groups, self.features)).reshape(2, -1)
+        return np.stack([self.start + self.width * groups, features], axis=1)
 
 
 class _Recorder:
@@ -43,30 +45,23 @@ class _Recorder:
         self.steps: list[dict[str, Any]] = []
         self.heads: list[dict[str, Any]] = []
         self.layers: dict[str, dict[str, Any]] = {}
-        self.inputs: dict[int, int] = {}
-        self.frame_size = self.weights_size = self.columns = 0
+        self.columns: dict[int, tuple[int, int]] = {}
+        self.frame_size = self.weights_size = self.observed = 0
 
-    def _new_span(self, groups: int, features: int, is_observed: bool = False) -> _Span:
-        span = _Span(self.frame_size, groups, features, is_observed)
-        self.frame_size += groups * span.size
+    def _new_span(self, groups: int, features: int) -> _Span:
+        span = _Span(groups, features, self.frame_size)
+        self.frame_size += groups * span.width
         return span
 
-    def _new_step(self, source: _Span, target: _Span, **fields: Any) -> dict[str, Any]:
-        step = {"groups": source.groups, "source": source.start, "source_size": source.size}
-        step |= {"target": target.start, "target_size": target.size, **fields}
-        self.steps.append(step)
-        return step
-
-    def _new_weights(self, inputs: int, outputs: int) -> dict[str, int]:
-        matrix, bias = self.weights_size, self.weights_size + inputs * outputs
-        self.weights_size = bias + outputs
-        return {"matrix": matrix, "bias": bias}
+    def _new_layer(self, name: str, source: _Span, target: _Span, **fields: Any) -> dict[str, Any]:
+        matrix, bias = self.weights_size, self.weights_size + source.width * target.width
+        self.weights_size = bias + target.width
+        self.layers[name] = _step(source, target, matrix=matrix, bias=bias, **fields)
+        return self.layers[name]
 
     def take(self, observations: None, places: Places) -> _Span:
         groups, features = np.atleast_2d(places).shape
-        span = self._new_span(groups, features, is_observed=True)
-        self.inputs |= zip(places.ravel().tolist(), span.places().ravel().tolist(), strict=True)
-        return span
+        return _Span(groups, features, columns=np.atleast_2d(places))
 
     def layer(
         self,
@@ -78,55 +73,64 @@ class _Recorder:
         residual: bool = False,
     ) -> _Span:
         outputs = self._new_span(inputs.groups, self._shapes[name][0])
-        self.layers[name] = self._new_step(
-            inputs,
-            outputs,
-            relu=relu,
-            residual=residual,
-            reads_observation=inputs.is_observed,
-            offset=offset.start if offset else NO_PLACE,
-            offset_stride=offset.size if offset and offset.groups > 1 else 0,
-            **self._new_weights(inputs.size, outputs.size),
-        )
+        step = self._new_layer(name, inputs, outputs, relu=relu, residual=residual)
+        step["offset"] = offset.start if offset else NO_PLACE
+        step["offset_stride"] = offset.width if offset and offset.groups > 1 else 0
+        self.steps.append(step)
+        for (group, feature), column in np.ndenumerate(inputs.columns):
+            weights = step["matrix"] + feature * outputs.width
+            self.columns[column] = (weights, outputs.start + group * outputs.width)
         return outputs
 
     def pool(self, colors: _Span) -> _Span:
         mean = self._new_span(1, colors.features)
-        self._new_step(colors, mean, is_pool=True)
+        self.steps.append(_step(colors, mean, is_pool=True))
         return mean
 
     def logits(self, color_outputs: _Span, table_outputs: _Span, observations: None) -> Places:
-        """`LOGIT_TERMS`, with each output's place in the frame."""
-        self.columns = STANDARD.size
-        places = np.concatenate([color_outputs.places().ravel(), table_outputs.places()[0]])
-        return np.stack([places[LOGIT_TERMS[..., 0]], LOGIT_TERMS[..., 1]], axis=2)
+        """`LOGIT_TERMS`, with each output's `places` in the frame."""
+        self.observed = STANDARD.size
+        places = np.concatenate([color_outputs.places(), table_outputs.places()])
+        return np.concatenate([places[LOGIT_TERMS[..., 0]], LOGIT_TERMS[..., 1:]], axis=2)
 
     def move_logits(
         self, name: str, color_outputs: _Span, table_outputs: _Span, observations: None
     ) -> Places:
         """No terms. The layer becomes the head, which the kernels run for each legal action."""
-        self.columns, size = LINKS.stop, color_outputs.size
-        self.layers[name] = {
-            "reads_observation": True,
-            "source_size": LANES,
-            "target": color_outputs.start,
-            "target_size": size,
-            "offset": table_outputs.start,
-            **self._new_weights(LANES, size),
-        }
-        self.heads.append(self.layers[name])
-        return np.empty((0, 0, 2), np.int64)
+        self.observed, moves = LINKS.stop, _Span(color_outputs.groups, self._shapes[name][1])
+        self.heads.append(self._new_layer(name, moves, color_outputs, offset=table_outputs.start))
+        return np.empty((0, 0, 3), np.int64)
+
+
+def _step(source: _Span, target: _Span, **fields: Any) -> dict[str, Any]:
+    step = {"groups": source.groups, "reads_observation": source.start == NO_PLACE}
+    step |= {"source": source.start, "source_width": source.width, "inputs": source.features}
+    step |= {"target": target.start, "target_width": target.width, "outputs": target.features}
+    return step | fields
 
 
 def _as_array(steps: list[dict[str, Any]]) -> kernels.Steps:
     return np.array([tuple(step.get(f, 0) for f in STEP.names or ()) for step in steps], STEP)
 
 
+def _scans(columns: Mapping[int, tuple[int, int]]) -> kernels.Scans:
+    """Vectors that cover these columns of an observation, and end with the last of them."""
+    scans, left = [], sorted(columns)
+    while left:
+        scans.append(scan := np.zeros((), SCAN))
+        scan["start"] = start = min(left[0], left[-1] + 1 - LANES)
+        while left and (lane := left[0] - start) < LANES:
+            scan["lanes"] |= np.int64(1) << lane
+            scan["weights"][lane], scan["targets"][lane] = columns[left.pop(0)]
+    return np.array(scans)
+
+
 class Program:
     """The compiled form of a network. It holds no weights.
 
     `network(ops, observations)` gives the logits and then one or more values, as `network.forward`
-    does. It uses each layer once. `shapes` has each layer's outputs and inputs.
+    does. It uses each layer once, and those that read the observation have one width.
+    `shapes` has each layer's outputs and inputs.
     """
 
     def __init__(
@@ -137,28 +141,34 @@ class Program:
         recorder = _Recorder(shapes)
         self._terms, *values = network(recorder, None)
         self._value_places = np.array([span.start for span in values], np.int64)
-        self._steps, self._heads = _as_array(recorder.steps), _as_array(recorder.heads)
-        self._input_places = np.full(max(recorder.inputs) + 1, NO_PLACE, np.int64)
-        self._columns = max(recorder.columns, len(self._input_places))
-        self._input_places[list(recorder.inputs)] = list(recorder.inputs.values())
+        self._heads = _as_array(recorder.heads)
+        steps, scans = _as_array(recorder.steps), _scans(recorder.columns)
+        self._layout = (steps, scans, self._terms, self._heads, self._value_places)
+        self._observed = max(recorder.observed, max(recorder.columns) + 1)
         self._shapes, self._layers = shapes, recorder.layers
-        self._weights_size = recorder.weights_size
-        # With an odd number of cache lines, one frame doesn't evict the same part of the next.
-        self._frame_size = recorder.frame_size + _CACHE_LINE // 4
+        self._weights_size, self._frame_size = recorder.weights_size, BLOCK * recorder.frame_size
+
+    def _tensors_in(self, weights: Floats, for_backward: bool) -> dict[str, Floats]:
+        """Each weight and bias, as a view of the one array."""
+        tensors = {}
+        for name, step in self._layers.items():
+            (outputs, inputs), matrix = self._shapes[name], weights[step["matrix"] : step["bias"]]
+            # The gradient goes back through every layer but those that read the observation.
+            if for_backward and not step["reads_observation"]:
+                matrix = matrix.reshape(step["target_width"], -1)
+            else:
+                matrix = matrix.reshape(-1, step["target_width"]).T
+            tensors[f"{name}.weight"] = matrix[:outputs, :inputs]
+            tensors[f"{name}.bias"] = weights[step["bias"] : step["bias"] + outputs]
+        return tensors
 
     def pack(self, tensors: Mapping[str, Floats], for_backward: bool = False) -> Floats:
         """Weights and biases by name, as the one array that `forward` or `backward` takes."""
         weights = _aligned(np.zeros, self._weights_size)
-        for name, step in self._layers.items():
-            # The gradient goes back through every layer but those that read the observation.
-            as_forward = not for_backward or step["reads_observation"]
-            matrix = np.ascontiguousarray(tensors[f"{name}.weight"], np.float32)
-            bias = tensors[f"{name}.bias"]
-            if (matrix.shape, bias.shape) != (self._shapes[name], self._shapes[name][:1]):
-                raise UnoError(f"The layer {name!r} doesn't fit the network.")
-            rows = step["source_size" if as_forward else "target_size"]
-            kernels.write_tiles(matrix, as_forward, rows, weights[step["matrix"] :])
-            weights[step["bias"] : step["bias"] + len(bias)] = bias
+        for name, place in self._tensors_in(weights, for_backward).items():
+            if tensors[name].shape != place.shape:
+                raise UnoError(f"The layer {name.partition('.')[0]!r} doesn't fit the network.")
+            place[...] = tensors[name]
         return weights
 
     def forward(
@@ -175,11 +185,10 @@ class Program:
         """
         observations, masks = self._checked(observations, masks)
         rows = len(observations)
-        frames = _aligned(np.empty, rows if keep_frames else min(rows, BLOCK), self._frame_size)
+        frames = _aligned(np.empty, math.ceil(rows / BLOCK) if keep_frames else 1, self._frame_size)
         logits = np.full((rows, len(self._terms) or masks.shape[1]), illegal, np.float32)
         values = np.empty((rows, len(self._value_places)), np.float32)
-        layout = (self._steps, self._input_places, self._terms, self._heads, self._value_places)
-        kernels.forward(*layout, weights, observations, masks, frames, logits, values)
+        kernels.forward(*self._layout, weights, observations, masks, frames, logits, values)
         return logits, values, frames
 
     def backward(
@@ -194,30 +203,20 @@ class Program:
         """The gradient of each weight and bias, from those of the logits and values."""
         of_weights = _aligned(np.zeros, self._weights_size)
         kernels.backward(
-            self._steps,
-            self._terms,
-            self._heads,
-            self._value_places,
+            *self._layout,
             weights,
             *self._checked(observations, masks),
             frames,
             np.ascontiguousarray(of_logits),
             np.ascontiguousarray(of_values),
-            _aligned(np.empty, BLOCK, self._frame_size),
+            _aligned(np.empty, self._frame_size),
             of_weights,
         )
-        gradients = {}
-        for name, step in self._layers.items():
-            matrix = gradients[f"{name}.weight"] = np.empty(self._shapes[name], np.float32)
-            is_first = step["reads_observation"]
-            rows = step["source_size" if is_first else "target_size"]
-            kernels.read_tiles(of_weights[step["matrix"] :], is_first, rows, matrix)
-            gradients[f"{name}.bias"] = of_weights[step["bias"] :][: len(matrix)].copy()
-        return gradients
+        return self._tensors_in(of_weights, for_backward=True)
 
     def _checked(self, observations: Floats, masks: Masks) -> tuple[Floats, Masks]:
         """Compiled code would read past an array that is too small. It ignores further columns."""
-        shapes, columns = (observations.shape, masks.shape), self._columns
+        shapes, columns = (observations.shape, masks.shape), self._observed
         fewest, most = (1, MOST_ACTIONS) if len(self._heads) else (len(self._terms), math.inf)
         is_batch = observations.ndim == masks.ndim == 2 and len(observations) == len(masks)
         if not is_batch or observations.shape[1] < columns or not fewest <= masks.shape[1] <= most:

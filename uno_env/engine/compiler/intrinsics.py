@@ -55,16 +55,21 @@ def as_record(array: NDArray[Any], dtype: np.dtype[Any]) -> Any:
     return as_compiled(np.asarray(array).reshape(-1).view(dtype)[0])
 
 
+def fetch_line(builder: Any, address: Any) -> None:
+    """Machine code that has the processor's cache fetch the line at any address."""
+    shape = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
+    hint = cgutils.get_or_insert_function(builder.module, shape, "llvm.prefetch.p0")
+    to_read, keep, data = map(cgutils.int32_t, (0, 3, 1))
+    builder.call(hint, [builder.bitcast(address, cgutils.voidptr_t), to_read, keep, data])
+
+
 def _prefetch(typing_context: Any, array: Any, size: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         first = context.make_array(array)(context, builder, arguments[0]).data
         start = builder.bitcast(first, cgutils.voidptr_t)
-        shape = ir.FunctionType(ir.VoidType(), [start.type, *[cgutils.int32_t] * 3])
-        hint = cgutils.get_or_insert_function(builder.module, shape, "llvm.prefetch.p0")
-        to_read, keep, data = map(cgutils.int32_t, (0, 3, 1))
         lines = (cgutils.intp_t(0), arguments[1], cgutils.intp_t(_CACHE_LINE))
         with cgutils.for_range_slice(builder, *lines) as (offset, _):
-            builder.call(hint, [builder.gep(start, [offset]), to_read, keep, data])
+            fetch_line(builder, builder.gep(start, [offset]))
         return context.get_dummy_value()
 
     return types.none(array, types.intp), generate

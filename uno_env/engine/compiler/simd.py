@@ -17,7 +17,11 @@ from numba.core import cgutils
 from numba.extending import intrinsic, models, register_model
 from numpy.typing import NDArray
 
+from uno_env.engine.compiler.intrinsics import fetch_line
+
 LANES = 64
+# A product is worked out in tiles whose sums keep the multipliers busy, and fit the registers.
+TILE_ROWS, _TILE_COLUMNS = 6, 16
 Vector = NDArray[np.float32]
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -55,12 +59,12 @@ def _in_llvm(signature: Any, build: Callable[..., Any]) -> Callable[[Function], 
     return decorate
 
 
-def _address(context: Any, builder: Any, row: Any, start: Any) -> Any:
+def _address(context: Any, builder: Any, row: Any, start: Any, kind: Any = _FLOATS) -> Any:
     array = context.make_array(_ROW)(context, builder, row)
     if context.enable_boundscheck:
-        for index in (start, builder.add(start, _INT64(LANES - 1))):
+        for index in (start, builder.add(start, _INT64(getattr(kind, "count", 1) - 1))):
             cgutils.do_boundscheck(context, builder, index, array.nitems)
-    return builder.bitcast(builder.gep(array.data, [start]), _FLOATS.as_pointer())
+    return builder.bitcast(builder.gep(array.data, [start]), kind.as_pointer())
 
 
 @_in_llvm(_VECTOR(), lambda context, builder: _ZEROS)
@@ -88,8 +92,9 @@ def store(row: Vector, start: int, vector: Vector) -> None:
 
 
 def _build_add_scaled(context: Any, builder: Any, total: Any, scale: Any, vector: Any) -> Any:
-    first = builder.insert_element(_ZEROS, scale, _INT32(0))
-    scales = builder.shuffle_vector(first, _ZEROS, ir.Constant(ir.VectorType(_INT32, LANES), None))
+    empty, lanes = ir.Constant(vector.type, None), ir.VectorType(_INT32, vector.type.count)
+    first = builder.insert_element(empty, scale, _INT32(0))
+    scales = builder.shuffle_vector(first, empty, ir.Constant(lanes, None))
     # With this flag, LLVM makes the two one instruction where the processor has it.
     return builder.fadd(total, builder.fmul(scales, vector, flags=["contract"]), flags=["contract"])
 
@@ -131,3 +136,66 @@ def _build_nonzero_lanes(context: Any, builder: Any, vector: Any) -> Any:
 def nonzero_lanes(vector: Vector) -> int:
     """The lanes that aren't zero, as the bits of an integer."""
     return sum(1 << int(lane) for lane in np.flatnonzero(vector))
+
+
+def _build_add_product(
+    context: Any, builder: Any, out: Any, left: Any, right: Any, soon: Any, *sizes: Any
+) -> Any:
+    (down, across, width), (rows, depth, columns) = (
+        cgutils.unpack_tuple(builder, each) for each in sizes
+    )
+    upcoming = context.make_array(_ROW)(context, builder, soon).data
+    kind, one = ir.VectorType(ir.FloatType(), _TILE_COLUMNS), _INT64(1)
+
+    def steps(stop: Any, step: Any) -> Any:
+        return cgutils.for_range_slice(builder, _INT64(0), stop, step)
+
+    def vector_at(matrix: Any, row: Any, column: Any) -> Any:
+        start = builder.add(builder.mul(row, width), column)
+        return _address(context, builder, matrix, start, kind)
+
+    sums = [cgutils.alloca_once(builder, kind) for _ in range(TILE_ROWS)]
+    with (
+        steps(rows, _INT64(TILE_ROWS)) as (top, _),
+        steps(columns, _INT64(kind.count)) as (column, _),
+    ):
+        # Past the end, the last row is worked out several times.
+        tile = [builder.add(top, _INT64(each)) for each in range(TILE_ROWS)]
+        last = builder.sub(rows, one)
+        tile = [builder.select(builder.icmp_signed("<", row, rows), row, last) for row in tile]
+        for total, row in zip(sums, tile, strict=True):
+            builder.store(builder.load(vector_at(out, row, column), align=4), total)
+            fetch_line(
+                builder, builder.gep(upcoming, [builder.add(builder.mul(row, width), column)])
+            )
+        # LLVM would unroll a loop of steps of 1, and run out of registers.
+        with steps(builder.mul(depth, across), across) as (along, term):
+            vector = builder.load(vector_at(right, term, column), align=4)
+            for total, row in zip(sums, tile, strict=True):
+                place = builder.add(builder.mul(row, down), along)
+                scale = builder.load(_address(context, builder, left, place, ir.FloatType()))
+                added = _build_add_scaled(context, builder, builder.load(total), scale, vector)
+                builder.store(added, total)
+        for total, row in zip(sums, tile, strict=True):
+            builder.store(builder.load(total), vector_at(out, row, column), align=4)
+    return context.get_dummy_value()
+
+
+@_in_llvm(types.none(*[_ROW] * 4, *[types.UniTuple(types.int64, 3)] * 2), _build_add_product)
+def add_product(
+    out: Vector,
+    left: Vector,
+    right: Vector,
+    soon: Vector,
+    strides: tuple[int, ...],
+    shape: tuple[int, ...],
+) -> None:
+    """`out += left @ right`, for matrices in flat arrays. Terms are always added in one order.
+
+    `strides` lead to the next row of `left`, to its next column, and to the next row of the other
+    two, whose rows are filled up with zeros to a multiple of LANES. `shape` has the rows of `left`,
+    its columns, and those of `right`. Meanwhile the cache fetches as much of `soon` as `out` has.
+    """
+    (down, across, width), (rows, depth, _) = strides, shape
+    factors = left[down * np.arange(rows)[:, None] + across * np.arange(depth)]
+    out[: rows * width] += (factors @ right[: depth * width].reshape(depth, width)).ravel()
