@@ -19,6 +19,7 @@ class MissingExtraError(UnoError, ImportError):
     """A feature whose optional dependencies aren't installed."""
 
 
+_MOST_LISTED = 60
 _brief = reprlib.Repr()
 _brief.maxstring = _brief.maxother = 80
 
@@ -36,6 +37,9 @@ def unknown(kind: str, given: object, valid: Iterable[str], accepted: str = "") 
     typed = given[:80].lower() if isinstance(given, str) else ""
     nearest = difflib.get_close_matches(typed, names, n=1)
     guess = f" Did you mean {nearest[0]!r}?" if nearest else ""
+    if len(names) > _MOST_LISTED:
+        closest = difflib.get_close_matches(typed, names, n=_MOST_LISTED // 10, cutoff=0)
+        accepted = accepted or f"The nearest of the {len(names)} are {', '.join(closest)}."
     remedy = accepted or f"Choose from {', '.join(names)}."
     return f"Unknown {kind} {short_repr(given)}.{guess} {remedy}"
 

@@ -85,7 +85,7 @@ def _beside(value: Any, folder: Path) -> Any:
 def _in_full(table: dict[str, Any]) -> dict[str, Any]:
     """The table with what its files say, and with its new cards read."""
     if _names_a_file(name := table.get("preset")):
-        table = _options_in(name) | {key: table[key] for key in table if key != "preset"}
+        table = _options_in(str(name)) | {key: table[key] for key in table if key != "preset"}
     if isinstance(cards := table.get("new_cards"), str | list | tuple):
         listed = [cards] if isinstance(cards, str) else cards
         table["new_cards"] = [card for entry in listed for card in _cards_in(entry)]

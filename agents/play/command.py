@@ -124,7 +124,7 @@ def play(
         _ = entrant.identity  # It is read now, since a file may be edited before the first deal.
     seated = itertools.cycle(against or [default_player(rules)])
     in_turn = list(itertools.islice(seated, rules.players - people))
-    for named in filter(None, [*(entrants[text] for text in against), hint and hints]):
+    for named in filter(None, [*(entrants[text] for text in against), hints if hint else None]):
         check_can_play(named, rules)
 
     if web:

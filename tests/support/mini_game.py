@@ -25,6 +25,7 @@ OTHER_DECKS = {
         "tiny",
         deck="r1 g1 g2 g2 g2",
         new_cards=[Card("storm", wild=True, draw="to_color", hands="pass")],
+        draw_four="free",
         last_card="any",
     ),
 }

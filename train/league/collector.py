@@ -137,7 +137,8 @@ class Collector:
         actor = self._make_actor(self._network, rollout)
         rollout.drop_complete_rows()
         self._penalties[:] = 0
-        carried, ended = rollout.size, []
+        carried = rollout.size
+        ended: list[tuple[NDArray[np.generic], ...]] = []
         if not self._is_dealt:
             self._deal(np.arange(games.size), random)
             self._is_dealt = True

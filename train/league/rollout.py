@@ -187,7 +187,11 @@ class Rollout(Rows):
         return rows
 
     def _link(self, games: Indices, seats: Indices, rewards: ArrayLike, first: int) -> None:
-        given = (*map(np.ascontiguousarray, (games, seats)), np.asarray(rewards, np.float64))
+        given = (
+            np.ascontiguousarray(games),
+            np.ascontiguousarray(seats),
+            np.asarray(rewards, float),
+        )
         self.complete += _link(*given, first, self.open_rows, self.next_rows, self.rewards)
 
     def complete_rows(self) -> Indices:

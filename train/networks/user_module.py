@@ -110,7 +110,7 @@ def _call(
     """The module's logits, values and next memory, in float32 and with their shapes checked."""
     rows = len(observations)
     if rows == 1:  # `squeeze()` would drop the batch's axis, so the module sees the row twice.
-        twice = _call(module, *(torch.cat([each] * 2) for each in (observations, memory)), actions)
+        twice = _call(module, torch.cat([observations] * 2), torch.cat([memory] * 2), actions)
         return twice[0][:1], twice[1][:1], twice[2][:1]
     shapes: dict[str, tuple[int, ...]] = {"logits": (rows, actions), "values": (rows,)}
     # The module gets copies, so that one that works in place can't change what was recorded.

@@ -58,7 +58,9 @@ class Updater:
         # Each gradient is a view of this one tensor, which is sent and clipped as a whole.
         self._gradient = next(iter(weights.values())).new_zeros(sum(sizes))
         self._stepped = torch.zeros_like(self._gradient)
-        self._gradients, self._sent, self._received = [], [], []
+        self._gradients: list[tuple[Tensor, Tensor]] = []
+        self._sent: list[tuple[Tensor, Tensor]] = []
+        self._received: list[tuple[Tensor, Tensor]] = []
         parts = zip(self._gradient.split(sizes), self._stepped.split(sizes), strict=True)
         for (name, weight), (gradient, stepped) in zip(weights.items(), parts, strict=True):
             weight.data = weight.data.contiguous()

@@ -110,7 +110,7 @@ def make_pending_move(state: State, pending: PendingMove, log: Log) -> None:
     stack_cards(state, pending)
     state.order_size = 0
     if pending.move < NEXT_DEAL:
-        step_and_log(state, np.int64(pending.move), log)
+        step_and_log(state, np.int64(pending.move), log)  # type: ignore[arg-type]
     else:
         deal(state, next_dealer(state) if pending.move == NEXT_DEAL else pending.move - FIRST_DEAL)
         extend_log(state, log, 0)
@@ -149,7 +149,8 @@ def _open_group(pending: PendingMove, after: State, first_event: int) -> tuple[i
 
     They are equal if there is none.
     """
-    start, chosen = 0, np.int64(pending.chosen)
+    start = 0
+    chosen: Any = np.int64(pending.chosen)
     if chosen >= pending.open_end:
         return chosen, chosen
     if pending.dealt:

@@ -44,8 +44,8 @@ def test_the_command_writes_whole_games_that_equal_the_data_in_memory(tmp_path, 
 
 
 def test_a_shard_names_its_ids_and_counts_any_number_of_copies(tmp_path):
-    hoard = Card("wild hoard", wild=True, draw=50, copies=249)
-    rules = Rules(deck=["wild"], new_cards=[hoard], hand_size=50, draw_four="free", max_steps=40)
+    hoard = Card("wild hoard", wild=True, draw=50, copies=200)
+    rules = Rules(deck="50x wild", new_cards=[hoard], hand_size=50, draw_four="free", max_steps=40)
     paths = agents.generate("greedy", rules, decisions=40, out=tmp_path)
     assert max(shard.hands.max() for shard in agents.load_shards(tmp_path)) > 127
     arrays, header = read_tensors(paths[0], formats.DECISIONS, 2**30)

@@ -8,6 +8,7 @@ from random_play import play_randomly, random_rules
 
 from uno_env import Game, Record, Rules, agents
 from uno_env.agents.envs.seated_games import ASK_ALWAYS, CALLER, RESUME
+from uno_env.agents.play.review import review_game
 from uno_env.agents.search import luck
 from uno_env.agents.search.playouts import LIKELY, TRUE_HANDS, Playouts
 from uno_env.rules import EDITIONS
@@ -50,7 +51,9 @@ def test_search_and_values_find_the_card_that_wins_at_once(scoring):
     view = Game.from_position(rules, hands, "red 5").view(0)
     values = agents.move_values(view, playouts=50)
     assert list(values) == ["red 1", "red 2", "red discard all"]
-    assert values["red discard all"].value == 1 > values["red 1"].value
+    # A match goes on if the other's last card is worth less than five points.
+    assert values["red discard all"].value >= (1 if scoring == "none" else 0.7)
+    assert values["red discard all"].value > values["red 1"].value
     assert rules.actions[agents.load("search").act(view)] == "red discard all"
 
 
@@ -63,7 +66,7 @@ def test_a_game_of_search_is_recorded_reviewed_and_scored(edition, tmp_path, mon
     )
     assert result.agent == "search:simulations=20:guide=none"
     record = Record.load(tmp_path / "records" / "game-00000.json")
-    review = agents.review_game(record, 0, playouts=8)
+    review = review_game(record, 0, playouts=8)
     choices = [m.name for g, m in record.steps() if m.seat == 0 and len(g.legal_actions()) > 1]
     assert review.policy == "heuristic_v2" and [move.played for move in review.moves] == choices
     low, high = agents.reduce_luck([record], 0).interval

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 import pyspiel
-from open_spiel.python import policy
+from open_spiel.python import policy  # type: ignore[import-untyped]
 
 from uno_env._support import checks
 from uno_env.envs.openspiel.game import UnoGame, UnoState

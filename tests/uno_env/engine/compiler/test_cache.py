@@ -105,7 +105,7 @@ def test_an_edit_to_a_callee_or_a_constant_in_another_file_is_noticed(install):
 
 
 def test_a_process_that_outlives_an_upgrade_stores_no_old_code_under_the_new_name(install):
-    (install.root / "upgrade").write_text("BONUS = 2")
+    (install.root / "upgrade").write_text("BONUS = 2\n")  # Python tells it by its size.
     assert install.play(UPGRADE) == "21 compiled"
     assert install.play() == "22 compiled"
 
