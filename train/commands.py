@@ -133,7 +133,14 @@ def _home_rules(agent: str) -> Rules | None:
 
 
 def _print_results(run: "Run", exploited: str | None = None) -> None:
-    from uno_env.agents.arena.terminal import FIGURES, figures, print_table, span
+    from uno_env.agents.arena.terminal import (
+        FIGURES,
+        figures,
+        print_partners,
+        print_series,
+        print_table,
+        span,
+    )
     from uno_env.agents.external.output import say
     from uno_env.agents.naming import default_player
     from uno_env.train.run.workers import torchrun_group
@@ -147,6 +154,8 @@ def _print_results(run: "Run", exploited: str | None = None) -> None:
         each = " against each" if len(counts) == 1 else ""
         say(f"{' and '.join(counts)} games{each} ({rules}):", "")
         print_table(["against", *FIGURES], ([row.against[0], *figures(row)] for row in results))
+        print_partners([(row.against[0], row) for row in results], "against")
+        print_series([(f"against {row.against[0]}", row.series) for row in results])
         say("")
         if exploited:
             say(
@@ -157,4 +166,5 @@ def _print_results(run: "Run", exploited: str | None = None) -> None:
     player = str(run.folder) if run.config.network is None else f"{run.folder}:trust=true"
     command = ["uno", "eval", player, "--against", default_player(run.config.rules[0])]
     command += rule_arguments(run.config.rules[0])
+    command += ["--series", str(run.config.series)] * (run.config.series > 1)
     say(f"Next: {command_line(command)}")

@@ -13,6 +13,7 @@ from uno_env._support import checks
 from uno_env._support.files import PathLike, errors_prefixed_with, read_toml
 from uno_env._support.settings import check_settings, read_keys, setting, settings_of
 from uno_env._support.user_code import names_code, spec_of
+from uno_env.agents.envs.seating import MAX_SERIES, SELF, checked_series, require_teams
 from uno_env.errors import UnoError, short_repr
 from uno_env.rule_lists import read_list, rule_sets, rule_tables, with_files_beside
 from uno_env.rules import Rules, nearest_preset, resolve_rules
@@ -22,7 +23,6 @@ from uno_env.stored.reader import upgraded
 from uno_env.train.hardware import suited_settings
 from uno_env.train.kept_code import CODE_SETTINGS, KeptCode
 
-SELF = "self"
 DEFAULT_STEPS = 4_000_000
 CURVE_GAMES = 2000
 SHIPPED_CONFIGS = Path(__file__).parent / "configs"
@@ -42,6 +42,15 @@ class TrainConfig:
     rules: tuple[Any, ...] = setting(("official",), "Rule sets, given to the games in turn.")
     opponents: tuple[Any, ...] = setting(
         ("heuristic", SELF), "Agents to train against; self is the learner and its past selves."
+    )
+    partners: tuple[Any, ...] = setting(
+        (SELF,), "With teams: agents to sit opposite the learner, one at each table."
+    )
+    series: int = setting(
+        1,
+        "Games for which a table stays together, with its players' memory.",
+        low=1,
+        high=MAX_SERIES,
     )
     algorithm: Any = setting(
         "ppo", f"{', '.join(ALGORITHMS)}, or your own, such as my.py:Mine. Options follow colons."
@@ -189,7 +198,12 @@ class TrainConfig:
                 rule_tables(read_list("eval_rules", self.eval_rules)), {"players": sizes}
             )
             object.__setattr__(self, "eval_rules", tables)
-        for name, more in (("opponents", None), ("eval_against", self.eval_rules)):
+        in_pairs = [rules for rules in self.eval_rules or () if rules.teams]
+        for name, more in (
+            ("opponents", None),
+            ("partners", in_pairs),
+            ("eval_against", self.eval_rules),
+        ):
             played = (*self.rules, *(more or ()))
             object.__setattr__(self, name, _agents(name, getattr(self, name), played))
         if self.steps is None and self.minutes is None:
@@ -205,6 +219,9 @@ class TrainConfig:
             object.__setattr__(self, "teacher", teacher)
         if self.positions is not None:
             object.__setattr__(self, "positions", _read_positions(self.positions))
+        checked_series(self.series, self.positions is not None)
+        if self.partners != (SELF,):
+            require_teams(self.rules)
         self._check_code()
         self._check_sizes()
 
@@ -286,7 +303,7 @@ class TrainConfig:
         return (self.curve_games or usual) if self.eval_every else 0
 
     def _named_agents(self) -> list[str]:
-        agents = (*self.opponents, *self.eval_against, self.teacher, self.init)
+        agents = (*self.opponents, *self.partners, *self.eval_against, self.teacher, self.init)
         return [agent for agent in agents if isinstance(agent, str) and agent != SELF]
 
     @classmethod
@@ -347,7 +364,7 @@ class TrainConfig:
         if self.eval_rules is not None:  # Without its size, a table would take those of rules.
             sized = (_table_of(each) | {"players": each.players} for each in self.eval_rules)
             values["eval_rules"] = list(sized)
-        for name in ("opponents", "eval_against"):
+        for name in ("opponents", "partners", "eval_against"):
             values[name] = [_agent_text(agent) for agent in values[name]]
         if self.teacher is not None:
             values["teacher"] = _agent_text(self.teacher)

@@ -24,7 +24,7 @@ from uno_env.errors import UnoError
 CODE = "code"
 ORIGINS = f"{CODE}/origins.json"
 _REPLACED = ".old"
-AGENT_SETTINGS = ("opponents", "eval_against", "teacher", "init")
+AGENT_SETTINGS = ("opponents", "partners", "eval_against", "teacher", "init")
 # With an example of a name for each.
 CODE_SETTINGS = {"network": "Net", "encoding": "encode", "shaping": "bonus", "algorithm": "Mine"}
 

@@ -13,11 +13,12 @@ from uno_env._support.checks import MAX_SEED
 from uno_env._support.faults import reporting_faults, wrong_result
 from uno_env._support.working_folder import loading_from, working_folder
 from uno_env.agents.envs.seated_games import CALLER
+from uno_env.agents.envs.seating import SELF
 from uno_env.agents.neural.agent import NetworkAgent
 from uno_env.agents.neural.weights_file import Tensors
 from uno_env.encodings.layout import Floats
 from uno_env.train.algorithms.choice import divergence_error, make_algorithm
-from uno_env.train.config import SELF, TrainConfig
+from uno_env.train.config import TrainConfig
 from uno_env.train.device import checked_device, seeded_torch
 from uno_env.train.league.collector import Collector, EndedGames, StepHook
 from uno_env.train.league.group import ALONE, WorkerGroup
@@ -53,6 +54,7 @@ class Learner:
         self.league = League(
             config.opponents,
             self.league_random,
+            partners=config.partners,
             max_snapshots=config.snapshots,
             mirror_share=config.mirror_share,
         )

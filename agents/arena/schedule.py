@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from uno_env._support.checks import MAX_SEED
-from uno_env.agents.envs.seating import later_seeds
+from uno_env.agents.envs.seated_games import later_seeds
 from uno_env.cards import MAX_PLAYERS
 from uno_env.engine.chance import Stream, game_seed, seat_seed, seed_stream, shuffle
 from uno_env.engine.compiler.jit import kernel

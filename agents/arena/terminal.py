@@ -95,7 +95,7 @@ def _print_move_quality(qualities: Iterable[tuple[str, MoveQuality | None]]) -> 
         print_table(["moves of", "rated", "mean cost in chance to win", "the best move"], rows)
 
 
-def _print_series(columns: Sequence[tuple[str, SeriesResults | None]]) -> None:
+def print_series(columns: Sequence[tuple[str, SeriesResults | None]]) -> None:
     """A column for each name that has played series."""
     names, played = [name for name, each in columns if each], [each for _, each in columns if each]
     if played:
@@ -106,7 +106,7 @@ def _print_series(columns: Sequence[tuple[str, SeriesResults | None]]) -> None:
         print_table(["game of the series", *names], [*rows, gains])
 
 
-def _print_partners(results: Sequence[tuple[str, Result]]) -> None:
+def print_partners(results: Sequence[tuple[str, Result]], header: str = "agent") -> None:
     rows = [
         [label, partner, f"{rate.value:.1%}", span(rate.interval)]
         for label, result in results
@@ -114,7 +114,7 @@ def _print_partners(results: Sequence[tuple[str, Result]]) -> None:
     ]
     if rows:
         say("")
-        print_table(["agent", "partner", *FIGURES[:2]], rows, words=2)
+        print_table([header, "partner", *FIGURES[:2]], rows, words=2)
 
 
 def _say_stalled(name: str, games: int) -> None:
@@ -183,8 +183,8 @@ def print_evaluation(outcome: Result | Comparison) -> None:
                 f"{percent(to_act.win_rate, to_act.interval)}."
             )
     _say_counted(by_agent)
-    _print_partners([(result.agent, result) for result in results])
-    _print_series([(result.agent, result.series) for result in results])
+    print_partners([(result.agent, result) for result in results])
+    print_series([(result.agent, result.series) for result in results])
     _print_move_quality((result.agent, result.move_quality) for result in results)
     if isinstance(outcome, Comparison):
         say("", f"{outcome}." + " That could be chance." * _could_be_chance(outcome))
@@ -206,7 +206,7 @@ def print_tables(outcomes: Sequence[Any], seed: int) -> None:
     _say_who_stalled(by_agent)
     _say_counted(by_agent)
     labelled = [(f"{each.agent} ({titles[each.rules]})", each) for each in chain(*by_agent)]
-    _print_partners(labelled)
+    print_partners(labelled)
     _print_move_quality((label, each.move_quality) for label, each in labelled)
     if is_comparison:
         first, second = ("/".join(dict.fromkeys(r.agent for r in each)) for each in by_agent)

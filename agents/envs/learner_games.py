@@ -11,8 +11,16 @@ from numpy.typing import NDArray
 from uno_env._support import checks
 from uno_env._support.threads import CopyableLock, holding_the_lock
 from uno_env.agents.base import FixedActions
-from uno_env.agents.envs.seated_games import CALLER, OVER, RESUME, SeatedGames
+from uno_env.agents.envs.seated_games import (
+    CALLER,
+    OVER,
+    RESUME,
+    SeatedGames,
+    allow_pass_at_the_end,
+)
+from uno_env.agents.envs.seating import checked_series, is_self, require_teams
 from uno_env.agents.loading import load_all, under
+from uno_env.agents.naming import listed
 from uno_env.agents.neural.home_rules import usual_among
 from uno_env.cards import MAX_PLAYERS, NONE
 from uno_env.encodings.layout import Floats
@@ -20,8 +28,7 @@ from uno_env.encodings.observe import EncodingLike, encoding_name
 from uno_env.engine import state as engine
 from uno_env.engine.chance import seat_seed
 from uno_env.engine.compiler.jit import kernel
-from uno_env.engine.faces import faces_of
-from uno_env.engine.legal import TO_PASS, is_legal
+from uno_env.engine.legal import is_legal
 from uno_env.engine.state import States
 from uno_env.engine.step import fine_wrong_card, forfeit, is_over
 from uno_env.envs.batch import MAX_DEALS_WITHOUT_A_CHOICE, episode_seed, no_choice_error
@@ -48,12 +55,13 @@ _RAISE, _FORFEIT = map(ILLEGAL_ACTION_MODES.index, ("raise", "forfeit"))
 
 
 class LearnerStep(NamedTuple):
-    """What a step did to each learner."""
+    """What a step did to each learner. A game may have `ended` in the middle of a series."""
 
     rewards: Floats
     terminated: Flags
     truncated: Flags
     illegal: Flags
+    ended: Flags
 
 
 @kernel
@@ -64,6 +72,7 @@ def _choose_seats(
     seed: int,
     episodes: Indices,
     opponents: int,
+    partners: int,
     seats: Indices,
     positions: Indices,
     seeds: Indices,
@@ -72,7 +81,7 @@ def _choose_seats(
     """Choose each game's seed, position and seating.
 
     The learner gets a random seat, or the one that is to act in a position. The opponents follow
-    it in turn, starting with a random one.
+    it in turn, starting with a random one. Any `partners` are numbered after them.
     """
     count = starts.shape[1]
     for row in range(len(games)):
@@ -87,7 +96,12 @@ def _choose_seats(
         episodes[game] += 1
         seating[row, seats[game]] = CALLER
         for after in range(1, players):
-            seating[row, (seats[game] + after) % players] = (first + after) % opponents
+            if partners and states[game].rules.teams and after == players // 2:
+                agent = opponents + bits // players // opponents % partners
+            else:
+                first += 1
+                agent = first % opponents
+            seating[row, (seats[game] + after) % players] = agent
 
 
 @kernel
@@ -119,34 +133,35 @@ def _settle(
     states: States,
     seats: Indices,
     live: Flags,
+    games_left: Indices,
+    earlier: NDArray[np.float64],
     returns: NDArray[np.float64],
     lengths: Indices,
     rewards: Floats,
     terminated: Flags,
     truncated: Flags,
+    ended: Flags,
 ) -> None:
-    """Write what a step did to each learner, and add it to `returns` and `lengths`."""
+    """Write what a step did to each learner, and add it to `returns` and `lengths`.
+
+    `earlier` has the returns of the series before this game.
+    """
     for game in range(len(states)):
         state = states[game]
-        total = state.rewards[seats[game]]
+        total = earlier[game] + state.rewards[seats[game]]
         rewards[game], returns[game] = total - returns[game], total
         lengths[game] += live[game]
-        terminated[game] = live[game] and state.phase == engine.GAME_OVER
-        truncated[game] = live[game] and state.phase == engine.TRUNCATED
-
-
-@kernel
-def _allow_pass_at_the_end(games: Indices, states: States, masks: Masks) -> None:
-    for row in range(len(games)):
-        state = states[games[row]]
-        if is_over(state):
-            masks[row, faces_of(state).draw + TO_PASS] = 1
+        ended[game] = live[game] and is_over(state)
+        is_last = ended[game] and games_left[game] == 0
+        terminated[game] = is_last and state.phase == engine.GAME_OVER
+        truncated[game] = is_last and state.phase == engine.TRUNCATED
 
 
 class LearnerGames(OneVersionOnly):
     """Games in which agents play every seat but `seats[game]`. The caller restarts those that end.
 
-    Game `i` depends on the seed and its own actions alone.
+    Game `i` depends on the seed and its own actions alone. An episode is a series. A step shows
+    the end of each of its games, and the step after that deals the next one, whatever its action.
     """
 
     def __init__(
@@ -161,6 +176,8 @@ class LearnerGames(OneVersionOnly):
         skip_forced: bool,
         illegal_action: str,
         positions: PositionsLike = None,
+        partners: Any = None,
+        series: int = 1,
     ) -> None:
         positions = read_positions(positions)
         rule_sets = resolve_rule_sets(rules, players, positions)
@@ -170,10 +187,21 @@ class LearnerGames(OneVersionOnly):
         self.encoding = encoding if callable(encoding) else encoding_name(encoding, rule_sets)
         self.skip_forced = checks.flag("skip_forced", skip_forced)
         self._encoder = make_encoder(self.encoding, rule_sets)
+        self.series = checked_series(series, bool(positions))
+        agents = load_all(opponents, 0)
+        self.num_opponents = len(agents)
+        if partners is not None:
+            require_teams(rule_sets)
+            if any(map(is_self, listed(partners))):
+                raise UnoError(
+                    'The learner has one seat here, so "self" can\'t be its partner. Use '
+                    "UnoVecEnv with a SelfPlayCallback, uno train, or uno_env.env for all seats."
+                )
+            agents += load_all(partners, 0)
         self.seated = SeatedGames(
             rule_sets,
             checks.whole_number("num_envs", num_envs, 1, MAX_GAMES),
-            [under(agent, rule_sets) for agent in load_all(opponents, 0)],
+            [under(agent, rule_sets) for agent in agents],
             reward=reward,
             encoder=self._encoder,
             skip_forced=self.skip_forced,
@@ -182,8 +210,8 @@ class LearnerGames(OneVersionOnly):
         self.games = np.arange(self.seated.size, dtype=np.int64)
         self.seats = np.zeros_like(self.games)
         self.lengths = np.zeros_like(self.games)
-        self.returns = np.zeros(len(self.games))
-        self._episodes = np.zeros_like(self.games)
+        self.returns, self._earlier_returns = np.zeros((2, len(self.games)))
+        self._episodes, self._games_left = np.zeros((2, len(self.games)), np.int64)
         self._masks = np.empty(0, np.bool_)
         # False before the first deal, and after an agent or encoding raised in mid-step.
         self._ready = False
@@ -231,16 +259,18 @@ class LearnerGames(OneVersionOnly):
 
     @holding_the_lock
     def restart(self, games: Indices) -> None:
-        """Deal `games` and play up to the learner. A game that ends before that is dealt again."""
+        """Seat new tables, and play up to the learner. If a game ends first, all is done again."""
         seated, self._ready = self.seated, False
-        self.lengths[games] = self.returns[games] = 0
+        self.lengths[games] = self.returns[games] = self._earlier_returns[games] = 0
+        self._games_left[games] = self.series - 1
+        counts = (self.num_opponents, len(seated.agents) - self.num_opponents)
         for _ in range(MAX_DEALS_WITHOUT_A_CHOICE):
             if not len(games):
                 self._ready = True
                 return
             seeds = np.empty(len(games), np.int64)
             seating = np.full((len(games), seated.seats), CALLER, np.int64)
-            given = (seated.states, seated.starts, self.seed, self._episodes, len(seated.agents))
+            given = (seated.states, seated.starts, self.seed, self._episodes, *counts)
             _choose_seats(games, *given, self.seats, seated.position_index, seeds, seating)
             self._deal(games, seeds, seating)
             seated.play_on()
@@ -283,21 +313,27 @@ class LearnerGames(OneVersionOnly):
             seated._refuse(games[row], moves[row])
         self._ready = False
         seated.step(games, moves)
+        if self.series > 1 and (goes_on := ~live & (self._games_left > 0)).any():
+            self._earlier_returns[goes_on] = self.returns[goes_on]
+            seated.deal_next(self.games[goes_on])
+            self._games_left[goes_on] -= 1
+            live |= goes_on
         seated.play_on()
         self._ready = True
 
         rewards = np.empty(seated.size, np.float32)
-        terminated, truncated = np.empty_like(live), np.empty_like(live)
-        totals = (self.returns, self.lengths)
-        _settle(seated.states, self.seats, live, *totals, rewards, terminated, truncated)
-        return LearnerStep(rewards, terminated, truncated, illegal)
+        terminated, truncated, ended = np.empty_like(live), np.empty_like(live), np.empty_like(live)
+        given = (seated.states, self.seats, live, self._games_left)
+        totals = (self._earlier_returns, self.returns, self.lengths)
+        _settle(*given, *totals, rewards, terminated, truncated, ended)
+        return LearnerStep(rewards, terminated, truncated, illegal, ended)
 
     @holding_the_lock
     def cut_short(self, max_steps: int) -> Flags:
-        """End the games in which the learner has just taken `max_steps` steps, and flag them."""
+        """End the episodes in which the learner has just taken `max_steps` steps, and flag them."""
         reached = self.lengths >= max_steps
         self.lengths[reached] = 0
-        self.seated.waiting[reached] = OVER
+        self.seated.waiting[reached], self._games_left[reached] = OVER, 0
         return reached
 
     @holding_the_lock
@@ -319,7 +355,7 @@ class LearnerGames(OneVersionOnly):
         self._ready = False
         observations, masks = self.seated.observe(games, self.seats[games], self._encoder)
         self._ready = True
-        _allow_pass_at_the_end(games, self.seated.states, masks)
+        allow_pass_at_the_end(games, self.seated.states, masks)
         return observations, masks
 
     @holding_the_lock
@@ -328,6 +364,12 @@ class LearnerGames(OneVersionOnly):
         states = self.seated.states
         finished = states["phase"][games] == engine.GAME_OVER
         return (states["places"][games, self.seats[games]] * finished).astype(np.int64)
+
+    def results(self, games: Indices) -> dict[str, NDArray[Any]]:
+        """The infos of `games`, which have ended."""
+        places = self.places(games)
+        numbers = {"game_in_series": self.seated.game_in_series[games]} if self.series > 1 else {}
+        return {"place": places, "is_success": places == 1, **numbers}
 
     @holding_the_lock
     def game(self, index: int) -> Game:

@@ -17,7 +17,6 @@ from uno_env.agents.base import (
     name_of,
 )
 from uno_env.agents.envs.play_statistics import PLAY_STATISTICS, tally
-from uno_env.agents.envs.seating import later_seeds
 from uno_env.agents.envs.stalling import count_late_choice
 from uno_env.agents.external.asking import as_fault_of, ask_agent, checked_action, reset_agent
 from uno_env.agents.scripted.agent import ScriptedAgent, scripted_action
@@ -27,7 +26,8 @@ from uno_env.encodings.observe import Encoder
 from uno_env.engine.chance import seat_seed, seed_stream
 from uno_env.engine.compiler.intrinsics import prefetch
 from uno_env.engine.compiler.jit import compiled, kernel
-from uno_env.engine.legal import forced_action
+from uno_env.engine.faces import faces_of
+from uno_env.engine.legal import TO_PASS, forced_action
 from uno_env.engine.log import SIZE, Log
 from uno_env.engine.state import BUSY_BYTES, States
 from uno_env.engine.step import is_over, step
@@ -130,6 +130,28 @@ def _ask_script(
         out[row] = scripted_action(state, script, streams[games[row], state.player :])
 
 
+@kernel
+def allow_pass_at_the_end(games: Indices, states: States, masks: Masks) -> None:
+    for row in range(len(games)):
+        state = states[games[row]]
+        if is_over(state):
+            masks[row, faces_of(state).draw + TO_PASS] = 1
+
+
+@kernel
+def _advance(seeds: Indices, steps: Indices) -> None:
+    for row in range(len(seeds)):
+        for _ in range(steps[row]):
+            seeds[row] = seat_seed(seeds[row], MAX_PLAYERS + 1)  # No seat has this stream.
+
+
+def later_seeds(seeds: Indices, steps: Indices | int = 1) -> Indices:
+    """The seeds of the games that come so many `steps` after these in their series."""
+    later = seeds.copy()
+    _advance(later, np.full(len(seeds), steps, np.int64))
+    return later
+
+
 def _script_of(agent: Agent, *rule_sets: Rules) -> int:
     # A subclass that overrides `act` must be asked through it.
     if isinstance(agent, ScriptedAgent) and type(agent).act is ScriptedAgent.act:
@@ -198,6 +220,7 @@ class SeatedGames(Pool):
         self._scripts = np.array([*scripts, ASK_CHOICES if skip_forced else ASK_ALWAYS])
         self.seeds = np.zeros(self.size, np.int64)
         self._shifts = np.zeros(self.size, np.int64)
+        self.game_in_series = np.zeros(self.size, np.int64)  # The first is 1.
         # Which of `positions` each game's next deal starts from. NONE lets its seed choose.
         self.position_index = np.full(self.size, NONE, np.int64)
         self.seating = np.full((self.size, MAX_PLAYERS), CALLER)
@@ -238,7 +261,7 @@ class SeatedGames(Pool):
 
         Agents that have moved `shifts` seats on to play a deal again take their seat seeds along.
         """
-        self.seeds[games], self._shifts[games] = seeds, shifts
+        self.seeds[games], self._shifts[games], self.game_in_series[games] = seeds, shifts, 1
         self.seating[games, : seating.shape[1]] = seating
         for memory in self._memories.values():
             memory[games] = 0
@@ -255,6 +278,7 @@ class SeatedGames(Pool):
                     agent._remember_ends(endings, self.num_actions, memory)
                 memories[seats] = memory
         self.seeds[games] = later_seeds(self.seeds[games])
+        self.game_in_series[games] += 1
         self._begin(games, is_same_table=True)
 
     def seats_of(self, occupant: int, games: Indices) -> tuple[Indices, Indices]:

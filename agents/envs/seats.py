@@ -21,7 +21,9 @@ class SeatEnv(gymnasium.Env[Floats, Any]):
     """`gymnasium.make("uno_env:Uno-v0")`. A step lasts until the learner is asked again.
 
     `opponents` is whatever `agents.load` takes, or a list of those. Each deal gives the learner a
-    random seat, and fills the others, a partner's too, from the list in turn, starting anywhere.
+    random seat, and fills the others from the list in turn, starting anywhere. In pairs, one of any
+    `partners` sits opposite. An episode is a `series` of games at one table: each one's end is a
+    step whose mask allows `pass` alone.
     The other arguments are those of `uno_env.env`, but an illegal action forfeits by default.
     In a game that starts from a position, the learner has the seat that is to act.
     """
@@ -39,11 +41,13 @@ class SeatEnv(gymnasium.Env[Floats, Any]):
         render_mode: str | None = None,
         opponents: Any = "heuristic",
         positions: PositionsLike = None,
+        partners: Any = None,
+        series: int = 1,
     ) -> None:
         self.render_mode = checked_render_mode(render_mode)
         listed = read_positions(positions)
         rules = resolve_rules(rules, players_in(listed, rules, players))
-        settings = (encoding, reward, skip_forced, illegal_action, listed or None)
+        settings = (encoding, reward, skip_forced, illegal_action, listed or None, partners, series)
         self._learner = LearnerGames(rules, 1, opponents, None, None, *settings)
         super().reset(seed=self._learner.seed)  # This makes `np_random_seed` the games' seed.
         self.observation_space = self._learner.observation_space()
@@ -100,9 +104,9 @@ class SeatEnv(gymnasium.Env[Floats, Any]):
         self._has_ended = terminated or truncated
         observation, info = self._observe()
         info["illegal_action"] = outcome.illegal.item()
-        if self._has_ended:
-            place = self._learner.places(self._learner.games).item()
-            info.update(place=place, is_success=place == 1)
+        if outcome.ended.item():
+            results = self._learner.results(self._learner.games)
+            info |= {key: value.item() for key, value in results.items()}
         return observation, outcome.rewards.item(), terminated, truncated, info
 
     def action_masks(self) -> NDArray[np.bool_]:

@@ -25,9 +25,9 @@ _AUTORESET_MODES = {"nextstep": AutoresetMode.NEXT_STEP, "samestep": AutoresetMo
 class SeatVectorEnv(VectorEnv[Floats, Any, Any]):
     """`gymnasium.make_vec("uno_env:Uno-v0", num_envs)`: all games in the same compiled calls.
 
-    The arguments are those of `SeatEnv`, and `rules` may be a list, given to the games in turn. A
-    game that ends starts again at the next step, which ignores its action, or within the same one
-    under `AutoresetMode.SAME_STEP`. `max_episode_steps` truncates a game after that many of the
+    The arguments are those of `SeatEnv`, and `rules` may be a list, given to the games in turn. An
+    episode that ends starts again at the next step, which ignores its action, or within the same
+    one under `AutoresetMode.SAME_STEP`. `max_episode_steps` truncates one after that many of the
     learner's steps, as Gymnasium's `TimeLimit` does.
     """
 
@@ -47,6 +47,8 @@ class SeatVectorEnv(VectorEnv[Floats, Any, Any]):
         opponents: Any = "heuristic",
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         positions: PositionsLike = None,
+        partners: Any = None,
+        series: int = 1,
         max_episode_steps: int | None = None,
     ) -> None:
         self._max_episode_steps = None
@@ -59,7 +61,7 @@ class SeatVectorEnv(VectorEnv[Floats, Any, Any]):
         mode = _AUTORESET_MODES[checks.choice("autoreset_mode", mode_name, _AUTORESET_MODES)]
         self.metadata = {**self.metadata, "autoreset_mode": mode}
         self._restarts_at_once = mode is AutoresetMode.SAME_STEP
-        settings = (encoding, reward, skip_forced, illegal_action, positions)
+        settings = (encoding, reward, skip_forced, illegal_action, positions, partners, series)
         self._learner = LearnerGames(rules, num_envs, opponents, None, players, *settings)
         super().reset(seed=self._learner.seed)  # This makes `np_random_seed` the games' seed.
         self.num_envs = len(self._learner.games)
@@ -92,19 +94,17 @@ class SeatVectorEnv(VectorEnv[Floats, Any, Any]):
     def step(self, actions: Any) -> tuple[Floats, Floats, Flags, Flags, dict[str, Any]]:
         """Take one action id in each game, and let the others play."""
         learner = self._learner
-        rewards, terminated, truncated, illegal = learner.step(actions)
+        rewards, terminated, truncated, illegal, games_ended = learner.step(actions)
         if self._max_episode_steps:
             truncated |= learner.cut_short(self._max_episode_steps)
         dones = terminated | truncated
         ended = np.flatnonzero(dones)
         info = _reported(np.ones_like(dones), illegal_action=illegal)
-        if len(ended):
-            places = learner.places(learner.games) * dones
-            info |= _reported(dones, place=places, is_success=places == 1)
+        info |= self._results(games_ended | dones)
         if not self._restarts_at_once:
             ended, self._ended = self._ended, ended
         elif len(ended):
-            info = self._as_final(info, dones)
+            info = self._as_final(info, dones) | self._results(games_ended & ~dones)
         learner.restart(ended)
         observations, masks = self._observe()
         return observations, rewards, terminated, truncated, info | masks
@@ -122,6 +122,12 @@ class SeatVectorEnv(VectorEnv[Floats, Any, Any]):
         """Show each learner's view, as `render_mode` says."""
         views = map(self._learner.view, range(self.num_envs))
         return tuple(render_frame(view, self.render_mode) for view in views)
+
+    def _results(self, ended: Flags) -> dict[str, Any]:
+        if not ended.any():
+            return {}
+        results = self._learner.results(self._learner.games)
+        return _reported(ended, **{key: column * ended for key, column in results.items()})
 
     def _as_final(self, info: dict[str, Any], dones: Flags) -> dict[str, Any]:
         """The infos that keep the last step of the games that are about to be dealt again."""

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from uno_env._support.checks import MAX_SEED
 from uno_env._support.faults import reporting_faults, wrong_result
 from uno_env._support.user_code import find_code
-from uno_env.agents.envs.seated_games import CALLER, OVER, SeatedGames
+from uno_env.agents.envs.seated_games import CALLER, OVER, SeatedGames, allow_pass_at_the_end
 from uno_env.agents.loading import load
 from uno_env.encodings.layout import Floats
 from uno_env.encodings.observe import observe_many
@@ -103,7 +103,8 @@ class Collector:
             adviser=len(league.agents) if teachers else None,
         )
         rules, seats = self.games.states["rules"], self.games.seats
-        self._sides = rules["players"].astype(np.int64) >> rules["teams"]
+        self._players, self._series = rules["players"].astype(np.int64), config.series
+        self._sides = self._players >> rules["teams"]
         self._paid = self.games.states["rewards"]
         self._opponents = np.zeros(len(share), np.int64)
         self._memory = np.zeros((len(share), seats, network.memory_size), np.float32)
@@ -113,7 +114,8 @@ class Collector:
         columns = network.encoder.size + network.hidden_columns
         by_game = [rule_sets[game % len(rule_sets)] for game in share]
         widths = (columns, network.memory_size, self.games.num_actions)
-        self.rollout = Rollout(self._target, by_game, seats, *widths, device)
+        end_rows = len(share) * seats * (config.series > 1)  # that the last step may add
+        self.rollout = Rollout(self._target + end_rows, by_game, seats, *widths, device)
         self._shaping = None
         if config.shaping is not None:
             function = find_code("shaping", config.shaping)
@@ -137,7 +139,7 @@ class Collector:
         actor = self._make_actor(self._network, rollout)
         rollout.drop_complete_rows()
         self._penalties[:] = 0
-        carried = rollout.size
+        self._uncounted = rollout.size  # rows that are no new decisions
         ended: list[tuple[NDArray[np.generic], ...]] = []
         if not self._is_dealt:
             self._deal(np.arange(games.size), random)
@@ -159,8 +161,12 @@ class Collector:
                     self._on_threads(games.step, acting, actions)
                 over = part.start + (games.waiting[part] == OVER).nonzero()[0]
                 if len(over) or not ended:
+                    last_rows = rollout.open_rows[over]
                     ended.append(self._end(over))
-                    self._deal(over, random)
+                    goes_on = games.game_in_series[over] < self._series
+                    if goes_on.any():
+                        self._deal_next(over[goes_on], last_rows[goes_on], actor, random)
+                    self._deal(over[~goes_on], random)
                 self._count_time("environment")
                 if on_step:
                     on_step(actions, np.bincount(over, minlength=games.size) > 0)
@@ -174,15 +180,43 @@ class Collector:
             self._shaping.apply()
             self._penalties *= self._shaping.loss_scale
         rollout.rewards -= self._penalties
-        return rollout.size - carried, _ended_games(*map(np.concatenate, zip(*ended, strict=True)))
+        return rollout.size - self._uncounted, _ended_games(
+            *map(np.concatenate, zip(*ended, strict=True))
+        )
 
     def _deal(self, games: Indices, random: np.random.Generator) -> None:
-        self._opponents[games], seating = self._league.seat(self._sides[games], random)
+        sizes = (self._sides[games], self._players[games])
+        self._opponents[games], seating = self._league.seat(*sizes, random)
         self._memory[games] = 0
         self._lots[games] = random.random((len(games), self.games.seats))
         self._on_threads(
             self.games.deal, games, random.integers(MAX_SEED, size=len(games)), seating
         )
+
+    def _deal_next(
+        self,
+        games: Indices,
+        last_rows: Indices,
+        actor: Actor | DeviceActor,
+        random: np.random.Generator,
+    ) -> None:
+        """Go on with these series. `last_rows` has each seat's last decision, or NO_ROW."""
+        if self._memory.size:
+            rollout, seats = self.rollout, self.games.seats_of(CALLER, games)
+            rows = rollout.add(*seats, np.zeros(len(seats[0])))
+            choices, wait = actor.ask(rows, partial(self._describe_ends, *seats))
+            _, rollout.values[rows], self._memory[seats] = wait()
+            rollout.actions[rows] = rollout.advice[rows] = choices.masks.argmax(axis=1)
+            rollout.log_probs[rows], rollout.lots[rows] = 0, self._lots[seats]
+            last = last_rows[games.searchsorted(seats[0]), seats[1]]
+            rollout.end_rows[last[last != NO_ROW]] = rows.start + np.flatnonzero(last != NO_ROW)
+            self._uncounted += len(last)
+        self._lots[games] = random.random((len(games), self.games.seats))
+        self.games.deal_next(games)
+
+    def _describe_ends(self, games: Indices, seats: Indices, *arrays: NDArray[Any]) -> None:
+        self._describe(games, seats, *arrays)
+        allow_pass_at_the_end(games, self.games.states, arrays[1].view(np.int8))
 
     def _ask(
         self, actor: Actor | DeviceActor, acting: Indices
@@ -281,7 +315,9 @@ def _ended_games(
     places: Indices,
     moves: Indices,
 ) -> EndedGames:
-    is_learner = (seating == CALLER) & (np.arange(seating.shape[1]) < players[:, None])
+    # A partner counts as the learner, as they win together.
+    is_learner = (seating == CALLER) | (seating != opponents[:, None])
+    is_learner &= np.arange(seating.shape[1]) < players[:, None]
     is_winner = (places == 1) & ~truncated[:, None]
     won = (is_winner & is_learner).sum(1) / np.maximum(is_winner.sum(1), 1)
     return EndedGames(opponents, won, is_learner.sum(1) / players, moves, truncated)

@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 
 from uno_env.agents.base import Agent
 from uno_env.agents.envs.seated_games import CALLER
+from uno_env.agents.envs.seating import SELF
 from uno_env.agents.loading import load
 from uno_env.agents.naming import with_specs
 from uno_env.cards import MAX_PLAYERS
 from uno_env.envs.pool import Indices
-from uno_env.train.config import SELF
 
 # Only a few past selves play at a time, as each costs a forward pass of its own at every step.
 ACTIVE_SNAPSHOTS = 2
@@ -44,11 +44,12 @@ class Member:
 
 
 class League:
-    """Chooses the opponent of each new game.
+    """Chooses the opponent and the partner at each new table.
 
-    `opponents` are whatever `agents.load` takes, and "self". If "self" is among them, add a first
-    snapshot before any game is seated. `agents` lists the named opponents and then the snapshots
-    in play. It is changed in place, so `SeatedGames` can share it.
+    `opponents` and `partners` are whatever `agents.load` takes, and "self". If "self" is among the
+    opponents, add a first snapshot before any game is seated. `agents` lists the named opponents,
+    the snapshots in play and the named partners. It is changed in place, so `SeatedGames` can
+    share it.
     """
 
     def __init__(
@@ -56,6 +57,7 @@ class League:
         opponents: Sequence[Any],
         random: np.random.Generator,
         *,
+        partners: Sequence[Any] = (SELF,),
         max_snapshots: int = 20,
         mirror_share: float = 0.0,
     ) -> None:
@@ -65,7 +67,11 @@ class League:
         self.named = [Member(load(agent)) for agent in named]
         self.snapshots: list[Member] = []
         self._active: list[Member] = []
+        self.partners: list[Any] = [
+            SELF if each == SELF else load(*with_specs([each])) for each in partners
+        ]
         self.agents = [member.agent for member in self.named]
+        self.agents += [each for each in self.partners if not isinstance(each, str)]
 
     def add_snapshot(self, agent: Agent) -> None:
         """Add a frozen copy of the learner. A full pool drops the one that is easiest to beat."""
@@ -80,8 +86,13 @@ class League:
         picks = self._random.choice(
             len(priorities), ACTIVE_SNAPSHOTS, p=priorities / priorities.sum()
         )
+        places = slice(len(self.named), self._num_opponents)
         self._active = [self.snapshots[pick] for pick in picks]
-        self.agents[len(self.named) :] = [member.agent for member in self._active]
+        self.agents[places] = [member.agent for member in self._active]
+
+    @property
+    def _num_opponents(self) -> int:
+        return len(self.named) + len(self._active)
 
     def choose_opponents(self, count: int, random: np.random.Generator) -> Indices:
         """An index into `agents` for each of `count` games, or CALLER for the learner itself."""
@@ -91,17 +102,32 @@ class League:
             shares += [*past * (1 - self._mirror_share), past.sum() * self._mirror_share]
         bounds = np.cumsum(shares)
         opponents = bounds.searchsorted(random.random(count) * bounds[-1])
-        opponents[opponents == len(self.agents)] = CALLER
+        opponents[opponents == self._num_opponents] = CALLER
         return opponents
 
-    def seat(self, sides: Indices, random: np.random.Generator) -> tuple[Indices, Indices]:
-        """The opponent and the seating of new games, which have so many `sides` each."""
+    def seat(
+        self, sides: Indices, players: Indices, random: np.random.Generator
+    ) -> tuple[Indices, Indices]:
+        """The opponent and the seating of new tables, which have so many `sides` each."""
         opponents = self.choose_opponents(len(sides), random)
         # The learner takes one side against a named agent, and half of them against a snapshot.
         taken = np.where(opponents < len(self.named), 1, sides // 2)
         first = random.integers(sides)
         is_learner = (np.arange(MAX_PLAYERS) - first[:, None]) % sides[:, None] < taken[:, None]
-        return opponents, np.where(is_learner, CALLER, opponents[:, None])
+        seating = np.where(is_learner, CALLER, opponents[:, None])
+        if len(self.agents) > self._num_opponents:
+            # In pairs, each half of the table has one seat of each side.
+            halves = np.arange(MAX_PLAYERS) // sides[:, None]
+            is_opposite = halves == random.integers(2, size=(len(sides), 1))
+            is_opposite &= is_learner & (sides < players)[:, None]
+            seating = np.where(is_opposite, self._choose_partners(len(sides), random), seating)
+        return opponents, seating
+
+    def _choose_partners(self, count: int, random: np.random.Generator) -> Indices:
+        """A column of indices into `agents`, or CALLER. Each partner is as likely as any other."""
+        is_named = np.array([not isinstance(each, str) for each in self.partners])
+        indices = np.where(is_named, self._num_opponents + is_named.cumsum() - 1, CALLER)
+        return random.choice(indices, (count, 1))
 
     def record(
         self, opponents: Indices, won: NDArray[np.float64], fair_share: NDArray[np.float64]

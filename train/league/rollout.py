@@ -152,6 +152,9 @@ class Rollout(Rows):
 
     A decision is complete once its seat has decided again or its game has ended. Only complete ones
     are learned from. The others stay for the next rollout. `rules` has those of each game.
+
+    Within a series, a network with memory is shown each game's end, in a row whose only action is
+    `pass`. That row is the first of the next game: returns stop before it, but `sequences` go on.
     """
 
     def __init__(
@@ -170,6 +173,8 @@ class Rollout(Rows):
         self.rules, self._rule_sets = rules, np.array([numbers[each] for each in rules])
         self.next_rows, self.games = np.zeros((2, self.capacity), np.int64)
         self.values, self.lots = np.zeros(self.capacity, np.float32), np.zeros(self.capacity)
+        # For a seat's last decision of a game: the row in which it sees the end, if it does.
+        self.end_rows = np.full(self.capacity, NO_ROW)
         self.size = self.complete = 0
         self.open_rows = np.full((games, seats), NO_ROW)
 
@@ -197,6 +202,11 @@ class Rollout(Rows):
     def complete_rows(self) -> Indices:
         return np.flatnonzero(self.next_rows[: self.size] != OPEN)
 
+    def complete_choices(self) -> Indices:
+        """The complete rows, but for those that only show the end of a game."""
+        rows = self.complete_rows()
+        return rows[self.masks[rows].sum(axis=1) != 1]
+
     def drop_complete_rows(self) -> None:
         """Begin the next rollout, with the open decisions in its first rows."""
         is_open = self.open_rows != NO_ROW
@@ -206,7 +216,7 @@ class Rollout(Rows):
         kept = (self.masks, self.memory, self.actions, self.advice, self.next_rows)
         for column in (*kept, self.games, self.lots, self.log_probs, self.values):
             column[: self.size] = column[rows]
-        self.open_rows[is_open] = np.arange(self.size)
+        self.open_rows[is_open], self.end_rows[:] = np.arange(self.size), NO_ROW
 
     def estimate_advantages(self, gamma: float, gae_lambda: ArrayLike) -> None:
         """Generalised advantage estimation, along each seat's own decisions.
@@ -234,14 +244,15 @@ class Rollout(Rows):
         self.advantages[rows] = advantages * np.sqrt(overall / variances[groups])
 
     def sequences(self, length: int) -> Indices:
-        """Each seat's complete decisions in one game, in pieces of `length` padded with NO_ROW."""
+        """Each seat's complete rows at one table, in pieces of `length` padded with NO_ROW."""
         rows = self.complete_rows()
         if length == 1:
             return rows[:, None]
         # NO_ROW indexes the last entry, so padding is followed by padding.
         following = np.full(self.size + 1, NO_ROW)
-        linked = rows[np.isin(self.next_rows[rows], rows)]
-        following[linked] = self.next_rows[linked]
+        links = np.where(self.next_rows == ENDED, self.end_rows, self.next_rows)
+        linked = rows[np.isin(links[rows], rows)]
+        following[linked] = links[linked]
         pieces, current = [], np.setdiff1d(rows, following)
         while len(current):
             pieces.append(piece := np.empty((len(current), length), np.int64))

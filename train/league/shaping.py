@@ -24,7 +24,7 @@ class Steps:
 
     def __init__(self, rollout: Rollout, last_observations: Floats, encoder: Encoder) -> None:
         self._rollout, self._last_observations, self._encoder = rollout, last_observations, encoder
-        self._rows = rollout.complete_rows()
+        self._rows = rollout.complete_choices()
         self.action: Indices = rollout.actions[self._rows]
         self.reward: Floats = rollout.rewards[self._rows]
         self.done: NDArray[np.bool_] = rollout.next_rows[self._rows] == ENDED
@@ -64,7 +64,7 @@ class Shaping:
 
     def apply(self) -> None:
         """Replace the rewards of the rollout's complete decisions."""
-        rows = self._rollout.complete_rows()
+        rows = self._rollout.complete_choices()
         with reporting_faults("shaping", self._function):
             result = self._function(Steps(self._rollout, self.last_observations, self._encoder))
             rewards = np.asarray(result)

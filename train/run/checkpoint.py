@@ -11,6 +11,7 @@ from uno_env._support import checks
 from uno_env._support.faults import reporting_faults
 from uno_env._support.files import errors_prefixed_with
 from uno_env._support.user_code import Spec
+from uno_env.agents.envs.seating import SELF
 from uno_env.agents.neural.weights_file import (
     Tensors,
     check_encoding,
@@ -24,7 +25,7 @@ from uno_env.encodings import LAYOUTS
 from uno_env.errors import UnoError, short_repr
 from uno_env.stored import formats
 from uno_env.train.algorithms.base import Algorithm
-from uno_env.train.config import SELF, TrainConfig
+from uno_env.train.config import TrainConfig
 from uno_env.train.league.group import ALONE, WorkerGroup
 from uno_env.train.league.opponents import Member
 from uno_env.train.learner import Learner

@@ -7,10 +7,11 @@ from typing import Any
 from uno_env._support.files import as_path
 from uno_env._support.user_code import MAX_SOURCE_BYTES, Spec, code_files, exists
 from uno_env._support.working_folder import working_folder
+from uno_env.agents.envs.seating import SELF
 from uno_env.agents.naming import BUILT_IN
 from uno_env.agents.neural.weights_file import weights_path
 from uno_env.encodings import LAYOUTS
-from uno_env.train.config import ALGORITHMS, NONE, SELF
+from uno_env.train.config import ALGORITHMS, NONE
 from uno_env.train.kept_code import CODE, KeptCode, Origins, copy_file, digest_of, with_sources
 
 # An agent may be writing these, so a change says nothing of how it plays.

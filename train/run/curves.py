@@ -15,8 +15,9 @@ from matplotlib.ticker import EngFormatter, LogLocator, MaxNLocator, PercentForm
 
 from uno_env._support.files import write_atomically
 from uno_env.agents.base import name_of
+from uno_env.agents.envs.seating import SELF
 from uno_env.errors import printable
-from uno_env.train.config import SELF, TrainConfig
+from uno_env.train.config import TrainConfig
 from uno_env.train.run.folder import CURVE, read_metrics
 from uno_env.train.run.points import read_points
 

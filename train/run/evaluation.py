@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from typing import Any
@@ -10,8 +10,10 @@ from typing import Any
 from uno_env.agents.arena.evaluation import evaluate
 from uno_env.agents.arena.results import Result
 from uno_env.agents.base import Agent
+from uno_env.agents.envs.seating import SELF
 from uno_env.agents.naming import with_specs
 from uno_env.errors import printable
+from uno_env.rules import Rules
 from uno_env.train.config import TrainConfig
 
 _FIRST_TRIAL = 16
@@ -24,12 +26,31 @@ def eval_opponents(config: TrainConfig) -> tuple[Any, ...]:
     return config.eval_against if config.eval_games or config.eval_every else ()
 
 
+def seated_as_in_training(
+    config: TrainConfig, rules: Rules, partners: Sequence[Any]
+) -> dict[str, Any]:
+    """The arguments of `evaluate` for the run's positions, series and `partners`."""
+    opposite = [each if each == SELF else with_specs([each])[0] for each in partners]
+    return {
+        "positions": config.positions,
+        "series": config.series,
+        "partners": opposite if rules.teams else None,
+    }
+
+
 def final_evaluation(player: Agent, config: TrainConfig, progress: bool) -> list[Result]:
     """A result for each opponent at each table. Runs of other seeds are dealt other games."""
     tables = config._eval_tables() if config.eval_games else []
     results = [
         in_time(
-            partial(evaluate, player, each, rules, seed=config.seed, positions=config.positions),
+            partial(
+                evaluate,
+                player,
+                each,
+                rules,
+                seed=config.seed,
+                **seated_as_in_training(config, rules, config.partners),
+            ),
             config.eval_games,
             config.eval_seconds / len(tables),
             progress,

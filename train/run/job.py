@@ -12,7 +12,7 @@ from uno_env.train.networks.choice import starting_point
 from uno_env.train.run.checkpoint import Checkpoint
 from uno_env.train.run.trust import code_in, refuse_code
 
-_MAY_BE_CODE = ("opponents", "teacher", "algorithm", "shaping", "network")
+_MAY_BE_CODE = ("opponents", "partners", "teacher", "algorithm", "shaping", "network")
 
 
 class Job(NamedTuple):

@@ -92,7 +92,8 @@ class Loop:
         self._save_player(self._folder / WEIGHTS_NAME)
         draw_learning_curve(self._folder, config)
         if self._opponents and kept.changed_file():
-            config = replace(config, eval_against=tuple(self._opponents))
+            partners = tuple(learner.league.partners)
+            config = replace(config, eval_against=tuple(self._opponents), partners=partners)
         player = learner.player(str(self._name))
         results = final_evaluation(player, config, self._progress)
         files.write_json(self._folder / files.EVALUATION, [result.to_dict() for result in results])

@@ -20,7 +20,7 @@ from uno_env.errors import UnoError
 from uno_env.rules import Rules
 from uno_env.train.config import TrainConfig
 from uno_env.train.learner import Learner, Metrics
-from uno_env.train.run.evaluation import in_time, without_notices
+from uno_env.train.run.evaluation import in_time, seated_as_in_training, without_notices
 from uno_env.train.run.folder import MAX_METRICS_BYTES, POINTS
 
 # Of the player as it is stored, and of one that draws from the same probabilities.
@@ -105,12 +105,11 @@ class Curve:
                 yield point
         seconds = config.eval_seconds / len(config._eval_tables())
         seed = _deals_seed(config.seed, learner.steps)
+        seating = seated_as_in_training(config, rules, learner.league.partners)
         for name, opponent in self._opponents:
             play = partial(evaluate, learner.player(), [opponent], rules, seed=seed, workers=1)
             with without_notices():
-                result = in_time(
-                    partial(play, positions=config.positions), config._curve_games(), seconds
-                )
+                result = in_time(partial(play, **seating), config._curve_games(), seconds)
             yield point._replace(
                 against=name,
                 games=result.games,

@@ -12,11 +12,12 @@ from uno_env._support import checks
 from uno_env._support.files import PathLike, as_path, errors_prefixed_with
 from uno_env._support.working_folder import loading_from, returning_to_this_folder
 from uno_env.agents.base import Agent
+from uno_env.agents.envs.seating import SELF
 from uno_env.agents.loading import load
 from uno_env.agents.neural.weights_file import WEIGHTS_NAME
 from uno_env.cli.signals import held_signals
 from uno_env.errors import UnoError, printable, short_repr
-from uno_env.train.config import SELF, TrainConfig
+from uno_env.train.config import TrainConfig
 from uno_env.train.kept_code import CODE, KeptCode
 from uno_env.train.league.group import WorkerGroup
 from uno_env.train.networks.choice import starting_point
@@ -71,7 +72,7 @@ def resume(
         if progress and (changed := KeptCode.of(name).changed_code()):
             _logger.info(printable(f"{changed} has changed, so the run goes on with {name / CODE}"))
         with errors_prefixed_with(name / files.CONFIG):
-            for agent in (*config.opponents, config.teacher):
+            for agent in (*config.opponents, *config.partners, config.teacher):
                 if agent not in (SELF, None):
                     _loaded(agent)
             opponents = list(map(_loaded, eval_opponents(config)))

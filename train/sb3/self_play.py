@@ -14,6 +14,7 @@ from uno_env._support.threads import holding_the_lock
 from uno_env.agents.base import BatchAgent
 from uno_env.agents.envs.learner_games import LearnerGames, LearnerStep
 from uno_env.agents.envs.seated_games import CALLER
+from uno_env.agents.envs.seating import SELF, is_self
 from uno_env.agents.loading import load_all
 from uno_env.agents.naming import listed
 from uno_env.cards import NONE
@@ -22,7 +23,6 @@ from uno_env.encodings.observe import EncodingLike
 from uno_env.envs.pool import Indices
 from uno_env.envs.positions import Position
 from uno_env.errors import UnoError
-from uno_env.train.config import SELF
 from uno_env.train.league.opponents import ACTIVE_SNAPSHOTS, League
 from uno_env.train.sb3.agent import snapshot
 from uno_env.train.sb3.normalization import Normalization
@@ -33,12 +33,8 @@ MAX_SNAPSHOTS = 100
 _league_of: WeakKeyDictionary[Any, League | None] = WeakKeyDictionary()
 
 
-def includes_self(opponents: Any) -> bool:
-    return any(map(_is_self, listed(opponents)))
-
-
-def _is_self(opponent: Any) -> bool:
-    return isinstance(opponent, str) and checks.plain_name(opponent) == SELF
+def includes_self(agents: Any) -> bool:
+    return any(map(is_self, listed(agents)))
 
 
 def _equal_logits(observations: Floats, masks: NDArray[np.bool_]) -> Floats:
@@ -46,14 +42,24 @@ def _equal_logits(observations: Floats, masks: NDArray[np.bool_]) -> Floats:
 
 
 class LeagueGames(LearnerGames):
-    """Games whose opponent a league chooses. That one opponent has all the other seats."""
+    """Games whose opponent a league chooses. That one opponent has all the other seats.
 
-    def __init__(self, *, opponents: Any, encoding: EncodingLike | None, **settings: Any) -> None:
-        others = [each for each in listed(opponents) if not _is_self(each)]
+    The exception is the seat of a partner, where "self" is the latest snapshot.
+    """
+
+    def __init__(
+        self, *, opponents: Any, partners: Any, encoding: EncodingLike | None, **settings: Any
+    ) -> None:
+        others = [each for each in listed(opponents) if not is_self(each)]
         self._named = load_all(others, 0) if others else []
         # Stable-Baselines3 resets before it starts a callback. Until then, "self" moves at random.
-        stand_ins = [BatchAgent(_equal_logits, encoding, name=SELF, sample=True)] * ACTIVE_SNAPSHOTS
-        super().__init__(opponents=[*self._named, *stand_ins], encoding=encoding, **settings)
+        stand_in = BatchAgent(_equal_logits, encoding, name=SELF, sample=True)
+        self._opposes_itself = includes_self(opponents)
+        opponents = [*self._named, *[stand_in] * ACTIVE_SNAPSHOTS * self._opposes_itself]
+        if partners is not None:
+            partners = [stand_in if is_self(each) else each for each in listed(partners)]
+        super().__init__(opponents=opponents, partners=partners, encoding=encoding, **settings)
+        self._selves = [i for i, agent in enumerate(self.seated.agents) if agent is stand_in]
         self.league: League | None = None
         # Kept here, since each of many short calls of `learn` may come with a new callback.
         self.steps_since_snapshot = 0
@@ -64,12 +70,26 @@ class LeagueGames(LearnerGames):
     @holding_the_lock
     def start_league(self, first: BatchAgent, max_snapshots: int) -> None:
         """Begin again with `first` as the only snapshot."""
-        self.league = League([*self._named, SELF], self._random, max_snapshots=max_snapshots)
-        self.league.add_snapshot(first)
-        self.steps_since_snapshot = 0
-        for index in range(len(self._named), len(self.league.agents)):
+        for index in self._selves:
             self.seated.replace_batch_agent(index, first)
+        self.league = League(
+            [*self._named, *[SELF] * self._opposes_itself],
+            self._random,
+            partners=self.seated.agents[self.num_opponents :],
+            max_snapshots=max_snapshots,
+        )
         self.seated.agents = self.league.agents
+        self.add_snapshot(first)
+
+    @holding_the_lock
+    def add_snapshot(self, agent: BatchAgent) -> None:
+        assert self.league is not None
+        self.steps_since_snapshot = 0
+        if self._opposes_itself:
+            self.league.add_snapshot(agent)
+        for index in self._selves:
+            if index >= self.num_opponents:
+                self.seated.agents[index] = agent
 
     @holding_the_lock
     def reset(self, seed: int | None, positions: Sequence[Position | None] = (None,)) -> None:
@@ -80,17 +100,18 @@ class LeagueGames(LearnerGames):
     def _deal(self, games: Indices, seeds: Indices, seating: Indices) -> None:
         if self.league:
             self._opponents[games] = self.league.choose_opponents(len(games), self._random)
-            seating = np.where(seating == CALLER, CALLER, self._opponents[games, None])
+            is_opponent = (seating != CALLER) & (seating < self.num_opponents)
+            seating = np.where(is_opponent, self._opponents[games, None], seating)
         super()._deal(games, seeds, seating)
 
     def _step(self, actions: Indices, mode: int) -> LearnerStep:
         if self.league is None:
             raise UnoError(
-                '"self" is among the opponents, and nothing has said who that is. Train with '
+                '"self" is among the players, and nothing has said who that is. Train with '
                 "model.learn(steps, callback=SelfPlayCallback())."
             )
         outcome = super()._step(actions, mode)
-        if len(ended := np.flatnonzero(outcome.terminated | outcome.truncated)):
+        if len(ended := np.flatnonzero(outcome.ended)):
             states = self.seated.states
             winners = np.maximum((states["places"][ended] == 1).sum(1), 1)
             won, players = (self.places(ended) == 1) / winners, states["rules"]["players"][ended]
@@ -99,7 +120,7 @@ class LeagueGames(LearnerGames):
 
 
 class SelfPlayCallback(BaseCallback):
-    """Supplies the opponent "self" of a `UnoVecEnv`: frozen copies of the model that it trains.
+    """Supplies the player "self" of a `UnoVecEnv`: frozen copies of the model that it trains.
 
     It takes a copy at the start, and then between updates once `steps_per_snapshot` steps have
     passed. Beyond `snapshots` copies, the one that the learner beats most is removed.
@@ -132,8 +153,7 @@ class SelfPlayCallback(BaseCallback):
         league = self._games.league
         assert league is not None
         if self._games.steps_since_snapshot >= self._interval:
-            self._games.steps_since_snapshot = 0
-            league.add_snapshot(self._snapshot())
+            self._games.add_snapshot(self._snapshot())
         self.logger.record("league/snapshots", len(league.snapshots))
 
     def _snapshot(self) -> BatchAgent:

@@ -27,8 +27,9 @@ class UnoVecEnv(VecEnv):
     """One learner's seat in each of many games, all stepped by the same compiled calls.
 
     The arguments are those of Gymnasium's `Uno-v0`, and `rules` may be a list, given to the games
-    in turn. `"self"` among the `opponents` needs a `SelfPlayCallback`. The info of a game that ends
-    has `place`, `is_success` (first place), `illegal_action` and what a `Monitor` would add.
+    in turn. `"self"` among the `opponents` or `partners` needs a `SelfPlayCallback`. The info of a
+    game that ends has `place`, `is_success` (first place) and `illegal_action`. That of an episode
+    also has what a `Monitor` would add.
 
     Without a `seed`, here or on the model, the games are fresh.
     """
@@ -47,9 +48,11 @@ class UnoVecEnv(VecEnv):
         illegal_action: str = "forfeit",
         render_mode: str | None = None,
         positions: PositionsLike = None,
+        partners: Any = None,
+        series: int = 1,
     ) -> None:
         self.render_mode = checked_render_mode(render_mode)
-        kind: Any = LeagueGames if includes_self(opponents) else LearnerGames
+        kind: Any = LeagueGames if any(map(includes_self, (opponents, partners))) else LearnerGames
         self._learner: LearnerGames = kind(
             rules=rules,
             num_envs=num_envs,
@@ -61,6 +64,8 @@ class UnoVecEnv(VecEnv):
             skip_forced=skip_forced,
             illegal_action=illegal_action,
             positions=positions,
+            partners=partners,
+            series=series,
         )
         self._actions: object = None
         self._start_time = time.time()
@@ -111,6 +116,11 @@ class UnoVecEnv(VecEnv):
         self._show(self._learner.games)
         dones = outcome.terminated | outcome.truncated
         infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
+        if len(ended := np.flatnonzero(outcome.ended)):
+            results = self._learner.results(ended) | {"illegal_action": outcome.illegal[ended]}
+            for key, column in results.items():
+                for game, value in zip(ended.tolist(), column.tolist(), strict=True):
+                    infos[game][key] = value
         if len(ended := np.flatnonzero(dones)):
             self._describe_endings(ended, outcome, infos)
             self._learner.restart(ended)
@@ -170,19 +180,15 @@ class UnoVecEnv(VecEnv):
         self, ended: Indices, outcome: LearnerStep, infos: list[dict[str, Any]]
     ) -> None:
         learner, seconds = self._learner, time.time() - self._start_time
-        columns = (learner.returns, learner.lengths, outcome.truncated, outcome.illegal)
-        for game, observation, place, total, length, truncated, illegal in zip(
+        columns = (learner.returns, learner.lengths, outcome.truncated)
+        for game, observation, total, length, truncated in zip(
             ended.tolist(),
             learner.observe(ended)[0],
-            learner.places(ended).tolist(),
             *(column[ended].tolist() for column in columns),
             strict=True,
         ):
-            infos[game] = {
+            infos[game] |= {
                 "terminal_observation": observation,
                 "TimeLimit.truncated": truncated,
                 "episode": {"r": total, "l": length, "t": seconds},
-                "place": place,
-                "is_success": place == 1,
-                "illegal_action": illegal,
             }

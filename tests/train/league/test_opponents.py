@@ -19,7 +19,7 @@ def test_partners_sit_together_and_the_learner_visits_every_seat():
     random = np.random.default_rng(0)
     league = League(["heuristic", "self"], random, mirror_share=0.7)
     league.add_snapshot(agents.load("greedy"))
-    opponents, seating = league.seat(np.full(60_000, 3), random)  # three pairs
+    opponents, seating = league.seat(np.full(60_000, 3), np.full(60_000, 6), random)  # three pairs
     learner = seating[:, :6] == CALLER
     assert (learner[:, :3] == learner[:, 3:]).all()
     assert learner[opponents == CALLER].all()
