@@ -19,7 +19,7 @@ ORDER = [
     "_aliases",
     "stored",
     "cards",
-    "rule_checks",
+    "rule_checks random_rules",
     "events rules",
     "rule_lists engine",
     "encodings",

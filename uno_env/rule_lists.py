@@ -18,6 +18,7 @@ from uno_env.cards import Card
 from uno_env.cards.card import read_new_cards
 from uno_env.cards.decks import read_deck
 from uno_env.errors import UnoError, short_repr
+from uno_env.random_rules.naming import named_options
 from uno_env.rules import NAMED_RULES, Rules
 
 MAX_LIST = 1000
@@ -48,13 +49,17 @@ def rule_tables(entries: Any) -> list[dict[str, Any]]:
 
 
 def rule_sets(tables: list[dict[str, Any]], options: dict[str, Any]) -> tuple[Rules, ...]:
+    return tuple(map(Rules.from_dict, sized_tables(tables, options)))
+
+
+def sized_tables(tables: list[dict[str, Any]], options: dict[str, Any]) -> list[dict[str, Any]]:
     """Each table at each size that `players` lists. `options` are for tables that lack them."""
     sized = [
         table | {"players": players}
         for table in (_in_full(options | table) for table in tables)
         for players in read_list("players", table.get("players", 2))
     ]
-    return tuple(map(Rules.from_dict, read_list("rules", sized)))
+    return read_list("rules", sized)
 
 
 def read_rules(name: str | None, options: dict[str, Any]) -> Rules:
@@ -107,7 +112,7 @@ def _options_in(path: str) -> dict[str, Any]:
     stored = _read_file(path)
     with errors_prefixed_with(path):
         options = read_keys(stored, _KEYS, "rule option")
-        checks.choice("preset", options.get("preset", "official"), NAMED_RULES)
+        named_options(options.get("preset", "official"), NAMED_RULES)
         readers: dict[str, Any] = {name: each.read for name, each in settings_of(Rules).items()}
         readers |= {"deck": read_deck, "new_cards": read_new_cards, "preset": str}
         return {name: readers[name](value) for name, value in options.items()}

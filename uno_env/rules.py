@@ -7,7 +7,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from uno_env._support import checks
 from uno_env._support.settings import check_settings, read_keys, setting, settings_of
 from uno_env.cards import CLASSIC_CATALOG, MAX_BLANKS, MAX_DECK, MAX_PLAYERS, Card, Catalog
 from uno_env.cards.card import read_new_cards
@@ -319,9 +318,25 @@ class Rules:
 
     @classmethod
     def preset(cls, name: str, **options: Any) -> "Rules":
-        """One of `PRESETS` or `EDITIONS`, or `tiny` or `small`, with any options changed."""
+        """One of `PRESETS` or `EDITIONS`, `tiny`, `small` or `random:seed=7`, with any changes."""
+        # Compiled code is built afresh whenever a module that this file names at its top changes.
+        from uno_env.random_rules.naming import named_options
+
         changed = read_keys(options, list(settings_of(Rules)), "rule option")
-        return cls(**{**NAMED_RULES[checks.choice("preset", name, NAMED_RULES)], **changed})
+        return cls(**{**named_options(name, NAMED_RULES), **changed})
+
+    @classmethod
+    def random(
+        cls, seed: int, vary: Literal["all", "options", "cards"] = "all", **options: Any
+    ) -> "Rules":
+        """A game with random options and invented cards, which is the same in every release.
+
+        `vary="options"` invents no card, and `vary="cards"` adds them to `official`. Any options
+        that are given, such as `players`, then change it.
+        """
+        from uno_env.random_rules.drawing import random_options
+
+        return cls.preset("official", **random_options(seed, vary) | options)
 
     @classmethod
     def from_dict(cls, values: Mapping[str, Any]) -> "Rules":

@@ -32,6 +32,7 @@ MODULES = [
     ".render",
     ".cards",
     ".rules",
+    ".random_rules",
     ".events",
     ".record",
     ".openspiel",

@@ -33,7 +33,9 @@ class _Count(click.ParamType):  # type: ignore[type-arg,unused-ignore]
 COUNT = _Count()  # the type of a flag that takes a whole number as people type it
 overwrite_flag = click.option("--overwrite", is_flag=True, help="Replace a file that is there.")
 
-_PRESETS_HELP = f"{', '.join(NAMED_RULES)}, or a TOML or JSON file.  [default: official]"
+_PRESETS_HELP = (
+    f"{', '.join(NAMED_RULES)}, random:seed=N, or a TOML or JSON file.  [default: official]"
+)
 NEW_CARD_EXAMPLE = "storm:wild=true:copies=4:draw=1:target=others"
 _SPECIAL_FLAGS: dict[str, dict[str, Any]] = {
     "deck": {

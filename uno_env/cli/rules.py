@@ -25,6 +25,7 @@ _VALUES = {
 }
 _HINTS = (
     "To read one in words, with its cards: uno rules flip --players 4 --stacking same",
+    "To draw options and cards at random: uno rules random:seed=7",
     f"To invent a card: uno rules --new-cards {NEW_CARD_EXAMPLE}",
 )
 
