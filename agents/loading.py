@@ -22,6 +22,7 @@ from uno_env.agents.external.command_agent import CommandAgent
 from uno_env.agents.naming import ACCEPTED, BUILT_IN, SHIPPED_WEIGHTS
 from uno_env.agents.neural.weights_file import read_weights, weights_path
 from uno_env.agents.scripted.agent import SCRIPTS, ScriptedAgent
+from uno_env.agents.scripted.styles import STYLE_NAMES, STYLED
 from uno_env.errors import UnoError, require_extra, short_repr, unknown
 from uno_env.game.game import View
 from uno_env.rules import Rules
@@ -111,6 +112,8 @@ def _from_spec(spec: Spec, seed: int) -> Agent:
     target = spec.target
     if target in SCRIPTS:
         return _make(lambda: ScriptedAgent(target, seed), target, spec.options, seed)
+    if target == STYLED:
+        return _make(_styled, target, spec.options, seed)
     if target == "search":
         search = import_module("uno_env.agents.search.agent").SearchAgent
         return _make(search, target, spec.options, seed)
@@ -136,6 +139,11 @@ def _from_spec(spec: Spec, seed: int) -> Agent:
         agent = _from_weights(path, spec, seed)
     agent.name = str(spec)  # type: ignore[attr-defined]  # A stored model goes by its path.
     return agent
+
+
+def _styled(style: int, seed: int) -> Agent:
+    style = checks.whole_number("style", style, 0, len(STYLE_NAMES) - 1)
+    return ScriptedAgent(STYLE_NAMES[style], seed)
 
 
 def _from_code(spec: Spec, seed: int) -> Agent:

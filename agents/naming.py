@@ -10,6 +10,7 @@ from uno_env._support import checks
 from uno_env._support.user_code import MAX_SPEC_LENGTH, Spec, exists, file_of, split_options
 from uno_env.agents.neural.weights_file import weights_path
 from uno_env.agents.scripted.agent import SCRIPTS
+from uno_env.agents.scripted.styles import STYLE_NAMES, STYLED, TRAINING_STYLES
 from uno_env.errors import UnoError
 from uno_env.rules import Rules
 from uno_env.stored.players import TODAY, meanings_under
@@ -21,7 +22,7 @@ _CHAMPIONS = {
 CHAMPION = _CHAMPIONS[TODAY.champion]
 # The networks that ship. `champion` moves on to the newest, and the numbered names never change.
 SHIPPED_WEIGHTS = {"champion": CHAMPION, **_CHAMPIONS}
-BUILT_IN = (*SCRIPTS, "search", *SHIPPED_WEIGHTS)
+BUILT_IN = (*SCRIPTS, STYLED, "search", *SHIPPED_WEIGHTS)
 EXEC, LLM = "exec:", "llm:"
 # These options of a language model don't change how it plays.
 _NOT_OF_PLAY = ("budget", "patience", "timeout", "transcript")
@@ -34,6 +35,7 @@ ACCEPTED = (
 _COMMAND_OPTION_START = re.compile(r":(?=(?:name|version|startup|time[-_]limit)=)")
 _QUOTED = re.compile(r"'[^']*'" + r'|"(?:[^"\\]|\\.)*"')
 _COMMA = re.compile(",")
+_STYLE_RANGE = re.compile(r"style=\s*(\d{1,9})\s*[-–]\s*(\d{1,9})")
 
 
 def default_player(*rule_sets: Rules) -> str:
@@ -110,7 +112,21 @@ def listed(agents: Any) -> list[Any]:
         found += _split_at_commas(each) if is_several else [each]
     if not found:
         raise UnoError(f"The list of agents is empty. {ACCEPTED}.")
-    return [each.strip() if isinstance(each, str) else each for each in found]
+    return [each for agent in found for each in members_of(agent)]
+
+
+def members_of(agent: Any) -> list[Any]:
+    """The agent alone, but in a list `styled` is all styles for training, and may name a range."""
+    if not isinstance(agent, str):
+        return [agent]
+    name, _, options = agent.strip().partition(":")
+    span = _STYLE_RANGE.fullmatch(options)
+    if checks.plain_name(name) != STYLED or (options and not span):
+        return [agent.strip()]
+    first, last = map(int, span.groups()) if span else (TRAINING_STYLES[0], TRAINING_STYLES[-1])
+    checks.whole_number("style", first, 0, len(STYLE_NAMES) - 1)
+    checks.whole_number("The last style of a range", last, first, len(STYLE_NAMES) - 1)
+    return list(STYLE_NAMES[first : last + 1])
 
 
 def _split_at_commas(text: str) -> list[str]:

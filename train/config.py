@@ -394,9 +394,9 @@ def config_keys(values: object) -> dict[str, Any]:
 
 
 def _agents(name: str, value: Any, played: tuple[Rules, ...]) -> tuple[Any, ...]:
-    if isinstance(value, str) and "exec:" in value:  # A command may have commas in quotes.
-        from uno_env.agents.naming import listed
+    from uno_env.agents.naming import listed, members_of
 
+    if isinstance(value, str) and "exec:" in value:  # A command may have commas in quotes.
         value = listed(value)
     agents = [os.fspath(a) if isinstance(a, os.PathLike) else a for a in read_list(name, value)]
     for agent in agents:
@@ -405,6 +405,8 @@ def _agents(name: str, value: Any, played: tuple[Rules, ...]) -> tuple[Any, ...]
             raise UnoError(
                 f"{name} must list agents, such as 'heuristic', not {short_repr(agent)}."
             )
+    if name != "teacher":
+        agents = [each for agent in agents for each in members_of(agent)]
     return tuple(_exact(agent, played) if isinstance(agent, str) else agent for agent in agents)
 
 

@@ -16,10 +16,10 @@ from uno_env.cli.flags import COUNT, Command, rule_flags, rule_list_flags
 from uno_env.errors import UnoError, short_repr
 from uno_env.rule_lists import rule_sets, rule_tables
 
-AGENTS_HELP = """An AGENT is random, greedy, uniform, heuristic, heuristic_v1, heuristic_v2, search,
-champion, champion_v1 to champion_v4, a run folder, a weights file, a Stable-Baselines3 .zip, an
-.onnx from uno export, my_bot.py:Bot, module:Bot, llm:MODEL for a language model at OPENAI_BASE_URL,
-or "exec:COMMAND" for any program. Options follow after colons:
+AGENTS_HELP = """An AGENT is random, greedy, uniform, heuristic, heuristic_v1, heuristic_v2,
+styled:style=K, search, champion, champion_v1 to champion_v4, a run folder, a weights file, a
+Stable-Baselines3 .zip, an .onnx from uno export, my_bot.py:Bot, module:Bot, llm:MODEL for a
+language model at OPENAI_BASE_URL, or "exec:COMMAND" for any program. Options follow after colons:
 search:simulations=200:name=Quick."""
 _SUITE_OPTIONS = ("games", "out", "records", "time_limit", "workers", "ray")
 

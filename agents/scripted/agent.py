@@ -20,6 +20,7 @@ from uno_env.agents.scripted.heuristic_v2.policy import (
     heuristic_v2_action,
 )
 from uno_env.agents.scripted.heuristic_v2.weights import WEIGHTS
+from uno_env.agents.scripted.styles import STYLE_NAMES, STYLE_WEIGHTS
 from uno_env.engine.chance import Stream
 from uno_env.engine.compiler.intrinsics import clear
 from uno_env.engine.compiler.jit import compiled, kernel
@@ -34,10 +35,14 @@ FROZEN_SCRIPTS = ("random", "greedy", "uniform", "heuristic_v1", "heuristic_v2")
 RANDOM, GREEDY, UNIFORM, HEURISTIC_V1, HEURISTIC_V2 = range(len(FROZEN_SCRIPTS))
 # A name without a version has no code of its own: it stands for the best version for the deck.
 SCRIPTS = (*FROZEN_SCRIPTS, "heuristic")
+FIRST_STYLE = 100  # The script of style K has the number FIRST_STYLE + K.
+_WEIGHTS = np.stack([*STYLE_WEIGHTS, WEIGHTS])  # `heuristic_v2` has the row -1.
 
 
 def script_for(name: str, rule_sets: Sequence[Rules]) -> int:
-    """The number of the script that one of `SCRIPTS` names under these rules."""
+    """The number of the script that one of `SCRIPTS` or `STYLE_NAMES` is under these rules."""
+    if name in STYLE_NAMES:
+        return FIRST_STYLE + STYLE_NAMES.index(name)
     meanings = meanings_under(rule_sets)
     meanings.check_can_play(name)
     return FROZEN_SCRIPTS.index(meanings.heuristic if name == "heuristic" else name)
@@ -48,8 +53,8 @@ def scripted_action(state: State, script: int, stream: Stream) -> int:
     """A script's choice. It gets the whole state, but may read only what `hide` would leave."""
     if script == HEURISTIC_V1:
         return heuristic_v1_action(state, stream)
-    if script == HEURISTIC_V2:
-        return heuristic_v2_action(state, WEIGHTS, stream)
+    if script == HEURISTIC_V2 or script >= FIRST_STYLE:
+        return heuristic_v2_action(state, _WEIGHTS[max(script - FIRST_STYLE, -1)], stream)
     if script == UNIFORM:
         return uniform_action(state, stream)
     return eager_action(state, script == GREEDY, stream)
@@ -61,8 +66,8 @@ def scripted_probabilities(state: State, script: int, out: Probabilities) -> Non
     clear(out)
     if script == HEURISTIC_V1:
         add_heuristic_v1_probabilities(state, out)
-    elif script == HEURISTIC_V2:
-        add_heuristic_v2_probabilities(state, WEIGHTS, out)
+    elif script == HEURISTIC_V2 or script >= FIRST_STYLE:
+        add_heuristic_v2_probabilities(state, _WEIGHTS[max(script - FIRST_STYLE, -1)], out)
     elif script == UNIFORM:
         for action in range(len(out)):
             out[action] = is_legal(state, action) / count_legal(state)
@@ -81,7 +86,7 @@ def ask_script(states: States, script: int, stream: Stream) -> int:
 
 
 class ScriptedAgent(SeededAgent):
-    """One of `SCRIPTS`. It chooses alike from a view and inside a batch."""
+    """One of `SCRIPTS` or `STYLE_NAMES`. It chooses alike from a view and inside a batch."""
 
     def __init__(self, name: str, seed: int | None = 0) -> None:
         super().__init__(name, seed)

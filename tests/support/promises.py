@@ -17,6 +17,7 @@ from uno_env import Game, Record, Rules, agents, cards, cli, encodings, events
 from uno_env._support.settings import settings_of
 from uno_env.agents.naming import BUILT_IN
 from uno_env.agents.scripted.agent import FROZEN_SCRIPTS
+from uno_env.agents.scripted.styles import STYLE_NAMES
 from uno_env.encodings.position import encode_positions
 from uno_env.rules import EDITIONS, PRESETS
 from uno_env.train import TrainConfig
@@ -175,6 +176,10 @@ def pinned_play():
                 result = agents.evaluate(name, "random", rules, games=200, seed=8, workers=1)
                 figures = [round(result.win_rate, 6), round(result.mean_points, 6)]
                 pins[f"{name} under {preset} with {players} players"] = figures
+    tables = [Rules(uno_call="catch"), Rules(players=4, teams=True), *map(Rules.preset, EDITIONS)]
+    for name in ("heuristic_v2", *STYLE_NAMES):
+        results = agents.evaluate_tables(name, "uniform", tables, games=40, seed=8, workers=1)
+        pins[f"{name} against uniform"] = [round(each.mean_points, 6) for each in results]
     return pins
 
 

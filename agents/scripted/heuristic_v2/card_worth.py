@@ -104,7 +104,8 @@ def card_worth(state: State, outlook: Outlook, card: int, weights: Weights) -> f
         worth += weights.spare_wilds * (outlook.wilds - 1)
         worth += weights.wilds_in_time * urgency(state, outlook.leader)
     if has(faces.wild_penalties, card):
-        worth += weights.bluff * (not honest(state, outlook.seat, only(state, card)))
+        is_honest = honest(state, outlook.seat, only(state, card)) != 0
+        worth += weights.strike_early if is_honest else weights.bluff
     if _run_goes_on(state, card):
         return worth
     if hands_move(state, card) != HANDS_STAY:
@@ -114,6 +115,8 @@ def card_worth(state: State, outlook: Outlook, card: int, weights: Weights) -> f
     if has(faces.flipping, card):
         worth += _flipping(state, outlook, weights)
     follower = follower_of(state, outlook, card)
+    if follower == outlook.seat and not state.colors:  # Any card can follow, so the turn is free.
+        worth += weights.free_turn
     threat_after = urgency(state, follower) if is_rival(state, follower) else _USUAL_URGENCY
     return worth + weights.deny_turn * (urgency(state, outlook.ahead.holder) - threat_after)
 
@@ -124,8 +127,11 @@ def color_worth(
 ) -> float:
     """The sum of the rules for leaving `card` on top and `color` in force for `follower`."""
     faces, seat = faces_of(state), outlook.seat
-    if color == NONE or hands_move(state, card) != HANDS_STAY or has(faces.flipping, card):
+    if color == NONE or has(faces.flipping, card):
         return 0.0
+    if hands_move(state, card) != HANDS_STAY:  # Another player will have to follow from this hand.
+        matching = faces.of_color[color] | same_symbol(state, card) | faces.wild
+        return weights.strand * (_left_after(state, card) & matching == 0)
     is_wild = has(faces.wild, card)
     length = min(cards_of_color(state, seat, color) - (not is_wild), _LONG_ENOUGH)
     length *= not has(faces.discarding, card)
@@ -135,6 +141,7 @@ def color_worth(
     worth = weights.long_color * length
     if is_wild:
         worth += weights.name_own_color * (length > 0)
+        worth += weights.name_another * (color != weights.favorite_color)
     else:
         others = state.hand_sets[seat] & same_symbol(state, card) & ~faces.of_color[color]
         twins = state.hand_sets[seat] & same_face(state, card)
@@ -161,9 +168,7 @@ def harm(state: State, victim: int, count: int, weights: Weights) -> float:
         return weights.spare_partner * count
     worth = count * (weights.deal_out + weights.punish * (urgency(state, victim) - _USUAL_URGENCY))
     if state.rules.mercy:
-        size = state.hand_sizes[victim]
-        worth += weights.crowd * (_crowding(state, size + count) - _crowding(state, size))
-        worth += weights.knock_out * (size + count >= state.rules.mercy)
+        worth += weights.knock_out * (state.hand_sizes[victim] + count >= state.rules.mercy)
     return worth
 
 
@@ -220,7 +225,7 @@ def _trading(state: State, outlook: Outlook, card: int, weights: Weights) -> flo
         for seat in range(state.rules.players):
             size += state.hand_sizes[seat]
         size /= size_of(state.seats_in)
-    worth = weights.save_trade + weights.trade_up * (outlook.cards_left - size)
+    worth = weights.trade_up * (outlook.cards_left - size)
     return worth + weights.trade_wilds * max(outlook.wilds - has(faces_of(state).wild, card), 0)
 
 
@@ -311,7 +316,8 @@ def _playing_again(
     suited = faces.of_color[color]
     gap = chance_lacks(state, outlook.ahead, suited, color, NONE)
     keepers = faces.acting & ~faces.flipping & ~faces.dealing
-    can_finish = (left & ~suited & ~faces.wild) == 0 and size_of(left & ~keepers) <= 1
+    all_follow = (left & ~suited & ~faces.wild) == 0
+    can_finish = all_follow and copies_held(state, outlook.seat, left & ~keepers) <= 1
     return weights.follow_to_gap * (left & suited != 0) * gap + weights.finish * can_finish
 
 

@@ -25,7 +25,7 @@ def some_views(any_deck):
     return views
 
 
-@pytest.mark.parametrize("name", FROZEN_SCRIPTS)
+@pytest.mark.parametrize("name", [*FROZEN_SCRIPTS, "styled:style=13"])
 def test_a_scripts_probabilities_are_how_often_it_takes_each_action(name):
     agent, draws = agents.load(name), 400
     for view in chain(some_views(False), () if name == "heuristic_v1" else some_views(True)):

@@ -8,7 +8,8 @@ from uno_env import Card, Game, Rules, UnoError, agents
 from uno_env.agents.base import agent_seed
 from uno_env.agents.envs.seated_games import SeatedGames
 from uno_env.agents.naming import default_player
-from uno_env.agents.scripted.agent import HEURISTIC_V2, _ask_probabilities
+from uno_env.agents.scripted.agent import FIRST_STYLE, HEURISTIC_V2, _ask_probabilities
+from uno_env.agents.scripted.styles import STYLE_NAMES
 from uno_env.rules import EDITIONS
 
 FILLER = ["yellow 1", "yellow 2", "yellow 3", "yellow 4", "yellow 6", "yellow 8"]
@@ -29,7 +30,7 @@ def any_rules(rng):
 @pytest.mark.parametrize("edition", EDITIONS)
 def test_it_beats_the_baselines_in_every_edition(edition, players):
     for baseline in ("random", "greedy"):
-        result = agents.evaluate("heuristic", baseline, edition, players, games=2000, workers=1)
+        result = agents.evaluate("heuristic", baseline, edition, players, games=4000, workers=1)
         assert result.agent == "heuristic_v2" and result.truncated == 0
         assert result.win_rate > result.fair_share + 0.05
 
@@ -39,15 +40,16 @@ def test_on_the_classic_deck_it_is_near_heuristic_v1():
     assert result.against == ["heuristic_v1"] and result.win_rate > 0.46
 
 
-def test_it_plays_the_same_games_on_whole_states_as_through_views():
-    rng, player = random.Random(0), agents.load("heuristic_v2")
+def test_it_and_its_styles_play_the_same_games_on_whole_states_as_through_views():
+    rng, names = random.Random(0), ["heuristic_v2", *STYLE_NAMES]
     rule_sets = [Rules(), *map(Rules.preset, EDITIONS), *(any_rules(rng) for _ in range(60))]
     games = np.arange(len(rule_sets))
-    tables = SeatedGames(rule_sets, len(games), [player])
-    tables.deal(games, games, np.zeros((len(games), 10), np.int64))
+    seating = (3 * games[:, None] + np.arange(10)) % len(names)
+    tables = SeatedGames(rule_sets, len(games), list(map(agents.load, names)))
+    tables.deal(games, games, seating)
     for index in games.tolist():
         game = Game(tables.rules(index), index)
-        seated = [agents.load("heuristic_v2") for _ in range(game.rules.players)]
+        seated = [agents.load(names[each]) for each in seating[index, : game.rules.players]]
         for seat, agent in enumerate(seated):
             agent.reset(agent_seed(agent, index, seat))
         while not game.is_over:
@@ -58,15 +60,16 @@ def test_it_plays_the_same_games_on_whole_states_as_through_views():
         )
 
 
-def test_it_chooses_alike_in_the_view_the_true_game_and_a_sample():
+def test_each_chooses_alike_in_the_view_the_true_game_and_a_sample():
     def stated_in(states):
         out = np.empty(len(view.rules.actions))
-        _ask_probabilities(states, HEURISTIC_V2, out)
+        _ask_probabilities(states, script, out)
         return out
 
     rng = random.Random(1)
     for seed in range(80):
         game = Game(any_rules(rng), seed)
+        script = HEURISTIC_V2 if seed % 3 == 0 else FIRST_STYLE + seed // 3 % len(STYLE_NAMES)
         for _ in play_randomly(game, rng):
             view = game.view(game.current_player)
             stated = stated_in(view._states)
@@ -99,6 +102,16 @@ def test_it_spends_a_penalty_when_that_puts_a_hand_out():
         )
 
     assert choice(12).startswith("wild +6") and choice(40).startswith("red")
+
+
+def test_where_every_card_is_wild_it_takes_its_free_turns_first():
+    game = Game.from_position("all_wild", [["wild", "wild", "wild skip"], ["wild"] * 7], "wild")
+    assert shares(game) == {"wild skip": 1}
+
+
+def test_it_keeps_its_largest_penalty_as_a_shield():
+    hand = ["wild +10", "red +4", "red 1", "blue 2", "blue 3", "green 4"]
+    assert shares(Game.from_position("no_mercy", [hand, FILLER], "red 5")) == {"red 1": 1}
 
 
 def test_it_aims_at_the_shortest_hand_but_never_its_partners():
