@@ -4,23 +4,20 @@ With one worker, nothing is sent.
 """
 
 import json
-import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from multiprocessing.connection import Connection
 from typing import Any
 
-import numpy as np
 import safetensors.numpy
 import torch
-from torch import Tensor, distributed
+from torch import Tensor
 
 from uno_env._support.faults import describe
 from uno_env.agents.neural.weights_file import Tensors
 from uno_env.errors import UnoError
-
-# How gloo says that the other end has gone.
-_GONE = re.compile("by peer|Broken pipe")
+from uno_env.train.league.links import receive
 
 
 class WorkerLostError(UnoError):
@@ -35,43 +32,46 @@ class WorkerGroup:
     """This worker's place among `size`. The leader has rank 0, and alone writes the run folder.
 
     All workers must call the methods in the same order. `local_rank` counts on this machine, and
-    `check_alive` raises `WorkerLostError` if a worker is known to have ended. Every message goes
-    through the processor's memory, so workers may share a GPU of any kind.
+    `check_alive` raises `WorkerLostError` if a worker is known to have ended. The leader has
+    `links` to all the others, and they have one to it. Every message goes through the processor's
+    memory, so workers may share a GPU of any kind.
     """
 
     rank: int = 0
     size: int = 1
     local_rank: int = 0
     check_alive: Callable[[], None] = lambda: None
+    links: list[Connection] = field(default_factory=list)
 
     def share_of(self, count: int) -> range:
         """This worker's part of `range(count)`."""
         return range(count * self.rank // self.size, count * (self.rank + 1) // self.size)
 
     def add_up(self, tensor: Tensor) -> None:
-        """Replace the tensor, in place, by its sum over the workers."""
+        """Replace a flat tensor, in place, by its sum over the workers."""
         if self.size > 1:
-            with _sending(tensor) as message:
-                distributed.all_reduce(message)
+            for part in self._to_leader(_bytes_of(tensor) if self.rank else b""):
+                tensor += _like(tensor, part).to(tensor.device)
+            self._share(tensor)
 
     def numbers(self, own: int) -> list[int]:
         """Every worker's number, in the order of their ranks."""
-        numbers = torch.zeros(self.size, dtype=torch.int64)
-        numbers[self.rank] = own
-        self.add_up(numbers)
-        return numbers.tolist()
+        return self.from_leader([own, *map(int, self._to_leader(b"%d" % own))])
 
     def gather(self, arrays: Tensors) -> list[Tensors]:
         """Every worker's arrays, in the order of their ranks."""
         if self.size == 1:
             return [arrays]
-        return list(map(safetensors.numpy.load, self._exchange(safetensors.numpy.save(arrays))))
+        own = safetensors.numpy.save(arrays)
+        parts = [own] * self.size if self.rank else [own]
+        parts += self._to_leader(own)
+        return [safetensors.numpy.load(self._from_leader(part)) for part in parts]
 
     def from_leader(self, value: Any) -> Any:
         """The value that the leader gave, which JSON must be able to hold."""
         if self.size == 1:
             return value
-        return json.loads(self._exchange(b"" if self.rank else json.dumps(value).encode())[0])
+        return json.loads(self._from_leader(b"" if self.rank else json.dumps(value).encode()))
 
     def copy_from_leader(self, tensors: Iterable[Tensor]) -> None:
         """Overwrite the tensors with the leader's. Those of one kind travel as one message."""
@@ -79,32 +79,56 @@ class WorkerGroup:
         for tensor in tensors if self.size > 1 else ():
             kinds.setdefault((tensor.dtype, tensor.device), []).append(tensor.detach())
         for alike in kinds.values():
-            with _sending(joined := torch.cat([each.flatten() for each in alike])) as message:
-                distributed.broadcast(message, 0)
+            joined = torch.cat([each.flatten() for each in alike])
+            self._share(joined)
             parts = joined.split([each.numel() for each in alike])
             for tensor, part in zip(alike, parts, strict=True):
                 tensor.copy_(part.view(tensor.shape))
 
-    def _exchange(self, own: bytes) -> list[bytes]:
-        ends = np.cumsum([0, *self.numbers(len(own))])
-        joined = np.zeros(ends[-1], np.uint8)
-        joined[ends[self.rank] : ends[self.rank + 1]] = np.frombuffer(own, np.uint8)
-        self.add_up(torch.from_numpy(joined))
-        return [part.tobytes() for part in np.split(joined, ends[1:-1])]
+    def _to_leader(self, own: Any) -> list[bytes]:
+        """The leader gets the others' messages, and they get none."""
+        with _naming_failures():
+            if not self.rank:
+                return list(map(receive, self.links))
+            self.links[0].send_bytes(own)
+            return []
+
+    def _from_leader(self, own: Any) -> Any:
+        """The leader's message."""
+        with _naming_failures():
+            if self.rank:
+                return receive(self.links[0])
+            for link in self.links:
+                link.send_bytes(own)
+            return own
+
+    def _share(self, tensor: Tensor) -> None:
+        """Overwrite a flat tensor with the leader's."""
+        message = self._from_leader(b"" if self.rank else _bytes_of(tensor))
+        if self.rank:
+            tensor.copy_(_like(tensor, message))
 
 
 ALONE = WorkerGroup()
 
 
+def _bytes_of(tensor: Tensor) -> Any:
+    return tensor.cpu().view(torch.uint8).numpy()
+
+
+def _like(tensor: Tensor, message: bytes) -> Tensor:
+    if len(message) != tensor.nbytes:
+        raise UnoError("The workers are out of step. Each must take as many gradient steps.")
+    received = torch.empty(tensor.shape, dtype=tensor.dtype)
+    memoryview(_bytes_of(received))[:] = message
+    return received
+
+
 @contextmanager
-def _sending(tensor: Tensor) -> Iterator[Tensor]:
-    """The tensor in the processor's memory. What the block makes of that is copied back."""
-    message = tensor.cpu()
+def _naming_failures() -> Iterator[None]:
     try:
-        yield message
-    except RuntimeError as error:
-        if _GONE.search(str(error)):
-            raise WorkerLostError from error
+        yield
+    except (EOFError, ConnectionError) as error:
+        raise WorkerLostError from error
+    except OSError as error:
         raise UnoError(f"The workers can't exchange their data: {describe(error)}.") from error
-    if message is not tensor:
-        tensor.copy_(message)

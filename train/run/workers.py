@@ -1,22 +1,21 @@
 """Starting the workers of a run and ending them: here, or on several machines under torchrun."""
 
+import itertools
+import json
 import os
 import pickle
 import signal
 import socket
-import sys
-import tempfile
-import time
 from collections.abc import Iterator
 from concurrent.futures import Future, as_completed
 from contextlib import contextmanager, suppress
 from functools import partial
+from multiprocessing.connection import Connection
 from pathlib import Path
 
 import torch
 from threadpoolctl import threadpool_limits
 from torch import distributed
-from torch.distributed import FileStore  # type: ignore[attr-defined]
 
 from uno_env._support.faults import describe
 from uno_env.agents.arena.execution.executors import count_cores, in_processes
@@ -25,14 +24,17 @@ from uno_env.errors import UnoError
 from uno_env.train.config import TrainConfig
 from uno_env.train.hardware import device_name
 from uno_env.train.league.group import ALONE, WorkerGroup, WorkerLostError
+from uno_env.train.league.links import Invitation, admit, join
 from uno_env.train.learner import Learner
 from uno_env.train.run.job import Job
 
 # With fewer decisions in its part of a minibatch, one more worker gains next to nothing.
 _LEAST_USEFUL_SHARE = 512
-_POLL_SECONDS = 0.02
+_LOOPBACK = "127.0.0.1"
 _SECONDS_TO_REPORT = 5
 UPDATE, SAVE, OPTIONS, STOP = range(4)
+# A script under torchrun may train several times.
+_meetings = itertools.count()
 
 
 def torchrun_group() -> WorkerGroup | None:
@@ -59,18 +61,18 @@ def leading(job: Job) -> Iterator[Learner]:
     """
     if group := torchrun_group():
         job.config._check_workers(group.size)
-        with _connected(group):
+        with _linked(group, _meet_under_torchrun(group)):
             job.send(group)
             yield _synchronised(job.learner(group))
     elif (size := count_workers(job.config)) > 1:
-        with _children(size, _pickled(job)) as (store, calls):
-            learner = job.learner(WorkerGroup(0, size, 0, partial(_check_alive, calls)))
-            # Connecting would wait half an hour for a worker that has failed to start.
-            while not store.check([f"ready {rank}" for rank in range(1, size)]):
-                learner.group.check_alive()
-                time.sleep(_POLL_SECONDS)
-            with _connected(learner.group, store):
-                yield _synchronised(learner)
+        with socket.create_server((_LOOPBACK, 0)) as server:
+            invitation = Invitation.to(server, _LOOPBACK)
+            with _children(size, _pickled(job), invitation) as calls:
+                group = WorkerGroup(0, size, 0, partial(_check_alive, calls))
+                learner = job.learner(group)
+                with _linked(group, admit(server, invitation.key, size, group.check_alive)):
+                    server.close()
+                    yield _synchronised(learner)
     else:
         yield job.learner(ALONE)
 
@@ -78,7 +80,7 @@ def leading(job: Job) -> Iterator[Learner]:
 @contextmanager
 def following(group: WorkerGroup, own: TrainConfig | None, trust: bool) -> Iterator[Learner]:
     """Under torchrun: make the learner that the leader describes."""
-    with _connected(group):
+    with _linked(group, _meet_under_torchrun(group)):
         job = Job.receive(group, own, trust)
         with using_threads(job.config.threads):
             yield _synchronised(job.learner(group))
@@ -87,7 +89,7 @@ def following(group: WorkerGroup, own: TrainConfig | None, trust: bool) -> Itera
 def follow(learner: Learner) -> Path:
     """Do as the leader orders. Returns the run's folder once it stops."""
     group = learner.group
-    while (order := group.numbers(0)[0]) != STOP:
+    while (order := group.from_leader(None)) != STOP:
         if order == UPDATE:
             learner.improve()
         elif order == SAVE:
@@ -99,7 +101,7 @@ def follow(learner: Learner) -> Path:
 
 def give_order(group: WorkerGroup, order: int) -> None:
     """Have the others join the leader's next UPDATE or SAVE."""
-    group.numbers(order)
+    group.from_leader(order)
 
 
 def share_options(learner: Learner) -> None:
@@ -144,53 +146,42 @@ def using_threads(count: int) -> Iterator[None]:
 
 
 @contextmanager
-def _connected(group: WorkerGroup, store: FileStore | None = None) -> Iterator[None]:
-    """Join the other workers. With a `store` they are all on this machine, and use loopback."""
-    if distributed.is_initialized():
-        if store is not None:
-            raise UnoError("This process already uses torch.distributed. Set workers to 1.")
-        yield
-        return
-    loopback = [name for _, name in socket.if_nameindex() if name in ("lo", "lo0")]
-    hook = sys.excepthook
-    with _environment(
-        {"GLOO_SOCKET_IFNAME": loopback[0]} if loopback and store is not None else {}
-    ):
-        try:
-            distributed.init_process_group("gloo", None, None, group.size, group.rank, store)
-        except RuntimeError as error:
-            raise WorkerLostError(f"The workers can't connect: {describe(error)}.") from error
-        try:
-            yield
-        finally:
-            distributed.destroy_process_group()
-            sys.excepthook = hook  # torch replaces it
-
-
-@contextmanager
-def _environment(variables: dict[str, str]) -> Iterator[None]:
-    before = {name: os.environ[name] for name in variables if name in os.environ}
-    os.environ.update(variables)
+def _linked(group: WorkerGroup, links: list[Connection]) -> Iterator[None]:
+    group.links[:] = links
     try:
         yield
     finally:
-        for name in variables:
-            del os.environ[name]
-        os.environ.update(before)
+        for link in links:
+            link.close()
+
+
+def _meet_under_torchrun(group: WorkerGroup) -> list[Connection]:
+    """The leader leaves its invitation in torchrun's store."""
+    name = f"uno-env/{os.getenv('TORCHELASTIC_RESTART_COUNT')}/{next(_meetings)}"
+    is_local = os.getenv("LOCAL_WORLD_SIZE") == str(group.size)
+    try:
+        store, _, _ = next(distributed.rendezvous("env://"))  # type: ignore[attr-defined]
+        if group.rank:
+            return [join(Invitation(*json.loads(store.get(name))), group.rank)]
+        host = _LOOPBACK if is_local else os.environ["MASTER_ADDR"]
+        family = socket.getaddrinfo(host, None)[0][0]
+        with socket.create_server((host if is_local else "", 0), family=family) as server:
+            store.set(name, json.dumps(invitation := Invitation.to(server, host)))
+            return admit(server, invitation.key, group.size, group.check_alive)
+    except (RuntimeError, OSError) as error:
+        raise WorkerLostError(f"The workers can't connect: {describe(error)}.") from error
 
 
 @contextmanager
-def _children(size: int, job: bytes) -> Iterator[tuple[FileStore, list[Future[None]]]]:
-    """Start the workers of rank 1 and up as child processes, which meet in a temporary file."""
-    with tempfile.TemporaryDirectory(prefix="uno-env-", ignore_cleanup_errors=True) as folder:
-        meeting = str(Path(folder, "store"))
-        with in_processes(_work, size - 1) as pool:
-            calls = [pool.submit(job, meeting, rank, size) for rank in range(1, size)]
-            try:
-                yield FileStore(meeting, -1), calls
-            except WorkerLostError:
-                _raise_first_cause(calls)
-                raise
+def _children(size: int, job: bytes, invitation: Invitation) -> Iterator[list[Future[None]]]:
+    """Start the workers of rank 1 and up as child processes."""
+    with in_processes(_work, size - 1) as pool:
+        calls = [pool.submit(job, invitation, rank, size) for rank in range(1, size)]
+        try:
+            yield calls
+        except WorkerLostError:
+            _raise_first_cause(calls)
+            raise
 
 
 def _check_alive(calls: list[Future[None]]) -> None:
@@ -206,13 +197,12 @@ def _raise_first_cause(calls: list[Future[None]]) -> None:
                 raise error from None
 
 
-def _work(pickled_job: bytes, meeting: str, rank: int, size: int) -> None:
+def _work(pickled_job: bytes, invitation: Invitation, rank: int, size: int) -> None:
     """The life of a child process."""
     # A job scheduler signals every process, and the leader needs all to finish the update.
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
-    job, store = pickle.loads(pickled_job), FileStore(meeting, -1)
+    job, group = pickle.loads(pickled_job), WorkerGroup(rank, size, rank)
     with using_threads(job.config.threads):
-        learner = job.learner(WorkerGroup(rank, size, rank))
-        store.set(f"ready {rank}", "")
-        with _connected(learner.group, store):
+        learner = job.learner(group)
+        with _linked(group, [join(invitation, rank)]):
             follow(_synchronised(learner))

@@ -15,7 +15,7 @@ from uno_env.train import resume, train
 from uno_env.train.run import workers
 from uno_env.train.run.folder import read_metrics
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc, and names lo")
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 
 # It notes each process that plays it, and exits in a process that finds a file of that name.
 BOT = """
@@ -31,8 +31,8 @@ class Bot:
         return view.legal_actions[0]
 """
 SECOND_RANK = """
-import sys, torch.distributed, uno_env.cli
-torch.distributed.init_process_group("gloo", sys.argv[1], rank=1, world_size=2)
+import sys, torch.distributed as d, uno_env.cli
+d.rendezvous = lambda _: iter([(d.FileStore(sys.argv[1], -1), 1, 2)])
 sys.exit(uno_env.cli.main(["train", "--opponents", "bot.py:Bot,self"]))
 """
 
@@ -60,20 +60,16 @@ def test_two_workers_train_the_same_weights_here_and_under_torchrun(tmp_path, mo
     steps = read_metrics(here.folder)["steps"]
     assert 256 <= steps[-1] / len(steps) < 300  # They share each rollout.
 
-    launcher = {"TORCHELASTIC_RUN_ID": "test", "WORLD_SIZE": "2", "GLOO_SOCKET_IFNAME": "lo"}
+    launcher = {"TORCHELASTIC_RUN_ID": "test", "WORLD_SIZE": "2", "LOCAL_WORLD_SIZE": "2"}
     for name, value in (launcher | {"RANK": "0", "LOCAL_RANK": "0"}).items():
         monkeypatch.setenv(name, value)
-    meeting = (tmp_path / "meeting").as_uri()  # torchrun's own would listen beyond loopback.
+    meeting = str(tmp_path / "meeting")  # torchrun's own store would listen beyond loopback.
+    store = distributed.FileStore(meeting, -1)
+    monkeypatch.setattr(distributed, "rendezvous", lambda _: iter([(store, 0, 2)]))
     second = os.environ | {"RANK": "1", "LOCAL_RANK": "1"}
     command = [sys.executable, "-c", SECOND_RANK, meeting]
     with subprocess.Popen(command, env=second, stdout=subprocess.PIPE) as process:
-        hook = sys.excepthook
-        distributed.init_process_group("gloo", meeting, rank=0, world_size=2)
-        try:
-            launched = train(tiny_config("launched", **settings), progress=False)
-        finally:
-            distributed.destroy_process_group()
-            sys.excepthook = hook
+        launched = train(tiny_config("launched", **settings), progress=False)
         assert process.communicate(timeout=60)[0] == b"" and process.returncode == 0
     torch.testing.assert_close(tensors(launched), tensors(here), rtol=0, atol=0)
 
@@ -111,12 +107,3 @@ def test_a_lost_worker_ends_the_run_which_resumes_with_another_count(end, messag
 def test_zero_workers_takes_the_cores_that_help(monkeypatch, cores, threads, count):
     monkeypatch.setattr(workers, "count_cores", lambda: cores)
     assert workers.count_workers(tiny_config(workers=0, threads=threads, batch_size=2048)) == count
-
-
-def test_workers_connect_on_a_system_that_has_no_interface_named_lo(monkeypatch):
-    calls = []
-    monkeypatch.setattr(workers.socket, "if_nameindex", lambda: [(1, "loopback_0")])
-    monkeypatch.setattr(distributed, "init_process_group", lambda *_: calls.append("joined"))
-    monkeypatch.setattr(distributed, "destroy_process_group", lambda: calls.append("left"))
-    with workers._connected(workers.WorkerGroup(0, 2), store=object()):
-        assert calls == ["joined"]
