@@ -22,7 +22,7 @@ from random_play import REWARDS, random_rules
 
 from uno_env import Rules
 
-GAMES_PER_RULE_SET = 10
+GAMES_PER_RULE_SET = 20
 # The twin is slow, so most games are short. The long ones are those that use up the piles.
 SHARES = {"short": 0.93, "any table": 0.06, "long": 0.01}
 

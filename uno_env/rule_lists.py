@@ -1,6 +1,6 @@
 """Rule sets and table sizes, as people give them in a flag or a config.
 
-A file of options goes wherever a preset's name does, and other options change it in the same way.
+There, a file of options may stand for a preset, and other options change it in the same way.
 """
 
 import os
@@ -24,7 +24,7 @@ from uno_env.rules import NAMED_RULES, Rules
 MAX_LIST = 1000
 _KEYS = ["preset", *settings_of(Rules)]
 _KEYS_WITH_FILES = ("rules", "eval_rules", "preset", "new_cards", "grid")
-_PATH = re.compile(r"[/\\]|\.(toml|json)\s*$", re.IGNORECASE)
+_PATH = re.compile(r"[/\\]|\.[a-z]+\s*$", re.IGNORECASE)
 
 
 def read_list(name: str, value: Any) -> list[Any]:
@@ -128,10 +128,21 @@ def _cards_in(entry: Any) -> list[Any]:
     if _PATH.search(entry):
         stored = _read_file(entry)
         with errors_prefixed_with(entry):
-            if isinstance(stored, Mapping) and "name" not in stored:
-                stored = read_keys(stored, ["new_cards"], "key").get("new_cards")
-            return list(read_new_cards(stored))
+            return list(read_new_cards(_cards_stored(stored)))
     return [_card_in(text) for text in entry.split(",") if checks.plain_name(text) != "none"]
+
+
+def _cards_stored(stored: Any) -> Any:
+    """A file of cards has them under `new_cards`, as a file of rules does, or has nothing else."""
+    if not isinstance(stored, Mapping):
+        return stored
+    keys = list(map(checks.plain_name, stored))
+    if others := [key for key in keys if key in _KEYS and key != "new_cards"]:
+        raise UnoError(f"It sets {others[0]!r}, so it is a file of rules. Give it to --rules.")
+    is_bare = "name" in keys or all(isinstance(each, Mapping) for each in stored.values())
+    if is_bare and "new_cards" not in keys:
+        return stored
+    return read_keys(stored, ["new_cards"], "key")["new_cards"]
 
 
 def _card_in(text: str) -> Card:

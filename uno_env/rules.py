@@ -2,7 +2,6 @@
 
 import functools
 import json
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -12,6 +11,7 @@ from uno_env.cards import CLASSIC_CATALOG, MAX_BLANKS, MAX_DECK, MAX_PLAYERS, Ca
 from uno_env.cards.card import read_new_cards
 from uno_env.cards.decks import cards_in_play, deck_as_text, deck_in_words, read_deck
 from uno_env.cards.editions import CLASSIC as CLASSIC
+from uno_env.cards.words import cards_in_words, in_general
 from uno_env.errors import UnoError, short_repr
 from uno_env.rule_checks import check_rules
 
@@ -88,15 +88,6 @@ EDITIONS: Mapping[str, Mapping[str, Any]] = {
     "all_wild": {"deck": "all_wild", "draw_four": "free"},
 }
 NAMED_RULES = {**PRESETS, **EDITIONS, **SMALL_GAMES}
-
-# The options' sentences name the classic cards. For other decks, these words take their place.
-_IN_GENERAL = {
-    "a wild, a +4 or a blank": "wild",
-    "A +2 on a +2, or a +4 on a +4,": "A penalty card on one with the same symbol",
-    "A +2 on a +2": "A coloured penalty card on one with the same symbol",
-    "A +4, or a playable +2, on either card": "Any playable penalty card",
-    "+4": "wild penalty card",
-}
 
 
 def _has_challenges(rules: "Rules") -> bool:
@@ -372,6 +363,12 @@ class Rules:
         return cards_in_play(self.deck, self.blank_cards, self.new_cards)[1]
 
     @functools.cached_property
+    def _symbols(self) -> list[Card]:
+        """Each kind of card that is in play, whatever its colours."""
+        sides = (zip(faces, self._copies, strict=True) for faces in self._catalog.faces)
+        return list(dict.fromkeys(face.card for side in sides for face, copies in side if copies))
+
+    @functools.cached_property
     def _fits_classic(self) -> bool:
         """Whether the cards are the classic deck's or a part of them, with any blanks."""
         are_classic = self._catalog is CLASSIC_CATALOG
@@ -392,8 +389,8 @@ class Rules:
                 line = says if isinstance(says, str) else says.get(value, "")
                 lines.append(line.format(deck_in_words(value) if name == "deck" else value))
         if self._catalog is not CLASSIC_CATALOG:
-            lines = [line if "The deck is" in line else _in_general(line) for line in lines]
-            lines += _cards_in_words(self)
+            lines = [line if "The deck is" in line else in_general(line) for line in lines]
+            lines += cards_in_words(self._symbols, self.new_cards)
         return "\n".join(filter(None, lines))
 
     def __getstate__(self) -> dict[str, Any]:
@@ -431,34 +428,6 @@ def nearest_preset(rules: Rules) -> tuple[str, dict[str, Any]]:
     if "new_cards" in found:
         found["new_cards"] = list(rules.new_cards)
     return preset, found
-
-
-def _in_general(sentence: str) -> str:
-    for classic, general in _IN_GENERAL.items():
-        sentence = sentence.replace(classic, general)
-    return re.sub(r"bluffer draws (\d+)", _bluffers_penalty, sentence)
-
-
-def _bluffers_penalty(classic: re.Match[str]) -> str:
-    more = int(classic[1]) - 4
-    change = f" with {abs(more)} {'more' if more > 0 else 'fewer'}" if more else ""
-    return f"bluffer takes the penalty{change}"
-
-
-def _cards_in_words(rules: Rules) -> list[str]:
-    """A line for each card in play that does something and isn't a classic one."""
-    faces = (
-        pair for side in rules._catalog.faces for pair in zip(side, rules._copies, strict=True)
-    )
-    classic = {(face.card.name, face.card.describe()) for face in CLASSIC_CATALOG.faces[0]}
-    lines = []
-    for card in dict.fromkeys(face.card for face, copies in faces if copies):
-        if card in rules.new_cards:
-            where = f"{card.copies} wild" if card.wild else f"{card.copies} in each colour"
-            lines.append(f"{card.name} ({where}): {card.describe() or 'It has no effect.'}")
-        elif card.describe() and (card.name, card.describe()) not in classic:
-            lines.append(f"{card.name}: {card.describe()}")
-    return list(dict.fromkeys(lines))
 
 
 def _checked_players(players: object) -> int:

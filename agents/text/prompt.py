@@ -1,9 +1,9 @@
 """The prompt that a language model gets. Any change to its words needs a new version."""
 
 from uno_env.cards import CLASSIC_CATALOG
+from uno_env.cards.words import is_unusual
 from uno_env.game import words
 from uno_env.game.game import View
-from uno_env.game.view_format import cards_in_deck
 from uno_env.rules import Rules
 
 PROMPT_VERSION = 1
@@ -66,7 +66,7 @@ def _cards(rules: Rules) -> list[str]:
     """How cards match, and what they do and score. The unusual ones are among the rules."""
     if rules._catalog is CLASSIC_CATALOG:
         return [_CLASSIC_CARDS]
-    cards, sides = cards_in_deck(rules), rules._catalog.colors
+    cards, sides = rules._symbols, rules._catalog.colors
     special = [card for card in cards if not card.is_number]
     lines = ["There are no colours, and any card goes on any other."]
     if sides[0]:
@@ -75,7 +75,7 @@ def _cards(rules: Rules) -> list[str]:
             lines.append(f"These wild cards go on any card, and set the next colour: {wild}.")
     if len(sides) == 2:
         lines.append(_TWO_SIDES.format(*map(", ".join, sides)))
-    usual = (card for card in special if not words.is_unusual(card) and card not in rules.new_cards)
+    usual = (card for card in special if not is_unusual(card) and card not in rules.new_cards)
     lines += (f"{card.name}: {card.describe()}" for card in usual if card.describe())
     points = [f"{card.name} is worth {card.points}" for card in special]
     points += ["a number card is worth its number"] * (len(special) < len(cards))

@@ -7,6 +7,7 @@ says who deals and how every shuffle comes out.
 """
 
 from collections import Counter, namedtuple
+from functools import lru_cache
 from statistics import fmean
 
 COLORS = ["red", "green", "blue", "yellow"]
@@ -90,13 +91,14 @@ class Face:
         self.can_stack = self.is_penalty and symbol.draw != "to_color"
 
 
-def faces_by_side(rules, deck):
+@lru_cache(maxsize=1)
+def faces_by_side(rules):
     """What each card shows on its light side, and on its dark side if it has one."""
     edition = next((name for name in EDITIONS if name in rules.deck), "classic")
     symbols = {
         each.name: each for each in [*IN_EVERY_EDITION, *EDITIONS[edition], *rules.new_cards]
     }
-    cards = set(deck)
+    cards = set(rules.cards)
     light = {card: Face(card.split("/")[0], symbols) for card in cards}
     return light, {card: Face(card.split("/")[1], symbols) for card in cards if "/" in card}
 
@@ -128,7 +130,7 @@ class Twin:
         self.rules, self.dealer, self.shuffle, self.reward = rules, dealer, shuffle, reward
         self.seats = range(rules.players)
         self.deck = rules.cards
-        self.sides = faces_by_side(rules, self.deck)
+        self.sides = faces_by_side(rules)
         self.scores = [0] * rules.players
         self.rewards = [0.0] * rules.players
         self.places = None

@@ -89,6 +89,7 @@ class Card:
             _HANDS.get(self.hands),
             self.reverse and "The direction of play changes.",
             self._draw_in_words(),
+            self.reverse and self.is_penalty and "Between two players, that is its own player.",
             self._skip_in_words(),
             self.flips and "Every card is turned over, and play goes on with the other side.",
         ]

@@ -43,7 +43,7 @@ ACTION_NAMES = (
 )
 NUM_ACTIONS = len(ACTION_NAMES)
 DRAW, PASS, CHALLENGE, UNO, CATCH = range(60, 65)
-FIRST_COLOR, FIRST_SWAP = 65, 73
+FIRST_SWAP = 73
 
 # One word for each card, as in `r5`, `gs`, `y+2` and `wild`.
 SHORT_NAMES = (
@@ -63,7 +63,3 @@ ACTION_OF = np.array(
 )
 CARD_PLAYED = np.full(NUM_ACTIONS, NONE, np.int8)
 CARD_PLAYED[ACTION_OF] = np.arange(NUM_CARDS)[:, None]
-COLOR_AFTER = np.array(
-    [next((i for i, c in enumerate(COLORS) if c in name.split()), NONE) for name in ACTION_NAMES],
-    np.int8,
-)

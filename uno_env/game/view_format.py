@@ -128,16 +128,10 @@ _READERS: dict[str, Callable[[str, Any, Rules], Any]] = {
 _ITEM_KEYS = list({key: 0 for keys in (_EVENT_KEYS, *_MORE_KEYS.values()) for key in keys})
 
 
-def cards_in_deck(rules: Rules) -> list[cards.Card]:
-    """Each kind of card that is in play, whatever its colours."""
-    sides = (zip(faces, rules._copies, strict=True) for faces in rules._catalog.faces)
-    return list(dict.fromkeys(face.card for side in sides for face, copies in side if copies))
-
-
 def cards_table(rules: Rules) -> dict[str, dict[str, Any]]:
     """What each card in play is and does, by its name without a colour."""
     table = {}
-    for card in cards_in_deck(rules):
+    for card in rules._symbols:
         fields = {key: value for key, value in card.to_dict().items() if key not in _UNLISTED}
         fields |= {"flips": True} if card.flips else {}
         fields |= {"effect": effect} if (effect := card.describe()) else {}

@@ -2,15 +2,14 @@
 
 from collections.abc import Iterable, Sequence
 
-from uno_env.cards import CLASSIC_CATALOG, NONE, Card
+from uno_env.cards import NONE, Card
+from uno_env.cards.words import is_unusual
 from uno_env.engine.faces import faces_in
 from uno_env.engine.scoring import MAX_SCORELESS_ROUNDS
 from uno_env.errors import UnoError, short_repr
 from uno_env.events import Event
 from uno_env.game.public_state import PublicState
 from uno_env.game.seat_state import SeatState
-from uno_env.game.view_format import cards_in_deck
-from uno_env.rules import Rules
 
 YOU = "You"
 MAX_NAME_LENGTH = 1000
@@ -57,10 +56,6 @@ QUESTIONS = {
     "target": "choose who draws",
 }
 _ROULETTE = "name a colour, and draw until it comes"
-
-_CLASSIC_CARDS = {
-    (face.card.name, face.card.wild, face.card.describe()) for face in CLASSIC_CATALOG.faces[0]
-}
 
 _PASSES = {
     "drawn": "keep the card",
@@ -120,17 +115,6 @@ def question(table: PublicState) -> str:
     if table.decision == "color" and top.card.draw == "roulette":
         return _ROULETTE
     return QUESTIONS[table.decision or ""].format(card=top.name)
-
-
-def is_unusual(card: Card) -> bool:
-    """Whether it does something, and isn't what the classic deck's card of that name does."""
-    effect = card.describe()
-    return bool(effect) and (card.name, card.wild, effect) not in _CLASSIC_CARDS
-
-
-def unusual_cards(rules: Rules) -> dict[str, str]:
-    """What the deck's unusual cards do, by their names without a colour."""
-    return {card.name: card.describe() for card in cards_in_deck(rules) if is_unusual(card)}
 
 
 def status(table: PublicState, actor: int | None, names: Sequence[str]) -> str:

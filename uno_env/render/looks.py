@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from uno_env.cards import COLORS, NONE, Card, Catalog
 from uno_env.cards.editions import BLANK_CARD, DARK_COLORS, DECKS
-from uno_env.game.words import is_unusual
+from uno_env.cards.words import is_unusual
 from uno_env.render.glyphs import GLYPHS
 
 WIDTH, HEIGHT = 100, 147

@@ -27,7 +27,7 @@ NEAR_MISSES = st.lists(st.sampled_from(WORDS), max_size=5).map("".join)
 def test_the_tables_are_the_twins():
     assert list(ACTION_NAMES) == twin.ACTIONS
     assert sorted(np.repeat(CARD_NAMES, COPIES)) == sorted(twin.DECK + ["blank"] * 4)
-    faces = twin.faces_by_side(Rules(), CARD_NAMES)[0]
+    faces = twin.faces_by_side(Rules(blank_cards=1))[0]
     assert list(POINTS) == [faces[card].symbol.points for card in CARD_NAMES]
 
 

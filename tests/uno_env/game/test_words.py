@@ -49,10 +49,3 @@ def test_the_menu_explains_an_invented_card_once():
         "1. target 1 (Cy, who holds 2 cards)",
         "2. target 2 (Bo, who holds 1 card)",
     ]
-
-
-def test_only_the_unusual_cards_of_a_deck_are_listed():
-    assert words.unusual_cards(Rules()) == {}
-    listed = words.unusual_cards(Rules(deck="flip"))
-    assert set(listed) == {"+1", "flip", "wild +2", "+5", "skip all", "wild draw color"}
-    assert "wild roulette" not in words.unusual_cards(Rules(deck="no_mercy without roulette"))
