@@ -104,3 +104,18 @@ def test_titles_give_a_cards_fields_only_where_its_name_is_not_enough():
         "official, players=2, new_cards=zap:draw=1",
         "official, players=2, new_cards=zap:draw=3",
     ]
+
+
+def test_a_file_of_cards_may_have_a_table_for_each_name():
+    Path("named.toml").write_text(CARD.replace('[[new_cards]]\nname = "storm"', "[storm]"))
+    assert read_rules(None, {"new_cards": "named.toml"}).new_cards == (STORM,)
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [("storm.toml", "a file of rules. Give it to --rules"), ("cards.csv", "isn't valid TOML")],
+)
+def test_another_kind_of_file_is_not_taken_for_cards(name, message):
+    Path("cards.csv").write_text("name,skip\nleap,2\n")
+    with pytest.raises(UnoError, match=f"{name}: .*{message}"):
+        read_rules(None, {"new_cards": name})
