@@ -19,7 +19,7 @@ ORDER = [
     "_aliases",
     "stored",
     "cards",
-    "rule_checks random_rules",
+    "random_rules",
     "events rules",
     "rule_lists engine",
     "encodings",

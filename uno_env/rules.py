@@ -11,9 +11,9 @@ from uno_env.cards import CLASSIC_CATALOG, MAX_BLANKS, MAX_DECK, MAX_PLAYERS, Ca
 from uno_env.cards.card import read_new_cards
 from uno_env.cards.decks import cards_in_play, deck_as_text, deck_in_words, read_deck
 from uno_env.cards.editions import CLASSIC as CLASSIC
+from uno_env.cards.rule_checks import check_rules
 from uno_env.cards.words import cards_in_words, in_general
 from uno_env.errors import UnoError, short_repr
-from uno_env.rule_checks import check_rules
 
 __all__ = ["EDITIONS", "PRESETS", "Rules"]
 

@@ -3,9 +3,10 @@
 import math
 from typing import TYPE_CHECKING
 
-from uno_env.cards import NUM_COLORS, Card
+from uno_env.cards.card import Card
 from uno_env.cards.catalog import Face
 from uno_env.cards.editions import CLASSIC
+from uno_env.cards.ids import NUM_COLORS
 from uno_env.errors import UnoError
 
 if TYPE_CHECKING:
