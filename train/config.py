@@ -104,7 +104,7 @@ class TrainConfig:
     depth: int = setting(2, "Layers that mix the colours, unless init sets it.", high=16)
     games: int = setting(
         _BY_DEVICE,
-        "Games played side by side; by default 512, or more for a GPU.",
+        "Games played side by side; by default 512 or 1,024, or more for a GPU.",
         low=1,
         high=2**16,
     )
@@ -189,9 +189,9 @@ class TrainConfig:
         for name in ("out", "init"):
             if isinstance(path := getattr(self, name), os.PathLike):
                 object.__setattr__(self, name, os.fspath(path))
+        object.__setattr__(self, "rules", tuple(map(resolve_rules, read_list("rules", self.rules))))
         self._suit_the_device()
         check_settings(self)
-        object.__setattr__(self, "rules", tuple(map(resolve_rules, read_list("rules", self.rules))))
         if self.eval_rules is not None:
             sizes = list(dict.fromkeys(rules.players for rules in self.rules))
             tables = rule_sets(

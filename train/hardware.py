@@ -4,6 +4,8 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
+from uno_env.rules import Rules
+
 _SIZES = {"games": 512, "rollout_size": 16_384, "batch_size": 2048}
 # A call costs a GPU as long as thousands of rows do, so its sizes are this many times as large.
 _LEAST_GPU_SCALE, _MOST_GPU_SCALE = 2, 16
@@ -11,6 +13,7 @@ _LEAST_GPU_SCALE, _MOST_GPU_SCALE = 2, 16
 _FEWEST_UPDATES = 120
 _GPU_STEPS_A_MINUTE = 10_000_000  # a cautious guess, for a run that is limited by time
 _MOST_THREADS = 8
+_SMALL_TABLE = 4
 
 
 def device_name(setting: str) -> str:
@@ -27,6 +30,9 @@ def device_name(setting: str) -> str:
 def suited_settings(given: Mapping[str, Any]) -> dict[str, int]:
     """The defaults for a config. Its sizes must fit together, so one that is given fixes all."""
     settings = {"workers": int(given["device"].lower() != "auto"), "threads": 1, **_SIZES}
+    has_no_sizes = all(given[name] is None for name in _SIZES)
+    if has_no_sizes and given["network"] is None and all(map(_is_short, given["rules"])):
+        settings["games"] *= 2
     if all(given[name] is not None for name in settings):
         return settings
     if device_name(given["device"]).partition(":")[0] == "cpu":
@@ -36,9 +42,14 @@ def suited_settings(given: Mapping[str, Any]) -> dict[str, int]:
     settings["threads"] = (
         1 if given["workers"] not in (None, 0, 1) else min(count_cores(), _MOST_THREADS)
     )
-    if all(given[name] is None for name in _SIZES):
+    if has_no_sizes:
         limits = (given["steps"], given["minutes"] and given["minutes"] * _GPU_STEPS_A_MINUTE)
         room = min(filter(None, limits), default=1) / _FEWEST_UPDATES / _SIZES["rollout_size"]
         scale = min(max(2 ** math.floor(math.log2(room)), _LEAST_GPU_SCALE), _MOST_GPU_SCALE)
-        settings |= {name: scale * size for name, size in _SIZES.items()}
+        settings |= {name: scale * settings[name] for name in _SIZES}
     return settings
+
+
+def _is_short(rules: Rules) -> bool:
+    """More games share Python's cost of a step, but the first of them end later in the run."""
+    return rules.scoring == "none" and rules.players <= _SMALL_TABLE

@@ -37,6 +37,10 @@ class Soap(torch.optim.Optimizer):
             self.state[weight] = {"step": torch.tensor(0.0), **moments, **_first_axes(weight)}
         self._join_moments()
 
+    def add_param_group(self, param_group: dict[str, Any]) -> None:
+        """torch's own imports its compiler, which takes a second."""
+        self.param_groups.append(self.defaults | param_group)
+
     def __setstate__(self, state: dict[str, Any]) -> None:
         """Copying and `load_state_dict` both come through here."""
         super().__setstate__(state)
