@@ -17,8 +17,9 @@ class Budgets:
     """`spent` has each agent's tokens by its id. The tables of one experiment share it."""
 
     def __init__(
-        self, entrants: Sequence[Entrant], spent: Counter[int], log: GameLog | None
+        self, entrants: Sequence[Entrant], spent: Counter[int], log: GameLog | None, series: int
     ) -> None:
+        self._series = series  # Its games begin, and are counted, together.
         self._agents = {
             index: each.agent
             for index, each in enumerate(entrants)
@@ -42,10 +43,11 @@ class Budgets:
         for index, agent in self._agents.items():
             spent, a_game = self._spent[id(agent)], self._dearest[index]
             if under_way:
-                a_game = max(a_game, _FIRST_GUESS // (1 + self._games[index]))
+                a_game = max(a_game, self._series * _FIRST_GUESS // (1 + self._games[index]))
             if spent + (under_way + 1) * a_game > agent.budget:
+                unit = "game" if self._series == 1 else "series"
                 return ServiceError(
                     f"{agent.name} has used {spent:,} tokens of its budget of {agent.budget:,}, "
-                    f"and a game takes up to {a_game:,}. Raise :budget= to go on."
+                    f"and a {unit} takes up to {a_game:,}. Raise :budget= to go on."
                 )
         return None

@@ -63,8 +63,8 @@ def evaluate(
     Agents are whatever `load` takes. `against` may be a list, which fills the other seats in order,
     over and over. In pairs, the deals take `partners`, or one `partner`, in turn; "self", the
     default, is the agent itself. Each table stays together for a `series` of games, and `games` is
-    rounded up to whole ones. It is 10,000, unless
-    `precision` is given: then play stops once the interval is ± that fraction, or at `games`.
+    rounded up to whole ones. It is 10,000, unless `precision` is given: then play stops once the
+    interval is ± that fraction, or at `games`.
     With `positions`, a list or a JSON file, the deals start from those in turn. `reduce_luck`
     adds a narrower estimate, to which `precision` then applies, and makes `games` 1,000. Where
     a language model plays, it is 100.
@@ -238,8 +238,10 @@ class Evaluation:
             most = _rounded_up(usual, step) if self._by_position or partners > 1 else usual
         most = self._schedule.whole_series(most)
         if not quiet and not reduce_luck:
-            what = "the win rate" if self._count == 1 else "the difference"
-            mention_width(what, most, 1 / count_sides(self._schedule.rules), self._count)
+            what, variance = "the win rate" if self._count == 1 else "the difference", self._count
+            if series > 1:
+                what, variance = "the gain over a series", 2 * series
+            mention_width(what, most, 1 / count_sides(self._schedule.rules), variance)
         mention_unplayed_positions(self._schedule, math.ceil(most / partners))
         goal = most if precision is None else _rounded_up(2 / precision * series, step)
         with open_session(
@@ -344,7 +346,10 @@ class Evaluation:
             stalled[names[index]] += self._stalled[index]
         opposite = self._schedule.lineups[candidate :: self._count, rules.players // 2]
         partners = opposite.tolist() * rules.teams
-        partner_names = distinct_names([names[index] for index in partners])
+        is_listed = len(partners) > 1
+        partner_names = distinct_names(
+            [SELF if is_listed and index == candidate else names[index] for index in partners]
+        )
         return Result(
             agent=names[candidate],
             against=[names[index] for index in self._opponents],
@@ -367,5 +372,5 @@ class Evaluation:
             mean_moves=None if self._lacks_moves else int(self._moves[candidate]) / games,
             move_quality=move_quality(self._rated_moves, candidate),
             series=self._by_game[candidate].results() if self._by_game else None,
-            by_partner=self._by_partner(candidate, partner_names) if len(partners) > 1 else {},
+            by_partner=self._by_partner(candidate, partner_names) if is_listed else {},
         )

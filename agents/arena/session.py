@@ -206,7 +206,7 @@ class Session:
         self._may_spread = False
         self._why_closed: str | None = None  # if the log can be read, but not added to
         self.identities = [str(identity) for identity in contest.identities]
-        self._budgets = Budgets(entrants, settings.tokens, log)
+        self._budgets = Budgets(entrants, settings.tokens, log, contest.schedule.series)
         self._transcripts = Transcripts(entrants, contest.schedule.rules, log)
         self._show_progress = stack.enter_context(progress_bar("Playing", settings.progress))
 

@@ -150,7 +150,7 @@ def test_partners_take_the_deals_in_turn():
         return agents.evaluate("heuristic", "greedy", PAIRS, games=4000, **who)
 
     result = play(partners="uniform, Self")
-    assert result.partner == "uniform, heuristic_v1"
+    assert result.partner == "uniform, self"
     poor, good = (rate.value for rate in result.by_partner.values())
     assert result.win_rate == pytest.approx((poor + good) / 2)
     assert poor == pytest.approx(play(partner="uniform").win_rate, abs=0.06)
