@@ -235,14 +235,14 @@ class Evaluation:
         most, precision, reduce_luck = size
         if most is None:
             usual = size.usual(any(each.identity.is_dear for each in self._entrants))
-            most = _rounded_up(usual, step) if self._by_position or partners > 1 else usual
-        most = self._schedule.whole_series(most)
+            most = _rounded_up(usual, step) if self._by_position else usual
+        most = _rounded_up(most, step if partners > 1 else series)
         if not quiet and not reduce_luck:
             what, variance = "the win rate" if self._count == 1 else "the difference", self._count
             if series > 1:
                 what, variance = "the gain over a series", 2 * series
             mention_width(what, most, 1 / count_sides(self._schedule.rules), variance)
-        mention_unplayed_positions(self._schedule, math.ceil(most / partners))
+        mention_unplayed_positions(self._schedule, most // partners)
         goal = most if precision is None else _rounded_up(2 / precision * series, step)
         with open_session(
             self._schedule, self._entrants, settings, most * self._count, reduce_luck=reduce_luck

@@ -157,6 +157,7 @@ def test_partners_take_the_deals_in_turn():
     assert good == pytest.approx(play().win_rate, abs=0.06)
     assert good > poor + 0.1
     assert play(partners="self") == play()
+    assert agents.evaluate("greedy", rules=PAIRS, games=1, partners="random,self").games == 8
 
 
 def test_a_comparison_gives_both_agents_the_same_partners_and_series():
