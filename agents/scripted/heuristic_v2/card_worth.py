@@ -41,6 +41,7 @@ _USUAL_URGENCY = _URGENCY[5]
 _LONG_ENOUGH = 6
 _CARDS_TO_A_COLOR = 4  # about what a draw to a colour takes
 _USUAL_COPIES = 8  # of a symbol
+_SHORT_PILES = 45
 _GOING_OUT = 1000.0
 _DEAD_END = -60.0  # for keeping only cards that `last_card` forbids a hand to end on
 
@@ -167,6 +168,9 @@ def harm(state: State, victim: int, count: int, weights: Weights) -> float:
     if not is_rival(state, victim):
         return weights.spare_partner * count
     worth = count * (weights.deal_out + weights.punish * (urgency(state, victim) - _USUAL_URGENCY))
+    if not state.colors and state.draw_size + state.discard_size < _SHORT_PILES:
+        # Early attacks would soon be drawn and played again, and never let the game end.
+        worth += weights.save_attacks * count
     if state.rules.mercy:
         worth += weights.knock_out * (state.hand_sizes[victim] + count >= state.rules.mercy)
     return worth
@@ -245,6 +249,9 @@ def _dealing(state: State, outlook: Outlook, card: int, weights: Weights) -> flo
     if has(faces.reversing, card) and size_of(state.seats_in) > 2:
         victim = previous_seat(state, outlook.seat)
     elif has(faces.reversing, card) and not _can_pass_on(state, card):
+        others = state.hand_sets[outlook.seat] & ~faces.wild & ~same_symbol(state, card)
+        if state.rules.voluntary_draw and not others:  # To wait would only put it off, for ever.
+            return 0.0
         victim = outlook.seat
     if victim != outlook.seat:
         worth += weights.stack * state.penalty

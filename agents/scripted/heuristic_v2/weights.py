@@ -36,6 +36,7 @@ _WEIGHTS = {
     "deny_turn": (33.1, 9.5),
     "punish": (9.8, 3.4),
     "deal_out": (0.8, 0.44),
+    "save_attacks": (0.0, -0.6),
     "knock_out": (119.3, 15.7),
     "backfire": (-14.8, -5.6),
     "stack": (4.5, 6.1),

@@ -114,6 +114,18 @@ def test_it_keeps_its_largest_penalty_as_a_shield():
     assert shares(Game.from_position("no_mercy", [hand, FILLER], "red 5")) == {"red 1": 1}
 
 
+def test_its_games_against_itself_end_at_a_full_table_of_all_wild():
+    rules = Rules.preset("all_wild", players=10, max_steps=2000)
+    assert agents.evaluate("heuristic", "heuristic", rules, games=200, workers=1).truncated == 0
+
+
+def test_it_plays_a_penalty_on_itself_when_it_has_nothing_else_to_wait_for():
+    rules = Rules(new_cards=[Card("boomerang", draw=3, reverse=True, copies=2)])
+    hand = ["red boomerang", "blue boomerang", "blue boomerang", "green boomerang"]
+    for more, action in [([], "red boomerang"), (["blue 1"], "draw")]:
+        assert shares(Game.from_position(rules, [hand + more, FILLER], "red 5")) == {action: 1}
+
+
 def test_it_aims_at_the_shortest_hand_but_never_its_partners():
     dart = Card("dart", draw=2, target="chosen")
     hands = [["red dart", "red 1"], FILLER, ["blue 1"], ["green 1", "green 2"]]
