@@ -9,6 +9,7 @@ from .arena.standings import Matchup as Matchup
 from .arena.standings import Standing as Standing
 from .arena.standings import TournamentResult as TournamentResult
 from .arena.suite import SuiteResult as SuiteResult
+from .arena.suite import SuiteScore as SuiteScore
 from .arena.suite import evaluate_suite as evaluate_suite
 from .arena.tables import evaluate_tables as evaluate_tables
 from .arena.tournaments import tournament as tournament

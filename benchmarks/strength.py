@@ -16,11 +16,11 @@ from uno_env import Rules, agents
 from uno_env.agents.envs.play_statistics import BLUFFS, CHALLENGES, CHANCES, DRAW_FOURS_PLAYED
 from uno_env.agents.envs.seated_games import SeatedGames
 from uno_env.cards import CHALLENGE
-from uno_env.rules import PRESETS
+from uno_env.rules import EDITIONS, PRESETS
 
 PAGE = Path(__file__).parents[1] / "docs" / "strength.md"
 SEED = 57_721_566  # used for nothing else
-GAMES = 100_000
+GAMES, ANY_DECK_GAMES = 100_000, 20_000
 
 TABLES = [
     *(Rules.preset(name, players=players) for name, players in product(PRESETS, (2, 4, 10))),
@@ -114,6 +114,22 @@ def _against_former_champions(measurer: Measurer) -> Iterator[str]:
     yield _table(["rules", "players", "fair share", "games", *header], rows)
 
 
+def _on_any_deck(measurer: Measurer) -> Iterator[str]:
+    rows, opponents = [], ("random", "greedy", "heuristic_v1")
+    for name, players in product((*EDITIONS, "official", "simple", "party"), (2, 4)):
+        rules = Rules.preset(name, players=players)
+        fit = opponents[:2] if name in EDITIONS else opponents
+        cells = [measurer.cell("heuristic_v2", each, rules, ANY_DECK_GAMES) for each in fit]
+        rows.append([f"`{name}`", str(players), f"{100 / players:.0f}", *[*cells, ""][:3]])
+    yield "## `heuristic_v2`, on any deck"
+    yield (
+        f"Each figure is over {ANY_DECK_GAMES:,} games. Its weights were tuned against itself and "
+        "`greedy`, under these rules\nbut `simple`, and on one deck with invented cards."
+    )
+    header = [f"against `{name}`" for name in opponents]
+    yield _table(["rules", "players", "fair share", *header], rows)
+
+
 def _without_challenges() -> agents.BatchAgent:
     champion, random = agents.load("champion"), np.random.default_rng(SEED)
 
@@ -186,7 +202,7 @@ def main(logs: Path, workers: int | None) -> None:
         f"Of these {measurer.games:,} games, {measurer.truncated:,} were truncated. "
         "Under `spanish`, a win is going out first."
     )
-    parts += [*_bluffs(), *_stalling(measurer)]
+    parts += [*_on_any_deck(measurer), *_bluffs(), *_stalling(measurer)]
     PAGE.write_text("\n\n".join(parts) + "\n", encoding="utf-8")
 
 

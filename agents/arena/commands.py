@@ -21,7 +21,7 @@ styled:style=K, search, champion, champion_v1 to champion_v4, a run folder, a we
 Stable-Baselines3 .zip, an .onnx from uno export, my_bot.py:Bot, module:Bot, llm:MODEL for a
 language model at OPENAI_BASE_URL, or "exec:COMMAND" for any program. Options follow after colons:
 search:simulations=200:name=Quick."""
-_SUITE_OPTIONS = ("games", "out", "records", "time_limit", "workers", "ray")
+_SUITE_OPTIONS = ("suite", "tracks", "games", "out", "records", "time_limit", "workers", "ray")
 
 
 def worker_flags(command: Command) -> Command:
@@ -72,7 +72,16 @@ def _read_precision(text: str | None) -> float | None:
     return number / 100 if "%" in text else number
 
 
-@click.command("eval", epilog=AGENTS_HELP)
+class _EvalCommand(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """In `uno eval --suite AGENT`, the agent mustn't be taken for the suite's name."""
+        try:
+            return super().parse_args(ctx, list(args))
+        except click.MissingParameter:
+            return super().parse_args(ctx, sorted(args, key="--suite".__eq__))
+
+
+@click.command("eval", cls=_EvalCommand, epilog=AGENTS_HELP)
 @click.argument("agent")
 @click.option(
     "--against",
@@ -97,7 +106,14 @@ def _read_precision(text: str | None) -> float | None:
 )
 @click.option("--precision", metavar="X", help="Play until the interval is ± this: 0.01 or 1%.")
 @click.option("--reduce-luck", is_flag=True, help="Add a narrower estimate, for dear games.")
-@click.option("--suite", is_flag=True, help="Play the fixed set of tables and opponents.")
+@click.option(
+    "--suite",
+    is_flag=False,
+    flag_value="suite_v1",
+    metavar="[NAME]",
+    help="Play a fixed set of tables and opponents: suite_v1, or generalization.",
+)
+@click.option("--tracks", metavar="TRACK,...", help="Only these of the suite generalization.")
 @_play_flags
 @rule_list_flags
 def evaluate(
@@ -106,7 +122,8 @@ def evaluate(
     rival: str | None,
     precision: str | None,
     as_json: bool,
-    suite: bool,
+    suite: str | None,
+    tracks: str | None,
     rules: str,
     players: str | None,
     options: dict[str, Any],
@@ -117,15 +134,18 @@ def evaluate(
     from uno_env.agents.arena.suite import evaluate_suite
     from uno_env.agents.arena.tables import as_json_list, evaluate_tables
 
-    if suite:
+    if suite is not None:
         _refuse_beside_suite()
+        given |= {"suite": suite, "tracks": tracks}
+    elif tracks is not None:
+        raise UnoError("--tracks needs --suite generalization.")
     sizes = _hands_in(given["positions"]) if players is None else {"players": players}
     tables = list(dict.fromkeys(rule_sets(rule_tables(rules), options | sizes)))
     given |= {"against": against or "random", "precision": _read_precision(precision)}
     given["partners"] = given["partners"] or None
     result: Any
     with _running_agents():
-        if suite:
+        if suite is not None:
             result = evaluate_suite(agent, progress=True, **{k: given[k] for k in _SUITE_OPTIONS})
         elif len(tables) > 1:
             result = evaluate_tables(agent, rules=tables, rival=rival, progress=True, **given)
@@ -170,7 +190,7 @@ def _refuse_beside_suite() -> None:
     context = click.get_current_context()
     for parameter in context.command.params:
         is_given = context.get_parameter_source(parameter.name or "") != ParameterSource.DEFAULT
-        if is_given and parameter.name not in ("agent", "suite", "as_json", *_SUITE_OPTIONS):
+        if is_given and parameter.name not in ("agent", "as_json", *_SUITE_OPTIONS):
             raise UnoError(
                 f"--suite fixes its own tables and seeds. Leave out {parameter.opts[0]}."
             )

@@ -12,7 +12,7 @@ from uno_env._support.faults import describe
 from uno_env._support.user_code import Spec
 from uno_env.agents.arena.execution.packing import pack_sources, pickle_with_code
 from uno_env.agents.arena.identity import Identity, identify
-from uno_env.agents.base import Agent, SeededAgent, name_of
+from uno_env.agents.base import Agent, BatchAgent, SeededAgent, name_of
 from uno_env.agents.envs.seated_games import plays_in_batches
 from uno_env.agents.external.process_agent import IsolatedAgent, ProcessAgent
 from uno_env.agents.loading import load, under
@@ -63,6 +63,10 @@ class Entrant:
         name = name_of(agent if self.name == name_of(self.agent) else self)
         spec = self.spec and exact_under(self.spec, rule_sets)
         return replace(self, name=name, agent=agent, spec=spec)
+
+    def refusal(self, rules: Rules) -> str | None:
+        """Why it can't play these rules, if that is known before a game."""
+        return self._apply(partial(_why_unfit, rules))
 
     def _apply(self, function: Callable[[Agent], T]) -> T:
         """Call a function on the agent, in the process that has its code."""
@@ -127,6 +131,15 @@ def distinct_names(names: list[str]) -> list[str]:
 def _runs_users_files(spec: Spec) -> bool:
     """Whether `load` reads a user's code or weights, as another process could do in our place."""
     return is_file_or_module(spec) and spec.source != "__main__"
+
+
+def _why_unfit(rules: Rules, agent: Agent) -> str | None:
+    try:
+        if isinstance(agent := under(agent, [rules]), BatchAgent):
+            agent._check_rules([rules])
+    except UnoError as error:
+        return str(error)
+    return None
 
 
 def _display_name(spec: Spec, agent: Agent) -> str:

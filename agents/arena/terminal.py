@@ -25,7 +25,7 @@ from uno_env.agents.arena.standings import (
     wins,
 )
 from uno_env.agents.arena.statistics import half_width
-from uno_env.agents.arena.suite import SuiteResult
+from uno_env.agents.arena.suite import SuiteResult, SuiteScore
 from uno_env.agents.external.output import say
 from uno_env.errors import printable
 from uno_env.rule_lists import titles_of
@@ -251,12 +251,41 @@ def print_suite(outcome: SuiteResult) -> None:
         [str(each.rules), each.against[0], f"{each.fair_share:.1%}", *figures(each)]
         for each in outcome.results
     )
-    print_table(["rules", "against", "fair", *FIGURES], rows, words=2)
+    if outcome.tracks:
+        _print_scores("table", [row for track in outcome.tracks.values() for row in track.rows])
+    else:
+        print_table(["rules", "against", "fair", *FIGURES], rows, words=2)
     _say_who_stalled([outcome.results])
     _say_counted([outcome.results])
     _print_move_quality((f"{r.rules} {_field(r)}", r.move_quality) for r in outcome.results)
-    mean = percent(outcome.win_rate, outcome.interval)
-    say("", f"Mean win rate: {mean}. A fair share is {outcome.fair_share:.1%}.")
+    if not outcome.tracks:
+        mean = percent(outcome.win_rate, outcome.interval)
+        say("", f"Mean win rate: {mean}. A fair share is {outcome.fair_share:.1%}.")
+        return
+    say("")
+    _print_scores("track", outcome.tracks.values())
+    say("", "The fair share scores 0, and the reference 1. The intervals are at 95%.")
+    for track in outcome.tracks.values():
+        if track.gain is not None and track.gain_interval:
+            gain = points(track.gain, track.gain_interval, " points")
+            say(f"From the first game of a series to the last, it gains {gain}.")
+    if outcome.score is not None and outcome.score_interval:
+        say(f"Mean score: {_score(outcome.score, outcome.score_interval)}.")
+
+
+def _score(score: float, interval: tuple[float, float]) -> str:
+    return f"{score:.2f} ({interval[0]:.2f} to {interval[1]:.2f})"
+
+
+def _print_scores(title: str, scores: Iterable[SuiteScore]) -> None:
+    rows = (
+        [
+            *(each.name, f"{each.fair_share:.1%}", f"{each.reference:.1%}"),
+            *(percent(each.win_rate, each.interval), _score(each.score, each.score_interval)),
+        ]
+        for each in scores
+    )
+    print_table([title, "fair", "reference", "wins", "score"], rows)
 
 
 def print_tournament(result: TournamentResult) -> None:

@@ -89,7 +89,8 @@ def _commands():
             for each in options
             for flag in (*each.opts, *each.secondary_opts)
         )
-        yield f"uno {name}", sorted(flags)
+        may_stand_alone = (each.opts[0] for each in options if each._flag_needs_value)
+        yield f"uno {name}", sorted({*flags, *may_stand_alone})
 
 
 def public_names():
