@@ -19,8 +19,10 @@ from uno_env.cli.flags import (
     setting_option,
 )
 from uno_env.errors import UnoError
+from uno_env.rule_lists import titles_of
 from uno_env.rules import Rules, nearest_preset
 from uno_env.train.config import TrainConfig
+from uno_env.train.endless_rules import samples_of
 
 if TYPE_CHECKING:
     from uno_env.train.run.loop import Run
@@ -59,7 +61,7 @@ def train(
     """Train a player, with PPO or another algorithm.
 
     Flags override the config, which is a TOML file with the same keys, or the name of one that
-    ships: quickstart or champion_v1.
+    ships: quickstart, generalist or champion_v1.
     """
     given = _given(flags, options)
     if resume is None:
@@ -148,11 +150,11 @@ def _print_results(run: "Run", exploited: str | None = None) -> None:
     if (group := torchrun_group()) and group.rank:
         return
     say("", f"Trained for {run.steps:,} steps in {run.seconds:,.0f} s, into {run.folder}")
-    for rules in dict.fromkeys(result.rules for result in run.results):
+    for rules, title in titles_of(result.rules for result in run.results).items():
         results = [result for result in run.results if result.rules == rules]
         counts = dict.fromkeys(f"{result.games:,}" for result in results)
         each = " against each" if len(counts) == 1 else ""
-        say(f"{' and '.join(counts)} games{each} ({rules}):", "")
+        say(f"{' and '.join(counts)} games{each} ({title}):", "")
         print_table(["against", *FIGURES], ([row.against[0], *figures(row)] for row in results))
         print_partners([(row.against[0], row) for row in results], "against")
         print_series([(f"against {row.against[0]}", row.series) for row in results])
@@ -164,7 +166,7 @@ def _print_results(run: "Run", exploited: str | None = None) -> None:
                 "",
             )
     player = str(run.folder) if run.config.network is None else f"{run.folder}:trust=true"
-    command = ["uno", "eval", player, "--against", default_player(run.config.rules[0])]
-    command += rule_arguments(run.config.rules[0])
+    first = samples_of(run.config.rules)[0]
+    command = ["uno", "eval", player, "--against", default_player(first), *rule_arguments(first)]
     command += ["--series", str(run.config.series)] * (run.config.series > 1)
     say(f"Next: {command_line(command)}")

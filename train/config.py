@@ -15,11 +15,12 @@ from uno_env._support.settings import check_settings, read_keys, setting, settin
 from uno_env._support.user_code import names_code, spec_of
 from uno_env.agents.envs.seating import MAX_SERIES, SELF, checked_series, require_teams
 from uno_env.errors import UnoError, short_repr
-from uno_env.rule_lists import read_list, rule_sets, rule_tables, with_files_beside
+from uno_env.rule_lists import read_list, rule_tables, sized_tables, with_files_beside
 from uno_env.rules import Rules, nearest_preset, resolve_rules
 from uno_env.stored import formats
 from uno_env.stored.players import TODAY, meanings_under
 from uno_env.stored.reader import upgraded
+from uno_env.train.endless_rules import EndlessRules, read_rule_set, samples_of
 from uno_env.train.hardware import suited_settings
 from uno_env.train.kept_code import CODE_SETTINGS, KeptCode
 
@@ -39,7 +40,9 @@ _BY_DEVICE: Any = None  # a default that `suited_settings` fills in
 class TrainConfig:
     """The settings of `train`. Each is also a key of a TOML file and a flag of `uno train`."""
 
-    rules: tuple[Any, ...] = setting(("official",), "Rule sets, given to the games in turn.")
+    rules: tuple[Any, ...] = setting(
+        ("official",), "Rule sets, given to the games in turn. random draws ever new ones."
+    )
     opponents: tuple[Any, ...] = setting(
         ("heuristic", SELF), "Agents to train against; self is the learner and its past selves."
     )
@@ -189,14 +192,12 @@ class TrainConfig:
         for name in ("out", "init"):
             if isinstance(path := getattr(self, name), os.PathLike):
                 object.__setattr__(self, name, os.fspath(path))
-        object.__setattr__(self, "rules", tuple(map(resolve_rules, read_list("rules", self.rules))))
+        object.__setattr__(self, "rules", tuple(map(_rule_set, read_list("rules", self.rules))))
         self._suit_the_device()
         check_settings(self)
         if self.eval_rules is not None:
             sizes = list(dict.fromkeys(rules.players for rules in self.rules))
-            tables = rule_sets(
-                rule_tables(read_list("eval_rules", self.eval_rules)), {"players": sizes}
-            )
+            tables = _eval_rule_sets(self.eval_rules, {"players": sizes})
             object.__setattr__(self, "eval_rules", tables)
         in_pairs = [rules for rules in self.eval_rules or () if rules.teams]
         for name, more in (
@@ -222,6 +223,12 @@ class TrainConfig:
         checked_series(self.series, self.positions is not None)
         if self.partners != (SELF,):
             require_teams(self.rules)
+        for name in ("network", "positions") if self._is_endless() else ():
+            if getattr(self, name) is not None:
+                raise UnoError(
+                    f"{name} needs decks that are known beforehand, and random draws ever new "
+                    "ones. List some by their seeds, as in random:seed=1,random:seed=2."
+                )
         self._check_code()
         self._check_sizes()
 
@@ -296,7 +303,10 @@ class TrainConfig:
                 raise UnoError(f"{count} workers share {name}, so it must be at least {least}.")
 
     def _eval_tables(self) -> list[Rules]:
-        return list(dict.fromkeys(self.eval_rules or self.rules))
+        return list(dict.fromkeys(self.eval_rules or samples_of(self.rules)))
+
+    def _is_endless(self) -> bool:
+        return any(isinstance(each, EndlessRules) for each in self.rules)
 
     def _curve_games(self) -> int:
         usual = min(self.eval_games or CURVE_GAMES, CURVE_GAMES)
@@ -325,11 +335,10 @@ class TrainConfig:
         needs_size = "players" not in options and any("players" not in each for each in tables)
         if needs_size and given.get("positions") is not None:
             options["players"] = len(_read_positions(given["positions"])[0]["hands"])
-        rules = rule_sets(tables, options)
+        rules = tuple(map(read_rule_set, sized_tables(tables, options)))
         if given.get("eval_rules") is not None:
             sized = {"players": list(dict.fromkeys(each.players for each in rules))} | options
-            listed = read_list("eval_rules", given["eval_rules"])
-            given["eval_rules"] = rule_sets(rule_tables(listed), sized)
+            given["eval_rules"] = _eval_rule_sets(given["eval_rules"], sized)
         return cls(rules=rules, **{key: declared[key].read(value) for key, value in given.items()})
 
     @classmethod
@@ -393,6 +402,17 @@ def config_keys(values: object) -> dict[str, Any]:
     }
 
 
+def _rule_set(entry: Any) -> Rules | EndlessRules:
+    if isinstance(entry, EndlessRules):
+        return entry
+    return read_rule_set({"preset": entry}) if isinstance(entry, str) else resolve_rules(entry)
+
+
+def _eval_rule_sets(entries: Any, options: dict[str, Any]) -> tuple[Rules, ...]:
+    tables = sized_tables(rule_tables(read_list("eval_rules", entries)), options)
+    return tuple(samples_of(map(read_rule_set, tables)))
+
+
 def _agents(name: str, value: Any, played: tuple[Rules, ...]) -> tuple[Any, ...]:
     from uno_env.agents.naming import listed, members_of
 
@@ -433,7 +453,9 @@ def _read_positions(positions: Any) -> list[dict[str, Any]]:
     return read_positions(positions)
 
 
-def _table_of(rules: Rules) -> dict[str, Any]:
+def _table_of(rules: Rules | EndlessRules) -> dict[str, Any]:
+    if isinstance(rules, EndlessRules):
+        return rules.to_dict()
     preset, changes = nearest_preset(rules)
     if rules.new_cards:
         changes["new_cards"] = rules.to_dict()["new_cards"]

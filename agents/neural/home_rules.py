@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from uno_env.random_rules.naming import is_endless
 from uno_env.rules import Rules
 
 
@@ -16,7 +17,9 @@ def home_rules(header: dict[str, Any]) -> Rules | None:
     if header.get("rules") is not None:
         return Rules.from_dict(header["rules"])
     try:
-        return usual_among(list(map(Rules.from_dict, header["training"]["config"]["rules"])))
+        tables = header["training"]["config"]["rules"]
+        fixed = (each for each in tables if "preset" not in each or not is_endless(each["preset"]))
+        return usual_among(list(map(Rules.from_dict, fixed)))
     except (TypeError, LookupError):  # A model that was made elsewhere may not say.
         return None
 

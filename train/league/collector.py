@@ -25,6 +25,7 @@ from uno_env.envs.pool import Indices
 from uno_env.envs.threads import run_on_threads
 from uno_env.train.config import TrainConfig
 from uno_env.train.league.actor import Actor, Answer, DeviceActor
+from uno_env.train.league.endless_games import EndlessGames
 from uno_env.train.league.group import WorkerGroup
 from uno_env.train.league.opponents import League
 from uno_env.train.league.rollout import NO_ROW, OpenChoices, Rollout
@@ -90,18 +91,7 @@ class Collector:
         self._network, self._league, self._group = network, league, group
         self._behaviour, self._threads = behaviour, config.threads
         share = group.share_of(config.games)
-        rule_sets = [with_round_limit(rules, config.cut_after) for rules in config.rules]
-        first = share.start % len(rule_sets)
-        teachers = [] if config.teacher is None else [load(config.teacher)]
-        self.games = SeatedGames(
-            rule_sets[first:] + rule_sets[:first],
-            len(share),
-            [*league.agents, *teachers],
-            reward=config.reward,
-            encoder=network.encoder,
-            positions=config.positions or (),
-            adviser=len(league.agents) if teachers else None,
-        )
+        self.games = _seated_games(config, network, league, share)
         rules, seats = self.games.states["rules"], self.games.seats
         self._players, self._series = rules["players"].astype(np.int64), config.series
         self._sides = self._players >> rules["teams"]
@@ -112,7 +102,9 @@ class Collector:
 
         self._target = max(config.rollout_size // group.size, 1)
         columns = network.encoder.size + network.hidden_columns
-        by_game = [rule_sets[game % len(rule_sets)] for game in share]
+        by_game = list(map(self.games.rules, range(len(share))))
+        if isinstance(self.games, EndlessGames):
+            by_game = self.games.rule_sets  # They keep this list up.
         widths = (columns, network.memory_size, self.games.num_actions)
         end_rows = len(share) * seats * (config.series > 1)  # that the last step may add
         self.rollout = Rollout(self._target + end_rows, by_game, seats, *widths, device)
@@ -144,6 +136,8 @@ class Collector:
         if not self._is_dealt:
             self._deal(np.arange(games.size), random)
             self._is_dealt = True
+        elif isinstance(games, EndlessGames):
+            games.renew(self._target, random)
 
         def play(part: slice) -> Iterator[None]:
             idle_steps = 0
@@ -305,6 +299,26 @@ class Collector:
         """Put the time since the last call down to this part."""
         before, self._clock = self._clock, time.perf_counter()
         self.seconds[part] += self._clock - before
+
+
+def _seated_games(
+    config: TrainConfig, network: Trainable, league: League, share: range
+) -> SeatedGames:
+    first = share.start % len(config.rules)
+    sources = config.rules[first:] + config.rules[:first]
+    teachers = [] if config.teacher is None else [load(config.teacher)]
+    agents = [*league.agents, *teachers]
+    options: dict[str, Any] = {
+        "reward": config.reward,
+        "encoder": network.encoder,
+        "positions": config.positions or (),
+        "adviser": len(league.agents) if teachers else None,
+    }
+    if config._is_endless():
+        random = np.random.default_rng([share.start, config.seed])
+        return EndlessGames(sources, config.cut_after, random, len(share), agents, **options)
+    rule_sets = [with_round_limit(rules, config.cut_after) for rules in sources]
+    return SeatedGames(rule_sets, len(share), agents, **options)
 
 
 def _ended_games(

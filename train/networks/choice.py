@@ -12,6 +12,7 @@ from uno_env.agents.neural.network import ARCHITECTURE
 from uno_env.agents.neural.weights_file import Tensors, shape_of
 from uno_env.errors import UnoError, short_repr
 from uno_env.train.config import TrainConfig
+from uno_env.train.endless_rules import samples_of
 from uno_env.train.networks import custom_file
 from uno_env.train.networks.base import Trainable
 from uno_env.train.networks.built_in import BuiltInTrainable
@@ -36,7 +37,7 @@ def starting_point(config: TrainConfig) -> tuple[TrainConfig, Tensors | None]:
     if not isinstance(agent, NetworkAgent) or agent.metadata.get("architecture") not in trainable:
         raise UnoError(f"{named} has no weights. Name a run or a weights file.")
     with errors_prefixed_with(named):
-        agent._check_rules([*config.rules, *config._eval_tables()])
+        agent._check_rules([*samples_of(config.rules), *config._eval_tables()])
     weights: Tensors = agent._network.tensors  # type: ignore[attr-defined]
     if agent.metadata["architecture"] == custom_file.ARCHITECTURE:
         code: StoredCode = agent._code  # type: ignore[attr-defined]

@@ -16,6 +16,7 @@ from uno_env.stored import formats
 from uno_env.stored.reader import upgraded
 from uno_env.stored.runs import sweep_settings
 from uno_env.train.config import NONE, TrainConfig, config_keys, read_config
+from uno_env.train.endless_rules import samples_of
 from uno_env.train.kept_code import with_sources
 
 MAX_RUNS = 10_000
@@ -106,7 +107,7 @@ def _kind_of(config: TrainConfig) -> str:
 
 def _label(config: TrainConfig, point: dict[str, Any]) -> str:
     # Values as they were understood, so that 1e6 and 1_000_000 name one folder.
-    understood = dataclasses.asdict(config.rules[0]) | config.to_dict()
+    understood = dataclasses.asdict(samples_of(config.rules)[0]) | config.to_dict()
     is_listed = ("rules", "eval_rules", "new_cards", "players", "positions")
     varied = {
         key: _spelled(value if key in is_listed else understood.get(key, NONE))

@@ -23,6 +23,11 @@ def read_random_name(name: object) -> dict[str, Any] | None:
     return {key: read_number(text) for key, text in given.items()}
 
 
+def is_endless(name: object) -> bool:
+    """Whether it names random rules without a seed, as only training may."""
+    return (given := read_random_name(name)) is not None and "seed" not in given
+
+
 def named_options(name: object, presets: Mapping[str, Mapping[str, Any]]) -> Mapping[str, Any]:
     """The options of one of the presets, or of a name like `random:seed=7`."""
     if (given := read_random_name(name)) is None:
