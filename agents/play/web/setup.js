@@ -129,7 +129,8 @@ function listenToSetup() {
     const setup = byId("chosen-setup").hidden ? null : chosenSetup();
     send({ type: "ready", after: room.gamesStarted, name: byId("name").value, offer: room.offer, setup });
   };
-  byId("cancel").onclick = () => {
+  // Escape cancels too.
+  byId("cancel").onclick = byId("setup").oncancel = () => {
     send({ type: "unready" });
     byId("setup").close();
   };

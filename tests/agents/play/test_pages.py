@@ -331,6 +331,20 @@ def press(page, label):
     page.locator("button:visible", has_text=label).dispatch_event("click")
 
 
+def test_cancel_and_escape_take_back_a_changed_game(open_page, serve):
+    server = serve(humans=2)
+    page = sit_down(open_page, server.origin + server.links[0])
+    usual = page.evaluate("room.offer")
+    for take_back in (lambda: press(page, "Cancel"), lambda: page.keyboard.press("Escape")):
+        page.select_option("#players", "3")
+        page.dispatch_event("#deal", "click")
+        page.wait_for_selector("#deal:disabled")
+        assert page.evaluate("room.offer") != usual
+        take_back()
+        page.wait_for_selector("#deal:enabled")
+        assert page.evaluate("room.offer") == usual
+
+
 def test_the_others_go_on_when_a_person_leaves(open_page, serve, deal_from):
     hands = [["red 1", "red 2", "red 4"], ["red 3", "blue 7", "blue 8"], ["red 3", "green 2"]]
     deal_from(position(hands, jump_in=True, clockwise=False))
