@@ -20,10 +20,13 @@ from trl import GRPOConfig, GRPOTrainer
 from uno_env import UnoError, agents
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
-STEPS = int(sys.argv[1]) if len(sys.argv) > 1 else 15
-REPLIES_A_PROMPT, TEST_POSITIONS = 6, 40
-TRAINED_LAYERS = list(range(22, 30))  # the last ones, which is what two cores can afford
-BFLOAT16 = True  # Turn this off on a processor that has no instructions for it.
+STEPS = int(sys.argv[1]) if len(sys.argv) > 1 else 24
+REPLIES_A_PROMPT, TEST_POSITIONS = 6, 60
+# Two cores can afford the model's last layers, and the prompt without its rules and its events.
+TRAINED_LAYERS, PARAGRAPHS_READ = list(range(22, 30)), slice(-4, None)
+HAS_GPU = torch.cuda.is_available()
+# Most processors only emulate bfloat16, which is many times slower than float32.
+BFLOAT16 = HAS_GPU and torch.cuda.is_bf16_supported(including_emulation=False)
 # So small a model seldom keeps to a format, so its reply is begun for it, and ends with the line.
 OPENING, LONGEST_REPLY = "Move:", 8
 NO_MOVE = 1.0  # the cost of a reply that has no legal move. No move can cost more.
@@ -39,7 +42,8 @@ def positions(seeds):
         met = []
         while not env.game.is_over:
             view = env.view(env.agent_selection)
-            chat = [{"role": "user", "content": env.observe(env.agent_selection)}]
+            paragraphs = env.observe(env.agent_selection).split("\n\n")[PARAGRAPHS_READ]
+            chat = [{"role": "user", "content": "\n\n".join(paragraphs)}]
             text = tokenizer.apply_chat_template(chat, tokenize=False, add_generation_prompt=True)
             met.append((text + OPENING, view))
             env.step(view.rules.actions[teacher.act(view)])
@@ -87,7 +91,7 @@ config = GRPOConfig(
     num_generations=REPLIES_A_PROMPT,
     per_device_train_batch_size=REPLIES_A_PROMPT,
     max_completion_length=LONGEST_REPLY,
-    use_cpu=not torch.cuda.is_available(),
+    use_cpu=not HAS_GPU,
     bf16=BFLOAT16,
     model_init_kwargs={"dtype": "bfloat16" if BFLOAT16 else "float32"},
     gradient_checkpointing=False,
