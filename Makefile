@@ -2,7 +2,7 @@ PYTHON ?= $(shell command -v python3.11 || command -v python3)
 BIN := .venv/bin
 
 .PHONY: train test test-cluster test-bounds test-no-jit test-oldest test-newest fuzz promises \
-	reference lint bench examples notebooks
+	reference lint bench bench-gpu examples notebooks
 
 train: .venv/.has-train
 	$(BIN)/uno train quickstart
@@ -59,6 +59,10 @@ lint: .venv/.has-dev
 # Times us and the peers. PARTS="steps threads" runs only those, and AGAINST=COMMIT times that too.
 bench: .venv/.has-bench
 	$(BIN)/python -m benchmarks.speed $(PARTS) $(if $(AGAINST),--against $(AGAINST))
+
+# Checks that a GPU learns what the processor does, and times it. DEVICE=cuda:1 names one.
+bench-gpu: .venv/.has-train
+	$(BIN)/python -m benchmarks.speed gpu --no-peers $(if $(DEVICE),--device $(DEVICE))
 
 # Runs the notebooks in full, and stores their outputs.
 notebooks: .venv/.has-dev

@@ -27,6 +27,7 @@ class Plan:
 
     peers: bool = True
     baseline: Baseline | None = None
+    device: str = "auto"
     rounds: int = 9
     seconds_a_turn: float = 0.2
     games: int = 50_000  # of one evaluation between compiled agents

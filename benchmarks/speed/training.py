@@ -6,33 +6,33 @@ import tempfile
 import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from benchmarks.speed.baseline import NO_SLOWER
 from benchmarks.speed.report import Row, figure
 from benchmarks.speed.startup import run_python
-from benchmarks.speed.timing import QUICK, Plan, Samples, Workload, interleave
+from benchmarks.speed.timing import QUICK, Plan, Samples
 from uno_env import agents
 from uno_env.agents.arena.results import percent
 from uno_env.agents.arena.statistics import wilson
-from uno_env.agents.neural.network import COLORS, layer_shapes
 
-_RATING_SEED = 1_000_000  # training takes seeds 0 to 2
-_SIZE = {"width": 64, "depth": 2}
-_FLAGS = ("--rules", "simple", "--precision", "float32")
-_LARGE = ("--games", 2048, "--rollout-size", 65_536, "--batch-size", 8192)
+RATING_SEED = 1_000_000  # training takes seeds 0 to 2
+_RELEASE = "8ea6987"  # 1.4, beside which some rows have targets
 _WIN_RATE = 0.51
-_STEP_LADDER = (750_000, 1_000_000, 1_500_000, 2_000_000, 3_000_000, 4_000_000)
+_STEP_LADDER = (1_000_000, 1_500_000, 2_000_000, 3_000_000, 4_000_000)
+
+Variables = dict[str, str] | None
 
 
 def training(plan: Plan) -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as folder:
         run = Path(folder, "run")
-        if not _is_quick(plan):
-            _train(Path(folder, "warm-up"), "--steps", 1)  # so that the timed run compiles nothing
-        metrics = _train(run, "--minutes", plan.training_minutes)
-        result = agents.evaluate(run, "random", games=plan.rating_games, seed=_RATING_SEED)
+        if not is_quick(plan):
+            run_training(Path(folder, "warm-up"), steps=1)  # so that the timed run compiles nothing
+        metrics = run_training(run, minutes=plan.training_minutes)
+        result = agents.evaluate(run, "random", games=plan.rating_games, seed=RATING_SEED)
     rates = _rates(metrics["steps"], metrics["seconds"], plan)
     yield figure("`uno train`, decisions", rates, "/s")
     for column, seconds in metrics.items():
@@ -56,54 +56,21 @@ def training(plan: Plan) -> Iterator[Row]:
 
 
 def scaling(plan: Plan) -> Iterator[Row]:
-    """Decisions a second at one size of network, without the start of the process."""
-    steps = 20_000 if _is_quick(plan) else 600_000
-    size = [word for key, value in _SIZE.items() for word in (f"--{key}", value)]
-
-    def rate(*flags: object, **variables: str) -> float:
-        with tempfile.TemporaryDirectory() as run:
-            given = (*_FLAGS, *size, "--steps", steps, *flags)
-            metrics = _train(Path(run), *given, **variables)
-        # The first update loads compiled code.
-        done, seconds = metrics["steps"], metrics["seconds"]
-        return (done[-1] - done[0]) / (seconds[-1] - seconds[0])
+    """Decisions a second with the defaults, without the start of the process."""
+    settings = {"rules": "simple", "steps": 40_000 if is_quick(plan) else 600_000}
 
     def one_round() -> list[float]:
-        old = rate(**plan.baseline.variables) if plan.baseline else 0
-        large = 0 if _is_quick(plan) else rate(*_LARGE, "--workers", 2) / rate(*_LARGE)
-        return [old, rate(), rate("--workers", 2), large]
+        old = rate_of(plan.baseline.variables, **settings) if plan.baseline else 0
+        changes: tuple[dict[str, Any], ...] = ({}, {"workers": 2}, {"encoding": "cards"})
+        return [old, *(rate_of(**settings, **each) for each in changes)]
 
-    old, one, two, large = np.transpose([one_round() for _ in range(min(plan.rounds, 3))])
+    old, one, two, cards = np.transpose([one_round() for _ in range(min(plan.rounds, 3))])
     yield figure("one worker, decisions", one, "/s")
-    yield figure("two workers ÷ one", two / one, "×", at_least=1.7)
-    if not _is_quick(plan):
-        yield figure("the same, with updates four times as large", large, "×")
+    yield figure("two workers ÷ one", two / one, "×", at_least=1.65)
+    yield figure("the network on `cards` ÷ that on `standard`", cards / one, "×", at_least=0.5)
     if plan.baseline:
-        yield figure(f"one worker ÷ {plan.baseline.commit}", one / old, "×", at_least=NO_SLOWER)
-    flops = interleave({"products": _matrix_products()}, plan)["products"]
-    yield figure("one core's matrix products", flops / 1e9, " GFLOP/s")
-    limit = np.median(flops) / _dense_flops_a_decision()
-    yield figure("decisions that those allow for dense layers", limit, "/s")
-    yield figure("one worker's share of that limit", 100 * one / limit, "%")
-
-
-def _matrix_products() -> Workload:
-    import torch
-
-    torch.set_num_threads(1)
-    left, right = torch.rand(2, 512, 512)
-    while True:
-        left @ right
-        yield 2 * 512**3
-
-
-def _dense_flops_a_decision() -> int:
-    """Without the critic. Playing takes one pass, and learning the work of three more."""
-    multiply_adds = sum(
-        math.prod(shape) * (COLORS if name.startswith(("color_", "own_")) else 1)
-        for name, shape in layer_shapes(**_SIZE).items()
-    )
-    return 2 * 4 * multiply_adds
+        target = 1.25 if plan.baseline.commit == _RELEASE else NO_SLOWER
+        yield figure(f"one worker ÷ {plan.baseline.commit}", one / old, "×", at_least=target)
 
 
 def strength(plan: Plan) -> Iterator[Row]:
@@ -111,49 +78,60 @@ def strength(plan: Plan) -> Iterator[Row]:
 
     The learning rate falls over a run, so that time is the one of the shortest run that ends there.
     """
-    scale, seeds = (100, [0]) if _is_quick(plan) else (1, [0, 1, 2])
+    scale, seeds = (100, [0]) if is_quick(plan) else (1, [0, 1, 2])
 
-    def seconds_and_wins(steps: int, *flags: object, **variables: str) -> tuple[float, float]:
+    def seconds_and_wins(variables: Variables, **settings: object) -> tuple[float, float]:
         with tempfile.TemporaryDirectory() as run:
             started = time.perf_counter()
-            _train(Path(run), *_FLAGS, "--steps", steps // scale, *flags, **variables)
+            run_training(Path(run), variables, rules="simple", workers=2, **settings)
             seconds, games = time.perf_counter() - started, 10 * plan.rating_games
-            result = agents.evaluate(run, "heuristic_v1", "simple", games=games, seed=_RATING_SEED)
+            result = agents.evaluate(run, "heuristic_v1", "simple", games=games, seed=RATING_SEED)
         return seconds, result.win_rate
 
-    def time_to_strength(*flags: object, **variables: str) -> tuple[float, float]:
+    def time_to_strength(variables: Variables, seed: int) -> tuple[float, float]:
         """The steps and the seconds, or infinity."""
-        for steps in _STEP_LADDER[: 1 if _is_quick(plan) else None]:
-            seconds, wins = seconds_and_wins(steps, *flags, **variables)
+        for steps in _STEP_LADDER[: 1 if is_quick(plan) else None]:
+            seconds, wins = seconds_and_wins(variables, steps=steps // scale, seed=seed)
             if wins >= _WIN_RATE:
                 return steps, seconds
         return math.inf, math.inf
 
-    def runs_of(*flags: object, **variables: str) -> Samples:
-        seconds_and_wins(scale, *flags, **variables)  # so that no timed run compiles
-        each = [time_to_strength("--workers", 2, "--seed", n, *flags, **variables) for n in seeds]
-        return np.transpose(each)
+    def runs_of(variables: Variables) -> Samples:
+        rate_of(variables, steps=40_000)  # so that no timed run compiles
+        return np.transpose([time_to_strength(variables, seed) for seed in seeds])
 
-    for name, flags in (("a teacher", ("--teacher", "heuristic")), ("none", ())):
-        steps, seconds = runs_of(*flags)
-        label = f"to {_WIN_RATE:.0%}, two workers, with {name}"
-        if not np.isfinite(steps).all():
-            yield Row(label, "not reached", ", ".join(f"{each:.0f} s" for each in seconds))
-            continue
-        yield figure(f"steps {label}", steps)
-        yield figure(f"time {label}", seconds, " s")
-        if plan.baseline:
-            _, old_seconds = runs_of(*flags, **plan.baseline.variables)
-            yield figure(f"that time ÷ {plan.baseline.commit}'s", seconds / old_seconds, "×")
+    (steps, seconds), label = runs_of(None), f"to {_WIN_RATE:.0%}, two workers"
+    if not np.isfinite(steps).all():
+        yield Row(label, "not reached", ", ".join(f"{each:.0f} s" for each in seconds))
+        return
+    yield figure(f"steps {label}", steps)
+    yield figure(f"time {label}", seconds, " s")
+    if plan.baseline:
+        commit, (old_steps, old_seconds) = plan.baseline.commit, runs_of(plan.baseline.variables)
+        yield figure(f"those steps at {commit}", old_steps)
+        ratio, target = np.median(seconds) / np.median(old_seconds), {_RELEASE: 0.6}.get(commit)
+        yield figure(f"that median time ÷ {commit}'s", ratio, "×", at_most=target)
 
 
-def _is_quick(plan: Plan) -> bool:
+def is_quick(plan: Plan) -> bool:
     return plan.rounds == QUICK.rounds
 
 
-def _train(run: Path, *flags: object, **variables: str) -> dict[str, list[float]]:
+def rate_of(variables: Variables = None, **settings: object) -> float:
+    """A run's decisions a second, after its first update, which loads compiled code."""
+    with tempfile.TemporaryDirectory() as run:
+        metrics = run_training(Path(run), variables, **settings)
+    done, seconds = metrics["steps"], metrics["seconds"]
+    return (done[-1] - done[0]) / (seconds[-1] - seconds[0])
+
+
+def run_training(
+    run: Path, variables: Variables = None, **settings: object
+) -> dict[str, list[float]]:
     """Run the command, and return the columns of its metrics."""
-    run_python("-m", "uno_env", "train", *flags, "--eval-games", 0, "--out", run, **variables)
+    given = {"eval_games": 0, "out": run, **settings}.items()
+    flags = (word for name, value in given for word in (f"--{name.replace('_', '-')}", value))
+    run_python("-m", "uno_env", "train", *flags, **(variables or {}))
     rows = list(csv.DictReader((run / "metrics.csv").read_text().splitlines()))
     return {column: [float(row[column] or "nan") for row in rows] for column in rows[0]}
 

@@ -14,34 +14,19 @@ from uno_env.train.config import ALGORITHMS
 from uno_env.train.device import checked_device
 from uno_env.train.run.workers import count_workers
 
-SETTINGS = {name: {"algorithm": name} for name in ALGORITHMS} | {
-    "teacher and adam": {"teacher": "heuristic", "optimizer": "adam"},
+SETTINGS = {name: {"algorithm": name, "optimizer": "adam"} for name in ALGORITHMS} | {
+    "teacher and soap": {"teacher": "heuristic"},
+    "cards": {"encoding": "cards", "optimizer": "adam"},
     "memory": {"network": "__main__:Echo", "memory_steps": 2, "optimizer": "adam"},
 }
 TRIAL = """
 import json, sys
-from collections import Counter
 import numpy as np, torch
 import stand_in_gpu as gpu
+from device_copies import copies
 from tiny_run import tiny_config
 from uno_env.train import resume, train
 from uno_env.train.learner import Learner
-
-def copies(settings):
-    sizes = {"games": 32, "rollout_size": 128, "batch_size": 43, "hand_size": 2, "depth": 0}
-    learner = Learner(tiny_config(device=gpu.NAME, snapshot_every=100, **sizes, **settings))
-    counts, marks = Counter(), []
-    def counted(loss, step=learner.updater.step):
-        step(loss)
-        marks.append(gpu.COPIES.total())
-    learner.updater.step = counted
-    learner.improve()
-    gpu.COPIES.clear()
-    for _ in range(3):  # The axes are fitted in one of them.
-        marks.clear()
-        learner.improve(lambda actions, _: counts.update(steps=len(actions) > 0))
-        counts["inside"] += marks[-1] - marks[0]
-    return {"an update": (gpu.COPIES.total() - 2 * counts["steps"]) / 3, "inside": counts["inside"]}
 
 class Echo(torch.nn.Linear):
     memory_size = 2
@@ -70,7 +55,7 @@ def differences():
         gradients.append(torch.cat([each.grad.cpu().flatten() for each in weights]))
     return [moved, ((gradients[0] - gradients[1]).norm() / gradients[1].norm()).item()]
 
-found = {name: copies(settings) for name, settings in json.loads(sys.argv[1]).items()}
+found = {name: copies(**settings) for name, settings in json.loads(sys.argv[1]).items()}
 found["differences"] = differences()
 shared = {"device": gpu.NAME, "workers": 2, "eval_games": 0}
 shared |= {"games": 64, "steps": 400, "depth": 0}
@@ -93,12 +78,13 @@ def trial(tmp_path_factory):
 
 @pytest.mark.parametrize("name", SETTINGS)
 def test_nothing_is_copied_between_the_gradient_steps_of_an_update(trial, name):
-    assert trial[name]["inside"] == 0
+    assert trial[name]["between gradient steps"] == 0
 
 
 @pytest.mark.parametrize("name", [name for name in SETTINGS if name != "nfsp"])
 def test_a_step_takes_two_copies_and_an_update_a_few_more(trial, name):
-    assert 3 <= trial[name]["an update"] <= {"dmc": 5, "dqn": 6}.get(name, 5)
+    assert trial[name]["a step"] == 2
+    assert 3 <= trial[name]["an update"] <= (6 if name == "dqn" else 5)
 
 
 def test_the_device_keeps_the_rows_that_were_played_and_finds_the_processors_gradient(trial):
