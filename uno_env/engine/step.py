@@ -76,8 +76,11 @@ def restart(state: State, seed: int, log: Log) -> None:
 
 @compiled
 def fine(state: State, seat: int, log: Log) -> None:
-    """Under `mercy`, a fine puts nobody out while a card is still being answered."""
-    logged, count = state.event_count, FINE
+    """Under `mercy`, a fine puts nobody out while a card is still being answered.
+
+    One who has gone out may still be asked about their last card, and draws nothing.
+    """
+    logged, count = state.event_count, FINE * is_in(state, seat)
     if state.rules.mercy and state.phase != engine.ASK_TURN:
         count = min(count, state.rules.mercy - 1 - state.hand_sizes[seat])
     punish(state, seat, count, events.FINE)

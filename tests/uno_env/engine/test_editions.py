@@ -160,3 +160,12 @@ def test_one_move_reshuffles_once_and_fits_its_room_in_the_log():
     assert [event.kind for event in game.last_events].count("reshuffle") == 1
     assert 340 < game._log_size - before <= MOST_ENTRIES_IN_A_MOVE
     assert all_cards(game) == Counter(rules.cards)
+
+
+def test_a_wrong_answer_about_a_last_card_brings_nobody_back_into_the_round():
+    hands = [["wild target +2"], ["wild"], ["wild"]]
+    rules = Rules.preset("all_wild", players=3, ending="last_left")
+    game = Game.from_position(rules, hands, "wild")
+    game.step("wild target +2")
+    game.step("draw", illegal_action="penalty")
+    assert (game.hand_sizes, game.current_player) == ([0, 3, 1], 1)
