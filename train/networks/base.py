@@ -17,6 +17,7 @@ from uno_env.encodings.observe import Encoder
 from uno_env.engine.state import States
 from uno_env.envs.pool import Indices
 from uno_env.errors import UnoError
+from uno_env.train.transfer import to_device, to_host
 
 # The logit of an illegal action. It is finite, so that its share of the entropy is zero, not NaN.
 ILLEGAL = -1e8
@@ -52,8 +53,7 @@ class Trainable(ABC):
 
         def forward(*arrays: NDArray[Any]) -> tuple[Floats, ...]:
             with torch.no_grad():
-                outputs = self(*(torch.from_numpy(each).to(device) for each in arrays))
-            return tuple(np.ascontiguousarray(each.numpy(force=True)) for each in outputs)
+                return tuple(to_host(*self(*to_device(device, *arrays))))
 
         return forward
 
