@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import cycle, product
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from uno_env.agents.scripted.styles import STYLE_NAMES, TEST_STYLES
 from uno_env.random_rules import TEST_SEEDS
@@ -76,7 +76,7 @@ def generalization_v1() -> Suite:
     return Suite("generalization_v1", 24_000, 1_618_033_988, tables)
 
 
-def _random_tables(vary: str, seeds: list[int]) -> Iterator[Table]:
+def _random_tables(vary: Literal["options", "cards"], seeds: list[int]) -> Iterator[Table]:
     for seed, players in zip(seeds, cycle((2, 4))):
         yield Table(f"{seed}-{players}", Rules.random(seed, vary=vary, players=players), "greedy")
 

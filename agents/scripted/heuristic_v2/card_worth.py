@@ -58,7 +58,7 @@ class Outlook(NamedTuple):
 
 @compiled
 def outlook_of(state: State) -> Outlook:
-    seat = np.int64(state.player)
+    seat: int = np.int64(state.player)  # type: ignore[assignment]
     ahead = leader = next_seat(state, seat)
     for distance in range(2, state.rules.players):
         other = seat_at(state, seat, distance)
@@ -66,7 +66,7 @@ def outlook_of(state: State) -> Outlook:
             leader = other
     wilds = state.hand_sets[seat] & faces_of(state).wild
     count = copies_held(state, seat, wilds) if state.colors else 0
-    return Outlook(seat, state.hand_sizes[seat] - 1, count, leader, read_hand(state, ahead))  # type: ignore[arg-type]
+    return Outlook(seat, state.hand_sizes[seat] - 1, count, leader, read_hand(state, ahead))
 
 
 @compiled
@@ -104,7 +104,7 @@ def card_worth(state: State, outlook: Outlook, card: int, weights: Weights) -> f
         worth += weights.save_wilds
         worth += weights.spare_wilds * (outlook.wilds - 1)
         worth += weights.wilds_in_time * urgency(state, outlook.leader)
-    if has(faces.wild_penalties, card):
+    if has(faces.wild_penalties, card) and state.colors:
         is_honest = honest(state, outlook.seat, only(state, card)) != 0
         worth += weights.strike_early if is_honest else weights.bluff
     if _run_goes_on(state, card):

@@ -114,9 +114,10 @@ def test_it_keeps_its_largest_penalty_as_a_shield():
     assert shares(Game.from_position("no_mercy", [hand, FILLER], "red 5")) == {"red 1": 1}
 
 
-def test_its_games_against_itself_end_at_a_full_table_of_all_wild():
+@pytest.mark.parametrize("name", ["heuristic", "styled:style=0"])
+def test_its_games_against_itself_end_at_a_full_table_of_all_wild(name):
     rules = Rules.preset("all_wild", players=10, max_steps=2000)
-    assert agents.evaluate("heuristic", "heuristic", rules, games=200, workers=1).truncated == 0
+    assert agents.evaluate(name, name, rules, games=200, workers=1).truncated == 0
 
 
 def test_it_plays_a_penalty_on_itself_when_it_has_nothing_else_to_wait_for():
