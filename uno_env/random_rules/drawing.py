@@ -137,7 +137,7 @@ def _card(dice: _Dice, designs: Sequence[str]) -> dict[str, Any]:
         fields |= _EFFECTS[effect]
     card = dice.pick_each(fields)
     # Many cards that move hands would leave a round to luck.
-    copies = (1,) if "hands" in card else (1, 2)
+    copies: Sequence[int] = (1,) if "hands" in card else (1, 2)
     if card["wild"]:
         copies = (2, 3, 4) if "hands" in card else (2, 4, 4, 6, 8)
     return card | {"copies": dice.pick("copies", copies)}
