@@ -72,7 +72,8 @@ SCAN = np.dtype(
     ]
 )
 Step = Any
-Steps = Scans = NDArray[Any]
+Steps = NDArray[Any]
+Scans = NDArray[Any]
 Masks = NDArray[np.bool_]
 
 

@@ -79,7 +79,7 @@ class _Recorder:
         self.steps.append(step)
         for (group, feature), column in np.ndenumerate(inputs.columns):
             weights = step["matrix"] + feature * outputs.width
-            self.columns[column] = (weights, outputs.start + group * outputs.width)
+            self.columns[int(column)] = (weights, outputs.start + group * outputs.width)
         return outputs
 
     def pool(self, colors: _Span) -> _Span:

@@ -21,15 +21,15 @@ def short_hash(*parts: object) -> str:
 @functools.cache
 def fingerprint(file: Path) -> str:
     """A hash of the file and of all that it depends on."""
-    return short_hash(*sorted((path.parent.name, path.name, _text(path)) for path in sources(file)))
+    return short_hash(*sorted((path.parent.name, path.name, _hash(path)) for path in sources(file)))
 
 
 @functools.cache
 def sources(file: Path) -> set[Path]:
     """The file, every module of ours that it imports directly or not, and the compiler itself."""
-    files = {file, *Path(__file__).parent.glob("*.py")}
-    while more := set().union(*map(_imports, files)) - files:
-        files |= more
+    files = newest = {file, *Path(__file__).parent.glob("*.py")}
+    while newest := set().union(*map(_imports, newest)) - files:
+        files = files | newest
     return files
 
 
@@ -45,6 +45,11 @@ def changed_since_import(file: Path) -> bool:
 @functools.cache
 def _text(file: Path) -> str:
     return file.read_text(encoding="utf-8")
+
+
+@functools.cache
+def _hash(file: Path) -> str:
+    return short_hash(_text(file))
 
 
 @functools.cache
