@@ -17,9 +17,11 @@ from scipy import stats
 from transformers import AutoTokenizer
 from trl import GRPOConfig, GRPOTrainer
 
-from uno_env import UnoError, agents
+from uno_env import Rules, UnoError, agents
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+# Where `draw` is always legal, a model soon learns to say nothing else.
+RULES = Rules.preset("simple", voluntary_draw=False)
 STEPS = int(sys.argv[1]) if len(sys.argv) > 1 else 24
 REPLIES_A_PROMPT, TEST_POSITIONS = 6, 60
 # Two cores can afford the model's last layers, and the prompt without its rules and its events.
@@ -36,7 +38,7 @@ tokenizer = AutoTokenizer.from_pretrained(MODEL)
 
 def positions(seeds):
     """A prompt and its view from each seed's game of self-play."""
-    env, teacher = agents.text_env("simple"), agents.load("heuristic")
+    env, teacher = agents.text_env(RULES), agents.load("heuristic")
     for seed in seeds:
         env.reset(seed=seed)
         met = []
