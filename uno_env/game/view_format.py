@@ -101,7 +101,7 @@ def _actions(name: str, values: object, rules: Rules) -> list[str]:
 
 # For each key, a function of the key, its value and the rules.
 _READERS: dict[str, Callable[[str, Any, Rules], Any]] = {
-    key: reader
+    key: reader  # type: ignore[misc]
     for keys, reader in {
         "kind": lambda key, value, _: checks.choice(key, value, _KINDS),
         "decision": lambda key, value, _: checks.choice(key, value, DECISIONS),
