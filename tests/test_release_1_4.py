@@ -118,6 +118,15 @@ def test_a_sweep_keeps_its_runs_and_goes_on(uno, grid, out, monkeypatch):
         assert weights.relative_to(STORED).read_bytes() == weights.read_bytes()
 
 
+def test_a_sweep_goes_on_with_the_default_sizes_that_it_began_with(uno):
+    pytest.importorskip("torch")
+    for name, size in {"games": 512, "rollout_size": 16_384, "batch_size": 2048}.items():
+        files = dict.fromkeys(Path("sweep").rglob("config.toml"), f"{name} = {size}")
+        for file, line in (files | {Path("grid.toml"): ""}).items():
+            file.write_text(re.sub(f"(?m)^{name} = .*", line, file.read_text()))
+    assert {row["seeds"] for row in uno("sweep grid.toml --out sweep --workers 1")["rows"]} == {2}
+
+
 def figures(value, path=""):
     """Each number of a result, by its place. Players' names are left out, as they became exact.
 

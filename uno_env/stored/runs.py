@@ -35,7 +35,8 @@ def sweep_settings(settings: Table, begun: Table) -> Table:
     """
     if begun.get("version") != 1:
         return settings
-    defaults: Table = {"gae_lambda": 0.8}
+    defaults: Table = {"gae_lambda": 0.8, "workers": 1, "threads": 1}
+    defaults |= {"games": 512, "rollout_size": 16_384, "batch_size": 2048}
     if "optimizer" not in begun:
         defaults |= {
             "optimizer": "adam",
