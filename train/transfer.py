@@ -34,8 +34,9 @@ class Parcel:
 
     def send(self) -> list[Tensor]:
         sent = self._bytes.to(self._device, non_blocking=self._is_pinned)
+        # Without `data`, autograd would take a change to one of them for a change to all.
         return [
-            sent[span].view(torch.from_numpy(array).dtype).view(array.shape)
+            sent[span].view(torch.from_numpy(array).dtype).view(array.shape).data
             for span, array in zip(self._spans, self.arrays, strict=True)
         ]
 
@@ -49,13 +50,18 @@ def to_device(device: torch.device, *arrays: NDArray[Any]) -> list[Tensor]:
     return parcel.send()
 
 
+def as_bytes(tensor: Tensor) -> Tensor:
+    """A flat view of a contiguous tensor. One that has a single number may have any stride."""
+    return tensor.as_strided([tensor.numel()], [1]).view(torch.uint8)
+
+
 def to_host(*tensors: Tensor) -> list[NDArray[Any]]:
     """Contiguous arrays. That of a tensor which is on the processor may share its memory."""
     found = [each.detach().contiguous() for each in tensors]
     if away := {at: each for at, each in enumerate(found) if not each.is_cpu}:
         # With the widest types first, every part is aligned.
         order = sorted(away, key=lambda at: -away[at].itemsize)
-        joined = torch.cat([away[at].view(-1).view(torch.uint8) for at in order]).cpu()
+        joined = torch.cat([as_bytes(away[at]) for at in order]).cpu()
         for at, part in zip(order, joined.split([away[at].nbytes for at in order]), strict=True):
             found[at] = part.view(away[at].dtype).view(away[at].shape)
     return [each.numpy() for each in found]

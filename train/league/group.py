@@ -18,6 +18,7 @@ from uno_env._support.faults import describe
 from uno_env.agents.neural.weights_file import Tensors
 from uno_env.errors import UnoError
 from uno_env.train.league.links import receive
+from uno_env.train.transfer import as_bytes
 
 
 class WorkerLostError(UnoError):
@@ -68,10 +69,11 @@ class WorkerGroup:
         return [safetensors.numpy.load(self._from_leader(part)) for part in parts]
 
     def from_leader(self, value: Any) -> Any:
-        """The value that the leader gave, which JSON must be able to hold."""
+        """The value that the leader gave, which JSON must be able to hold. NumPy's become plain."""
         if self.size == 1:
             return value
-        return json.loads(self._from_leader(b"" if self.rank else json.dumps(value).encode()))
+        text = "" if self.rank else json.dumps(value, default=lambda each: each.tolist())
+        return json.loads(self._from_leader(text.encode()))
 
     def copy_from_leader(self, tensors: Iterable[Tensor]) -> None:
         """Overwrite the tensors with the leader's. Those of one kind travel as one message."""
@@ -113,7 +115,7 @@ ALONE = WorkerGroup()
 
 
 def _bytes_of(tensor: Tensor) -> Any:
-    return tensor.cpu().view(torch.uint8).numpy()
+    return as_bytes(tensor.cpu()).numpy()
 
 
 def _like(tensor: Tensor, message: bytes) -> Tensor:
@@ -131,4 +133,6 @@ def _naming_failures() -> Iterator[None]:
     except (EOFError, ConnectionError) as error:
         raise WorkerLostError from error
     except OSError as error:
+        if "end of file" in str(error):  # in the middle of a message
+            raise WorkerLostError from error
         raise UnoError(f"The workers can't exchange their data: {describe(error)}.") from error

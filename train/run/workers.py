@@ -6,6 +6,7 @@ import os
 import pickle
 import signal
 import socket
+import time
 from collections.abc import Iterator
 from concurrent.futures import Future, as_completed
 from contextlib import contextmanager, suppress
@@ -164,12 +165,21 @@ def _meet_under_torchrun(group: WorkerGroup) -> list[Connection]:
         if group.rank:
             return [join(Invitation(*json.loads(store.get(name))), group.rank)]
         host = _LOOPBACK if is_local else os.environ["MASTER_ADDR"]
-        family = socket.getaddrinfo(host, None)[0][0]
-        with socket.create_server((host if is_local else "", 0), family=family) as server:
+        # Other machines may know the host's name by another address, even of the other family.
+        is_dual = not is_local and socket.has_dualstack_ipv6()
+        address, family = (host * is_local, 0), socket.AF_INET6 if is_dual else socket.AF_INET
+        with socket.create_server(address, family=family, dualstack_ipv6=is_dual) as server:
             store.set(name, json.dumps(invitation := Invitation.to(server, host)))
-            return admit(server, invitation.key, group.size, group.check_alive)
+            deadline = time.monotonic() + store.timeout.total_seconds()
+            return admit(server, invitation.key, group.size, partial(_check_in_time, deadline))
     except (RuntimeError, OSError) as error:
         raise WorkerLostError(f"The workers can't connect: {describe(error)}.") from error
+
+
+def _check_in_time(deadline: float) -> None:
+    """Nothing tells the leader of a worker on another machine that fails before it has joined."""
+    if time.monotonic() > deadline:
+        raise WorkerLostError("Not all workers have joined. See the other machines' messages.")
 
 
 @contextmanager

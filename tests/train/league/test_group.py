@@ -1,4 +1,6 @@
+import os
 import socket
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -40,7 +42,7 @@ def test_every_worker_gets_the_same_answers_in_the_order_of_the_ranks(groups):
             [each.sum().item() for each in copied],
             group.numbers(10 * group.rank),
             [each["mine"].tolist() for each in gathered],
-            group.from_leader({"rank": group.rank}),
+            group.from_leader({"rank": np.int8(group.rank)}),
         )
 
     assert on_each(groups, talk) == [([6], [0, 0], [0, 10, 20], [[], [0], [0, 1]], {"rank": 0})] * 3
@@ -57,3 +59,11 @@ def test_a_failure_is_named_by_its_cause(groups):
         leader.numbers(0)
     with pytest.raises(UnoError, match=r"can't exchange their data: .*handle is closed"):
         second.numbers(0)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="writes to a descriptor")
+def test_a_worker_that_ends_in_the_middle_of_a_message_is_lost(groups):
+    with groups[1].links[0] as link:
+        os.write(link.fileno(), (100).to_bytes(4) + b"cut")
+    with pytest.raises(WorkerLostError):
+        groups[0].numbers(0)

@@ -3,6 +3,7 @@ import signal
 import subprocess
 import sys
 import time
+from datetime import timedelta
 from pathlib import Path
 
 import pytest
@@ -72,6 +73,18 @@ def test_two_workers_train_the_same_weights_here_and_under_torchrun(tmp_path, mo
         launched = train(tiny_config("launched", **settings), progress=False)
         assert process.communicate(timeout=60)[0] == b"" and process.returncode == 0
     torch.testing.assert_close(tensors(launched), tensors(here), rtol=0, atol=0)
+
+
+def test_the_leader_gives_up_on_a_worker_that_never_joins(monkeypatch):
+    launcher = {"TORCHELASTIC_RUN_ID": "test", "WORLD_SIZE": "2", "LOCAL_WORLD_SIZE": "2"}
+    for name, value in (launcher | {"RANK": "0", "LOCAL_RANK": "0"}).items():
+        monkeypatch.setenv(name, value)
+    (store := distributed.HashStore()).set_timeout(timedelta(seconds=0.1))
+    monkeypatch.setattr(distributed, "rendezvous", lambda _: iter([(store, 0, 2)]))
+    monkeypatch.setattr(workers, "_meetings", iter([0]))  # Another test's second rank counts too.
+    with pytest.raises(UnoError, match="Not all workers have joined"):
+        train(tiny_config("run"), progress=False)
+    assert not Path("run").exists()
 
 
 @pytest.mark.parametrize(
