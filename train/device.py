@@ -1,7 +1,7 @@
 """Choosing the device that a run's networks are on."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 
 import torch
 
@@ -27,9 +27,15 @@ def checked_device(setting: str, local_rank: int = 0) -> torch.device:
 
 @contextmanager
 def seeded_torch(seed: int, device: torch.device) -> Iterator[None]:
-    """Seed torch's own generators, which first weights and dropout draw on, for the block only."""
+    """Seed torch's own generators, which first weights and dropout draw on, for the block only.
+
+    Meanwhile a user's `.cuda()` means this worker's GPU, and not the first.
+    """
     is_gpu = device.type in ("cuda", "mps")
-    with torch.random.fork_rng([device] * is_gpu, device_type=device.type if is_gpu else "cuda"):
+    with (
+        torch.cuda.device(device) if device.type == "cuda" else nullcontext(),
+        torch.random.fork_rng([device] * is_gpu, device_type=device.type if is_gpu else "cuda"),
+    ):
         torch.default_generator.manual_seed(seed)
         if device.type == "cuda":
             torch.cuda.default_generators[device.index].manual_seed(seed)

@@ -1,6 +1,7 @@
 """The settings that suit a device. It imports torch only to find out what `auto` stands for."""
 
 import math
+import os
 from collections.abc import Mapping
 from typing import Any
 
@@ -9,6 +10,7 @@ from uno_env.rules import Rules
 _SIZES = {"games": 512, "rollout_size": 16_384, "batch_size": 2048}
 # A call costs a GPU as long as thousands of rows do, so its sizes are this many times as large.
 _LEAST_GPU_SCALE, _MOST_GPU_SCALE = 2, 16
+_MOST_MPS_SCALE = 4  # It may get the gradient of 32,767 rows wrong, and has little memory.
 # They grow no further than leaves a run this many updates. Fewer would make a weaker player.
 _FEWEST_UPDATES = 120
 _GPU_STEPS_A_MINUTE = 10_000_000  # a cautious guess, for a run that is limited by time
@@ -35,17 +37,18 @@ def suited_settings(given: Mapping[str, Any]) -> dict[str, int]:
         settings["games"] *= 2
     if all(given[name] is not None for name in settings):
         return settings
-    if device_name(given["device"]).partition(":")[0] == "cpu":
+    if (kind := device_name(given["device"]).partition(":")[0]) == "cpu":
         return settings
     from uno_env.agents.arena.execution.executors import count_cores  # It is slow to import.
 
-    settings["threads"] = (
-        1 if given["workers"] not in (None, 0, 1) else min(count_cores(), _MOST_THREADS)
-    )
+    # torchrun sets the count of workers itself.
+    if given["workers"] in (None, 0, 1) and os.getenv("LOCAL_WORLD_SIZE", "1") == "1":
+        settings["threads"] = min(count_cores(), _MOST_THREADS)
     if has_no_sizes:
         limits = (given["steps"], given["minutes"] and given["minutes"] * _GPU_STEPS_A_MINUTE)
         room = min(filter(None, limits), default=1) / _FEWEST_UPDATES / _SIZES["rollout_size"]
-        scale = min(max(2 ** math.floor(math.log2(room)), _LEAST_GPU_SCALE), _MOST_GPU_SCALE)
+        most = _MOST_MPS_SCALE if kind == "mps" else _MOST_GPU_SCALE
+        scale = min(max(2 ** math.floor(math.log2(room)), _LEAST_GPU_SCALE), most)
         settings |= {name: scale * settings[name] for name in _SIZES}
     return settings
 

@@ -70,6 +70,7 @@ class OnDevice(torch.Tensor):
     def __torch_dispatch__(cls, operator, types, arguments=(), keywords=None):
         keywords, kind, given = keywords or {}, operator.overloadpacket, []
         OPERATORS.add(operator)
+        assert kind is not aten.index_copy_, "On MPS, it takes the store's size times the index's."
 
         def unwrapped(tensor):
             given.append(tensor)

@@ -9,15 +9,18 @@ from pathlib import Path
 import pytest
 import torch
 
+from uno_env.encodings import LAYOUTS
 from uno_env.train import TrainConfig, hardware
 from uno_env.train.config import ALGORITHMS
 from uno_env.train.device import checked_device
+from uno_env.train.networks import color_sharing
 from uno_env.train.run.workers import count_workers
+from uno_env.train.transfer import CPU, Parcel
 
 SETTINGS = {name: {"algorithm": name, "optimizer": "adam"} for name in ALGORITHMS} | {
     "teacher and soap": {"teacher": "heuristic"},
     "cards": {"encoding": "cards", "optimizer": "adam"},
-    "memory": {"network": "__main__:Echo", "memory_steps": 2, "optimizer": "adam"},
+    "memory": {"network": "__main__:Echo", "memory_steps": 2, "series": 2, "optimizer": "adam"},
 }
 TRIAL = """
 import json, sys
@@ -27,6 +30,7 @@ from device_copies import copies
 from tiny_run import tiny_config
 from uno_env.train import resume, train
 from uno_env.train.learner import Learner
+from uno_env.train.transfer import to_host
 
 class Echo(torch.nn.Linear):
     memory_size = 2
@@ -57,6 +61,7 @@ def differences():
 
 found = {name: copies(**settings) for name, settings in json.loads(sys.argv[1]).items()}
 found["differences"] = differences()
+found["one value"] = to_host(torch.arange(6.0).view(2, 3).to(gpu.NAME)[1:, 1])[0].tolist()
 shared = {"device": gpu.NAME, "workers": 2, "eval_games": 0}
 shared |= {"games": 64, "steps": 400, "depth": 0}
 train(tiny_config("run", **shared), progress=False, callback=lambda *_: False)
@@ -91,6 +96,34 @@ def test_the_device_keeps_the_rows_that_were_played_and_finds_the_processors_gra
     assert max(trial["differences"]) < 1e-3
 
 
+def test_a_column_of_one_row_comes_back(trial):
+    assert trial["one value"] == [4]
+
+
+def test_a_column_of_a_batch_may_be_changed_in_place():
+    parcel = Parcel(CPU, ((2,), "float32"), ((2,), "float32"))
+    parcel.arrays[0][:] = 3
+    (used, other), weight = parcel.send(), torch.ones(2, requires_grad=True)
+    loss = (weight * used).sum()
+    other.zero_()
+    assert torch.autograd.grad(loss, weight)[0].tolist() == [3, 3]
+
+
+@pytest.mark.parametrize("encoding", ["standard", "cards"])
+def test_layers_take_few_rows_at_a_time_where_a_device_needs_that(monkeypatch, encoding):
+    module, rows = color_sharing.ColorSharingModule(4, 1, encoding=encoding), []
+    given = (dict(module.named_parameters()), torch.rand(50, LAYOUTS[encoding].size), None)
+    whole, linear = module.run_in_torch(*given), torch.nn.functional.linear
+    monkeypatch.setitem(color_sharing._MOST_ROWS, "cpu", 40)
+    monkeypatch.setattr(
+        torch.nn.functional,
+        "linear",
+        lambda inputs, *rest: rows.append(inputs.shape[:-1].numel()) or linear(inputs, *rest),
+    )
+    torch.testing.assert_close(module.run_in_torch(*given), whole)
+    assert max(rows) == 40
+
+
 def test_two_workers_share_a_device_and_their_run_resumes(trial):
     assert trial["steps"] >= 400
 
@@ -118,6 +151,14 @@ def test_auto_takes_mps_where_there_is_no_cuda(monkeypatch):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
     monkeypatch.setattr(torch.backends.mps, "is_available", lambda: True)
     assert hardware.device_name("Auto") == "mps"
+    assert TrainConfig(device="auto", minutes=60).batch_size == 8192
+
+
+def test_the_workers_of_torchrun_leave_each_other_the_cores(gpus, monkeypatch):
+    monkeypatch.setattr("uno_env.agents.arena.execution.executors.count_cores", lambda: 4)
+    assert TrainConfig(device="auto").threads == 4
+    monkeypatch.setenv("LOCAL_WORLD_SIZE", "2")
+    assert TrainConfig(device="auto").threads == 1
 
 
 @pytest.mark.parametrize(

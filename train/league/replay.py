@@ -28,7 +28,8 @@ class _Store(Rows):
         for name in ("masks", "memory", "actions", "advice", "log_probs", "rewards"):
             getattr(self, name)[places] = getattr(rollout, name)[rows]
         sources, targets = to_device(self.device, rows, places)
-        self.inputs.index_copy_(0, targets, rollout.inputs.index_select(0, sources))
+        # On MPS, `index_copy_` is missing, or searches all the places for each number of the store.
+        self.inputs[targets] = rollout.inputs.index_select(0, sources)
 
 
 class Replay(_Store):

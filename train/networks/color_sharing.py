@@ -25,6 +25,8 @@ from uno_env.train.networks.base import ILLEGAL
 _FIRST_DRAW_LOGIT = -3.0
 # For a wider network, torch's dense products are faster than the compiled kernels.
 _WIDEST_COMPILED = 128
+# On an M1 or M2, a weight's gradient over 32,767 rows or more is silently wrong (pytorch#195163).
+_MOST_ROWS = {"mps": 16_384}
 
 Parameters = dict[str, Tensor]
 
@@ -136,7 +138,7 @@ class _TorchOperations:
         residual: bool = False,
     ) -> Tensor:
         weight, bias = self._parameters[f"{name}.weight"], self._parameters[f"{name}.bias"]
-        outputs = nn.functional.linear(inputs, weight.to(self._dtype), bias.to(self._dtype))
+        outputs = _linear(inputs, weight.to(self._dtype), bias.to(self._dtype))
         if offset is not None:
             outputs = outputs + (offset if offset.ndim == outputs.ndim else offset[:, None])
         if relu:
@@ -162,6 +164,13 @@ class _TorchOperations:
         scores = self.layer(name, rows, relu=True).float() @ outputs.float().transpose(1, 2)
         cells = (observations[:, LINKS].float() * LINK_SCALE - 0.5).long()
         return scores.flatten(1).gather(1, cells.clamp(0, MOVE_ROWS * GROUPS - 1))
+
+
+def _linear(inputs: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
+    if (most := _MOST_ROWS.get(inputs.device.type)) is None:
+        return nn.functional.linear(inputs, weight, bias)
+    parts = inputs.split(most // inputs.shape[1:-1].numel())
+    return torch.cat([nn.functional.linear(part, weight, bias) for part in parts])
 
 
 def _select(tensor: Tensor, axis: int, places: Places) -> Tensor:
