@@ -5,6 +5,7 @@ from torch import Tensor
 
 from uno_env._support import checks
 from uno_env.encodings.layout import Floats
+from uno_env.envs.pool import Indices
 from uno_env.train.algorithms.base import Algorithm, Step, epsilon_greedy
 from uno_env.train.league.replay import MAX_KEPT, Replay
 from uno_env.train.league.rollout import Batch, OpenChoices, Rollout
@@ -33,10 +34,14 @@ class DQN(Algorithm):
     def learn(self, rollout: Rollout, step: Step) -> None:
         self.replay.add(rollout)
         for _ in range(self.config.epochs):
-            parts = self.minibatches(self.replay.sample(rollout.complete, self.random))
+            parts = self.minibatches(self.replayed(rollout.complete))
             for transitions in self.replay.transitions(parts, self.n_steps, self.config.gamma):
                 step(self.loss(*transitions))
         self.target.move_towards(self.q, 1.0)
+
+    def replayed(self, count: int) -> Indices:
+        """The rows of the replay to learn from, after so many new decisions."""
+        return self.replay.sample(count, self.random)
 
     def loss(self, batch: Batch, later: Batch, discounts: Tensor) -> Tensor:
         """The loss on decisions of the replay, whose seats went on to the `later` ones."""

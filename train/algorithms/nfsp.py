@@ -65,6 +65,15 @@ class NFSP(DQN):
         super().learn(rollout, lambda q_loss: step(q_loss + next(losses)))
         self.respond = self.q.for_rollout(self.device)
 
+    def replayed(self, count: int) -> Indices:
+        """Only the response's own games, each decision about twice.
+
+        In the average's, a target would follow weaker moves up to the end of the game, or else
+        up to the response's own estimate. The response would learn to put off the end.
+        """
+        wanted = math.ceil(count * min(2 * self.anticipation, 1))
+        return self.replay.sample(wanted, self.random, lots_below=self.anticipation)
+
     def average_losses(self, rollout: Rollout, rows: Indices) -> Iterator[Tensor]:
         """The player imitates the responses. Its value, for `win_estimate`, follows its games."""
         count = math.ceil(self.config.rollout_size / self.config.batch_size)

@@ -25,7 +25,7 @@ class _Store(Rows):
             widths = (each.shape[1] for each in (rollout.inputs, rollout.masks, rollout.memory))
             super().__init__(self.capacity, *widths, rollout.device)  # type: ignore[arg-type,call-arg]
             self._is_allocated = True
-        for name in ("masks", "memory", "actions", "advice", "log_probs", "rewards"):
+        for name in ("masks", "memory", "actions", "advice", "log_probs", "rewards", "lots"):
             getattr(self, name)[places] = getattr(rollout, name)[rows]
         sources, targets = to_device(self.device, rows, places)
         # On MPS, `index_copy_` is missing, or searches all the places for each number of the store.
@@ -58,9 +58,10 @@ class Replay(_Store):
         self._before_open = previous[rollout.open_rows[rollout.open_rows != NO_ROW]]
         self._just_ended, self._count = rows[links == ENDED], self._count + rollout.size
 
-    def sample(self, count: int, random: np.random.Generator) -> Indices:
-        """Rows of decisions whose outcome is known."""
-        return random.choice(np.flatnonzero(self._next != OPEN), count)
+    def sample(self, count: int, random: np.random.Generator, lots_below: float = 1) -> Indices:
+        """Rows of decisions whose outcome is known, of seats with such a lot, if there are any."""
+        rows = np.flatnonzero((self._next != OPEN) & (self.lots < lots_below))
+        return random.choice(rows, count) if len(rows) else rows
 
     def of_ended_games(self, gamma: float) -> Indices:
         """The rows of the games that ended in the last rollout, with their `returns` filled in."""

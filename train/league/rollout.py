@@ -117,6 +117,7 @@ class Rows:
         self.actions, self.advice = np.zeros((2, capacity), np.int64)
         self.log_probs, self.rewards = np.zeros((2, capacity), np.float32)
         self.advantages, self.returns = np.zeros((2, capacity), np.float32)
+        self.lots = np.zeros(capacity)
 
     def batches(self, parts: Sequence[Indices]) -> Iterator[Batch]:
         """Each part's rows, or `sequences` of a rollout, as tensors. All go in one copy."""
@@ -172,7 +173,7 @@ class Rollout(Rows):
         numbers = {each: number for number, each in enumerate(dict.fromkeys(rules))}
         self.rules, self._rule_sets = rules, np.array([numbers[each] for each in rules])
         self.next_rows, self.games = np.zeros((2, self.capacity), np.int64)
-        self.values, self.lots = np.zeros(self.capacity, np.float32), np.zeros(self.capacity)
+        self.values = np.zeros(self.capacity, np.float32)
         # For a seat's last decision of a game: the row in which it sees the end, if it does.
         self.end_rows = np.full(self.capacity, NO_ROW)
         self.size = self.complete = 0
