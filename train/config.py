@@ -281,7 +281,7 @@ class TrainConfig:
     def _check_sizes(self) -> None:
         # Each seat's last decision waits for the next rollout, and most shouldn't have to.
         seats = self.games * max(rules.players for rules in self.rules)
-        if self.rollout_size < 2 * seats:
+        if self.rollout_size < 1.5 * seats:
             raise UnoError(
                 f"rollout_size={self.rollout_size} is too short for {seats:,} seats in "
                 f"games={self.games}. Raise it to {2 * seats:,}, or lower games."

@@ -33,7 +33,8 @@ def suited_settings(given: Mapping[str, Any]) -> dict[str, int]:
     """The defaults for a config. Its sizes must fit together, so one that is given fixes all."""
     settings = {"workers": int(given["device"].lower() != "auto"), "threads": 1, **_SIZES}
     has_no_sizes = all(given[name] is None for name in _SIZES)
-    if has_no_sizes and given["network"] is None and all(map(_is_short, given["rules"])):
+    is_new_and_ours = given["network"] is None and given["init"] is None
+    if has_no_sizes and is_new_and_ours and all(map(_is_short, given["rules"])):
         settings["games"] *= 2
     if all(given[name] is not None for name in settings):
         return settings

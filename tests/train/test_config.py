@@ -134,3 +134,9 @@ def test_eval_rules_take_the_runs_sizes_and_options_unless_they_set_them(given, 
 def test_a_sweep_is_no_config():
     with pytest.raises(UnoError, match="for uno sweep"):
         TrainConfig.load("baselines")
+
+
+def test_short_games_are_played_twice_as_many_at_once_and_a_copy_takes_any_table():
+    others = ({"players": 5}, {"scoring": "collect"}, {"init": "champion"}, {"batch_size": 64})
+    assert {TrainConfig.from_dict(each).games for each in others} == {512}
+    assert TrainConfig.from_dict(TrainConfig().to_dict() | {"rules": {"players": 10}}).games == 1024
