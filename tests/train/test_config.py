@@ -58,7 +58,7 @@ def test_a_config_reads_the_same_however_it_was_saved(tmp_path, content):
         ("opponents = []", "from 1 to 1,000"),
         ("opponents = [3]", "must list agents"),
         ("players = [2, 11]", "from 2 to 10"),
-        ("players = 10\ngames = 1024", "Raise it to 20,480"),
+        ("players = 10\ngames = 2048", "Raise it to 40,960"),
         ("games = 65537", "from 1 to 65,536"),
         ("rollout_size = 1048577", "to 1,048,576"),
         pytest.param("steps = " + "[" * 5000 + "]" * 5000, "nested", id="deep"),
