@@ -210,9 +210,9 @@ def test_a_copy_imports_its_own_module_and_leaves_the_callers_in_place():
     agents.load("bot.py")
     begin(opponents="bot.py")
     forget_modules()
-    Path("kept_sizes.py").write_text("HIDDEN = 50")
+    Path("kept_sizes.py").write_text("HIDDEN = 500")  # Python tells it from its cache by its size.
     mine = import_module("kept_sizes")
-    assert (mine.HIDDEN, agents.load("run/code/bot.py").n) == (50, 3)
+    assert (mine.HIDDEN, agents.load("run/code/bot.py").n) == (500, 3)
     assert sys.modules["kept_sizes"] is mine
 
 

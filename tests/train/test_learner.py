@@ -71,6 +71,6 @@ def test_a_users_agent_can_be_the_opponent(opponent):
 def test_rules_that_never_ask_the_learner_are_refused_instead_of_hanging():
     config = tiny_config(hand_size=1, max_steps=1, voluntary_draw=False, opponents="random")
     learner = Learner(config)
-    learner.league.seat = lambda sides, _: (0 * sides, 0 * sides[:, None].repeat(2, 1))
+    learner.league.seat = lambda sides, *_: (0 * sides, 0 * sides[:, None].repeat(2, 1))
     with pytest.raises(UnoError, match="Raise max_steps"):
         learner.improve()

@@ -22,8 +22,7 @@ class PPO(Algorithm):
         by_rules = [_MULTI_PLAY_LAMBDA if r.multi_play else _USUAL_LAMBDA for r in rollout.rules]
         gae_lambda = by_rules if config.gae_lambda is None else config.gae_lambda
         rollout.estimate_advantages(config.gamma, gae_lambda)
-        if len(set(config.rules)) > 1 or config._is_endless():
-            rollout.balance_advantages()
+        rollout.balance_advantages()
 
         sequences = rollout.sequences(config.memory_steps if self.network.memory_size else 1)
         for _ in range(config.epochs):

@@ -235,6 +235,8 @@ class Rollout(Rows):
         A move changes the odds of a match, or of a large table, far less than those of a duel.
         Unbalanced, such games would be learned last, and the entropy bonus would blur their policy.
         """
+        if not self._rule_sets.any():
+            return
         rows = self.complete_rows()
         advantages, groups = self.advantages[rows], self._rule_sets[self.games[rows]]
         # A little of the overall variance keeps a rule set with few decisions from blowing up.

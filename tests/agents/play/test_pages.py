@@ -453,7 +453,7 @@ def test_another_host_lets_in_only_those_with_its_key(browser, tmp_path):
         pytest.skip("There is no unshare to make a network namespace with.")
     if (tried := subprocess.run([*isolated, "true"], capture_output=True, text=True)).returncode:
         pytest.skip(f"This machine makes no network namespace: {tried.stderr}")
-    script = Path(__file__).parents[2] / "support" / "own_network.py"
+    script = Path(__file__).parents[2] / "support" / "network_namespace.py"
     seen = json.loads(
         subprocess.check_output([*isolated, sys.executable, script, address, tmp_path])
     )

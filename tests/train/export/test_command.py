@@ -61,8 +61,8 @@ def test_an_export_is_like_the_stored_one(positions, tmp_path):
             (each.name, each.type, each.shape) for each in model.get_inputs() + model.get_outputs()
         ]
         header = json.loads(model.get_modelmeta().custom_metadata_map["uno_env"])
-        # The stored one names neither its rules nor its actions.
-        return ends, {"sample": False} | header | {"rules": None, "action_names": None}
+        # The stored one names no rules, and lacks two keys that have these defaults.
+        return ends, {"sample": False, "actions": 82} | header | {"rules": None}
 
     stored, new = session(FIXTURES / "onnx" / "player.onnx"), exported(FIXTURES / "run", tmp_path)
     assert interface(new) == interface(stored)

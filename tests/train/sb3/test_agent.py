@@ -74,7 +74,8 @@ def test_a_model_plays_the_decks_that_it_trained_on_and_no_other(tmp_path):
         mask = np.isin(np.arange(env.action_space.n), view.legal_actions)
         action, _ = model.predict(view.observation(), action_masks=mask, deterministic=True)
         assert agent.act(view) == action
-        assert max((odds := agent.probabilities(view)), key=odds.get) == view.rules.actions[action]
+        odds = agent.probabilities(view)
+        assert max(odds, key=odds.get) == view.rules.actions[action]
         game.step(int(action))
     assert agents.evaluate(agent, rules="no_mercy", games=20).games == 20
     for rules in ("official", "flip"):

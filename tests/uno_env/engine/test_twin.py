@@ -34,6 +34,7 @@ def test_the_twin_borrows_nothing_from_the_package():
     imports = [ast.unparse(node) for node in nodes if isinstance(node, ast.Import | ast.ImportFrom)]
     assert imports == [
         "from collections import Counter, namedtuple",
+        "from functools import lru_cache",
         "from statistics import fmean",
     ]
 

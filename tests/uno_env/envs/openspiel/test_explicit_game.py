@@ -43,7 +43,7 @@ def check_frequencies(history, games):
     [
         {"deck": "r1 r1 g1 wild +4 +4 g2", "hand_size": 2},
         {"deck": "red 1, red +2, red +2, green 1, green 1, +4", "hand_size": 1, "players": 3},
-        {"deck": "no_mercy: 3x red 1, green 2, 2x red skip", "hand_size": 1, "opening": "number"},
+        {"deck": "no_mercy: 3x red 1, green 1, 2x red skip", "hand_size": 1, "opening": "number"},
         {"deck": "r1 r2 g1", "hand_size": 1, "new_cards": [Card("hunt", draw="to_color")]},
     ],
 )
