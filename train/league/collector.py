@@ -61,18 +61,23 @@ def _sample(
 ) -> None:
     """Draw an action for each row, from the softmax over its legal ones."""
     for row in range(len(actions)):
-        highest, total = -np.inf, 0.0
-        for action in range(masks.shape[1]):
-            if masks[row, action]:
-                highest = max(highest, logits[row, action])
-        for action in range(masks.shape[1]):
-            if masks[row, action]:
+        mask, highest, total, first, end = masks[row], -np.inf, 0.0, masks.shape[1], 0
+        for action in range(len(mask)):
+            if mask[action]:
+                highest, first, end = (
+                    max(highest, logits[row, action]),
+                    min(first, action),
+                    action + 1,
+                )
+        for action in range(first, end):
+            if mask[action]:
                 total += np.exp(logits[row, action] - highest)
         left = uniforms[row] * total
-        for action in range(masks.shape[1]):
-            if masks[row, action] and not left < 0:
+        for action in range(first, end):
+            if mask[action]:
                 actions[row] = action
-                left -= np.exp(logits[row, action] - highest)
+                if (left := left - np.exp(logits[row, action] - highest)) < 0:
+                    break
         log_probs[row] = logits[row, actions[row]] - highest - np.log(total)
 
 

@@ -3,8 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from uno_env.cards import NONE
+from uno_env.cards import NONE, NUM_COLORS
 from uno_env.engine import state as engine
+from uno_env.engine.compiler.intrinsics import clear
 from uno_env.engine.compiler.jit import compiled
 from uno_env.engine.faces import faces_of
 from uno_env.engine.seating import is_in, seat_at
@@ -236,10 +237,17 @@ def write_mask(state: State, seat: int, mask: NDArray[np.int8]) -> None:
 
     In a batch of several decks, the mask may be wider than this one needs.
     """
-    playable, options, count = playable_faces(state), state.options, faces_of(state).actions
+    clear(mask)
     if seat != state.player:
-        playable = options = 0
-    for action in range(count):
-        mask[action] = is_among(state, action, playable, options)
-    for action in range(count, len(mask)):
-        mask[action] = 0
+        return
+    faces, cards, options = faces_of(state), state.playable, state.options
+    # A colour that the deck lacks repeats another's action, as all do for a card that names none.
+    some_color = lowest(state.colors) % NUM_COLORS
+    while cards:
+        actions = faces.action_of[np.uint64(lowest(cards))]
+        cards &= cards - 1
+        for color in range(NUM_COLORS):
+            mask[np.uint16(actions[color if has(state.colors, color) else some_color])] = 1
+    while options:
+        mask[faces.draw + lowest(options)] = 1
+        options &= options - 1
