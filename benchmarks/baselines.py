@@ -130,6 +130,7 @@ def rlcard_dmc(folder: str, seed: int) -> None:
 
     os.setsid()  # Its actors never end by themselves.
     os.chdir(folder)
+    os.environ["OMP_NUM_THREADS"] = "1"  # Otherwise its actors' threads fight for the cores.
     logging.disable(logging.INFO)
     env = rlcard.make("uno", {"seed": seed})
     DMCTrainer(env, savedir=folder, num_actors=count_cores()).start()
