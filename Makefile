@@ -2,7 +2,7 @@ PYTHON ?= $(shell command -v python3.11 || command -v python3)
 BIN := .venv/bin
 
 .PHONY: train test test-cluster test-bounds test-no-jit test-oldest test-newest fuzz promises \
-	reference lint bench bench-gpu examples notebooks
+	lint bench bench-gpu examples notebooks
 
 train: .venv/.has-train
 	$(BIN)/uno train quickstart
@@ -46,10 +46,6 @@ fuzz: .venv/.has-dev
 # Adds new public names, flags and encodings to the lists that tests/test_promises.py holds.
 promises: .venv/.has-dev
 	$(BIN)/python tests/support/promises.py
-
-# Writes docs/reference.md from the docstrings.
-reference: .venv/.has-dev
-	$(BIN)/python tests/support/reference.py
 
 lint: .venv/.has-dev
 	$(BIN)/ruff check

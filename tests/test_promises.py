@@ -15,7 +15,6 @@ from promises import (
     read,
     stored_network_opinion,
 )
-from reference import PAGE, public_things
 
 from uno_env import agents
 from uno_env.train import TrainConfig
@@ -33,10 +32,8 @@ def test_no_public_name_parameter_or_flag_is_lost():
     assert {name: reasons for name, reasons in found.items() if reasons} == {}
 
 
-def test_every_public_name_is_promised_and_in_the_reference():
+def test_every_public_name_is_promised():
     assert public_names().keys() <= read(NAMES).keys(), "Run `make promises`."
-    headings = re.findall(r"^### `(\w+)`", PAGE.read_text("utf-8"), re.MULTILINE)
-    assert headings == [name for _, name, _ in public_things()], "Run `make reference`."
 
 
 @pytest.mark.parametrize(
