@@ -15,13 +15,14 @@ from uno_env.errors import UnoError
 from uno_env.rules import Rules
 from uno_env.stored.players import TODAY, meanings_under
 
-_CHAMPIONS = {
-    name: Path(__file__).parent / "weights" / f"{name}.safetensors"
-    for name in ("champion_v1", "champion_v2", "champion_v3", "champion_v4")
+# The networks that ship. A short name moves on to the newest, and the numbered ones never change.
+SHIPPED_WEIGHTS = {
+    name: Path(__file__).parent / "weights" / f"{TODAY.exact(name)}.safetensors"
+    for name in (
+        *("champion", "champion_v1", "champion_v2", "champion_v3", "champion_v4"),
+        *("generalist", "generalist_v1"),
+    )
 }
-CHAMPION = _CHAMPIONS[TODAY.champion]
-# The networks that ship. `champion` moves on to the newest, and the numbered names never change.
-SHIPPED_WEIGHTS = {"champion": CHAMPION, **_CHAMPIONS}
 BUILT_IN = (*SCRIPTS, STYLED, "search", *SHIPPED_WEIGHTS)
 EXEC, LLM = "exec:", "llm:"
 # These options of a language model don't change how it plays.
@@ -39,7 +40,7 @@ _STYLE_RANGE = re.compile(r"style=\s*(\d{1,9})\s*[-–]\s*(\d{1,9})")
 
 
 def default_player(*rule_sets: Rules) -> str:
-    """The opponent and the adviser where none is named: `champion` if it can play."""
+    """The opponent and the adviser where none is named: `champion`, or else `generalist`."""
     return meanings_under(rule_sets).default
 
 

@@ -113,7 +113,7 @@ class NetworkAgent(BatchAgent):
         self, scores: NDArray[Any], observations: Floats, masks: NDArray[np.bool_]
     ) -> NDArray[np.float64]:
         if self._mixes_only_bluffs:
-            return mixing_bluffs(scores, observations, masks)
+            return mixing_bluffs(scores, observations, masks, str(self.encoding))
         return super()._policy(scores, observations, masks)
 
     def _predict_view(self, view: View) -> tuple[NDArray[np.float64], Floats]:

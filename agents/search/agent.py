@@ -15,7 +15,7 @@ from uno_env.envs.pool import Indices
 from uno_env.errors import UnoError, short_repr
 from uno_env.game.game import View
 from uno_env.rules import CLASSIC, Rules
-from uno_env.stored.players import TODAY
+from uno_env.stored.players import meanings_under
 
 MAX_SIMULATIONS = 10**8
 SEARCH_VERSION = 2  # Raise it whenever the same options and seed would play differently.
@@ -38,8 +38,8 @@ _USUAL_GUIDE = "default"
 class SearchAgent(SeededAgent):
     """Plays at most `simulations` rounds out for a move. `guide` names a network, or is None.
 
-    By default it is the champion on the classic deck, and None on any other. `trust` is passed on
-    to a guide that needs code of its own.
+    By default it is `champion` on the classic deck, and `generalist` on any other. `trust` is
+    passed on to a guide that needs code of its own.
     """
 
     def __init__(
@@ -51,35 +51,46 @@ class SearchAgent(SeededAgent):
     ) -> None:
         super().__init__("search", seed)
         self._simulations = checks.whole_number("simulations", simulations, 1, MAX_SIMULATIONS)
-        self._guides_any_deck = guide != _USUAL_GUIDE
-        guide = guide if self._guides_any_deck else TODAY.guide
-        trusted = f"{guide}:trust=true" if checks.flag("trust", trust) else guide
-        network = None if guide is None else load(trusted)
-        if not isinstance(network, NetworkAgent | None) or memory_size_of(network):
-            raise UnoError(
-                f"guide={short_repr(guide)} is no network, or one with a memory. Name champion, "
-                "a run folder, or none."
-            )
-        self._guide = network
+        self._trust = checks.flag("trust", trust)
+        self._guide_name, self._guides = guide, dict[str | None, NetworkAgent | None]()
+        if guide != _USUAL_GUIDE:
+            self._guides[guide] = self._loaded(guide)
 
     def act(self, view: View) -> int:
         """The action that does best over the deals."""
         legal = np.array(choices_in(view), np.int64)
         if len(legal) == 1:
             return legal.item()
-        guide = self._guide if self._guides_any_deck or view.rules._fits_classic else None
+        guide = self._guide_under(view.rules)
         script = script_for("heuristic", [view.rules])
         actions, head_starts = self._candidates(view, legal, guide, script)
         states = np.frombuffer(bytearray(view._states.tobytes() * 3), view._states.dtype)
         scores = np.empty(len(actions))
         race(states, script, actions, head_starts, self._simulations, self._stream, scores)
         if guide is not None and _suits_a_network(view.rules) and can_play_out(guide):
-            scores = self._with_leaves(view, states[VIEWED:][:1], actions, scores, head_starts)
+            start = states[VIEWED:][:1]
+            scores = self._with_leaves(guide, view, start, actions, scores, head_starts)
         return actions[scores.argmax()].item()
 
     def __deepcopy__(self, memo: object) -> "SearchAgent":
         """Each seat of a batch gets a copy, and they share the guide's weights."""
         return self._twin()
+
+    def _guide_under(self, rules: Rules) -> NetworkAgent | None:
+        name = self._guide_name
+        name = meanings_under([rules]).guide if name == _USUAL_GUIDE else name
+        if name not in self._guides:
+            self._guides[name] = self._loaded(name)
+        return self._guides[name]
+
+    def _loaded(self, guide: str | None) -> NetworkAgent | None:
+        network = None if guide is None else load(f"{guide}:trust=true" if self._trust else guide)
+        if not isinstance(network, NetworkAgent | None) or memory_size_of(network):
+            raise UnoError(
+                f"guide={short_repr(guide)} is no network, or one with a memory. Name champion, "
+                "generalist, a run folder, or none."
+            )
+        return network
 
     def _candidates(
         self, view: View, legal: Indices, guide: NetworkAgent | None, script: int
@@ -95,10 +106,15 @@ class SearchAgent(SeededAgent):
         return legal[kept], -pull * np.minimum(gaps[kept], _WIDEST_GAP)
 
     def _with_leaves(
-        self, view: View, start: States, actions: Indices, scores: Numbers, head_starts: Numbers
+        self,
+        guide: NetworkAgent,
+        view: View,
+        start: States,
+        actions: Indices,
+        scores: Numbers,
+        head_starts: Numbers,
     ) -> Numbers:
         """The scores of the race's finalists, with the network's values mixed in."""
-        assert self._guide is not None
         count = min(_FINALISTS, int(np.count_nonzero(scores != DROPPED)))
         deals = (
             min(self._simulations // (_SIMULATIONS_AN_EVALUATION * DEPTH), _MOST_LEAVES) // count
@@ -108,7 +124,7 @@ class SearchAgent(SeededAgent):
         finalists, uniform = np.argsort(-scores, kind="stable")[:count], np.empty(1)
         draw_uniforms(self._stream, np.zeros(1, np.int64), uniform)
         seed = int(uniform.item() * 2**53)
-        values = leaf_values(self._guide, view.rules, start, actions[finalists], deals, seed)
+        values = leaf_values(guide, view.rules, start, actions[finalists], deals, seed)
         weight = 2 * deals / (deals + _DEALS_FOR_PARITY)
         mixed = np.full(len(actions), DROPPED)
         mixed[finalists] = scores[finalists] + weight * (values + head_starts[finalists])

@@ -5,7 +5,7 @@ import pytest
 from tiny_run import TINY, tiny_config, tiny_flags
 
 from uno_env import Rules
-from uno_env.agents.naming import CHAMPION
+from uno_env.agents.naming import SHIPPED_WEIGHTS
 from uno_env.agents.neural.weights_file import read_weights, save_weights
 from uno_env.cli import main
 from uno_env.train import TrainConfig
@@ -59,7 +59,7 @@ def test_exploit_attacks_a_player_under_its_own_rules(
         raise Asked(config.rules)
 
     monkeypatch.chdir(tmp_path)
-    tensors, header = read_weights(CHAMPION)
+    tensors, header = read_weights(SHIPPED_WEIGHTS["champion"])
     training = {"config": tiny_config(rules="simple", players="3,5", hand_size=4).to_dict()}
     save_weights("mine.safetensors", tensors, header["encoding"], training)
     monkeypatch.setattr("uno_env.train.train", train)
@@ -69,7 +69,7 @@ def test_exploit_attacks_a_player_under_its_own_rules(
 
 
 def test_exploit_asks_for_the_rules_of_a_model_that_names_none(tmp_path, capsys):
-    tensors, header = read_weights(CHAMPION)
+    tensors, header = read_weights(SHIPPED_WEIGHTS["champion"])
     save_weights(tmp_path / "mute.safetensors", tensors, header["encoding"], {})
     assert main(["exploit", str(tmp_path / "mute.safetensors")]) == 2
     assert "Name them with --rules" in capsys.readouterr().err

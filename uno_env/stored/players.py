@@ -11,7 +11,7 @@ _GUIDE = re.compile(r"(?<=:guide=)[^:]*")
 
 
 class Meanings(NamedTuple):
-    """Who `champion` and `heuristic` are in one release, and who guides `search` by default.
+    """Who the short names are in one release, and who guides `search` by default.
 
     `default` is the opponent and the adviser where none is named.
     """
@@ -19,6 +19,7 @@ class Meanings(NamedTuple):
     champion: str
     heuristic: str
     guide: str
+    generalist: str = "./generalist"  # Before 2.0, that could only be a user's folder.
     default: str = "champion"
     unfit: tuple[str, ...] = ()  # those who can't play the decks that these meanings are for
 
@@ -26,7 +27,7 @@ class Meanings(NamedTuple):
         """An agent's text, as it names the same player in every release."""
         target, colon, options = agent.strip().partition(":")
         name = plain_name(target)
-        if name in ("champion", "heuristic"):
+        if name in ("champion", "generalist", "heuristic"):
             return f"{getattr(self, name)}{colon}{options}"
         if name != "search":
             return agent
@@ -37,18 +38,18 @@ class Meanings(NamedTuple):
     def check_can_play(self, player: str) -> None:
         if player in self.unfit:
             raise UnoError(
-                f"{player} plays the classic deck alone. With these cards, use heuristic "
-                f"({self.heuristic}), or search with no guide named."
+                f"{player} plays the classic deck alone. With these cards, use generalist, "
+                f"heuristic ({self.heuristic}), or search with no guide named."
             )
 
 
 # The search of release 1.0 had no guide, and this one is the oldest that suits today's.
 RELEASE_1_0 = Meanings("champion_v1", "heuristic_v1", guide="champion_v2")
 RELEASE_1_4 = Meanings("champion_v4", "heuristic_v1", guide="champion_v4")
-TODAY = Meanings("champion_v4", "heuristic_v1", guide="champion_v4")
+TODAY = Meanings("champion_v4", "heuristic_v1", guide="champion_v4", generalist="generalist_v1")
 _CLASSIC_ONLY = ("heuristic_v1", "champion_v1", "champion_v2", "champion_v3", "champion_v4")
 _ON_OTHER_DECKS = TODAY._replace(
-    heuristic="heuristic_v2", guide="none", default="heuristic", unfit=_CLASSIC_ONLY
+    heuristic="heuristic_v2", guide=TODAY.generalist, default="generalist", unfit=_CLASSIC_ONLY
 )
 
 

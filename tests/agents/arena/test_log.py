@@ -192,7 +192,7 @@ def test_a_search_with_another_guide_is_another_experiment(tmp_path):
     spec, out = f"search:simulations=1:guide={guide}", tmp_path / "out"
     save_random_network(guide)
     agents.evaluate(spec, games=2, out=out)
-    shutil.copy(naming.CHAMPION, guide)
+    shutil.copy(naming.SHIPPED_WEIGHTS["champion"], guide)
     with pytest.raises(UnoError, match="another experiment"):
         agents.evaluate(spec, games=2, out=out)
 

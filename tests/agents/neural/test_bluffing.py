@@ -1,5 +1,8 @@
+import random
+
 import numpy as np
 import pytest
+from random_play import play_randomly, random_rules
 
 from uno_env import Game, Rules, UnoError, action_id, agents
 from uno_env.agents.neural.bluffing import mixing_bluffs
@@ -14,7 +17,7 @@ def policy(shares, **options):
     logits, masks = np.full((1, 82), 9, np.float32), np.zeros((1, 82), bool)
     for name, share in shares.items():
         logits[0, action_id(name)], masks[0, action_id(name)] = np.log(share), True
-    (found,) = mixing_bluffs(logits, view.observation()[None], masks)
+    (found,) = mixing_bluffs(logits, view.observation()[None], masks, "standard")
     return {ACTION_NAMES[action]: found[action] for action in np.flatnonzero(found)}
 
 
@@ -31,6 +34,35 @@ def test_other_choices_are_not_drawn():
 @pytest.mark.parametrize("draw_four", ["free", "enforced"])
 def test_nothing_is_drawn_under_rules_without_bluffs(draw_four):
     assert policy(AT_A_TURN, draw_four=draw_four) == {"red 5": 1}
+
+
+def policy_by_cards(view, encoding="cards"):
+    """Under logits that rise with the action's id."""
+    masks = np.isin(np.arange(len(view.rules.actions)), view.legal_actions)[None]
+    logits = np.linspace(0, 1, masks.size, dtype=np.float32)[None]
+    return mixing_bluffs(logits, view.observation(encoding)[None], masks, encoding)[0]
+
+
+def test_the_cards_encoding_shows_the_same_kinds():
+    rng, mixed = random.Random(0), 0
+    for seed in range(30):
+        game = Game(random_rules(rng, max_steps=100, draw_four="challenge"), seed)
+        for _ in play_randomly(game, rng):
+            if not game.is_over:
+                view = game.view(game.current_player)
+                found = policy_by_cards(view)
+                assert found == pytest.approx(policy_by_cards(view, "standard"))
+                mixed += found.max() < 0.999
+    assert mixed > 20
+
+
+def test_any_wild_penalty_card_is_a_kind_of_its_own():
+    hands = [["red 5", "red 6", "wild +2"], ["green 1", "green 2"]]
+    game = Game.from_position("flip", hands, "red 7")
+    drawn = [game.rules.actions[each] for each in np.flatnonzero(policy_by_cards(game.view(0)))]
+    assert len(drawn) == 2 and sum(name.startswith("wild +2") for name in drawn) == 1
+    game.step("wild +2 red")
+    assert np.count_nonzero(policy_by_cards(game.view(1))) == 2
 
 
 def test_champions_after_the_first_draw_their_bluffs_unasked():

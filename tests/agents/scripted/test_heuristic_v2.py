@@ -167,7 +167,7 @@ def test_short_names_are_stored_as_the_player_that_the_deck_makes_them():
     named = agents.evaluate(agents.load("heuristic:name=Hal"), rules="flip", games=2)
     assert (named.agent, named.identities[0]) == ("Hal", "heuristic_v2")
     assert default_player(Rules(mercy=20)) == "champion"
-    assert default_player(Rules(), Rules(deck="2x classic")) == "heuristic"
+    assert default_player(Rules(), Rules(deck="2x classic")) == "generalist"
 
 
 @pytest.mark.parametrize("name", ["heuristic_v1", "champion", "search:guide=champion_v2"])

@@ -162,4 +162,4 @@ def test_a_guide_must_be_a_network():
 def test_copies_share_the_guide_and_not_the_chance():
     agent = agents.load("search:guide=champion")
     twin = copy.deepcopy(agent)
-    assert twin._guide is agent._guide and not np.shares_memory(twin._stream, agent._stream)
+    assert twin._guides is agent._guides and not np.shares_memory(twin._stream, agent._stream)

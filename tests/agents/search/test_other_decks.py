@@ -64,7 +64,7 @@ def test_a_game_of_search_is_recorded_reviewed_and_scored(edition, tmp_path, mon
     result = agents.evaluate(
         "search:simulations=20", "heuristic", rules, games=3, out=tmp_path, records=3, workers=1
     )
-    assert result.agent == "search:simulations=20:guide=none"
+    assert result.agent == "search:simulations=20:guide=generalist_v1"
     record = Record.load(tmp_path / "records" / "game-00000.json")
     review = review_game(record, 0, playouts=8)
     choices = [m.name for g, m in record.steps() if m.seat == 0 and len(g.legal_actions()) > 1]
