@@ -1,6 +1,6 @@
 """Train a network with memory in series, and measure what it gains against unseen styles.
 
-Run `python benchmarks/series.py`. It takes about ten minutes of one core.
+Run `python benchmarks/series.py`. It takes about five minutes of one core.
 """
 
 from pathlib import Path
@@ -9,7 +9,7 @@ import click
 import torch
 from torch import Tensor, nn
 
-from uno_env import encodings
+from uno_env import agents, encodings
 from uno_env.agents.arena.suite_tables import HIGH_STAKES
 from uno_env.train import TrainConfig, train
 
@@ -41,7 +41,7 @@ class Counting(nn.Module):
 
 
 @click.command(help=__doc__)
-@click.option("--steps", default=5_000_000, show_default=True)
+@click.option("--steps", default=3_000_000, show_default=True)
 @click.option("--out", type=Path, default=Path("runs", "series"), show_default=True)
 def main(steps: int, out: Path) -> None:
     config = TrainConfig(
@@ -52,9 +52,11 @@ def main(steps: int, out: Path) -> None:
         series=8,
         memory_steps=1,
         steps=steps,
+        eval_games=0,
         out=out,
     )
-    train(config)
+    player = f"{train(config).folder}:trust=true"
+    click.echo(agents.evaluate_suite(player, suite="generalization", tracks="opponents"))
 
 
 if __name__ == "__main__":

@@ -173,7 +173,7 @@ def test_short_names_are_stored_as_the_player_that_the_deck_makes_them():
 @pytest.mark.parametrize("name", ["heuristic_v1", "champion", "search:guide=champion_v2"])
 @pytest.mark.parametrize("rules", ["flip", Rules(deck="2x classic")], ids=str)
 def test_players_of_the_classic_deck_are_refused_on_another(name, rules):
-    with pytest.raises(UnoError, match=r"classic deck alone.*use heuristic"):
+    with pytest.raises(UnoError, match=r"classic deck alone.*use generalist"):
         agents.evaluate("random", name, rules, games=2)
 
 
