@@ -16,8 +16,9 @@ from uno_env.cli.flags import COUNT, Command, rule_flags, rule_list_flags
 from uno_env.errors import UnoError, short_repr
 from uno_env.rule_lists import rule_sets, rule_tables
 
-AGENTS_HELP = """An AGENT is random, greedy, uniform, heuristic, heuristic_v1, heuristic_v2,
-styled:style=K, search, champion, champion_v1 to champion_v4, a run folder, a weights file, a
+# It is written out because `naming.BUILT_IN` would import numba.
+AGENTS_HELP = """An AGENT is random, greedy, uniform, heuristic, styled:style=K, search, champion,
+generalist, one version such as heuristic_v1 or champion_v4, a run folder, a weights file, a
 Stable-Baselines3 .zip, an .onnx from uno export, my_bot.py:Bot, module:Bot, llm:MODEL for a
 language model at OPENAI_BASE_URL, or "exec:COMMAND" for any program. Options follow after colons:
 search:simulations=200:name=Quick."""
@@ -28,7 +29,7 @@ def worker_flags(command: Command) -> Command:
     """Add `--workers`, `--ray` and `--json`."""
     return _stacked(
         click.option("--workers", type=COUNT, help="How many work at once.  [default: the cores]"),
-        click.option("--ray", metavar="ADDRESS", help="Work on this Ray cluster."),
+        click.option("--ray", metavar="ADDRESS", help="A Ray cluster's HOST:PORT, or auto."),
         click.option("--json", "as_json", is_flag=True, help="Print only JSON."),
     )(command)
 
@@ -102,7 +103,8 @@ class _EvalCommand(click.Command):
 @click.option(
     "--games",
     type=COUNT,
-    help="With --precision, the most.  [default: 10000; 100 with a language model]",
+    help="For each agent and table. With --precision, the most.  "
+    "[default: 10000; 1000 with --reduce-luck; 100 with a language model]",
 )
 @click.option("--precision", metavar="X", help="Play until the interval is ± this: 0.01 or 1%.")
 @click.option("--reduce-luck", is_flag=True, help="Add a narrower estimate, for dear games.")

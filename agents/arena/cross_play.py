@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 from uno_env.agents.arena.entrants import Entrant
 from uno_env.agents.arena.options import RunSettings
 from uno_env.agents.arena.played_games import WHOLE_WIN
-from uno_env.agents.arena.schedule import MAX_GAMES, Schedule
+from uno_env.agents.arena.sample_size import check_total, rounded_up
+from uno_env.agents.arena.schedule import Schedule
 from uno_env.agents.arena.session import open_session
 from uno_env.agents.arena.standings import CrossPlay
 from uno_env.agents.arena.statistics import DealSums
@@ -31,8 +32,7 @@ def check_cross_play(rules: Rules, agents: int, games: int) -> None:
     require_teams([rules])
     if not 2 <= agents <= MAX_AGENTS:
         raise UnoError(f"Cross-play takes from 2 to {MAX_AGENTS} agents, not {agents}.")
-    if (total := games * math.comb(agents + 1, 2)) > MAX_GAMES:
-        raise UnoError(f"That makes {total:,} games, and the limit is {MAX_GAMES:,}. Lower games.")
+    check_total(games * math.comb(agents + 1, 2))
 
 
 def play_pairs(
@@ -41,13 +41,13 @@ def play_pairs(
     """Each pair plays at least `games`, shared evenly among the entrants as its opponents."""
     count, rules = len(entrants), tournament.rules
     pairs = np.array(list(itertools.combinations_with_replacement(range(count), 2)))
+    # A lineup is filled with the opponent, and then a pair takes the first seat and its opposite.
     lineups = np.tile(np.arange(count, dtype=np.int64)[:, None], (len(pairs), rules.players))
     lineups[:, :: rules.players // 2] = seated = pairs.repeat(count, axis=0)
     # The same players have seen the cards that the tournament's seed deals.
     seed = hidden_seed(tournament.seed, MAX_PLAYERS + 1)
     schedule = replace(tournament, seed=seed, lineups=lineups, shuffled=False)
-    step = count * schedule.rotations * schedule.series
-    games = math.ceil(games / step) * step
+    games = rounded_up(games, count * schedule.rotations * schedule.series)
     sums, offences, total = DealSums(len(lineups), 2), Counter[int](), games * len(pairs)
     inside = settings.inside(_FOLDER)
     with open_session(schedule, entrants, inside, total, is_tournament=True) as session:

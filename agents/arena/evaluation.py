@@ -1,8 +1,6 @@
 """One agent against a field, or two agents against the same field on the same deals."""
 
 import itertools
-import logging
-import math
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any, Unpack
@@ -14,9 +12,14 @@ from uno_env._support import checks
 from uno_env.agents.arena.entrants import distinct_names
 from uno_env.agents.arena.move_quality import RatedMoves, move_quality
 from uno_env.agents.arena.options import RunOptions, RunSettings, run_settings
-from uno_env.agents.arena.played_games import WHOLE_WIN, PlayedGames, count_games
+from uno_env.agents.arena.played_games import WHOLE_WIN, PlayedGames
 from uno_env.agents.arena.results import RESULT_NAME, Comparison, PositionResults, Result
-from uno_env.agents.arena.sample_size import SampleSize
+from uno_env.agents.arena.sample_size import (
+    SampleSize,
+    mention_unplayed_positions,
+    mention_width,
+    rounded_up,
+)
 from uno_env.agents.arena.schedule import (
     NO_POSITIONS,
     Schedule,
@@ -27,7 +30,7 @@ from uno_env.agents.arena.schedule import (
 )
 from uno_env.agents.arena.series import SeriesTally
 from uno_env.agents.arena.session import Session, open_session
-from uno_env.agents.arena.statistics import Z_95, DealSums, Estimate, half_width, wilson
+from uno_env.agents.arena.statistics import DealSums, Estimate, half_width
 from uno_env.agents.envs.seating import SELF, checked_series, is_self, require_teams
 from uno_env.agents.external.asking import ServiceError
 from uno_env.agents.naming import listed
@@ -36,10 +39,6 @@ from uno_env.envs.pool import Indices
 from uno_env.envs.positions import PositionsLike
 from uno_env.errors import UnoError
 from uno_env.rules import Rules
-
-_WIDE_ENOUGH_TO_MENTION = 0.025
-
-_logger = logging.getLogger("uno_env")
 
 
 def evaluate(
@@ -58,25 +57,33 @@ def evaluate(
     reduce_luck: bool = False,
     **options: Unpack[RunOptions],
 ) -> Result:
-    """Play from every seat in turn, and measure how often `agent` wins.
+    """Measure how often `agent` wins, from every seat in turn. Agents are whatever `load` takes.
 
-    Agents are whatever `load` takes. `against` may be a list, which fills the other seats in order,
-    over and over. In pairs, the deals take `partners`, or one `partner`, in turn; "self", the
-    default, is the agent itself. Each table stays together for a `series` of games, and `games` is
-    rounded up to whole ones. It is 10,000, unless `precision` is given: then play stops once the
-    interval is ± that fraction, or at `games`.
-    With `positions`, a list or a JSON file, the deals start from those in turn. `reduce_luck`
-    adds a narrower estimate, to which `precision` then applies, and makes `games` 1,000. Where
-    a language model plays, it is 100.
+    - `against` is an agent or a list, which fills the other seats in order, over and over.
+    - `games` is 10,000 by default, 1,000 with `reduce_luck`, and 100 with a language model.
+    - `precision`, such as 0.01, stops play once the interval is ± that, or at `games`.
+    - `partners`, or `partner`, sit opposite in pairs, and take the deals in turn. The default is
+      "self": the agent itself. `games` is rounded up to give each of them as many.
+    - `series` keeps each table together for so many games. `games` is rounded up to whole series.
+    - `positions`, a list or a JSON file, are started from in turn, in place of deals. The table
+      has as many players as they have hands.
+    - `reduce_luck` adds a narrower estimate, to which `precision` then applies.
 
-    Options: `workers` (by default, every core where that helps); `ray`, a cluster's address; `out`,
-    a folder for a log to go on from and the result; `records`, how many games to save there;
-    `time_limit`, in seconds a move; and `progress`, for a bar. A faulty agent raises `AgentError`.
+    The options say how the games are played:
+
+    - `workers` is how many play at once: by default, every core where that helps.
+    - `ray` is the address of a cluster to play on.
+    - `out` is a folder for the result, and for a log that the same call goes on from.
+    - `records` is how many games to save there, from the first on.
+    - `time_limit` is in seconds a move, and `progress` shows a bar.
+
+    A faulty agent raises `AgentError`, with its own traceback as a note. The caller gets its
+    working folder and its global random generators back as they were.
     """
     size = SampleSize.checked(games, precision, reduce_luck, 1, positions, series)
     rules, starts = rules_and_positions(rules, players, positions)
     with run_settings(options) as settings:
-        partners = either(partners, partner)
+        partners = given_partners(partners, partner)
         evaluation = Evaluation([agent], against, partners, rules, seed, settings, starts, series)
         return evaluation.run(size)
 
@@ -98,19 +105,20 @@ def compare(
     reduce_luck: bool = False,
     **options: Unpack[RunOptions],
 ) -> Comparison:
-    """`evaluate` two agents in the same seats and, if that is safe, on the same deals.
+    """`evaluate` two agents in the same seats, and measure the difference of their win rates.
 
-    `precision` is that of the difference.
+    They get the same deals, unless one could remember the cards and tell the other, or another
+    player could. `games` is for each, and `precision` is that of the difference.
     """
     size = SampleSize.checked(games, precision, reduce_luck, 2, positions, series)
     rules, starts = rules_and_positions(rules, players, positions)
     with run_settings(options) as settings:
-        both, partners = [first, second], either(partners, partner)
+        both, partners = [first, second], given_partners(partners, partner)
         evaluation = Evaluation(both, against, partners, rules, seed, settings, starts, series)
         return evaluation.run(size)
 
 
-def either(partners: Any, partner: Any) -> Any:
+def given_partners(partners: Any, partner: Any) -> Any:
     if partners is not None and partner is not None:
         raise UnoError("partner is another name for partners. Give only one of them.")
     return partner if partners is None else partners
@@ -133,32 +141,6 @@ def check_seats(rules: Rules, opponents: int, has_partner: bool) -> None:
 
 def _opposing_seats(rules: Rules) -> int:
     return rules.players - 1 - rules.teams
-
-
-def mention_width(what: str, games: int, rate: float, variance: float = 1) -> None:
-    """Say before play starts that so few games will leave a wide interval.
-
-    `variance` is that of `what`, as a multiple of the variance of a rate over so many games.
-    """
-    if (reach := half_width(wilson(rate, games)) * math.sqrt(variance)) > _WIDE_ENOUGH_TO_MENTION:
-        needed = round(Z_95**2 * rate * (1 - rate) * variance / 0.01**2, -2)
-        _logger.info(
-            f"With {count_games(games)}, {what} will be known to about "
-            f"±{min(100 * reach, 100):.0f} points. ±1 takes about {needed:,.0f}."
-        )
-
-
-def mention_unplayed_positions(schedule: Schedule, games_a_lineup: int) -> None:
-    if games_a_lineup < schedule.games_a_pass and (count := len(schedule.positions.listed)):
-        played = math.ceil(games_a_lineup / schedule.rotations)
-        _logger.warning(
-            f"So few games start from only {played:,} of the {count:,} positions. "
-            f"All of them take {schedule.games_a_pass / games_a_lineup:,.1f} times as many."
-        )
-
-
-def _rounded_up(number: float, step: int) -> int:
-    return math.ceil(number / step) * step
 
 
 class _PositionTally:
@@ -235,15 +217,15 @@ class Evaluation:
         most, precision, reduce_luck = size
         if most is None:
             usual = size.usual(any(each.identity.is_dear for each in self._entrants))
-            most = _rounded_up(usual, step) if self._by_position else usual
-        most = _rounded_up(most, step if partners > 1 else series)
+            most = rounded_up(usual, step) if self._by_position else usual
+        most = rounded_up(most, step if partners > 1 else series)
         if not quiet and not reduce_luck:
             what, variance = "the win rate" if self._count == 1 else "the difference", self._count
             if series > 1:
                 what, variance = "the gain over a series", 2 * series
             mention_width(what, most, 1 / count_sides(self._schedule.rules), variance)
         mention_unplayed_positions(self._schedule, most // partners)
-        goal = most if precision is None else _rounded_up(2 / precision * series, step)
+        goal = most if precision is None else rounded_up(2 / precision * series, step)
         with open_session(
             self._schedule, self._entrants, settings, most * self._count, reduce_luck=reduce_luck
         ) as session:
@@ -255,7 +237,7 @@ class Evaluation:
                     break
                 # Few and growing steps, so that stopping on a lucky dip in the variance is rare.
                 growth = min(max((reach / precision) ** 2 * 1.01, 1.02), 8)
-                goal = _rounded_up(games_each * growth, step)
+                goal = rounded_up(games_each * growth, step)
             results = [
                 self._result(candidate, session.identities) for candidate in range(self._count)
             ]

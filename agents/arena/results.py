@@ -63,9 +63,10 @@ class PositionResults:
 
 @dataclass(frozen=True)
 class SeriesResults:
-    """`by_game` has the win rate in the first game of a series, in the second, and so on.
+    """How an agent's win rate changes while a table stays together.
 
-    `gain` is the last one less the first, and `gain_interval` its 95% interval.
+    `by_game` has the rate in the first game of a series, in the second, and so on, each as a
+    `value` and an `interval`. `gain` is the last one less the first. Intervals are at 95%.
     """
 
     by_game: list[WinRate]
@@ -82,16 +83,19 @@ def gain_words(series: SeriesResults) -> str:
 class Result:
     """How an agent fared. A tie splits the win, and a truncated game is lost by who stalled it.
 
-    `interval` holds the true win rate 95% of the time, and `fair_share` is the rate among equals.
-    `counters` sums the agent's own `counters` dict, and `other_counters` the others', by name.
-    Likewise, `stalled` and `others_stalled` count the truncated games that each one dragged out by
-    refusing to play. `to_act` is there if the games started from positions, and `luck_reduced`,
-    a second estimate of the win rate, if `reduce_luck` asked for it. `identities` says exactly who
-    played, whatever their names: the agent, those it played against, and any partner.
-    `mean_moves` is the games' mean length, in the moves of all players. A match is one game. It is
-    None if some of the games are from a log that doesn't have their lengths. A language model
-    has a `move_quality`. `series` is there if tables stayed together. With several partners,
-    `partner` lists them, with commas between, and `by_partner` has the win rate with each.
+    - `interval` holds the true `win_rate` 95% of the time. `fair_share` is the rate among equals.
+    - `mean_points` is its mean score. `truncated` counts those `games` that reached `max_steps`.
+    - `mean_moves` is the games' mean length, in the moves of all players, forced ones too. A match
+      is one game. It is None if some games are from an old log that doesn't have their lengths.
+    - `identities` says exactly who played: the agent, its opponents and any partners.
+    - `counters` sums the agent's own `counters` dict, and `other_counters` the others', by name.
+    - `stalled` and `others_stalled` count the truncated games that each dragged out.
+    - `partner` names the partner or, with commas between, several. `by_partner` then has the win
+      rate with each, as a `value` and an `interval`.
+    - `to_act`, with positions, is for the games in which the agent moved first. It has their
+      `win_rate` and `interval`, and `win_rates` by position.
+    - `luck_reduced` is a second estimate of the win rate, if `reduce_luck` asked for it.
+    - `series` is there if tables stayed together, and `move_quality` for a language model.
     """
 
     agent: str
@@ -133,8 +137,9 @@ class Result:
 
 @dataclass(frozen=True)
 class Comparison:
-    """`difference` is the first win rate less the second, and `interval` its 95% interval.
+    """Two agents' results against the same opponents.
 
+    `difference` is the first win rate less the second, and `interval` its 95% interval.
     `luck_reduced` is a second estimate of the difference, if `reduce_luck` asked for it.
     """
 

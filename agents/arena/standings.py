@@ -26,14 +26,18 @@ class Matchup:
 
 @dataclass(frozen=True)
 class Standing:
-    """One agent's line of the leaderboard, with 95% intervals. `games` counts each side it held.
+    """One agent's line of the leaderboard, with 95% intervals.
 
-    `habits` has `draws` and `wilds_held` for each turn, `bluffs` for each wild penalty and
-    `challenges` for each chance, or None with no occasion. `beats` is by the other agent's name.
-    `stalled` counts the truncated games that it dragged out by refusing to play. At a table of
-    three sides or more, a game that another agent forfeited or stalled isn't among its `games`, and
-    `rating` and `win_rate` are None if that leaves none. `identity` says exactly who played,
-    whatever its name. A language model has a `move_quality`. `series` is as in a `Result`.
+    - `games` counts each side that it held. With three sides or more, a game that another agent
+      forfeited or stalled is left out, and `rating` and `win_rate` are None if that leaves none.
+    - `beats` has a `Matchup` for each other agent's name. A game that one of the two forfeited or
+      stalled is a win for the other, shared with any further sides.
+    - `stalled` counts the truncated games that it dragged out by refusing to play.
+    - `habits` has the share of its turns on which it `draws`, the `wilds_held` at a turn, the share
+      of its wild penalties that are `bluffs`, and of its chances on which it `challenges`. Each is
+      None without an occasion.
+    - `identity` says exactly who played, whatever its name.
+    - `counters`, `series` and `move_quality` are as in a `Result`.
     """
 
     name: str
@@ -58,11 +62,11 @@ class Standing:
 
 @dataclass(frozen=True)
 class CrossPlay:
-    """`pairs[a][b]` is the win rate of two agents as partners, over `games` games.
+    """How every two agents fare as partners, against each of the agents in turn.
 
-    Every pair meets the same opponents: each of the agents in turn, in all the other seats.
-    `with_others` has each agent's win rate with any partner but itself. `offences` counts the
-    games that each one forfeited or stalled, if any.
+    `pairs[a][b]` is their win rate over `games` games, as a `value` and an `interval`.
+    `with_others` has each agent's with any partner but itself. `offences` counts the games that
+    each one forfeited or stalled, which its side lost.
     """
 
     games: int
@@ -73,10 +77,10 @@ class CrossPlay:
 
 @dataclass(frozen=True)
 class TournamentResult:
-    """`standings` has the best rating first. The rating of `anchor` is 0.
+    """A tournament's `standings`, with the best rating first. A notebook shows it as the report.
 
-    `positions` is how many starting positions there were. `mean_moves` is as in a `Result`.
-    `cross_play` is there if it was asked for.
+    The rating of `anchor` is 0. `positions` is how many starting positions there were.
+    `mean_moves` is as in a `Result`. `cross_play` is there if it was asked for.
     """
 
     rules: Rules

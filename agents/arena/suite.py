@@ -8,10 +8,10 @@ from typing import Any, Unpack
 
 from uno_env._support import checks
 from uno_env.agents.arena.entrants import Entrant
-from uno_env.agents.arena.evaluation import Evaluation, mention_width
+from uno_env.agents.arena.evaluation import Evaluation
 from uno_env.agents.arena.options import RunOptions, run_settings
 from uno_env.agents.arena.results import Result, stored
-from uno_env.agents.arena.sample_size import SampleSize
+from uno_env.agents.arena.sample_size import SampleSize, mention_width
 from uno_env.agents.arena.statistics import Estimate, mean_of
 from uno_env.agents.arena.suite_tables import SUITES, Suite, Table
 from uno_env.agents.arena.tables import play_tables
@@ -26,8 +26,8 @@ _logger = logging.getLogger("uno_env")
 class SuiteScore:
     """A win rate on a scale where the fair share is 0 and `reference` is 1, with 95% intervals.
 
-    It is for one table, or for the means over a track, whose tables are its `rows`. In a series,
-    `gain` is the last game's win rate less the first's.
+    It is for one table, or for the means over a track, whose tables are its `rows`. Where
+    series are played, `gain` is the last game's win rate less the first's.
     """
 
     name: str
@@ -44,7 +44,7 @@ class SuiteScore:
 
 @dataclass(frozen=True)
 class SuiteResult:
-    """`win_rate` is the mean over `results`, with its 95% `interval`.
+    """An agent's results on a suite. `win_rate` is their mean, with its 95% `interval`.
 
     `suite` names the version. It is None if the games were not the suite's own number. In a suite
     with tracks, `tracks` has the scores of those that were played, by name, and if all were,
@@ -84,9 +84,14 @@ def evaluate_suite(
     tables = whole.tables if tracks is None else _of_tracks(whole, tracks)
     with run_settings(options) as settings:
         (entrant,) = settings.enter([agent])
-        if tracks is None and tables[0].track:
-            tables = _playable(entrant, tables)
-        entrant = entrant.under(*(table.rules for table in tables))
+        refusals = _refusals(entrant, whole)
+        playable = [table for table in whole.tables if table.track not in refusals]
+        if tracks is None:
+            tables = playable
+            for track in refusals:
+                _logger.warning(f"The track {track} is left out, as the agent can't play it.")
+        # A short name, such as `heuristic`, means the same player whichever tracks are chosen.
+        entrant = entrant.under(*(table.rules for table in playable + tables))
         evaluations = {
             table.name: Evaluation(
                 [entrant],
@@ -117,14 +122,13 @@ def _of_tracks(suite: Suite, tracks: str | Sequence[str]) -> list[Table]:
     return [table for table in suite.tables if table.track in chosen]
 
 
-def _playable(entrant: Entrant, tables: list[Table]) -> list[Table]:
-    """Without the tracks whose decks the agent is known not to play."""
+def _refusals(entrant: Entrant, suite: Suite) -> dict[str, str]:
+    """The tracks whose decks the agent is known not to play, each with the reason."""
+    tables = [table for table in suite.tables if table.track]
     refusals = {each.track: why for each in tables if (why := entrant.refusal(each.rules))}
-    if not (left := [table for table in tables if table.track not in refusals]):
+    if refusals and all(table.track in refusals for table in tables):
         raise UnoError(next(iter(refusals.values())))
-    for track in refusals:
-        _logger.warning(f"The track {track} is left out, as the agent can't play its decks.")
-    return left
+    return refusals
 
 
 def _mean_win_rate(results: Sequence[Result]) -> Estimate:

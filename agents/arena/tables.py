@@ -13,14 +13,13 @@ from uno_env._support.locking import results_folder
 from uno_env.agents.arena.evaluation import (
     Evaluation,
     check_seats,
-    either,
     enter_partners,
-    mention_width,
+    given_partners,
 )
 from uno_env.agents.arena.log import logged_rules
 from uno_env.agents.arena.options import RunOptions, run_settings
 from uno_env.agents.arena.results import RESULT_NAME
-from uno_env.agents.arena.sample_size import SampleSize
+from uno_env.agents.arena.sample_size import SampleSize, mention_width
 from uno_env.agents.arena.schedule import rules_and_positions
 from uno_env.agents.envs.seating import SELF
 from uno_env.agents.naming import listed
@@ -51,13 +50,16 @@ def evaluate_tables(
 ) -> list[Any]:
     """`evaluate` under each of a list of `rules`, at each of a list of table sizes, `players`.
 
-    Gives a `Result` for each table or, with a `rival`, a `Comparison`. `games`, `precision` and
-    `records` are for each table, and `out` gets a folder for each. Where any code of yours plays,
-    each table has a seed of its own, which follows from `seed`, so that no cards are dealt twice.
+    It returns a `Result` for each table or, with a `rival`, a `Comparison`. `games`, `precision`
+    and `records` are for each table. `out` gets a folder for each, such as `party-4`, so that a
+    table can be added later. If one of the tables can't be played, no game is.
+
+    A result is that of `evaluate` at its table alone. But any code of yours might remember the
+    cards, so where it plays, each table has a seed of its own, which follows from `seed`.
     """
     candidates, opponents = [agent] if rival is None else [agent, rival], listed(against)
     size = SampleSize.checked(games, precision, reduce_luck, len(candidates), positions, series)
-    seed, partners = checks.checked_seed(seed), either(partners, partner)
+    seed, partners = checks.checked_seed(seed), given_partners(partners, partner)
     tables = dict(
         rules_and_positions(each, count, positions)
         for each in read_list("rules", rules)

@@ -12,9 +12,14 @@ from uno_env._support import checks
 from uno_env.agents.arena import csv_files
 from uno_env.agents.arena.cross_play import check_cross_play, play_pairs
 from uno_env.agents.arena.entrants import Entrant, distinct_names
-from uno_env.agents.arena.evaluation import mention_unplayed_positions, mention_width
 from uno_env.agents.arena.options import RunOptions, RunSettings, run_settings
 from uno_env.agents.arena.results import RESULT_NAME
+from uno_env.agents.arena.sample_size import (
+    check_total,
+    mention_unplayed_positions,
+    mention_width,
+    rounded_up,
+)
 from uno_env.agents.arena.schedule import (
     MAX_GAMES,
     Schedule,
@@ -50,11 +55,16 @@ def tournament(
     cross_play: bool = False,
     **options: Unpack[RunOptions],
 ) -> TournamentResult:
-    """Rate a list of agents. Every two of them meet in at least `games` games, on average.
+    """Rate a list of up to 64 agents. Every two meet in at least `games` games, on average.
 
-    `anchor` names the entrant whose rating is 0; `random` joins for that if it is missing. A fault
-    forfeits the game. `positions`, `series` and the options are those of `evaluate`, and `out` also
-    gets CSV files and a report. In pairs, `cross_play` adds `games` for every two as partners.
+    If there are fewer agents than seats, they sit more than once. A fault forfeits the game.
+
+    - `anchor` names the entrant whose rating is 0. `random` joins for that if it is missing.
+    - `cross_play`, in pairs, adds `games` for every two of up to 16 agents as partners. An anchor
+      that joined by itself takes no part.
+    - `positions`, `series` and the options are those of `evaluate`. `out` also gets CSV files and
+      a report. In the CSV files, a name that a spreadsheet would run as a formula has an
+      apostrophe in front.
     """
     games, seed = checks.whole_number("games", games, 1, MAX_GAMES), checks.checked_seed(seed)
     rules, starts = rules_and_positions(rules, players, positions)
@@ -70,11 +80,8 @@ def tournament(
             rules, seed, seated, shuffled=sides > 2, positions=starts, series=series
         )
         needed = games * math.comb(len(entrants), 2) / math.comb(min(sides, len(entrants)), 2)
-        total = math.ceil(needed / (step := cycle * sides * series)) * step
-        if total > MAX_GAMES:
-            raise UnoError(
-                f"That makes {total:,} games, and the limit is {MAX_GAMES:,}. Lower games."
-            )
+        total = rounded_up(needed, cycle * sides * series)
+        check_total(total)
         mention_width("who beats whom", games, 0.5, min(sides, len(entrants)) / 2)
         mention_unplayed_positions(schedule, math.ceil(total / len(lineups)))
         with open_session(schedule, entrants, settings, total, is_tournament=True) as session:

@@ -30,7 +30,10 @@ def exploitability(agent: Any, rules: Rules | str) -> float:
 
 
 def best_response(agent: Any, rules: Rules | str) -> TableAgent:
-    """The agent that earns most against this one. That reward is its `metadata["reward"]`."""
+    """The agent that earns most against this one. That reward is its `metadata["reward"]`.
+
+    It remembers all that its seat has seen, and never sees a hidden card.
+    """
     tree = game_tree(rules)
     agent = under(load(agent), [tree.rules])
     policies = policies_of(agent, tree)

@@ -30,8 +30,11 @@ def solve(
     """An equilibrium of a small game, by predictive CFR+.
 
     It stops once the exploitability is at most `target`, or after `iterations` or `minutes` of
-    solving. The agent's `metadata` has the `exploitability` that it reached, and the game's value:
-    `dealer_value` is the reward that the dealer expects.
+    solving. It uses one core and no chance.
+
+    The agent's `metadata` has the `exploitability` that it reached, its `iterations`, what it was
+    `stopped_by`, and the game's `histories` and `information_states`. `dealer_value` is the reward
+    that the dealer expects.
     """
     return solve_until(rules, target, iterations, minutes, progress, ())
 

@@ -37,7 +37,8 @@ def key_of(view: View) -> int:
 class TableAgent(SeededAgent):
     """A probability for each action in each information state of one game, from which it draws.
 
-    `solve` and `best_response` make one. `metadata` tells how, with what it measured.
+    `solve` and `best_response` make one. `metadata` tells how, with what it measured. It plays
+    only its own `rules`, and has no row for a laid-out position or a game with a fine.
     """
 
     def __init__(

@@ -166,7 +166,8 @@ class _Programs:
 class CommandAgent(ProcessAgent):
     """Plays by asking a program, which serves it for game after game. A fault ends the process.
 
-    A move may take `time_limit` seconds, and a process's first move `startup` seconds more.
+    A move may take `time_limit` seconds, and a process's first move `startup` seconds more. The
+    program runs in the folder where it was named.
     """
 
     def __init__(

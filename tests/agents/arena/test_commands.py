@@ -7,6 +7,8 @@ import pytest
 from bots import save_random_network
 
 from uno_env import agents
+from uno_env.agents.arena.commands import AGENTS_HELP
+from uno_env.agents.naming import BUILT_IN
 from uno_env.cli import main
 
 WITHOUT_TORCH = """
@@ -24,6 +26,10 @@ assert "numba" not in sys.modules
 assert main(["eval", "net", "--games", "4"]) == main(["tournament", "greedy", "--games", "4"]) == 0
 assert main(["eval", "model.zip"]) == main(["eval", "random", "--ray", "127.0.0.1:0"]) == 2
 """
+
+
+def test_the_help_names_every_built_in_agent():
+    assert all(name.partition("_v")[0] in AGENTS_HELP for name in BUILT_IN)
 
 
 def test_json_is_the_result_and_nothing_else(tmp_path, capsys):

@@ -27,6 +27,11 @@ def test_generalization_is_frozen(tmp_path):
     assert generalization("greedy", 16, tracks=["partners"]).results == result.results[-8:]
 
 
+def test_a_short_name_is_the_same_player_on_any_of_the_tracks():
+    assert generalization("heuristic", 1, tracks="partners").agent == "heuristic_v2"
+    assert generalization("heuristic_v1", 1, tracks="partners").agent == "heuristic_v1"
+
+
 def test_each_track_changes_one_thing_and_meets_no_training_style():
     for table in generalization_v1().tables:
         assert table.rules._fits_classic == (table.track != "cards")
