@@ -1,6 +1,7 @@
 """What each rule of the heuristic is worth: the win rate that one player loses without it.
 
-Run `python benchmarks/heuristic_rules.py`. It prints the table of docs/agents.md.
+Run `python benchmarks/heuristic_rules.py`. The weights were tuned together, so a large loss may
+also mean that the other rules depend on that one.
 """
 
 import functools

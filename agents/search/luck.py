@@ -189,7 +189,8 @@ def reduce_luck(records: Any, player: str | int, seed: int | None = 0) -> WinRat
     """A player's win rate over recorded games: unbiased, and with less luck in it.
 
     `records` are as for `record_arrays`, and `player` is one of their `names`, or a seat. Games for
-    which no estimate is unbiased raise `UnoError`, with the reason.
+    which no estimate is unbiased raise `UnoError`, with the reason. Games of one deal from several
+    seats count as one sample. Forfeits, fines and wrong cards count as moves, and a staller loses.
     """
     seed, games = checks.checked_seed(seed), _checked_games(records, player)
     results, scores = np.empty((2, len(games)))

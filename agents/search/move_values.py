@@ -54,6 +54,9 @@ def move_values(
     move is made, and `policy`, a scripted agent or a network, plays all seats to the game's end.
     `belief` is `likely`, for deals that follow what the others' play gave away, or `uniform`.
     The interval covers the sampling alone: another policy or belief gives other values.
+
+    A tie splits the win, a truncated game is nobody's, and the game's `reward` has no part. A
+    network as `policy` needs a built-in encoding and no memory, and takes many times as long.
     """
     choices_in(view)
     valuer = MoveValuer(view.rules, playouts, policy, belief)
