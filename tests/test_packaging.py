@@ -1,6 +1,7 @@
 """What a user gets from the sdist, and from the wheel that is built out of it."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -8,6 +9,8 @@ import zipfile
 from pathlib import Path
 
 import pytest
+
+from uno_env import __version__
 
 ROOT = Path(__file__).parents[1]
 HOMES = {"uno_env": "uno_env", "agents": "uno_env/agents", "train": "uno_env/train"}
@@ -20,7 +23,7 @@ def source(tmp_path_factory):
     folder = tmp_path_factory.mktemp("source")
     for name in [*HOMES, "tests"]:
         shutil.copytree(ROOT / name, folder / name, symlinks=True, ignore=DEBRIS)
-    for name in ["pyproject.toml", "MANIFEST.in", "README.md"]:
+    for name in ["pyproject.toml", "MANIFEST.in", "README.md", "CHANGELOG.md", "CITATION.cff"]:
         shutil.copy(ROOT / name, folder)
     return folder
 
@@ -47,6 +50,14 @@ def test_the_wheel_holds_every_file_of_the_three_layers_inside_one_package(sourc
     expected -= set(HOMES.values())  # Without symlinks, Git leaves a small file for each link.
     assert {"uno_env/py.typed", "uno_env/agents/weights/champion_v4.safetensors"} <= expected
     assert {file for file in files_in(installed) if ".dist-info/" not in file} == expected
+
+
+def test_the_citation_and_the_changelog_name_this_version_and_one_date(installed):
+    assert (installed / f"uno_env-{__version__}.dist-info").is_dir()
+    changelog = (ROOT / "CHANGELOG.md").read_text("utf-8")
+    version, date = re.search(r"\n## (\S+) \((.*)\)", changelog).groups()
+    assert version == __version__
+    assert f'\nversion: {version}\ndate-released: "{date}"\n' in (ROOT / "CITATION.cff").read_text()
 
 
 def test_the_installed_command_ignores_a_users_own_modules(installed, tmp_path):

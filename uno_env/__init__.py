@@ -10,7 +10,7 @@ import pettingzoo
 from uno_env._aliases import LayerFinder
 from uno_env.stored.pickled_modules import PickledModuleFinder
 
-__version__ = "2.0.0.dev0"
+__version__ = "2.0.0"
 _IMPORTED_AT = time.time()  # The package's other modules may load much later.
 
 # Names load on first use, so that `uno --help` doesn't wait for numba or torch.
