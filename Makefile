@@ -2,7 +2,7 @@ PYTHON ?= $(shell command -v python3.11 || command -v python3)
 BIN := .venv/bin
 
 .PHONY: train test test-cluster test-bounds test-no-jit test-oldest test-newest fuzz promises \
-	lint bench bench-gpu examples notebooks
+	docs serve-docs test-docs lint bench bench-gpu examples notebooks
 
 train: .venv/.has-train
 	$(BIN)/uno train quickstart
@@ -46,6 +46,18 @@ fuzz: .venv/.has-dev
 # Adds new public names, flags and encodings to the lists that tests/test_promises.py holds.
 promises: .venv/.has-dev
 	$(BIN)/python tests/support/promises.py
+
+# The manual as a site, in build/site/. A dead link or anchor fails.
+docs: .venv/.has-docs
+	$(BIN)/python docs/site/stage.py
+	$(BIN)/zensical build --strict --clean
+
+# Browsers run the site's search only from a server.
+serve-docs: docs
+	$(BIN)/python -m http.server --bind 127.0.0.1 --directory build/site
+
+test-docs: docs .venv/.has-dev
+	$(BIN)/pytest tests/test_site.py -m site
 
 lint: .venv/.has-dev
 	$(BIN)/ruff check

@@ -1,4 +1,4 @@
-"""The README and the pages of docs/: their examples run, their commands parse, their links lead."""
+"""The README and the pages of docs/: their examples run, and their commands parse."""
 
 import re
 import shlex
@@ -20,15 +20,6 @@ def blocks(page, *languages):
     for block in BLOCK.finditer(text):
         if block[1] in languages:
             yield "\n" * text.count("\n", 0, block.start(2)) + block[2]
-
-
-def prose(page):
-    return BLOCK.sub("", page.read_text(encoding="utf-8"))
-
-
-def anchors(page):
-    headings = re.findall(r"^#+ (.*)", prose(page), re.MULTILINE)
-    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
 def commands(page):
@@ -58,11 +49,3 @@ def test_the_commands_and_their_flags_exist(page):
             flags = {flag for each in command.params for flag in each.opts + each.secondary_opts}
             used = {word.split("=")[0] for word in arguments if word.startswith("--")}
             assert used <= {*flags, "--help"}, f"uno {name}"
-
-
-@each(PAGES)
-def test_the_links_lead_somewhere(page):
-    for path, anchor in re.findall(r"\]\((?!\w+:)([^)#]*)#?([^)]*)\)", prose(page)):
-        target = page.parent / path if path else page
-        assert target.exists(), path
-        assert not anchor or anchor in anchors(target), f"{path}#{anchor}"

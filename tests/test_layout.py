@@ -9,6 +9,7 @@ from importlib import import_module
 from pathlib import Path
 
 import pytest
+from promises import MODULES
 
 ROOT = Path(__file__).parents[1]
 TORCH = ["torch", "stable_baselines3", "sb3_contrib"]
@@ -41,7 +42,6 @@ ORDER = [
 HEIGHTS = {f"uno_env.{part}": line for line, parts in enumerate(ORDER) for part in parts.split()}
 # The display hooks of a game, which import the drawing code only when they are called.
 UPWARDS = {("uno_env.game.public_state", "uno_env.render")}
-PACKAGES = ["uno_env", "uno_env.encodings", "uno_env.render", "uno_env.agents", "uno_env.train"]
 
 
 def imports(node):
@@ -133,7 +133,7 @@ def undocumented_members(kind):
             yield f"{kind.__name__}.{name}"
 
 
-@pytest.mark.parametrize("package", PACKAGES)
+@pytest.mark.parametrize("package", [f"uno_env{suffix}" for suffix in MODULES])
 def test_every_public_name_has_a_docstring(package):
     module = import_module(package)
     missing = [] if module.__doc__ else [package]
