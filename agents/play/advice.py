@@ -9,7 +9,9 @@ from uno_env.agents.base import memory_size_of
 from uno_env.agents.external.asking import as_fault_of, ask_agent, has_probabilities, reset_agent
 from uno_env.agents.play.seating import friendly
 from uno_env.agents.search.move_values import win_chance
+from uno_env.errors import printable
 from uno_env.game.game import View
+from uno_env.rules import Rules
 
 _MOVES_LISTED = 4
 _FURTHEST_TARGET = 10_000  # A longer match would take seconds to play out for each chance.
@@ -36,7 +38,6 @@ class Adviser:
     """An agent that follows one seat through one game."""
 
     def __init__(self, entrant: Entrant, seed: int) -> None:
-        self.name = friendly(entrant.name)
         self._entrant, self._seed = entrant, seed
         self._agent: Any = None  # It is copied for the first advice, which may never come.
         self._skipped: deque[View] = deque()
@@ -45,6 +46,11 @@ class Adviser:
         """Note a decision without advice. A network with memory has to be shown it later."""
         if memory_size_of(self._entrant.agent):
             self._skipped.append(view)
+
+    def suggestion(self, advice: Advice, rules: Rules, words: Mapping[str, str]) -> str:
+        """The advice as a hint, which says whose it is."""
+        name = friendly(self._entrant.name, rules)
+        return printable(f"{name} suggests: {advice.in_words(words)}")
 
     def advise(self, view: View) -> Advice:
         """Call this or `skip` once for each of the seat's decisions, in order."""

@@ -18,10 +18,12 @@ from uno_env.rules import Rules
 if TYPE_CHECKING:
     from uno_env.agents.play.terminal_game import TerminalGame
 
-# What the page offers when --against names nobody.
-_USUAL_OPPONENTS = ["champion", "search", "heuristic", "greedy", "casual", "random"]
-_ONLY_FOR_PEOPLE = {"casual": "uno_env.agents.play.casual:Casual"}
-_DEFAULT_PLAYER = "[default: champion, or heuristic with other cards than the classic ones]"
+# What the page offers when --against names nobody. The first who can play the cards is its default.
+_USUAL_OPPONENTS = [
+    *("champion", "generalist", "search", "heuristic", "greedy", "random"),
+    "styled:style=10:name=casual",  # It forgets to call UNO, so a person can try a catch.
+]
+_DEFAULT_PLAYER = "[default: champion, or generalist where it can't play]"
 _USUAL_FOLDER = Path("runs", "games")
 _EXIT_AFTER_CTRL_C = 130
 
@@ -49,17 +51,14 @@ def _count_seats(context: click.Context, parameter: click.Parameter, given: Any)
     metavar="AGENT,...",
     callback=_count_seats,
     is_eager=True,
-    help=f"Who fills the other seats, in order.  {_DEFAULT_PLAYER}",
+    help="Who fills the other seats, in order. They set the table size, or with --players take the "
+    f"seats in turn.  {_DEFAULT_PLAYER}",
 )
 @click.option("--seat", type=COUNT, default=0, help="Your seat.  [default: 0]")
 @click.option(
     "--seed", type=COUNT, help="The same seed deals the same cards. With --web, once in a folder."
 )
-@click.option(
-    "--hint",
-    metavar="AGENT",
-    help=f"Who gives hints, or none.  {_DEFAULT_PLAYER}",
-)
+@click.option("--hint", metavar="AGENT", help=f"Who gives hints, or none.  {_DEFAULT_PLAYER}")
 @click.option(
     "--record",
     type=Path,
@@ -115,7 +114,7 @@ def play(
     folder = as_path(record or _USUAL_FOLDER).absolute()
     file = OutputFile(record, overwrite) if record and not web else None
     usual = _USUAL_OPPONENTS if web else [default_player(rules)]
-    specs = {text: read_spec(_ONLY_FOR_PEOPLE.get(text.lower(), text)) for text in against or usual}
+    specs = {text: read_spec(text) for text in against or usual}
     # The page may choose other cards, so there an adviser who can't play these still has a use.
     adviser = usual[0] if hint is None else hint
     hints = None if blind or adviser.lower() == "none" else Entrant.of(adviser)

@@ -18,7 +18,20 @@ _OPPONENTS_LISTED = 2
 @click.argument("folder", type=Path)
 @click.option("--json", "as_json", is_flag=True, help="Print JSON instead.")
 def results(folder: Path, as_json: bool) -> None:
-    """Sum up a folder of recorded games: each player's win rate."""
+    """Sum up a folder of recorded games: each player's win rate.
+
+    It reads every record in FOLDER and below it, and prints a table for each set of rules. A game
+    that is in several files counts once. Players of one name whose identities differ are numbered.
+
+    "games" counts those that are over, and "wins" is the player's share of them. A player with
+    several seats wins if any of them does, a tie splits the win, and a side that stalled a game
+    loses it. The interval is Wilson's, allowing for games that share a deal. "fair share" is what
+    the player's seats would win if all played equally well.
+
+    "unfinished" counts the games that were left, in which the player's seat changed hands, or that
+    another forfeited among three or more sides. They aren't in the win rate. "thinking" is a
+    person's median time for a move, and "hints" is how many of their moves had one.
+    """
     from uno_env.agents.arena.terminal import print_table
     from uno_env.agents.play.results import sum_up
 

@@ -29,10 +29,10 @@ _FEWEST_AT_A_TIME, _MOST_AT_A_TIME = 64, 1024
 
 @dataclass(frozen=True)
 class ReviewedMove:
-    """One choice. `index` is its place in the record's moves, and `view` what the seat knew.
+    """One choice, at `index` in the record's moves, from 0. `view` is what the seat knew.
 
-    `cost` is the chance of winning that `played` gave up beside `best`, and `interval` its 95%
-    interval.
+    `cost` is the chance of winning that `played` gave up beside `best`. Its 95% `interval` allows
+    for the best being picked from several moves.
     """
 
     index: int
@@ -80,7 +80,7 @@ class Review:
 
     @property
     def luck(self) -> float | None:
-        """What the seat's own moves don't explain: the cards, and the other seats' play."""
+        """What the seat's own moves don't explain: the cards, the others and any stand-in."""
         return None if self.result is None else self.result - self.fair_share - self.skill
 
     @property

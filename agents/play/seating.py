@@ -5,39 +5,25 @@ import secrets
 import unicodedata
 from collections.abc import Mapping, Sequence
 
-from uno_env._support.files import errors_prefixed_with
 from uno_env.agents.arena.entrants import Entrant
-from uno_env.agents.base import Agent, BatchAgent, agent_seed
+from uno_env.agents.base import Agent, agent_seed
 from uno_env.agents.external.asking import end_game, reset_agent
-from uno_env.agents.naming import exact_under
 from uno_env.errors import UnoError, printable
 from uno_env.game import words
 from uno_env.game.game import Game
 from uno_env.game.record_format import UNVERSIONED
 from uno_env.render.scene import labels
 from uno_env.rules import Rules
-from uno_env.stored.players import TODAY
+from uno_env.stored.players import meanings_under
 
-_SHORT_NAMES = {TODAY.exact(name): name for name in ("champion", "heuristic", "search")}
-_SHORT_NAMES |= {"heuristic_v2": "heuristic", "search:guide=none": "search"}
+_SHORT_NAMES = ("champion", "generalist", "heuristic", "search")
 _THIS_START = secrets.token_hex(4)
 
 
 def check_can_play(entrant: Entrant, rules: Rules) -> None:
-    """Refuse one who is known to be made for other cards. It loads and asks nobody."""
-    if entrant.spec is not None:
-        exact_under(entrant.spec, [rules])
-    if isinstance(entrant.agent, BatchAgent):
-        with errors_prefixed_with(printable(entrant.name)):
-            entrant.agent._check_rules([rules])
-
-
-def can_play(entrant: Entrant, rules: Rules) -> bool:
-    try:
-        check_can_play(entrant, rules)
-    except UnoError:
-        return False
-    return True
+    if refusal := entrant.refusal(rules):
+        name = printable(entrant.name)
+        raise UnoError(refusal if refusal.startswith(name) else f"{name}: {refusal}")
 
 
 def seat_agents(entrants: Mapping[int, Entrant], seed: int) -> dict[int, Agent]:
@@ -66,14 +52,15 @@ def tell_result(agents: Mapping[int, Agent], game: Game) -> None:
         end_game(agent, game.view, seat)
 
 
-def friendly(name: str) -> str:
-    """What people call a player: `champion` for the newest one. Records keep the exact name."""
-    return _SHORT_NAMES.get(name, name)
+def friendly(name: str, *rule_sets: Rules) -> str:
+    """The short name that means this player under the rules, if one does. Records keep `name`."""
+    exact = meanings_under(rule_sets).exact
+    return next((short for short in _SHORT_NAMES if exact(short) == name), name)
 
 
-def names_seen_from(seat: int, names: Sequence[str], blind: bool) -> list[str]:
+def names_seen_from(seat: int, names: Sequence[str], rules: Rules, blind: bool) -> list[str]:
     """What the person in `seat` calls each player. In a blind game the others have numbers."""
-    shown = [f"Player {other}" if blind else friendly(name) for other, name in enumerate(names)]
+    shown = [f"Player {at}" if blind else friendly(name, rules) for at, name in enumerate(names)]
     shown[seat] = words.YOU
     return labels(shown, len(names))
 

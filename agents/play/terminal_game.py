@@ -54,7 +54,7 @@ class TerminalGame:
         ]
         self._seat, self._agents = seat, seat_agents(opponents, seed)
         self._adviser = Adviser(hints, hidden_seed(seed, seat)) if hints else None
-        self._labels = names_seen_from(seat, self.names, blind)
+        self._labels = names_seen_from(seat, self.names, rules, blind)
         self._narrator = Narrator(seat, self._labels)
         self._heading = f"Rules: {rules}." + ("" if blind else f" Seed: {seed}.")
         examples = ", ".join(name for name in _EXAMPLES if name in rules.actions)
@@ -124,7 +124,7 @@ class TerminalGame:
     def _hint(self, view: View) -> str:
         if self._adviser is None:
             return "This game has no hints."
-        return printable(f"{self._adviser.name} suggests: {self._adviser.advise(view)}")
+        return self._adviser.suggestion(self._adviser.advise(view), view.rules, {})
 
 
 def read_typed(typed: str, view: View) -> int:

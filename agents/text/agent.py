@@ -46,6 +46,20 @@ class TextAgent:
     `patience` seconds, and then `ServiceError` stops play. `counters` totals the `moves` asked
     for, the `retries`, the `forfeits` and the `fallbacks`. Each exchange is added to the file
     `transcript`. A `version`, as text or a number, stands for the model and its settings in logs.
+
+    With a local model of the `transformers` library:
+
+    ```python
+    chat = transformers.pipeline("text-generation", "HuggingFaceTB/SmolLM2-135M-Instruct")
+
+
+    def reply(prompt):
+        messages = chat([{"role": "user", "content": prompt}], max_new_tokens=24)
+        return messages[0]["generated_text"][-1]["content"]
+
+
+    agent = agents.TextAgent(reply, name="smol", version=1)
+    ```
     """
 
     prompt_version = PROMPT_VERSION

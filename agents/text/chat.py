@@ -126,6 +126,7 @@ def _client(timeout: float) -> openai.OpenAI:
         api_key=key,
         timeout=timeout,
         max_retries=0,  # `patiently` does that, as for any other service.
+        # The prompts go only to the address that the user named.
         http_client=openai.DefaultHttpxClient(follow_redirects=False),
     )
 

@@ -54,6 +54,9 @@ class TextEnv(gymnasium.Env[str, str]):
     A reply that names no legal move pays `unreadable_reward`, and is asked for again with the
     reason. One more after `retries` of those forfeits the game too, so that nonsense never pays
     better than playing on. Only choices are asked. The other arguments are `SeatEnv`'s.
+
+    The info has the names of the `legal_actions`, and at the end `place` and `is_success`. An
+    `AsyncVectorEnv` of these needs `shared_memory=False`.
     """
 
     metadata = SeatEnv.metadata

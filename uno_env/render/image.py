@@ -15,7 +15,8 @@ from uno_env.render.pen import Box, Pen, font, in_typeface
 from uno_env.render.scene import Player, Scene, Seen, look_of, pile_top, scene_of, seats_by_side
 from uno_env.render.tokens import MUTED, PLATE, color_badge, direction_ring, penalty_badge
 
-FRAME_SIZE = (1280, 720)  # multiples of 16, which video codecs want
+FRAME_SIZE = (1280, 720)
+"""The size of every picture: 1280 by 720 pixels. Video codecs want multiples of 16."""
 
 _WIDTH, _HEIGHT = FRAME_SIZE
 _MARGIN, _SIDE_WIDTH, _PLATE_HEIGHT = 16, 300, 30
@@ -27,7 +28,11 @@ _LEAST_STEP = 0.31  # of a card's width: what must show for its corner to be rea
 
 
 def render_image(table: PublicState, *, names: Sequence[str] | None = None) -> Image.Image:
-    """A `Game` with every hand open, or a `View` from its seat, as an RGB image of `FRAME_SIZE`."""
+    """A `Game` with every hand open, or a `View` from its seat, as an RGB image of `FRAME_SIZE`.
+
+    It uses no system font, so `names` lose their accents, and letters of other alphabets become
+    `?`.
+    """
     scene = scene_of(table, names)
     image = _felt(table.side).copy()
     count = len(scene.players)

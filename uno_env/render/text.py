@@ -20,7 +20,8 @@ def render_text(
 ) -> str:
     """A `Game` with every hand open, or a `View`, in lines of 80 columns.
 
-    `color` adds terminal colours. The text says the same without them.
+    `color` adds terminal colours. The text says the same without them. A card of Flip reads
+    `[red 1|pink 3]`, with the face in play first, or `?` if that is hidden.
     """
     scene = scene_of(table, names)
     lines = [describe_table(scene, checks.flag("color", color)), ""]

@@ -23,7 +23,7 @@ from uno_env.errors import UnoError, printable
     "--network",
     metavar="AGENT",
     help="Whose move probabilities to show, with the chance to win, or none.  "
-    "[default: champion, or heuristic with other cards than the classic ones]",
+    "[default: champion, or generalist where it can't play]",
 )
 @click.option("--review", is_flag=True, help="Put the cost of each of --seat's moves in the page.")
 def replay(

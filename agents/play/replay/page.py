@@ -50,7 +50,7 @@ def write_page(
     data = {
         "rules": describe_rules(record.rules),
         "names": names,
-        "network": network and friendly(network.name),
+        "network": network and friendly(network.name, record.rules),
         "seat": seat or 0,
         "showsAll": seat is None,
         "views": views,
@@ -85,7 +85,7 @@ def review_data(record: Record, review: Review, share_done: float = 1.0) -> Json
     }
     own_moves = (index for index, move in enumerate(record.moves) if move.seat == review.seat)
     return {
-        "policy": friendly(review.policy),
+        "policy": friendly(review.policy, record.rules),
         "skill": review.skill,
         "skillInterval": review.skill_interval,
         "luck": review.luck,

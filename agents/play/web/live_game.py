@@ -79,7 +79,9 @@ class LiveGame:
         self._last_movers = self._dealt_in.copy()
         self._names = [player.name for player in self._dealt_in]
         self.seats = {
-            seat: PersonSeat(number, seat, names_seen_from(seat, self._names, log.blind), each.send)
+            seat: PersonSeat(
+                number, seat, names_seen_from(seat, self._names, rules, log.blind), each.send
+            )
             for seat, each in players.items()
             if isinstance(each, Person)
         }
@@ -241,8 +243,8 @@ class LiveGame:
             return
         if question is person.question and not question.answer:
             question.advice = advice
-            moves = advice.in_words(move_words(question.view, person.names))
-            text = printable(f"{adviser.name} suggests: {moves}")
+            moves = move_words(question.view, person.names)
+            text = adviser.suggestion(advice, self._game.rules, moves)
             person.tell(
                 {"type": "hint", "question": question.name, "action": advice.action, "text": text}
             )

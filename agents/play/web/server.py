@@ -130,7 +130,7 @@ class Lobby:
         try:
             number = request.path_params.get("number", len(room.deals))
             record, seat = await room.finished_game(person, number)
-            names = names_seen_from(seat, record.names, self._options.blind)
+            names = names_seen_from(seat, record.names, record.rules, self._options.blind)
             page = await self._reviews.page(record, seat, names, person.link)
         except UnoError as error:
             return _explanation(str(error), person.link, 409)

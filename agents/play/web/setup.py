@@ -1,8 +1,8 @@
 """What the command line fixed, and what a browser may choose within that."""
 
 from contextlib import suppress
-from dataclasses import replace
-from functools import cache
+from dataclasses import dataclass, replace
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ from uno_env._support import checks
 from uno_env._support.settings import settings_of
 from uno_env.agents.arena.entrants import Entrant
 from uno_env.agents.naming import default_player
-from uno_env.agents.play.seating import can_play, friendly
+from uno_env.agents.play.seating import friendly
 from uno_env.agents.play.table.frames import Json
 from uno_env.agents.play.table.page import describe_look
 from uno_env.agents.play.table.rule_words import in_words, summary_of, title_of
@@ -36,7 +36,8 @@ class Setup(NamedTuple):
     opponents: list[int]  # for each seat without a person, an index into `ServerOptions.agents`
 
 
-class ServerOptions(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class ServerOptions:
     first_setup: Setup
     agents: list[Entrant]
     hints: Entrant | None
@@ -45,22 +46,22 @@ class ServerOptions(NamedTuple):
     blind: bool
     folder: Path
 
-    def able(self, rules: Rules) -> list[int]:
-        """The agents that can play these rules."""
-        return [index for index, agent in enumerate(self.agents) if can_play(agent, rules)]
-
     def usual_agent(self, rules: Rules) -> int:
-        """Who fills a seat, and stands in for a person: the first agent, if it can play."""
-        able = self.able(rules)
-        usual = (at for at in able if not at or self.agents[at].name == default_player(rules))
-        return next(usual, able[0])
+        """Who fills a seat, and stands in for a person: the first agent that can play."""
+        return _able(self, rules)[0]
 
     def adviser(self, rules: Rules) -> Entrant | None:
         """Who gives hints: `hints`, unless it can't play these rules."""
         if self.hints is None:
             return None
-        is_able = can_play(self.hints, rules)
-        return (self.hints if is_able else Entrant.of(default_player(rules))).under(rules)
+        hints = Entrant.of(default_player(rules)) if self.hints.refusal(rules) else self.hints
+        return hints.under(rules)
+
+
+@lru_cache(maxsize=256)  # To ask an agent may load its weights, and every table would wait.
+def _able(options: ServerOptions, rules: Rules) -> list[int]:
+    """The agents that can play these rules."""
+    return [index for index, agent in enumerate(options.agents) if not agent.refusal(rules)]
 
 
 def describe_form(options: ServerOptions) -> Json:
@@ -68,7 +69,7 @@ def describe_form(options: ServerOptions) -> Json:
     presets = {
         name: _describe_preset(rules) | {"agents": able, "usualAgent": options.usual_agent(rules)}
         for name, rules in _presets(options.first_setup.rules).items()
-        if (able := options.able(rules))
+        if (able := _able(options, rules))
     }
     return {
         "presets": presets,
@@ -123,7 +124,7 @@ def read_setup(given: object, options: ServerOptions, people: int) -> Setup:
         raise UnoError(f"Choose {rules.players - people} opponents for this table.")
     last = len(options.agents) - 1
     chosen = [checks.whole_number("An opponent", each, 0, last) for each in opponents]
-    able = options.able(rules)
+    able = _able(options, rules)
     for agent in chosen or able[:1] or [0]:  # A table of people needs a stand-in too.
         if agent not in able:
             raise UnoError(f"{_agent_names(options)[agent]} can't play with these cards.")

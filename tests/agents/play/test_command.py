@@ -1,13 +1,15 @@
 import io
+import json
 import re
 import signal
 import sys
+from dataclasses import replace
 
 import click
 import pytest
 from terminal import exit_code, uno_in_terminal, untrained_weights
 
-from uno_env import Game, Record, Rules, UnoError, action_id, action_name
+from uno_env import Card, Game, Record, Rules, UnoError, action_id, action_name
 from uno_env.agents.base import hidden_seed
 from uno_env.agents.play.terminal_game import read_typed
 from uno_env.cli import main
@@ -32,6 +34,7 @@ def play(monkeypatch, capsys, tmp_path):
 def test_a_full_game_in_a_real_terminal(tmp_path):
     path, chosen = tmp_path / "game.json", []
     flags = ["--against", "random,greedy", "--rules", "party", "--seed", 3, "--record", path]
+    flags += ["--hand-size", 3]
     with uno_in_terminal("play", *flags, "--hint", untrained_weights(tmp_path)) as child:
         child.expect(ASKED)
         assert "\x1b[" in child.before, "a terminal gets colours"
@@ -53,16 +56,6 @@ def test_a_full_game_in_a_real_terminal(tmp_path):
     assert [name for seat, name in record.moves if seat == 0] == chosen
 
 
-def test_ctrl_c_leaves_cleanly_and_keeps_the_game(tmp_path):
-    flags = ["--against", "random", "--hint", "none", "--record", tmp_path / "game.json"]
-    with uno_in_terminal("play", *flags) as child:
-        child.expect(ASKED)
-        child.sendintr()
-        assert exit_code(child) == 130
-        assert "You left the game." in child.before and "Traceback" not in child.before
-    assert not Record.load(tmp_path / "game.json").replay().is_over
-
-
 def test_an_agent_that_changes_folder_moves_no_file_of_ours(play, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", sys.path.copy())
@@ -79,7 +72,7 @@ def test_an_agent_that_changes_folder_moves_no_file_of_ours(play, tmp_path, monk
     assert (tmp_path / "g.html").is_file() and not any(elsewhere.iterdir())
 
 
-@pytest.mark.parametrize("name", ["SIGTERM", "SIGHUP"])
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGHUP"])
 def test_a_signal_keeps_every_move(play, tmp_path, name):
     number = getattr(signal, name, None) or pytest.skip(f"This system has no {name}.")
     bot = tmp_path / f"{name}.py"
@@ -88,9 +81,10 @@ def test_a_signal_keeps_every_move(play, tmp_path, name):
         f"        if len(view.hand) > 7: signal.raise_signal({int(number)})\n"
         "        return 'draw'"
     )
-    before = signal.signal(number, signal.SIG_DFL)
-    code, _, path = play(b"draw\npass\n" * 9, "--against", f"{bot}:Bot", "--hint", "none")
-    assert signal.signal(number, before) is signal.SIG_DFL
+    usual = signal.default_int_handler if name == "SIGINT" else signal.SIG_DFL
+    before = signal.signal(number, usual)
+    code, output, path = play(b"draw\npass\n" * 9, "--against", f"{bot}:Bot", "--hint", "none")
+    assert signal.signal(number, before) is usual and "Saved the game" in output
     assert code == 128 + number and Record.load(path).replay().hand_sizes[1] == 8
 
 
@@ -112,7 +106,7 @@ def test_hints_can_be_turned_off(play, flags):
 
 @pytest.mark.parametrize("preset", PRESETS)
 def test_every_preset_plays_to_the_end(play, preset):
-    flags = ["--rules", preset, "--players", 4, "--seat", 2, "--target-score", 150]
+    flags = ["--rules", preset, "--players", 4, "--seat", 2, "--hand-size", 3, "--target-score", 60]
     code, output, path = play(b"1\n" * 2000, "--against", "heuristic", *flags)
     record = Record.load(path)
     assert code == 0 and " won." in output and record.replay().places
@@ -120,14 +114,32 @@ def test_every_preset_plays_to_the_end(play, preset):
     assert "heuristic #0" in output
 
 
-@pytest.mark.parametrize("edition", EDITIONS)
-def test_every_edition_is_played_and_replayed_with_the_defaults(play, edition, capsys):
-    typed = b"hint\n" + b"1\n" * 2000
-    code, output, path = play(typed, "--rules", edition, "--players", 3, "--hand-size", 3)
-    assert code == 0 and "heuristic suggests: " in output and " won." in output
-    assert Record.load(path).names == ["You", "heuristic_v2", "heuristic_v2"]
+@pytest.mark.parametrize(
+    "rules",
+    [
+        *map(Rules.preset, EDITIONS),
+        Rules(new_cards=[Card("storm", wild=True, target="others", draw=1)]),
+    ],
+    ids=[*EDITIONS, "invented"],
+)
+def test_other_cards_are_played_replayed_and_reviewed_by_default(play, rules, tmp_path, capsys):
+    rules = replace(rules, hand_size=2)
+    (file := tmp_path / "rules.json").write_text(json.dumps(rules.to_dict()))
+    flags = ["--rules", file, "--players", rules.players, "--seat", Game(rules, 3).current_player]
+    code, output, path = play(b"hint\n" + b"1\n" * 2000, *flags)
+    assert code == 0 and "generalist suggests: " in output and " won." in output
+    assert set(Record.load(path).names) == {"You", "generalist_v1"}
     assert main(["replay", str(path), "--seat", "0", "--network", "none"]) == 0
     assert " won." in capsys.readouterr().out
+    assert main(["review", str(path), "--playouts", "2"]) == 0
+    assert "by heuristic_v2" in capsys.readouterr().out
+
+
+def test_a_player_has_its_short_name_only_where_that_means_it(play):
+    flags = ["--against", "heuristic_v2,search:guide=generalist", "--overwrite"]
+    assert re.search(r"heuristic_v2 \(.*search:guide=", play(b"", *flags)[1], re.DOTALL)
+    output = play(b"", *flags, "--rules", "flip")[1]
+    assert re.search(r"heuristic \(.*search \(", output, re.DOTALL)
 
 
 def test_the_opponents_set_the_size_of_a_table_of_pairs(play):

@@ -160,7 +160,7 @@ def test_the_form_keeps_invented_cards_and_offers_only_those_who_can_play(tmp_pa
         client = table.client()
         assert client.question() == question
         client.send("hint", question=question["name"])
-        assert client.next("hint", "refused")["text"].startswith("heuristic suggests")
+        assert client.next("hint", "refused")["text"].startswith("generalist suggests")
     (record,) = map(Record.load, table.records())
     assert record.rules == Rules.preset("no_mercy", new_cards=rules.new_cards)
 
