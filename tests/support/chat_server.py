@@ -8,6 +8,7 @@ import zlib
 from collections import Counter
 from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import cycle
 from unittest import mock
 
 KEY = "sk-secret-0123456789abcdef"
@@ -33,12 +34,12 @@ class ChatServer(ThreadingHTTPServer):
 
 def at_random(rate, seed=0):
     """Mishaps for that share of the requests, but never three in a row for one prompt."""
-    chance, in_a_row = random.Random(seed), Counter()
+    chance, in_a_row, kinds = random.Random(seed), Counter(), cycle(MISHAPS)
 
     def mishap(number, prompt):
         if chance.random() < rate and in_a_row[prompt] < 2:
             in_a_row[prompt] += 1
-            return MISHAPS[number % len(MISHAPS)]
+            return next(kinds)
         in_a_row[prompt] = 0
 
     return mishap

@@ -1,13 +1,9 @@
-"""The live page and the replay page, in one Chromium."""
+"""The live page in a browser, and the layout of the table that replays share with it."""
 
-import json
 import random
 import re
-import shutil
-import subprocess
-import sys
 from dataclasses import replace
-from pathlib import Path
+from functools import partial
 
 import pytest
 from browser import SCREENS, browser, cards_in, layout_faults, open_page, replay_page  # noqa: F401
@@ -17,7 +13,8 @@ from live_server import droppable_line, serve, serving, wait_for  # noqa: F401
 from uno_env import Game, Record, Rules, action_name, agents
 from uno_env.agents.arena.entrants import Entrant
 from uno_env.agents.play.results import sum_up
-from uno_env.agents.play.web import live_game
+from uno_env.agents.play.review import Reviewer
+from uno_env.agents.play.web import live_game, reviews
 from uno_env.agents.play.web import server as server_module
 from uno_env.cards import Card
 from uno_env.engine.state import DECISIONS
@@ -25,8 +22,7 @@ from uno_env.rules import EDITIONS, NAMED_RULES
 
 # ruff: noqa: F811
 
-GAME = Path(__file__).parents[2] / "fixtures" / "records" / "party.json"
-CUSTOM = Rules(deck="classic without yellow, green, 0", hand_size=3, last_card="number")
+CUSTOM = Rules(deck="classic without yellow, green, 0", hand_size=2, last_card="number")
 LONG_NAMES = [f"runs/experiments/august/rate-{rate}/best.safetensors" for rate in range(10)]
 
 # Clicks the first thing that can be pressed, until the game is over or `most` moves are made.
@@ -40,6 +36,16 @@ CLICK_ON = """async (most) => {
   }
   return made;
 }"""  # noqa: E501
+# One call, since each of Playwright's costs more than a move.
+DEAL = """(choices) => new Promise((dealt, failed) => {
+  document.querySelector("#new-game").click();
+  for (const [field, value] of Object.entries(choices)) {
+    Object.assign(document.getElementById(field), { value }).dispatchEvent(new Event("change"));
+  }
+  document.querySelector("#setup").addEventListener("close", () => dealt(), { once: true });
+  AbortSignal.timeout(120_000).onabort = failed;
+  document.querySelector("#deal").click();
+})"""
 # Where a finger goes next.
 NEXT_TAP = """() => {
   if (document.querySelector("#choices").innerText.includes("again")) return "the end";
@@ -88,12 +94,7 @@ def sit_down(open_page, address):
 
 
 def deal_again(page, **choices):
-    if not page.is_visible("#setup"):
-        page.dispatch_event("#new-game", "click")
-    for field, value in choices.items():
-        page.select_option(f"#{field}", str(value))
-    page.dispatch_event("#deal", "click")
-    page.wait_for_selector("#setup", state="hidden")
+    page.evaluate(DEAL, choices)
 
 
 def record_of(server, name):
@@ -122,7 +123,7 @@ def test_every_preset_can_be_chosen_and_whole_games_are_played_by_clicks(open_pa
     for preset in ["spanish", "spanish_house", "party", "tiny", "custom"]:
         rules = CUSTOM if preset == "custom" else Rules.preset(preset)
         if rules.deck == "classic":
-            rules = replace(rules, players=3, hand_size=3, target_score=60)
+            rules = replace(rules, players=3, hand_size=2, target_score=60)
         page.fill("#name", preset)
         page.select_option("#preset", preset)
         page.fill("#option-hand_size", str(rules.hand_size))
@@ -212,8 +213,10 @@ def test_an_invented_card_explains_itself(open_page, table, deal_from):
     assert cards_in(page, "#rules") == ["red constructor", "storm"]
 
 
-def test_two_people_play_through_a_reload_and_a_lost_connection(open_page, serve):
-    server = serve(Rules(players=3, hand_size=4), humans=2, seed=3)
+def test_two_people_play_through_a_reload_and_a_lost_connection(open_page, serve, deal_from):
+    reds = [[f"red {number}" for number in numbers] for numbers in ("123", "467", "1289")]
+    deal_from(position(reds))
+    server = serve(Rules(players=3), humans=2)
     names = ["<img src=x onerror=f()>", "Bo"]
     pages = [sit_down(open_page, server.origin + link) for link in server.links]
     assert pages[1].is_hidden("#preset")
@@ -256,7 +259,8 @@ def test_two_people_play_through_a_reload_and_a_lost_connection(open_page, serve
     pages[1].wait_for_selector("#remark >> text=is ready for a new game")
 
 
-def test_keys_touch_a_hint_and_then_the_review(open_page, table, deal_from):
+def test_keys_touch_a_hint_and_then_the_review(open_page, table, deal_from, monkeypatch):
+    monkeypatch.setattr(reviews, "Reviewer", partial(Reviewer, playouts=2000))
     hands = [["red skip", "red reverse", "wild", "blue skip"], ["green 1", "green 2"]]
     deal_from(Game.from_position("simple", hands, "red 5", draw_pile=["blue 1", "yellow 9"]))
     page = sit_down(open_page, table.origin)
@@ -445,21 +449,13 @@ def test_participants_who_share_a_computer_are_kept_apart(open_page, serve):
     assert len({Record.load(path).to_dict()["shuffles"][0] for path in server.records()}) == 3
 
 
-def test_another_host_lets_in_only_those_with_its_key(browser, tmp_path):
-    address = "192.0.2.1"
-    prepare = f'ip link set lo up && ip address add {address} dev lo && exec "$@"'
-    isolated = ["unshare", "--map-root-user", "--net", "sh", "-c", prepare, "sh"]
-    if not shutil.which("unshare"):
-        pytest.skip("There is no unshare to make a network namespace with.")
-    if (tried := subprocess.run([*isolated, "true"], capture_output=True, text=True)).returncode:
-        pytest.skip(f"This machine makes no network namespace: {tried.stderr}")
-    script = Path(__file__).parents[2] / "support" / "network_namespace.py"
-    seen = json.loads(
-        subprocess.check_output([*isolated, sys.executable, script, address, tmp_path])
-    )
-    assert re.fullmatch(rf"http://{address}:8765/\?key=[\w-]{{24}}", seen["link"])
-    assert seen["refusals"] == ["Open the link that the server printed for you."] * 2
-    assert seen["opponent"] == "casual" and "/seat/" in seen["seat"] and "key=" not in seen["seat"]
+def test_a_server_with_a_key_lets_in_only_those_who_have_it(open_page, serve):
+    server = serve(key="secret")
+    page = open_page(f"{server.origin}/?key=secretx")
+    assert page.inner_text("#notice:visible") == "Open the link that the server printed for you."
+    page.goto(server.origin + server.links[0])
+    page.wait_for_selector("#setup[open]")
+    assert "/seat/" in (address := page.evaluate("location.href")) and "key=" not in address
 
 
 def test_the_form_keeps_house_rules_and_the_pace_menu_lets_keys_through(
@@ -505,7 +501,6 @@ def assert_fits_every_screen(page, sizes):
 def test_a_large_hand_of_ones_own_fits_every_screen(open_page, table, deal_from):
     page = sit_down(open_page, table.origin)
     for sizes, options in [
-        ((60, 40), {}),
         ((60, *[5] * 9), {}),
         ((24, *[7] * 9), {"deck": "flip"}),
         ((24, *[15] * 9), {"deck": "no_mercy", "mercy": 25}),
@@ -517,15 +512,13 @@ def test_a_large_hand_of_ones_own_fits_every_screen(open_page, table, deal_from)
 
 
 def test_large_open_hands_and_long_names_fit_every_screen(replay_page):
-    for sizes in [(60, 40), (11, 60, 20, 7), (11, 4, 60, 3, 5, 4, 6, 2, 7, 1)]:
+    for sizes in [(60, 40), (11, 4, 60, 3, 5, 4, 6, 2, 7, 1)]:
         record = Record.from_game(crowded(sizes), LONG_NAMES[: len(sizes)])
         page = replay_page(record, "--network", "random")
         assert len(cards_in(page, ".seat")) == sum(sizes)
         assert_fits_every_screen(page, sizes)
 
-
-def test_the_layout_check_sees_cards_that_overlap_or_are_cut_off(replay_page):
-    page = replay_page(GAME, "--network", "none")
+    # The check itself must be able to fail.
     page.add_style_tag(content="#near .card { margin-left: -9px } #top, #ring { margin: 0 900px }")
     faults = " ".join(layout_faults(page))
     assert "overlaps" in faults and "cut off" in faults

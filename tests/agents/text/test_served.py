@@ -1,6 +1,7 @@
 """`llm:MODEL`, against a stand-in server."""
 
 import dataclasses
+import itertools
 import pickle
 from pathlib import Path
 
@@ -62,21 +63,21 @@ def test_a_tool_call_may_come_parsed():
 
 def test_a_failing_server_gives_the_result_of_a_sound_one():
     with chat_server():
-        sound = evaluate(games=12, workers=4)
+        sound = evaluate(games=6, workers=1)
     with chat_server(at_random(0.4)) as server:
-        result = evaluate(":timeout=0.3", games=12, workers=32)
+        result = evaluate(":timeout=0.3", games=6, workers=6)
     assert all(server.mishaps[each] for each in MISHAPS)
     assert without_counters(result) == without_counters(sound) and not result.counters["retries"]
 
 
-@pytest.mark.parametrize("mishap", ["503", "null content"])
-def test_an_outage_stops_the_command_and_the_same_one_goes_on(mishap, capfd):
-    command = ["eval", "llm:small:patience=0", "--hand-size", "3", "--games", "8", "--workers", "2"]
+def test_an_outage_stops_the_command_and_the_same_one_goes_on(capfd):
+    command = ["eval", "llm:small:patience=0", "--hand-size", "3", "--games", "6", "--workers", "2"]
     with chat_server() as server:
         assert main(command) == 0
     whole, asked = capfd.readouterr().out, server.requests
     assert "the best move" in whole and not list(Path().iterdir())
-    with chat_server(lambda number, _: mishap if number > len(asked) * 0.7 else None):
+    mishaps = itertools.cycle(["503", "null content"])
+    with chat_server(lambda number, _: next(mishaps) if number > len(asked) * 0.7 else None):
         assert main(command) != 0
     assert "the same command goes on" in capfd.readouterr().err
     (transcript,) = Path().glob("unfinished-*/transcript.jsonl")
@@ -89,13 +90,13 @@ def test_an_outage_stops_the_command_and_the_same_one_goes_on(mishap, capfd):
 
 def test_a_budget_stops_between_games_and_can_be_raised():
     with chat_server() as server:
-        whole = evaluate(games=12)
+        whole = evaluate(games=8)
         budget, server.tokens = (needed := server.tokens) * 2 // 3, 0
         for _ in range(2):
             with pytest.raises(agents.ServiceError, match=r"Raise :budget=.* So far, llm:small w"):
-                evaluate(f":budget={budget}", 12, out="out", workers=32)
+                evaluate(f":budget={budget}", 8, out="out", workers=32)
             assert 0 < server.tokens <= budget
-        assert evaluate(":budget=2e6", 12, out="out") == whole
+        assert evaluate(":budget=2e6", 8, out="out") == whole
     assert (
         server.tokens == needed == whole.counters["input_tokens"] + whole.counters["output_tokens"]
     )

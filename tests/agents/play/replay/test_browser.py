@@ -1,6 +1,7 @@
 """The replay page and its review, in a browser."""
 
 import json
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -11,8 +12,8 @@ from terminal import untrained_weights
 
 from uno_env import Game, Record, Rules, UnoError, agents
 from uno_env.agents.play.replay import page as replay_module
-from uno_env.agents.play.review import review_game
-from uno_env.agents.play.web import live_game
+from uno_env.agents.play.review import Reviewer, review_game
+from uno_env.agents.play.web import live_game, reviews
 from uno_env.agents.search.move_values import win_chance
 
 # ruff: noqa: F811
@@ -144,6 +145,7 @@ def test_the_review_of_a_live_match_finds_a_known_blunder(open_page, serve, monk
     hands = [["red 1"], ["blue 7", "green 8", "wild"]]
     start = Game.from_position(rules, hands, "red 5", draw_pile=["yellow 9"])
     monkeypatch.setattr(live_game, "Game", lambda *_: start.copy())
+    monkeypatch.setattr(reviews, "Reviewer", partial(Reviewer, playouts=200))
     server = serve(rules, humans=1, hints="heuristic")
     person = server.client()
     person.answer(person.deal(), "draw")  # with a last card that fits
@@ -152,7 +154,7 @@ def test_the_review_of_a_live_match_finds_a_known_blunder(open_page, serve, monk
     page = open_page(server.origin + server.links[0])
     page.click("text=Review")
     page.wait_for_selector("#verdict b")
-    review = review_game(Record.load(server.records()[0]), 0)
+    review = review_game(Record.load(server.records()[0]), 0, playouts=200)
     assert page.inner_text("#verdict b").startswith(f"You made {len(review.mistakes)} clear")
     assert page.inner_text("#remark").startswith("Better: ")
     blunder = page.locator("#mistakes button", has_text="Draw a card, instead of red 1")

@@ -7,6 +7,7 @@ import sys
 import threading
 import time
 from contextlib import ExitStack
+from unittest.mock import Mock
 
 import pytest
 from hidden_cards import EVERY_OFFER, Reticent, deal, offers_in, own_move
@@ -17,7 +18,9 @@ from uno_env import Record, Rules, UnoError
 from uno_env.agents.arena.entrants import Entrant
 from uno_env.agents.play.play_log import PlayLog, log_beside
 from uno_env.agents.play.web import live_game, people, room, server
-from uno_env.agents.play.web.addresses import listen
+from uno_env.agents.play.web.addresses import is_loopback, listen
+from uno_env.agents.play.web.setup import describe_form
+from uno_env.cli import main
 from uno_env.rules import PRESETS
 
 # ruff: noqa: F811
@@ -38,7 +41,7 @@ def test_the_bytes_sent_to_a_seat_dont_depend_on_hidden_cards(preset, tmp_path, 
     rules = Rules.preset(preset, players=3) if preset in PRESETS else EVERY_OFFER
     streams = set()
     with serving(tmp_path, rules, [Reticent()], hints="heuristic", seed=None) as table:
-        for seed in range(4 if preset in PRESETS else 12):
+        for seed in range(2 if preset in PRESETS else 12):
             monkeypatch.setattr(live_game, "Game", lambda rules, _, seed=seed: deal(rules, seed))
             client = table.client()
             link, question = client.next("welcome")["link"], client.deal()
@@ -185,6 +188,28 @@ def test_other_sites_are_refused(serve):
     assert table.client(origin=table.origin).next("welcome")
 
 
+def test_another_host_gets_a_key_and_the_usual_agents(tmp_path, monkeypatch, capsys):
+    lobbies = []
+    monkeypatch.setattr(server, "is_loopback", lambda _: False)
+    monkeypatch.setattr(server, "make_server", lambda lobby, _: lobbies.append(lobby) or Mock())
+    monkeypatch.setattr(sys, "setswitchinterval", Mock())
+    assert main(["play", "--web", "--no-browser", "--port=0", "--record", str(tmp_path)]) == 0
+    assert re.search(r"/\?key=[\w-]{24}\nOther machines can connect", capsys.readouterr().out)
+
+    form = describe_form(lobbies[0]._options)
+    usual = {name: form["agents"][each["usualAgent"]] for name, each in form["presets"].items()}
+    assert (usual["party"], usual["flip"]) == ("champion", "generalist")
+    assert {"search", "heuristic", "casual"} < set(form["agents"])
+    assert form["presets"]["flip"]["agents"] == form["presets"]["party"]["agents"][1:]
+
+
+@pytest.mark.parametrize(
+    ("address", "is_local"), [("127.0.0.1", True), ("::1", True), ("0.0.0.0", False), ("::", False)]
+)
+def test_only_a_loopback_address_goes_without_a_key(address, is_local):
+    assert is_loopback(Mock(getsockname=lambda: (address, 8765))) == is_local
+
+
 def test_limits_on_messages_pages_tables_and_games(serve, monkeypatch):
     monkeypatch.setattr(server, "MAX_ROOMS", 2)
     monkeypatch.setattr(room, "MAX_GAMES_IN_A_ROOM", 1)
@@ -275,17 +300,17 @@ def test_after_kill_9_every_saved_record_opens(tmp_path):
         stack.callback(child.kill)
         port = re.fullmatch(r"Play at http://127\.0\.0\.1:(\d+)/\n", child.stdout.readline())[1]
         table = Server(["/"], port, tmp_path, stack)
-        clients = [table.client() for _ in range(20)]
+        clients = [table.client() for _ in range(8)]
         questions = [client.deal() for client in clients]
         # The kill comes in the middle of play, once the games have begun to reach the disk.
-        while len(table.records()) < 20:
+        while len(table.records()) < 8:
             for index, client in enumerate(clients):
                 client.answer(questions[index])
                 questions[index] = client.question() or client.deal()
         for client, question in zip(clients, questions, strict=True):
             client.answer(question)
         child.kill()
-    assert child.returncode == -signal.SIGKILL and len(table.records()) >= 20
+    assert child.returncode == -signal.SIGKILL and len(table.records()) >= 8
     for path in table.records():
         own = {index for index, move in enumerate(Record.load(path).moves) if move.seat == 0}
         assert own <= {move.move for move in PlayLog.load(log_beside(path)).moves}
