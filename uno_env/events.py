@@ -36,6 +36,7 @@ EVENT_KINDS = (
     "flip",
     "reveal",
 )
+"""The kinds of `Event`, in the order of their columns in the `history` encoding."""
 (
     DEAL,
     COLOR,

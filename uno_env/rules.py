@@ -46,6 +46,7 @@ PRESETS: Mapping[str, Mapping[str, Any]] = {
     },
     "party": {"stacking": "same", "seven_zero": True, "jump_in": True},
 }
+"""The rule sets with the classic deck, by name, each as the options that it changes."""
 # The first three keep the game's tree small. The others make a bluff worth trying: with so few
 # cards, the official rules would make it right to challenge every +4.
 _SMALL_GAME_OPTIONS = {
@@ -87,6 +88,7 @@ EDITIONS: Mapping[str, Mapping[str, Any]] = {
     },
     "all_wild": {"deck": "all_wild", "draw_four": "free"},
 }
+"""As `PRESETS`, for `flip`, `no_mercy` and `all_wild`, which have other cards."""
 NAMED_RULES = {**PRESETS, **EDITIONS, **SMALL_GAMES}
 
 
@@ -96,7 +98,20 @@ def _has_challenges(rules: "Rules") -> bool:
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Rules:
-    """One table's rules, checked when made. The defaults are the `official` preset."""
+    """One table's rules, checked when made. The defaults are the `official` preset.
+
+    An option that has no effect beside the others is accepted. `deck` is an edition's name, or up
+    to 250 cards as a list, a table of counts or text, in which `#` begins a comment:
+
+    | `deck` | has |
+    |---|---|
+    | `"r1 r2 wild +4"`, `["red 1", "red 2", "wild", "+4"]` | These four cards. |
+    | `"2x red 1"`, `"2 red 1"`, `"red 1 x2"`, `"red 1: 2"`, `{"red 1": 2}` | Two copies. |
+    | `"red 0-9"`, `"red 0 to 9"` | One of each number, or with a count that many of each. |
+    | `"classic without 7-9, 2x wild"` | No 7, 8 or 9, two wilds fewer, and all the +4s. |
+    | `"2x classic"` | Two boxes. |
+    | `"no_mercy: 3x red 1-3, wild +10"` | Just these of that edition's cards. |
+    """
 
     # `says` puts a value into words for `describe`; `when` tells if the option has any effect.
     players: int = setting(
@@ -322,8 +337,9 @@ class Rules:
     ) -> "Rules":
         """A game with random options and invented cards, which is the same in every release.
 
-        `vary="options"` invents no card, and `vary="cards"` adds them to `official`. Any options
-        that are given, such as `players`, then change it.
+        Its deck is the classic one, No Mercy or All Wild. `vary="options"` invents no card and may
+        also choose Flip, and `vary="cards"` adds cards to `official`. Any options that are given,
+        such as `players`, then change it.
         """
         from uno_env.random_rules.drawing import random_options
 

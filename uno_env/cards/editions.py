@@ -6,6 +6,7 @@ from uno_env.cards.card import Card, FlipCard
 
 CLASSIC = "classic"
 COLORS = ("red", "green", "blue", "yellow")
+"""The colours in the order of every encoding: red, green, blue, yellow."""
 DARK_COLORS = ("pink", "teal", "orange", "purple")
 SIDES = ("light", "dark")
 

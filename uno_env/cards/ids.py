@@ -15,6 +15,7 @@ NONE = -1
 
 # A coloured card's id is color * NUM_RANKS + rank. The three wild cards follow.
 CARD_NAMES = (*(f"{color} {rank}" for color in COLORS for rank in RANKS), *WILD_NAMES)
+"""The names of the classic deck's 55 kinds of card, by id. Any deck's are in `rules.card_names`."""
 NUM_CARDS = len(CARD_NAMES)
 WILD, DRAW_FOUR, BLANK = 52, 53, 54
 
@@ -41,6 +42,7 @@ ACTION_NAMES = (
     *(f"blank {color}" for color in COLORS),
     *(f"swap {distance}" for distance in range(1, MAX_PLAYERS)),
 )
+"""The names of the classic deck's 82 actions, by id. Any deck's are in `rules.actions`."""
 NUM_ACTIONS = len(ACTION_NAMES)
 DRAW, PASS, CHALLENGE, UNO, CATCH = range(60, 65)
 FIRST_SWAP = 73

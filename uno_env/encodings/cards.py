@@ -95,6 +95,7 @@ CARDS = Layout(
     Field("moves", (MOVE_ROWS, CARD_MOVE.size), "A row for each playable card and other move"),
     Field("links", (MOST_ACTIONS,), "For each legal action: (1 + 5 × its row + its colour) / 256"),
 )
+"""The `cards` encoding: one shape for every deck, in which a card is shown by what it does."""
 CARDS_RECORD = record_of(CARDS)
 
 _HALF = np.float32(0.5)

@@ -12,15 +12,14 @@ from uno_env.engine.state import RECENT_EVENTS, State
 HISTORY_EVENT = Layout(
     "history_event",
     1,
-    Field(
-        "kind", (v1.EVENT_KINDS,), "Its place in `events.EVENT_KINDS`; the last columns are spare"
-    ),
-    Field("seat", (v1.SEATS,), "Seats on from the observer, in today's direction of play"),
+    Field("kind", (v1.EVENT_KINDS,), "Its place in `events.EVENT_KINDS`"),
+    Field("seat", (v1.SEATS,), "Seats on from the observer, in the current direction of play"),
     Field("rank", (v1.FACES,), "The card's rank, as in `standard`"),
     Field("color", (v1.COLORS,), "The colour in force"),
     Field("count", (), "Cards / 8, capped at 1"),
     Field("target", (v1.SEATS,), "As `seat`"),
 )
+"""One row of `events` in `HISTORY`."""
 HISTORY = Layout(
     "history",
     1,
@@ -33,18 +32,16 @@ HISTORY = Layout(
     Field("decision", (v1.DECISIONS,), "In the last row: as in `standard`"),
     shape=(v1.EVENTS + 1, HISTORY_EVENT.size),
 )
+"""The `history` encoding: a row for each of the last 32 events, and one for the observer."""
 HISTORY_RECORD = record_of(HISTORY)
 _EVENT_RECORD = record_of(HISTORY_EVENT)
 
 
 @compiled
 def _write_event(state: State, observer: int, packed: int, out: Fields) -> None:
-    kind, seat, card = events.kind_in(packed), events.seat_in(packed), events.card_in(packed)
-    color, count, target = (
-        events.color_in(packed),
-        events.count_in(packed),
-        events.target_in(packed),
-    )
+    kind, seat = events.kind_in(packed), events.seat_in(packed)
+    card, color = events.card_in(packed), events.color_in(packed)
+    count, target = events.count_in(packed), events.target_in(packed)
     if kind < v1.EVENT_KINDS:
         out.kind[kind] = 1
     if seat != NONE:

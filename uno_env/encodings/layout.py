@@ -56,7 +56,7 @@ class Layout:
         return {f.name: flat[..., slices[f.name]].reshape(batch + f.shape) for f in self.fields}
 
     def table(self) -> str:
-        """The fields as a Markdown table."""
+        """Each field's name, slice, shape and meaning, as a Markdown table."""
         rows = ["| field | slice | shape | meaning |", "|---|---|---|---|"]
         for field, span in zip(self.fields, self.slices.values(), strict=True):
             shape = "×".join(map(str, field.shape)) or "1"

@@ -45,6 +45,7 @@ CARD_MOVE = Layout(
     Field("back_draw", (), "Cards that its back makes a player draw, ~4"),
     Field("back_color", (), "Cards held whose backs have the colour of its own, ~3"),
 )
+"""One row of `moves` in `CARDS`. In its table, "~k" shows a count n as n / (n + k)."""
 _RECORD = record_of(CARD_MOVE)
 LACKS = (0.75 ** np.arange(128)).astype(np.float32)
 

@@ -25,6 +25,7 @@ from uno_env.rules import Rules
 EncodingLike = str | Callable[[Any], ArrayLike]
 
 LAYOUTS = {layout.name: layout for layout in (STANDARD, STANDARD_NO_RULES, PLANES, HISTORY, CARDS)}
+"""The `Layout` of each built-in encoding, by name."""
 _STANDARD, _STANDARD_NO_RULES, _PLANES, _HISTORY, _CARDS, _CUSTOM = range(len(LAYOUTS) + 1)
 
 

@@ -1,12 +1,6 @@
 """The `planes` encoding: the 4×4×15 layout that RLCard's users know."""
 
-from uno_env.cards import (
-    BLANK,
-    DRAW_FOUR,
-    NONE,
-    RANK_OF,
-    WILD,
-)
+from uno_env.cards import BLANK, DRAW_FOUR, NONE, RANK_OF, WILD
 from uno_env.encodings import version_1 as v1
 from uno_env.encodings.layout import Field, Fields, Layout, record_of
 from uno_env.engine.compiler.jit import compiled
@@ -25,6 +19,7 @@ PLANES = Layout(
     ),
     shape=(4, *_PLANE),
 )
+"""The `planes` encoding: the hand and the top card, in RLCard's 4×4×15 layout."""
 PLANES_RECORD = record_of(PLANES)
 
 

@@ -52,6 +52,7 @@ def _fields(cards: int, deck: int, decisions: int, copies: int) -> tuple[Field, 
 
 
 STATE = Layout("state", 1, *_fields(v1.CARDS, v1.DECK, v1.DECISIONS, 4))
+"""The whole position of a game with the classic deck, hidden cards included."""
 CARDS_STATE = Layout(
     "cards_state",
     1,
@@ -60,6 +61,7 @@ CARDS_STATE = Layout(
     Field("deck", (_ANY_CARDS,), "Copies in the whole deck / 4", _ANY_DECK / 4),
     Field("dark_side", (), "Whether Flip's dark side is in play"),
 )
+"""As `STATE`, for any deck: it has room for 126 kinds of card and a pile of 250."""
 _RECORD, _CARDS_RECORD = record_of(STATE), record_of(CARDS_STATE)
 
 

@@ -2,12 +2,7 @@
 
 import numpy as np
 
-from uno_env.cards import (
-    COLOR_OF,
-    NONE,
-    RANK_OF,
-    WILD,
-)
+from uno_env.cards import COLOR_OF, NONE, RANK_OF, WILD
 from uno_env.encodings import version_1 as v1
 from uno_env.encodings.layout import Field, Fields, Floats, Layout, record_of
 from uno_env.encodings.rules_field import RULES_FIELD, write_rules
@@ -60,6 +55,7 @@ STANDARD = Layout(
     Field("players", (), "Seats at the table / 10"),
     RULES_FIELD,
 )
+"""The `standard` encoding: one shape for every table size and rule set with the classic deck."""
 STANDARD_NO_RULES = Layout("standard_no_rules", STANDARD.version, *STANDARD.fields)
 STANDARD_RECORD = record_of(STANDARD)
 

@@ -30,6 +30,7 @@ CARD_TRAITS = Layout(
     Field("flips", (), "It turns every card over"),
     Field("again", (), "At this table, the turn comes back to its player"),
 )
+"""What a card does, as `CARDS` shows it. In its table, "~k" shows a count n as n / (n + k)."""
 _RECORD = record_of(CARD_TRAITS)
 _USUAL_DRAW_TO_COLOR = 4
 

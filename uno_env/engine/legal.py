@@ -235,6 +235,7 @@ def forced_action(state: State) -> int:
 def write_mask(state: State, seat: int, mask: NDArray[np.int8]) -> None:
     """Mark the seat's legal actions: none, unless it is the one to act.
 
+    It goes through the few playable cards, which is much faster than `is_legal` for every action.
     In a batch of several decks, the mask may be wider than this one needs.
     """
     clear(mask)

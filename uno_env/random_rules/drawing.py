@@ -9,6 +9,7 @@ from uno_env._support import checks
 
 VARIED = ("all", "options", "cards")
 TEST_SEEDS = range(1_000_000, 1_001_000)
+"""The seeds 1,000,000 to 1,000,999, whose invented cards no other seed has."""
 
 # In each list, a repeat makes a value likelier. Any option that isn't here keeps its default.
 _ONE_SIDED = (*["classic"] * 8, *["no_mercy"] * 3, "all_wild")
