@@ -28,7 +28,7 @@ class Face(NamedTuple):
 
 
 class NamedAction(int):
-    """An action's id that knows its name, so that `action_name` is right under any deck."""
+    """An action's id that knows its name, so that it means the same move under any deck."""
 
     name: str
 
@@ -228,16 +228,20 @@ def _check_new_card(card: Card, side: Side) -> None:
 
 
 def action_id(action: int | str | np.integer) -> int:
-    """The id of an action given by id or by name, spelled loosely (`"Red 5"`, `"r5"`).
+    """The classic deck's id of an action given by id or by name, spelled loosely (`"r5"`).
 
-    Names have the classic deck's ids here. Any deck's are listed in `rules.actions`.
+    The id of a name remembers it, so a single game of any deck takes it as that move. For a mask
+    or a batch of another deck, use `rules.actions.index(name)`.
     """
+    if isinstance(action, str):
+        return CLASSIC_CATALOG.named_actions[CLASSIC_CATALOG.action_id(action)]
     return action if type(action) is NamedAction else CLASSIC_CATALOG.action_id(action)
 
 
 def action_name(action: int | str | np.integer) -> str:
     """The canonical name of an action, such as `"wild blue"`.
 
-    It takes the `legal_actions` of any game. Any other id is taken to be the classic deck's.
+    It takes the `legal_actions` of any game. Any other id is taken to be the classic deck's, so
+    for one from a mask or a batch of another deck, use `rules.actions[id]`.
     """
     return action.name if type(action) is NamedAction else ACTION_NAMES[action_id(action)]

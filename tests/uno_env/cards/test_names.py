@@ -76,6 +76,15 @@ def test_loose_spellings(typed, meant):
     assert action_name(typed) == meant
 
 
+@pytest.mark.parametrize("deck", ["classic", "flip", "no_mercy"])
+def test_the_id_of_a_name_is_that_move_under_any_deck(deck):
+    # In No Mercy, the classic deck's id of `draw` plays the yellow +2.
+    hand = ["yellow +2" if deck == "no_mercy" else "yellow 2", "yellow 1"]
+    game = Game.from_position(Rules(deck=deck), [hand, ["blue 1"]], "yellow 5")
+    game.step(action_id("draw"))
+    assert game.events[-1].kind == "draw"
+
+
 @pytest.mark.parametrize("action", [60, np.int8(60), np.uint64(60), np.array(60)])
 def test_any_kind_of_integer_is_an_id(action):
     assert type(action_id(action)) is int
