@@ -6,25 +6,33 @@ There, a file of options may stand for a preset, and other options change it in 
 import os
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from uno_env._support import checks
-from uno_env._support.files import errors_prefixed_with, parse_json, read_json, read_toml
+from uno_env._support.files import (
+    MAX_CONFIG_BYTES,
+    errors_prefixed_with,
+    read_json,
+    read_text,
+    read_toml,
+)
 from uno_env._support.settings import read_keys, settings_of
 from uno_env._support.user_code import exists, split_options
 from uno_env.cards import Card
-from uno_env.cards.card import read_new_cards
+from uno_env.cards.card import is_json, read_new_cards
 from uno_env.cards.decks import read_deck
+from uno_env.cards.editions import DECKS
 from uno_env.errors import UnoError, short_repr
 from uno_env.random_rules.naming import named_options
 from uno_env.rules import NAMED_RULES, Rules
 
 MAX_LIST = 1000
 _KEYS = ["preset", *settings_of(Rules)]
-_KEYS_WITH_FILES = ("rules", "eval_rules", "preset", "new_cards", "grid")
+_KEYS_WITH_FILES = ("rules", "eval_rules", "preset", "deck", "new_cards", "grid")
 _PATH = re.compile(r"[/\\]|\.[a-z]+\s*$", re.IGNORECASE)
+_DECK_FILE = re.compile(r"[^#]*\.txt", re.IGNORECASE)  # A list of cards may end in a comment.
 
 
 def read_list(name: str, value: Any) -> list[Any]:
@@ -91,6 +99,9 @@ def _in_full(table: dict[str, Any]) -> dict[str, Any]:
     """The table with what its files say, and with its new cards read."""
     if _names_a_file(name := table.get("preset")):
         table = _options_in(str(name)) | {key: table[key] for key in table if key != "preset"}
+    deck = table.get("deck")
+    if isinstance(deck, str) and (_DECK_FILE.fullmatch(deck) or _is_file(deck)):
+        table["deck"] = _deck_in(deck)
     if isinstance(cards := table.get("new_cards"), str | list | tuple):
         listed = [cards] if isinstance(cards, str) else cards
         table["new_cards"] = [card for entry in listed for card in _cards_in(entry)]
@@ -98,9 +109,19 @@ def _in_full(table: dict[str, Any]) -> dict[str, Any]:
 
 
 def _names_a_file(text: Any) -> bool:
-    if not isinstance(text, str) or checks.plain_name(text) in NAMED_RULES:
-        return False
-    return bool(_PATH.search(text)) or os.path.isfile(text)  # noqa: PTH113 (Path's own may raise)
+    return isinstance(text, str) and (bool(_PATH.search(text)) or _is_file(text))
+
+
+def _is_file(text: str) -> bool:
+    """A file doesn't hide the preset or the edition of its name."""
+    is_ours = checks.plain_name(text) in (*NAMED_RULES, *DECKS)
+    return not is_ours and os.path.isfile(os.path.expanduser(text))  # noqa: PTH111, PTH113
+
+
+def _deck_in(path: str) -> Sequence[str]:
+    text = read_text(path, MAX_CONFIG_BYTES)
+    with errors_prefixed_with(path):
+        return read_deck(text)
 
 
 def _read_file(path: str) -> Any:
@@ -122,10 +143,9 @@ def _cards_in(entry: Any) -> list[Any]:
     """A card's table, or the cards of JSON, of a file, or of `storm:draw=1,zap:skip=2`."""
     if not isinstance(entry, str):
         return [entry]
-    if entry.lstrip().startswith(("[", "{")):
-        with errors_prefixed_with("new_cards"):
-            return list(read_new_cards(parse_json(entry)))
-    if _PATH.search(entry):
+    if is_json(entry):
+        return list(read_new_cards(entry))
+    if _names_a_file(entry):
         stored = _read_file(entry)
         with errors_prefixed_with(entry):
             return list(read_new_cards(_cards_stored(stored)))

@@ -63,6 +63,29 @@ def test_new_cards_are_a_file_a_short_text_or_json(typed, capsys):
     )
 
 
+def test_a_file_of_cards_needs_no_suffix():
+    Path("mine").write_text(CARD)
+    assert read_rules(None, {"new_cards": "mine"}).new_cards == (STORM,)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("name", ["my deck.txt", "bare"])
+def test_a_deck_may_be_a_file(name, encoding, capsys):
+    Path(name).write_text("2x red 1-9\n4 comodín  # as in old.txt", encoding, newline="\r\n")
+    expected = Rules(deck="2x red 1-9, 4x wild")
+    assert printed(f"--deck '{name}'", capsys) == expected
+    assert read_rules(None, {"deck": "2x red 1-9, 4x wild  # as in old.txt"}) == expected
+
+
+def test_a_decks_file_is_named_in_a_message_and_hides_no_edition():
+    Path("bad.txt").write_text("red 1, rde 2")
+    Path("classic").write_text("red 1")
+    assert read_rules(None, {"deck": "classic"}) == Rules()
+    for name, message in [("bad.txt", "Unknown card 'rde 2'"), ("lost.txt", "No such file")]:
+        with pytest.raises(UnoError, match=f"{name}: {message}"):
+            read_rules(None, {"deck": name})
+
+
 @pytest.mark.parametrize(
     ("content", "message"),
     [

@@ -1,15 +1,13 @@
 """What a card is and does. The built-in cards and a user's own have the same fields."""
 
-import json
 import re
 import unicodedata
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import KW_ONLY, MISSING, dataclass
 from typing import Any, ClassVar, Literal
 
 from uno_env._support import checks
-from uno_env._support.files import errors_prefixed_with
+from uno_env._support.files import errors_prefixed_with, parse_json
 from uno_env._support.settings import check_settings, read_keys, read_number, setting, settings_of
 from uno_env.errors import UnoError, short_repr
 
@@ -34,7 +32,12 @@ _DRAWERS = {
 
 @dataclass(frozen=True, repr=False)
 class Card:
-    """One symbol of a deck, for `Rules(new_cards=...)`. A coloured card comes in each colour."""
+    """One symbol of a deck, for `Rules(new_cards=...)`. A coloured card comes in each colour.
+
+    Its effects act in the order `discard_color`, `hands`, `reverse`, `draw`, `skip`. It may draw up
+    to 50 cards, skip up to 9 players and score up to 100 points. Fields with no clear meaning
+    together are refused, and so is a name that reads as another card or action.
+    """
 
     flips: ClassVar[bool] = False
 
@@ -185,11 +188,15 @@ def _check_meaning(card: Card) -> None:
         raise UnoError("One card can't both deal the hands afresh and make a player draw.")
 
 
+def is_json(cards: object) -> bool:
+    return isinstance(cards, str) and cards.lstrip().startswith(("[", "{"))
+
+
 def read_new_cards(cards: Any) -> tuple[Card, ...]:
-    """The cards in a list of `Card`s or of their tables, or in a table of those by name."""
-    if isinstance(cards, str):
-        with suppress(ValueError, RecursionError):
-            cards = json.loads(cards)
+    """The cards in a list of `Card`s or of their tables, in a table of those by name, or JSON."""
+    if is_json(cards):
+        with errors_prefixed_with("new_cards"):
+            cards = parse_json(cards)
     if isinstance(cards, Mapping) and all(isinstance(each, Mapping) for each in cards.values()):
         cards = [{"name": name, **fields} for name, fields in cards.items()]
     elif cards is None or isinstance(cards, Card | Mapping):
