@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from positions import all_cards, full_deck, hands, legal, snapshot
-from properties import examples, rule_sets, rule_sets_of_any_deck
+from properties import examples, rule_sets_of_any_deck
 from random_play import REWARDS, play_randomly, random_move
 
 import uno_env
@@ -45,8 +45,8 @@ def test_step_accepts_the_legal_actions_and_no_others(game, rng):
         assert snapshot(trial) == snapshot(game)
 
 
-@examples(10)
-@given(rule_sets(), SEEDS, PLAYERS)
+@examples(15)
+@given(rule_sets_of_any_deck(), SEEDS, PLAYERS)
 def test_the_mask_marks_the_legal_actions_and_no_others(rules, seed, rng):
     table = uno_env.env(rules)
     table.reset(seed=seed)

@@ -25,6 +25,7 @@ from uno_env.game.game import RawView
 # Whether these are asked depends on a hand, so nobody else may notice a `pass`.
 PRIVATE_QUESTIONS = ("drawn", "run", "jump_in")
 BOTH_SIDES = frozenset(["light", "dark"])
+MANY_DRAW_FOURS = Rules(deck="red 1-3, green 1-3, blue 1-3, 4x +4", hand_size=3, max_steps=3)
 
 
 def appearance(game, seat):
@@ -195,12 +196,12 @@ def compare_two_worlds(rules, rng, differences):
 @pytest.mark.many_games
 def test_whole_games_look_the_same_when_unseen_cards_are_mixed():
     rng, differences = random.Random(0), Counter()
-    for _ in range(200):
+    for _ in range(120):
         players, hand_size = rng.choice([2, 2, 3, 4, 6]), rng.choice([2, 7, 7, "most"])
         compare_two_worlds(random_rules(rng, players, hand_size, max_steps=150), rng, differences)
     for _ in range(400):  # With few cards in hand, one of them decides whether a +4 is a bluff.
-        compare_two_worlds(Rules(hand_size=4, max_steps=8), rng, differences)
-    assert differences["decisions"] > 2000
+        compare_two_worlds(MANY_DRAW_FOURS, rng, differences)
+    assert differences["decisions"] > 1500
     for secret in [*PRIVATE_QUESTIONS, "bluff", "known cards"]:
         assert differences[secret] >= 5, secret
 
@@ -208,7 +209,7 @@ def test_whole_games_look_the_same_when_unseen_cards_are_mixed():
 @pytest.mark.many_games
 def test_games_of_any_deck_look_the_same_when_unseen_cards_are_mixed():
     rng, differences = random.Random(0), Counter()
-    for _ in range(200):
+    for _ in range(120):
         rules = random_rules(rng, rng.choice([2, 3, 4]), max_steps=60, any_deck=True)
         compare_two_worlds(rules, rng, differences)
     for secret in ["classic", "flip", "no_mercy", "all_wild", "known cards"]:

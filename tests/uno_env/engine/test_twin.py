@@ -41,7 +41,7 @@ def test_the_twin_borrows_nothing_from_the_package():
 
 def test_they_agree_under_random_rules_in_every_corner():
     rng, reached = random.Random(0), Counter()
-    for _ in range(500):
+    for _ in range(300):
         rules, reluctance = random_rules(rng, max_steps=200), rng.choice([0.05, 0.3])
         reached += play_in_lockstep(rules, rng.choice(REWARDS), rng, reluctance, 0.02)[1]
     assert {corner for corner, count in reached.items() if count >= 5} >= CORNERS

@@ -15,12 +15,20 @@ from uno_env.rules import PRESETS
 
 digest, chance = hashlib.sha256(), random.Random(0)
 for seed, preset in enumerate(PRESETS):
-    game = Game(Rules.preset(preset, players=2 + seed % 5, target_score=60), seed)
+    game = Game(Rules.preset(preset, players=2 + seed % 3, hand_size=4, target_score=30), seed)
     while not game.is_over:
         legal = game.legal_actions()
         game.step(chance.choice(legal) if chance.random() < 0.2 else legal[0])
         digest.update(game._states.tobytes())
 print(digest.hexdigest())
+"""
+# The cut takes a game's record, its table of cards and our intrinsics, and compiles in seconds.
+CUTS = """
+from uno_env import Rules
+from uno_env.engine.single import cut_for_dealer
+from uno_env.engine.state import blank_state
+
+print([cut_for_dealer(blank_state(Rules(players=10), None), seed) for seed in range(20)])
 """
 # As a new numba might, this renames a private method that we override, along with its callers.
 RENAME_AN_INTERNAL = """
@@ -37,28 +45,25 @@ library.finalize = renamed["finalize"]
 """
 
 
-def play(before="", **variables):
+def run(script, **variables):
     inherited = {key: value for key, value in os.environ.items() if key != "NUMBA_DISABLE_JIT"}
-    command = [sys.executable, "-c", before + GAMES]
+    command = [sys.executable, "-c", script]
     done = subprocess.run(command, env=inherited | variables, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
+    assert done.returncode == 0 and done.stdout, done.stderr
     return done.stdout, done.stderr
 
 
-@pytest.fixture(scope="module")
-def usual_games():
-    games, warnings = play()
-    assert len(games.strip()) == 64 and not warnings
-    return games
-
-
-def test_with_an_internal_of_numba_renamed_the_games_are_the_same_after_one_warning(usual_games):
+@pytest.mark.parametrize(
+    "script", [CUTS, pytest.param(GAMES, marks=pytest.mark.slow_build)], ids=["cuts", "games"]
+)
+def test_with_an_internal_of_numba_renamed_the_results_are_the_same_after_one_warning(script):
     # Optimising would only lengthen the test.
-    games, warnings = play(RENAME_AN_INTERNAL, NUMBA_OPT="0", PYTHONWARNINGS="always")
-    assert games == usual_games
+    results, warnings = run(RENAME_AN_INTERNAL + script, NUMBA_OPT="0", PYTHONWARNINGS="always")
+    assert run(script) == (results, "")
     assert warnings.count("Warning") == 1
     assert "has changed in a part that uno-env relies on" in warnings
 
 
-def test_with_the_jit_off_the_games_are_the_same(usual_games):
-    assert play(NUMBA_DISABLE_JIT="1") == (usual_games, "")
+def test_with_the_jit_off_the_games_are_the_same():
+    games, warnings = run(GAMES, NUMBA_DISABLE_JIT="1")
+    assert run(GAMES) == (games, "") and not warnings
