@@ -6,27 +6,39 @@ from pathlib import Path
 import pytest
 
 from uno_env.cards import ACTION_NAMES
-from uno_env.encodings import CARD_MOVE, CARD_TRAITS, HISTORY_EVENT, LAYOUTS, STATE
-from uno_env.events import EVENT_KINDS
+from uno_env.encodings import CARDS, HISTORY, HISTORY_EVENT, LAYOUTS, PLANES, STANDARD
+from uno_env.encodings.rules_field import RULES_FIELD
 
 PAGE = Path(__file__).parents[1] / "docs" / "observations.md"
 
 
-def quoted(names):
-    return ", ".join(f"`{name}`" for name in names)
-
-
 def actions_table():
-    starts = [0, 15, 30, 45, 60, 65, 69, 73, len(ACTION_NAMES)]
-    rows = (f"| {a} to {b - 1} | {quoted(ACTION_NAMES[a:b])} |" for a, b in pairwise(starts))
-    return "\n".join(["| ids | names |", "|---|---|", *rows])
+    def row(start, stop):
+        names = [f"`{name}`" for name in ACTION_NAMES[start:stop]]
+        if start == 0:
+            text = ", ".join([f"{names[0]} to {names[9]}", *names[10:]])
+        elif start == 15:
+            text = f"the same for {', '.join(name.split()[0][1:] for name in names[::15])}"
+        else:
+            text = ", ".join(names) if start == 60 else f"{names[0]} to {names[-1]}"
+        return f"| {start} to {stop - 1} | {text} |"
+
+    starts = [0, 15, 60, 65, 69, 73, len(ACTION_NAMES)]
+    return "\n".join(["| ids | names |", "|---|---|", *(row(*span) for span in pairwise(starts))])
+
+
+def fields_table(layout):
+    rows = ["| field | shape | meaning |", "|---|---|---|"]
+    for field in layout.fields:
+        is_repeated = field is RULES_FIELD and layout is not STANDARD
+        meaning = "As in `standard`" if is_repeated else field.meaning
+        rows.append(f"| `{field.name}` | {'×'.join(map(str, field.shape)) or 1} | {meaning} |")
+    return "\n".join(rows)
 
 
 GENERATED = {
     "actions": actions_table(),
-    "kinds": quoted(EVENT_KINDS),
-    **{layout.name: layout.table() for layout in (*LAYOUTS.values(), HISTORY_EVENT, STATE)},
-    **{layout.name: layout.table() for layout in (CARD_MOVE, CARD_TRAITS)},
+    **{each.name: fields_table(each) for each in (STANDARD, CARDS, PLANES, HISTORY, HISTORY_EVENT)},
     **{
         f"{name} shape": f"(#{name}) | {'×'.join(map(str, layout.shape))} |"
         for name, layout in LAYOUTS.items()

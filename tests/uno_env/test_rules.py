@@ -153,31 +153,24 @@ def markdown_table(header, rows):
 def options_table():
     def values(option):
         if option.name == "deck":
-            return "[an edition](cards.md), or [a list of cards](#your-own-deck)"
+            return "`classic`, [an edition](cards.md#decks) or [a list](#your-own-deck)"
         if option.name == "new_cards":
-            return "[a list of `Card`s](cards.md#inventing-a-card)"
+            return "none, or [`Card`s](cards.md#inventing-a-card)"
         if option.kind is int:
-            return f"{option.metadata['low']} to {option.metadata['high']:,}"
+            return f"`{option.default}` ({option.metadata['low']} to {option.metadata['high']:,})"
         others = [value for value in option.choices or (True, False) if value != option.default]
-        return ", ".join(f"`{value}`" for value in others)
+        return ", ".join(f"`{value}`" for value in [option.default, *others])
 
-    rows = [
-        [f"`{name}`", f"`{option.default}`", values(option), option.metadata["help"]]
-        for name, option in OPTIONS.items()
-    ]
-    return markdown_table(["option", "default", "others", "meaning"], rows)
+    rows = [[f"`{name}`", values(each), each.metadata["help"]] for name, each in OPTIONS.items()]
+    return markdown_table(["option", "values, default first", "meaning"], rows)
 
 
-def presets_table():
-    others = [changes(preset) for preset in PRESETS if preset != "official"]
-    rows = [
-        [f"`{name}`", str(option.default), *(str(other.get(name, "")) for other in others)]
-        for name, option in OPTIONS.items()
-        if any(name in other for other in others)
-    ]
-    return markdown_table(["option", *(f"`{preset}`" for preset in PRESETS)], rows)
+def test_the_rules_page_has_the_options():
+    assert f"\n\n{options_table()}\n\n" in PAGE, f"docs/rules.md should have:\n{options_table()}"
 
 
-@pytest.mark.parametrize("make_table", [options_table, presets_table])
-def test_the_rules_page_has_the_table(make_table):
-    assert f"\n\n{make_table()}\n\n" in PAGE, f"docs/rules.md should have:\n{make_table()}"
+@pytest.mark.parametrize("preset", PRESETS)
+def test_the_rules_page_has_what_each_preset_changes(preset):
+    row = next(line for line in PAGE.splitlines() if line.startswith(f"| `{preset}` |"))
+    changed = ", ".join(f"`{name}={value}`" for name, value in changes(preset).items())
+    assert row.endswith(f"| {changed} |")

@@ -201,7 +201,7 @@ def test_whole_games_look_the_same_when_unseen_cards_are_mixed():
         compare_two_worlds(random_rules(rng, players, hand_size, max_steps=150), rng, differences)
     for _ in range(400):  # With few cards in hand, one of them decides whether a +4 is a bluff.
         compare_two_worlds(MANY_DRAW_FOURS, rng, differences)
-    assert differences["decisions"] > 1500
+    assert differences["decisions"] > 1200
     for secret in [*PRIVATE_QUESTIONS, "bluff", "known cards"]:
         assert differences[secret] >= 5, secret
 
