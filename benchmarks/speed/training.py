@@ -27,6 +27,11 @@ Variables = dict[str, str] | None
 
 
 def training(plan: Plan) -> Iterator[Row]:
+    """`uno train`, where its time goes, and stock MaskablePPO on RLCard for as long.
+
+    The two aren't on one scale. Every step of the stock learner counts, though only 36% of a random
+    player's steps in RLCard offer a choice, and it trains against the player that rates it.
+    """
     with tempfile.TemporaryDirectory() as folder:
         run = Path(folder, "run")
         if not is_quick(plan):
