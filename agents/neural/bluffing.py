@@ -44,7 +44,7 @@ def _kinds_shown(observations: Floats, masks: NDArray[np.bool_]) -> NDArray[np.i
     rows = ((fields["links"][games, actions] * LINK_SCALE).astype(np.int64) - 1) // GROUPS
     move = CARD_MOVE.split(fields["moves"][games, rows])
     card = CARD_TRAITS.split(move["traits"])
-    is_asked = fields["decision"][:, [ASK_PENALTY, ASK_CHALLENGE]].any(axis=1)[games]
+    is_asked = fields["decision"][games, ASK_PENALTY] + fields["decision"][games, ASK_CHALLENGE] > 0
     is_challenge = is_asked & (move["held"] + move["is_draw"] + move["is_pass"] == 0)
     is_wild_penalty = card["wild"] * (card["draw"] + card["to_color"]) > 0
     kinds = np.full(masks.shape, _OTHER)
