@@ -1,6 +1,7 @@
 """Agents as users write them, for the arena's tests."""
 
 import random
+import time
 
 import numpy as np
 
@@ -41,8 +42,8 @@ class Faulty:
     def act(self, view):
         if len(view.hand) < 10:
             return view.legal_actions[0]
-        while self.how == "hang":
-            pass
+        if self.how == "hang":
+            time.sleep(1000)
         if self.how == "exit":
             raise SystemExit(3)
         return {"illegal": "catch", "nonsense": None}[self.how]

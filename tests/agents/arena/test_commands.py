@@ -24,6 +24,7 @@ from uno_env.cli import main
 main(["--help"])
 assert "numba" not in sys.modules
 assert main(["eval", "net", "--games", "4"]) == main(["tournament", "greedy", "--games", "4"]) == 0
+assert main(["exploit", "net", "--rules=tiny", "--deck=r1 r1 r2", "--hand-size=1", "--exact"]) == 0
 assert main(["eval", "model.zip"]) == main(["eval", "random", "--ray", "127.0.0.1:0"]) == 2
 """
 
@@ -109,7 +110,7 @@ def test_a_narrow_terminal_gets_whole_words_and_figures(monkeypatch, capsys):
     assert len(table) == 2 * 19 and max(map(len, table[2:])) <= 70
 
 
-def test_the_arena_works_without_torch(tmp_path):
+def test_the_arena_and_exact_play_work_without_torch(tmp_path):
     save_random_network(tmp_path / "net")
     (tmp_path / "model.zip").touch()
     command = [sys.executable, "-c", WITHOUT_TORCH]

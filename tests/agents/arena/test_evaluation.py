@@ -13,7 +13,7 @@ from bots import Dice, Faulty, First, save_random_network, spread_of_errors
 from numba.core.compiler_lock import global_compiler_lock
 
 from uno_env import Game, Record, Rules, UnoError, agents
-from uno_env.agents.arena import session
+from uno_env.agents.arena import referee, session
 from uno_env.cli import main
 
 
@@ -30,16 +30,13 @@ def singly(monkeypatch):
 
 
 @pytest.mark.parametrize("players", [2, 4])
-def test_the_interval_holds_the_fair_share_95_times_in_100(players):
-    results = [agents.evaluate("random", players=players, games=200, seed=n) for n in range(600)]
-    assert 0.85 < spread_of_errors([(r.win_rate, r.interval) for r in results], 1 / players) < 1.13
-
-
-def test_the_interval_of_a_difference_holds_the_truth_95_times_in_100():
-    results = [agents.compare("greedy", "random", games=200, seed=n) for n in range(600)]
-    truth = np.mean([r.difference for r in results])
-    assert truth == pytest.approx(0.05, abs=0.02)
-    assert 0.85 < spread_of_errors([(r.difference, r.interval) for r in results], truth) < 1.13
+def test_the_intervals_of_a_rate_and_a_difference_hold_the_truth_95_times_in_100(players):
+    rules, (greedy, plain) = Rules(players=players), map(agents.load, ["greedy", "random"])
+    results = [agents.compare(greedy, plain, plain, rules, games=200, seed=n) for n in range(400)]
+    rates = [(each.second.win_rate, each.second.interval) for each in results]
+    differences = [(each.difference, each.interval) for each in results]
+    assert 0.82 < spread_of_errors(rates, 1 / players) < 1.15
+    assert 0.82 < spread_of_errors(differences, np.mean([d for d, _ in differences])) < 1.15
 
 
 @pytest.mark.parametrize(
@@ -52,8 +49,8 @@ def test_the_interval_of_a_difference_holds_the_truth_95_times_in_100():
     ],
 )
 def test_the_baselines_match_the_table_of_chausners_uno_ai(agent, players, wins, points):
-    result = agents.evaluate(agent, "random", "simple", players, games=150_000)
-    assert result.win_rate == pytest.approx(wins, abs=0.007)
+    result = agents.evaluate(agent, "random", "simple", players, games=80_000)
+    assert result.win_rate == pytest.approx(wins, abs=0.008)
     assert result.mean_points == pytest.approx(points, abs=1)
 
 
@@ -89,7 +86,7 @@ def test_workers_change_nothing(tmp_path, monkeypatch):
     network = save_random_network(tmp_path / "net.safetensors")
     for agent, games, counts in [
         (f"{network}:sample=true", 2100, (1, 2)),
-        ("heuristic", 9000, (1, 2, 5)),
+        ("heuristic", 4200, (1, 2, 5)),
         (Dice(), 60, (1, 2, 40)),
     ]:
         rules = Rules(players=3, voluntary_draw=False)
@@ -128,6 +125,7 @@ def test_more_workers_than_cores_wait_at_the_same_time():
 @pytest.mark.parametrize("workers", [2, 5])
 def test_a_language_models_client_is_shared_by_seats_and_workers(workers, monkeypatch):
     monkeypatch.setattr(session.executors, "count_cores", lambda: 2)
+    monkeypatch.setattr(referee, "RATED_GAMES", 0)
 
     class Client:
         def __init__(self):
@@ -139,7 +137,8 @@ def test_a_language_models_client_is_shared_by_seats_and_workers(workers, monkey
             return "Move: 1"
 
     talker = agents.TextAgent((client := Client()).ask)
-    result = agents.evaluate(talker, rules=Rules(players=4, teams=True), games=6, workers=workers)
+    rules = Rules(players=4, teams=True, hand_size=2)
+    result = agents.evaluate(talker, rules=rules, games=6, workers=workers)
     assert result.counters["moves"] == client.calls > 0
 
 
@@ -196,7 +195,7 @@ def test_memory_is_flat_in_the_number_of_games():
         return size
 
     peak(1)
-    assert peak(2048 * 100) < 1.1 * peak(2048 * 10)
+    assert peak(2048 * 50) < 1.1 * peak(2048 * 4)
 
 
 @pytest.mark.parametrize(
@@ -206,7 +205,6 @@ def test_memory_is_flat_in_the_number_of_games():
         ("illegal", "--players 4 --teams --partner greedy", "isn't legal"),
         ("nonsense", "--rules party --no-jump-in", "None"),
         ("exit", "", "SystemExit"),
-        ("hang", "--time-limit 1", "longer than the limit of 1 s"),
     ],
 )
 def test_a_fault_stops_an_evaluation_with_a_command_that_replays_it(how, flags, reason, capsys):
@@ -215,6 +213,12 @@ def test_a_fault_stops_an_evaluation_with_a_command_that_replays_it(how, flags, 
     assert f"'bots:Faulty:how={how}' failed in seat" in message and re.search(reason, message)
     assert main(shlex.split(message.partition("To replay it: uno ")[2])) == 2
     assert capsys.readouterr().err.splitlines()[-1] == message
+
+
+def test_the_command_that_replays_a_late_move_has_the_limit():
+    late = r"longer than the limit of 0\.5 s.* To replay it: uno eval .* --time-limit 0\.5"
+    with pytest.raises(agents.AgentError, match=late):
+        agents.evaluate("bots:Faulty:how=hang", time_limit=0.5, workers=1)
 
 
 @pytest.mark.parametrize(

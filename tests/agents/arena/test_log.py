@@ -33,10 +33,15 @@ class Interrupted(Dice):
         super().reset(seed)
 
 
+@pytest.fixture(scope="module")
+def three_batches(tmp_path_factory):
+    agents.evaluate("greedy", games=4100, out=(out := tmp_path_factory.mktemp("logged")))
+    return out / log.LOG_NAME
+
+
 @pytest.fixture
-def logged(tmp_path):
-    agents.evaluate("greedy", games=4100, out=tmp_path)
-    return tmp_path / log.LOG_NAME
+def logged(three_batches, tmp_path):
+    return Path(shutil.copy(three_batches, tmp_path))
 
 
 @pytest.mark.parametrize(

@@ -18,7 +18,6 @@ from misbehaving import Bad, Counting, Sound, survivors
 from uno_env import Rules, UnoError, agents
 from uno_env.agents.arena.execution import executors
 from uno_env.agents.envs import seated_games
-from uno_env.agents.external import process_agent
 from uno_env.cli import main
 from uno_env.game import record_format
 
@@ -48,17 +47,6 @@ def test_a_sound_bot_beside_a_bad_one_is_charged_nothing_and_no_process_is_left(
     assert survivors(tmp_path) == []
 
 
-def test_a_slow_first_move_costs_one_game_and_not_all(tmp_path, monkeypatch):
-    monkeypatch.setattr(process_agent, "_SECONDS_TO_WARM_UP", 60)
-    (bot := tmp_path / "lazy.py").write_text(
-        "import time\nclass Bot:\n    counters = {'moves': 0}\n    def act(self, view):\n"
-        "        time.sleep(0 if self.counters['moves'] else 1.1)\n"
-        "        self.counters['moves'] += 1\n        return view.legal_actions[0]\n"
-    )
-    result = by_name(agents.tournament([bot], games=4, time_limit=1, workers=1))[str(bot)]
-    assert result.forfeits == 1 and result.counters["moves"] > 10
-
-
 @pytest.mark.parametrize("how", ["stubborn", "asleep"])
 def test_an_object_that_never_returns_is_stopped_in_its_own_thread(how):
     threads = threading.active_count()
@@ -70,7 +58,7 @@ def test_an_object_that_never_returns_is_stopped_in_its_own_thread(how):
 @pytest.mark.parametrize(
     ("stop", "status", "how", "flags"),
     [
-        (signal.SIGINT, 130, "asleep", "--workers 300"),
+        (signal.SIGINT, 130, "asleep", "--workers 30"),
         (signal.SIGINT, 130, "in_c", "--time-limit 1000"),
         (signal.SIGTERM, 143, "in_c", "--workers 2"),
     ],

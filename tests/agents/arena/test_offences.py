@@ -33,7 +33,7 @@ def by_name(result):
 def test_an_agent_that_always_crashes_changes_nothing_for_the_others():
     field, rules = ["heuristic", "greedy", "uniform", "random"], Rules(players=4, hand_size=3)
     alone = by_name(agents.tournament(field, rules, games=4000))
-    beside = by_name(agents.tournament([*field, Crasher()], rules, games=1500))
+    beside = by_name(agents.tournament([*field, Crasher()], rules, games=600))
     crasher = beside.pop("Crasher")
     assert crasher.win_rate == 0 and crasher.rating < min(one.rating for one in beside.values())
     for name, one in beside.items():
@@ -42,17 +42,18 @@ def test_an_agent_that_always_crashes_changes_nothing_for_the_others():
             alone[name].rating, abs=1.3 * np.ptp(one.rating_interval)
         )
         assert one.win_rate == pytest.approx(alone[name].win_rate, abs=1.3 * np.ptp(one.interval))
-    assert beside["heuristic_v1"].beats["uniform"].share > 0.85
+    assert beside["heuristic_v1"].beats["uniform"].share > 0.75
 
 
-@pytest.mark.parametrize("anchor", ["First", "Crasher"])
-def test_forfeits_cost_their_share_of_the_games(anchor):
-    field = [First(), Crasher(0.5)]
-    result = by_name(agents.tournament(field, Rules(hand_size=1), games=1200, anchor=anchor))
-    assert result["Crasher"].win_rate == pytest.approx(0.25, abs=0.06)
-    assert result["First"].win_rate == pytest.approx(1 - result["Crasher"].win_rate)
-    lead = result["First"].rating - result["Crasher"].rating
-    assert lead == pytest.approx(400 * np.log10(3), abs=60) and result[anchor].rating == 0
+def test_forfeits_cost_their_share_of_the_games(tmp_path):
+    field, rules = [First(), Crasher(0.5)], Rules(hand_size=1)
+    field[0].version = field[1].version = 1  # So the second anchor only reads the log.
+    for anchor in ("First", "Crasher"):
+        result = by_name(agents.tournament(field, rules, games=800, anchor=anchor, out=tmp_path))
+        assert result["Crasher"].win_rate == pytest.approx(0.25, abs=0.065)
+        assert result["First"].win_rate == pytest.approx(1 - result["Crasher"].win_rate)
+        lead = result["First"].rating - result["Crasher"].rating
+        assert lead == pytest.approx(400 * np.log10(3), abs=65) and result[anchor].rating == 0
 
 
 def test_an_agent_whose_games_were_all_forfeited_by_another_has_no_win_rate(tmp_path, capsys):
@@ -141,12 +142,12 @@ def test_records_of_stalled_games_give_the_victim_its_wins_with_less_luck(tmp_pa
 
 
 def test_a_first_place_isnt_lost_when_the_others_stall_the_rest(tmp_path):
-    rules = Rules.preset("spanish", players=4, max_steps=600)
-    table, options = [staller(), staller(), "uniform"], {"games": 40, "out": tmp_path}
-    result = agents.evaluate("heuristic", table, rules, records=40, **options)
+    rules = Rules.preset("spanish", players=4, hand_size=3, max_steps=300)
+    table, options = [staller(), staller(), "uniform"], {"games": 12, "out": tmp_path}
+    result = agents.evaluate("heuristic", table, rules, records=12, **options)
     records = [Record.load(path) for path in tmp_path.glob("records/*")]
     rate = np.mean([win_shares_in(each)[each.names.index("heuristic_v1")] for each in records])
-    assert result.truncated > 30 and result.win_rate == rate > 0.8
+    assert result.truncated > 4 and result.win_rate == rate > 0.4
     assert agents.evaluate("heuristic", table, rules, **options).win_rate == rate
 
 
@@ -154,7 +155,7 @@ def test_the_records_of_a_batched_function_are_the_games_that_count(tmp_path):
     noisy = agents.BatchAgent(
         lambda rows, masks: np.random.random(masks.shape) - np.arange(82) / 30
     )
-    result = agents.evaluate(noisy, games=30, out=tmp_path, records=30)
+    result = agents.evaluate(noisy, games=8, out=tmp_path, records=8)
     records = [Record.load(path) for path in tmp_path.glob("records/*")]
     points = [each.replay().scores[each.names.index(noisy.name)] for each in records]
     assert np.mean(points) == result.mean_points

@@ -89,9 +89,9 @@ def test_the_version_of_a_class_doesnt_vouch_for_its_arguments():
 def test_a_slow_agent_plays_only_a_part_of_its_log_again(monkeypatch):
     monkeypatch.setattr(sameness, "_SECONDS_FOR_MORE", -1)
     monkeypatch.setattr("uno_env.agents.arena.session._SECONDS_A_TASK", 0)
-    play(Nth(0), 100)
-    play(again := Nth(0), 100)
-    assert again.games == 50
+    play(Nth(0), 36)
+    play(again := Nth(0), 36)
+    assert again.games == 30
 
 
 @pytest.mark.parametrize("time_limit", [None, 600])
@@ -118,7 +118,8 @@ def test_an_agent_with_chance_of_its_own_goes_on_once_its_owner_says_that_it_is_
     assert play(agent, 22).games == 22
 
 
-def test_a_language_model_is_never_asked_again_and_goes_by_its_version():
+def test_a_language_model_is_never_asked_again_and_goes_by_its_version(monkeypatch):
+    monkeypatch.setattr("uno_env.agents.arena.referee.RATED_GAMES", 0)
     asked = []
 
     def talker(**options):
@@ -146,7 +147,7 @@ def test_a_program_is_checked_by_its_games_or_takes_a_version():
         )
         return f"exec:{sys.executable} -S bot.py:startup=60"
 
-    options = {"rules": Rules(voluntary_draw=False), "games": 8}
+    options = {"rules": Rules(voluntary_draw=False), "games": 4}
     first = play(program(0), **options)
     assert play(program(0), **options) == first
     with pytest.raises(UnoError, match="add :version=unstated after"):

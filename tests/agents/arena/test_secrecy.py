@@ -5,6 +5,8 @@ import pytest
 from bots import First, spread_of_errors
 
 from uno_env import Rules, agents
+from uno_env.agents.arena import referee
+from uno_env.agents.arena.schedule import NONE, Schedule
 from uno_env.agents.base import can_remember
 from uno_env.agents.envs.seated_games import SeatedGames
 from uno_env.engine.chance import seat_seed
@@ -14,8 +16,6 @@ POSITION = {"hands": [["red 1", "blue 2"], ["green 3", "green 4"]], "top": "yell
 
 def seeds_of_games(monkeypatch, play):
     """The seed of each game that is dealt one at a time."""
-    from uno_env.agents.arena import referee
-
     seeds, play_one = [], referee.Referee._play_one
 
     def noting(self, tables, scheduled, row, *rest):
@@ -60,10 +60,10 @@ def test_only_our_own_players_cant_remember():
     assert all(map(can_remember, [First(), Child("greedy"), function, agents.TextAgent(str)]))
 
 
-def test_intervals_hold_on_fresh_deals():
-    eager = agents.BatchAgent(lambda rows, masks: masks.argmax(axis=1), "planes")
-    options = {"rules": Rules(hand_size=1), "games": 100}
-    results = [agents.compare(eager, eager, seed=seed, **options) for seed in range(200)]
+def test_intervals_hold_on_fresh_deals(monkeypatch):
+    monkeypatch.setattr(Schedule, "safely_shared_deals", lambda *_: NONE)
+    plain, options = agents.load("random"), {"rules": Rules(hand_size=1), "games": 100}
+    results = [agents.compare(plain, plain, plain, seed=seed, **options) for seed in range(200)]
     assert 0.75 < spread_of_errors([(each.difference, each.interval) for each in results], 0) < 1.2
 
 

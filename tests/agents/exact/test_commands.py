@@ -1,7 +1,5 @@
 import json
 import signal
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -77,12 +75,9 @@ def test_a_file_that_appears_while_solving_is_kept_and_so_is_the_solution(monkey
     assert agents.load(other).metadata["iterations"] == 1
 
 
-def test_exploit_needs_no_torch():
-    script = (
-        "import sys; sys.modules['torch'] = None; from uno_env.cli import main; sys.exit(main())"
-    )
-    command = ["exploit", "uniform", "--rules", "tiny", "--exact", "--json"]
-    found = json.loads(subprocess.check_output([sys.executable, "-c", script, *command]))
+def test_the_stored_exploitability_comes_out_again(capsys):
+    assert main(["exploit", "uniform", "--rules", "tiny", "--exact", "--json"]) == 0
+    found = json.loads(capsys.readouterr().out)
     expected = json.loads((STORED / "exploitability.json").read_text())
     assert found["exploitability"] == pytest.approx(expected["exploitability"], abs=1e-12)
 

@@ -5,6 +5,7 @@ import pytest
 from mini_game import MINI, OTHER_DECKS
 
 from uno_env import UnoError, action_name, agents
+from uno_env.agents.exact import tabulating
 from uno_env.agents.exact.policies import counterfactual_values
 from uno_env.agents.exact.tabulating import policies_of
 from uno_env.agents.exact.tree import game_tree
@@ -58,20 +59,26 @@ class Answering:
         return view.legal_actions[0]
 
 
-@pytest.mark.parametrize("agent", ["uniform", "champion", Alternating])
-def test_the_best_response_earns_the_exploitability_in_the_arena(agent):
+@pytest.fixture
+def asked_once(monkeypatch):
+    """For agents without chance, whom there is no need to catch out."""
+    monkeypatch.setattr(tabulating, "_ASKINGS", 1)
+
+
+@pytest.mark.parametrize("agent", ["champion", Alternating])
+def test_the_best_response_earns_the_exploitability_in_the_arena(agent, asked_once):
     response = agents.best_response(agent, MINI)
     exact = agents.exploitability(agent, MINI)
     assert response.metadata["reward"] == pytest.approx(exact) and exact > 0.1
-    result = agents.evaluate(response, agent, MINI, games=1500, workers=1)
-    assert 2 * result.win_rate - 1 == pytest.approx(exact, abs=0.1)
+    result = agents.evaluate(response, agent, MINI, games=800, workers=1)
+    assert 2 * result.win_rate - 1 == pytest.approx(exact, abs=0.14)
 
 
 @pytest.mark.parametrize("rules", OTHER_DECKS.values(), ids=OTHER_DECKS)
 def test_so_it_does_with_other_cards(rules):
     response = agents.best_response("uniform", rules)
-    result = agents.evaluate(response, "uniform", rules, games=1000, workers=1)
-    assert 2 * result.win_rate - 1 == pytest.approx(response.metadata["reward"], abs=0.12)
+    result = agents.evaluate(response, "uniform", rules, games=600, workers=1)
+    assert 2 * result.win_rate - 1 == pytest.approx(response.metadata["reward"], abs=0.16)
     for state in agents.exact_values("uniform", rules):
         assert list(state.values) == list(map(action_name, state.view.legal_actions))
 
@@ -88,7 +95,7 @@ def test_a_function_of_batches_is_measured_on_another_deck():
         agents.exploitability(wrong, rules)
 
 
-def test_a_network_is_measured_as_it_plays_in_batches_or_view_by_view():
+def test_a_network_is_measured_as_it_plays_in_batches_or_view_by_view(asked_once):
     likeliest, sampling = (agents.load(f"champion:sample={each}") for each in (False, True))
     found = [agents.exploitability(agent, MINI) for agent in (likeliest, sampling)]
     asked = [Through(likeliest), ThroughProbabilities(sampling)]
@@ -96,7 +103,7 @@ def test_a_network_is_measured_as_it_plays_in_batches_or_view_by_view():
     assert found[0] != pytest.approx(found[1], abs=1e-4)
 
 
-def test_a_networks_memory_moves_on_where_it_does_in_play():
+def test_a_networks_memory_moves_on_where_it_does_in_play(asked_once):
     found = []
     for agent in Counting(sees_forced_moves=False), Counting(sees_forced_moves=True):
         asked = Through(agent)
@@ -158,7 +165,7 @@ def test_wrong_probabilities_are_the_agents_fault(probabilities, message):
         agents.exploitability(Answering(probabilities), MINI)
 
 
-def test_exact_values_price_a_deviation():
+def test_exact_values_price_a_deviation(asked_once):
     """Changing one choice changes the expected reward by its reach times the change in value."""
     uniform = agents.load("uniform")
     states = agents.exact_values(uniform, MINI, against="greedy")

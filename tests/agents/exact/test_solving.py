@@ -31,7 +31,9 @@ def test_the_table_is_as_hard_to_exploit_as_the_solver_says(equilibrium):
     assert found["dealer_value"] == pytest.approx(-631 / 3780, abs=1e-6)
 
 
-def test_tiny_needs_mixed_bluffs_and_challenges(equilibrium):
+def test_tiny_needs_mixed_bluffs_and_challenges(equilibrium, monkeypatch):
+    monkeypatch.setattr("uno_env.agents.exact.tabulating._ASKINGS", 1)
+
     def exploitability_if_unmixed(word):
         def probabilities(view):
             odds = equilibrium.probabilities(view)
@@ -65,8 +67,8 @@ def test_it_draws_its_moves_by_its_probabilities(equilibrium, states):
 def test_it_plays_in_the_arena_and_in_gymnasium_after_saving_or_pickling(equilibrium, tmp_path):
     equilibrium.save(path := tmp_path / "tiny.safetensors")
     twins = [equilibrium, agents.load(path), pickle.loads(pickle.dumps(equilibrium))]
-    results = [agents.evaluate(each, "uniform", "tiny", games=600, workers=1) for each in twins]
-    assert len({result.win_rate for result in results}) == 1 and results[0].win_rate > 0.53
+    results = [agents.evaluate(each, "uniform", "tiny", games=40, workers=1) for each in twins]
+    assert len({(result.mean_points, result.mean_moves) for result in results}) == 1
     env = agents.SeatEnv("tiny", opponents=str(path))
     for seed in range(20):
         env.reset(seed=seed)

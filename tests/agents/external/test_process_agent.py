@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -14,6 +15,7 @@ from uno_env import Game
 from uno_env._support.faults import RemoteError
 from uno_env.agents.external import process_agent, spare
 from uno_env.agents.external.process_agent import IsolatedAgent
+from uno_env.agents.external.python_child import PythonChild
 from uno_env.agents.external.time_limit import Grace
 
 pytestmark = pytest.mark.skipif(not spare.IS_POSSIBLE, reason="It needs Linux.")
@@ -44,8 +46,8 @@ def loads(marks):
     return (marks / "loads").read_text().split()
 
 
+@pytest.mark.skipif(not find_spec("torch"), reason="It needs torch.")
 def test_a_copy_plays_on_with_the_model_that_was_loaded_once(isolated, tmp_path):
-    pytest.importorskip("torch")
     agent = isolated("log", "torch")
     for _ in range(2):
         assert agent.act(on(SOUND)) == 1
@@ -70,12 +72,24 @@ def test_a_late_copy_is_killed_with_its_children(isolated, tmp_path):
     assert survivors(tmp_path) == [] and loads(tmp_path) == ["child"]
 
 
-@pytest.mark.parametrize("need", ["thread", "native", "child", "database"])
-def test_what_a_fork_would_lose_is_loaded_again(isolated, need, tmp_path):
-    agent = isolated(need)
+def test_what_a_fork_would_lose_is_loaded_again(isolated, tmp_path):
+    agent = isolated("child")
     with pytest.raises(RemoteError, match="status 3"):
         agent.act(on(CRASH))
-    assert agent.act(on(SOUND)) == 1 and loads(tmp_path) == [need, need]
+    assert agent.act(on(SOUND)) == 1 and loads(tmp_path) == ["child", "child"]
+
+
+@pytest.mark.parametrize("need", ["thread", "native", "database"])
+def test_a_fork_would_lose_threads_and_connections(need, tmp_path):
+    kept = []
+    child = PythonChild(lambda: kept.append(Loaded(tmp_path, need)), has_spare=True)
+    try:
+        assert child.keep_spare(60)
+        child.call()
+        assert not child.keep_spare(60)
+    finally:
+        child.drop_spare()
+        child.process.kill()
 
 
 def test_without_a_spare_a_new_process_starts(isolated, tmp_path, monkeypatch):
