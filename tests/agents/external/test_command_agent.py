@@ -61,7 +61,7 @@ def test_our_agent_plays_the_same_games_through_the_protocol():
 @pytest.mark.parametrize("rules", ["party", "flip"])
 def test_the_javascript_bot_plays(rules, monkeypatch):
     monkeypatch.chdir(ROOT)
-    result = agents.evaluate("exec:node examples/bot.js", "uniform", rules, games=12, workers=1)
+    result = agents.evaluate("exec:node examples/bot.js", "uniform", rules, games=18, workers=1)
     assert result.win_rate > 0.5
 
 
