@@ -99,12 +99,11 @@ class SeatVectorEnv(VectorEnv[Floats, Any, Any]):
             truncated |= learner.cut_short(self._max_episode_steps)
         dones = terminated | truncated
         ended = np.flatnonzero(dones)
-        info = _reported(np.ones_like(dones), illegal_action=illegal)
-        info |= self._results(games_ended | dones)
-        if not self._restarts_at_once:
+        if self._restarts_at_once:
+            info = self._infos(~dones, illegal, games_ended) | self._final_infos(dones, illegal)
+        else:
+            info = self._infos(np.ones_like(dones), illegal, games_ended | dones)
             ended, self._ended = self._ended, ended
-        elif len(ended):
-            info = self._as_final(info, dones) | self._results(games_ended & ~dones)
         learner.restart(ended)
         observations, masks = self._observe()
         return observations, rewards, terminated, truncated, info | masks
@@ -123,19 +122,23 @@ class SeatVectorEnv(VectorEnv[Floats, Any, Any]):
         views = map(self._learner.view, range(self.num_envs))
         return tuple(render_frame(view, self.render_mode) for view in views)
 
-    def _results(self, ended: Flags) -> dict[str, Any]:
-        if not ended.any():
-            return {}
-        results = self._learner.results(self._learner.games)
-        return _reported(ended, **{key: column * ended for key, column in results.items()})
+    def _infos(self, games: Flags, illegal: Flags, ended: Flags) -> dict[str, Any]:
+        """What the step did in the flagged `games`."""
+        info = _reported(games, illegal_action=illegal & games)
+        if (ended := ended & games).any():
+            results = self._learner.results(self._learner.games)
+            info |= _reported(ended, **{key: column * ended for key, column in results.items()})
+        return info
 
-    def _as_final(self, info: dict[str, Any], dones: Flags) -> dict[str, Any]:
-        """The infos that keep the last step of the games that are about to be dealt again."""
+    def _final_infos(self, dones: Flags, illegal: Flags) -> dict[str, Any]:
+        """The last step of the games that are about to be dealt again."""
+        if not dones.any():
+            return {}
         final = np.full(self.num_envs, None)
         masks = np.zeros((self.num_envs, self._learner.seated.num_actions), np.int8)
         observations, masks[dones] = self._learner.observe(np.flatnonzero(dones))
         final[dones] = np.fromiter(observations, object)
-        final_info = info | _reported(dones, action_mask=masks)
+        final_info = self._infos(dones, illegal, dones) | _reported(dones, action_mask=masks)
         return _reported(dones, final_obs=final, final_info=final_info)
 
     def _observe(self) -> tuple[Floats, dict[str, Any]]:

@@ -44,6 +44,17 @@ def test_it_reports_all_that_gymnasiums_own_vector_of_one_would(mode, max_episod
     assert endings >= {(False, False), (True, False), (False, True)}
 
 
+def test_a_game_that_starts_again_at_once_hides_no_info_of_the_others():
+    envs = SeatVectorEnv(16, RULES, illegal_action="penalty", autoreset_mode="SameStep")
+    envs.reset(seed=0)
+    dones = np.zeros(16, bool)
+    while dones.all() or not dones.any():
+        _, _, terminated, truncated, info = envs.step(np.full(16, 81))
+        dones = terminated | truncated
+    for part, games in (info, ~dones), (info["final_info"], dones):
+        assert part["illegal_action"].tolist() == part["_illegal_action"].tolist() == games.tolist()
+
+
 def test_an_ended_game_ignores_its_action_even_where_illegal_ones_raise():
     envs = SeatVectorEnv(4, RULES, illegal_action="raise")
     _, info = envs.reset(seed=0)
