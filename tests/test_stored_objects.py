@@ -1,4 +1,4 @@
-"""Objects that release 1.0 pickled, and a Stable-Baselines3 model that it saved, still open."""
+"""Pickles of older releases still open, and so do a transcript and a model of release 1.0."""
 
 import pickle
 
@@ -49,6 +49,19 @@ def test_a_game_that_was_pickled_after_its_end_is_still_over(name, places, event
     assert (game.places, len(game.events), len(game.last_events)) == (places, events, 2)
     with pytest.raises(UnoError, match="The game is over"):
         game.forfeit(0)
+
+
+@pytest.mark.parametrize("release", ["1_0", "1_4"])
+def test_a_pickled_record_equals_its_file(release):
+    record = pickle.loads((FIXTURES / "pickled_records" / f"release_{release}.pickle").read_bytes())
+    assert record == Record.load(FIXTURES / "records" / "from_a_position.json")
+    assert record.replay().is_over
+
+
+def test_a_transcript_is_read_in_todays_layout():
+    [exchange] = agents.read_transcript(path := FIXTURES / "transcript.jsonl")
+    stored = read(path)
+    assert [each["content"] for each in exchange["messages"]] == [stored["prompt"], stored["reply"]]
 
 
 def test_a_pickled_view_shows_what_it_showed():

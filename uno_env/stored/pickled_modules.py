@@ -11,6 +11,8 @@ from uno_env.errors import UnoError
 _HOMES = {
     "uno_env.demonstrations": "uno_env.record.arrays",
     "uno_env.game.view": "uno_env.game.game",
+    "uno_env.record.format": "uno_env.stored.pickled_records",
+    "uno_env.record_format": "uno_env.stored.pickled_records",
     "uno_env.trajectories": "uno_env.envs.trajectories",
     "uno_env.view": "uno_env.game.game",
 }
