@@ -1,5 +1,6 @@
 """The game in plain words: what happened, what is asked, and what an action would do."""
 
+import unicodedata
 from collections.abc import Iterable, Sequence
 
 from uno_env.cards import NONE, Card
@@ -77,7 +78,8 @@ def checked_names(names: object, players: int) -> list[str]:
             raise UnoError(
                 f"A name is text of up to {MAX_NAME_LENGTH:,} characters, not {short_repr(name)}."
             )
-    return list(names)
+    # macOS may store an accent as a character of its own, which mustn't make another player.
+    return [unicodedata.normalize("NFC", name) for name in names]
 
 
 def count_cards(count: int) -> str:

@@ -5,14 +5,13 @@ import logging
 import os
 from collections.abc import Callable, Iterable, Iterator
 from operator import methodcaller
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from uno_env._support import checks
-from uno_env._support.files import PathLike
+from uno_env._support.files import PathLike, as_path
 from uno_env.encodings.observe import EncodingLike, encoding_name
 from uno_env.errors import UnoError, short_repr
 from uno_env.game.game import View, make_encoder
@@ -25,9 +24,12 @@ _logger = logging.getLogger("uno_env")
 class RecordArrays(NamedTuple):
     """One row for each decision, in the order played.
 
-    `returns` is all that the acting seat was paid from then on, undiscounted. `games` counts the
-    records from 0. `terminated` is False for the rows of a truncated or unfinished game, whose
-    returns are incomplete. Records of one deal have one number in `deals`: split the data by it.
+    - `observations`, `masks`: what the acting seat saw, and its legal actions.
+    - `actions`: the id of the action taken, among that record's `rules.actions`.
+    - `returns`: all that the seat was paid from then on, undiscounted.
+    - `seats`, `games`: who acted, and the record's index.
+    - `terminated`: False in a truncated or unfinished game, whose returns are incomplete.
+    - `deals`: one number for all records of a deal. Split training and test data by it.
     """
 
     observations: NDArray[np.float32]
@@ -113,8 +115,8 @@ def each_record(records: Any) -> Iterator[Record]:
             yield item
         elif not isinstance(item, str | os.PathLike):
             raise UnoError(f"Expected a Record, a file or a folder, not {short_repr(item)}.")
-        elif Path(item).is_dir():
-            files = (path for path in Path(item).iterdir() if path.suffix.lower() == ".json")
+        elif (folder := as_path(item)).is_dir():
+            files = (path for path in folder.iterdir() if path.suffix.lower() == ".json")
             yield from map(Record.load, sorted(files))
         else:
             yield Record.load(item)

@@ -3,6 +3,7 @@
 import copy
 import json
 import os
+import unicodedata
 from collections.abc import Iterator, Sequence
 from typing import Any, Self
 
@@ -175,7 +176,7 @@ def _checked_identities(given: object, names: list[str]) -> list[str | None]:
         raise UnoError(
             f"identities must list a text for each of {len(names)} seats, not {short_repr(given)}."
         )
-    return listed
+    return [each and unicodedata.normalize("NFC", each) for each in listed]
 
 
 def _checked_takeovers(given: object, moves: int) -> tuple[Takeover, ...]:
@@ -185,7 +186,8 @@ def _checked_takeovers(given: object, moves: int) -> tuple[Takeover, ...]:
             case (move, str(name), str() | None as identity):
                 earliest = found[-1].move + 1 if found else 0
                 move = checks.whole_number("A takeover's move", move, earliest, moves - 1)
-                found.append(Takeover(move, checked_names([name], 1)[0], identity))
+                names = checked_names([name], 1)
+                found.append(Takeover(move, names[0], _checked_identities([identity], names)[0]))
             case _:
                 raise UnoError(
                     f"takeovers must list a move, a name and an identity, not {short_repr(given)}."

@@ -95,3 +95,12 @@ def test_repeated_games_and_deals_are_warned_of(caplog):
     arrays = record_arrays([record(0, 0), record(1, 0), record(0, 1)])
     assert np.array_equal(arrays.deals, arrays.games == 1)
     assert "1 of the 3 records repeat an earlier game's deal," in caplog.text
+
+
+def test_a_folder_may_be_in_the_home_folder(tmp_path, monkeypatch):
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(tmp_path))
+    game = Game(seed=0)
+    game.step("draw")
+    Record.from_game(game).save("~/game.json")
+    assert record_arrays("~").actions.tolist() == [game.rules.actions.index("draw")]

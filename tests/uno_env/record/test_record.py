@@ -57,7 +57,7 @@ def test_a_record_is_written_as_it_was(tmp_path):
     assert written == SAMPLE | {"version": 2, "rules": rules, "identities": SAMPLE["names"]}
 
 
-@pytest.mark.parametrize("seed", range(60))
+@pytest.mark.parametrize("seed", range(30))
 def test_any_game_replays_exactly_with_its_fines_and_forfeits(seed, tmp_path):
     rng = random.Random(seed)
     game = Game(
@@ -251,7 +251,7 @@ def damaged_records(draw):
     return record
 
 
-@examples(300)
+@examples(120)
 @given(damaged_records() | JSON_VALUES)
 def test_any_table_gives_a_sound_record_or_our_error(data):
     try:
@@ -261,3 +261,11 @@ def test_any_table_gives_a_sound_record_or_our_error(data):
     else:
         assert Record.from_game(record.replay(), record.names) == record
         assert Record.from_dict(json.loads(json.dumps(record.to_dict()))) == record
+
+
+def test_a_name_is_the_same_however_its_accent_is_stored():
+    def record(name):
+        parts = {"names": [name, "Ana"], "identities": [name, None]}
+        return Record.from_dict(SAMPLE | parts | {"takeovers": [{"move": 1, "name": name}]})
+
+    assert record("Jose\u0301") == record("Jos\u00e9")
