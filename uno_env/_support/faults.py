@@ -50,7 +50,8 @@ def _others_frames(error: BaseException) -> list[traceback.FrameSummary]:
 @functools.cache
 def is_installed(file: str) -> bool:
     """Whether a file belongs to Python or to an installed package."""
-    return file.startswith(_LIBRARY_FOLDERS) or "-packages" in file
+    is_in_a_site = not {"site-packages", "dist-packages"}.isdisjoint(Path(file).parts)
+    return is_in_a_site or file.startswith(_LIBRARY_FOLDERS)
 
 
 @contextmanager

@@ -258,7 +258,7 @@ def spec_of(code: Any) -> str:
     if module is None or found is not code:
         return f"<{name.rpartition('.')[2].strip('<>')} object>"
     file = getattr(module, "__file__", None) or ""
-    is_loose_file = file.endswith(".py") and not module.__package__ and "-packages" not in file
+    is_loose_file = file.endswith(".py") and not module.__package__ and not is_installed(file)
     if is_loose_file and module.__name__ == "__main__":
         # Importing a script without a guard would run it again, so it is only found while it runs.
         is_loose_file = Path(file).is_file() and bool(_MAIN_GUARD.search(Path(file).read_bytes()))
