@@ -24,8 +24,9 @@ from uno_env.engine.state import States, copy_states
 from uno_env.errors import UnoError
 from uno_env.events import seat_in
 from uno_env.game.history import DRAWS, Item, items_in
+from uno_env.game.impossible import Impossible, check_cards, check_size, too_many
 from uno_env.game.position import set_position
-from uno_env.game.stand_ins import Guess, Impossible, StandIns, check_cards, check_size, too_many
+from uno_env.game.stand_ins import Guess, StandIns
 from uno_env.game.view_format import CHALLENGES, in_any_order
 from uno_env.rules import Rules
 
@@ -190,14 +191,11 @@ class Follower:
         """The states after the move, with stand-ins. None if it is illegal."""
         states = self._begin(so_far)
         StandIns(self.rules, self.seat, states, shown, guess).for_move(move)
-        if (
-            is_turned := self.rules.reshuffle == "flip"
-        ):  # Only a shuffle can bring the cards wanted.
+        if self.rules.reshuffle == "flip":  # Only a shuffle can bring the cards wanted.
             states["rules"]["reshuffle"] = engine.SHUFFLE
         if single.make_move(states, self.log, move)[0] == single.REFUSED:
             return None
-        if is_turned:
-            states["rules"] = so_far.states["rules"]
+        states["rules"] = so_far.states["rules"]
         return states
 
     def _compare(

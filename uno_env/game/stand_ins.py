@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from uno_env.cards import MAX_PLAYERS, NONE, Catalog
+from uno_env.cards import NONE, Catalog
 from uno_env.engine import following
 from uno_env.engine import state as engine
 from uno_env.engine.compiler.wide_bits import as_field, read_bits
@@ -23,13 +23,13 @@ from uno_env.engine.deck import IMPOSED
 from uno_env.engine.effects import CLASSIC_DRAW
 from uno_env.engine.faces import TO_COLOR, faces_in
 from uno_env.engine.state import RECENT_EVENTS, States
-from uno_env.errors import UnoError
 from uno_env.game.history import DRAWS, Item, event_parts
+from uno_env.game.impossible import Impossible, check_cards, check_size
 from uno_env.game.view_format import CHALLENGES, PLAYS, count_drawn
 from uno_env.game.words import count_cards
 from uno_env.rules import Rules
 
-_ANY = -1
+_ANY = -1  # the set of all cards
 _BEFORE_JUMP_IN = (
     engine.ASK_RUN,
     engine.ASK_SWAP,
@@ -37,14 +37,6 @@ _BEFORE_JUMP_IN = (
     engine.ASK_CATCH,
     engine.ASK_JUMP_IN,
 )
-
-
-class Impossible(UnoError):
-    """The history can't go on so. `index` is that of the item at fault."""
-
-    def __init__(self, index: int, reason: str) -> None:
-        super().__init__(reason)
-        self.index = index
 
 
 class Guess(NamedTuple):
@@ -117,6 +109,7 @@ class StandIns:
         self._impose([*map(self._pick, dealt), self._top, *after], opener)
 
     def for_move(self, move: int) -> None:
+        """Name the cards that the move shows, and put those that it draws on the pile."""
         for index, item in self._shown.items():
             kind = item["kind"]
             if kind in PLAYS:
@@ -167,6 +160,7 @@ class StandIns:
         return int.from_bytes(np.packbits(matches, bitorder="little").tobytes(), "little")
 
     def _pick(self, cards: int, *better: int) -> int:
+        """One of `cards` that suits the guess, from as many of the `better` sets as allow it."""
         ranked = _by_points(self._catalog, self._side, self._guess.is_highest)
         cards &= (1 << len(ranked)) - 1
         for others in better:
@@ -288,6 +282,7 @@ class StandIns:
         return self._pick(twins) if twins else NONE
 
     def _invite_offers(self) -> None:
+        """Make the engine offer each run and jump-in that unknown cards might allow."""
         rules, player, is_play = self._rules, self._player, self._player != NONE
         if not (rules.jump_in or rules.multi_play) or self._first("shuffle_hands"):
             return
@@ -357,6 +352,7 @@ class StandIns:
         return [_Wanted(index, item["seat"], *pair) for pair in zip(cards, better, strict=False)]
 
     def _stack_pile(self) -> None:
+        """Put the wanted cards on the pile. Those that it can't hold come from the reshuffle."""
         state, wanted, flip = self._state, self._wanted(), self._first("flip")
         pile, size, bottom = state["draw_pile"], int(state["draw_size"]), _ANY
         if self._is_two_sided:
@@ -407,44 +403,3 @@ class StandIns:
         from_the_top[:] = rest
         from_the_top[: len(cards)] = cards[: len(from_the_top)]
         self._state["supplied_size"] = IMPOSED
-
-
-def check_size(index: int, cards: Sequence[object], size: int, seat: int) -> None:
-    if len(cards) != size:
-        reason = f"'cards' must list the {count_cards(size)} that seat {seat} saw here"
-        raise Impossible(index, f"{reason}, not {len(cards)}.")
-
-
-def check_cards(catalog: Catalog, states: States, index: int) -> None:
-    """Refuse a state for which the deck hasn't the cards, as no game could be sampled from it."""
-    state = states[0]
-    unseen = state["deck"] - state["discarded"] - state["hands"].sum(0)
-    if unseen.min() < 0:
-        card = unseen.argmin()
-        raise Impossible(index, too_many(catalog.cards[card], state["deck"][card]))
-    if not catalog.is_two_sided:
-        return
-    faces, room, size = faces_in(states), len(unseen), state["draw_size"]
-    back, names = faces["back"], catalog.face_names[1 - state["side"]]
-    cells = (np.arange(MAX_PLAYERS)[:, None] * room + back).ravel()
-    named = np.bincount(cells, state["hands"].ravel(), MAX_PLAYERS * room)
-    unnamed = state["backs"] - named.reshape(MAX_PLAYERS, room)
-    for seat, card in np.argwhere(unnamed < 0):
-        raise Impossible(index, f"Seat {seat} shows too few cards with the back {names[card]!r}.")
-    spare = np.bincount(back, unseen, room) - unnamed.sum(0)
-    if size:
-        spare[back[state["draw_pile"][size - 1]]] -= 1
-    for card in np.flatnonzero(spare < 0):
-        raise Impossible(index, f"The deck has too few cards with the back {names[card]!r}.")
-    if size and state["bottom_is_seen"]:
-        last = state["draw_pile"][0]
-        may_be_last = (faces["face"] == faces["face"][last]) & (spare[back] > 0)
-        if not (unseen[last] if size == 1 else unseen[may_be_last].any()):
-            name = catalog.face_names[state["side"]][last]
-            raise Impossible(index, f"No {name!r} is left to be the pile's last card, as it was.")
-
-
-def too_many(card: str, copies: int) -> str:
-    if not copies:
-        return f"The deck has no {card!r}."
-    return f"That makes {copies + 1} of {card!r} in the hands and discards, of the deck's {copies}."

@@ -13,9 +13,9 @@ from uno_env.engine.state import blank_state, copy_states
 from uno_env.errors import UnoError, short_repr
 from uno_env.game.follower import Follower, GameSoFar
 from uno_env.game.history import DRAWS, Item, SeatLogs
+from uno_env.game.impossible import Impossible
 from uno_env.game.record_format import read_table
 from uno_env.game.seat_state import SeatState
-from uno_env.game.stand_ins import Impossible
 from uno_env.game.view_format import PRESENT_KEYS, in_any_order, joined, read_item, read_present
 from uno_env.game.words import QUESTIONS
 from uno_env.rules import Rules, resolve_rules
