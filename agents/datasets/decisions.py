@@ -11,11 +11,13 @@ from uno_env.rules import Rules
 class Decisions(NamedTuple):
     """One row for each decision, game after game. The first seven are as in `RecordArrays`.
 
-    `hands[row, k, card]` counts the copies of a card that the seat `k` places on in the direction
-    of play truly held, so `hands[row, 0]` is the acting seat's own. `probabilities` is the policy
-    that the action was drawn from, and `agents` the acting agent's index among those given.
-    `Game(rules, seeds[row])` deals the row's game again. Ids are those of `rules.actions` and
-    `rules.card_names`.
+    - `hands[row, k, card]` counts the copies of one of `rules.card_names` in the hand `k` seats on
+      in the direction of play, so `hands[row, 0]` is the acting seat's own. It is int8, or int16
+      if the deck has over 127 copies of a card.
+    - `probabilities` is the policy over `rules.actions` that the action was drawn from. An agent
+      with no `probabilities(view)` gives its action 1.
+    - `agents` is the acting agent's index among those given.
+    - `seeds` deals the row's game again, as `Game(rules, seed)`.
     """
 
     observations: NDArray[np.float32]

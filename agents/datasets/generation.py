@@ -49,6 +49,8 @@ def generate(
     `agent` is whatever `load` takes, or a list, which fills the seats in order and moves on by one
     in each game. `encoding`, `reward` and `skip_forced` are as in `record_arrays`. With `out`, a
     new folder, the rows go there in shards for `load_shards`, and their paths are returned.
+
+    The last game's rows may stop early, but its `returns` are whole.
     """
     rules, seed = resolve_rules(rules, players), checks.checked_seed(seed)
     decisions = checks.whole_number("decisions", decisions, 1, MAX_DECISIONS)

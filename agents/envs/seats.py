@@ -20,12 +20,15 @@ from uno_env.rules import Rules, resolve_rules
 class SeatEnv(gymnasium.Env[Floats, Any]):
     """`gymnasium.make("uno_env:Uno-v0")`. A step lasts until the learner is asked again.
 
-    `opponents` is whatever `agents.load` takes, or a list of those. Each deal gives the learner a
-    random seat, and fills the others from the list in turn, starting anywhere. In pairs, one of any
-    `partners` sits opposite. An episode is a `series` of games at one table: each one's end is a
-    step whose mask allows `pass` alone.
+    Each deal gives the learner a random seat, or in a position the one that is to act.
+
+    - `opponents` is whatever `agents.load` takes, or a list of those. They fill the other seats in
+      turn, starting anywhere in the list, so a name that is given twice is met twice as often.
+    - `partners` is the same for the seat opposite, in pairs. Each table gets a random one.
+    - `series` is how many games an episode has, at one table. Each one's end is a step whose mask
+      allows `pass` alone, and whose info has `game_in_series`, from 1.
+
     The other arguments are those of `uno_env.env`, but an illegal action forfeits by default.
-    In a game that starts from a position, the learner has the seat that is to act.
     """
 
     metadata = dict(RENDER_METADATA)  # noqa: RUF012
@@ -76,6 +79,7 @@ class SeatEnv(gymnasium.Env[Floats, Any]):
         """Deal `Game(rules, seed)`, or with no seed the next game of the last one.
 
         `options={"position": {...}}` starts this game from the arguments of `Game.from_position`.
+        If you assign a generator to `np_random`, each reset without a seed draws one from it.
         """
         self._learner.reset(seed_for_reset(self, seed), [position_option(options)])
         super().reset(seed=None if seed is None else int(seed))

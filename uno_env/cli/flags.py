@@ -39,9 +39,9 @@ _PRESETS_HELP = (
 NEW_CARD_EXAMPLE = "storm:wild=true:copies=4:draw=1:target=others"
 _SPECIAL_FLAGS: dict[str, dict[str, Any]] = {
     "deck": {
-        "metavar": "CARDS",
-        "help": 'The cards in play: flip, no_mercy, all_wild, "2x red 1-9, green 0, wild", or '
-        '"classic without yellow, 0, +4".',
+        "metavar": "CARDS|FILE",
+        "help": 'The cards in play: flip, no_mercy, all_wild, "2x red 1-9, green 0, wild", '
+        '"classic without yellow, 0, +4", or a text file of them.',
     },
     "new_cards": {
         "metavar": "CARD,...",

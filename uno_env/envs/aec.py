@@ -40,10 +40,15 @@ _NOT_STARTED = "No game is under way. Call reset() first."
 class raw_env(OneVersionOnly, AECEnv):  # type: ignore[misc]
     """A game of UNO between `player_0`, `player_1` and so on, who all end on the same step.
 
-    An observation has `observation`, in the given `encoding`, and `action_mask`. `reward` is `win`,
-    `rank` or `points`. With `skip_forced`, decisions that have one legal action are taken without
-    asking. `illegal_action` is `raise`, `forfeit` or `penalty`. With `positions`, a list of the
-    arguments of `Game.from_position`, games start from the first and then from random ones.
+    An observation has `observation`, in the given `encoding`, and `action_mask`.
+
+    - `reward` is `win`, `rank` or `points`.
+    - `skip_forced` takes the decisions that have one legal action without asking.
+    - `illegal_action` is `raise`, `forfeit` or `penalty`. What is no action, such as -1, always
+      raises.
+    - `render_mode` is `ansi` (text), `human` (prints) or `rgb_array` (pixels).
+    - `positions` is a list of the arguments of `Game.from_position`, or a JSON file of one. Games
+      start from the first, and then from random ones. A preset takes its table size from them.
     """
 
     metadata: ClassVar = {"name": "uno_v0", "is_parallelizable": False, **RENDER_METADATA}
@@ -260,5 +265,5 @@ def _play_forced(game: Game) -> None:
         game._play(game._forced)
 
 
-# PettingZoo's `env` adds checking wrappers to `raw_env`. This one needs none.
 env = raw_env
+"""The same as `raw_env`. PettingZoo adds checking wrappers to its `env`; this one needs none."""

@@ -34,9 +34,10 @@ _UNREACHED_EPISODE = 2**60
 class BatchStep(NamedTuple):
     """What a batch looks like after a step. Every array has a row for each game.
 
-    Where a game ended, `rewards` (by absolute seat) and the flags are the old game's, and the
-    rest is the new one's. `final_observations[i]` is every seat's last observation of a game `i`
-    that was truncated.
+    `observation` and `action_mask` are those of `player`, the seat to act. `rewards` has a column
+    for each seat. Where a game ended, `rewards` and the flags are the old game's, and the rest is
+    the new one's. `final_observations[i]` is every seat's last observation of a game `i` that was
+    truncated.
     """
 
     observation: Floats
