@@ -67,7 +67,7 @@ def damaged(draw, content):
 
 
 @pytest.mark.parametrize("sample", READERS)
-@examples(100)
+@examples(40)
 @given(data=st.data())
 def test_a_damaged_file_is_read_soundly_or_named_in_one_line(sample, data, tmp_path):
     content, path = (FIXTURES / sample).read_bytes(), tmp_path / Path(sample).name

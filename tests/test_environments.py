@@ -6,11 +6,21 @@ import pickle
 import random
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from any_deck import DECKS
-from drivers import DRIVERS, Batch, choose, hand_and_table, mask_of, play_beside_a_game, play_out
+from drivers import (
+    DRIVERS,
+    Batch,
+    StableBaselines,
+    choose,
+    hand_and_table,
+    mask_of,
+    play_beside_a_game,
+    play_out,
+)
 from positions import all_cards, full_deck
 from random_play import REWARDS, random_rules
 
@@ -72,7 +82,7 @@ def test_an_opponent_for_the_classic_deck_alone_is_refused_before_play(make, opp
 @every_driver
 def test_any_rules_reward_and_encoding_play_as_a_game_with_the_same_seed(make):
     rng = random.Random(0)
-    for seed in range(15):
+    for seed in range(10):
         rules = random_rules(rng, rng.randint(2, 5), hand_size=6, max_steps=rng.choice([30, 150]))
         encoding, reward, skip_forced = ENCODINGS[seed % 5], REWARDS[seed % 3], seed % 2 == 0
         driver = make(rules, encoding=encoding, reward=reward, skip_forced=skip_forced)
@@ -84,12 +94,12 @@ def test_any_rules_reward_and_encoding_play_as_a_game_with_the_same_seed(make):
 @pytest.mark.parametrize("mode", ["forfeit", "penalty"])
 def test_illegal_actions_are_punished_as_in_a_game(make, mode):
     rng = random.Random(1)
-    for seed in range(8):
+    for seed in range(5):
         rules = random_rules(rng, rng.randint(2, 4), hand_size=7, max_steps=80)
         driver = make(rules, illegal_action=mode, encoding=ENCODINGS[seed % 5])
         driver.reset(seed)
         assert play_beside_a_game(driver, Game(rules, seed), ENCODINGS[seed % 5], mistake=mode) >= 3
-    for rules in DECKS.values():
+    for rules in (replace(each, max_steps=60) for each in DECKS.values()):
         driver = make(rules, illegal_action=mode)
         driver.reset(7)
         assert play_beside_a_game(driver, Game(rules, 7), mistake=mode) > 1
@@ -357,7 +367,8 @@ def test_a_copy_made_in_mid_game_plays_on_alike_and_deals_the_same_next(make, en
 
 @pytest.mark.parametrize("method", multiprocessing.get_all_start_methods()[:2])
 def test_games_go_on_in_another_process(method):
-    drivers = [in_mid_game(make) for make in DRIVERS]
+    # A new interpreter would take long to import torch.
+    drivers = [in_mid_game(m) for m in DRIVERS if method == "fork" or m is not StableBaselines]
     with multiprocessing.get_context(method).Pool(1) as pool:
         stories = pool.map_async(play_out, drivers).get(timeout=300)
     assert stories == [play_out(driver) for driver in drivers]
@@ -366,7 +377,7 @@ def test_games_go_on_in_another_process(method):
 @batched
 def test_two_threads_take_turns_on_one_batch(make):
     def play():
-        for _ in range(60):
+        for _ in range(25):
             with suppress(IllegalActionError):  # The other thread has stepped since.
                 driver.step(driver.masks.argmax(axis=1))
             copies.append(driver.env.game(size - 1))

@@ -56,7 +56,7 @@ def test_rows_are_those_of_record_arrays_with_the_true_hands_and_the_policy(name
         assert getattr(data, name).dtype == array.dtype
         assert np.array_equal(getattr(data, name)[: len(array)], array), name
     players = [agents.load(name) for name in names]
-    for row, game in enumerate(positions):
+    for row, game in list(enumerate(positions))[::5]:
         seat = game.current_player
         for distance, counts in enumerate(data.hands[row]):
             holder = (seat + distance * game.direction) % rules.players

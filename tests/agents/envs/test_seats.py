@@ -80,7 +80,8 @@ class Named:
 def test_a_list_of_opponents_fills_the_table_or_takes_turns_at_it():
     def names_met(players, seed):
         seats = {}
-        env = SeatEnv(players=players, opponents=[Named(name, seats) for name in "abc"])
+        rules = Rules(players=players, max_steps=20)
+        env = SeatEnv(rules, opponents=[Named(name, seats) for name in "abc"])
         play(env, seed)
         assert env.seat not in seats
         return "".join(sorted(seats.values()))
@@ -118,7 +119,7 @@ def test_it_shows_the_learners_view_alone(capsys):
 
 
 def test_record_video(tmp_path):
-    env = gymnasium.make("uno_env:Uno-v0", rules=Rules(max_steps=6), render_mode="rgb_array")
+    env = gymnasium.make("uno_env:Uno-v0", rules=Rules(max_steps=4), render_mode="rgb_array")
     with gymnasium.wrappers.RecordVideo(env, str(tmp_path / "videos")) as recorder:
         play(recorder)
     with moviepy.VideoFileClip(next(tmp_path.glob("videos/*.mp4"))) as clip:

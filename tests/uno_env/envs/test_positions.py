@@ -33,7 +33,7 @@ def game_of(rules, position, seed):
 @every_driver
 @pytest.mark.parametrize("position", POSITIONS)
 @pytest.mark.parametrize(
-    "rules", ["party", Rules(players=3, scoring="collect", target_score=200, reshuffle="flip")]
+    "rules", ["party", Rules(players=3, scoring="collect", target_score=60, reshuffle="flip")]
 )
 def test_a_listed_position_plays_as_the_game_from_it_with_the_same_seed(make, position, rules):
     driver = make(rules, positions=[position])

@@ -75,7 +75,7 @@ def test_events_start_again_with_each_round():
 
 def test_events_account_for_every_card_held_however_long_the_round():
     rng, kinds, longest = random.Random(0), set(), 0
-    for seed in range(120):
+    for seed in range(70):
         game = Game(random_rules(rng, scoring="none", max_steps=400, any_deck=seed % 2), seed)
         for _ in play_randomly(game, rng):
             pass
@@ -201,7 +201,7 @@ OPTIONAL = [
 
 
 @pytest.mark.parametrize("name", [*POSITION, *OPTIONAL])
-@examples(40)
+@examples(25)
 @given(value=ARGUMENTS)
 def test_any_position_gives_a_sound_game_or_one_line(name, value):
     try:

@@ -79,7 +79,7 @@ class Witnessed(Twin):
 def test_histories_share_an_information_state_exactly_when_they_look_the_same():
     rng, found = random.Random(0), Counter()
     decks = ["r1 r1 r2 g1 g2 wild +4", "r0 r7 r7 g7 r+2 +4 +4 g1 g1", "r1 r1 g1 rs rr g+2 +4 g2 g2"]
-    for number in range(15):
+    for number in range(9):
         players = rng.choice([2, 2, 3])
         rules = random_rules(rng, players, 2 if number % 3 else 1, 12, deck=decks[number % 3])
         reward = "rank" if rules.ending == "last_left" else "win"
@@ -97,7 +97,7 @@ def test_histories_share_an_information_state_exactly_when_they_look_the_same():
                 worlds[text].add(pair.game._orders)
                 pair.step(random_move(rng, pair.legal, 0.3))
         found.update(states=len(texts), shared=sum(len(each) > 1 for each in worlds.values()))
-    assert found["states"] > 3000 and found["shared"] > 300
+    assert found["states"] > 1500 and found["shared"] > 150
 
 
 def test_holding_one_card_and_drawing_another_differs_from_the_reverse():

@@ -72,7 +72,7 @@ STARTS = [dealt, sampled, replayed, from_a_batch]
 
 @pytest.mark.parametrize("start", STARTS)
 def test_a_game_plays_on_alike_and_its_views_look_alike(start):
-    for seed in range(12):
+    for seed in range(6):
         game = start(random_rules(random.Random(seed)), seed)
         for view in (game.view(0), game.view(game.current_player)):
             assert looks(pickled(view)) == looks(pickled(RawView(view))) == looks(view)

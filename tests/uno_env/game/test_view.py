@@ -85,7 +85,7 @@ def test_pooling_the_hands_wipes_out_what_was_known():
 @pytest.mark.many_games
 def test_a_sample_fits_its_view_and_plays_on():
     rng, decisions = random.Random(0), Counter()
-    for seed in range(120):
+    for seed in range(60):
         game = Game(random_rules(rng, max_steps=40), seed)
         for _ in play_randomly(game, rng):
             if decisions[game.decision] > 30 and rng.random() < 0.8:

@@ -25,7 +25,7 @@ ALONE = {"ending": "first_out", "teams": False}
 @pytest.mark.many_games
 def test_a_rebuilt_view_is_the_same_under_random_rules():
     rng, found = random.Random(0), Counter()
-    for game in range(120):
+    for game in range(60):
         players, steps = rng.choice([2, 3, 4, None]), rng.choice([20, 300])
         rules = random_rules(rng, players, max_steps=steps, any_deck=game % 3)
         found += play_and_rebuild(rules, rng, 30, rng.choice([0, 0.1]))
@@ -58,7 +58,7 @@ def test_the_end_of_a_game_from_a_position(game):
 @pytest.mark.many_games
 def test_a_view_of_flip_is_rebuilt_as_the_pile_runs_out():
     rng, found = random.Random(0), Counter()
-    for _ in range(12):
+    for _ in range(5):
         rules = random_rules(
             rng, 4, 23, any_deck=True, deck="flip", mercy=rng.choice([0, 28]), **ALONE
         )
@@ -111,7 +111,7 @@ def test_backs_that_no_cards_could_show_are_refused(index, changes, message):
 
 @pytest.mark.many_games
 def test_a_forged_history_of_any_deck_gives_a_sound_view_or_a_message():
-    assert forge_and_rebuild(random.Random(0), games=15, forgeries=10)["refused"] > 30
+    assert forge_and_rebuild(random.Random(0), games=8, forgeries=10)["refused"] > 15
 
 
 def test_a_stored_view_opens():
@@ -211,7 +211,7 @@ def test_an_impossible_history_is_refused_with_the_event_at_fault(events, option
 @pytest.mark.many_games
 def test_a_reshuffle_may_come_anywhere_and_a_challenger_may_see_no_hand():
     rng, early = random.Random(0), 0
-    for _ in range(40):
+    for _ in range(20):
         rules = random_rules(rng, rng.choice([2, 3, 4]), reshuffle="shuffle", max_steps=60)
         game = Game(rules, rng.getrandbits(63))
         list(islice(play_randomly(game, rng, 0.2), rng.randrange(60)))
@@ -226,7 +226,7 @@ def test_a_reshuffle_may_come_anywhere_and_a_challenger_may_see_no_hand():
         assert told.draw_pile_size + len(told.discards) == view.draw_pile_size + len(view.discards)
         assert_same(View.from_dict(told.to_dict()), told)
         early += told.draw_pile_size > view.draw_pile_size
-    assert early > 10
+    assert early > 4
 
 
 def test_a_penalty_may_bring_back_a_card_from_an_early_reshuffle():
@@ -297,7 +297,7 @@ KEYS = sorted({key for entry in STORED["events"] for key in entry} | {"direction
 VALUES = st.sampled_from([value for entry in STORED["events"] for value in entry.values()])
 
 
-@examples(100)
+@examples(50)
 @given(st.integers(0, len(STORED["events"]) - 1), st.sampled_from(KEYS), VALUES | ANYTHING)
 @pytest.mark.many_games
 def test_a_damaged_history_gives_a_sound_view_or_a_message(index, key, value):

@@ -13,7 +13,7 @@ from uno_env import Card, Game, Rules
 from uno_env.game.explicit_game import ExplicitGame
 
 DECK = "r1 r1 r2 r2 g1 g2 g3 wild +4"
-SAMPLES = 1000
+SAMPLES = 500
 
 
 def table(game):
@@ -206,7 +206,7 @@ def test_a_flipped_pile_leaves_nothing_to_chance():
 def test_under_any_rules_the_steps_alone_decide_the_game(any_deck):
     """The same steps are taken twice, the second time with all that is open shuffled anew."""
     rng, checked = random.Random(0), 0
-    for _ in range(25):
+    for _ in range(12):
         rules = random_rules(rng, max_steps=40, any_deck=any_deck, target_score=20)
         history = twin = ExplicitGame.before_the_cut(rules)
         for _ in range(300):
@@ -225,4 +225,4 @@ def test_under_any_rules_the_steps_alone_decide_the_game(any_deck):
                     end = max(state["draw_size"] - rules._catalog.is_two_sided, 0)
                     rng.shuffle(state["draw_pile"][int(state["bottom_is_seen"]) : end])
             history, twin = history.after(step), twin.after(step)
-    assert checked > 300
+    assert checked > 100

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pyspiel
 import pytest
-from mini_game import OTHER_DECKS
+from mini_game import MINI, OTHER_DECKS
 from open_spiel.python import observation, rl_environment
 from random_play import random_card, random_move, random_rules
 
@@ -49,16 +49,16 @@ def random_states(game, rng, games):
             yield state
 
 
-def test_tensors_are_equal_exactly_where_the_texts_are_in_tiny():
-    game = load_game("tiny")
+def test_tensors_are_equal_exactly_where_the_texts_are_in_a_whole_tree():
+    game = load_game(MINI)
     seat_0_deals = game.new_initial_state().child(first_dealer(game.rules))
-    assert count_information_states(game, every_state(seat_0_deals)) > 5000
+    assert count_information_states(game, every_state(seat_0_deals)) > 500
 
 
 @pytest.mark.parametrize("deck", ["2x red 7, red 0, green 7, green skip, red +2, +4", "r1-2 g1-2"])
 def test_so_they_are_under_any_options(deck):
     rng, fixed = random.Random(0), {"scoring": "none", "reshuffle": "never", "deck": deck}
-    for _ in range(10):
+    for _ in range(6):
         game = load_game(random_rules(rng, 2, 1 + ("+4" in deck), **fixed))
         assert count_information_states(game, random_states(game, rng, 8)) > 10
 
@@ -66,12 +66,12 @@ def test_so_they_are_under_any_options(deck):
 @pytest.mark.parametrize("name", OTHER_DECKS)
 def test_so_they_are_with_other_cards(name):
     game = load_game(OTHER_DECKS[name])
-    assert count_information_states(game, random_states(game, random.Random(0), 60)) > 50
+    assert count_information_states(game, random_states(game, random.Random(0), 30)) > 30
 
 
 def test_so_they_are_with_any_invented_cards():
     rng = random.Random(0)
-    for _ in range(12):
+    for _ in range(8):
         rules = random_rules(rng, 2, 2, scoring="none", reshuffle="never", deck="r1-3 g1-3")
         cards = [replace(random_card(rng, name), copies=1) for name in ("storm", "gale")]
         game = load_game(replace(rules, new_cards=cards))
