@@ -20,7 +20,7 @@ from uno_env.rules import Rules, nearest_preset, resolve_rules
 from uno_env.stored import formats
 from uno_env.stored.players import TODAY, meanings_under
 from uno_env.stored.reader import upgraded
-from uno_env.train.endless_rules import EndlessRules, read_rule_set, samples_of
+from uno_env.train.endless_rules import EndlessRules, count_endless, read_rule_set, samples_of
 from uno_env.train.hardware import suited_settings
 from uno_env.train.kept_code import CODE_SETTINGS, KeptCode
 
@@ -223,7 +223,7 @@ class TrainConfig:
         checked_series(self.series, self.positions is not None)
         if self.partners != (SELF,):
             require_teams(self.rules)
-        for name in ("network", "positions") if self._is_endless() else ():
+        for name in ("network", "positions") if count_endless(self.rules) else ():
             if getattr(self, name) is not None:
                 raise UnoError(
                     f"{name} needs decks that are known beforehand, and random draws ever new "
@@ -304,9 +304,6 @@ class TrainConfig:
 
     def _eval_tables(self) -> list[Rules]:
         return list(dict.fromkeys(self.eval_rules or samples_of(self.rules)))
-
-    def _is_endless(self) -> bool:
-        return any(isinstance(each, EndlessRules) for each in self.rules)
 
     def _curve_games(self) -> int:
         usual = min(self.eval_games or CURVE_GAMES, CURVE_GAMES)

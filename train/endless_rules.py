@@ -80,6 +80,10 @@ def read_rule_set(table: Mapping[str, Any]) -> Rules | EndlessRules:
     return EndlessRules(vary, {key: as_read[key] for key in ("players", *options)})
 
 
+def count_endless(rule_sets: Iterable[Rules | EndlessRules]) -> int:
+    return sum(isinstance(each, EndlessRules) for each in rule_sets)
+
+
 def samples_of(rule_sets: Iterable[Rules | EndlessRules]) -> list[Rules]:
     """The rule sets, with a few samples in place of each endless one."""
     nested = (each.samples if isinstance(each, EndlessRules) else [each] for each in rule_sets)

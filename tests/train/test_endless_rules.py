@@ -8,8 +8,8 @@ from uno_env.agents.envs.seated_games import OVER
 from uno_env.agents.neural.home_rules import home_rules
 from uno_env.random_rules import TEST_SEEDS, naming
 from uno_env.train import TrainConfig, resume, train
-from uno_env.train.endless_rules import FIRST_TRAINING_SEED
-from uno_env.train.league.endless_games import EndlessGames
+from uno_env.train.endless_rules import FIRST_TRAINING_SEED, count_endless
+from uno_env.train.league.games import TrainingGames
 
 SMALL = {"steps": 600, "games": 8, "rollout_size": 256, "batch_size": 128, "width": 16}
 
@@ -58,7 +58,7 @@ def test_what_cannot_follow_the_draws_is_refused(settings, message):
 def test_a_game_is_played_by_the_rules_that_it_was_last_dealt():
     sources = TrainConfig.from_dict({"rules": "random,simple", "players": 3}).rules
     random, every, seen = np.random.default_rng(0), np.arange(4), set()
-    games = EndlessGames(sources, 10_000, random, 4, [agents.load("greedy")], long_logs=True)
+    games = TrainingGames(sources, 10_000, random, 4, [agents.load("greedy")], long_logs=True)
     for seed in range(5):
         games.deal(every, np.full(4, seed), np.zeros((4, 3), np.int64))
         games.renew(1, random)
@@ -87,7 +87,7 @@ def test_a_run_resumes_and_is_evaluated_on_samples(tmp_path):
 
 def test_the_generalists_config_covers_every_deck_in_two_hours():
     config = TrainConfig.load("generalist")
-    assert config.minutes < 120 and config._is_endless()
+    assert config.minutes < 120 and count_endless(config.rules)
     assert {rules.deck for rules in config.eval_rules} >= {
         "classic",
         "flip",

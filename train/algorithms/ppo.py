@@ -2,6 +2,7 @@
 
 import numpy as np
 import torch
+from numpy.typing import ArrayLike
 from torch import Tensor
 
 from uno_env.train.algorithms.base import Algorithm, Outputs, Step
@@ -18,9 +19,13 @@ class PPO(Algorithm):
     value_weight = 0.5
 
     def learn(self, rollout: Rollout, step: Step) -> None:
+        """Take `epochs` passes over the rollout, with a step on the `loss` of each minibatch."""
         config = self.config
-        by_rules = [_MULTI_PLAY_LAMBDA if r.multi_play else _USUAL_LAMBDA for r in rollout.rules]
-        gae_lambda = by_rules if config.gae_lambda is None else config.gae_lambda
+        gae_lambda: ArrayLike | None = config.gae_lambda
+        if gae_lambda is None:
+            gae_lambda = [
+                _MULTI_PLAY_LAMBDA if rules.multi_play else _USUAL_LAMBDA for rules in rollout.rules
+            ]
         rollout.estimate_advantages(config.gamma, gae_lambda)
         rollout.balance_advantages()
 

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from uno_env._support.checks import MAX_SEED
 from uno_env._support.faults import reporting_faults, wrong_result
 from uno_env._support.user_code import find_code
-from uno_env.agents.envs.seated_games import CALLER, OVER, SeatedGames, allow_pass_at_the_end
+from uno_env.agents.envs.seated_games import CALLER, OVER, allow_pass_at_the_end
 from uno_env.agents.loading import load
 from uno_env.encodings.layout import Floats
 from uno_env.encodings.observe import observe_many
@@ -25,12 +25,12 @@ from uno_env.envs.pool import Indices
 from uno_env.envs.threads import run_on_threads
 from uno_env.train.config import TrainConfig
 from uno_env.train.league.actor import Actor, Answer, DeviceActor
-from uno_env.train.league.endless_games import EndlessGames
+from uno_env.train.league.games import TrainingGames
 from uno_env.train.league.group import WorkerGroup
 from uno_env.train.league.opponents import League
 from uno_env.train.league.rollout import NO_ROW, OpenChoices, Rollout
 from uno_env.train.league.shaping import Shaping
-from uno_env.train.league.stalling import cut_penalties, with_round_limit
+from uno_env.train.league.stalling import cut_penalties
 from uno_env.train.networks.base import Trainable
 
 # Called after each step of the games, with the learner's actions and which games have ended.
@@ -61,22 +61,19 @@ def _sample(
 ) -> None:
     """Draw an action for each row, from the softmax over its legal ones."""
     for row in range(len(actions)):
-        mask, highest, total, first, end = masks[row], -np.inf, 0.0, masks.shape[1], 0
+        mask, highest, total = masks[row], -np.inf, 0.0
         for action in range(len(mask)):
             if mask[action]:
-                highest, first, end = (
-                    max(highest, logits[row, action]),
-                    min(first, action),
-                    action + 1,
-                )
-        for action in range(first, end):
+                highest = max(highest, logits[row, action])
+        for action in range(len(mask)):
             if mask[action]:
                 total += np.exp(logits[row, action] - highest)
         left = uniforms[row] * total
-        for action in range(first, end):
+        for action in range(len(mask)):
             if mask[action]:
                 actions[row] = action
-                if (left := left - np.exp(logits[row, action] - highest)) < 0:
+                left -= np.exp(logits[row, action] - highest)
+                if left < 0:
                     break
         log_probs[row] = logits[row, actions[row]] - highest - np.log(total)
 
@@ -96,7 +93,7 @@ class Collector:
         self._network, self._league, self._group = network, league, group
         self._behaviour, self._threads = behaviour, config.threads
         share = group.share_of(config.games)
-        self.games = _seated_games(config, network, league, share)
+        self.games = _make_games(config, network, league, share)
         rules, seats = self.games.states["rules"], self.games.seats
         self._players, self._series = rules["players"].astype(np.int64), config.series
         self._sides = self._players >> rules["teams"]
@@ -107,12 +104,11 @@ class Collector:
 
         self._target = max(config.rollout_size // group.size, 1)
         columns = network.encoder.size + network.hidden_columns
-        by_game = list(map(self.games.rules, range(len(share))))
-        if isinstance(self.games, EndlessGames):
-            by_game = self.games.rule_sets  # They keep this list up.
         widths = (columns, network.memory_size, self.games.num_actions)
         end_rows = len(share) * seats * (config.series > 1)  # that the last step may add
-        self.rollout = Rollout(self._target + end_rows, by_game, seats, *widths, device)
+        self.rollout = Rollout(
+            self._target + end_rows, self.games.rule_sets, seats, *widths, device
+        )
         self._shaping = None
         if config.shaping is not None:
             function = find_code("shaping", config.shaping)
@@ -138,11 +134,11 @@ class Collector:
         self._penalties[:] = 0
         self._uncounted = rollout.size  # rows that are no new decisions
         ended: list[tuple[NDArray[np.generic], ...]] = []
-        if not self._is_dealt:
+        if self._is_dealt:
+            games.renew(self._target, random)
+        else:
             self._deal(np.arange(games.size), random)
             self._is_dealt = True
-        elif isinstance(games, EndlessGames):
-            games.renew(self._target, random)
 
         def play(part: slice) -> Iterator[None]:
             idle_steps = 0
@@ -306,24 +302,22 @@ class Collector:
         self.seconds[part] += self._clock - before
 
 
-def _seated_games(
+def _make_games(
     config: TrainConfig, network: Trainable, league: League, share: range
-) -> SeatedGames:
+) -> TrainingGames:
     first = share.start % len(config.rules)
-    sources = config.rules[first:] + config.rules[:first]
     teachers = [] if config.teacher is None else [load(config.teacher)]
-    agents = [*league.agents, *teachers]
-    options: dict[str, Any] = {
-        "reward": config.reward,
-        "encoder": network.encoder,
-        "positions": config.positions or (),
-        "adviser": len(league.agents) if teachers else None,
-    }
-    if config._is_endless():
-        random = np.random.default_rng([share.start, config.seed])
-        return EndlessGames(sources, config.cut_after, random, len(share), agents, **options)
-    rule_sets = [with_round_limit(rules, config.cut_after) for rules in sources]
-    return SeatedGames(rule_sets, len(share), agents, **options)
+    return TrainingGames(
+        config.rules[first:] + config.rules[:first],
+        config.cut_after,
+        np.random.default_rng([share.start, config.seed]),
+        len(share),
+        [*league.agents, *teachers],
+        reward=config.reward,
+        encoder=network.encoder,
+        positions=config.positions or (),
+        adviser=len(league.agents) if teachers else None,
+    )
 
 
 def _ended_games(

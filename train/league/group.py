@@ -64,9 +64,9 @@ class WorkerGroup:
         if self.size == 1:
             return [arrays]
         own = safetensors.numpy.save(arrays)
-        parts = [own] * self.size if self.rank else [own]
-        parts += self._to_leader(own)
-        return [safetensors.numpy.load(self._from_leader(part)) for part in parts]
+        parts = [own, *self._to_leader(own)]  # Only the leader has them all.
+        shared = (self._from_leader(b"" if self.rank else parts[rank]) for rank in range(self.size))
+        return list(map(safetensors.numpy.load, shared))
 
     def from_leader(self, value: Any) -> Any:
         """The value that the leader gave, which JSON must be able to hold. NumPy's become plain."""
@@ -119,6 +119,7 @@ def _bytes_of(tensor: Tensor) -> Any:
 
 
 def _like(tensor: Tensor, message: bytes) -> Tensor:
+    """A copy, since torch has no tensor over bytes that can't be written."""
     if len(message) != tensor.nbytes:
         raise UnoError("The workers are out of step. Each must take as many gradient steps.")
     received = torch.empty(tensor.shape, dtype=tensor.dtype)
