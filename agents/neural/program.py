@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from uno_env.agents.neural import kernels
-from uno_env.agents.neural.kernels import BLOCK, NO_PLACE, SCAN, STEP, Masks
+from uno_env.agents.neural.kernels import BLOCK, Masks
+from uno_env.agents.neural.layers import NO_PLACE, SCAN, STEP, Scans, Steps
 from uno_env.agents.neural.network import LINKS, LOGIT_TERMS, Operations, Places
 from uno_env.encodings import STANDARD
 from uno_env.encodings.layout import Floats
@@ -109,11 +110,11 @@ def _step(source: _Span, target: _Span, **fields: Any) -> dict[str, Any]:
     return step | fields
 
 
-def _as_array(steps: list[dict[str, Any]]) -> kernels.Steps:
+def _as_array(steps: list[dict[str, Any]]) -> Steps:
     return np.array([tuple(step.get(f, 0) for f in STEP.names or ()) for step in steps], STEP)
 
 
-def _scans(columns: Mapping[int, tuple[int, int]]) -> kernels.Scans:
+def _scans(columns: Mapping[int, tuple[int, int]]) -> Scans:
     """Vectors that cover these columns of an observation, and end with the last of them."""
     scans, left = [], sorted(columns)
     while left:
