@@ -223,13 +223,9 @@ class TrainConfig:
         checked_series(self.series, self.positions is not None)
         if self.partners != (SELF,):
             require_teams(self.rules)
-        for name in ("network", "positions") if count_endless(self.rules) else ():
-            if getattr(self, name) is not None:
-                raise UnoError(
-                    f"{name} needs decks that are known beforehand, and random draws ever new "
-                    "ones. List some by their seeds, as in random:seed=1,random:seed=2."
-                )
         self._check_code()
+        if count_endless(self.rules):
+            self._check_any_deck()
         self._check_sizes()
 
     def _suit_the_device(self) -> None:
@@ -276,6 +272,15 @@ class TrainConfig:
             raise UnoError(
                 f"The built-in network can't read the encoding {short_repr(self.encoding)}. Set "
                 "network as well, to my_net.py:Net or sb3_contrib.ppo_mask:MlpPolicy."
+            )
+
+    def _check_any_deck(self) -> None:
+        has_own_encoding = callable(self.encoding) or names_code(self.encoding)
+        if has_own_encoding or self.positions is not None:
+            raise UnoError(
+                f"{'An encoding of your own' if has_own_encoding else 'positions'} needs decks "
+                "that are known beforehand, and random draws ever new ones. List some by their "
+                "seeds, as in random:seed=1,random:seed=2."
             )
 
     def _check_sizes(self) -> None:

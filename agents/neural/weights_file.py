@@ -1,7 +1,7 @@
 """The file of a trained network: safetensors, with one JSON header. Loading it runs no code."""
 
 import json
-from collections.abc import Container
+from collections.abc import Container, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +22,7 @@ from uno_env.agents.base import FixedActions
 from uno_env.agents.neural import network
 from uno_env.cards import NUM_ACTIONS
 from uno_env.encodings import CARDS, LAYOUTS
+from uno_env.encodings.moves import MOST_ACTIONS
 from uno_env.errors import UnoError, short_repr
 from uno_env.rules import Rules
 from uno_env.stored import formats
@@ -29,9 +30,18 @@ from uno_env.stored.reader import upgraded
 
 Tensors = dict[str, NDArray[Any]]
 
+
+class _AnyDeck(FixedActions):
+    """Outputs that follow the links of the encoding `cards`, and so belong to no one deck."""
+
+    def check(self, rule_sets: Sequence[Rules]) -> None:
+        """No deck has more actions."""
+
+
 WEIGHTS_NAME = "weights.safetensors"  # in a run folder
 ENCODINGS = tuple(network.INPUTS)
 CLASSIC_ACTIONS = FixedActions.of([Rules()])
+ANY_DECK = _AnyDeck(MOST_ACTIONS, ("any",))
 MAX_WIDTH, MAX_DEPTH = 1024, 16
 MAX_WEIGHTS_BYTES = 256 * 2**20
 _MAX_HEADER_BYTES = 4 * 2**20
@@ -127,7 +137,8 @@ def fixed_actions(header: dict[str, Any]) -> FixedActions | None:
         return None
     count = checks.whole_number("actions", header.get("actions"), 1, _MAX_ACTIONS)
     if isinstance(decks := header.get("decks"), list):
-        return FixedActions(count, tuple(map(str, decks)))
+        actions = FixedActions(count, tuple(map(str, decks)))
+        return ANY_DECK if actions == ANY_DECK else actions
     if count != NUM_ACTIONS:
         raise UnoError(
             f"This model chooses among {count} actions, and this release has {NUM_ACTIONS}. "

@@ -2,16 +2,19 @@
 
 import numpy as np
 import pytest
+from torch import nn
 
 from uno_env import Game, Rules, UnoError, agents
 from uno_env.agents.envs.seated_games import OVER
 from uno_env.agents.neural.home_rules import home_rules
+from uno_env.encodings import CARD_MOVE, CARDS
 from uno_env.random_rules import TEST_SEEDS, naming
 from uno_env.train import TrainConfig, resume, train
 from uno_env.train.endless_rules import FIRST_TRAINING_SEED, count_endless
 from uno_env.train.league.games import TrainingGames
 
 SMALL = {"steps": 600, "games": 8, "rollout_size": 256, "batch_size": 128, "width": 16}
+SMALL |= {"cut_after": 300}  # The default is measured for each rule set, in 512 games.
 
 
 def test_a_config_keeps_random_beside_presets():
@@ -47,7 +50,7 @@ def test_draws_suit_the_options_and_avoid_the_benchmark(monkeypatch):
     [
         ({"teams": True}, "teams needs 4"),
         ({"encoding": "standard"}, "Use the encoding 'cards'"),
-        ({"network": "net.py:Net"}, "network needs decks that are known"),
+        ({"network": "net.py:Net", "encoding": "net.py:encode"}, "needs decks that are known"),
     ],
 )
 def test_what_cannot_follow_the_draws_is_refused(settings, message):
@@ -83,6 +86,34 @@ def test_a_run_resumes_and_is_evaluated_on_samples(tmp_path):
     config = tmp_path / "config.toml"
     config.write_text(config.read_text().replace("steps = 600", "steps = 1500"))
     assert resume(tmp_path, progress=False).steps >= 1500 > run.steps
+
+
+class MoveScorer(nn.Module):
+    """A user's network for any deck, which starts without a liking for any move."""
+
+    def __init__(self, observation_shape, num_actions):
+        super().__init__()
+        self.score, self.value = nn.Linear(CARD_MOVE.size, 1), nn.Linear(*observation_shape, 1)
+        nn.init.zeros_(self.score.weight)
+
+    def forward(self, observations):
+        moves = observations[:, CARDS.slices["moves"]].unflatten(1, (-1, CARD_MOVE.size))
+        rows = (observations[:, CARDS.slices["links"]] * 256 - 1).clamp(min=0).long() // 5
+        return self.score(moves)[..., 0].gather(1, rows), self.value(observations)
+
+
+def test_a_users_network_plays_any_deck_and_has_the_prior_in_each(tmp_path):
+    settings = {"rules": "random,simple", "eval_games": 0, "learning_rate": 1e-9, "out": tmp_path}
+    train(TrainConfig(**SMALL, **settings, network=MoveScorer), progress=False)
+    player, draws = agents.load(f"{tmp_path}:trust=true"), set()
+    for rules in map(Rules.preset, ("official", "flip", "no_mercy", "all_wild")):
+        views = ((game := Game(rules, seed=seed)).view(game.current_player) for seed in range(50))
+        draws.add(draw := rules.actions.index("draw"))
+        view = next(each for each in views if draw in each.legal_actions[1:])
+        odds = player.probabilities(view)
+        assert odds["draw"] / max(odds.values()) == pytest.approx(np.exp(-4), rel=1e-3)
+        assert player.act(view) in set(view.legal_actions) - {draw}
+    assert len(draws) > 2
 
 
 def test_the_generalists_config_covers_every_deck_in_two_hours():

@@ -17,9 +17,10 @@ from uno_env._support.faults import reporting_faults, wrong_result
 from uno_env._support.user_code import find_code, names_code
 from uno_env.agents.base import FixedActions
 from uno_env.agents.neural.agent import NetworkAgent
-from uno_env.agents.neural.weights_file import MAX_WEIGHTS_BYTES, Tensors, write_weights
+from uno_env.agents.neural.weights_file import ANY_DECK, MAX_WEIGHTS_BYTES, Tensors, write_weights
 from uno_env.game.game import make_encoder
 from uno_env.train.config import TrainConfig
+from uno_env.train.endless_rules import count_endless
 from uno_env.train.networks.base import Trainable, copy_weights
 from uno_env.train.networks.custom_file import ARCHITECTURE, MAX_OBSERVATION_SIZE, StoredCode
 from uno_env.train.networks.frozen import RemadeNetwork
@@ -49,7 +50,7 @@ class CustomTrainable(Trainable):
         self._code = StoredCode.of(settings["network"], settings["encoding"])
         self._encoding, self._bfloat16 = encoding, config.precision == "bfloat16"
         space = spaces.Box(encoder.low, encoder.high)
-        self._actions = FixedActions.of(config.rules)
+        self._actions = ANY_DECK if count_endless(config.rules) else FixedActions.of(config.rules)
         self._actions.check(config._eval_tables())
         self._make = partial(make_module, maker, space, self._actions.size, seed=config.seed)
         self.module = self._make()
@@ -59,9 +60,7 @@ class CustomTrainable(Trainable):
             self.module = with_weights(self.module, weights, self._code.network)
         else:
             self._check_outputs(maker, config.seed)
-            self.module = with_new_prior(
-                self.module, encoder.shape, self._actions.size, config.rules
-            )
+            self.module = with_new_prior(self.module, encoder.shape, self._actions, config.rules)
 
     def _check_parameters(self, maker: Callable[..., Any]) -> None:
         if not any(parameter.requires_grad for parameter in self.module.parameters()):

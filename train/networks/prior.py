@@ -3,6 +3,8 @@
 A player who draws at random wins about one game in a hundred, and so has nothing to learn from.
 The prior is a buffer of the module, which a hook adds to its logits. So it is in every copy of the
 weights, and whoever calls the module gets the policy that was trained.
+
+It has a number for each action. For any deck it is one number, as the two actions' ids vary.
 """
 
 from collections.abc import Sequence
@@ -11,7 +13,11 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from uno_env.agents.neural.weights_file import Tensors
+from uno_env.agents.base import FixedActions
+from uno_env.agents.neural.network import LINKS, MOVES
+from uno_env.agents.neural.weights_file import ANY_DECK, Tensors
+from uno_env.encodings import CARD_MOVE
+from uno_env.encodings.moves import GROUPS, LINK_SCALE, MOVE_ROWS
 from uno_env.errors import UnoError
 from uno_env.rules import Rules
 from uno_env.train.networks.base import set_weights
@@ -34,11 +40,13 @@ class _Scripted(nn.Module):
 
 
 def with_new_prior(
-    module: nn.Module, shape: tuple[int, ...], actions: int, rule_sets: Sequence[Rules]
+    module: nn.Module, shape: tuple[int, ...], actions: FixedActions, rule_sets: Sequence[Rules]
 ) -> nn.Module:
     """A new module, made slow to draw and to pass where it isn't so already."""
-    logits = torch.tensor(try_module(module, shape, actions)[:actions])
-    prior = torch.zeros(actions)
+    if actions == ANY_DECK:
+        return _with_prior(module, torch.tensor(_LOGIT))
+    logits = torch.tensor(try_module(module, shape, actions.size)[: actions.size])
+    prior = torch.zeros(actions.size)
     for action in {rules.actions.index(name) for rules in rule_sets for name in ("draw", "pass")}:
         if logits[action] > logits.median() + _LOGIT / 2:
             prior[action] = _LOGIT
@@ -73,7 +81,17 @@ def _with_prior(module: nn.Module, prior: Tensor) -> nn.Module:
 
 def _add_prior(module: nn.Module, inputs: Any, outputs: Any) -> Any:
     prior = getattr(module, PRIOR)
+    if not prior.ndim:
+        prior = prior * _draws_or_passes(inputs[0])
     match outputs:
-        case [Tensor() as logits, *others] if logits.shape[-1:] == prior.shape:
+        case [Tensor() as logits, *others] if logits.shape[-1:] == prior.shape[-1:]:
             return logits + prior, *others
     return outputs  # The caller will say what is wrong with them.
+
+
+def _draws_or_passes(observations: Tensor) -> Tensor:
+    """For each action in observations of `cards`, 1 if it links to `draw` or `pass`."""
+    moves = observations[:, MOVES].unflatten(1, (MOVE_ROWS, CARD_MOVE.size))
+    flags = moves[..., CARD_MOVE.slices["is_draw"]] + moves[..., CARD_MOVE.slices["is_pass"]]
+    rows = ((observations[:, LINKS] * LINK_SCALE - 0.5) / GROUPS).long()
+    return flags[..., 0].gather(1, rows.clamp(0, MOVE_ROWS - 1))

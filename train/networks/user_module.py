@@ -15,6 +15,8 @@ from torch import Tensor, nn
 
 from uno_env._support.checks import is_whole
 from uno_env._support.faults import reporting_faults, unwrapped, wrong_result
+from uno_env.encodings import CARDS
+from uno_env.encodings.moves import LINK_SCALE
 from uno_env.errors import UnoError, short_repr
 from uno_env.train.networks.base import ILLEGAL
 from uno_env.train.sb3.policy_module import PolicyModule
@@ -52,6 +54,8 @@ def try_module(module: nn.Module, shape: tuple[int, ...], actions: int) -> list[
     """The logits and value for a fixed input. A network that is loaded again should match them."""
     # Not all zeros, which a network that divides by the size of its hand would fail on.
     observations = torch.ones(_TRIAL_ROWS, *shape)
+    if shape == CARDS.shape:  # A link of 1 would lead beyond the last move.
+        observations[:, CARDS.slices["links"]] = 1 / LINK_SCALE
     memory = torch.zeros(_TRIAL_ROWS, memory_size_of(module))
     with torch.no_grad(), torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(0)
