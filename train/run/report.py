@@ -21,7 +21,8 @@ from uno_env.train.run.folder import TENSORBOARD
 _RECENT_UPDATES = 12
 _WORRYING_TRUNCATIONS = 0.2
 _WORRYING_SILENCE = 100_000  # steps
-_GAMES_TO_JUDGE_BY = 40
+# Under Flip, a sound run may cut a tenth of its games, and far more in a single update.
+_GAMES_TO_JUDGE_BY = 1000
 
 _logger = logging.getLogger("uno_env")
 

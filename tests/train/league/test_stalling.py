@@ -63,7 +63,18 @@ def test_a_long_time_without_any_end_is_warned_of_too(caplog):
     assert "none has since step 510,000" in caplog.text
 
 
-def test_a_run_warns_once_when_games_stop_ending(tmp_path, caplog, capsys):
-    train(tiny_config(tmp_path, cut_after=4, eval_games=0, steps=2000, checkpoint_seconds=1000))
+def test_a_spell_of_long_games_is_warned_of_only_if_it_lasts(caplog):
+    warning = StallWarning()
+    for truncated in [10, 30, 35, 10, 10, 10, 10, 10, 10, 10]:
+        warning.add({"steps": 1, "games": 100, "truncated": truncated})
+    assert not caplog.text
+    for _ in range(10):
+        warning.add({"steps": 1, "games": 100, "truncated": 30})
+    assert "30% were cut" in caplog.text
+
+
+def test_a_run_warns_once_when_games_stop_ending(tmp_path, caplog, capsys, monkeypatch):
+    monkeypatch.setattr("uno_env.train.run.report._GAMES_TO_JUDGE_BY", 40)
+    train(tiny_config(tmp_path, cut_after=4, eval_games=0, steps=600, checkpoint_seconds=1000))
     assert caplog.text.count("Games aren't ending") == 1
     assert "4 moves, 100% cut" in capsys.readouterr().err
