@@ -13,7 +13,7 @@ from uno_env.train.learner import Learner
 UPDATES = 4  # SOAP fits its axes in one of them.
 
 
-def copies(**settings):
+def copies(updates=UPDATES, **settings):
     sizes = {"games": 32, "rollout_size": 128, "batch_size": 43, "hand_size": 2, "depth": 0}
     learner = Learner(tiny_config(device=gpu.NAME, snapshot_every=100, **sizes, **settings))
     learner.improve()
@@ -39,13 +39,13 @@ def copies(**settings):
 
     learner.collector._make_actor, learner.updater.step = CountedActor, step
     learner.collector._behaviour = counted("playing", learner.collector._behaviour)
-    for _ in range(UPDATES):
+    for _ in range(updates):
         marks.clear()
         counted("all", learner.improve)()
         counts["inside"] += marks[-1] - marks[0]
     return {
         "a step": counts["playing"] / counts["steps"],
-        "an update": (counts["all"] - counts["playing"]) / UPDATES,
+        "an update": (counts["all"] - counts["playing"]) / updates,
         "between gradient steps": counts["inside"],
     }
 

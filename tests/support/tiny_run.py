@@ -23,12 +23,17 @@ TINY = {
 }
 
 
+def _settings(changes):
+    """SOAP would spend most of a tiny run on the wide first layer of a user's network."""
+    return TINY | ({"optimizer": "adam"} if "network" in changes else {}) | changes
+
+
 def tiny_config(out=None, **changes):
-    return TrainConfig.from_dict({**TINY, "out": out and str(out), **changes})
+    return TrainConfig.from_dict(_settings({"out": out and str(out), **changes}))
 
 
 def tiny_flags(**changes):
-    settings = {**TINY, **changes}
+    settings = _settings(changes)
     return [word for key in settings for word in (f"--{key.replace('_', '-')}", str(settings[key]))]
 
 

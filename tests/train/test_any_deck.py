@@ -111,7 +111,11 @@ def test_classic_weights_are_refused_on_another_deck():
 def test_a_users_network_plays_the_decks_that_it_has_outputs_for(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("deck_net.py").write_text(NET)
-    settings = {"network": "deck_net.py:Net", "rules": ["all_wild", "no_mercy"]}
+    settings = {
+        "network": "deck_net.py:Net",
+        "rules": ["all_wild", "no_mercy"],
+        "optimizer": "adam",
+    }
     agent = agents.load(f"{trained(tmp_path / 'run', **settings)}:trust=true")
     assert agent.metadata["actions"] == 95
     for rules in settings["rules"]:

@@ -17,10 +17,11 @@ from uno_env.train.networks import color_sharing
 from uno_env.train.run.workers import count_workers
 from uno_env.train.transfer import CPU, Parcel
 
-SETTINGS = {name: {"algorithm": name, "optimizer": "adam"} for name in ALGORITHMS} | {
+ADAM = {"optimizer": "adam", "updates": 1}  # All its updates are alike.
+SETTINGS = {name: {"algorithm": name, **ADAM} for name in ALGORITHMS} | {
     "teacher and soap": {"teacher": "heuristic"},
-    "cards": {"encoding": "cards", "optimizer": "adam"},
-    "memory": {"network": "__main__:Echo", "memory_steps": 2, "series": 2, "optimizer": "adam"},
+    "cards": {"encoding": "cards", **ADAM},
+    "memory": {"network": "__main__:Echo", "memory_steps": 2, "series": 2, **ADAM},
 }
 TRIAL = """
 import json, sys
@@ -30,7 +31,10 @@ from device_copies import copies
 from tiny_run import tiny_config
 from uno_env.train import resume, train
 from uno_env.train.learner import Learner
+from uno_env.train.run import loop
 from uno_env.train.transfer import to_host
+
+loop.draw_learning_curve = lambda *_: None
 
 class Echo(torch.nn.Linear):
     memory_size = 2
@@ -63,7 +67,7 @@ found = {name: copies(**settings) for name, settings in json.loads(sys.argv[1]).
 found["differences"] = differences()
 found["one value"] = to_host(torch.arange(6.0).view(2, 3).to(gpu.NAME)[1:, 1])[0].tolist()
 shared = {"device": gpu.NAME, "workers": 2, "eval_games": 0}
-shared |= {"games": 64, "steps": 400, "depth": 0}
+shared |= {"games": 64, "steps": 400, "depth": 0, "hand_size": 2}
 train(tiny_config("run", **shared), progress=False, callback=lambda *_: False)
 found["steps"] = resume("run", progress=False, workers=1).steps
 print(json.dumps(found | {backend: gpu.lacking_on(backend) for backend in ("MPS", "CUDA")}))

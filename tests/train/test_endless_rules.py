@@ -104,9 +104,10 @@ class MoveScorer(nn.Module):
 
 def test_a_users_network_plays_any_deck_and_has_the_prior_in_each(tmp_path):
     settings = {"rules": "random,simple", "eval_games": 0, "learning_rate": 1e-9, "out": tmp_path}
-    train(TrainConfig(**SMALL, **settings, network=MoveScorer), progress=False)
+    train(TrainConfig(**SMALL, **settings, network=MoveScorer, optimizer="adam"), progress=False)
     player, draws = agents.load(f"{tmp_path}:trust=true"), set()
-    for rules in map(Rules.preset, ("official", "flip", "no_mercy", "all_wild")):
+    for name in ("official", "flip", "no_mercy", "all_wild"):
+        rules = Rules.preset(name, voluntary_draw=True)
         views = ((game := Game(rules, seed=seed)).view(game.current_player) for seed in range(50))
         draws.add(draw := rules.actions.index("draw"))
         view = next(each for each in views if draw in each.legal_actions[1:])

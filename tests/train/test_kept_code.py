@@ -66,7 +66,6 @@ def project(tmp_path, monkeypatch):
     )
     monkeypatch.chdir(project)
     monkeypatch.setattr(sys, "path", sys.path.copy())
-    monkeypatch.setattr("uno_env.train.run.loop.draw_learning_curve", lambda *_: None)
     yield project
     forget_modules()
 

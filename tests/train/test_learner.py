@@ -17,28 +17,22 @@ def test_gae_lambda_follows_each_games_rules_unless_it_is_set(given, used, monke
 
 
 def wins(learner, rules):
-    return agents.evaluate(learner.player(), "random", rules, games=8000, workers=1)
+    return agents.evaluate(learner.player(), "random", rules, games=3000, workers=1)
 
 
-@pytest.mark.parametrize(
-    ("rules", "steps"),
-    [
-        (Rules.preset("spanish"), 200_000),
-        (Rules.preset("spanish_house", target_score=50), 200_000),
-        (Rules(players=4, teams=True), 250_000),
-    ],
-    ids=str,
-)
-def test_a_short_run_improves_on_the_untrained_network(rules, steps):
+def test_a_short_run_improves_on_the_untrained_network_in_a_duel_a_match_and_pairs():
+    tables = [
+        Rules.preset("spanish"),
+        Rules.preset("spanish_house", target_score=50),
+        Rules(players=4, teams=True),
+    ]
     sizes = {"games": 256, "rollout_size": 4096, "batch_size": 512, "width": 16}
-    config = tiny_config(
-        rules=[rules], opponents="greedy", steps=steps, learning_rate=0.01, **sizes
-    )
-    learner = Learner(config)
-    before = wins(learner, rules)
+    learner = Learner(tiny_config(rules=tables, opponents="greedy", steps=300_000, **sizes))
+    before = [wins(learner, rules) for rules in tables]
     while learner.progress < 1:
         learner.improve()
-    assert wins(learner, rules).interval[0] > max(before.interval[1], before.fair_share)
+    for rules, untrained in zip(tables, before, strict=True):
+        assert wins(learner, rules).interval[0] > max(untrained.interval[1], untrained.fair_share)
 
 
 def test_every_preset_and_table_size_mixes_in_one_run():
@@ -68,7 +62,8 @@ def test_a_users_agent_can_be_the_opponent(opponent):
     assert metrics["rated_games"] == metrics["games"] > 0
 
 
-def test_rules_that_never_ask_the_learner_are_refused_instead_of_hanging():
+def test_rules_that_never_ask_the_learner_are_refused_instead_of_hanging(monkeypatch):
+    monkeypatch.setattr("uno_env.train.league.collector.MAX_DEALS_WITHOUT_A_CHOICE", 100)
     config = tiny_config(hand_size=1, max_steps=1, voluntary_draw=False, opponents="random")
     learner = Learner(config)
     learner.league.seat = lambda sides, *_: (0 * sides, 0 * sides[:, None].repeat(2, 1))

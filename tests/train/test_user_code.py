@@ -52,7 +52,6 @@ SETTINGS = {
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("uno_env.train.run.loop.draw_learning_curve", lambda *_: None)
 
 
 @pytest.mark.parametrize(

@@ -36,16 +36,13 @@ def test_it_learns_the_one_winning_move(algorithm):
 
 
 @pytest.mark.parametrize("algorithm", OTHERS)
-def test_a_stopped_run_resumes_and_its_player_is_saved_as_it_plays(
-    algorithm, tmp_path, monkeypatch
-):
+def test_a_stopped_run_resumes_and_its_player_is_saved_as_it_plays(algorithm, tmp_path):
     def crash(variables, _):
         if variables["self"].num_timesteps > 600:
             signal.raise_signal(signal.SIGINT)
             signal.raise_signal(signal.SIGINT)  # The second one saves nothing.
         return True
 
-    monkeypatch.setattr("uno_env.train.run.loop.draw_learning_curve", lambda *_: None)
     config = tiny_config(tmp_path, algorithm=algorithm, teacher="greedy", eval_games=0)
     with pytest.raises(KeyboardInterrupt):
         train(config, progress=False, callback=crash)
@@ -58,7 +55,7 @@ def test_a_stopped_run_resumes_and_its_player_is_saved_as_it_plays(
 
 @pytest.mark.parametrize("algorithm", OTHERS)
 def test_a_checkpoint_holds_every_network_and_its_optimiser(algorithm, tmp_path):
-    learner = Learner(tiny_config(algorithm=algorithm, network="user_networks:Plain"))
+    learner = Learner(tiny_config(algorithm=algorithm, games=8, rollout_size=128, hand_size=2))
     for _ in range(3):
         learner.improve()
     save_checkpoint(tmp_path / "first", learner)

@@ -36,7 +36,6 @@ SMALL = {"out": "run", "steps": 200, "rollout_size": 64, "eval_games": 0}
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("uno_env.train.run.loop.draw_learning_curve", lambda *_: None)
     write()
 
 

@@ -11,9 +11,13 @@ from sb3_contrib import MaskablePPO
 from torch import nn
 
 from uno_env import Game, Rules, UnoError, agents
+from uno_env.agents.neural.onnx_model import color_sharing_model
+from uno_env.agents.neural.weights_file import CLASSIC_ACTIONS
 from uno_env.train import UnoVecEnv
+from uno_env.train.export import model
 from uno_env.train.export.model import onnx_model
 from uno_env.train.networks.frozen import TorchNetwork
+from uno_env.train.networks.prior import with_new_prior
 
 
 class Remembering(nn.Module):
@@ -25,7 +29,7 @@ class Remembering(nn.Module):
 
     def forward(self, observations, memory):
         memory = memory + self.layer(observations)
-        return self.finish(memory[:, 1:]), memory[:, :1], memory
+        return self.finish(memory[:, 1:]), memory[:, :1].squeeze(), memory
 
 
 def agent_of(module):
@@ -41,29 +45,10 @@ def test_a_stable_baselines_model_gives_the_same_numbers():
         np.testing.assert_allclose(theirs, ours, atol=1e-5)
 
 
-class Squeezing(nn.Module):
-    def __init__(self):
-        super().__init__()
-        self.layer = nn.Linear(688, 83)
-
-    def forward(self, observations):
-        outputs = self.layer(observations)
-        return outputs[:, 1:].squeeze(), outputs[:, :1].squeeze()
-
-
-def test_a_network_that_squeezes_keeps_the_axis_of_a_batch_of_one(tmp_path):
-    agent, view = agent_of(Squeezing()), (game := Game(seed=0)).view(game.current_player)
-    model = onnx_model(agent)
-    inputs = {"observation": view.observation()[None], "action_mask": np.ones((1, 82), np.int8)}
-    assert [each.shape for each in ReferenceEvaluator(model).run(None, inputs)] == [(1, 82), (1,)]
-    (path := tmp_path / "player.onnx").write_bytes(model.SerializeToString())
-    assert agents.load(path).win_estimate(view) == pytest.approx(agent.win_estimate(view), abs=1e-5)
-
-
 @pytest.fixture(scope="module")
 def remembering():
     torch.manual_seed(0)
-    agent = agent_of(Remembering())
+    agent = agent_of(with_new_prior(Remembering(), (688,), CLASSIC_ACTIONS, [Rules()]))
     return agent, onnx_model(agent)
 
 
@@ -73,13 +58,20 @@ def test_a_memory_is_one_more_input_and_output(remembering):
     assert [each.name for each in graph.output] == ["probabilities", "value", "next_memory"]
 
 
+def test_a_network_that_squeezes_keeps_the_axis_of_a_batch_of_one(remembering):
+    inputs = {"observation": np.ones((1, 688), np.float32), "memory": np.ones((1, 83), np.float32)}
+    inputs["action_mask"] = np.ones((1, 82), np.int8)
+    outputs = ReferenceEvaluator(remembering[1]).run(None, inputs)
+    assert [each.shape for each in outputs] == [(1, 82), (1,), (1, 83)]
+
+
 def test_a_model_holds_no_path_and_no_source_line(remembering):
     content = remembering[1].SerializeToString()
     for private in (Path(__file__).name, sys.prefix, "self.layer(observations)"):
         assert private.encode() not in content
 
 
-def test_a_model_with_a_memory_plays_as_its_network(remembering, tmp_path):
+def test_a_model_with_a_memory_and_a_prior_plays_as_its_network(remembering, tmp_path):
     (path := tmp_path / "player.onnx").write_bytes(remembering[1].SerializeToString())
     rules, ours, theirs = Rules(players=3, voluntary_draw=False), remembering[0], agents.load(path)
     expected, found = (agents.evaluate(each, "greedy", rules, games=12) for each in (ours, path))
@@ -92,13 +84,13 @@ def test_a_model_with_a_memory_plays_as_its_network(remembering, tmp_path):
         game.step(ours.act(view))
 
 
-@pytest.mark.parametrize(
-    ("finish", "message"),
-    [
-        (lambda logits: logits if logits.sum() > 0 else -logits, r"test_model.py, line \d+"),
-        (lambda logits: logits * (1 + torch.compiler.is_compiling()), "gives other numbers"),
-    ],
-)
-def test_a_network_that_tracing_would_change_is_refused(finish, message):
-    with pytest.raises(UnoError, match=message):
-        onnx_model(agent_of(Remembering(finish)))
+def test_a_network_that_branches_on_its_values_is_refused():
+    with pytest.raises(UnoError, match=r"test_model.py, line \d+"):
+        onnx_model(agent_of(Remembering(lambda logits: logits if logits.sum() > 0 else -logits)))
+
+
+def test_a_model_that_gives_other_numbers_than_its_network_is_refused(monkeypatch):
+    other = agents.load("champion_v2")._network.tensors
+    monkeypatch.setattr(model, "color_sharing_model", lambda _: color_sharing_model(other))
+    with pytest.raises(UnoError, match="gives other numbers"):
+        onnx_model(agents.load("champion_v3"))

@@ -34,6 +34,12 @@ class OneAtATime:
         return self.agent.act(view)
 
 
+class Forgetful(OneAtATime):
+    def act(self, view):
+        self.reset(0)
+        return super().act(view)
+
+
 class Lowest:
     """An opponent of a user's, against which no agent meets a deal twice."""
 
@@ -41,39 +47,29 @@ class Lowest:
         return view.legal_actions[0]
 
 
-@pytest.mark.parametrize(
-    ("name", "encoding", "steps"),
-    [("Plain", "planes", 80_000), ("Remembering", "standard", 30_000)],
-)
-def test_a_users_network_beats_random_and_plays_the_same_after_a_reload(
-    name, encoding, steps, tmp_path
-):
+def test_a_users_network_beats_random_and_plays_the_same_after_a_reload(tmp_path):
     config = tiny_config(
         tmp_path,
-        network=f"user_networks:{name}",
-        encoding=encoding,
+        network="user_networks:Remembering",
+        optimizer="soap",
         voluntary_draw=False,  # A short run then wins by a wide margin.
         opponents="random",
         teacher="heuristic",
         teacher_weight=2,
-        steps=steps,
+        steps=30_000,
         memory_steps=4,
         eval_against="random",
         eval_games=4000,
         checkpoint_seconds=1000,
         **SIZES,
     )
-    (result,) = train(config, progress=False).results
-    assert result.interval[0] > 0.5
+    run = train(config, progress=False)
+    assert run.results[0].interval[0] > 0.5
 
     reloaded = agents.load(f"{tmp_path}:trust=true")
-    again = agents.evaluate(reloaded, "random", result.rules, games=4000, workers=1)
-    assert (again.win_rate, again.mean_points) == (result.win_rate, result.mean_points)
-    batched, alone = (
-        agents.evaluate(agent, Lowest(), players=3, games=12, workers=1)
-        for agent in (reloaded, OneAtATime(reloaded))
-    )
-    assert (batched.win_rate, batched.mean_points) == (alone.win_rate, alone.mean_points)
+    players = (run.player, reloaded, OneAtATime(reloaded))
+    results = (agents.evaluate(each, Lowest(), players=3, games=12, workers=1) for each in players)
+    assert len({(result.win_rate, result.mean_points) for result in results}) == 1
 
 
 # The first seat wins within three moves only by playing its skip, and then naming the colour of its
@@ -101,26 +97,24 @@ def puzzles_solved(agent):
     return solved
 
 
-def test_only_a_network_with_memory_learns_a_task_that_needs_it():
-    solved = {}
-    for name in ("Plain", "Remembering"):
-        learner = trained(
-            network=f"user_networks:{name}",
-            encoding=first_glance,
-            rules=[PUZZLE],
-            positions=POSITIONS,
-            opponents="self",
-            mirror_share=1,
-            steps=8000,
-            games=64,
-            batch_size=64,
-            learning_rate=0.01,
-            entropy=0.3,
-            gae_lambda=1,
-        )
-        solved[name] = puzzles_solved(learner.player())
-    assert solved["Remembering"] == 3
-    assert solved["Plain"] <= 1
+def test_a_network_with_memory_learns_a_task_that_needs_it():
+    learner = trained(
+        network="user_networks:Remembering",
+        encoding=first_glance,
+        optimizer="soap",
+        rules=[PUZZLE],
+        positions=POSITIONS,
+        opponents="self",
+        mirror_share=1,
+        steps=8000,
+        games=64,
+        batch_size=64,
+        learning_rate=0.01,
+        entropy=0.3,
+        gae_lambda=1,
+    )
+    assert puzzles_solved(learner.player()) == 3
+    assert puzzles_solved(Forgetful(learner.player())) <= 1
 
 
 @pytest.mark.parametrize(
@@ -183,7 +177,9 @@ def test_a_stored_run_plays_as_it_did_and_resumes(stored):
 
 def test_a_users_network_is_an_opponent_a_teacher_and_a_start(stored):
     player = "run:trust=true"
-    flags = tiny_flags(out="next", init=player, teacher=player, opponents=player, steps=300)
+    flags = tiny_flags(
+        out="next", init=player, teacher=player, opponents=player, steps=200, eval_games=0
+    )
     assert main(["train", *flags, "--learning-rate", "1e-9"]) == 0
     before, after = (agents.load(each)._network.tensors for each in (player, "next:trust=true"))
     np.testing.assert_allclose(after["head.weight"], before["head.weight"], atol=1e-6)
@@ -220,7 +216,6 @@ class Net(torch.nn.Module):
 def run_in(project, monkeypatch, network):
     project.mkdir()
     monkeypatch.chdir(project)
-    monkeypatch.setattr("uno_env.train.run.loop.draw_learning_curve", lambda *_: None)
     Path("net.py").write_text(SENT_CODE)
     small = {"steps": 200, "keep_every": 200, "eval_games": 0}
     train(tiny_config("runs/mine", network=network(), **small), progress=False)

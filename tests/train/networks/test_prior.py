@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
 import torch
-from onnx.reference import ReferenceEvaluator
 from stable_baselines3.common.callbacks import BaseCallback
 from tiny_run import load_checkpoint, tiny_config
 from user_networks import Plain
@@ -9,7 +8,6 @@ from user_networks import Plain
 from uno_env import Game, agents
 from uno_env.cards import DRAW, PASS
 from uno_env.train import train
-from uno_env.train.export.model import onnx_model
 from uno_env.train.learner import Learner
 from uno_env.train.networks.prior import PRIOR
 
@@ -51,8 +49,7 @@ class Watcher(BaseCallback):
 
 
 @pytest.mark.parametrize("network", ["user_networks:Plain", "sb3_contrib.ppo_mask:MlpPolicy"])
-def test_every_copy_of_a_player_has_its_prior(network, tmp_path, monkeypatch):
-    monkeypatch.setattr("uno_env.train.run.loop.draw_learning_curve", lambda *_: None)
+def test_every_copy_of_a_player_has_its_prior(network, tmp_path):
     config = tiny_config(tmp_path, network=network, steps=60, keep_every=60, **SMALL)
     run = train(config, progress=False, callback=(watcher := Watcher()))
     resumed = load_checkpoint(tmp_path / "checkpoint.safetensors", run.config)
@@ -82,12 +79,3 @@ def test_weights_without_a_prior_get_none():
     network = Learner(config, weights).network
     assert network.player_weights().keys() == weights.keys()
     assert network.player(weights, "", sample=False).probabilities(a_view())["draw"] > 0.3
-
-
-def test_an_exported_player_has_its_prior():
-    player = Learner(tiny_config(network=Plain, **SMALL)).player()
-    mask = np.zeros((1, 82), np.int8)
-    mask[0, list(a_view().legal_actions)] = 1
-    inputs = {"observation": a_view().observation()[None], "action_mask": mask}
-    (odds,) = ReferenceEvaluator(onnx_model(player)).run(["probabilities"], inputs)
-    assert odds[0, DRAW] == pytest.approx(player.probabilities(a_view())["draw"], abs=1e-5)

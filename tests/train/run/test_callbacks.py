@@ -18,11 +18,6 @@ from uno_env import UnoError, agents
 from uno_env.train import UnoVecEnv, resume, train
 
 
-@pytest.fixture(autouse=True)
-def no_picture(monkeypatch):
-    monkeypatch.setattr("uno_env.train.run.loop.draw_learning_curve", lambda *_: None)
-
-
 class Diary(BaseCallback):
     def __init__(self, last_step):
         super().__init__()

@@ -4,16 +4,13 @@ import os
 import random
 import shutil
 import signal
-import subprocess
-import sys
-import time
 from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
-from tiny_run import load_checkpoint, tiny_config, tiny_flags
+from tiny_run import load_checkpoint, tiny_config
 
 from uno_env import UnoError, agents
 from uno_env.cli import main
@@ -169,21 +166,18 @@ def test_a_signal_saves_the_update_under_way(tmp_path, monkeypatch, numbers, sto
     assert_unbroken(resume(tmp_path, progress=False))
 
 
-def test_a_killed_run_keeps_others_out_and_then_resumes(tmp_path):
-    flags = tiny_flags(out=tmp_path, steps=10**9, checkpoint_seconds=1000)
-    with subprocess.Popen([sys.executable, "-m", "uno_env", "train", *flags]) as process:
-        metrics = tmp_path / files.METRICS
-        try:
-            while not (metrics.exists() and metrics.read_text().count("\n") > 4):
-                assert process.poll() is None
-                time.sleep(0.02)
-            with pytest.raises(UnoError, match="Another process"):
-                resume(tmp_path)
-        finally:
-            process.kill()
-    config = tmp_path / files.CONFIG
-    config.write_text(config.read_text().replace(str(10**9), "800"))
-    assert_unbroken(resume(tmp_path, progress=False))
+def test_a_run_keeps_others_out_and_resumes_from_what_a_kill_would_leave(tmp_path, monkeypatch):
+    def copy_the_folder(_):
+        with pytest.raises(UnoError, match="Another process"):
+            resume(tmp_path / "run")
+        shutil.copytree(tmp_path / "run", tmp_path / "killed")
+
+    interfere(monkeypatch, 4, copy_the_folder)
+    config = tiny_config(tmp_path / "run", checkpoint_seconds=1000, eval_games=0)
+    train(config, progress=False)
+    assert load_checkpoint(tmp_path / "killed" / files.CHECKPOINT, config).updates == 1
+    assert files.read_metrics(tmp_path / "killed")["update"] == [1, 2, 3]
+    assert_unbroken(resume(tmp_path / "killed", progress=False))
 
 
 def test_a_full_disk_keeps_the_last_checkpoint(tmp_path, monkeypatch):
@@ -238,7 +232,7 @@ def test_a_spoiled_file_is_named(finished, tmp_path, name, spoil, message):
 
 
 def test_a_finished_run_goes_on_with_more_steps_and_keeps_its_columns(
-    finished, tmp_path, monkeypatch
+    finished, tmp_path, monkeypatch, pictures
 ):
     folder = shutil.copytree(finished.folder, tmp_path / "run")
     config, metrics = folder / files.CONFIG, folder / files.METRICS

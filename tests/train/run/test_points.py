@@ -14,7 +14,7 @@ from uno_env.train.run.folder import CURVE, read_metrics
 from uno_env.train.run.points import read_points
 
 
-def test_a_run_logs_and_draws_its_players_exploitability(tmp_path):
+def test_a_run_logs_and_draws_its_players_exploitability(tmp_path, pictures):
     settings = {"steps": 1500, "exploitability_every": 1000, "checkpoint_seconds": 1000}
     train(tiny_config(tmp_path, rules=MINI, eval_games=0, **settings), progress=False)
     metrics = read_metrics(tmp_path)
@@ -36,7 +36,6 @@ def test_a_killed_run_measures_its_saved_player_once_a_point(tmp_path, monkeypat
         save(path, learner)
 
     save = loop.save_checkpoint
-    monkeypatch.setattr(loop, "draw_learning_curve", lambda *_: None)
     measured = {"eval_every": 1, "eval_rules": "simple", "eval_against": "greedy", "players": 3}
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(loop, "save_checkpoint", save_or_die)

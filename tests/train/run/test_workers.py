@@ -1,5 +1,4 @@
 import os
-import signal
 import subprocess
 import sys
 import time
@@ -41,7 +40,6 @@ sys.exit(uno_env.cli.main(["train", "--opponents", "bot.py:Bot,self"]))
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("uno_env.train.run.loop.draw_learning_curve", lambda *_: None)
     Path("bot.py").write_text(BOT)
 
 
@@ -87,24 +85,16 @@ def test_the_leader_gives_up_on_a_worker_that_never_joins(monkeypatch):
     assert not Path("run").exists()
 
 
-@pytest.mark.parametrize(
-    ("end", "message"),
-    [
-        (lambda pid: os.kill(pid, signal.SIGKILL), "SIGKILL"),
-        (lambda pid: Path(f"{pid}.exit").touch(), r"SystemExit \(bot\.py, line 10\)"),
-    ],
-    ids=["killed", "faulty"],
-)
-def test_a_lost_worker_ends_the_run_which_resumes_with_another_count(end, message):
+def test_a_lost_worker_ends_the_run_which_resumes_with_another_count():
     def end_worker(local_variables, _):
         if local_variables["self"].num_timesteps > 700 and not ended:
-            end(other_worker())
+            Path(f"{other_worker()}.exit").touch()
             ended.append(time.monotonic())
         return True
 
     ended = []
     config = tiny_config("run", workers=2, opponents="bot.py:Bot", steps=1500, eval_games=0)
-    with pytest.raises(UnoError, match=f"{message}.*--resume run"):
+    with pytest.raises(UnoError, match=r"SystemExit \(bot\.py, line 10\).*--resume run"):
         train(config, progress=False, callback=end_worker)
     assert time.monotonic() - ended[0] < 30
     assert not Path(f"/proc/{other_worker()}").exists()

@@ -32,7 +32,8 @@ def sweep(text, *flags):
     return main(["sweep", "grid.toml", "--workers", "1", *flags])
 
 
-def test_a_sweep_trains_summarises_and_goes_on(in_this_process, capsys):
+def test_a_sweep_trains_summarises_and_goes_on(in_this_process, pictures, monkeypatch, capsys):
+    monkeypatch.setattr("uno_env.train.run.loop.draw_learning_curve", lambda *_: None)
     assert sweep(SAMPLE.read_text(), "--json") == 0
     summary, out = json.loads(capsys.readouterr().out), Path("sweeps/grid")
     jobs = read_sweep(SAMPLE, out)
@@ -79,10 +80,10 @@ def is_noisy(view):
 def test_no_failed_run_stops_another_and_no_printing_gets_into_the_json(capfd):
     Path("mine.py").write_text(BOTS)
     grid = """[grid]
-    opponents = ["mine.py:is_killed", "mine.py:is_noisy", "mine.py:exits", "random"]
+    opponents = ["mine.py:is_noisy", "mine.py:exits", "random", "mine.py:is_killed"]
     """
     shared = SAMPLE.read_text().partition("[grid]")[0].replace('opponents = ["greedy"]', "")
-    assert sweep(shared + grid, "--json") == 2
+    assert sweep(shared.replace("1024", "512") + grid, "--json") == 2
     printed = capfd.readouterr()
     assert "2 of 4 runs failed" in printed.err and "noise" in printed.err
     assert "SystemExit (mine.py, line 5)" in printed.err and "out of memory" in printed.err
@@ -163,9 +164,8 @@ shaping = "mine.py:bonus"
 
 @pytest.fixture
 def in_this_process(monkeypatch):
-    """Each new process would import torch, and the pictures take longer than the runs."""
+    """Each new process would import torch."""
     monkeypatch.setattr(executors, "in_processes", lambda function, _: executors.here(function))
-    monkeypatch.setattr("uno_env.train.run.loop.draw_learning_curve", lambda *_: None)
 
 
 def test_runs_of_old_and_edited_code_are_never_pooled(in_this_process, capsys):
