@@ -61,7 +61,8 @@ def train(
     """Train a player, with PPO or another algorithm.
 
     Flags override the config, which is a TOML file with the same keys, or the name of one that
-    ships: quickstart, generalist or champion_v1.
+    ships: quickstart, generalist or champion_v1. --steps or --minutes replaces both of its limits,
+    and --rules all of its rule sets. none turns its teacher, shaping or network off.
     """
     given = _given(flags, options)
     if resume is None:

@@ -38,7 +38,10 @@ _BY_DEVICE: Any = None  # a default that `suited_settings` fills in
 
 @dataclass(frozen=True, kw_only=True)
 class TrainConfig:
-    """The settings of `train`. Each is also a key of a TOML file and a flag of `uno train`."""
+    """The settings of `train`. Each is also a key of a TOML file and a flag of `uno train`.
+
+    The text `none` turns `teacher`, `shaping` or `network` off in a flag, a file or a sweep's grid.
+    """
 
     rules: tuple[Any, ...] = setting(
         ("official",), "Rule sets, given to the games in turn. random draws ever new ones."
@@ -58,7 +61,7 @@ class TrainConfig:
     algorithm: Any = setting(
         "ppo", f"{', '.join(ALGORITHMS)}, or your own, such as my.py:Mine. Options follow colons."
     )
-    positions: Any = setting(None, "Start games from the positions in this JSON file.")
+    positions: Any = setting(None, "Start games from the positions in this JSON file, or list.")
     steps: int | None = setting(
         None,
         f"Stop after this many learner decisions; {DEFAULT_STEPS:,} if there is no limit at all.",
@@ -67,8 +70,12 @@ class TrainConfig:
     )
     minutes: float | None = setting(None, "Stop after this much training.", low=1e-3, high=1e6)
     seed: int = setting(0, "Fixes the weights, deals and choices.", high=checks.MAX_SEED)
-    out: str | None = setting(None, "The new run folder; by default one under runs/.")
-    init: str | None = setting(None, "Start from this network: champion, a run or a weights file.")
+    out: str | None = setting(None, "The run's folder, new or empty; by default one under runs/.")
+    init: str | None = setting(
+        None,
+        "Start from this network: champion, generalist, a run, a weights file, or a zip of "
+        "ColorSharingPolicy.",
+    )
     workers: int = setting(
         _BY_DEVICE,
         "Processes that share the games; 0 for as many as help. By default 1, or 0 under auto.",
@@ -96,18 +103,23 @@ class TrainConfig:
     network: Any = setting(None, "Your own torch module, such as my_net.py:Net.")
     encoding: Any = setting(
         None,
-        "standard, standard_no_rules or cards; for your own network also planes, history, or a "
-        "function of the view, such as my_net.py:encode. By default that of init, or else standard "
-        "for the classic deck and cards for any other.",
+        "standard, standard_no_rules (which hides the rules) or cards; for your own network also "
+        "planes, history, or a function of the view, such as my_net.py:encode. By default that of "
+        "init, or else standard for the classic deck and cards for any other.",
     )
     memory_steps: int = setting(
-        32, "Decisions through which a network with memory learns.", low=1, high=4096
+        32,
+        "Decisions through which a network with memory learns, within one rollout. That has "
+        "about rollout_size / games decisions of each game.",
+        low=1,
+        high=4096,
     )
     width: int = setting(64, "Features for each colour, unless init sets it.", low=1, high=1024)
     depth: int = setting(2, "Layers that mix the colours, unless init sets it.", high=16)
     games: int = setting(
         _BY_DEVICE,
-        "Games played side by side; by default 512 or 1,024, or more for a GPU.",
+        "Games played side by side; by default 512, or 1,024 for a new built-in network in single "
+        "rounds of up to four players, or more for a GPU.",
         low=1,
         high=2**16,
     )
@@ -146,7 +158,9 @@ class TrainConfig:
     mirror_share: float = setting(
         0.7, "Of the games against self, the share with the learner in every seat.", high=1
     )
-    snapshots: int = setting(20, "Past selves that the league keeps.", low=1, high=100)
+    snapshots: int = setting(
+        20, "Past selves that the league keeps. It drops the easiest to beat.", low=1, high=100
+    )
     snapshot_every: int = setting(10, "Updates between past selves.", low=1, high=10**6)
     cut_after: int | None = setting(
         None,
@@ -185,7 +199,9 @@ class TrainConfig:
         20_000, "Final games against each opponent, at each table; 0 for none.", high=10**9
     )
     eval_seconds: float = setting(
-        120.0, "Fewer games are played against an opponent if they would take longer.", high=1e6
+        120.0,
+        "An evaluation or a point plays fewer games against an opponent if they would take longer.",
+        high=1e6,
     )
 
     def __post_init__(self) -> None:
@@ -324,7 +340,7 @@ class TrainConfig:
 
         `rules` holds presets or tables of options. Any rule option may also stand beside it, for
         the rule sets that don't set it, and `players` may be a list: each size is played.
-        So it is with `eval_rules`, whose table sizes are by default those of `rules`.
+        The same goes for `eval_rules`, whose table sizes are by default those of `rules`.
         """
         declared = settings_of(TrainConfig)
         values = upgraded(values, formats.CONFIG, optional=True)
@@ -345,7 +361,11 @@ class TrainConfig:
 
     @classmethod
     def load(cls, path: PathLike, **overrides: Any) -> "TrainConfig":
-        """The config in a TOML file, or one that ships, by name, with any settings replaced."""
+        """The config in a TOML file, or one that ships, by name, with any settings replaced.
+
+        `steps` or `minutes` replaces both of the file's limits, and `rules` all of its rule sets,
+        with their table sizes. A file of `positions` is first looked for beside the config.
+        """
         values = read_config(path)
         with errors_prefixed_with(path):
             if "grid" in values:
@@ -433,7 +453,13 @@ def _agents(name: str, value: Any, played: tuple[Rules, ...]) -> tuple[Any, ...]
 
 
 def _exact(agent: str, played: tuple[Rules, ...]) -> str:
-    return SELF if agent.strip().lower() == SELF else meanings_under(played).exact(agent)
+    """One spelling for each of our players, so that a sweep knows its runs however it is typed."""
+    from uno_env.agents.naming import BUILT_IN
+
+    target, colon, options = agent.partition(":")
+    if (name := checks.plain_name(target)) in (SELF, *BUILT_IN):
+        agent = name + colon + options
+    return meanings_under(played).exact(agent)
 
 
 def _agent_text(agent: Any) -> str:

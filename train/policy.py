@@ -48,8 +48,9 @@ _IGNORED_OPTIONS = (
 class ColorSharingPolicy(MaskableActorCriticPolicy):
     """A policy for the encodings `standard` and `cards` that runs the same layers on each colour.
 
-    Its `policy_kwargs` are `width`, `depth` and `bfloat16` (for a GPU: on a processor, float32
-    is faster).
+    Its `policy_kwargs` are `width`, the features of each colour, `depth`, the residual layers, and
+    `bfloat16`. That computes the layers in bfloat16, which is faster only on a GPU, and keeps the
+    weights in float32. `net_arch`, `activation_fn` and the features extractor don't apply.
     """
 
     def __init__(
@@ -81,9 +82,10 @@ class ColorSharingPolicy(MaskableActorCriticPolicy):
 
     @classmethod
     def from_weights(cls, weights: PathLike, learning_rate: float = 3e-4, **options: Any) -> Self:
-        """A policy with the weights of `champion`, a run folder or a weights file.
+        """A policy with the weights of `champion`, a run folder, a weights file or a zip of ours.
 
-        `learning_rate` is that of its `optimizer`. The other options are its `policy_kwargs`.
+        It keeps their encoding and rules. `learning_rate` is that of its `optimizer`. The other
+        options are its `policy_kwargs`.
         """
         agent: Any = load(weights)
         architecture = isinstance(agent, NetworkAgent) and agent.metadata.get("architecture")

@@ -26,6 +26,9 @@ class NetworkAgent(BatchAgent):
 
     With `sample=true` it draws its actions, and with `sample=bluffs` only whether to play a +4 or
     to challenge one. `metadata` is its file's header, whose `training` tells what made it.
+
+    A network with memory can't judge a position apart from its game. Call `reset()`, and then
+    `act(view)` at each of its seat's decisions. `probabilities` doesn't move the memory on.
     """
 
     def __init__(

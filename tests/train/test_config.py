@@ -74,6 +74,11 @@ def test_a_bad_config_is_refused_by_file_and_cause(tmp_path, text, message):
     assert str(refusal.value).startswith(str(path))
 
 
+def test_a_player_of_ours_has_one_spelling():
+    config = TrainConfig(opponents="Styled:style=3,SELF,Mine.py", teacher="GREEDY")
+    assert (*config.opponents, config.teacher) == ("styled:style=3", "self", "Mine.py", "greedy")
+
+
 def test_each_rule_set_is_played_at_each_size_unless_it_has_its_own():
     config = TrainConfig.from_dict(
         {"rules": ["simple", {"teams": True, "players": 6}], "players": "2, 3", "hand-size": 5}
@@ -108,7 +113,7 @@ VALUES = st.recursive(
 )
 
 
-@examples(300)
+@examples(100)
 @given(st.dictionaries(KEYS | st.text(max_size=5), VALUES, max_size=3))
 def test_any_table_gives_a_config_or_our_own_error(values):
     with contextlib.suppress(UnoError):

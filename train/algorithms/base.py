@@ -51,9 +51,12 @@ class Algorithm(ABC):
     Its public class attributes are its options, as in `--algorithm my.py:Mine:beta=0.1`. It has
     `config`, and `network`, which plays and is saved. In each update, `progress` is the share of
     the run that is done, and `random` is a generator that follows the run's seed.
+
+    With `draws_moves = True`, the player draws its moves when it is saved, measured or met as a
+    past self. Otherwise it takes its best score.
     """
 
-    draws_moves = False  # Whether the player draws its moves, or takes its best score.
+    draws_moves = False
 
     def __init__(self, config: TrainConfig, network: Trainable, group: WorkerGroup) -> None:
         self.config, self.network, self._group = config, network, group
@@ -66,7 +69,11 @@ class Algorithm(ABC):
         """Make whatever the algorithm keeps, such as further networks."""
 
     def behaviour(self, scores: Floats, choices: OpenChoices) -> Floats:
-        """The logits that the learner draws its moves from while it collects, as a NumPy array."""
+        """The logits that the learner draws its moves from, for the network's `scores`.
+
+        These are NumPy arrays, and so are the `inputs`, `masks`, `memory` and `lots` of `choices`.
+        A lot is a random number below 1, which a seat keeps for one game.
+        """
         return scores
 
     @abstractmethod
@@ -74,6 +81,19 @@ class Algorithm(ABC):
         """Learn from a rollout. `step(loss)` averages over the workers, clips and optimises.
 
         Every worker must take the same number of steps, which `minibatches` sees to.
+
+        The rollout has a row for each decision, in the tensor `inputs` and the NumPy arrays
+        `masks`, `actions`, `log_probs`, `values`, `rewards` and `lots`. A reward is what the seat
+        was paid up to its next decision. The rollout's methods are:
+
+        - `complete_rows()`: the rows whose outcome is known. The others stay for the next rollout.
+        - `sequences(length)`: those rows along each seat's games, for a network with memory.
+        - `estimate_advantages(gamma, gae_lambda)`: fills in `advantages` and `returns`.
+        - `batches(parts)`: a batch for each part of the rows, in one copy to the device.
+
+        A batch has the tensors `inputs`, `masks`, `actions`, `log_probs`, `advantages` and
+        `returns`. From a number for each action, its `taken` picks that of the action which was
+        taken, and its `legal` those of the legal ones.
         """
 
     def state_dict(self) -> dict[str, Any]:
@@ -84,7 +104,7 @@ class Algorithm(ABC):
         """Take back what `state_dict` gave, as NumPy arrays."""
 
     def new_network(self, *, learns: bool = True) -> Trainable:
-        """In `setup`: a copy of `network`. If it `learns`, `step` trains it too."""
+        """In `setup`: a copy of `network`. If it `learns`, `step` trains it too. It is saved."""
         network = make_network(self.config, self.network.player_weights(), self.device)
         network.module.load_state_dict(self.network.module.state_dict())
         if not learns:
@@ -93,7 +113,11 @@ class Algorithm(ABC):
         return network
 
     def run(self, batch: Batch, network: Trainable | None = None) -> Outputs:
-        """The outputs of `network`, or of another. Gradients flow back through any memory."""
+        """The outputs of `network`, or of another. Gradients flow back through any memory.
+
+        They are `scores`, `log_probs`, `values`, and `q_values(scale)`, which reads the network as
+        a duelling one. An illegal action's score is very low, but finite.
+        """
         network, memory, scores, values = network or self.network, batch.memory, [], []
         steps = zip(batch.inputs.split(batch.counts), batch.masks.split(batch.counts), strict=True)
         for inputs, masks in steps:

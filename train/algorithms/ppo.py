@@ -14,7 +14,10 @@ _USUAL_LAMBDA, _MULTI_PLAY_LAMBDA = 0.8, 0.97
 
 
 class PPO(Algorithm):
-    """The default algorithm. To add a term to its loss, override `loss`."""
+    """The default algorithm. To add a term to its loss, override `loss`.
+
+    It has the option `value_weight`, and the run's `clip_range`, `entropy` and `gae_lambda`.
+    """
 
     value_weight = 0.5
 

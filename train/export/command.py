@@ -17,8 +17,8 @@ from uno_env.errors import UnoError, require_extra
 def export(agent: str, onnx: Path, overwrite: bool) -> None:
     """Write a trained network for other programs to run.
 
-    AGENT is champion, a run folder, a weights file or a Stable-Baselines3 .zip. The model takes
-    observation and action_mask, and gives probabilities and value.
+    AGENT is champion, generalist, a run folder, a weights file or a Stable-Baselines3 .zip. The
+    model takes observation and action_mask, and gives probabilities and value.
     """
     require_extra("onnx", "Writing an ONNX model", "onnx")
     from uno_env.agents.loading import load

@@ -1,4 +1,7 @@
-"""Copying the user's files that a config names into a new run's folder."""
+"""Copying the user's files that a config names into a new run's folder.
+
+Data that their code opens by itself isn't copied, since it may be secret or large.
+"""
 
 import os
 from pathlib import Path

@@ -37,7 +37,20 @@ def train(config: TrainConfig, *, progress: bool = True, callback: Any = None) -
     """Train a player into a new run folder. Ctrl-C saves a checkpoint that `resume` takes up.
 
     `callback` is a Stable-Baselines3 callback, or a list of them. One that returns False ends the
-    run after the update under way.
+    run after the update under way. It is then saved and evaluated as usual, and can be resumed.
+
+    | a callback's | is here |
+    |---|---|
+    | `_on_step` | Called after each step of the games, with `actions` and `dones` in `locals`. |
+    | `_on_rollout_end` | Called after the update, whose metrics are in `logger.name_to_value`. |
+    | `logger` | Writes to the run's TensorBoard. One from `model.set_logger` gets the metrics. |
+    | `model.policy`, `model.predict` | The torch module in training, and its moves. |
+    | `model.save` | Writes a weights file, as `.safetensors`. |
+    | `training_env` | Has only `num_envs` and the spaces. |
+
+    On a GPU, a step is one of half the games. With several workers, callbacks run on the first and
+    see its games. Their changes to the weights reach the others after the next rollout, and
+    `model.policy.optimizer` has only the first worker's share of the weights.
     """
     if not isinstance(config, TrainConfig):
         raise UnoError(f"train takes a TrainConfig, not {short_repr(config)}.")
@@ -63,7 +76,9 @@ def resume(
     """Go on from a run's last checkpoint, up to the limit in its config.toml.
 
     `workers` replaces the config's count for this time. A run that names any code, be it a
-    network, a reward or a bot, is resumed only with `trust`.
+    network, a reward or a bot, is resumed only with `trust`. Code that was added to the config is
+    copied into the run. So is a file that a failure named and that has been edited since, and its
+    former copy is kept as `.old`.
     """
     if (group := team.torchrun_group()) and group.rank:
         return _follow(group, None, checks.flag("trust", trust))

@@ -124,6 +124,11 @@ class SelfPlayCallback(BaseCallback):
 
     It takes a copy at the start, and then between updates once `steps_per_snapshot` steps have
     passed. Beyond `snapshots` copies, the one that the learner beats most is removed.
+
+    A copy has the policy's parameters and buffers, and runs the policy's own code. It draws its
+    moves, but one of DQN takes the best. It keeps the `VecNormalize` statistics of its time, and
+    any other wrapper that changes observations is refused. A second `learn` of the same model
+    keeps the league, which `model.save` doesn't store.
     """
 
     def __init__(self, steps_per_snapshot: int = 50_000, snapshots: int = 20) -> None:

@@ -25,6 +25,14 @@ def sweep(
 
     The file is a training config with a [grid] table, which lists values for any of its keys.
     One ships, by the name baselines: every algorithm, for five minutes with each of three seeds.
+
+    Each run is a folder under runs/ in --out. All copy your code as the sweep starts, so you can
+    edit it meanwhile. On Ray, a folder comes back only when its run ends, so a run that was
+    interrupted starts again.
+
+    Without eval_every, a curve has a point every twentieth of the steps, or every 100,000 steps
+    for each of the minutes. The nth mark in the picture is the mean of the seeds' nth points, and
+    the last mark that of their last.
     """
     folder = Path(out).expanduser() if out else Path("sweeps", Path(file).stem)
     jobs = read_sweep(file, folder)
