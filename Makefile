@@ -19,13 +19,15 @@ IN_PARALLEL = --numprocesses auto --maxprocesses 4 --dist loadfile --no-loadscop
 test-cluster: .venv/.has-dev
 	$(BIN)/pytest tests/agents/arena/execution -m cluster
 
-# The tests of compiled code, with every index checked. Most of the time goes to compiling.
+# The tests of compiled code, with every index checked, and the build on stock numba.
+# Most of the time goes to compiling.
 test-bounds: .venv/.has-dev
 	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest $(RULE_TESTS) tests/uno_env/engine/test_twin.py \
 		tests/uno_env/encodings tests/uno_env/envs/test_positions.py \
 		$(addprefix tests/agents/,envs/test_seated_games.py neural/test_agent.py \
 		scripted/test_baselines.py search/test_agent.py)
 	$(BIN)/python benchmarks/soak.py --steps 200000
+	$(BIN)/pytest tests/uno_env/engine/compiler -m slow_build
 
 # The tests of the rules as plain Python, with their coverage of the engine.
 test-no-jit: .venv/.has-dev
