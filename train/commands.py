@@ -92,7 +92,9 @@ def exploit(
 
     The rules are those that the agent trained on, unless --rules names others.
     The default is 10 million steps from scratch. --init AGENT is a harder test of a network.
-    --exact trains nothing and needs no torch. Its --out is a file for the best response.
+    --exact trains nothing and needs no torch. Its --out is a file for the best response, and its
+    --json has agent, rules, exploitability, best_response (that file) and measured_by, which is
+    probabilities or actions.
     """
     given = _given(flags, options)
     if "rules" not in given and (rules := _home_rules(agent)):

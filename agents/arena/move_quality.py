@@ -39,7 +39,10 @@ class MoveQuality:
 
     `cost` is the mean chance of winning that a move gave up, and `best` the share of the moves
     that had the highest value. `uniform_cost` and `uniform_best` are for a uniform choice among
-    the legal moves of the same positions.
+    the legal moves of the same positions. A forfeit or a fallback is no move of the model's.
+
+    Half of the playouts pick the best move and the other half value it, so one move's cost can be
+    below zero. The intervals take the game as the unit of chance.
     """
 
     moves: int

@@ -142,7 +142,7 @@ class Algorithm(ABC):
         return 0 if self.config.teacher is None else self.config.teacher_weight * left
 
     def teacher_loss(self, outputs: Outputs, batch: Batch) -> Tensor | float:
-        """The weighted loss for not choosing the teacher's moves."""
+        """The weighted loss for not choosing the teacher's moves. Add it to your own loss."""
         if not self.teacher_weight:
             self.log(teacher_loss=np.nan)
             return 0.0
