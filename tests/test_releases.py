@@ -1,6 +1,6 @@
-"""A working folder that release 1.4 (commit 8ea6987) wrote, with a file of each format, opens.
+"""The working folders that releases wrote open. Each `expected/` holds what its release gave.
 
-Its `expected/` holds what that release itself gave.
+That of 1.4 (commit 8ea6987) has a file of each format, and a later one has what was new.
 """
 
 import csv
@@ -11,25 +11,42 @@ import re
 import shlex
 import shutil
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 from promises import FIXTURES, read
 
-from uno_env import Game, Record, Rules, View, action_name, agents
+from uno_env import Game, Record, Rules, View, agents
 from uno_env.agents.arena.execution import executors
 from uno_env.cli import main
+from uno_env.rule_lists import read_rules
 
+RELEASES = ["1_4", "2_0"]
 STORED = FIXTURES / "release_1_4"
-COMMANDS, GAMES, PLAYERS, SHARDS, VIEW = (
-    read(STORED / "expected" / f"{name}.json")
-    for name in ("commands", "games", "players", "shards", "view")
-)
+every_release = pytest.mark.parametrize("release", RELEASES)
+
+
+def expected(kind):
+    return read(Path("expected", f"{kind}.json"))
+
+
+def each_of(kind, without=""):
+    """Runs a test for every release, and every name that it has a result for."""
+    files = {each: FIXTURES / f"release_{each}" / "expected" / f"{kind}.json" for each in RELEASES}
+    cases = [(each, name) for each in RELEASES for name in read(files[each]) if name != without]
+    return pytest.mark.parametrize(("release", "name"), cases)
+
+
+@pytest.fixture
+def release():
+    """That of a test that names none."""
+    return "1_4"
 
 
 @pytest.fixture(autouse=True)
-def working_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(shutil.copytree(STORED, tmp_path / "work"))
+def working_folder(release, tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(FIXTURES / f"release_{release}", tmp_path / "work"))
     yield
     for module in ("my_bot", "my_net", "tactics"):
         sys.modules.pop(module, None)
@@ -47,28 +64,49 @@ def uno(capfd):
 
 
 def views():
-    positions = read(STORED / "positions.json")["positions"]
-    return [Game.from_position("official", **position).view(0) for position in positions]
+    positions = read(Path("positions.json"))["positions"]
+    rules = "flip" if "side" in positions[0] else "official"
+    return [Game.from_position(rules, **position).view(0) for position in positions]
 
 
-def assert_plays_as(agent, expected):
+def assert_plays_as(agent, name):
     agent.reset(0)
-    for view, opinion in zip(views(), expected, strict=True):
+    for view, opinion in zip(views(), expected("players")[name], strict=True):
         assert agent.probabilities(view) == pytest.approx(opinion["probabilities"], abs=1e-5)
         assert agent.win_estimate(view) == pytest.approx(opinion["win_estimate"], abs=1e-5)
         # Another processor may break a tie between two colours the other way.
-        chance = opinion["probabilities"][action_name(agent.act(view))]
+        chance = opinion["probabilities"][view.rules.actions[agent.act(view)]]
         assert chance == pytest.approx(opinion["probabilities"][opinion["action"]], abs=1e-5)
 
 
-@pytest.mark.parametrize("name", PLAYERS)
+@each_of("players")
 def test_a_stored_player_plays_the_same(name):
-    assert_plays_as(agents.load(name), PLAYERS[name])
+    assert_plays_as(agents.load(name), name)
 
 
 def metrics(run):
     with Path(run, "metrics.csv").open(newline="") as file:
         return list(csv.DictReader(file))
+
+
+def resumed(run, eval_games=0):
+    """The settings of a run that has gone on from its checkpoint, with no gap in its metrics."""
+    from uno_env.train import TrainConfig, resume
+
+    config, before = Path(run, "config.toml"), metrics(run)
+    # At so low a rate, the player at the end is still that of the checkpoint.
+    text = config.read_text()
+    for key, value in {"learning_rate": 1e-8, "steps": 1000, "eval_games": eval_games}.items():
+        text = re.sub(f"(?m)^{key} = .*", f"{key} = {value}", text)
+    config.write_text(text)
+    resume(run, progress=False, trust=True)
+    after = metrics(run)
+    assert all(old.items() <= new.items() for old, new in zip(before, after, strict=False))
+    assert [int(row["update"]) for row in after] == list(range(1, len(after) + 1))
+    assert int(before[-1]["steps"]) < 1000 <= int(after[-1]["steps"])
+    name = run if run in expected("players") else f"{run}:trust=true"
+    assert_plays_as(agents.load(name), name)
+    return TrainConfig.load(config)
 
 
 @pytest.mark.parametrize(
@@ -81,24 +119,19 @@ def metrics(run):
     ],
 )
 def test_a_run_resumes_with_its_settings(run, optimizer):
-    from uno_env.train import TrainConfig, resume
-
-    config, before = Path(run, "config.toml"), metrics(run)
-    # At so low a rate, the player at the end is still that of the checkpoint.
-    text = re.sub(r"learning_rate = .*", "learning_rate = 1e-8", config.read_text())
-    # Some of these players stall, so one evaluation will do.
-    text = text.replace("eval_games = 20", f"eval_games = {2 * (run == 'finished_run')}")
-    config.write_text(text.replace("steps = 700", "steps = 1000"))
-    resume(run, progress=False, trust=True)
-    after = metrics(run)
-    assert all(old.items() <= new.items() for old, new in zip(before, after, strict=False))
-    assert [int(row["update"]) for row in after] == list(range(1, len(after) + 1))
-    assert int(before[-1]["steps"]) < 1000 <= int(after[-1]["steps"])
-    settings = TrainConfig.load(config)
+    settings = resumed(run, eval_games=2 * (run == "finished_run"))  # The others may stall.
     assert (settings.optimizer, settings.gae_lambda) == (optimizer, 0.8)
     assert "heuristic_v1" in settings.opponents
-    name = run if run in PLAYERS else f"{run}:trust=true"
-    assert_plays_as(agents.load(name), PLAYERS[name])
+
+
+@pytest.mark.parametrize("release", ["2_0"])
+@pytest.mark.parametrize(
+    ("run", "algorithm", "series"),
+    [("nfsp_run", "nfsp", 1), ("dqn_run", "dqn", 1), ("series_run", "ppo", 2)],
+)
+def test_a_run_on_other_cards_resumes_with_its_algorithm(run, algorithm, series):
+    settings = resumed(run)
+    assert (settings.algorithm, settings.series) == (algorithm, series)
 
 
 @pytest.mark.parametrize(("grid", "out"), [("grid.toml", "sweep"), ("own_grid.toml", "own_sweep")])
@@ -117,6 +150,15 @@ def test_a_sweep_keeps_its_runs_and_goes_on(uno, grid, out, monkeypatch):
     assert sum(row["seeds"] for row in rows) == 6
     for weights in Path(STORED, out).rglob("weights.safetensors"):
         assert weights.relative_to(STORED).read_bytes() == weights.read_bytes()
+
+
+@pytest.mark.parametrize("release", ["2_0"])
+def test_a_sweep_of_algorithms_gives_its_summary_without_training(uno):
+    pytest.importorskip("torch")
+    summary, checkpoints = read(Path("sweep/summary.json")), sorted(Path("sweep").rglob("checkp*"))
+    before = [path.read_bytes() for path in checkpoints]
+    assert_same_figures(uno("sweep grid.toml --out sweep --workers 1"), summary)
+    assert [path.read_bytes() for path in checkpoints] == before != []
 
 
 def test_a_sweep_goes_on_with_the_default_sizes_that_it_began_with(uno):
@@ -143,8 +185,8 @@ def figures(value, path=""):
 
 
 def assert_same_figures(result, stored):
-    found, expected = dict(figures(result)), dict(figures(read(STORED / stored)))
-    assert {path: found.get(path) for path in expected} == pytest.approx(expected, abs=1e-3)
+    found, wanted = dict(figures(result)), dict(figures(stored))
+    assert {path: found.get(path) for path in wanted} == pytest.approx(wanted, abs=1e-3)
 
 
 def logged_games(folder):
@@ -155,11 +197,12 @@ def forfeits_in(tournament):
     return {each["name"]: each["forfeits"] for each in tournament["standings"] if each["forfeits"]}
 
 
-@pytest.mark.parametrize("name", COMMANDS)
+@each_of("commands")
 def test_a_log_gives_its_result_without_playing(uno, name):
-    result, folder = uno(COMMANDS[name]), Path("logs", name)
-    assert logged_games(folder) == logged_games(STORED / folder)
-    stored = read(STORED / folder / "results.json")
+    folder = Path("logs", name)
+    games, stored = logged_games(folder), read(folder / "results.json")
+    result = uno(expected("commands")[name])
+    assert logged_games(folder) == games
     if name == "stalled_by_one":  # The games that the opponent stalled are its losses today.
         assert (result["games"], result["truncated"]) == (stored["games"], stored["truncated"])
         gain = result["win_rate"] - stored["win_rate"]
@@ -168,19 +211,19 @@ def test_a_log_gives_its_result_without_playing(uno, name):
         assert result["games"] == stored["games"]
         assert forfeits_in(result) == forfeits_in(stored) != {}
     else:
-        assert_same_figures(result, folder / "results.json")
+        assert_same_figures(result, stored)
 
 
 def test_the_log_of_a_network_in_memory_gives_its_result():
     folder, network = Path("logs", "network_in_memory"), agents.load("finished_run")
     result = agents.evaluate(network, "greedy", games=20, workers=1, out=folder)
     assert logged_games(folder) == logged_games(STORED / folder)
-    assert_same_figures(result.to_dict(), folder / "results.json")
+    assert_same_figures(result.to_dict(), read(STORED / folder / "results.json"))
 
 
 @pytest.mark.parametrize("name", ["evaluation", "weights"])
 def test_a_log_takes_more_games(uno, name):
-    assert uno(f"{COMMANDS[name]} --games 24")["games"] == 24
+    assert uno(f"{expected('commands')[name]} --games 24")["games"] == 24
     stored = logged_games(STORED / "logs" / name)
     assert logged_games(f"logs/{name}")[: len(stored)] == stored
 
@@ -200,20 +243,31 @@ def unpickle(name):
     return pickle.loads(Path("pickles", f"{name}.pickle").read_bytes())
 
 
-@pytest.mark.parametrize("name", GAMES)
+@each_of("games")
 def test_a_pickled_game_plays_on_as_it_would_have(name):
     game = unpickle(name)
-    assert table_of(game) == GAMES[name]["stored"]
+    assert table_of(game) == expected("games")[name]["stored"]
     while not game.is_over:
         game.step(game.legal_actions()[0])
-    assert table_of(game) == GAMES[name]["played_on"]
+    assert table_of(game) == expected("games")[name]["played_on"]
 
 
-@pytest.mark.parametrize("name", sorted(GAMES.keys() - {"sampled"}))
+@each_of("games", without="sampled")
 def test_a_record_replays_the_pickled_game(name):
     record = Record.load(f"records/{name}.json")
-    assert table_of(record.replay()) == GAMES[name]["stored"]
+    assert table_of(record.replay()) == expected("games")[name]["stored"]
     assert record.moves == Record.from_game(unpickle(name)).moves
+
+
+@pytest.mark.parametrize("release", ["2_0"])
+def test_a_record_keeps_its_players_and_rules_their_invented_cards():
+    record = Record.load("records/invented.json")
+    assert (record.identities[0], record.movers[3]) == ("person 1", "heuristic_v2")
+    assert (
+        unpickle("rules")
+        == read_rules("cards.toml", {})
+        == replace(record.rules, players=2, max_steps=10_000)
+    )
 
 
 def test_pickled_rules_equal_new_ones():
@@ -223,18 +277,21 @@ def test_pickled_rules_equal_new_ones():
     assert {unpickle("rules")} == {fresh}
 
 
+@every_release
 def test_a_view_shows_what_it_showed():
-    for view in (unpickle("view"), View.from_dict(read(STORED / "view.json"))):
-        assert (view.hand, view.legal_actions) == (VIEW["hand"], VIEW["legal_actions"])
-        assert view.information_state() == VIEW["information_state"]
-        assert view.observation().sum() == pytest.approx(VIEW["observation_sum"], abs=0.01)
+    shown = expected("view")
+    for view in (unpickle("view"), View.from_dict(read(Path("view.json")))):
+        assert (view.hand, view.legal_actions) == (shown["hand"], shown["legal_actions"])
+        assert view.information_state() == shown["information_state"]
+        assert view.observation().sum() == pytest.approx(shown["observation_sum"], abs=0.01)
 
 
+@every_release
 def test_shards_hold_their_rows():
-    [shard] = agents.load_shards("shards")
+    [shard], rows = agents.load_shards("shards"), expected("shards")
     for name in ("actions", "returns", "seeds"):
-        assert getattr(shard, name).tolist() == SHARDS[name]
-    assert shard.observations.sum() == pytest.approx(SHARDS["observation_sum"], abs=0.01)
+        assert getattr(shard, name).tolist() == rows[name]
+    assert shard.observations.sum() == pytest.approx(rows["observation_sum"], abs=0.01)
 
 
 def test_solved_tables_are_as_strong_as_they_were():
@@ -246,23 +303,33 @@ def test_solved_tables_are_as_strong_as_they_were():
 
 
 def test_a_suite_gives_the_same_figures(uno):
-    assert_same_figures(uno("eval greedy --suite --games 12 --workers 1"), "suite.json")
+    assert_same_figures(
+        uno("eval greedy --suite --games 12 --workers 1"), read(STORED / "suite.json")
+    )
 
 
 def test_a_played_game_and_its_log_give_their_results(uno):
-    assert_same_figures(uno("results played"), "folder_results.json")
+    assert_same_figures(uno("results played"), read(STORED / "folder_results.json"))
 
 
 def test_a_record_gets_the_same_review(uno):
     review = uno("review records/from_a_position.json --seat 0 --playouts 20")
-    assert_same_figures(review, "review.json")
+    assert_same_figures(review, read(STORED / "review.json"))
 
 
+@every_release
 def test_protocol_lines_get_the_same_answers(monkeypatch, capfd):
     lines = io.BytesIO(Path("protocol.jsonl").read_bytes())
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(lines))
     assert main(["agent", "greedy"]) == 0
     assert capfd.readouterr().out == Path("protocol_answers.txt").read_text()
+
+
+@pytest.mark.parametrize("release", ["2_0"])
+def test_a_transcript_in_chat_format_keeps_all_its_keys():
+    lines = Path("transcript.jsonl").read_text("utf-8").splitlines()
+    for stored, found in zip(lines, agents.read_transcript("transcript.jsonl"), strict=True):
+        assert (json.loads(stored) | {"version": found["version"]}).items() <= found.items()
 
 
 def test_a_transcript_is_added_to_and_read_in_one_layout():
@@ -273,6 +340,7 @@ def test_a_transcript_is_added_to_and_read_in_one_layout():
     assert [each["content"] for each in old["messages"]] == [stored["prompt"], stored["reply"]]
 
 
-def test_an_onnx_model_plays_as_its_run():
+@pytest.mark.parametrize(("release", "run"), [("1_4", "finished_run"), ("2_0", "series_run")])
+def test_an_onnx_model_plays_as_its_run(run):
     pytest.importorskip("onnxruntime")
-    assert_plays_as(agents.load("player.onnx"), PLAYERS["finished_run"])
+    assert_plays_as(agents.load("player.onnx"), run)
