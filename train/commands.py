@@ -27,11 +27,11 @@ from uno_env.train.endless_rules import samples_of
 if TYPE_CHECKING:
     from uno_env.train.run.loop import Run
 
-EXPLOIT_STEPS = 10_000_000
+EXPLOIT_STEPS, EXPLOIT_GAMES = 10_000_000, 100_000
 
 
-def _config_flags(*without: str) -> Callable[[Command], Command]:
-    """A flag for each setting of TrainConfig and each rule option."""
+def _config_flags(*without: str, **helps: str) -> Callable[[Command], Command]:
+    """A flag for each setting of TrainConfig and each rule option. `helps` replace their lines."""
 
     def decorate(command: Command) -> Command:
         command = option_flags(without="players")(command)
@@ -40,7 +40,8 @@ def _config_flags(*without: str) -> Callable[[Command], Command]:
                 players = "Table sizes, each with every rule set.  [default: 2]"
                 click.option("--players", metavar="N[,N...]", help=players)(command)
             if name not in without:
-                setting_option(declared)(command)
+                own = {"help": helps[name]} if name in helps else {}
+                setting_option(declared, **own)(command)
         return command
 
     return decorate
@@ -84,7 +85,15 @@ def train(
 @click.option("--exact", is_flag=True, help="Work it out exactly, in a small game such as tiny.")
 @click.option("--json", "as_json", is_flag=True, help="With --exact, print only JSON.")
 @overwrite_flag
-@_config_flags("opponents", "eval_against", "mirror_share", "snapshots", "snapshot_every")
+@_config_flags(
+    "opponents",
+    "eval_against",
+    "mirror_share",
+    "snapshots",
+    "snapshot_every",
+    steps=f"Stop after this many decisions; {EXPLOIT_STEPS:,} if there is no limit at all.",
+    eval_games=f"Final games at each table; 0 for none.  [default: {EXPLOIT_GAMES}]",
+)
 def exploit(
     agent: str, exact: bool, as_json: bool, overwrite: bool, options: dict[str, Any], **flags: Any
 ) -> None:
@@ -107,7 +116,7 @@ def exploit(
     if as_json:
         raise UnoError("--json goes with --exact. A trained response's results are in its folder.")
     limit = {} if "minutes" in given else {"steps": EXPLOIT_STEPS}
-    target = {"opponents": [agent], "eval_against": [agent], "eval_games": 100_000}
+    target = {"opponents": [agent], "eval_against": [agent], "eval_games": EXPLOIT_GAMES}
     config = TrainConfig.from_dict(limit | target | given)
     if config.opponents == ("self",):
         raise UnoError("self is no fixed agent. Name one, such as champion or a run folder.")

@@ -193,7 +193,7 @@ class TrainConfig:
         ("random", "heuristic"), "Opponents of the curve and the final evaluation."
     )
     eval_rules: tuple[Any, ...] | None = setting(
-        None, "Their rule sets; by default those of training. --players and options hold here too."
+        None, "Rule sets to evaluate on; by default training's. --players and options hold too."
     )
     eval_games: int = setting(
         20_000, "Final games against each opponent, at each table; 0 for none.", high=10**9

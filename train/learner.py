@@ -17,6 +17,7 @@ from uno_env.agents.envs.seating import SELF
 from uno_env.agents.neural.agent import NetworkAgent
 from uno_env.agents.neural.weights_file import Tensors
 from uno_env.encodings.layout import Floats
+from uno_env.errors import UnoError
 from uno_env.train.algorithms.choice import divergence_error, make_algorithm
 from uno_env.train.config import TrainConfig
 from uno_env.train.device import checked_device, seeded_torch
@@ -139,6 +140,7 @@ class Learner:
         self.group.copy_from_leader(chain(weights, *(module.buffers() for module in modules)))
         for module in modules:
             module.train(any(each.requires_grad for each in module.parameters()))
+        steps_before = self.updater.steps
         with reporting_faults("algorithm"):
             self.algorithm.learn(self.collector.rollout, self.updater.step)
             with torch.no_grad():
@@ -146,6 +148,12 @@ class Learner:
             metrics = self.algorithm._take_metrics(_is_sound=is_finite & self.updater.is_sound)
         if not metrics.pop("_is_sound"):
             raise divergence_error(self.algorithm) or self.network.divergence_error()
+        has_learned = self.updater.steps > steps_before
+        if has_learned and self.algorithm.teacher_weight and "teacher_loss" not in metrics:
+            raise UnoError(
+                "The algorithm ignores the teacher. Add self.teacher_loss(outputs, batch) to its "
+                "loss, or train with --teacher none."
+            )
         self.updater.end_update()
         for module in modules:
             module.eval()

@@ -43,6 +43,11 @@ def write(**faults):
     Path("mine.py").write_text(CODE.format(**{"loss": "pass", "behaviour": "pass"} | faults))
 
 
+def test_one_that_ignores_the_teacher_is_told_so():
+    with pytest.raises(UnoError, match="ignores the teacher"):
+        train(tiny_config(algorithm="mine.py:Mine", teacher="greedy", **SMALL), progress=False)
+
+
 def test_its_options_metrics_and_code_reach_the_run_folder():
     train(tiny_config(algorithm="mine.py:Mine:beta=2", **SMALL), progress=False)
     metrics = read_metrics(Path("run"))
