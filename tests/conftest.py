@@ -15,7 +15,7 @@ HAS_TORCH = find_spec("torch") is not None
 # Python's words, or ours. An error that comes from another process has nothing but its text.
 NEEDS_TORCH = re.compile(r"No module named '(torch|sb3_contrib|stable_baselines3)'|needs torch\b")
 
-collect_ignore = [] if HAS_TORCH else ["train"]
+collect_ignore = [] if HAS_TORCH else ["train", "benchmarks/test_champion.py"]
 
 # The tests already have a process for each core, so more threads would only wait for each other.
 os.environ.setdefault("OMP_NUM_THREADS", "1")

@@ -19,7 +19,6 @@ from promises import (
 from uno_env import agents
 from uno_env.train import TrainConfig
 from uno_env.train.sweep.grid import Job
-from uno_env.train.sweep.summary import summarise
 
 ROOT = Path(__file__).parents[1]
 STORED_RUN = TrainConfig(out=FIXTURES / "run")
@@ -80,9 +79,15 @@ def keys_of(value, above=""):
     return {above}.union(*(keys_of(each, f"{above}/{key}") for key, each in items))
 
 
+def summary_of_the_stored_run(folder):
+    from uno_env.train.sweep.summary import summarise  # Only this needs torch.
+
+    return summarise([Job("stored", STORED_RUN)], folder)
+
+
 WRITERS = {
     "arena/suite.json": lambda _: agents.evaluate_suite("greedy", games=12, workers=1).to_dict(),
-    "arena/sweep_summary.json": lambda folder: summarise([Job("stored", STORED_RUN)], folder),
+    "arena/sweep_summary.json": summary_of_the_stored_run,
 }
 
 
