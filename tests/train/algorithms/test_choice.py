@@ -44,6 +44,7 @@ def write(**faults):
 
 
 def test_one_that_ignores_the_teacher_is_told_so():
+    write(loss="return spread")
     with pytest.raises(UnoError, match="ignores the teacher"):
         train(tiny_config(algorithm="mine.py:Mine", teacher="greedy", **SMALL), progress=False)
 
