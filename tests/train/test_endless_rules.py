@@ -117,6 +117,17 @@ def test_a_users_network_plays_any_deck_and_has_the_prior_in_each(tmp_path):
     assert len(draws) > 2
 
 
+def test_such_a_network_is_tuned_on_one_deck_and_still_plays_any(tmp_path):
+    settings = SMALL | {"eval_games": 0, "optimizer": "adam", "snapshot_every": 1, "steps": 300}
+    first, tuned = tmp_path / "first", tmp_path / "tuned"
+    train(TrainConfig(**settings, rules="random", network=MoveScorer, out=first), progress=False)
+    config = TrainConfig(**settings, rules="no_mercy", init=f"{first}:trust=true", out=tuned)
+    train(config, progress=False, callback=lambda *_: False)
+    player = resume(tuned, progress=False, trust=True).player
+    view = (game := Game("flip", seed=0)).view(game.current_player)
+    assert player.act(view) in view.legal_actions
+
+
 def test_the_generalists_config_covers_every_deck_in_two_hours():
     config = TrainConfig.load("generalist")
     assert config.minutes < 120 and count_endless(config.rules)

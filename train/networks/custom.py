@@ -24,7 +24,7 @@ from uno_env.train.endless_rules import count_endless
 from uno_env.train.networks.base import Trainable, copy_weights
 from uno_env.train.networks.custom_file import ARCHITECTURE, MAX_OBSERVATION_SIZE, StoredCode
 from uno_env.train.networks.frozen import RemadeNetwork
-from uno_env.train.networks.prior import with_new_prior, with_weights
+from uno_env.train.networks.prior import is_for_any_deck, with_new_prior, with_weights
 from uno_env.train.networks.user_module import (
     as_written,
     make_module,
@@ -50,7 +50,8 @@ class CustomTrainable(Trainable):
         self._code = StoredCode.of(settings["network"], settings["encoding"])
         self._encoding, self._bfloat16 = encoding, config.precision == "bfloat16"
         space = spaces.Box(encoder.low, encoder.high)
-        self._actions = ANY_DECK if count_endless(config.rules) else FixedActions.of(config.rules)
+        any_deck = count_endless(config.rules) or is_for_any_deck(weights or {})
+        self._actions = ANY_DECK if any_deck else FixedActions.of(config.rules)
         self._actions.check(config._eval_tables())
         self._make = partial(make_module, maker, space, self._actions.size, seed=config.seed)
         self.module = self._make()
@@ -93,8 +94,11 @@ class CustomTrainable(Trainable):
     ) -> tuple[Tensor, Tensor, Tensor]:
         observations = inputs.reshape(len(inputs), *self.encoder.shape)
         precision = torch.autocast(inputs.device.type, torch.bfloat16, enabled=self._bfloat16)
+        if missing := self._actions.size - (columns := masks.shape[1]):  # It is for more decks.
+            masks = nn.functional.pad(masks, (0, missing))
         with precision, _steady_batch_norms(self.module, len(inputs)):
-            return masked_call(self.module, observations, masks, memory)
+            logits, values, memory = masked_call(self.module, observations, masks, memory)
+        return logits[:, :columns] if missing else logits, values, memory
 
     def player_weights(self) -> Tensors:
         return copy_weights(self.module)

@@ -57,6 +57,10 @@ def with_new_prior(
     return _with_prior(module, prior) if prior.any() else module
 
 
+def is_for_any_deck(weights: Tensors) -> bool:
+    return PRIOR in weights and not weights[PRIOR].ndim
+
+
 def with_weights(module: nn.Module, weights: Tensors, spec: str) -> nn.Module:
     """A new module with a player's weights, and with their prior if they have one."""
     if PRIOR in weights:
