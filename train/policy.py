@@ -91,8 +91,8 @@ class ColorSharingPolicy(MaskableActorCriticPolicy):
         architecture = isinstance(agent, NetworkAgent) and agent.metadata.get("architecture")
         if architecture != network.ARCHITECTURE:
             raise UnoError(
-                f"{short_repr(weights)} isn't a colour-sharing network. Name champion, or a run "
-                "folder or weights file that holds one."
+                f"{short_repr(weights)} isn't a colour-sharing network. Name champion, generalist, "
+                "or a run folder or weights file that holds one."
             )
         tensors = agent._network.tensors
         size: dict[str, Any] = dict(zip(("width", "depth"), shape_of(tensors), strict=True))

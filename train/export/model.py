@@ -29,8 +29,8 @@ def onnx_model(agent: Agent) -> onnx.ModelProto:
     """The model from `observation` and `action_mask` to `probabilities` and `value`."""
     if not isinstance(agent, NetworkAgent):
         raise UnoError(
-            f"{short_repr(name_of(agent))} is no trained network. Name champion, a run folder, a "
-            "weights file or a Stable-Baselines3 .zip."
+            f"{short_repr(name_of(agent))} is no trained network. Name champion, generalist, a run "
+            "folder, a weights file or a Stable-Baselines3 .zip."
         )
     network: Any = agent._network
     if isinstance(network, OnnxNetwork):
