@@ -1,5 +1,6 @@
 """What an agent's name, path or command says, before anything is loaded."""
 
+import os
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -44,24 +45,31 @@ def default_player(*rule_sets: Rules) -> str:
     return meanings_under(rule_sets).default
 
 
+def path_text(path: str | os.PathLike[str]) -> str:
+    """A path as an agent's text, in which a folder `generalist` isn't the player of that name."""
+    text = os.fspath(path)
+    name = checks.plain_name(text.partition(":")[0])
+    is_taken = name in (*BUILT_IN, "self") or is_command(text) or is_served(text)
+    return f"./{text}" if is_taken else text
+
+
 def read_spec(agent: str | Path) -> Spec:
     """An agent's text in its parts. A built-in one has its exact name, if that needs no rules."""
-    if len(text := str(agent)) > MAX_SPEC_LENGTH:
+    text = path_text(agent) if isinstance(agent, Path) else agent
+    if len(text) > MAX_SPEC_LENGTH:
         raise UnoError(f"An agent's name or path has at most {MAX_SPEC_LENGTH:,} characters.")
-    if isinstance(agent, str) and is_command(text):
+    if is_command(text):
         command, *rest = _split_outside_quotes(_COMMAND_OPTION_START, text.strip())
         spec = Spec(command, options=split_options(":".join(["exec", *rest]))[1])
-    elif isinstance(agent, str) and is_served(text):  # A model's name may hold a colon.
+    elif is_served(text):  # A model's name may hold a colon.
         model, options = split_options(text.strip())
         spec = Spec(model if is_served(model) else LLM, options=options)
     else:
         spec = Spec.read(text)
-    if isinstance(agent, str) and (built_in := checks.plain_name(spec.target)) in BUILT_IN:
+    if (built_in := checks.plain_name(spec.target)) in BUILT_IN:
         spec = replace(spec, source=built_in)
         if not (built_in == "heuristic" or (built_in == "search" and "guide" not in spec.options)):
             spec = Spec.read(TODAY.exact(str(spec)))
-    elif isinstance(agent, Path) and not is_file_or_module(spec):
-        spec = Spec(f"./{spec.target}", options=spec.options)
     return replace(spec, name=spec.options.pop("name", None) or None)
 
 

@@ -156,7 +156,7 @@ def _print_results(run: "Run", exploited: str | None = None) -> None:
         span,
     )
     from uno_env.agents.external.output import say
-    from uno_env.agents.naming import default_player
+    from uno_env.agents.naming import default_player, path_text
     from uno_env.train.run.workers import torchrun_group
 
     if (group := torchrun_group()) and group.rank:
@@ -177,7 +177,7 @@ def _print_results(run: "Run", exploited: str | None = None) -> None:
                 f"wins at least as much as this one: {span(results[0].interval)}.",
                 "",
             )
-    player = str(run.folder) if run.config.network is None else f"{run.folder}:trust=true"
+    player = path_text(run.folder) + ("" if run.config.network is None else ":trust=true")
     first = samples_of(run.config.rules)[0]
     command = ["uno", "eval", player, "--against", default_player(first), *rule_arguments(first)]
     command += ["--series", str(run.config.series)] * (run.config.series > 1)

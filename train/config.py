@@ -22,7 +22,7 @@ from uno_env.stored.players import TODAY, meanings_under
 from uno_env.stored.reader import upgraded
 from uno_env.train.endless_rules import EndlessRules, count_endless, read_rule_set, samples_of
 from uno_env.train.hardware import suited_settings
-from uno_env.train.kept_code import CODE_SETTINGS, KeptCode
+from uno_env.train.kept_code import AGENT_SETTINGS, CODE_SETTINGS, KeptCode
 
 DEFAULT_STEPS = 4_000_000
 CURVE_GAMES = 2000
@@ -206,8 +206,7 @@ class TrainConfig:
 
     def __post_init__(self) -> None:
         for name in ("out", "init"):
-            if isinstance(path := getattr(self, name), os.PathLike):
-                object.__setattr__(self, name, os.fspath(path))
+            object.__setattr__(self, name, _without_path(name, getattr(self, name)))
         object.__setattr__(self, "rules", tuple(map(_rule_set, read_list("rules", self.rules))))
         self._suit_the_device()
         check_settings(self)
@@ -417,11 +416,16 @@ def config_keys(values: object) -> dict[str, Any]:
     """A user's settings, with each key checked and in its one spelling, and paths as text."""
     header = ("format", "version")
     given = read_keys(values, [*settings_of(TrainConfig), *settings_of(Rules), *header])
-    return {
-        key: os.fspath(value) if isinstance(value, os.PathLike) else value
-        for key, value in given.items()
-        if key not in header
-    }
+    return {key: _without_path(key, value) for key, value in given.items() if key not in header}
+
+
+def _without_path(name: str, value: Any) -> Any:
+    """A setting's value, with a path as text."""
+    if not isinstance(value, os.PathLike):
+        return value
+    from uno_env.agents.naming import path_text
+
+    return path_text(value) if name in AGENT_SETTINGS else os.fspath(value)
 
 
 def _rule_set(entry: Any) -> Rules | EndlessRules:
@@ -440,7 +444,7 @@ def _agents(name: str, value: Any, played: tuple[Rules, ...]) -> tuple[Any, ...]
 
     if isinstance(value, str) and "exec:" in value:  # A command may have commas in quotes.
         value = listed(value)
-    agents = [os.fspath(a) if isinstance(a, os.PathLike) else a for a in read_list(name, value)]
+    agents = [_without_path(name, agent) for agent in read_list(name, value)]
     for agent in agents:
         can_play = hasattr(agent, "act") or hasattr(agent, "predict") or callable(agent)
         if not (isinstance(agent, str) or can_play):

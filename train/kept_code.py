@@ -234,5 +234,7 @@ def _is_same(copy: Path, original: Path) -> bool:
 
 
 def _as_seen_from_here(path: Path) -> str:
+    from uno_env.agents.naming import path_text  # It imports numba.
+
     here = Path.cwd()
-    return (path.relative_to(here) if path.is_relative_to(here) else path).as_posix()
+    return path_text((path.relative_to(here) if path.is_relative_to(here) else path).as_posix())

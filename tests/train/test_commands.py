@@ -26,6 +26,12 @@ def test_train_ends_with_a_table_and_a_command_that_works(tmp_path, capsys):
     assert str(config.rules[0]) in capsys.readouterr().out
 
 
+def test_that_command_is_for_the_run_even_if_a_player_has_its_name(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    assert main(["train", *tiny_flags(out="generalist", steps=200, eval_games=0)]) == 0
+    assert "Next: uno eval ./generalist " in capsys.readouterr().out
+
+
 def test_exploit_trains_and_measures_against_the_one_agent(tmp_path, capsys):
     flags = tiny_flags(out=tmp_path)
     for league_setting in ("--snapshot-every", "--snapshots"):

@@ -104,6 +104,17 @@ def test_the_originals_are_used_until_one_of_them_changes():
     assert Path("run/code/kept_sizes.py").read_text() == FILES["kept_sizes.py"]
 
 
+@pytest.mark.parametrize("name", ["generalist", "Champion", "self"])
+def test_a_folder_with_the_name_of_a_player_stays_the_folder(name):
+    Path(name).mkdir()
+    shutil.copy("old.safetensors", f"{name}/weights.safetensors")
+    given = {"opponents": [Path(name)], "teacher": Path(name), "init": Path(name)}
+    with files.new_run(tiny_config("run", **given)):
+        pass
+    for config in (TrainConfig(**given), TrainConfig.load("run/config.toml")):
+        assert {*config.opponents, config.teacher, config.init} == {f"./{name}"}
+
+
 def test_the_files_of_a_command_and_of_options_are_found_from_anywhere(tmp_path, monkeypatch):
     Path("my bot.js").write_text("")
     Path("first").mkdir()
