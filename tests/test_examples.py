@@ -33,19 +33,15 @@ def check_that_it_learns(output):
     assert float(after[1]) > float(before[2])
 
 
-@pytest.fixture
-def fewer_games(monkeypatch):
-    """The learners gain so much that the wider intervals of fewer games stay far apart."""
+def test_ppo(run_here, tmp_path, monkeypatch):
+    # It gains so much that the wider intervals of fewer games stay far apart.
     evaluate = agents.evaluate
     monkeypatch.setattr(agents, "evaluate", lambda *a, **k: evaluate(*a, **k | {"games": 2000}))
-
-
-def test_ppo(run_here, fewer_games, tmp_path):
     check_that_it_learns(run_here("ppo.py", "100000"))
     assert isinstance(agents.load(tmp_path / "ppo.safetensors"), agents.NetworkAgent)
 
 
-def test_self_play(run_here, fewer_games):
+def test_self_play(run_here):
     check_that_it_learns(run_here("self_play.py", "10"))
 
 
