@@ -31,36 +31,36 @@ from uno_env.engine.sets import size_of
 from uno_env.engine.state import FRESH_CLUE, MAY_HOLD_RANK, NAMED, State
 
 # Each rule's weight with two players in the round, and with more, tuned by play.
-# docs/agents.md says what each rule means and what is lost without it.
+# A player's urgency is 1 / their cards. benchmarks/heuristic_rules.py measures each rule's worth.
 _WEIGHTS = {
-    "avoid_drawing": (5.4, 4.4),
-    "sprint": (61.6, 31.5),
-    "save_wilds": (-41.8, -21.4),
-    "spare_wilds": (11.3, 4.1),
-    "wilds_in_time": (25.3, 7.8),
-    "name_own_color": (11.3, 4.8),
-    "long_color": (0.2, 0.44),
-    "clear_color": (3.7, -1.0),
-    "shed_twins": (1.7, 0.7),
-    "keep_bridges": (-3.8, 0.0),
-    "follow_to_gap": (5.0, 0.0),
-    "finish": (38.9, 0.0),
-    "deny_turn": (21.2, 8.0),
-    "punish": (5.7, 2.8),
-    "block": (29.1, 6.8),
-    "avoid_named": (-16.8, -9.0),
-    "spent_color": (0.35, 0.25),
-    "spent_rank": (0.48, 0.25),
-    "stack": (7.6, 3.7),
-    "keep_shield": (-1.5, -1.4),
-    "run_order": (-4.0, -3.0),
-    "trade_up": (13.4, 5.5),
-    "trade_wilds": (-14.6, -7.4),
-    "bluff": (-25.0, -2.1),
-    "dump_points": (0.43, 0.12),
-    "partners_color": (0.0, 15.6),
-    "challenge": (0.6, 0.6),
-    "last_chance": (1.0, 0.0),
+    "avoid_drawing": (5.4, 4.4),  # Play rather than draw.
+    "sprint": (61.6, 31.5),  # Play more eagerly as the hand shrinks.
+    "save_wilds": (-41.8, -21.4),  # Keep wild cards,
+    "spare_wilds": (11.3, 4.1),  # but less so when there are several,
+    "wilds_in_time": (25.3, 7.8),  # or as the leading opponent's urgency grows.
+    "name_own_color": (11.3, 4.8),  # Name a colour that is in the hand.
+    "long_color": (0.2, 0.44),  # Leave the hand's longest colour in force.
+    "clear_color": (3.7, -1.0),  # Play a colour's last card with two players; keep it with more.
+    "shed_twins": (1.7, 0.7),  # Play one of two identical cards.
+    "keep_bridges": (-3.8, 0.0),  # Keep a card whose rank is also held in another colour.
+    "follow_to_gap": (5.0, 0.0),  # Keep the turn in a held colour that the opponent lacks.
+    "finish": (38.9, 0.0),  # Keep the turn when the whole hand can follow.
+    "deny_turn": (21.2, 8.0),  # Take the turn from an urgent player.
+    "punish": (5.7, 2.8),  # Save a +2 or +4 for an urgent player.
+    "block": (29.1, 6.8),  # Leave a card that the next player is unlikely to match.
+    "avoid_named": (-16.8, -9.0),  # Avoid the colour that the next player named.
+    "spent_color": (0.35, 0.25),  # Leave a colour that is mostly discarded,
+    "spent_rank": (0.48, 0.25),  # or such a rank.
+    "stack": (7.6, 3.7),  # Pass a penalty on.
+    "keep_shield": (-1.5, -1.4),  # Keep a +2 to stack with.
+    "run_order": (-4.0, -3.0),  # End a run in the longest colour.
+    "trade_up": (13.4, 5.5),  # Swap for a shorter hand,
+    "trade_wilds": (-14.6, -7.4),  # but don't give wild cards away.
+    "bluff": (-25.0, -2.1),  # Seldom bluff.
+    "dump_points": (0.43, 0.12),  # In a match, shed dear cards when an opponent is urgent.
+    "partners_color": (0.0, 15.6),  # Leave the colour that the partner named.
+    "challenge": (0.6, 0.6),  # Challenge as often as the accused seems to hold the colour,
+    "last_chance": (1.0, 0.0),  # and always when they have one card left.
 }
 WEIGHTS = np.array(
     list(zip(*_WEIGHTS.values(), strict=True)), (np.record, [(rule, "f8") for rule in _WEIGHTS])
