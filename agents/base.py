@@ -106,7 +106,7 @@ class FixedActions(NamedTuple):
             if not is_known or len(rules.actions) > self.size:
                 raise UnoError(
                     f"This network has {self.size} outputs, for the actions of another deck than "
-                    f"that of {short_repr(str(rules))}. Use heuristic, or the built-in network "
+                    f"that of {short_repr(str(rules))}. Use generalist, heuristic or a network "
                     "with the encoding 'cards', which play any deck."
                 )
 

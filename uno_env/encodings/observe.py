@@ -79,7 +79,7 @@ def encoding_name(name: object, rule_sets: Sequence[Rules] = ()) -> str:
             raise UnoError(
                 f"The encoding {chosen!r}, and any network that reads it, is for the classic deck "
                 f"alone, and these rules have other cards: {short_repr(str(rules))}. Use the "
-                "encoding 'cards', or a player for any deck, such as heuristic."
+                "encoding 'cards', or a player for any deck, such as generalist or heuristic."
             )
     return chosen
 
