@@ -1,6 +1,6 @@
 """Train a network with memory in series, and measure what it gains against unseen styles.
 
-Run `python benchmarks/series.py`. It takes about ten minutes of one core.
+Run `python benchmarks/series.py`. It takes about half an hour of one core.
 """
 
 from pathlib import Path
@@ -17,6 +17,7 @@ _KIND, _SEAT = (encodings.HISTORY_EVENT.slices[field] for field in ("kind", "sea
 _WIDTH, _LATEST = 128, 3
 # A count n is read as n / (n + k), for each of these k. The first makes one rare event stand out.
 _SCALES = (1.0, 10.0, 100.0)
+_GAMES = 96_000  # with each style: four times the suite's, as the gain is small
 
 
 class Counting(nn.Module):
@@ -45,7 +46,7 @@ class Counting(nn.Module):
 
 
 @click.command(help=__doc__)
-@click.option("--steps", default=6_000_000, show_default=True)
+@click.option("--steps", default=20_000_000, show_default=True)
 @click.option("--out", type=Path, default=Path("runs", "series"), show_default=True)
 def main(steps: int, out: Path) -> None:
     config = TrainConfig(
@@ -60,7 +61,7 @@ def main(steps: int, out: Path) -> None:
         out=out,
     )
     player = f"{train(config).folder}:trust=true"
-    click.echo(agents.evaluate_suite(player, suite="generalization", tracks="opponents"))
+    click.echo(agents.evaluate_suite(player, _GAMES, suite="generalization", tracks="opponents"))
 
 
 if __name__ == "__main__":
