@@ -30,7 +30,7 @@ RULE = [
         "    clockwise: bool = setting(",
         '    gifts: bool = setting(False, "Whether a 1 may give a card.", says={True: "Gifts."})\n',
     ),
-    ("cards/ids.py", ')\n"""The names of the classic', '    "give", "spare",\n'),
+    ("cards/ids.py", ')\n"""The names of the classic deck\'s 82', '    "give", "spare",\n'),
     ("cards/catalog.py", "\n    def cards_named", '        yield from ("give", "spare")\n'),
     ("engine/faces.py", '"first_swap", "first_target")', '"give", '),
     ("engine/faces.py", '    row["first_target"] = ', '    row["give"] = ids["give"]\n'),
