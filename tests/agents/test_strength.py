@@ -11,6 +11,8 @@ from uno_env import agents
         ("champion", "random", "simple", 1000, 0.73),
         ("champion", "heuristic_v1", "official", 4000, 0.525),
         ("champion", "champion_v1", "party", 1000, 0.55),
+        ("generalist", "heuristic_v2", "flip", 400, 0.6),
+        ("generalist", "heuristic_v2", "no_mercy", 400, 0.56),
         ("search:simulations=100", "random", "simple", 100, 0.6),
         ("search:simulations=300:guide=none", "heuristic_v1", "party", 120, 0.55),
     ],

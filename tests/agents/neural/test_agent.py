@@ -40,9 +40,10 @@ def test_champion_v1_is_the_champion_of_release_1_0(champion):
         ("champion_v2", "723f51f3696b7ef1624fd54cc886e0f39866f9c9de620b64d4283cbee1866e7b"),
         ("champion_v3", "3cd2d56be4c60cb2157cca1dcc70ee506dbbee162ba6716fe6df2899c56b8a61"),
         ("champion_v4", "81d4b4d5959881f13f91508859b9575d5eed644ddd2659f33191011759ef1524"),
+        ("generalist_v1", "6920c03e95463a4fdff2eb9feb6f54375cf9a28d2e5dd63a5b748d25491e5d4c"),
     ],
 )
-def test_a_numbered_champion_keeps_its_weights(name, digest):
+def test_a_numbered_player_keeps_its_weights(name, digest):
     assert hashlib.sha256(SHIPPED_WEIGHTS[name].read_bytes()).hexdigest() == digest
 
 
