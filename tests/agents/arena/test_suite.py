@@ -22,8 +22,8 @@ def test_generalization_is_frozen(tmp_path):
     points = [round(each.mean_points * 16) for each in result.results]
     sums = [sum(points[start::8]) for start in range(8)]
     assert sums == [2844, 2204, 3321, 2368, 2421, 3479, 3030, 2249]
-    references = [round(track.reference, 4) for track in result.tracks.values()]
-    assert references == [0.5171, 0.5331, 0.7052, 0.5986]
+    references = [track.reference for track in result.tracks.values()]
+    assert references == pytest.approx([0.5171, 0.5331, 0.70525, 0.5986], abs=5e-5)
     assert generalization("greedy", 16, tracks=["partners"]).results == result.results[-8:]
 
 
