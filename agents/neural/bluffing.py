@@ -15,7 +15,7 @@ from uno_env.engine.state import ASK_CHALLENGE, ASK_PENALTY
 
 BLUFFING_ENCODINGS = ("standard", "standard_no_rules", "cards")
 _KINDS = _OTHER, _WILD_PENALTY, _CHALLENGE = range(3)
-_CLASSIC_KINDS = np.full(NUM_ACTIONS, _OTHER)
+_CLASSIC_KINDS = np.full(NUM_ACTIONS, _OTHER, np.int8)
 _CLASSIC_KINDS[ACTION_OF[DRAW_FOUR]], _CLASSIC_KINDS[CHALLENGE] = _WILD_PENALTY, _CHALLENGE
 # Among the observation's `rules`, `draw_four` being `free` or `enforced` leaves no bluffs.
 _NO_BLUFFS = np.array([8, 9])
@@ -28,9 +28,10 @@ def mixing_bluffs(
     scores, policy = legal_scores(logits, masks), np.zeros(masks.shape)
     policy[np.arange(len(masks)), scores.argmax(axis=1)] = 1
     layout = CARDS if encoding == CARDS.name else STANDARD
-    kinds = masks * (_kinds_shown(observations, masks) if layout is CARDS else _CLASSIC_KINDS)
-    no_bluffs = observations[:, layout.slices["rules"].start + _NO_BLUFFS].any(axis=1)
-    if len(rows := np.flatnonzero(kinds.any(axis=1) & ~no_bluffs)):
+    no_bluffs = observations[:, layout.slices["rules"].start + _NO_BLUFFS]
+    options = masks & ~no_bluffs.any(axis=1, keepdims=True)
+    kinds = _kinds_shown(observations, options) if layout is CARDS else options * _CLASSIC_KINDS
+    if len(rows := np.flatnonzero(kinds.any(axis=1))):
         softmax, policy[rows] = probabilities_of(logits[rows], masks[rows]), 0
         for kind in _KINDS:
             shares = softmax * (kinds[rows] == kind)
@@ -38,7 +39,7 @@ def mixing_bluffs(
     return policy
 
 
-def _kinds_shown(observations: Floats, masks: NDArray[np.bool_]) -> NDArray[np.int64]:
+def _kinds_shown(observations: Floats, masks: NDArray[np.bool_]) -> NDArray[np.int8]:
     """The kind of each legal action, by its row among the moves of the `cards` encoding."""
     fields, (games, actions) = CARDS.split(observations), masks.nonzero()
     rows = ((fields["links"][games, actions] * LINK_SCALE).astype(np.int64) - 1) // GROUPS
@@ -47,6 +48,6 @@ def _kinds_shown(observations: Floats, masks: NDArray[np.bool_]) -> NDArray[np.i
     is_asked = fields["decision"][games, ASK_PENALTY] + fields["decision"][games, ASK_CHALLENGE] > 0
     is_challenge = is_asked & (move["held"] + move["is_draw"] + move["is_pass"] == 0)
     is_wild_penalty = card["wild"] * (card["draw"] + card["to_color"]) > 0
-    kinds = np.full(masks.shape, _OTHER)
+    kinds = np.full(masks.shape, _OTHER, np.int8)
     kinds[games, actions] = np.select([is_challenge, is_wild_penalty], [_CHALLENGE, _WILD_PENALTY])
     return kinds
